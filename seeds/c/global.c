@@ -1,0 +1,4 @@
+unsigned long long total;
+void f(unsigned long long step) {
+  total += step;
+}

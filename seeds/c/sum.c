@@ -1,0 +1,4 @@
+unsigned f(unsigned a, unsigned b) {
+  unsigned sum = a + b;
+  return sum;
+}

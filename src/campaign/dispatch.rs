@@ -1,0 +1,190 @@
+//! The campaign's own thread: it starts the workers, stores what they find, and obeys requests.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::board::{Board, Next};
+use super::search::{self, Found};
+use super::{Event, Plan, Summary};
+use crate::domain::{Finding, Seed, Stage, Tally};
+use crate::process::{self, Cancelled};
+use crate::store::{Filed, Keep, Key, Store};
+
+/// How long findings gather before one commit stores them all.
+const TICK: Duration = Duration::from_millis(100);
+const SAMPLE_EVERY: Duration = Duration::from_secs(1);
+
+pub fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, Result<()>) {
+    let board = match resume(plan, store) {
+        Ok(board) => board,
+        Err(error) => return (Summary::default(), Err(error)),
+    };
+    let mut dispatcher =
+        Dispatcher { board: &board, store, events, started: Instant::now(), sampled: Instant::now(), causes: 0 };
+    let result = std::thread::scope(|scope| {
+        let (sender, found) = sync_channel(64 * board.plan.workers);
+        let start = |_| {
+            std::thread::Builder::new().spawn_scoped(scope, {
+                let (board, sender) = (&board, sender.clone());
+                move || work(board, &sender)
+            })
+        };
+        let workers: Vec<_> = (0..board.plan.workers).map(start).collect();
+        drop(sender);
+        let dispatched = dispatcher.run(found);
+        board.plan.lab.control.cancel();
+        workers.into_iter().fold(dispatched, |result, worker| result.and(worker?.join().unwrap_or(Ok(()))))
+    });
+    (dispatcher.summary(), result)
+}
+
+fn resume(plan: Plan, store: &Store) -> Result<Board> {
+    // Requests left for an earlier owner are stale.
+    store.take_requests()?;
+    let own = store.get(Key::SEED)?.unwrap_or_else(|| Seed(rand::random()).nth(0));
+    store.write(|writer| writer.set(Key::SEED, &own))?;
+    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(100) {
+        let best = store.finding(&cause.best)?;
+        plan.generators.iter().for_each(|generator| generator.offer(&best));
+    }
+    let seed = plan.seed.unwrap_or(own);
+    Ok(Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default()))
+}
+
+fn work(board: &Board, found: &SyncSender<Found>) -> Result<()> {
+    process::lower_priority();
+    let control = &board.plan.lab.control;
+    let result = (|| loop {
+        control.proceed()?;
+        match board.next() {
+            Next::Batch(batch) => search::run(board, &batch, found)?,
+            Next::Wait => std::thread::sleep(2 * TICK),
+            Next::Done => return anyhow::Ok(()),
+        }
+    })();
+    match result {
+        Err(error) if !error.is::<Cancelled>() => {
+            control.cancel();
+            Err(error)
+        }
+        _ => Ok(()),
+    }
+}
+
+struct Dispatcher<'a> {
+    board: &'a Board,
+    store: &'a Store,
+    events: &'a SyncSender<Event>,
+    started: Instant,
+    sampled: Instant,
+    causes: u64,
+}
+
+impl Dispatcher<'_> {
+    /// Returns when the last worker has gone.
+    fn run(&mut self, found: Receiver<Found>) -> Result<()> {
+        let board = self.board;
+        self.save(&[])?;
+        loop {
+            let (mut arrived, due) = (Vec::new(), Instant::now() + TICK);
+            let ended = loop {
+                match found.recv_timeout(due.saturating_duration_since(Instant::now())) {
+                    Ok(one) if Instant::now() < due => arrived.push(one),
+                    Ok(one) => {
+                        arrived.push(one);
+                        break false;
+                    }
+                    Err(error) => break error == RecvTimeoutError::Disconnected,
+                }
+            };
+            if board.plan.until.time.is_some_and(|most| self.started.elapsed() >= most) {
+                board.plan.lab.control.cancel();
+            }
+            let requests = self.store.take_requests()?;
+            let sampled = (ended || self.sampled.elapsed() >= SAMPLE_EVERY) && self.sample();
+            let changed = !requests.is_empty() || !arrived.is_empty() || sampled || ended;
+            requests.into_iter().for_each(|request| board.obey(request));
+            if changed {
+                board.timed(Stage::Store, None, |_| self.save(&arrived))?;
+            }
+            if ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Time spent paused does not count.
+    fn sample(&mut self) -> bool {
+        let seconds = std::mem::replace(&mut self.sampled, Instant::now()).elapsed().as_secs_f64();
+        let running = !self.board.state().live.paused;
+        if running {
+            self.board.sample(seconds.max(0.001), self.causes);
+        }
+        running
+    }
+
+    /// The cursors go into the same commit as the findings, so no program is searched twice after a crash.
+    fn save(&mut self, arrived: &[Found]) -> Result<()> {
+        let filed = self.store.write(|writer| {
+            let mut all = Vec::new();
+            for Found { finding, candidate, generator } in arrived {
+                let filed = writer.put_finding(finding, Keep::IfRoom)?;
+                if filed.is_kept {
+                    candidate.ancestors.iter().try_for_each(|ancestor| writer.put_program(ancestor))?;
+                }
+                self.board.count(
+                    *generator,
+                    Tally { findings: filed.is_new.into(), causes: filed.opened_cause.into(), ..Tally::default() },
+                );
+                all.push(filed);
+            }
+            let (live, cursors) = {
+                let mut state = self.board.state();
+                if all.iter().any(|filed| filed.opened_cause) {
+                    state.live.last_new = Some(state.live.seconds);
+                }
+                (state.live.clone(), state.cursors.clone())
+            };
+            writer.set(Key::LIVE, &live)?;
+            writer.set(Key::CURSORS, &cursors)?;
+            Ok(all)
+        })?;
+        self.causes = self.store.cause_count()?;
+        for (found, filed) in arrived.iter().zip(filed) {
+            self.announce(&found.finding, filed)?;
+        }
+        let notices = std::mem::take(&mut self.board.state().notices);
+        notices.into_iter().for_each(|notice| self.emit(Event::Notice(notice)));
+        self.emit(Event::Progress(self.summary()));
+        Ok(())
+    }
+
+    fn announce(&self, finding: &Finding, filed: Filed) -> Result<()> {
+        if filed.status.is_quiet() {
+            return Ok(());
+        }
+        if filed.is_new && filed.is_kept {
+            self.emit(Event::Finding { id: finding.id(), cause: finding.key().id() });
+        }
+        if filed.opened_cause {
+            let cause = self.store.cause(&finding.key().id())?;
+            self.emit(Event::Cause { title: cause.title(), id: cause.id });
+        }
+        if filed.is_best {
+            self.board.plan.generators.iter().for_each(|generator| generator.offer(finding));
+        }
+        Ok(())
+    }
+
+    fn emit(&self, event: Event) {
+        // Nobody listening is no reason to stop.
+        let _ = self.events.send(event);
+    }
+
+    fn summary(&self) -> Summary {
+        let children_cpu = self.board.plan.lab.control.cpu();
+        Summary { tally: self.board.state().tally, causes: self.causes, elapsed: self.started.elapsed(), children_cpu }
+    }
+}

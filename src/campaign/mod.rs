@@ -1,0 +1,113 @@
+//! Scheduling: workers search, and one thread stores what they find and says so.
+
+mod board;
+mod dispatch;
+mod search;
+
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+
+pub use board::HEAVIEST;
+
+use crate::domain::{CauseId, Comparison, FindingId, Kind, Problem, Seed, Tally};
+use crate::generate::Generator;
+use crate::process::Control;
+use crate::store::{Lock, Store};
+use crate::toolchain::Lab;
+
+pub struct Plan {
+    pub lab: Lab,
+    pub comparisons: Vec<Comparison>,
+    pub generators: Vec<Box<dyn Generator>>,
+    pub workers: usize,
+    pub seed: Option<Seed>,
+    pub until: Until,
+    pub paused: bool,
+    pub triage: bool,
+    pub steering: bool,
+    pub notices: Vec<String>,
+    /// Whether a comparison that arrives through the store may run.
+    pub is_trusted: Box<dyn Fn(&Comparison) -> bool + Send + Sync>,
+}
+
+impl Plan {
+    /// Fails if the campaign would have nothing to do.
+    pub fn check(&self) -> Result<()> {
+        if let Some(lacks) = self.generators.iter().map(|generator| generator.needs()).collect::<Option<Vec<_>>>() {
+            bail!(Problem::new(
+                format!("no generator can run without {}", lacks.join(", or ")),
+                "choose another with --generator"
+            ));
+        }
+        if !self.generators.iter().any(|generator| has_work(generator.name(), &self.comparisons)) {
+            bail!(Problem::new("a dead-code comparison needs chains of mutations", "add --generator mutate"));
+        }
+        Ok(())
+    }
+}
+
+/// Only a chain has steps of dead code.
+fn has_work(generator: &str, comparisons: &[Comparison]) -> bool {
+    comparisons.iter().any(|comparison| comparison.kind != Kind::DeadCode || generator == crate::generate::chains::NAME)
+}
+
+/// It ends at the first of these, if there is any.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Until {
+    pub programs: Option<u64>,
+    pub time: Option<Duration>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// It is safely stored.
+    Finding {
+        id: FindingId,
+        cause: CauseId,
+    },
+    /// A cause that the workspace did not have.
+    Cause {
+        id: CauseId,
+        title: String,
+    },
+    Notice(String),
+    Progress(Summary),
+}
+
+/// This run alone, but for `causes`, which counts the whole workspace's.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Summary {
+    pub tally: Tally,
+    pub causes: u64,
+    pub elapsed: Duration,
+    pub children_cpu: Duration,
+}
+
+pub struct Campaign {
+    /// It must be read, or the campaign waits. It closes when the campaign ends.
+    pub events: Receiver<Event>,
+    pub control: Control,
+    thread: JoinHandle<(Summary, Result<()>)>,
+}
+
+impl Campaign {
+    pub fn start(mut plan: Plan, store: Store, lock: Lock) -> Result<Self> {
+        let control = plan.lab.control.child();
+        plan.lab = plan.lab.under(control.clone()).serial();
+        let (sender, events) = sync_channel(1024);
+        let thread = std::thread::Builder::new().name("campaign".to_owned()).spawn(move || {
+            let _held = lock;
+            dispatch::run(plan, &store, &sender)
+        })?;
+        Ok(Self { events, control, thread })
+    }
+
+    /// Waits for the end. What was done is summed up even if an error ended it.
+    pub fn finish(self) -> (Summary, Result<()>) {
+        self.events.iter().for_each(drop);
+        self.thread.join().unwrap_or_else(|_| (Summary::default(), Err(anyhow!("the campaign's thread failed"))))
+    }
+}

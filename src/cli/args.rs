@@ -1,0 +1,244 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::Order;
+use crate::config::{Flags, MOST_JOBS, Percent, Seconds};
+use crate::domain::{Class, Kind, Language, Measure, Seed, Status};
+
+pub const JANITOR: &str = "janitor";
+
+/// Finds programs that a compiler turns into more code than it should.
+///
+/// With no command, it opens the explorer, which starts or resumes the workspace's campaign, or attaches to a running one.
+#[derive(Debug, Parser)]
+#[command(
+    name = "bloathound",
+    version,
+    after_help = "Exit status: 0 done; 1 `check` or `rerun` found something; 2 an error; 130 interrupted."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Open the explorer on one program, with the campaign paused
+    Open(TargetArgs),
+    /// Run a campaign with no screen, until a limit or Ctrl-C
+    Run {
+        /// Stop after this long, such as 90s or 10m
+        #[arg(long = "for", value_name = "TIME", value_parser = duration)]
+        time: Option<Duration>,
+        /// Stop after this many programs
+        #[arg(long, value_name = "N")]
+        programs: Option<u64>,
+    },
+    /// Judge one file
+    Check {
+        file: PathBuf,
+        /// Store the result in the workspace
+        #[arg(long)]
+        save: bool,
+        /// For a dead-code comparison: the same program without the dead code
+        #[arg(long, value_name = "FILE")]
+        parent: Option<PathBuf>,
+        /// What the file needs to compile, such as -Iinclude -DX
+        #[arg(last = true)]
+        context: Vec<String>,
+    },
+    /// List the causes
+    List {
+        /// List their findings instead
+        #[arg(long)]
+        findings: bool,
+        /// Only causes whose row has these words, as `/` in the explorer
+        #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+        filter: Option<String>,
+        #[arg(long, default_value_t, value_parser = one_of::<Order>())]
+        sort: Order,
+    },
+    /// Show a finding, or the best one of a cause
+    Show {
+        id: String,
+        /// Add the two builds' assembly
+        #[arg(long)]
+        assembly: bool,
+        /// Add its chain of mutations
+        #[arg(long)]
+        chain: bool,
+        /// Add its size on every installed compiler and level
+        #[arg(long)]
+        matrix: bool,
+        /// Add the exact commands, their output and the cause's history
+        #[arg(long)]
+        log: bool,
+        /// Write the source there
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
+    /// Set the status of causes
+    Mark {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        #[arg(value_parser = one_of::<Status>())]
+        status: Status,
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Compile a finding again, and say whether it holds, changed or is fixed
+    Rerun {
+        #[arg(required_unless_present = "all", conflicts_with = "all")]
+        id: Option<String>,
+        /// The best finding of every cause that is not marked fixed
+        #[arg(long)]
+        all: bool,
+        /// Write the source there
+        #[arg(short, value_name = "PATH", conflicts_with = "all")]
+        output: Option<PathBuf>,
+    },
+    /// Take one step of a chain, and judge and store it
+    Mutate {
+        #[arg(value_name = "FILE|ID", required_unless_present = "list")]
+        target: Option<String>,
+        /// List the mutations
+        #[arg(long)]
+        list: bool,
+        /// Write the new source there
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
+        /// What the file needs to compile, such as -Iinclude -DX
+        #[arg(last = true)]
+        context: Vec<String>,
+    },
+    /// Say what is installed and what is missing
+    Doctor,
+    /// Write a commented bloathound.toml
+    Init {
+        /// Print it instead
+        #[arg(long)]
+        print: bool,
+    },
+    /// Accept the commands in the config and the workspace
+    Trust,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = JANITOR, hide = true)]
+    Janitor,
+}
+
+#[derive(Debug, Args)]
+pub struct TargetArgs {
+    #[arg(value_name = "FILE|ID")]
+    pub target: String,
+    /// What the file needs to compile, such as -Iinclude -DX
+    #[arg(last = true)]
+    pub context: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Settings")]
+pub struct Options {
+    /// The workspace [default: .bloathound]
+    #[arg(long, global = true)]
+    dir: Option<PathBuf>,
+    /// The config; naming it accepts its commands [default: bloathound.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The build that may be too large, such as 'gcc-12 -Os'
+    #[arg(long, global = true, value_name = "CMD")]
+    suspect: Option<String>,
+    /// A build to compare it with; the smallest counts
+    #[arg(long, global = true, value_name = "CMD")]
+    reference: Vec<String>,
+    /// The kind of that comparison; with no --suspect, the only kind to make
+    #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Kind>())]
+    kind: Option<Kind>,
+    /// A generator to run: builtin or mutate [default: all]
+    #[arg(long, global = true, value_name = "NAME")]
+    generator: Vec<String>,
+    /// c or c++ [default: by the file's suffix]
+    #[arg(long, global = true, value_name = "NAME")]
+    language: Option<Language>,
+    /// The same seed gives the same programs
+    #[arg(long, global = true, value_name = "N")]
+    seed: Option<u64>,
+    /// Workers [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS as i64))]
+    jobs: Option<u16>,
+    /// The least gap that counts [default: 8 in a campaign, 1 on a file]
+    #[arg(long, global = true, value_name = "N")]
+    min_bytes: Option<u64>,
+    /// The same, as a share of the reference [default: 5 in a campaign, 0 on a file]
+    #[arg(long, global = true, value_name = "N")]
+    min_percent: Option<Percent>,
+    /// The classes of section that are judged [default: code,rodata,data]
+    #[arg(long, global = true, value_name = "CLASSES", value_delimiter = ',', value_parser = one_of::<Class>())]
+    measure: Vec<Class>,
+    /// Seconds of CPU time after which a compile is a hang [default: 10]
+    #[arg(long, global = true, value_name = "TIME", value_parser = timeout)]
+    timeout: Option<Duration>,
+    /// The only mutation to use
+    #[arg(long, global = true, value_name = "NAME")]
+    mutation: Option<String>,
+    /// auto, dark, light, high-contrast or colourless
+    #[arg(long, global = true, value_name = "NAME")]
+    theme: Option<String>,
+    /// Only search: don't validate or explain findings
+    #[arg(long, global = true)]
+    no_triage: bool,
+    /// Don't lean toward what brings new causes
+    #[arg(long, global = true)]
+    no_steering: bool,
+}
+
+impl From<Options> for Flags {
+    fn from(options: Options) -> Self {
+        Self {
+            dir: options.dir,
+            config: options.config,
+            suspect: options.suspect,
+            references: options.reference,
+            kind: options.kind,
+            generators: options.generator,
+            language: options.language,
+            seed: options.seed.map(Seed),
+            jobs: options.jobs.map(usize::from),
+            min_bytes: options.min_bytes,
+            min_percent: options.min_percent,
+            measure: (!options.measure.is_empty()).then_some(Measure(options.measure)),
+            timeout: options.timeout,
+            mutation: options.mutation,
+            theme: options.theme,
+            no_triage: options.no_triage,
+            no_steering: options.no_steering,
+        }
+    }
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() })
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    let seconds = duration(text).map_err(|error| error.to_string())?.as_secs_f64();
+    Ok(Seconds::try_from(seconds)?.0)
+}

@@ -1,0 +1,94 @@
+//! `list`, `show` and `mark`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Exit, Out, json, judging, text};
+use crate::commands::{Filter, Hound, Order};
+use crate::domain::{CauseId, Status};
+use crate::report;
+use crate::store::Store;
+
+pub fn list(hound: &Hound, findings: bool, filter: Option<&str>, order: Order, out: Out) -> Result<Exit> {
+    let Some(store) = Store::open(hound.dir())? else {
+        out.note(&format!("there is no workspace in {} yet; `bloathound run` makes one", hound.dir().display()));
+        return Ok(Exit::Done);
+    };
+    let (filter, kind) = (Filter::parse(filter.unwrap_or("all")), hound.settings.flags.kind);
+    let mut causes = store.causes()?;
+    causes.retain(|cause| filter.matches(cause) && kind.is_none_or(|kind| kind == cause.key.kind));
+    causes.sort_by(|a, b| order.score(b).total_cmp(&order.score(a)));
+    if !findings && !out.json {
+        out.text(text::CAUSE_HEADING)?;
+    }
+    for cause in &causes {
+        if !findings {
+            out.either(&json::cause(cause), || text::cause(cause))?;
+            continue;
+        }
+        for row in store.findings_of(&cause.id)? {
+            hound.lab.control.check()?;
+            let finding = store.finding(&row.id)?;
+            out.either(&json::finding(&finding, true), || {
+                format!("{}  {}", cause.id.short(), text::line(&finding, true))
+            })?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+pub struct Extras {
+    pub assembly: bool,
+    pub chain: bool,
+    pub matrix: bool,
+    pub log: bool,
+}
+
+pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let (store, finding) = (hound.store()?, hound.judged(id)?);
+    judging::write_source(&finding.program, output)?;
+    let (mut object, measure) = (json::finding(&finding, true), &finding.judgement.measure);
+    let mut parts = vec![text::detail(&finding, true), finding.program.text().trim_end().to_owned()];
+    let mut log = report::transcript(&finding);
+    if finding.is_found() {
+        let cause = store.cause(&finding.key().id())?;
+        parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
+        log.extend(store.log(&cause.id)?.iter().map(|entry| format!("# {:.0} {}", entry.at, entry.text)));
+    }
+    if extras.assembly {
+        parts.push(text::assembly(&finding));
+        object["assembly"] = parts.last().cloned().into();
+    }
+    if extras.chain {
+        let chain = hound.chain(&store, &finding)?;
+        parts.push(text::chain(&chain));
+        let step = |step: &crate::commands::ChainStep| {
+            let (origin, gap) = (&step.program.origin, step.judged.as_ref().and_then(|judged| judged.judgement.gap()));
+            serde_json::json!({ "program": step.program.id(), "parent": origin.parent, "mutation": origin.mutation, "gap": gap })
+        };
+        object["chain"] = chain.steps.iter().map(step).collect();
+    }
+    if extras.matrix {
+        let matrix = hound.matrix(&finding.program)?;
+        parts.push(text::matrix(&matrix, measure));
+        object["matrix"] =
+            matrix.rows.iter().flat_map(|(_, cells)| cells).map(|cell| json::side(cell, measure)).collect();
+    }
+    if extras.log {
+        parts.push(log.join("\n"));
+        object["log"] = log.into();
+    }
+    out.either(&object, || parts.join("\n\n"))?;
+    Ok(Exit::Done)
+}
+
+pub fn mark(hound: &Hound, ids: &[String], status: Status, note: Option<&str>, out: Out) -> Result<Exit> {
+    let causes: Vec<CauseId> = ids.iter().map(|id| Ok(hound.cause(id)?.id)).collect::<Result<_>>()?;
+    hound.mark(&causes, status, note)?;
+    for id in &causes {
+        let cause = hound.cause(id.as_str())?;
+        out.either(&json::cause(&cause), || text::cause(&cause))?;
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,130 @@
+//! `check`, `rerun` and `mutate`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Exit, Out, json, text};
+use crate::commands::{Hound, Rerun, Target, refuse_if_rejected};
+use crate::domain::{Finding, Hint, Problem, Program};
+use crate::language;
+
+pub fn check(
+    hound: &Hound,
+    file: &Path,
+    parent: Option<&Path>,
+    context: &[String],
+    save: bool,
+    out: Out,
+) -> Result<Exit> {
+    let parent = parent.map(|parent| hound.load(parent, context)).transpose()?;
+    let judged = hound.check(&hound.load(file, context)?, parent.as_deref())?;
+    let saved = save && judged.iter().any(|finding| finding.judgement.rejection().is_none());
+    if saved {
+        hound.save(parent.as_deref().as_slice(), &judged)?;
+    }
+    print(&judged, saved, out)
+}
+
+/// Prints a program's judgements, and gives the exit status that they call for.
+pub fn print(judged: &[Finding], stored: bool, out: Out) -> Result<Exit> {
+    let refusal = judged
+        .iter()
+        .map(|finding| refuse_if_rejected(finding).err())
+        .collect::<Option<Vec<Problem>>>()
+        .and_then(|all| all.into_iter().next());
+    for finding in judged.iter().filter(|_| out.json || refusal.is_none()) {
+        let mut object = json::finding(finding, stored);
+        if let Err(problem) = refuse_if_rejected(finding) {
+            object["error"] = serde_json::json!(problem);
+        }
+        out.either(&object, || {
+            if finding.is_found() || judged.len() == 1 {
+                text::detail(finding, stored)
+            } else {
+                text::line(finding, stored)
+            }
+        })?;
+    }
+    Ok(match refusal {
+        Some(problem) => {
+            out.complain(&problem);
+            Exit::Error
+        }
+        None if judged.iter().any(Finding::is_found) => Exit::Found,
+        None => Exit::Done,
+    })
+}
+
+pub fn write_source(program: &Program, path: Option<&Path>) -> Result<()> {
+    path.map_or(Ok(()), |path| {
+        std::fs::write(path, program.source())
+            .hint(|| format!("can't write {}", path.display()), "check the path, and for free space")
+    })
+}
+
+/// With no id, the whole inbox.
+pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let (mut found, mut failed) = (false, false);
+    let mut print = |rerun: Result<Rerun>| {
+        let refusal =
+            rerun.as_ref().map_or_else(|error| Some(Problem::of(error)), |rerun| refuse_if_rejected(&rerun.now).err());
+        if let Ok(rerun) = rerun {
+            let mut object = json::finding(&rerun.now, true);
+            let ids = json::finding(&rerun.before, true);
+            (object["id"], object["cause"], object["rerun"]) =
+                (ids["id"].clone(), ids["cause"].clone(), serde_json::json!(rerun.recheck));
+            out.either(&object, || {
+                format!("{}  {}  {}", rerun.before.id().short(), rerun.before.builds_label(), rerun.words())
+            })?;
+            found |= rerun.now.is_found();
+        }
+        refusal.iter().for_each(|problem| out.problem(problem));
+        failed |= refusal.is_some();
+        Ok(())
+    };
+    match id {
+        Some(id) => {
+            let finding = hound.finding(id)?;
+            write_source(&finding.program, output)?;
+            print(Ok(hound.rerun(&finding)?))?;
+        }
+        None => hound.rerun_all(&mut print)?,
+    }
+    Ok(if failed {
+        Exit::Error
+    } else if found {
+        Exit::Found
+    } else {
+        Exit::Done
+    })
+}
+
+pub fn mutate(hound: &Hound, target: &str, context: &[String], output: Option<&Path>, out: Out) -> Result<Exit> {
+    let (target, flags) = (hound.target(target, context)?, &hound.settings.flags);
+    let judged = hound.mutate(&target, flags.mutation.as_deref(), flags.seed)?;
+    let parent = match &target {
+        Target::Program(program) => program,
+        Target::Finding(finding) => &finding.program,
+    };
+    if let Some(Finding { program, .. }) = judged.first() {
+        write_source(program, output)?;
+        if !out.json {
+            out.text(&format!(
+                "{}\n{}",
+                program.origin.mutation.as_deref().unwrap_or_default(),
+                text::source_diff(parent, program)
+            ))?;
+        }
+    }
+    print(&judged, true, out).map(|exit| if exit == Exit::Found { Exit::Done } else { exit })
+}
+
+pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {
+    for mutation in language::mutations(hound.language()) {
+        let object =
+            serde_json::json!({ "name": mutation.name, "about": mutation.about, "dead": mutation.adds_dead_code });
+        out.either(&object, || format!("{:<22}{}", mutation.name, mutation.about))?;
+    }
+    Ok(Exit::Done)
+}

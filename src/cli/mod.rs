@@ -1,0 +1,185 @@
+//! The command-line front end. It parses and prints, and holds no logic.
+
+mod args;
+mod inbox;
+mod json;
+mod judging;
+mod run;
+mod text;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::{CommandFactory, Parser};
+use serde_json::json;
+
+use crate::campaign::Until;
+use crate::commands::Hound;
+use crate::config::{self, Flags};
+use crate::domain::{Build, Problem, printable};
+use crate::{process, tui};
+use args::{Cli, Command};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    /// `check` or `rerun` found something.
+    Found = 1,
+    Error = 2,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.render().to_string();
+            let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let hint =
+                text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).unwrap_or("see `bloathound --help`");
+            Out { json: true }.problem(&Problem::new(message, hint));
+            return ExitCode::from(Exit::Error as u8);
+        }
+        Err(error) => error.exit(),
+    };
+    if matches!(cli.command, Some(Command::Janitor)) {
+        process::janitor();
+        return ExitCode::SUCCESS;
+    }
+    exit_on_panic();
+    let out = Out { json: cli.options.json };
+    let result = dispatch(cli.command, cli.options.into(), out);
+    process::clean_up();
+    let closed_pipe = |error: &anyhow::Error| {
+        error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    };
+    let exit = match result {
+        _ if process::interrupted() => Exit::Interrupted,
+        Ok(exit) => exit,
+        Err(error) if closed_pipe(&error) => Exit::Done,
+        Err(error) => {
+            out.problem(&Problem::of(&error));
+            Exit::Error
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+/// A panic on any thread ends the process, with the terminal as it was and nothing left running.
+fn exit_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        tui::restore_terminal();
+        report(panic);
+        process::clean_up();
+        std::process::exit(Exit::Error as i32);
+    }));
+}
+
+fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
+    match command {
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bloathound", &mut script);
+            std::io::stdout().write_all(&script)?;
+            return Ok(Exit::Done);
+        }
+        Some(Command::Init { print: true }) => return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done),
+        Some(Command::Init { print: false }) => {
+            let path = Hound::init(&flags)?.display().to_string();
+            return out.either(&json!({ "config": path }), || format!("wrote {path}")).map(|()| Exit::Done);
+        }
+        _ => {}
+    }
+    let hound = Hound::new(flags)?;
+    process::watch_signals()?;
+    // Without a janitor, only `kill -9` can leave anything behind.
+    let _ = process::start_janitor(args::JANITOR);
+    rayon::ThreadPoolBuilder::new().num_threads(hound.settings.jobs().min(64)).build_global()?;
+    match command {
+        None => explore(hound, None),
+        Some(Command::Open(open)) => explore(hound, Some(open)),
+        Some(Command::Run { time, programs }) => run::run(&hound, Until { programs, time }, out),
+        Some(Command::Check { file, save, parent, context }) => {
+            judging::check(&hound, &file, parent.as_deref(), &context, save, out)
+        }
+        Some(Command::List { findings, filter, sort }) => inbox::list(&hound, findings, filter.as_deref(), sort, out),
+        Some(Command::Show { id, assembly, chain, matrix, log, output }) => {
+            inbox::show(&hound, &id, inbox::Extras { assembly, chain, matrix, log }, output.as_deref(), out)
+        }
+        Some(Command::Mark { ids, status, note }) => inbox::mark(&hound, &ids, status, note.as_deref(), out),
+        Some(Command::Rerun { id, output, .. }) => judging::rerun(&hound, id.as_deref(), output.as_deref(), out),
+        Some(Command::Mutate { target: Some(target), list: false, output, context }) => {
+            judging::mutate(&hound, &target, &context, output.as_deref(), out)
+        }
+        Some(Command::Mutate { .. }) => judging::list_mutations(&hound, out),
+        Some(Command::Doctor) => {
+            hound.doctor()?.iter().try_for_each(|line| {
+                out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))
+            })?;
+            Ok(Exit::Done)
+        }
+        Some(Command::Trust) => trust(&hound, out),
+        Some(Command::Completions { .. } | Command::Init { .. } | Command::Janitor) => Ok(Exit::Done),
+    }
+}
+
+fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
+    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        bail!(Problem::new(
+            "the explorer needs a terminal",
+            "use `bloathound run` for a campaign with no screen, and `check` for one file"
+        ));
+    }
+    let target = open.map(|open| hound.target(&open.target, &open.context)).transpose()?;
+    Ok(if tui::run(hound, target)? == tui::Left::Interrupted { Exit::Interrupted } else { Exit::Done })
+}
+
+fn trust(hound: &Hound, out: Out) -> Result<Exit> {
+    let commands = hound.untrusted()?;
+    hound.trust(&commands)?;
+    for command in commands.iter().map(|words| Build::quote(words)) {
+        out.either(&json!({ "accepted": command }), || format!("accepted: {command}"))?;
+    }
+    if commands.is_empty() {
+        out.note("there is nothing left to accept");
+    }
+    Ok(Exit::Done)
+}
+
+/// Data goes to standard output, and all else to standard error.
+#[derive(Debug, Clone, Copy)]
+struct Out {
+    json: bool,
+}
+
+impl Out {
+    fn text(self, text: &str) -> Result<()> {
+        Ok(writeln!(std::io::stdout(), "{}", printable(text))?)
+    }
+
+    fn either(self, object: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        match self.json {
+            // One write, so that a reader never sees half a line.
+            true => Ok(std::io::stdout().write_all((serde_json::to_string(object)? + "\n").as_bytes())?),
+            false => self.text(&text()),
+        }
+    }
+
+    fn note(self, text: &str) {
+        let _ = writeln!(std::io::stderr(), "{}", printable(text));
+    }
+
+    fn problem(self, problem: &Problem) {
+        if self.json {
+            let _ = self.either(&json!({ "error": problem }), String::new);
+        }
+        self.complain(problem);
+    }
+
+    fn complain(self, problem: &Problem) {
+        self.note(&format!("error: {}", problem.message));
+        problem.hint.iter().for_each(|hint| self.note(&format!("hint: {hint}")));
+    }
+}

@@ -1,0 +1,177 @@
+//! The inbox: finding things by id, filtering, sorting and marking.
+
+use anyhow::{Result, bail};
+
+use super::{Hound, Target};
+use crate::domain::{Cause, CauseId, Finding, Problem, ProgramId, Status, Validity};
+use crate::judge::Judge;
+use crate::store::Mark;
+
+/// Words that must all be in a cause's row. A word after `-` must not be.
+///
+/// Causes that are dealt with, and undefined ones, show only when a word asks for them: their status, `undefined`, or `all`.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    words: Vec<(bool, String)>,
+    all: bool,
+}
+
+impl Filter {
+    pub fn parse(text: &str) -> Self {
+        let mut filter = Self::default();
+        for word in text.to_lowercase().split_whitespace() {
+            match word.strip_prefix('-') {
+                _ if word == "all" => filter.all = true,
+                Some("") => {}
+                Some(unwanted) => filter.words.push((false, unwanted.to_owned())),
+                None => filter.words.push((true, word.to_owned())),
+            }
+        }
+        filter
+    }
+
+    pub fn matches(&self, cause: &Cause) -> bool {
+        let asks_for = |name: String| {
+            self.all
+                || self.words.iter().any(|(wanted, word)| *wanted && word.len() > 2 && name.starts_with(word.as_str()))
+        };
+        if (!cause.status.is_active() && !asks_for(cause.status.to_string()))
+            || (cause.validity == Validity::Undefined && !asks_for(cause.validity.to_string()))
+        {
+            return false;
+        }
+        if self.words.is_empty() {
+            return true;
+        }
+        let (new, generator) = (if cause.is_new { "new" } else { "" }, cause.generator.as_deref().unwrap_or_default());
+        let recheck = cause.recheck.map(|recheck| recheck.to_string()).unwrap_or_default();
+        let row = format!(
+            "{} {} {} {} {} {new} {generator} {recheck} {}",
+            cause.title(),
+            cause.key.kind,
+            cause.key.target,
+            cause.status,
+            cause.validity,
+            cause.note
+        )
+        .to_lowercase();
+        self.words.iter().all(|(wanted, word)| {
+            (row.contains(word) || (word.len() > 3 && cause.id.as_str().starts_with(word))) == *wanted
+        })
+    }
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Order {
+    /// What an engineer would read first.
+    #[default]
+    Rank,
+    Newest,
+    Gap,
+    Percent,
+    Findings,
+    Shortest,
+}
+
+impl Order {
+    /// The higher, the earlier.
+    pub fn score(self, cause: &Cause) -> f64 {
+        match self {
+            Self::Rank => cause.rank(),
+            Self::Newest => cause.found_at.as_microsecond() as f64,
+            Self::Gap => cause.gap.map_or(f64::MAX, |gap| gap as f64),
+            Self::Percent => cause.percent.unwrap_or(f64::MAX),
+            Self::Findings => cause.findings as f64,
+            Self::Shortest => -(cause.source_bytes as f64),
+        }
+    }
+}
+
+impl Hound {
+    /// A cause stands for its best finding, and so does a program that has any.
+    pub fn stored(&self, prefix: &str) -> Result<Target> {
+        let store = self.store()?;
+        let id = store.complete(prefix)?;
+        let finding = if id.starts_with(CauseId::LETTER) {
+            store.finding(&store.cause(&id.into())?.best)?
+        } else if id.starts_with(ProgramId::LETTER) {
+            let id = ProgramId::from(id);
+            let Some(finding) = store.judged(&id)?.into_iter().next() else {
+                return Ok(Target::Program(store.program(&id)?));
+            };
+            finding
+        } else {
+            store.finding(&id.into())?
+        };
+        Ok(Target::Finding(Box::new(finding)))
+    }
+
+    pub fn finding(&self, prefix: &str) -> Result<Finding> {
+        match self.stored(prefix)? {
+            Target::Finding(finding) => Ok(*finding),
+            Target::Program(program) => bail!(Problem::new(
+                format!("the program {} has not been judged alone", program.id()),
+                format!("`bloathound open {prefix}` judges it")
+            )),
+        }
+    }
+
+    /// Like [`Hound::finding`], but a step that was only screened is judged now, and not stored.
+    pub fn judged(&self, prefix: &str) -> Result<Finding> {
+        let Target::Program(program) = self.stored(prefix)? else { return self.finding(prefix) };
+        let store = self.store()?;
+        // A later step of its chain tells under which comparison it is of interest.
+        for link in store.tree(program.id())? {
+            if let Some(later) = store.judged(&link.id)?.first() {
+                return self.judge_step(
+                    &mut Judge::default(),
+                    &program,
+                    program.origin.parent.as_ref().map(|id| store.program(id)).transpose()?.as_deref(),
+                    later,
+                );
+            }
+        }
+        self.finding(prefix)
+    }
+
+    /// The cause that an id is, or is in.
+    pub fn cause(&self, prefix: &str) -> Result<Cause> {
+        let finding = self.finding(prefix)?;
+        if !finding.is_found() {
+            bail!(Problem::new(
+                format!("`{prefix}` is a step with the verdict none, and has no cause"),
+                "`bloathound list` shows the causes"
+            ));
+        }
+        self.store()?.cause(&finding.key().id())
+    }
+
+    /// Sets a status and, if one is given, a note. Returns the marks that would undo it.
+    pub fn mark(&self, causes: &[CauseId], status: Status, note: Option<&str>) -> Result<Vec<Mark>> {
+        let store = self.store()?;
+        let now = |id| store.cause(id).map(|cause| Mark { cause: cause.id, status: cause.status, note: cause.note });
+        let before: Vec<Mark> = causes.iter().map(now).collect::<Result<_>>()?;
+        let after: Vec<Mark> = before
+            .iter()
+            .map(|old| Mark { cause: old.cause.clone(), status, note: note.unwrap_or(&old.note).to_owned() })
+            .collect();
+        self.restore(&after)?;
+        Ok(before)
+    }
+
+    pub fn restore(&self, marks: &[Mark]) -> Result<()> {
+        self.store()?.write(|writer| marks.iter().try_for_each(|mark| writer.mark(mark)))
+    }
+}

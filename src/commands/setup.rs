@@ -1,0 +1,131 @@
+//! `doctor` and `init`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Hound, Purpose};
+use crate::config::{self, Flags};
+use crate::domain::{Hint, Language, Problem, counted};
+use crate::process::Scratch;
+use crate::store::{self, Store};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Health {
+    Ok,
+    Note,
+    Missing,
+}
+
+/// One line of `doctor`.
+#[derive(Debug, Clone, Serialize)]
+pub struct Checkup {
+    pub topic: &'static str,
+    pub health: Health,
+    pub text: String,
+}
+
+impl Hound {
+    /// What is installed and what is missing. It creates nothing.
+    pub fn doctor(&self) -> Result<Vec<Checkup>> {
+        let mut lines = Vec::new();
+        let mut say = |topic, health, text: String| lines.push(Checkup { topic, health, text });
+        for language in [Language::C, Language::Cpp] {
+            for one in self.installed(language)? {
+                let (compiler, target) = (&one.compiler, one.compiler.target.as_deref().unwrap_or("?"));
+                say(
+                    "compiler",
+                    Health::Ok,
+                    format!(
+                        "{}: {} {} for {target}, {}",
+                        one.name,
+                        compiler.family,
+                        compiler.version(),
+                        one.levels.join(" ")
+                    ),
+                );
+            }
+        }
+        let comparisons = self
+            .comparisons(self.language(), Purpose::Campaign)
+            .and_then(|all| self.try_out(&all, self.language()).map(|()| all));
+        self.lab.control.check()?;
+        match comparisons {
+            Err(error) => say("comparison", Health::Missing, Problem::of(&error).line()),
+            Ok(comparisons) => {
+                for comparison in comparisons {
+                    let threshold = comparison.threshold;
+                    say(
+                        "comparison",
+                        Health::Ok,
+                        format!(
+                            "{}: {comparison}, from {} B and {}%",
+                            comparison.kind, threshold.bytes, threshold.percent
+                        ),
+                    );
+                    for reference in
+                        comparison.references.iter().filter(|_| comparison.kind != crate::domain::Kind::Pipeline)
+                    {
+                        self.lab
+                            .unfairness([&comparison.suspect, reference])?
+                            .into_iter()
+                            .for_each(|warning| say("comparison", Health::Note, warning));
+                    }
+                }
+            }
+        }
+        let (dir, path) = (self.dir().display(), &self.settings.path);
+        say(
+            "config",
+            Health::Ok,
+            if path.exists() { path.display().to_string() } else { "none; `bloathound init` writes one".to_owned() },
+        );
+        match Store::open(self.dir()).and_then(|store| store.map(|store| store.cause_count()).transpose()) {
+            Ok(Some(causes)) => say(
+                "workspace",
+                Health::Ok,
+                format!(
+                    "{dir}: {}{}",
+                    counted(causes, "cause"),
+                    if store::is_running(self.dir()) { ", with a campaign running" } else { "" }
+                ),
+            ),
+            Ok(None) => say("workspace", Health::Ok, format!("{dir}: not made yet")),
+            Err(error) => say("workspace", Health::Missing, Problem::of(&error).line()),
+        }
+        if store::is_on_network(if self.dir().exists() { self.dir() } else { ".".as_ref() }) {
+            say(
+                "workspace",
+                Health::Note,
+                format!("{dir} is on a network file system, where locks don't hold between machines"),
+            );
+        }
+        if let Err(error) = Scratch::new() {
+            say("temporary", Health::Missing, Problem::of(&error).line());
+        }
+        let limits = self.lab.limits;
+        say(
+            "limits",
+            Health::Ok,
+            format!(
+                "{}; a compile gets {} s of CPU time and {} MB",
+                counted(self.settings.jobs() as u64, "worker"),
+                limits.cpu.as_secs_f64(),
+                limits.memory >> 20
+            ),
+        );
+        Ok(lines)
+    }
+
+    /// Writes a commented config, and never over one that is there.
+    pub fn init(flags: &Flags) -> Result<PathBuf> {
+        let path = flags.config.clone().unwrap_or_else(|| config::DEFAULT_FILE.into());
+        let written = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(config::SAMPLE.as_bytes()));
+        written.hint(|| format!("can't write {}", path.display()), "`bloathound init --print` prints it instead")?;
+        Ok(path)
+    }
+}

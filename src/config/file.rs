@@ -1,0 +1,173 @@
+//! `bloathound.toml`.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use crate::domain::{Hint, Kind, Measure, Problem};
+
+pub const SAMPLE: &str = include_str!("sample.toml");
+const LARGEST: u64 = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ConfigFile {
+    pub min_bytes: Option<u64>,
+    pub min_percent: Option<Percent>,
+    pub measure: Measure,
+    pub jobs: Option<NonZeroUsize>,
+    pub timeout: Seconds,
+    pub memory_mb: NonZeroU32,
+    pub generators: Vec<String>,
+    pub chain_steps: NonZeroUsize,
+    pub triage: bool,
+    pub steering: bool,
+    pub theme: String,
+    pub mouse: bool,
+    pub keys: BTreeMap<String, OneOrMore>,
+    pub comparison: Vec<ComparisonEntry>,
+}
+
+impl Default for ConfigFile {
+    fn default() -> Self {
+        Self {
+            min_bytes: None,
+            min_percent: None,
+            measure: Measure::default(),
+            jobs: None,
+            timeout: Seconds(Duration::from_secs(10)),
+            memory_mb: const { NonZeroU32::new(2048).unwrap() },
+            generators: Vec::new(),
+            chain_steps: const { NonZeroUsize::new(6).unwrap() },
+            triage: true,
+            steering: true,
+            theme: "auto".to_owned(),
+            mouse: true,
+            keys: BTreeMap::new(),
+            comparison: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ComparisonEntry {
+    pub suspect: String,
+    #[serde(default)]
+    pub reference: OneOrMore,
+    pub kind: Option<Kind>,
+    pub min_bytes: Option<u64>,
+    pub min_percent: Option<Percent>,
+}
+
+impl ConfigFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
+        read.hint(
+            || format!("can't read the config {}", path.display()),
+            "check the path; `bloathound init` writes one",
+        )?;
+        if bytes.len() as u64 > LARGEST {
+            bail!(Problem::new(
+                format!("the config {} is over the limit of 1 MB", path.display()),
+                "check that it is the right file"
+            ));
+        }
+        let text = String::from_utf8(bytes)
+            .hint(|| format!("the config {} is not UTF-8", path.display()), "save it as UTF-8")?;
+        let file: Self = toml::from_str(&text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let number = before.matches('\n').count();
+            let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(80).collect();
+            let message = format!("{}, line {} (`{line}`): {}", path.display(), number + 1, error.message());
+            Problem::new(message, "correct it; `bloathound init --print` shows every key")
+        })?;
+        if file.measure.0.is_empty() {
+            bail!(Problem::new(format!("{}: `measure` lists no class", path.display()), "list at least \"code\""));
+        }
+        Ok(file)
+    }
+}
+
+/// A string, or a list of them.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(from = "Either")]
+pub struct OneOrMore(pub Vec<String>);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+enum Either {
+    One(String),
+    More(Vec<String>),
+}
+
+impl From<Either> for OneOrMore {
+    fn from(either: Either) -> Self {
+        Self(match either {
+            Either::One(one) => vec![one],
+            Either::More(more) => more,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Percent(f64);
+
+impl TryFrom<f64> for Percent {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        (number.is_finite() && number >= 0.0).then_some(Self(number)).ok_or("a percentage is a number from 0 up")
+    }
+}
+
+impl std::str::FromStr for Percent {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.trim_end_matches('%').parse().unwrap_or(f64::NAN).try_into()
+    }
+}
+
+impl From<Percent> for f64 {
+    fn from(percent: Percent) -> Self {
+        percent.0
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        (0.1..=86_400.0)
+            .contains(&seconds)
+            .then(|| Self(Duration::from_secs_f64(seconds)))
+            .ok_or("a time limit is from 0.1 to 86400 seconds")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sample_shows_the_defaults() {
+        assert_eq!(toml::from_str::<ConfigFile>(SAMPLE).unwrap(), ConfigFile::default());
+        let (defaults, examples) = SAMPLE.split_once("## Examples").unwrap();
+        let uncomment =
+            |text: &str| text.lines().filter_map(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join("\n");
+        assert_eq!(toml::from_str::<ConfigFile>(&uncomment(defaults)).unwrap(), ConfigFile::default());
+        assert_eq!(toml::from_str::<ConfigFile>(&uncomment(examples)).unwrap().comparison.len(), 1);
+    }
+}

@@ -1,0 +1,108 @@
+//! The settings: a flag beats the config file, which beats the defaults.
+
+pub mod assets;
+mod file;
+pub mod trust;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use file::{ComparisonEntry, ConfigFile, Percent, SAMPLE, Seconds};
+
+use crate::domain::{Kind, Language, Measure, Seed, Threshold};
+
+pub const DEFAULT_FILE: &str = "bloathound.toml";
+pub const DEFAULT_DIR: &str = ".bloathound";
+pub const MOST_JOBS: usize = 1024;
+
+/// What the command line said.
+#[derive(Debug, Clone, Default)]
+pub struct Flags {
+    pub dir: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub suspect: Option<String>,
+    pub references: Vec<String>,
+    pub kind: Option<Kind>,
+    pub generators: Vec<String>,
+    pub language: Option<Language>,
+    pub seed: Option<Seed>,
+    pub jobs: Option<usize>,
+    pub min_bytes: Option<u64>,
+    pub min_percent: Option<Percent>,
+    pub measure: Option<Measure>,
+    pub timeout: Option<Duration>,
+    pub mutation: Option<String>,
+    pub theme: Option<String>,
+    pub no_triage: bool,
+    pub no_steering: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub flags: Flags,
+    pub file: ConfigFile,
+    /// Where the config file is, or would be.
+    pub path: PathBuf,
+}
+
+impl Settings {
+    pub fn load(flags: Flags) -> Result<Self> {
+        let path = flags.config.clone().unwrap_or_else(|| DEFAULT_FILE.into());
+        let file =
+            if flags.config.is_some() || path.exists() { ConfigFile::read(&path)? } else { ConfigFile::default() };
+        Ok(Self { flags, file, path })
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.flags.dir.as_deref().unwrap_or(Path::new(DEFAULT_DIR))
+    }
+
+    pub fn jobs(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.flags.jobs.or(self.file.jobs.map(usize::from)).unwrap_or_else(cores).clamp(1, MOST_JOBS)
+    }
+
+    pub fn measure(&self) -> Measure {
+        self.flags.measure.clone().unwrap_or_else(|| self.file.measure.clone())
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.flags.timeout.unwrap_or(self.file.timeout.0)
+    }
+
+    pub fn generators(&self) -> &[String] {
+        if self.flags.generators.is_empty() { &self.file.generators } else { &self.flags.generators }
+    }
+
+    pub fn triage(&self) -> bool {
+        self.file.triage && !self.flags.no_triage
+    }
+
+    /// Steering follows causes, which only triage can tell apart.
+    pub fn steering(&self) -> bool {
+        self.triage() && self.file.steering && !self.flags.no_steering
+    }
+
+    pub fn theme(&self) -> &str {
+        self.flags.theme.as_deref().unwrap_or(&self.file.theme)
+    }
+
+    pub fn keys(&self) -> BTreeMap<&str, &[String]> {
+        self.file.keys.iter().map(|(action, keys)| (action.as_str(), &keys.0[..])).collect()
+    }
+
+    /// `default`, with whatever the flags, the comparison's own entry or the config say instead.
+    pub fn threshold(&self, default: Threshold, entry: Option<&ComparisonEntry>) -> Threshold {
+        let bytes = self.flags.min_bytes.or(entry.and_then(|entry| entry.min_bytes)).or(self.file.min_bytes);
+        let percent = self.flags.min_percent.or(entry.and_then(|entry| entry.min_percent)).or(self.file.min_percent);
+        Threshold { bytes: bytes.unwrap_or(default.bytes), percent: percent.map_or(default.percent, f64::from) }
+    }
+}
+
+/// The user's own folder for bloathound's settings, or for its data.
+fn user_folder(choose: fn(&etcetera::base_strategy::Xdg) -> PathBuf) -> Option<PathBuf> {
+    etcetera::base_strategy::Xdg::new().ok().map(|folders| choose(&folders).join("bloathound"))
+}

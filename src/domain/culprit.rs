@@ -1,0 +1,67 @@
+use serde::{Deserialize, Serialize};
+
+use super::Side;
+
+/// A pass, flag or parameter whose toggling was seen to close a gap.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Culprit {
+    pub name: String,
+    pub side: Side,
+    /// They go at the end of that side's command.
+    pub flags: Vec<String>,
+}
+
+/// How a culprit shows itself, from best to weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strength {
+    WinsBack,
+    SameCode,
+    Weak,
+}
+
+impl Strength {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::WinsBack => "on the suspect, it wins back at least half the gap",
+            Self::SameCode => "on the reference, it gives the suspect's code, byte for byte",
+            Self::Weak => {
+                "weaker evidence: it adds at least half the gap to the reference, and leaves the suspect as it is"
+            }
+        }
+    }
+}
+
+/// A toggle that closes the gap, with the size of the toggled build, compiled alone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Alternative {
+    pub culprit: Culprit,
+    pub strength: Strength,
+    pub size: u64,
+}
+
+/// What the search for a culprit found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// The toggles that close the gap. The first is the culprit.
+    pub closers: Vec<Alternative>,
+    /// Whether the whole search ran, and not only the known culprits.
+    pub searched: bool,
+    /// For a crash, the pass that the compiler names.
+    pub pass: Option<String>,
+    pub parting: Option<Parting>,
+}
+
+impl Explanation {
+    pub fn culprit(&self) -> Option<&Culprit> {
+        self.closers.first().map(|closer| &closer.culprit)
+    }
+}
+
+/// The first pass after which the IR differs with and without the culprit.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parting {
+    pub pass: String,
+    pub before: String,
+    pub after: String,
+}

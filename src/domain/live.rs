@@ -1,0 +1,127 @@
+//! What a campaign says about itself, and what it can be asked. Both pass through the store.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Comparison;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Live {
+    pub paused: bool,
+    pub workers: usize,
+    /// Time spent searching, over all runs.
+    pub seconds: f64,
+    /// The value of `seconds` when the last new cause came.
+    pub last_new: Option<f64>,
+    pub generators: Vec<GeneratorLive>,
+    /// CPU seconds, of bloathound and of its children.
+    pub stages: BTreeMap<Stage, f64>,
+    /// The part of that which went to children.
+    pub children_cpu: f64,
+    pub timeline: Vec<Sample>,
+    pub comparisons: Vec<Comparison>,
+    /// The latest things that the user should know.
+    pub notices: Vec<String>,
+}
+
+impl Live {
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        self.generators.iter().for_each(|generator| total += generator.tally);
+        total
+    }
+
+    /// Programs a second, lately.
+    pub fn rate(&self) -> f64 {
+        self.generators.iter().map(GeneratorLive::rate).fold(0.0, |sum, rate| sum + rate)
+    }
+
+    pub fn generator(&mut self, name: &str) -> Option<&mut GeneratorLive> {
+        self.generators.iter_mut().find(|generator| generator.name == name)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GeneratorLive {
+    pub name: String,
+    pub state: GeneratorState,
+    pub weight: u32,
+    pub tally: Tally,
+    /// Programs a second, one figure a second, the latest last.
+    pub rates: Vec<f64>,
+    pub latest: Vec<String>,
+    pub errors: Vec<String>,
+}
+
+impl GeneratorLive {
+    pub fn rate(&self) -> f64 {
+        let recent = &self.rates[self.rates.len().saturating_sub(10)..];
+        recent.iter().fold(0.0, |sum, rate| sum + rate) / recent.len().max(1) as f64
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GeneratorState {
+    #[default]
+    Running,
+    Paused,
+    /// It can't run, and says what it needs.
+    Needs(String),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub programs: u64,
+    /// Programs that every build took.
+    pub compiled: u64,
+    pub findings: u64,
+    pub causes: u64,
+    pub cpu: f64,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.programs += other.programs;
+        self.compiled += other.compiled;
+        self.findings += other.findings;
+        self.causes += other.causes;
+        self.cpu += other.cpu;
+    }
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Stage {
+    Generate,
+    Screen,
+    Confirm,
+    Store,
+    Validate,
+    Explain,
+    Reduce,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub seconds: f64,
+    pub findings: u64,
+    pub causes: u64,
+}
+
+/// What an explorer asks of the process that owns the campaign.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request {
+    Pause(bool),
+    PauseGenerator(String, bool),
+    Weight(String, u32),
+    Comparisons(Vec<Comparison>),
+}

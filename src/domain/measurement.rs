@@ -1,0 +1,40 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Compiler, Measure, Sizes};
+
+/// What came of compiling one program alone with one build.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub build: Build,
+    pub compiler: Compiler,
+    /// The whole command line, as it ran in a folder that held the program's files.
+    pub line: String,
+    pub outcome: Outcome,
+    /// The first error, the crash's title, or the limit that was passed.
+    pub message: Option<String>,
+    pub hint: Option<String>,
+    /// The start of what the compiler printed.
+    pub output: String,
+    pub sizes: Option<Sizes>,
+    #[serde(skip)]
+    pub object: Arc<[u8]>,
+}
+
+impl Measurement {
+    pub fn size(&self, measure: &Measure) -> Option<u64> {
+        self.sizes.as_ref().map(|sizes| sizes.judged(measure))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Compiled,
+    Rejected,
+    Crashed,
+    /// Stopped at a limit: on CPU time, memory or output.
+    TimedOut,
+}

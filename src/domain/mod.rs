@@ -1,0 +1,29 @@
+//! The project's words as types. Nothing here does I/O.
+
+mod build;
+mod cause;
+mod comparison;
+mod culprit;
+mod finding;
+mod id;
+mod live;
+mod measurement;
+mod problem;
+mod program;
+mod sizes;
+mod text;
+mod validity;
+
+pub use build::{Build, Compiler, Family};
+pub use cause::{Cause, CauseKey, Reason, Status};
+pub use comparison::{Comparison, Kind, Side, Threshold};
+pub use culprit::{Alternative, Culprit, Explanation, Parting, Strength};
+pub use finding::{Finding, Judgement, Recheck, Verdict};
+pub use id::{CauseId, FindingId, ProgramId};
+pub use live::{GeneratorLive, GeneratorState, Live, Request, Sample, Stage, Tally};
+pub use measurement::{Measurement, Outcome};
+pub use problem::{Hint, Problem};
+pub use program::{File, Language, Origin, Program, Seed};
+pub use sizes::{Class, Measure, Section, Sizes};
+pub use text::{counted, grouped, printable, signed};
+pub use validity::{Validation, Validity};

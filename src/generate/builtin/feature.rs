@@ -1,0 +1,87 @@
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use strum::VariantArray;
+
+/// Something that a program may use. Each program draws a few, which is what makes programs differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Feature {
+    // Types and storage
+    Narrow,
+    Wide,
+    Floats,
+    Globals,
+    Statics,
+    Pointers,
+    Restrict,
+    Structs,
+    Nested,
+    BitFields,
+    Packed,
+    Constants,
+    // Expressions
+    Division,
+    Shifts,
+    Ternary,
+    Logic,
+    Casts,
+    BigNumbers,
+    MinMax,
+    Rotate,
+    ByteSwap,
+    Saturate,
+    Builtins,
+    Tables,
+    Helpers,
+    Membership,
+    // Control flow
+    If,
+    Ladder,
+    EarlyReturn,
+    Switch,
+    ValueSwitch,
+    Goto,
+    For,
+    TinyLoop,
+    Countdown,
+    While,
+    DoWhile,
+    Stride,
+    Walk,
+    LoopExit,
+    NestedLoops,
+    Converge,
+    Recursion,
+    // Data
+    LocalArray,
+    StructInit,
+    StructCopy,
+    ByValue,
+    Unions,
+    Aliases,
+    Volatile,
+    Vectors,
+    // Calls
+    Calls,
+    Strings,
+    Callbacks,
+    Procedures,
+    // Idioms
+    Fill,
+    Copy,
+    Reduce,
+    Search,
+    Elementwise,
+    Unrolled,
+    Serialise,
+    Swap,
+    Checksum,
+    Overflow,
+    Matrix,
+}
+
+/// The first thing drawn from a seed, so that it can be known without writing the program.
+pub fn draw(rng: &mut impl RngExt) -> Vec<Feature> {
+    let count = rng.random_range(4..=10u32) as usize;
+    Feature::VARIANTS.sample(rng, count).copied().collect()
+}

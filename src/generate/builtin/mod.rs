@@ -1,0 +1,51 @@
+//! The `builtin` generator: small, typed, readable C, free of undefined behaviour by construction.
+//!
+//! A program's intended inputs are these. Each pointer parameter has an array of its own of at
+//! least [`ELEMENTS`] elements. A parameter named `n` is from 0 to [`MOST`]. Another parameter of
+//! type `int` or `long long` is within a thousand of zero. All else may have any value of its type.
+
+mod aggregates;
+mod calls;
+mod control;
+mod expressions;
+mod feature;
+mod idioms;
+mod loops;
+mod places;
+mod statements;
+mod value;
+mod writer;
+
+use super::{Candidate, Generator, Order};
+use crate::domain::{Language, Origin, Program, Seed};
+
+pub const NAME: &str = "builtin";
+const ELEMENTS: u32 = 256;
+const MOST: u32 = 64;
+
+pub struct Builtin;
+
+impl Generator for Builtin {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn generate(&self, order: &Order) -> Vec<Candidate> {
+        let candidate = |&seed: &Seed| {
+            // Steering picks among seeds, so a program stays a function of its seed alone.
+            let seed = order.steering.pick(seed, features);
+            Candidate::new(program(seed), features(seed))
+        };
+        order.seeds.iter().map(candidate).collect()
+    }
+}
+
+/// The same on any machine.
+pub fn program(seed: Seed) -> Program {
+    let origin = Origin { generator: Some(NAME.to_owned()), seed: Some(seed), ..Origin::default() };
+    Program::single(Language::C, writer::write(seed), origin)
+}
+
+fn features(seed: Seed) -> Vec<&'static str> {
+    feature::draw(&mut seed.rng()).into_iter().map(Into::into).collect()
+}

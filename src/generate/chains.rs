@@ -1,0 +1,154 @@
+//! The `mutate` generator: chains of mutations, from trivial programs and from findings.
+//!
+//! Many chains advance side by side, one step to a batch, so they are screened like any programs.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{Candidate, Fate, Generator, Order};
+use crate::domain::{CauseId, Finding, Language, Origin, Program, Seed, Verdict};
+use crate::mutate;
+
+pub const NAME: &str = "mutate";
+/// The latest findings that chains may start from.
+const ROOTS: usize = 200;
+/// A longer finding would give chains that nobody wants to read.
+const LONGEST_ROOT: usize = 2000;
+
+#[derive(Debug, Clone)]
+pub struct Setup {
+    pub seeds: Vec<Vec<u8>>,
+    pub steps: usize,
+    /// The only mutation to use.
+    pub mutation: Option<String>,
+}
+
+pub struct Chains {
+    seeds: Vec<Arc<Program>>,
+    steps: usize,
+    only: Option<&'static str>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each from its root to its last step.
+    waiting: Vec<Vec<Arc<Program>>>,
+    roots: VecDeque<(Arc<Program>, HashSet<CauseId>)>,
+}
+
+impl Chains {
+    pub fn new(setup: &Setup) -> Result<Self> {
+        let origin = Origin { generator: Some(NAME.to_owned()), ..Origin::default() };
+        let program = |source: &[u8]| Program::single(Language::C, source, origin.clone());
+        let only = setup
+            .mutation
+            .as_deref()
+            .map(|name| mutate::find(&program(b""), name))
+            .transpose()?
+            .map(|mutation| mutation.name);
+        let mut chains = Self { seeds: Vec::new(), steps: setup.steps, only, state: Mutex::default() };
+        let takes_a_step = |seed: &Program| {
+            (0..8).any(|attempt| mutate::any(seed, Seed(attempt), |mutation| chains.allows(mutation.name)).is_some())
+        };
+        chains.seeds = setup.seeds.iter().map(|source| program(source)).filter(takes_a_step).map(Arc::new).collect();
+        Ok(chains)
+    }
+
+    fn allows(&self, mutation: &str) -> f64 {
+        f64::from(self.only.is_none_or(|only| only == mutation))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn next_chain(&self, seed: Seed) -> Option<Vec<Arc<Program>>> {
+        let (mut state, mut rng) = (self.state(), seed.nth(0).rng());
+        state.waiting.pop().or_else(|| {
+            let finding = state.roots.make_contiguous().choose(&mut rng).filter(|_| rng.random_ratio(1, 3));
+            Some(vec![Arc::clone(finding.map(|(program, _)| program).or_else(|| self.seeds.choose(&mut rng))?)])
+        })
+    }
+}
+
+impl Generator for Chains {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn needs(&self) -> Option<String> {
+        self.seeds.is_empty().then(|| "a seed that its mutations apply to".to_owned())
+    }
+
+    fn generate(&self, order: &Order) -> Vec<Candidate> {
+        let step = |&seed: &Seed| {
+            let ancestors = self.next_chain(seed)?;
+            let (mut program, mutation) = mutate::any(ancestors.last()?, seed, |mutation| {
+                self.allows(mutation.name) * order.steering.weight(mutation.name)
+            })?;
+            program.origin.generator = Some(NAME.to_owned());
+            Some(Candidate { ancestors, ..Candidate::new(program, vec![mutation.name]) })
+        };
+        order.seeds.iter().filter_map(step).collect()
+    }
+
+    fn hear(&self, candidate: &Candidate, fate: &Fate) {
+        let mut state = self.state();
+        let root = candidate
+            .ancestors
+            .first()
+            .and_then(|first| state.roots.iter().find(|(program, _)| program.id() == first.id()));
+        let is_old = |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.key().id()));
+        if fate.compiled && candidate.ancestors.len() < self.steps && fate.findings.iter().all(is_old) {
+            state.waiting.push([&candidate.ancestors[..], &[Arc::clone(&candidate.program)]].concat());
+        }
+    }
+
+    fn offer(&self, finding: &Finding) {
+        let program = &finding.program;
+        if finding.judgement.verdict != Verdict::Size
+            || program.language() != Language::C
+            || program.source().len() > LONGEST_ROOT
+        {
+            return;
+        }
+        let roots = &mut self.state().roots;
+        match roots.iter_mut().find(|(root, _)| root.id() == program.id()) {
+            Some((_, causes)) => drop(causes.insert(finding.key().id())),
+            None => roots.push_back((Arc::clone(program), HashSet::from([finding.key().id()]))),
+        }
+        if roots.len() > ROOTS {
+            roots.pop_front();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generate::Steering;
+
+    /// How many ancestors each of a run of programs has, if each meets this fate.
+    fn depths(compiled: bool) -> Vec<usize> {
+        let chains =
+            Chains::new(&Setup { seeds: vec![b"int f(int a) {\n  return a;\n}\n".to_vec()], steps: 3, mutation: None })
+                .unwrap();
+        let depth = |seed| {
+            let candidate = chains.generate(&Order { seeds: &[Seed(seed)], steering: &Steering::default() }).remove(0);
+            chains.hear(&candidate, &Fate { compiled, findings: &[] });
+            candidate.ancestors.len()
+        };
+        (0..5).map(depth).collect()
+    }
+
+    #[test]
+    fn a_chain_ends_at_its_limit_or_at_a_step_that_does_not_compile() {
+        assert_eq!(depths(true), [1, 2, 3, 1, 2]);
+        assert_eq!(depths(false), [1; 5]);
+    }
+}

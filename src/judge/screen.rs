@@ -1,0 +1,139 @@
+//! Many programs to one compiler process. It only picks the programs worth compiling alone.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use crate::domain::{Build, Comparison, Measurement, Outcome, Program, Threshold};
+use crate::language::batch::{self, Member};
+use crate::size::{self, Share};
+use crate::toolchain::{Lab, family};
+
+/// An estimate can be off by a short jump or by some padding, so near misses are compiled alone too.
+const SLACK: u64 = 2;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Estimate {
+    Compiled(Share),
+    Rejected,
+    /// It crashed or hung.
+    Failed,
+}
+
+impl Estimate {
+    pub fn size(self) -> Option<u64> {
+        match self {
+            Self::Compiled(share) => Some(share.size),
+            _ => None,
+        }
+    }
+}
+
+/// Programs that are compiled together, once for each build.
+pub struct Screen<'a> {
+    programs: Vec<&'a Program>,
+    /// `None` for a program that must be compiled alone.
+    members: Vec<Option<Member>>,
+    estimates: HashMap<Build, Vec<Option<Estimate>>>,
+    refusals: Vec<Measurement>,
+}
+
+impl<'a> Screen<'a> {
+    pub fn new(programs: Vec<&'a Program>) -> Self {
+        let members = programs.iter().enumerate().map(|(number, program)| batch::member(program, number)).collect();
+        Self { programs, members, estimates: HashMap::new(), refusals: Vec::new() }
+    }
+
+    /// An estimate for each of the programs numbered in `wanted`.
+    pub fn estimate(&mut self, lab: &Lab, build: &Build, wanted: &[usize]) -> Result<Vec<Estimate>> {
+        let mut known = self.estimates.remove(build).unwrap_or_else(|| vec![None; self.programs.len()]);
+        let mut missing: Vec<usize> = wanted.iter().copied().filter(|&number| known[number].is_none()).collect();
+        missing.sort_unstable();
+        missing.dedup();
+        let flags = family::batch_flags(&lab.identify(build)?);
+        let (together, apart): (Vec<usize>, Vec<usize>) =
+            missing.into_iter().partition(|&number| flags.is_some() && self.members[number].is_some());
+        self.alone(lab, build, &apart, &mut known)?;
+        self.together(lab, build, &flags.unwrap_or_default(), &together, &mut known)?;
+        let estimates = wanted.iter().map(|&number| known[number].unwrap_or(Estimate::Failed)).collect();
+        self.estimates.insert(build.clone(), known);
+        Ok(estimates)
+    }
+
+    /// Which of `pairs` may be findings. In each, the suspect compiles the first program and the references the second.
+    pub fn hits(&mut self, lab: &Lab, comparison: &Comparison, pairs: &[(usize, usize)]) -> Result<Vec<usize>> {
+        let (ours, theirs): (Vec<usize>, Vec<usize>) = pairs.iter().copied().unzip();
+        let suspect = self.estimate(lab, &comparison.suspect, &ours)?;
+        let references: Vec<Vec<Estimate>> =
+            comparison.references.iter().map(|build| self.estimate(lab, build, &theirs)).collect::<Result<_>>()?;
+        let is_hit = |&at: &usize| {
+            let references = || references.iter().map(|estimates| estimates[at]);
+            let sizes = suspect[at].size().zip(references().filter_map(Estimate::size).min());
+            references().chain([suspect[at]]).any(|estimate| estimate == Estimate::Failed)
+                || sizes.is_some_and(|(ours, theirs)| may_meet(comparison.threshold, ours, theirs))
+        };
+        Ok((0..pairs.len()).filter(is_hit).map(|at| pairs[at].0).collect())
+    }
+
+    /// Whether every build that was given the program took it.
+    pub fn compiled(&self, number: usize) -> bool {
+        self.estimates.values().all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
+    }
+
+    pub fn refusals(&self) -> &[Measurement] {
+        &self.refusals
+    }
+
+    fn alone(&mut self, lab: &Lab, build: &Build, numbers: &[usize], known: &mut [Option<Estimate>]) -> Result<()> {
+        for &number in numbers {
+            let measurement = lab.compile(build, self.programs[number])?;
+            known[number] = Some(match measurement.size(&lab.measure) {
+                Some(size) => Estimate::Compiled(Share { size, code: size::code_hash(&measurement.object) }),
+                None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
+                None => Estimate::Failed,
+            });
+            self.refusals.extend((measurement.outcome == Outcome::Rejected).then_some(measurement));
+        }
+        Ok(())
+    }
+
+    fn together(
+        &mut self,
+        lab: &Lab,
+        build: &Build,
+        flags: &[&str],
+        numbers: &[usize],
+        known: &mut [Option<Estimate>],
+    ) -> Result<()> {
+        if numbers.len() < 2 {
+            return self.alone(lab, build, numbers, known);
+        }
+        let joined = batch::join(numbers.iter().filter_map(|&number| self.members[number].as_ref()));
+        let measurement = lab.compile(&build.with(flags), &joined)?;
+        let shares = size::attribute(&measurement.object, self.programs.len(), &lab.measure, batch::owner);
+        if let Ok(shares) = shares {
+            // A program that seems to have no code may have been dropped whole, or have symbols of another form.
+            let (empty, sized): (Vec<usize>, Vec<usize>) =
+                numbers.iter().partition(|&&number| shares[number].size == 0);
+            sized.into_iter().for_each(|number| known[number] = Some(Estimate::Compiled(shares[number])));
+            return self.alone(lab, build, &empty, known);
+        }
+        let blamed = batch::blamed(&measurement.output);
+        let (named, rest): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|number| blamed.contains(number));
+        match measurement.outcome {
+            // Halving would wait out the limit once for each step.
+            Outcome::TimedOut => self.alone(lab, build, numbers, known),
+            _ if !named.is_empty() => {
+                self.alone(lab, build, &named, known)?;
+                self.together(lab, build, flags, &rest, known)
+            }
+            _ => numbers
+                .chunks(numbers.len().div_ceil(2))
+                .try_for_each(|half| self.together(lab, build, flags, half, known)),
+        }
+    }
+}
+
+fn may_meet(threshold: Threshold, suspect: u64, reference: u64) -> bool {
+    suspect > reference && threshold.is_met(suspect + SLACK, reference)
+}

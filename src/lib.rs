@@ -1,0 +1,18 @@
+//! The parts of the `bloathound` binary. They are public for its tests and benchmarks, and are no API.
+#![doc(hidden)]
+
+pub mod campaign;
+pub mod cli;
+pub mod commands;
+pub mod config;
+pub mod domain;
+pub mod generate;
+pub mod judge;
+pub mod language;
+pub mod mutate;
+pub mod process;
+pub mod report;
+pub mod size;
+pub mod store;
+pub mod toolchain;
+pub mod tui;

@@ -1,0 +1,74 @@
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::leftovers::{self, Leftover};
+use crate::domain::{File, Hint, Problem};
+
+const NO_ROOM: &str = "free some space there, or set TMPDIR to another folder";
+
+/// A temporary folder, removed when this is dropped or the process ends.
+#[derive(Debug)]
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        // It is listed before it exists, so that no moment is left in which `kill -9` leaks it.
+        let name = format!("bloathound-{:016x}", rand::random::<u64>());
+        let scratch = Self(std::path::absolute(std::env::temp_dir().join(name))?);
+        leftovers::add(&Leftover::Folder(scratch.0.clone()));
+        let made = std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(&scratch.0);
+        made.hint(|| format!("can't make a folder in {}", std::env::temp_dir().display()), NO_ROOM)?;
+        Ok(scratch)
+    }
+
+    pub fn holding<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Self> {
+        let scratch = Self::new()?;
+        files.into_iter().try_for_each(|file| scratch.write(&file.name, &file.bytes).map(drop))?;
+        Ok(scratch)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        // Names come from workspaces, and a workspace can be a stranger's.
+        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+            bail!(Problem::new(
+                format!("the file name `{name}` leads out of its program's folder"),
+                "this workspace is damaged; use another with --dir"
+            ));
+        }
+        let path = self.0.join(name);
+        let folder = path.parent().filter(|&folder| folder != self.0);
+        let written = folder.map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, bytes));
+        written.hint(|| format!("can't write to {}", std::env::temp_dir().display()), NO_ROOM)?;
+        Ok(path)
+    }
+
+    /// The error for a child that found the disk full.
+    pub fn full() -> Problem {
+        Problem::new(format!("no space is left in {}", std::env::temp_dir().display()), NO_ROOM)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(&self.0);
+        leftovers::remove(&Leftover::Folder(std::mem::take(&mut self.0)));
+    }
+}
+
+pub(super) fn remove(folder: &Path) {
+    // A child that was just killed can still make one last file.
+    for _ in 0..5 {
+        match std::fs::remove_dir_all(folder) {
+            Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => {
+                std::thread::sleep(Duration::from_millis(20))
+            }
+            _ => return,
+        }
+    }
+}

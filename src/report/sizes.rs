@@ -1,0 +1,70 @@
+use std::collections::BTreeSet;
+
+use strum::VariantArray;
+
+use crate::domain::{Class, Judgement, Sizes};
+use crate::size;
+
+/// A class, a section or a function, in both builds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SizeRow {
+    pub name: String,
+    /// 0 for the total and for a class, 1 for a section, 2 for a function.
+    pub depth: usize,
+    pub reference: Option<u64>,
+    pub suspect: Option<u64>,
+    pub judged: bool,
+}
+
+impl SizeRow {
+    pub fn growth(&self) -> i64 {
+        (self.suspect.unwrap_or(0) as i64).saturating_sub(self.reference.unwrap_or(0) as i64)
+    }
+}
+
+/// Empty unless both builds compiled. Within each group, what grew most comes first.
+pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
+    let (Some(suspect), Some(reference)) = (&judgement.suspect.sizes, &judgement.reference.sizes) else {
+        return Vec::new();
+    };
+    let row = |name: &str, depth, judged, bytes: &dyn Fn(&Sizes) -> Option<u64>| SizeRow {
+        name: name.to_owned(),
+        depth,
+        reference: bytes(reference),
+        suspect: bytes(suspect),
+        judged,
+    };
+    let by_growth = |mut rows: Vec<SizeRow>| {
+        rows.sort_by_key(|row| std::cmp::Reverse(row.growth()));
+        rows
+    };
+    let mut rows = vec![row("size", 0, true, &|sizes| Some(sizes.judged(&judgement.measure)))];
+    for &class in Class::VARIANTS {
+        let judged = judgement.measure.counts(class);
+        let all = [suspect, reference].into_iter().flat_map(|sizes| &sizes.sections);
+        let sections: BTreeSet<&String> =
+            all.filter(|(_, section)| section.class == class).map(|(name, _)| name).collect();
+        if sections.is_empty() {
+            continue;
+        }
+        rows.push(row(&class.to_string(), 0, judged, &|sizes| Some(sizes.class(class))));
+        rows.extend(by_growth(
+            sections
+                .into_iter()
+                .map(|name| row(name, 1, judged, &|sizes| sizes.sections.get(name).map(|section| section.bytes)))
+                .collect(),
+        ));
+        if class == Class::Code {
+            let functions: BTreeSet<&String> = suspect.functions.keys().chain(reference.functions.keys()).collect();
+            rows.extend(by_growth(
+                functions
+                    .into_iter()
+                    .map(|symbol| {
+                        row(&size::demangle(symbol), 2, judged, &|sizes| sizes.functions.get(symbol).copied())
+                    })
+                    .collect(),
+            ));
+        }
+    }
+    rows
+}

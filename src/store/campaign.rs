@@ -1,0 +1,63 @@
+//! The campaign's own state, and the requests left for it.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use anyhow::Result;
+use rusqlite::params;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Json, Store, Writer, first, json, rows};
+use crate::domain::{Comparison, Live, Request, Seed};
+
+/// Names one value of the campaign's state.
+pub struct Key<T>(&'static str, PhantomData<T>);
+
+impl Key<()> {
+    pub const LIVE: Key<Live> = Key("live", PhantomData);
+    /// The seed of runs that name none.
+    pub const SEED: Key<Seed> = Key("seed", PhantomData);
+    /// How many programs each generator has drawn from each seed, so that a campaign resumes with new ones.
+    pub const CURSORS: Key<BTreeMap<String, u64>> = Key("cursors", PhantomData);
+    pub const CHOICE: Key<Choice> = Key("choice", PhantomData);
+    /// Grows with every change to findings and causes.
+    pub const REVISION: Key<u64> = Key("revision", PhantomData);
+}
+
+/// The comparisons that the user last chose, by flags or in the explorer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub comparisons: Vec<Comparison>,
+    /// The config's comparisons that the user changed into these. Any other config beats the choice.
+    pub over: Vec<Comparison>,
+}
+
+impl Store {
+    pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>> {
+        self.read(|db| first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value")))
+    }
+
+    pub fn take_requests(&self) -> Result<Vec<Request>> {
+        let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>("number")?, json::<Request>(row, "request").ok()));
+        let requests = self.read(|db| rows(db, "SELECT * FROM requests ORDER BY number", [], read))?;
+        if let Some((last, _)) = requests.last() {
+            self.write(|writer| writer.run("DELETE FROM requests WHERE number <= ?", [last]))?;
+        }
+        Ok(requests.into_iter().filter_map(|(_, request)| request).collect())
+    }
+}
+
+impl Writer<'_> {
+    pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", params![key.0, Json(value)]).map(drop)
+    }
+
+    pub fn request(&self, request: &Request) -> Result<()> {
+        self.run("INSERT INTO requests (request) VALUES (?)", [Json(request)]).map(drop)
+    }
+
+    pub(super) fn touch(&self) -> Result<()> {
+        self.run("INSERT INTO meta VALUES (?, '1') ON CONFLICT DO UPDATE SET value = value + 1", [Key::REVISION.0])
+            .map(drop)
+    }
+}

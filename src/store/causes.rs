@@ -1,0 +1,180 @@
+use anyhow::{Context, Result};
+use rusqlite::{Connection, params};
+
+use super::{Json, Store, Writer, first, id, json, now, rows, time};
+use crate::domain::{Cause, CauseId, CauseKey, Compiler, Status};
+
+const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.kept + c.dropped AS findings,
+    f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator FROM causes c JOIN findings f ON f.id = c.best";
+
+/// A status with its note.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mark {
+    pub cause: CauseId,
+    pub status: Status,
+    pub note: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct LogEntry {
+    pub at: jiff::Timestamp,
+    pub text: String,
+}
+
+pub(super) struct Standing {
+    pub kept: u64,
+    pub best_merit: Option<f64>,
+    pub status: Status,
+}
+
+impl Writer<'_> {
+    /// Makes the cause if it is new, and says how it stands.
+    pub(super) fn enter(&self, key: &CauseKey) -> Result<Standing> {
+        let id = key.id();
+        self.run(
+            "INSERT OR IGNORE INTO causes (id, key, found_at, status) VALUES (?, ?, ?, ?)",
+            params![id.as_str(), Json(key), now(), Json(Status::Open)],
+        )?;
+        let sql = "SELECT kept, status, (SELECT merit FROM findings WHERE id = best) AS merit FROM causes WHERE id = ?";
+        let read = |row: &rusqlite::Row| {
+            Ok(Standing {
+                kept: row.get::<_, i64>("kept")? as u64,
+                best_merit: row.get("merit")?,
+                status: json(row, "status")?,
+            })
+        };
+        first(&self.0, sql, [id.as_str()], read)?.context("a cause went missing")
+    }
+
+    /// Notes that a cause has `change` more findings, and picks its best again.
+    pub(super) fn recount(&self, cause: &CauseId, change: i64) -> Result<()> {
+        let sql = "UPDATE causes SET kept = kept + ?2, folded_into = NULL, best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC LIMIT 1) WHERE id = ?1";
+        self.run(sql, params![cause.as_str(), change])?;
+        self.touch()
+    }
+
+    /// A finding has moved. Its status follows it, and a cause left empty leads to where it went.
+    pub(super) fn follow(&self, from: &CauseId, to: &CauseId) -> Result<()> {
+        let word = |cause: &CauseId| {
+            let read = |row: &rusqlite::Row| {
+                Ok((row.get::<_, i64>("status_at")?, json::<Status>(row, "status")?, row.get::<_, String>("note")?))
+            };
+            first(&self.0, "SELECT * FROM causes WHERE id = ?", [cause.as_str()], read)?.context("a cause went missing")
+        };
+        let (moved, own) = (word(from)?, word(to)?);
+        let (later, earlier) = if moved.0 > own.0 { (&moved, &own) } else { (&own, &moved) };
+        self.run(
+            "UPDATE causes SET status_at = ?, status = ?, note = ? WHERE id = ?",
+            params![later.0, Json(later.1), later.2, to.as_str()],
+        )?;
+        if earlier.0 > 0 && earlier.0 != later.0 {
+            self.log(
+                to,
+                &format!(
+                    "a finding came from {}: {} stands over the earlier {}",
+                    from.short(),
+                    later.1,
+                    describe(earlier.1, &earlier.2)
+                ),
+            )?;
+        }
+        // What it only counted can't be sorted into the new causes.
+        self.run(
+            "UPDATE causes SET folded_into = ?, dropped = 0 WHERE id = ? AND kept = 0",
+            [to.as_str(), from.as_str()],
+        )
+        .map(drop)
+    }
+
+    /// A new finding reopens its cause, and the same cause on any older compiler, if that was marked `fixed`. Gives its cause's status.
+    pub(super) fn reopen_if_fixed(&self, key: &CauseKey, status: Status) -> Result<Status> {
+        let release = |key: &CauseKey| {
+            Compiler { family: key.family, version: Some(key.versions[0].clone()), target: None }.release()
+        };
+        let read = |row: &rusqlite::Row| Ok((json::<CauseKey>(row, "key")?, row.get::<_, String>("note")?));
+        for (fixed, note) in rows(&self.0, r#"SELECT key, note FROM causes WHERE status = '"fixed"'"#, [], read)? {
+            let same = CauseKey { versions: key.versions.clone(), ..fixed.clone() } == *key;
+            if same && release(key) >= release(&fixed) {
+                self.log(&fixed.id(), &format!("found again on {} {}", key.family, key.versions[0]))?;
+                self.mark(&Mark { cause: fixed.id(), status: Status::Open, note })?;
+                self.run("UPDATE causes SET seen = 0 WHERE id = ?", [fixed.id().as_str()])?;
+            }
+        }
+        Ok(if status == Status::Fixed { Status::Open } else { status })
+    }
+
+    pub fn mark(&self, mark: &Mark) -> Result<()> {
+        self.run(
+            "UPDATE causes SET status = ?, note = ?, status_at = ?, seen = 1 WHERE id = ?",
+            params![Json(mark.status), mark.note, now(), mark.cause.as_str()],
+        )?;
+        self.log(&mark.cause, &format!("marked {}", describe(mark.status, &mark.note)))
+    }
+
+    pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {
+        self.run("UPDATE causes SET seen = 1 WHERE id = ?", [cause.as_str()])?;
+        self.touch()
+    }
+
+    pub(super) fn log(&self, cause: &CauseId, text: &str) -> Result<()> {
+        self.run("INSERT INTO log VALUES (?, ?, ?)", params![cause.as_str(), now(), text])?;
+        self.touch()
+    }
+}
+
+fn describe(status: Status, note: &str) -> String {
+    if note.is_empty() { status.to_string() } else { format!("{status}: {note}") }
+}
+
+fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
+    Ok(Cause {
+        id: id(row, "id")?,
+        key: json(row, "key")?,
+        status: json(row, "status")?,
+        note: row.get("note")?,
+        findings: row.get::<_, i64>("findings")? as u64,
+        is_new: !row.get::<_, bool>("seen")?,
+        found_at: time(row, "found_at")?,
+        best: id(row, "best")?,
+        builds: row.get("builds")?,
+        gap: row.get("gap")?,
+        percent: row.get("percent")?,
+        source_bytes: row.get::<_, i64>("source_bytes")? as u64,
+        merit: row.get("merit")?,
+        validity: json(row, "validity")?,
+        recheck: json(row, "recheck")?,
+        generator: row.get("generator")?,
+    })
+}
+
+fn unfold(db: &Connection, id: &CauseId) -> Result<Option<Cause>> {
+    let sql = format!(
+        "WITH RECURSIVE way(id) AS (SELECT ? UNION SELECT folded_into FROM causes JOIN way USING (id)) {SELECT} WHERE c.id IN way"
+    );
+    first(db, &sql, [id.as_str()], cause)
+}
+
+impl Store {
+    /// What an engineer would read first comes first.
+    pub fn causes(&self) -> Result<Vec<Cause>> {
+        let mut causes = self.read(|db| rows(db, SELECT, [], cause))?;
+        causes.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| a.id.cmp(&b.id)));
+        Ok(causes)
+    }
+
+    /// The cause, or the one that it was folded into.
+    pub fn cause(&self, id: &CauseId) -> Result<Cause> {
+        self.read(|db| unfold(db, id)?.with_context(|| format!("the workspace has no cause {id}")))
+    }
+
+    pub fn cause_count(&self) -> Result<u64> {
+        self.read(|db| {
+            Ok(first(db, "SELECT count(best) FROM causes", [], |row| row.get::<_, i64>(0))?.unwrap_or(0) as u64)
+        })
+    }
+
+    pub fn log(&self, cause: &CauseId) -> Result<Vec<LogEntry>> {
+        let read = |row: &rusqlite::Row| Ok(LogEntry { at: time(row, "at")?, text: row.get("text")? });
+        self.read(|db| rows(db, "SELECT at, text FROM log WHERE cause = ? ORDER BY rowid", [cause.as_str()], read))
+    }
+}

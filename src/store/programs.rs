@@ -1,0 +1,110 @@
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, params};
+
+use super::{Json, Store, Writer, first, json, rows};
+use crate::domain::{File, Origin, Program, ProgramId};
+
+/// The most programs that one chain's tree is shown with.
+const LARGEST_TREE: usize = 400;
+
+/// A program's place in a chain.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Link {
+    pub id: ProgramId,
+    pub origin: Origin,
+}
+
+impl Writer<'_> {
+    pub(super) fn put_blob(&self, bytes: &[u8]) -> Result<String> {
+        let hash = blake3::hash(bytes).to_hex()[..32].to_owned();
+        if first(&self.0, "SELECT 1 FROM blobs WHERE hash = ?", [&hash], |_| Ok(()))?.is_none() {
+            self.run("INSERT INTO blobs VALUES (?, ?)", params![hash, zstd::bulk::compress(bytes, 1)?])?;
+        }
+        Ok(hash)
+    }
+
+    /// A program that is there already keeps its first origin, so chains have no cycles.
+    pub fn put_program(&self, program: &Program) -> Result<()> {
+        if first(&self.0, "SELECT 1 FROM programs WHERE id = ?", [program.id().as_str()], |_| Ok(()))?.is_some() {
+            return Ok(());
+        }
+        let files: Vec<(&str, String)> =
+            program.files().map(|file| Ok((file.name.as_str(), self.put_blob(&file.bytes)?))).collect::<Result<_>>()?;
+        let parent = program.origin.parent.as_ref().map(ProgramId::as_str);
+        let values = params![
+            program.id().as_str(),
+            parent,
+            Json(program.language()),
+            Json(program.context()),
+            Json(&program.origin),
+            Json(files)
+        ];
+        self.run("INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+}
+
+pub(super) fn blob(db: &Connection, hash: &str) -> Result<Vec<u8>> {
+    let packed: Option<Vec<u8>> = first(db, "SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| row.get(0))?;
+    zstd::decode_all(&packed.unwrap_or_default()[..]).context("a file in the workspace is damaged")
+}
+
+pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {
+    let read = |row: &rusqlite::Row| {
+        Ok((
+            json(row, "language")?,
+            json(row, "context")?,
+            json(row, "origin")?,
+            json::<Vec<(String, String)>>(row, "files")?,
+        ))
+    };
+    let (language, context, origin, files) = first(db, "SELECT * FROM programs WHERE id = ?", [id.as_str()], read)?
+        .with_context(|| format!("the workspace has no program {id}"))?;
+    let mut files = files.into_iter().map(|(name, hash)| Ok(File::new(name, blob(db, &hash)?)));
+    let main = files.next().context("a program in the workspace has no files")??;
+    Ok(Arc::new(Program::new(language, main, files.collect::<Result<_>>()?, context, origin)))
+}
+
+impl Store {
+    pub fn program(&self, id: &ProgramId) -> Result<Arc<Program>> {
+        self.read(|db| program(db, id))
+    }
+
+    /// The chain from its root to `id`, and then its branches: those nearest to `id` first, each after its parent.
+    pub fn tree(&self, id: &ProgramId) -> Result<Vec<Link>> {
+        let link = |row: &rusqlite::Row| Ok(Link { id: super::id(row, "id")?, origin: json(row, "origin")? });
+        self.read(|db| {
+            let (mut tree, mut seen) = (Vec::new(), HashSet::new());
+            let mut next = Some(id.clone());
+            while let Some(id) = next.take().filter(|id| seen.insert(id.clone())) {
+                let found = first(db, "SELECT id, origin FROM programs WHERE id = ?", [id.as_str()], link)?;
+                next = found.as_ref().and_then(|link| link.origin.parent.clone());
+                tree.splice(0..0, found);
+            }
+            // A campaign hangs hundreds of chains on each seed, and they are no part of this one.
+            let is_shared =
+                |link: &&Link| link.origin.parent.is_none() && link.id != *id && link.origin.generator.is_some();
+            let mut open: Vec<(ProgramId, bool)> =
+                tree.iter().map(|link| (link.id.clone(), is_shared(&link))).collect();
+            while let Some((parent, shared)) = open.pop().filter(|_| tree.len() < LARGEST_TREE) {
+                let children = rows(
+                    db,
+                    "SELECT id, origin FROM programs WHERE parent = ? ORDER BY rowid DESC LIMIT 200",
+                    [parent.as_str()],
+                    link,
+                )?;
+                for child in children
+                    .into_iter()
+                    .rev()
+                    .filter(|child| (!shared || child.origin.generator.is_none()) && seen.insert(child.id.clone()))
+                {
+                    open.push((child.id.clone(), false));
+                    tree.push(child);
+                }
+            }
+            Ok(tree)
+        })
+    }
+}

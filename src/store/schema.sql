@@ -1,0 +1,65 @@
+-- Times are microseconds since 1970. A column marked JSON holds the domain type of its name.
+
+-- The campaign's own state, by key. JSON.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+-- Sources, headers and objects, by their BLAKE3 hash, compressed with zstd.
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+
+CREATE TABLE programs (
+  id TEXT PRIMARY KEY,
+  parent TEXT,
+  language TEXT NOT NULL, -- JSON
+  context TEXT NOT NULL, -- JSON
+  origin TEXT NOT NULL, -- JSON
+  files TEXT NOT NULL -- JSON: [name, hash] for each, the main file first
+);
+CREATE INDEX programs_by_parent ON programs (parent) WHERE parent IS NOT NULL;
+
+-- A row with no cause is a step of a chain, with the verdict `none`.
+CREATE TABLE findings (
+  id TEXT PRIMARY KEY,
+  program TEXT NOT NULL,
+  cause TEXT,
+  found_at INTEGER NOT NULL,
+  -- From here to `generator`, what a list shows without reading the judgement.
+  merit REAL NOT NULL,
+  gap INTEGER,
+  percent REAL,
+  source_bytes INTEGER NOT NULL,
+  builds TEXT NOT NULL,
+  validity TEXT NOT NULL, -- JSON
+  recheck TEXT NOT NULL DEFAULT 'null', -- JSON
+  generator TEXT,
+  objects TEXT NOT NULL, -- JSON: the hashes of the suspect's and the reference's
+  validation TEXT NOT NULL, -- JSON
+  explanation TEXT NOT NULL, -- JSON
+  judgement TEXT NOT NULL -- JSON
+);
+CREATE INDEX findings_by_cause ON findings (cause, merit DESC);
+CREATE INDEX findings_by_program ON findings (program);
+
+CREATE TABLE causes (
+  id TEXT PRIMARY KEY,
+  key TEXT NOT NULL, -- JSON
+  found_at INTEGER NOT NULL,
+  status TEXT NOT NULL, -- JSON
+  note TEXT NOT NULL DEFAULT '',
+  status_at INTEGER NOT NULL DEFAULT 0,
+  seen INTEGER NOT NULL DEFAULT 0,
+  -- Findings that were confirmed and counted, and not kept.
+  dropped INTEGER NOT NULL DEFAULT 0,
+  kept INTEGER NOT NULL DEFAULT 0,
+  best TEXT,
+  -- Where its last finding went.
+  folded_into TEXT
+);
+
+CREATE TABLE log (cause TEXT NOT NULL, at INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE INDEX log_by_cause ON log (cause);
+
+-- From explorers to the process that owns the campaign.
+CREATE TABLE requests (number INTEGER PRIMARY KEY, request TEXT NOT NULL);
+
+-- Each build and each context that a finding has, as a JSON list of words, for `trust` to show.
+CREATE TABLE commands (words TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -1,0 +1,115 @@
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Lab, diagnostics, family};
+use crate::domain::{Build, Measurement, Outcome, Program, Sizes};
+use crate::process::{End, Finished, Limits, Scratch};
+use crate::size::{self, Unmeasurable};
+
+const OBJECT: &str = "out.o";
+const KEPT_OUTPUT: usize = 16 << 10;
+/// A large source earns a second of CPU time for each of these.
+const BYTES_A_SECOND: usize = 20_000;
+
+impl Lab {
+    /// Compiles with exactly `build`, the program's context, and what asks for an object file.
+    pub fn compile(&self, build: &Build, program: &Program) -> Result<Measurement> {
+        let compiler = self.identify(build)?;
+        let scratch = Scratch::holding(program.files())?;
+        let command = command(build, program);
+        let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
+        let limits =
+            Limits { cpu: self.limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), ..self.limits };
+        let finished = self.run(&command, &[], &scratch, limits)?;
+        let mut output = finished.text();
+        let mut measurement = Measurement {
+            build: build.clone(),
+            line: command.text().to_owned(),
+            outcome: Outcome::Rejected,
+            message: None,
+            hint: None,
+            output: String::new(),
+            sizes: None,
+            object: Default::default(),
+            compiler,
+        };
+        if finished.succeeded() {
+            let object = std::fs::read(scratch.path().join(OBJECT)).ok();
+            match sizes_of(object.as_deref(), program) {
+                Ok(sizes) => {
+                    (measurement.outcome, measurement.sizes, measurement.object) =
+                        (Outcome::Compiled, Some(sizes), object.unwrap_or_default().into())
+                }
+                Err((message, hint)) => {
+                    (measurement.message, measurement.hint) = (Some(message), Some(hint.to_owned()))
+                }
+            }
+        } else if diagnostics::says_disk_is_full(&output, &program.text()) {
+            bail!(Scratch::full());
+        } else {
+            let (outcome, message) = failure(&finished, &output, &measurement, limits);
+            (measurement.outcome, measurement.message) = (outcome, Some(message));
+        }
+        output.truncate(output.floor_char_boundary(KEPT_OUTPUT));
+        measurement.output = output;
+        Ok(measurement)
+    }
+}
+
+fn command(build: &Build, program: &Program) -> Build {
+    let name = &program.main().name;
+    // A name such as `-x.c` or `@x.c` must not be read as an option.
+    let source = if name.starts_with(['-', '@']) { format!("./{name}") } else { name.clone() };
+    let places = |slot| build.words().iter().any(|word| word.contains(slot));
+    let mut words: Vec<String> =
+        build.words().iter().map(|word| word.replace("{obj}", OBJECT).replace("{src}", &source)).collect();
+    words.extend_from_slice(program.context());
+    if !places("{src}") {
+        words.extend(["-c".to_owned(), source]);
+    }
+    if !places("{obj}") {
+        words.extend(["-o", OBJECT].map(String::from));
+    }
+    Build::from_words(words)
+}
+
+/// The sizes, or a message and a hint: an object with no code must never count as a small one.
+fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, &'static str)> {
+    let wrong_output = "the build must write an ELF object: drop -S, -E or -fsyntax-only, or place {obj}";
+    let object = object.ok_or(("the compiler wrote no object file".to_owned(), wrong_output))?;
+    let sizes = size::measure(object).map_err(|error| match error {
+        Unmeasurable::Bitcode => (error.to_string(), "drop -flto, or add -ffat-lto-objects"),
+        Unmeasurable::NotElf => (error.to_string(), wrong_output),
+    })?;
+    if sizes.functions.is_empty()
+        && sizes.class(crate::domain::Class::Code) == 0
+        && crate::language::defines_function(program)
+    {
+        let message = "the object holds no machine code, though the source defines a function";
+        return Err((
+            message.to_owned(),
+            "the compiler drops what is unused: give one function external linkage (no `static` or `inline`)",
+        ));
+    }
+    Ok(sizes)
+}
+
+fn failure(finished: &Finished, output: &str, measurement: &Measurement, limits: Limits) -> (Outcome, String) {
+    let signal = match finished.end {
+        End::Stopped(limit) => return (Outcome::TimedOut, limits.describe(limit)),
+        End::Signalled(signal) => Some(signal),
+        // A shell wrapper, or clang's driver, passes a signal on in this way.
+        End::Exited(code @ 129..=159) => Some(code - 128),
+        End::Exited(_) => None,
+    };
+    if signal == Some(libc::SIGXFSZ) || output.contains("File size limit exceeded signal") {
+        return (Outcome::TimedOut, format!("wrote a file of over {} MB", limits.file >> 20));
+    }
+    let title =
+        family::crash_title(measurement.compiler.family, output).or_else(|| signal.map(diagnostics::signal_title));
+    match title {
+        Some(title) => (Outcome::Crashed, diagnostics::normalise(&title)),
+        None => (Outcome::Rejected, diagnostics::first_error(output)),
+    }
+}

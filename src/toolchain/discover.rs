@@ -1,0 +1,206 @@
+//! Finds the compilers on `PATH`, and the comparisons worth making among them.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::{Lab, family};
+use crate::domain::{Build, Comparison, Compiler, Family, Kind, Language, Threshold};
+use crate::process::Scratch;
+
+const SPEED_LEVELS: [&str; 3] = ["-O2", "-O1", "-O3"];
+
+/// A target prefix has a hyphen of its own, which rules out wrappers such as `c99-gcc` and `afl-gcc`.
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?<prefix>(?:avr|\w+(?:-[\w.]+)+)-)?(?<driver>gcc|g\+\+|clang|clang\+\+|cc|c\+\+)(?<version>-\d+(?:\.\d+)*)?$").expect("a fixed pattern")
+});
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Installed {
+    pub name: String,
+    pub path: PathBuf,
+    pub compiler: Compiler,
+    pub levels: Vec<&'static str>,
+}
+
+impl Installed {
+    pub fn at(&self, level: &str) -> Build {
+        Build::from_words(vec![self.name.clone(), level.to_owned()])
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.compiler.arch() == std::env::consts::ARCH
+    }
+
+    fn size_levels(&self) -> Vec<&'static str> {
+        family::size_levels(self.compiler.family).iter().copied().filter(|level| self.levels.contains(level)).collect()
+    }
+
+    /// The build that asks for the least code.
+    fn smallest(&self) -> Build {
+        self.at(self.size_levels().first().unwrap_or(&"-Os"))
+    }
+}
+
+pub fn is_compiler_name(name: &str) -> bool {
+    NAME.is_match(name)
+}
+
+/// The drivers for `language`, without aliases: native ones first, and the newest of a family first.
+pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
+    let probed = lab.map(&drivers(language), |(name, path)| {
+        let build = Build::from_words(vec![name.clone()]);
+        let compiler = lab.identify(&build);
+        lab.control.check()?;
+        let Some(compiler) = compiler.ok().filter(|compiler| compiler.family != Family::Other) else { return Ok(None) };
+        let mut levels = vec!["-O0", "-O1", "-O2", "-O3", "-Os"];
+        if lab.run(&build, &["-Oz", "-E", "-x", "c", "/dev/null"], &Scratch::new()?, lab.limits)?.succeeded() {
+            levels.push("-Oz");
+        }
+        Ok(Some(Installed { name: name.clone(), path: path.clone(), compiler, levels }))
+    })?;
+    let mut seen = HashSet::new();
+    let mut installed: Vec<Installed> = probed.into_iter().flatten().collect();
+    installed.retain(|one| seen.insert((one.compiler.family, one.compiler.release(), one.compiler.machine())));
+    installed.sort_by_key(|one| {
+        (!one.is_native(), one.compiler.machine(), one.compiler.family, std::cmp::Reverse(one.compiler.release()))
+    });
+    Ok(installed)
+}
+
+/// Names on `PATH`, one for each binary, the best name first: `gcc-12` still means the same after an upgrade.
+fn drivers(language: Language) -> Vec<(String, PathBuf)> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+    let entries = folders.filter_map(|folder| std::fs::read_dir(folder).ok()).flatten().flatten();
+    let names: BTreeSet<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(|name| is_compiler_name(name))
+        .collect();
+    let mut ranked = Vec::new();
+    for name in &names {
+        let (Some(parts), Ok(path)) = (NAME.captures(name), which::which(name)) else { continue };
+        if parts["driver"].ends_with("++") == (language == Language::Cpp) {
+            let part = |group| parts.name(group).map_or("", |part| part.as_str());
+            let major_only = !part("version").is_empty() && !part("version").contains('.');
+            ranked.push((
+                (
+                    part("prefix").len(),
+                    !major_only,
+                    parts["driver"].starts_with(['c']) && !name.contains("clang"),
+                    name.len(),
+                ),
+                name.clone(),
+                path,
+            ));
+        }
+    }
+    ranked.sort();
+    let mut seen = HashSet::new();
+    let is_new = |(_, path): &(String, PathBuf)| {
+        // Only gcc's binaries are one compiler each: clang and ccache act on the name that they are called by.
+        let binary = path.canonicalize().ok().filter(|binary| {
+            binary.file_name().is_some_and(|name| ["gcc", "g++"].iter().any(|gcc| name.to_string_lossy().contains(gcc)))
+        });
+        binary.is_none_or(|binary| seen.insert(binary))
+    };
+    ranked.into_iter().map(|(_, name, path)| (name, path)).filter(is_new).collect()
+}
+
+/// `installed` must be in the order that [`discover`] gives.
+pub fn default_comparisons(installed: &[Installed]) -> Vec<Comparison> {
+    let mut comparisons = Vec::new();
+    let mut add = |kind, suspect, references| {
+        comparisons.push(Comparison { kind, suspect, references, threshold: Threshold::for_campaign(kind) })
+    };
+    let mut newest: BTreeMap<String, Vec<&Installed>> = BTreeMap::new();
+    for line in installed
+        .chunk_by(|a, b| a.compiler.family == b.compiler.family && a.compiler.machine() == b.compiler.machine())
+    {
+        for (age, one) in line.iter().enumerate() {
+            let sizes = one.size_levels();
+            for (at, level) in sizes.iter().enumerate() {
+                add(
+                    Kind::Pipeline,
+                    one.at(level),
+                    sizes[at + 1..].iter().chain(&SPEED_LEVELS).map(|level| one.at(level)).collect(),
+                );
+            }
+            let shared = |before: &Installed| sizes.iter().find(|level| before.levels.contains(level));
+            if let Some((before, level)) = line.get(age + 1).and_then(|before| Some((before, shared(before)?))) {
+                add(Kind::Version, one.at(level), vec![before.at(level)]);
+            }
+        }
+        add(Kind::DeadCode, line[0].smallest(), vec![line[0].smallest()]);
+        newest.entry(line[0].compiler.machine()).or_default().push(&line[0]);
+    }
+    for rivals in newest.values() {
+        for suspect in rivals {
+            for reference in rivals.iter().filter(|other| other.name != suspect.name) {
+                add(Kind::Cross, suspect.smallest(), vec![reference.smallest()]);
+            }
+        }
+    }
+    comparisons
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn driver_names() {
+        for name in
+            ["gcc", "cc", "gcc-12", "clang++-22", "arm-none-eabi-gcc-12.2.1", "x86_64-conda-linux-gnu-gcc", "avr-gcc"]
+        {
+            assert!(is_compiler_name(name), "{name}");
+        }
+        for name in [
+            "c99-gcc",
+            "gcc-ar-12",
+            "clang-format-15",
+            "clang-cl-22",
+            "git-clang-format",
+            "afl-clang",
+            "c++filt",
+            "./gcc",
+        ] {
+            assert!(!is_compiler_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn comparisons_stay_within_a_target() {
+        let one = |name: &str, family, version: &str, target: &str| Installed {
+            name: name.to_owned(),
+            path: PathBuf::new(),
+            compiler: Compiler { family, version: Some(version.to_owned()), target: Some(target.to_owned()) },
+            levels: vec!["-O1", "-O2", "-O3", "-Os", "-Oz"],
+        };
+        let installed = [
+            one("gcc-12", Family::Gcc, "12.2.0", "x86_64-linux-gnu"),
+            one("gcc-11", Family::Gcc, "11.3.0", "x86_64-linux-gnu"),
+            one("clang-22", Family::Clang, "22.1.0", "x86_64-pc-linux-gnu"),
+            one("avr-gcc", Family::Gcc, "5.4.0", "avr"),
+        ];
+        let lines: Vec<String> =
+            default_comparisons(&installed).iter().map(|one| format!("{} {one}", one.kind)).collect();
+        let expected = [
+            "pipeline gcc-12 -Os against -O2, -O1, -O3",
+            "version gcc-12 -Os against gcc-11 -Os",
+            "pipeline gcc-11 -Os against -O2, -O1, -O3",
+            "dead-code gcc-12 -Os against the parent",
+            "pipeline clang-22 -Oz against -Os, -O2, -O1, -O3",
+            "pipeline clang-22 -Os against -O2, -O1, -O3",
+            "dead-code clang-22 -Oz against the parent",
+            "pipeline avr-gcc -Os against -O2, -O1, -O3",
+            "dead-code avr-gcc -Os against the parent",
+            "cross gcc-12 -Os against clang-22 -Oz",
+            "cross clang-22 -Oz against gcc-12 -Os",
+        ];
+        assert_eq!(lines, expected);
+    }
+}

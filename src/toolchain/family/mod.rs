@@ -1,0 +1,134 @@
+//! All that is particular to a compiler family.
+
+mod clang;
+mod gcc;
+
+use crate::domain::{Build, Compiler, Family};
+
+/// The family and version, from what `--version` prints.
+pub(super) fn identify(banner: &str) -> (Family, Option<String>) {
+    let clang = || Some((Family::Clang, Some(clang::version(banner)?)));
+    let gcc = || Some((Family::Gcc, Some(gcc::version(banner)?)));
+    clang().or_else(gcc).unwrap_or((Family::Other, None))
+}
+
+/// gcc names its default target whatever its flags say.
+pub(super) fn narrow_target(target: &str, build: &Build) -> String {
+    match target.strip_prefix("x86_64") {
+        Some(rest) if build.argv().iter().any(|word| word == "-m32") => format!("i386{rest}"),
+        _ => target.to_owned(),
+    }
+}
+
+pub(super) fn crash_title(family: Family, output: &str) -> Option<String> {
+    match family {
+        Family::Gcc => gcc::crash_title(output),
+        Family::Clang => clang::crash_title(output),
+        Family::Other => gcc::crash_title(output).or_else(|| clang::crash_title(output)),
+    }
+}
+
+/// The pass that a crashed compiler says it was in.
+pub fn crashed_pass(output: &str) -> Option<String> {
+    gcc::crashed_pass(output).or_else(|| clang::crashed_pass(output))
+}
+
+/// The levels that ask for small code, the one that its users choose first.
+pub fn size_levels(family: Family) -> &'static [&'static str] {
+    match family {
+        Family::Clang => &["-Oz", "-Os"],
+        // gcc's -Oz only picks a few shorter instructions, so it would find each of -Os's faults again.
+        Family::Gcc | Family::Other => &["-Os"],
+    }
+}
+
+/// What keeps the programs of a batch apart. `None` if the compiler can't be given batches.
+pub fn batch_flags(compiler: &Compiler) -> Option<Vec<&'static str>> {
+    let own = match compiler.family {
+        Family::Gcc => gcc::BATCH_FLAGS,
+        Family::Clang => clang::BATCH_FLAGS,
+        Family::Other => return None,
+    };
+    Some([&["-ffunction-sections", "-fdata-sections"], own].concat())
+}
+
+/// The first group of `pattern`'s first match.
+macro_rules! capture {
+    ($pattern:literal, $text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern"));
+        PATTERN.captures($text).and_then(|found| found.get(1)).map(|group| group.as_str())
+    }};
+}
+use capture;
+
+#[cfg(test)]
+mod tests {
+    use super::super::diagnostics::normalise;
+    use super::*;
+
+    #[test]
+    fn banners() {
+        let gnu = "\nCopyright (C) 2022 Free Software Foundation, Inc.";
+        let cases = [
+            (format!("gcc-12 (Debian 12.2.0-14+deb12u1) 12.2.0{gnu}"), Family::Gcc, Some("12.2.0")),
+            (
+                format!("arm-none-eabi-gcc (Arm GNU Toolchain 13.2.rel1 (Build arm-13.7)) 13.2.1 20231009{gnu}"),
+                Family::Gcc,
+                Some("13.2.1"),
+            ),
+            (format!("gcc (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22){gnu}"), Family::Gcc, Some("8.5.0")),
+            ("Ubuntu clang version 14.0.0-1ubuntu1.1\nTarget: x".to_owned(), Family::Clang, Some("14.0.0")),
+            ("clang version 23.0.0git (https://example.org/llvm 1a2b)".to_owned(), Family::Clang, Some("23.0.0")),
+            ("tcc version 0.9.27".to_owned(), Family::Other, None),
+        ];
+        for (banner, family, version) in cases {
+            assert_eq!(identify(&banner), (family, version.map(String::from)), "{banner}");
+        }
+    }
+
+    #[test]
+    fn crash_titles() {
+        let stack = "PLEASE submit a bug report to x\nStack dump:\n0.\tProgram arguments: clang\n";
+        let frames = " #0 0x7f llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/lib/a.so+0x1)\n #1 0x7f (/lib/libc.so.6+0x3)\n #2 0x7f clang::ASTContext::getTypeInfoImpl(clang::Type const*) const (/lib/b.so+0x1)\n";
+        let cases = [
+            (
+                Family::Gcc,
+                "during RTL pass: expand\na.c:2:41: internal compiler error: in expand_expr, at expr.cc:10586\n"
+                    .to_owned(),
+                Some("in expand_expr"),
+            ),
+            (
+                Family::Gcc,
+                "during GIMPLE pass: vrp\nmy file.c:9:1: internal compiler error: Segmentation fault\n".to_owned(),
+                Some("Segmentation fault in pass vrp"),
+            ),
+            (
+                Family::Gcc,
+                "a.c:1:2: error: #error internal compiler error: no\n    1 | #error a: internal compiler error: no\n"
+                    .to_owned(),
+                None,
+            ),
+            (
+                Family::Clang,
+                format!("fatal error: error in backend: Cannot select: 0x55d0: i32 = ctpop t4\n{stack}"),
+                Some("Cannot select ctpop"),
+            ),
+            (
+                Family::Clang,
+                format!("clang: /x/A.cpp:12: void f(): Assertion `Width < 64 && \"wide\"' failed.\n{stack}{frames}"),
+                Some("Assertion Width < N && \"wide\""),
+            ),
+            (Family::Clang, format!("{stack}{frames}"), Some("in clang::ASTContext::getTypeInfoImpl")),
+            (
+                Family::Clang,
+                format!("{stack}2.\tRunning pass \"loop-unroll<O2>\" on function \"f\"\n"),
+                Some("in pass loop-unroll"),
+            ),
+            (Family::Clang, "a.c:1:1: error: unknown type name 'Stack dump:'\n".to_owned(), None),
+        ];
+        for (family, output, title) in cases {
+            assert_eq!(crash_title(family, &output).map(|title| normalise(&title)).as_deref(), title, "{output}");
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Compilers: finding them, asking them what they are, and running them.
+
+mod anchor;
+mod compile;
+mod diagnostics;
+mod discover;
+pub mod family;
+mod probe;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub use anchor::{anchor, anchor_arguments};
+pub use diagnostics::first_error;
+pub use discover::{Installed, default_comparisons, discover, is_compiler_name};
+
+use crate::domain::{Build, Measure};
+use crate::process::{self, Control, Finished, Limits, Scratch};
+
+pub const DEFAULT_LIMITS: Limits = Limits {
+    cpu: Duration::from_secs(10),
+    idle: Duration::from_secs(30),
+    memory: 2048 << 20,
+    output: 8 << 20,
+    file: 512 << 20,
+};
+
+/// All that a stage needs to run compilers. Clones share what is known about each compiler.
+#[derive(Clone)]
+pub struct Lab {
+    probes: Arc<probe::Probes>,
+    pub limits: Limits,
+    pub measure: Measure,
+    pub control: Control,
+    /// Work asked for by hand spreads over all cores. A campaign's worker keeps to its own.
+    parallel: bool,
+}
+
+impl Default for Lab {
+    fn default() -> Self {
+        Self::new(DEFAULT_LIMITS, Measure::default())
+    }
+}
+
+impl Lab {
+    pub fn new(limits: Limits, measure: Measure) -> Self {
+        Self { probes: Arc::default(), limits, measure, control: Control::default(), parallel: true }
+    }
+
+    pub fn under(&self, control: Control) -> Self {
+        Self { control, ..self.clone() }
+    }
+
+    pub fn measuring(&self, measure: Measure) -> Self {
+        Self { measure, ..self.clone() }
+    }
+
+    pub fn serial(&self) -> Self {
+        Self { parallel: false, ..self.clone() }
+    }
+
+    /// `work` on each item, with the results in order.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync + Send) -> Result<Vec<R>> {
+        match self.parallel {
+            true => items.par_iter().with_max_len(1).map(work).collect(),
+            false => items.iter().map(work).collect(),
+        }
+    }
+
+    /// Runs a build's compiler in `scratch`, with `arguments` after its own.
+    pub fn run(&self, build: &Build, arguments: &[&str], scratch: &Scratch, limits: Limits) -> Result<Finished> {
+        let argv = build.argv().iter().cloned().chain(arguments.iter().map(|&argument| argument.to_owned())).collect();
+        // A campaign's programs would only flush the user's compiler cache.
+        let env = [("CCACHE_DISABLE", "1")].into_iter().chain(build.env()).collect();
+        process::run(&process::Command { argv, env, dir: scratch.path(), limits }, &self.control)
+    }
+}

@@ -1,0 +1,118 @@
+//! Asks a compiler what it is. Answers are kept until its binary changes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Lab, family};
+use crate::domain::{Build, Compiler, Family, Language, Origin, Outcome, Problem, Program};
+use crate::process::{Limits, Scratch};
+
+/// Settings that vendors choose, and the macro that shows each to be on.
+const DEFAULTS: [(&str, &str); 3] = [("PIE", "__PIE__"), ("CET", "__CET__"), ("the stack protector", "__SSP")];
+
+#[derive(Default)]
+pub(super) struct Probes(Mutex<HashMap<Build, Arc<Probe>>>);
+
+struct Probe {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    compiler: Compiler,
+    defaults: OnceLock<BTreeSet<&'static str>>,
+}
+
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(path: &std::path::Path) -> Option<Stamp> {
+    std::fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+}
+
+impl Lab {
+    pub fn identify(&self, build: &Build) -> Result<Compiler> {
+        Ok(self.probe(build)?.compiler.clone())
+    }
+
+    pub fn is_installed(&self, build: &Build) -> bool {
+        locate(build).is_ok()
+    }
+
+    fn probe(&self, build: &Build) -> Result<Arc<Probe>> {
+        let bare = build.bare();
+        let probes = || self.probes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = probes().get(&bare).cloned();
+        if let Some(probe) = known.filter(|probe| probe.stamp == stamp(&probe.path)) {
+            return Ok(probe);
+        }
+        let path = locate(build)?;
+        let stamp = stamp(&path);
+        let banner = self.ask(&bare, &["--version"])?;
+        let (family, version) = family::identify(&banner);
+        let target = match (family, banner.lines().find_map(|line| line.strip_prefix("Target: "))) {
+            (_, Some(target)) => Some(target.to_owned()),
+            (Family::Other, None) => None,
+            (_, None) => {
+                self.ask(&bare, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
+            }
+        };
+        let probe =
+            Arc::new(Probe { path, stamp, compiler: Compiler { family, version, target }, defaults: OnceLock::new() });
+        probes().insert(bare, Arc::clone(&probe));
+        Ok(probe)
+    }
+
+    /// What the compiler prints, or nothing if it fails.
+    fn ask(&self, build: &Build, arguments: &[&str]) -> Result<String> {
+        let brief = Duration::from_secs(2);
+        let finished =
+            self.run(build, arguments, &Scratch::new()?, Limits { cpu: brief, idle: brief, ..self.limits })?;
+        Ok(if finished.succeeded() { String::from_utf8_lossy(&finished.stdout).into_owned() } else { String::new() })
+    }
+
+    /// A warning for each code-changing default that only one of two builds has on.
+    pub fn unfairness(&self, builds: [&Build; 2]) -> Result<Vec<String>> {
+        let mut on = Vec::new();
+        for build in builds {
+            let probe = self.probe(build)?;
+            if probe.compiler.family == Family::Other {
+                return Ok(Vec::new());
+            }
+            if probe.defaults.get().is_none() {
+                let macros = self.ask(&build.bare(), &["-dM", "-E", "-x", "c", "/dev/null"])?;
+                let _ = probe
+                    .defaults
+                    .set(DEFAULTS.iter().filter(|(_, sign)| macros.contains(sign)).map(|&(name, _)| name).collect());
+            }
+            on.push(probe.defaults.get().cloned().unwrap_or_default());
+        }
+        let warn = |name: &&str| {
+            let has = usize::from(on[1].contains(name));
+            format!("may be unfair: {name} is on in `{}` and off in `{}`", builds[has], builds[1 - has])
+        };
+        Ok(on[0].symmetric_difference(&on[1]).map(warn).collect())
+    }
+
+    /// Fails, with the compiler's own words, if a build refuses even the simplest program.
+    pub fn try_out(&self, build: &Build, language: Language) -> Result<()> {
+        let program = Program::single(language, "int f(int x);\nint f(int x) { return x + 1; }\n", Origin::default());
+        let tried = self.compile(build, &program)?;
+        if tried.outcome == Outcome::Rejected {
+            let hint = tried.hint.unwrap_or_else(|| "check the build's flags".to_owned());
+            bail!(Problem::new(
+                format!("`{build}` fails on a one-line program: {}", tried.message.unwrap_or_default()),
+                hint
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn locate(build: &Build) -> Result<PathBuf> {
+    let own_path = build.env().find(|(name, _)| *name == "PATH").map(|(_, path)| path.into());
+    let found = which::which_in(build.driver(), own_path.or_else(|| std::env::var_os("PATH")), "/");
+    let message = || format!("can't find the compiler `{}`, or it is not executable", build.driver());
+    Ok(found.map_err(|_| Problem::new(message(), "check its name; `bloathound doctor` lists what is installed"))?)
+}
