@@ -19,7 +19,6 @@ const BATCH: std::ops::RangeInclusive<u64> = 64..=128;
 const KEPT_RATES: usize = 120;
 const KEPT_SAMPLES: usize = 240;
 const KEPT_TEXTS: usize = 5;
-pub const HEAVIEST: u32 = 9;
 
 pub struct Board {
     pub plan: Plan,
@@ -172,32 +171,15 @@ impl Board {
         }
     }
 
-    pub fn obey(&self, request: Request) {
-        let state = &mut *self.state();
-        match request {
-            Request::Pause(paused) => {
-                state.live.paused = paused;
-                state.live.generators.iter_mut().for_each(|generator| generator.rates.clear());
-                self.plan.lab.control.pause(paused);
-            }
-            Request::PauseGenerator(name, paused) => {
-                if let Some(generator) =
-                    state.live.generator(&name).filter(|generator| !matches!(generator.state, GeneratorState::Needs(_)))
-                {
-                    generator.state = if paused { GeneratorState::Paused } else { GeneratorState::Running };
-                }
-                // Time spent paused earns no turns.
-                state.turns.values_mut().for_each(|turn| turn.debt = 0.0);
-            }
-            Request::Weight(name, weight) => state
-                .live
-                .generator(&name)
-                .into_iter()
-                .for_each(|generator| generator.weight = weight.clamp(1, HEAVIEST)),
-            Request::Comparisons(comparisons) => {
-                state.live.comparisons = comparisons.into_iter().filter(|one| (self.plan.is_trusted)(one)).collect()
-            }
+    pub fn obey(&self, mut request: Request) {
+        if let Request::Comparisons(comparisons) = &mut request {
+            comparisons.retain(|comparison| (self.plan.is_trusted)(comparison));
         }
+        let state = &mut *self.state();
+        state.live.obey(&request);
+        self.plan.lab.control.pause(state.live.paused);
+        // Time spent paused, or at another weight, earns no turns.
+        state.turns.values_mut().for_each(|turn| turn.debt = 0.0);
     }
 
     /// Moves the clock on, and adds a point to each plot.

@@ -10,8 +10,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
-pub use board::HEAVIEST;
-
 use crate::domain::{CauseId, Comparison, FindingId, Kind, Problem, Seed, Tally};
 use crate::generate::Generator;
 use crate::process::Control;

@@ -50,14 +50,12 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     judging::write_source(&finding.program, output)?;
     let (mut object, measure) = (json::finding(&finding, true), &finding.judgement.measure);
     let mut parts = vec![text::detail(&finding, true), finding.program.text().trim_end().to_owned()];
-    let mut log = report::transcript(&finding);
     if finding.is_found() {
         let cause = store.cause(&finding.key().id())?;
         parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
-        log.extend(store.log(&cause.id)?.iter().map(|entry| format!("# {:.0} {}", entry.at, entry.text)));
     }
     if extras.assembly {
-        parts.push(text::assembly(&finding));
+        parts.push(report::plain::assembly(&finding));
         object["assembly"] = parts.last().cloned().into();
     }
     if extras.chain {
@@ -76,6 +74,7 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
             matrix.rows.iter().flat_map(|(_, cells)| cells).map(|cell| json::side(cell, measure)).collect();
     }
     if extras.log {
+        let log = hound.history(&store, &finding)?;
         parts.push(log.join("\n"));
         object["log"] = log.into();
     }

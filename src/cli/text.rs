@@ -1,10 +1,8 @@
 //! Findings and causes as plain text.
 
-use std::fmt::Write;
-
 use crate::commands::{Chain, Matrix};
-use crate::domain::{Cause, Finding, Measure, Program, signed};
-use crate::report::{self, AssemblyRow};
+use crate::domain::{Cause, Finding, Measure, Program};
+use crate::report;
 
 pub const CAUSE_HEADING: &str = "id        status     findings      gap         title";
 
@@ -29,55 +27,8 @@ pub fn line(finding: &Finding, stored: bool) -> String {
     format!("{id}{:<9}  {}", finding.judgement.comparison.kind, report::headline(finding))
 }
 
-/// The line, the size diff and the remarks.
 pub fn detail(finding: &Finding, stored: bool) -> String {
-    let mut text = line(finding, stored);
-    let rows = report::size_rows(&finding.judgement);
-    let width = rows.iter().map(|row| row.name.len() + row.depth).max().unwrap_or(0).min(50);
-    if !rows.is_empty() {
-        let _ = write!(text, "\n  {:width$}  reference    suspect", "");
-    }
-    for row in rows {
-        let [reference, suspect] =
-            [row.reference, row.suspect].map(|bytes| bytes.map_or("-".to_owned(), |bytes| bytes.to_string()));
-        let (name, growth) = (
-            format!("{}{}", " ".repeat(row.depth), row.name),
-            if row.growth() == 0 { String::new() } else { signed(row.growth()) },
-        );
-        let line = format!(
-            "\n  {name:width$} {reference:>10} {suspect:>10} {growth:>7}{}",
-            if row.judged || row.depth > 0 { "" } else { "  (not judged)" }
-        );
-        text += line.trim_end();
-    }
-    report::remarks(finding).iter().for_each(|remark| text += &format!("\n  {remark}"));
-    text
-}
-
-pub fn assembly(finding: &Finding) -> String {
-    let [suspect, reference] = report::side_names(finding);
-    let row = |row: AssemblyRow| match row {
-        AssemblyRow::Function(name, _) => format!("{name}:"),
-        AssemblyRow::Code(cells) => {
-            let [left, right] = cells.map(|cell| {
-                cell.map(|cell| {
-                    format!(
-                        "{} {:>4x} {:>2} {}",
-                        if cell.differs { '*' } else { ' ' },
-                        cell.offset,
-                        cell.bytes.len(),
-                        cell.text
-                    )
-                })
-                .unwrap_or_default()
-            });
-            format!("{left:<58} | {right}").trim_end().to_owned()
-        }
-    };
-    std::iter::once(format!("{reference:<58} | {suspect}"))
-        .chain(report::assembly(&finding.judgement).into_iter().map(row))
-        .collect::<Vec<_>>()
-        .join("\n")
+    format!("{}{}", line(finding, stored), report::plain::size_table(finding))
 }
 
 pub fn chain(chain: &Chain) -> String {

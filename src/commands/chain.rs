@@ -156,6 +156,24 @@ impl Hound {
         Ok(())
     }
 
+    /// The step before, under the same comparison.
+    pub fn parent_step(&self, finding: &Finding) -> Result<Finding> {
+        let store = self.store()?;
+        let parent =
+            store.program(finding.program.origin.parent.as_ref().context("this is the start of its chain")?)?;
+        let known = store
+            .judged(parent.id())?
+            .into_iter()
+            .find(|other| other.judgement.comparison.same_builds(&finding.judgement.comparison));
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let before = parent.origin.parent.as_ref().map(|id| store.program(id)).transpose()?;
+        let judged = self.judge_step(&mut Judge::default(), &parent, before.as_deref(), finding)?;
+        self.save(&[], std::slice::from_ref(&judged))?;
+        Ok(judged)
+    }
+
     /// Judges a step as `like`, another step of its chain, was judged.
     pub(super) fn judge_step(
         &self,

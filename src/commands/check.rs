@@ -12,6 +12,7 @@ use crate::store::{Keep, Store};
 use crate::{language, toolchain};
 
 /// What `FILE|ID` names.
+#[derive(Clone)]
 pub enum Target {
     /// A file, or a stored program that has not been judged.
     Program(Arc<Program>),

@@ -5,7 +5,8 @@ use anyhow::{Result, bail};
 use super::{Hound, Target};
 use crate::domain::{Cause, CauseId, Finding, Problem, ProgramId, Status, Validity};
 use crate::judge::Judge;
-use crate::store::Mark;
+use crate::report;
+use crate::store::{Mark, Store};
 
 /// Words that must all be in a cause's row. A word after `-` must not be.
 ///
@@ -169,6 +170,17 @@ impl Hound {
             .collect();
         self.restore(&after)?;
         Ok(before)
+    }
+
+    /// The exact commands, what they printed, and what has happened to the finding's cause.
+    pub fn history(&self, store: &Store, finding: &Finding) -> Result<Vec<String>> {
+        let entries = if finding.is_found() { store.log(&finding.key().id())? } else { Vec::new() };
+        let events = entries.iter().map(|entry| format!("# {} {}", entry.at.strftime("%F %R UTC"), entry.text));
+        Ok(report::transcript(finding).into_iter().chain(events).collect())
+    }
+
+    pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {
+        self.store()?.write(|writer| writer.mark_seen(cause))
     }
 
     pub fn restore(&self, marks: &[Mark]) -> Result<()> {

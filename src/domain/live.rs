@@ -38,7 +38,28 @@ impl Live {
         self.generators.iter().map(GeneratorLive::rate).fold(0.0, |sum, rate| sum + rate)
     }
 
-    pub fn generator(&mut self, name: &str) -> Option<&mut GeneratorLive> {
+    pub fn obey(&mut self, request: &Request) {
+        match request {
+            Request::Pause(paused) => {
+                self.paused = *paused;
+                self.generators.iter_mut().for_each(|generator| generator.rates.clear());
+            }
+            Request::PauseGenerator(name, paused) => {
+                if let Some(generator) =
+                    self.generator(name).filter(|generator| !matches!(generator.state, GeneratorState::Needs(_)))
+                {
+                    generator.state = if *paused { GeneratorState::Paused } else { GeneratorState::Running };
+                }
+            }
+            Request::Weight(name, weight) => self
+                .generator(name)
+                .into_iter()
+                .for_each(|generator| generator.weight = (*weight).clamp(1, GeneratorLive::HEAVIEST)),
+            Request::Comparisons(comparisons) => self.comparisons.clone_from(comparisons),
+        }
+    }
+
+    fn generator(&mut self, name: &str) -> Option<&mut GeneratorLive> {
         self.generators.iter_mut().find(|generator| generator.name == name)
     }
 }
@@ -57,6 +78,8 @@ pub struct GeneratorLive {
 }
 
 impl GeneratorLive {
+    pub const HEAVIEST: u32 = 9;
+
     pub fn rate(&self) -> f64 {
         let recent = &self.rates[self.rates.len().saturating_sub(10)..];
         recent.iter().fold(0.0, |sum, rate| sum + rate) / recent.len().max(1) as f64

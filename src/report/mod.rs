@@ -1,6 +1,7 @@
 //! A finding laid out for reading: rows of text that the explorer colours and the command line prints.
 
 mod assembly;
+pub mod plain;
 mod sizes;
 
 pub use assembly::{AssemblyRow, Cell, assembly};

@@ -37,6 +37,11 @@ impl Store {
         self.read(|db| first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value")))
     }
 
+    /// It changes whenever another connection has written.
+    pub fn stamp(&self) -> Result<i64> {
+        self.read(|db| Ok(db.pragma_query_value(None, "data_version", |row| row.get(0))?))
+    }
+
     pub fn take_requests(&self) -> Result<Vec<Request>> {
         let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>("number")?, json::<Request>(row, "request").ok()));
         let requests = self.read(|db| rows(db, "SELECT * FROM requests ORDER BY number", [], read))?;

@@ -1,0 +1,131 @@
+//! Background work. In each slot the newest request wins, and the one before is cancelled.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{App, Effect};
+use crate::commands::Hound;
+use crate::process::{Cancelled, Control};
+use crate::tui::work::Task;
+
+/// Work that ends sooner shows no spinner.
+const QUIET: Duration = Duration::from_millis(80);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    /// What the user asked for by a key.
+    Act,
+    Matrix,
+    Chain,
+    Detail,
+    Colour,
+    Findings,
+    Follow,
+    /// It lasts as long as the campaign that this explorer owns.
+    Campaign,
+}
+
+#[derive(Default)]
+pub struct Jobs {
+    running: BTreeMap<Slot, Job>,
+    started: u64,
+}
+
+struct Job {
+    number: u64,
+    label: &'static str,
+    control: Control,
+    at: Instant,
+}
+
+impl Jobs {
+    pub fn is_busy(&self, slot: Slot) -> bool {
+        self.running.contains_key(&slot)
+    }
+
+    /// Whether there was anything to cancel.
+    pub fn cancel(&mut self, slot: Slot) -> bool {
+        self.running.remove(&slot).inspect(|job| job.control.cancel()).is_some()
+    }
+
+    /// What the most important job is doing, and for how long it has.
+    pub fn progress(&self) -> Option<(String, Duration)> {
+        let job = self.running.values().find(|job| !job.label.is_empty() && job.at.elapsed() > QUIET)?;
+        Some((format!("{} {}", job.label, job.control.progress()).trim_end().to_owned(), job.at.elapsed()))
+    }
+}
+
+impl App {
+    /// Runs `work` on another thread, and gives its result to `done`. An empty label shows no progress.
+    pub(super) fn attempt<T: Send + 'static>(
+        &mut self,
+        slot: Slot,
+        label: &'static str,
+        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        done: impl FnOnce(&mut Self, Result<T>) + Send + 'static,
+    ) {
+        self.jobs.cancel(slot);
+        self.jobs.started += 1;
+        let (number, control) = (self.jobs.started, self.hound.lab.control.child());
+        let hound = self.hound.under(control.clone());
+        self.jobs.running.insert(slot, Job { number, label, control, at: Instant::now() });
+        let work = Box::new(move || -> crate::tui::work::Update {
+            let result = work(&hound);
+            Box::new(move |app| {
+                if app.jobs.running.get(&slot).is_some_and(|job| job.number == number) {
+                    app.jobs.running.remove(&slot);
+                    if !result.as_ref().is_err_and(anyhow::Error::is::<Cancelled>) {
+                        done(app, result);
+                    }
+                }
+            })
+        });
+        self.effects.push_back(Effect::Run(Task { work, in_order: false }));
+    }
+
+    /// Like [`App::attempt`], with an error shown to the user.
+    pub(super) fn spawn<T: Send + 'static>(
+        &mut self,
+        slot: Slot,
+        label: &'static str,
+        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        done: impl FnOnce(&mut Self, T) + Send + 'static,
+    ) {
+        self.attempt(slot, label, work, |app, result| app.settle(result, done));
+    }
+
+    /// A short write to the workspace. It is never cancelled, and keeps its place among the others.
+    pub(super) fn write<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        done: impl FnOnce(&mut Self, T) + Send + 'static,
+    ) {
+        let hound = self.hound.clone();
+        let work = Box::new(move || -> crate::tui::work::Update {
+            let result = work(&hound);
+            Box::new(move |app| app.settle(result, done))
+        });
+        self.effects.push_back(Effect::Run(Task { work, in_order: true }));
+    }
+
+    fn settle<T>(&mut self, result: Result<T>, done: impl FnOnce(&mut Self, T)) {
+        match result {
+            Ok(value) => done(self, value),
+            Err(error) => self.fail(&error),
+        }
+    }
+
+    /// Whether the user's last action is over. If not, it says so.
+    pub(super) fn is_free(&mut self) -> bool {
+        let busy = self.jobs.running.get(&Slot::Act).map(|job| job.label);
+        busy.inspect(|label| {
+            self.refuse(format!(
+                "still {label}: wait, or cancel it with {}",
+                self.keymap.label(crate::tui::action::Action::Back)
+            ))
+        })
+        .is_none()
+    }
+}

@@ -1,0 +1,191 @@
+//! The explorer's state. It does no I/O: it asks for effects, and is updated with their results.
+
+mod chain;
+mod comparisons;
+mod detail;
+mod dialog;
+mod inbox;
+mod input;
+mod jobs;
+mod pool;
+mod scroll;
+mod triage;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ratatui::layout::Rect;
+
+pub use chain::ChainView;
+pub use detail::{Detail, Tab};
+pub use dialog::{Dialog, Picker};
+pub use inbox::Inbox;
+pub use jobs::Slot;
+pub use pool::Pool;
+pub use scroll::Scroll;
+
+use super::Left;
+use super::action::Keymap;
+use super::theme::Theme;
+use super::work::Task;
+use crate::commands::{Hound, Target, Untrusted};
+use crate::domain::{Finding, Problem};
+use crate::store::Mark;
+
+const NOTICE_LASTS: Duration = Duration::from_secs(12);
+
+pub struct App {
+    pub hound: Hound,
+    pub theme: Arc<Theme>,
+    pub keymap: Keymap,
+    pub focus: Pane,
+    pub zoomed: bool,
+    pub tab: Tab,
+    pub pool: Pool,
+    pub inbox: Inbox,
+    pub detail: Option<Detail>,
+    pub chain: Option<ChainView>,
+    pub dialog: Option<Dialog>,
+    pub notice: Option<Notice>,
+    pub jobs: jobs::Jobs,
+    pub effects: VecDeque<Effect>,
+    /// Where the last frame put things, for the mouse.
+    pub areas: Areas,
+    /// Why there is nothing to explore.
+    pub fatal: Option<Problem>,
+    undo: Vec<Undo>,
+    last_input: Option<Instant>,
+    /// Whether a late answer from the terminal is passing through as keys.
+    in_reply: bool,
+}
+
+pub enum Effect {
+    Run(Task),
+    Copy(String),
+    Edit(Box<Finding>),
+    Leave(Left),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::VariantArray)]
+pub enum Pane {
+    Pool,
+    Inbox,
+    Source,
+    Tabs,
+}
+
+#[derive(Debug, Default)]
+pub struct Areas {
+    pub panes: Vec<(Pane, Rect)>,
+    pub tabs: Vec<(Tab, Rect)>,
+    /// The rows of each list that can be clicked.
+    pub rows: Vec<(Pane, Rect)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+    at: Instant,
+}
+
+enum Undo {
+    Marks(Vec<Mark>),
+    /// The finding that a step was taken from.
+    Step(Box<Finding>),
+}
+
+impl App {
+    pub fn new(hound: Hound, theme: Theme, keymap: Keymap) -> Self {
+        Self {
+            hound,
+            theme: Arc::new(theme),
+            keymap,
+            focus: Pane::Inbox,
+            zoomed: false,
+            tab: Tab::Sections,
+            pool: Pool::default(),
+            inbox: Inbox::default(),
+            detail: None,
+            chain: None,
+            dialog: None,
+            notice: None,
+            jobs: jobs::Jobs::default(),
+            effects: VecDeque::new(),
+            areas: Areas::default(),
+            fatal: None,
+            undo: Vec::new(),
+            last_input: None,
+            in_reply: false,
+        }
+    }
+
+    /// Starts the campaign: paused, if there is one program to look at.
+    pub fn start(&mut self, target: Option<Target>) {
+        match target {
+            None => self.launch(false),
+            Some(target) => {
+                self.inbox.follows = false;
+                self.open_target(target);
+            }
+        }
+    }
+
+    fn open_target(&mut self, target: Target) {
+        let again = target.clone();
+        self.attempt(
+            Slot::Act,
+            "judging",
+            move |hound| hound.open(target),
+            move |app, opened| match opened {
+                Ok(finding) => {
+                    app.inbox.wanted = finding.is_found().then(|| finding.key().id());
+                    app.show(finding);
+                    app.launch(true);
+                }
+                Err(error) => app.fail_to_start(&error, move |app| app.open_target(again)),
+            },
+        );
+    }
+
+    /// Asks about commands that are not accepted. For any other error, leaves with it if there is nothing to look at.
+    fn fail_to_start(&mut self, error: &anyhow::Error, retry: impl FnOnce(&mut Self) + Send + 'static) {
+        match error.downcast_ref::<Untrusted>() {
+            Some(Untrusted(commands)) => self.ask_trust(commands.clone(), retry),
+            None if self.detail.is_none() && self.inbox.causes.is_empty() => {
+                self.fatal = Some(Problem::of(error));
+                self.effects.push_back(Effect::Leave(Left::Quit));
+            }
+            None => self.fail(error),
+        }
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: false, at: Instant::now() });
+    }
+
+    /// Says why an action can't run.
+    pub fn refuse(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: true, at: Instant::now() });
+    }
+
+    pub fn fail(&mut self, error: &anyhow::Error) {
+        match error.downcast_ref::<Untrusted>() {
+            Some(Untrusted(commands)) => {
+                self.ask_trust(commands.clone(), |app| app.say("accepted; press the key again"))
+            }
+            None => self.refuse(Problem::of(error).line()),
+        }
+    }
+
+    /// Whether time alone has changed what is on the screen.
+    pub fn tick(&mut self) -> bool {
+        let expired = self.notice.take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS).is_some();
+        expired || self.jobs.progress().is_some()
+    }
+
+    fn idle_for(&self, time: Duration) -> bool {
+        self.last_input.is_none_or(|at| at.elapsed() > time)
+    }
+}

@@ -1,0 +1,101 @@
+//! The campaign, as the explorer sees and steers it. It makes no difference which process owns it.
+
+use super::{App, Pane, Scroll, Slot};
+use crate::campaign::Until;
+use crate::commands::{Hound, Launch};
+use crate::domain::{GeneratorLive, GeneratorState, Live, Request, counted};
+
+#[derive(Default)]
+pub struct Pool {
+    pub live: Live,
+    /// Whether any process owns the campaign.
+    pub is_running: bool,
+    pub scroll: Scroll,
+}
+
+impl App {
+    pub fn owns_campaign(&self) -> bool {
+        self.jobs.is_busy(Slot::Campaign)
+    }
+
+    /// Runs the campaign for as long as the explorer is open, unless another process has it.
+    pub(super) fn launch(&mut self, paused: bool) {
+        let work = move |hound: &Hound| match hound.launch(Until::default(), paused)? {
+            Launch::Started(campaign) => campaign.finish().1,
+            Launch::Taken => Ok(()),
+        };
+        self.attempt(Slot::Campaign, "", work, move |app, ended| match ended {
+            Ok(()) => app.say("attached to a campaign that another process runs; leaving does not stop it"),
+            Err(error) => app.fail_to_start(&error, move |app| app.launch(paused)),
+        });
+    }
+
+    pub fn receive_live(&mut self, live: Live) {
+        if let Some(notice) =
+            live.notices.last().filter(|&notice| self.pool.is_running && self.pool.live.notices.last() != Some(notice))
+        {
+            self.refuse(notice);
+        }
+        self.pool.live = live;
+    }
+
+    pub fn selected_generator(&self) -> Option<&GeneratorLive> {
+        self.pool.live.generators.get(self.pool.scroll.cursor)
+    }
+
+    fn request(&mut self, request: Request) {
+        // Shown at once. The campaign's next word confirms it.
+        self.pool.live.obey(&request);
+        self.write(move |hound| hound.request(&request), |_, ()| {});
+    }
+
+    pub(super) fn pause(&mut self) {
+        let generator = self.selected_generator().filter(|_| self.focus == Pane::Pool && !self.pool.live.paused);
+        match generator.map(|generator| (generator.name.clone(), generator.state.clone())) {
+            _ if !self.pool.is_running && self.owns_campaign() => self.refuse("the campaign is still starting"),
+            _ if !self.pool.is_running => self.launch(false),
+            Some((name, GeneratorState::Needs(what))) => self.refuse(format!("{name} needs {what}")),
+            Some((name, state)) => self.request(Request::PauseGenerator(name, state == GeneratorState::Running)),
+            None => self.request(Request::Pause(!self.pool.live.paused)),
+        }
+    }
+
+    pub(super) fn reweigh(&mut self, by: i32) {
+        let Some(generator) = self.selected_generator().filter(|_| self.focus == Pane::Pool).cloned() else {
+            return self.refuse("select a generator first, in the pane on the left");
+        };
+        if !self.pool.is_running {
+            return self.refuse("no campaign is running");
+        }
+        let weight = generator.weight.saturating_add_signed(by).clamp(1, GeneratorLive::HEAVIEST);
+        self.say(format!("{} has the weight {weight}", generator.name));
+        self.request(Request::Weight(generator.name, weight));
+    }
+
+    pub(super) fn open_generator(&mut self) {
+        let Some(generator) = self.selected_generator().cloned() else {
+            return self.refuse("no generator has started yet");
+        };
+        let tally = generator.tally;
+        let mut lines = vec![format!(
+            "{}, {} compiled, {}, {:.0} s of CPU time",
+            counted(tally.programs, "program"),
+            tally.compiled,
+            counted(tally.findings, "finding"),
+            tally.cpu
+        )];
+        if let GeneratorState::Needs(what) = &generator.state {
+            lines.push(format!("It needs {what}."));
+        }
+        lines.extend([
+            String::new(),
+            format!("Latest errors:{}", if generator.errors.is_empty() { " none" } else { "" }),
+        ]);
+        lines.extend(generator.errors.iter().rev().cloned());
+        lines.extend([String::new(), "Latest programs:".to_owned()]);
+        lines.extend(
+            generator.latest.iter().rev().flat_map(|program| program.lines().chain(["────"])).map(String::from),
+        );
+        self.page(generator.name, lines);
+    }
+}

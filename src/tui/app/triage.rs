@@ -1,0 +1,138 @@
+//! What the user does to a finding or a cause: set a status, undo, re-run, copy.
+
+use strum::VariantArray;
+
+use super::{App, Effect, Pane, Slot, Tab, Undo};
+use crate::domain::{CauseId, Finding, Problem, Recheck, Status, counted};
+use crate::report;
+
+impl App {
+    /// The finding on the screen, if the user's last action is over. If not, it says why.
+    pub(super) fn subject(&mut self) -> Option<Finding> {
+        let finding = self.detail.as_ref().map(|detail| detail.finding.clone());
+        if finding.is_none() {
+            self.refuse("there is no finding to work on yet");
+        }
+        finding.filter(|_| self.is_free())
+    }
+
+    pub(super) fn ask_status(&mut self) {
+        let own = match &self.detail {
+            Some(detail) if !self.inbox.follows => detail.finding.is_found().then(|| detail.finding.key().id()),
+            _ => self.inbox.selected().map(|cause| cause.id.clone()),
+        };
+        let causes: Vec<CauseId> = if self.inbox.ticked.is_empty() {
+            own.into_iter().collect()
+        } else {
+            self.inbox.ticked.iter().cloned().collect()
+        };
+        if causes.is_empty() {
+            return self.refuse("only a cause has a status, and none is selected");
+        }
+        let single = self.inbox.causes.iter().find(|cause| causes == [cause.id.clone()]);
+        let (current, note) = single.map(|cause| (cause.status, cause.note.clone())).unwrap_or_default();
+        let (is_single, count) = (single.is_some(), counted(causes.len() as u64, "cause"));
+        let items = Status::VARIANTS.iter().map(|status| (status.to_string(), String::new())).collect();
+        self.pick(format!("Status of {count}"), items, current as usize, move |app, picked| {
+            let status = Status::VARIANTS[picked];
+            app.prompt(format!("A note to go with {status}, or none"), note, move |app, note| {
+                // An empty note for many rows leaves each its own.
+                let note = Some(note).filter(|note| is_single || !note.is_empty());
+                app.inbox.ticked.clear();
+                app.write(
+                    move |hound| hound.mark(&causes, status, note.as_deref()),
+                    move |app, before| {
+                        app.undo.push(Undo::Marks(before));
+                        app.say(format!(
+                            "marked {count} {status}; {} undoes it",
+                            app.keymap.label(crate::tui::action::Action::Undo)
+                        ));
+                        app.refresh_detail();
+                    },
+                );
+            });
+        });
+    }
+
+    pub(super) fn undo(&mut self) {
+        match self.undo.pop() {
+            None => self.refuse("there is nothing to undo"),
+            Some(Undo::Step(from)) => {
+                self.inbox.follows = false;
+                self.show(*from);
+                self.say("back before that step; it stays in the chain");
+            }
+            Some(Undo::Marks(marks)) => {
+                let count = counted(marks.len() as u64, "cause");
+                self.inbox.wanted = marks.first().map(|mark| mark.cause.clone());
+                self.write(
+                    move |hound| hound.restore(&marks),
+                    move |app, ()| app.say(format!("restored the status of {count}")),
+                );
+            }
+        }
+    }
+
+    pub(super) fn rerun(&mut self) {
+        let Some(finding) = self.subject() else { return };
+        self.spawn(
+            Slot::Act,
+            "compiling",
+            move |hound| hound.rerun(&finding),
+            |app, rerun| {
+                app.say(rerun.words());
+                app.refresh_detail();
+            },
+        );
+    }
+
+    pub(super) fn rerun_all(&mut self) {
+        if !self.is_free() {
+            return;
+        }
+        let work = |hound: &crate::commands::Hound| {
+            let mut lines: Vec<(Option<Recheck>, String)> = Vec::new();
+            hound.rerun_all(|rerun| {
+                lines.push(match rerun {
+                    Ok(rerun) => (
+                        Some(rerun.recheck),
+                        format!(
+                            "{}  {}  {}",
+                            rerun.before.key().id().short(),
+                            rerun.before.builds_label(),
+                            rerun.words()
+                        ),
+                    ),
+                    Err(error) if error.is::<crate::commands::Untrusted>() => return Err(error),
+                    Err(error) => (None, Problem::of(&error).line()),
+                });
+                Ok(())
+            })?;
+            Ok(lines)
+        };
+        self.spawn(Slot::Act, "re-running", work, |app, mut lines| {
+            let count = |recheck| lines.iter().filter(|(own, _)| *own == Some(recheck)).count();
+            let title = format!(
+                "{} hold, {} changed, {} fixed",
+                count(Recheck::Holds),
+                count(Recheck::Changed),
+                count(Recheck::Fixed)
+            );
+            lines.sort_by_key(|(recheck, _)| *recheck == Some(Recheck::Holds));
+            app.page(title, lines.into_iter().map(|(_, line)| line).collect());
+        });
+    }
+
+    pub(super) fn copy(&mut self) {
+        let Some(detail) = &self.detail else { return self.refuse("there is nothing to copy yet") };
+        let finding = &detail.finding;
+        let (what, text) = match (self.focus, self.tab) {
+            (Pane::Tabs, Tab::Sections) => ("the sizes", report::plain::sizes(finding)),
+            (Pane::Tabs, Tab::Assembly) => ("the assembly", report::plain::assembly(finding)),
+            (Pane::Tabs, Tab::Log) => ("the log", detail.log.join("\n")),
+            _ => ("the source", finding.program.text().into_owned()),
+        };
+        self.effects.push_back(Effect::Copy(text));
+        self.say(format!("sent {what} to the terminal's clipboard"));
+    }
+}
