@@ -154,6 +154,15 @@ impl Board {
         state.turns.entry(live.name.clone()).or_default().debt += tally.cpu / (f64::from(live.weight.max(1)) * lean);
     }
 
+    /// Replaces an earlier count of a batch's programs.
+    pub fn recount(&self, generator: usize, before: Tally, now: Tally) {
+        let State { live, tally, .. } = &mut *self.state();
+        for tally in [tally, &mut live.generators[generator].tally] {
+            tally.programs = tally.programs + now.programs - before.programs;
+            tally.compiled = tally.compiled + now.compiled - before.compiled;
+        }
+    }
+
     pub fn pace(&self, generator: usize, programs: f64) {
         self.state().turns.entry(self.plan.generators[generator].name().to_owned()).or_default().pace += programs;
     }

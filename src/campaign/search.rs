@@ -35,10 +35,7 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
         board.pace(batch.generator, candidates.len() as f64 / batch.comparisons.len() as f64);
         Ok(())
     });
-    if search.has_begun || searched.is_ok() {
-        search.account();
-    }
-    searched
+    searched.map(|()| search.report())
 }
 
 struct Search<'a> {
@@ -51,7 +48,8 @@ struct Search<'a> {
     judges: Vec<Judge>,
     findings: Vec<Vec<Finding>>,
     found: &'a SyncSender<Found>,
-    has_begun: bool,
+    /// What the board has been told of this batch.
+    counted: Tally,
 }
 
 impl<'a> Search<'a> {
@@ -74,7 +72,7 @@ impl<'a> Search<'a> {
             judges,
             findings,
             found,
-            has_begun: false,
+            counted: Tally::default(),
         }
     }
 
@@ -86,7 +84,7 @@ impl<'a> Search<'a> {
             (0..self.candidates.len()).map(|number| (number, number)).collect()
         };
         let hits = board.timed(Stage::Screen, generator, |lab| self.screen.hits(lab, comparison, &pairs))?;
-        self.has_begun = true;
+        self.count();
         hits.into_iter()
             .try_for_each(|number| board.timed(Stage::Confirm, generator, |lab| self.confirm(lab, comparison, number)))
     }
@@ -114,14 +112,18 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn account(&self) {
-        let mut tally = Tally { programs: self.candidates.len() as u64, ..Tally::default() };
+    /// A batch counts from its first comparison on, and a later build may still refuse some of it.
+    fn count(&mut self) {
+        let compiled = (0..self.candidates.len()).filter(|&number| self.screen.compiled(number)).count() as u64;
+        let now = Tally { programs: self.candidates.len() as u64, compiled, ..Tally::default() };
+        self.board.recount(self.generator, std::mem::replace(&mut self.counted, now), now);
+    }
+
+    fn report(&self) {
         for (number, candidate) in self.candidates.iter().enumerate() {
             let fate = Fate { compiled: self.screen.compiled(number), findings: &self.findings[number] };
-            tally.compiled += u64::from(fate.compiled);
             self.board.plan.generators[self.generator].hear(candidate, &fate);
         }
-        self.board.count(self.generator, tally);
         for refusal in self.screen.refusals() {
             let words = format!("{}: {}", refusal.build, refusal.message.as_deref().unwrap_or_default());
             self.board.remember(self.generator, |live| &mut live.errors, &words);

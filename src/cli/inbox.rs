@@ -47,10 +47,12 @@ pub struct Extras {
 
 pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out: Out) -> Result<Exit> {
     let (store, finding) = (hound.store()?, hound.judged(id)?);
+    let stored = hound.finding(id).is_ok();
     judging::write_source(&finding.program, output)?;
-    let (mut object, measure) = (json::finding(&finding, true), &finding.judgement.measure);
-    let mut parts = vec![text::detail(&finding, true), finding.program.text().trim_end().to_owned()];
-    if finding.is_found() {
+    let (mut object, measure) = (json::finding(&finding, stored), &finding.judgement.measure);
+    object["program"] = serde_json::json!(finding.program.id());
+    let mut parts = vec![text::detail(&finding, stored), finding.program.text().trim_end().to_owned()];
+    if stored && finding.is_found() {
         let cause = store.cause(&finding.key().id())?;
         parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
     }

@@ -138,9 +138,10 @@ impl Hound {
             judged.retain(|other| other.judgement.comparison.same_builds(&finding.judgement.comparison));
             let program = judged.first().map_or_else(|| store.program(id), |judged| Ok(Arc::clone(&judged.program)))?;
             chain.steps.push(ChainStep { program, parent, judged: judged.into_iter().next() });
-            let children =
-                (link + 1..links.len()).rev().filter(|&child| links[child].origin.parent.as_ref() == Some(id));
-            open.extend(children.map(|child| (child, Some(chain.steps.len() - 1))));
+            let mut children: Vec<usize> =
+                (link + 1..links.len()).filter(|&child| links[child].origin.parent.as_ref() == Some(id)).collect();
+            children.sort_by_key(|&child| std::cmp::Reverse(links[child].serial));
+            open.extend(children.into_iter().map(|child| (child, Some(chain.steps.len() - 1))));
         }
         Ok(chain)
     }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::domain::{Build, Comparison, Measurement, Outcome, Program, Threshold};
+use crate::domain::{Build, Comparison, Measurement, Outcome, Program};
 use crate::language::batch::{self, Member};
 use crate::size::{self, Share};
 use crate::toolchain::{Lab, family};
 
-/// An estimate can be off by a short jump or by some padding, so near misses are compiled alone too.
+/// A rough estimate can be off by a short jump or by some padding, so near misses are compiled alone too.
 const SLACK: u64 = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,9 +68,12 @@ impl<'a> Screen<'a> {
             comparison.references.iter().map(|build| self.estimate(lab, build, &theirs)).collect::<Result<_>>()?;
         let is_hit = |&at: &usize| {
             let references = || references.iter().map(|estimates| estimates[at]);
+            let is_rough = |estimate| matches!(estimate, Estimate::Compiled(share) if share.is_rough);
+            let slack = if references().chain([suspect[at]]).any(is_rough) { SLACK } else { 0 };
             let sizes = suspect[at].size().zip(references().filter_map(Estimate::size).min());
             references().chain([suspect[at]]).any(|estimate| estimate == Estimate::Failed)
-                || sizes.is_some_and(|(ours, theirs)| may_meet(comparison.threshold, ours, theirs))
+                || sizes
+                    .is_some_and(|(ours, theirs)| ours > theirs && comparison.threshold.is_met(ours + slack, theirs))
         };
         Ok((0..pairs.len()).filter(is_hit).map(|at| pairs[at].0).collect())
     }
@@ -88,7 +91,9 @@ impl<'a> Screen<'a> {
         for &number in numbers {
             let measurement = lab.compile(build, self.programs[number])?;
             known[number] = Some(match measurement.size(&lab.measure) {
-                Some(size) => Estimate::Compiled(Share { size, code: size::code_hash(&measurement.object) }),
+                Some(size) => {
+                    Estimate::Compiled(Share { size, code: size::code_hash(&measurement.object), is_rough: false })
+                }
                 None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
                 None => Estimate::Failed,
             });
@@ -132,8 +137,4 @@ impl<'a> Screen<'a> {
                 .try_for_each(|half| self.together(lab, build, flags, half, known)),
         }
     }
-}
-
-fn may_meet(threshold: Threshold, suspect: u64, reference: u64) -> bool {
-    suspect > reference && threshold.is_met(suspect + SLACK, reference)
 }

@@ -86,6 +86,8 @@ struct Layout {
     starts: BTreeMap<u64, String>,
     modes: BTreeMap<u64, Mode>,
     relocations: BTreeMap<u64, String>,
+    /// RISC-V leaves even its branches to local labels to the linker. These are where they lead.
+    labels: BTreeMap<u64, u64>,
 }
 
 impl Layout {
@@ -106,22 +108,24 @@ impl Layout {
                 _ => {}
             }
         }
-        let named =
-            section.relocations().filter_map(|(at, relocation)| Some((at, relocation_name(file, &relocation)?)));
-        Self { starts, modes, relocations: named.collect() }
+        let (mut relocations, mut labels) = (BTreeMap::new(), BTreeMap::new());
+        for (at, relocation) in section.relocations() {
+            let RelocationTarget::Symbol(index) = relocation.target() else { continue };
+            let Ok(symbol) = file.symbol_by_index(index) else { continue };
+            if symbol.section_index() == Some(section.index()) && text(symbol.name_bytes()).starts_with(".L") {
+                labels.insert(at, symbol.address());
+            } else if let Some(name) = relocation_name(file, &symbol, &relocation) {
+                relocations.insert(at, name);
+            }
+        }
+        Self { starts, modes, relocations, labels }
     }
 }
 
-fn relocation_name(file: &object::File, relocation: &object::Relocation) -> Option<String> {
-    let RelocationTarget::Symbol(index) = relocation.target() else { return None };
-    let symbol = file.symbol_by_index(index).ok()?;
+fn relocation_name(file: &object::File, symbol: &object::Symbol, relocation: &object::Relocation) -> Option<String> {
     let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
     let name = match &section {
         Some(section) if symbol.kind() == SymbolKind::Section => text(section.name_bytes()),
-        // RISC-V relocates even its branches to local labels, which the operands already show.
-        Some(section) if class_of(section) == Some(Class::Code) && text(symbol.name_bytes()).starts_with(".L") => {
-            return None;
-        }
         _ => demangle(&text(symbol.name_bytes())),
     };
     // An x86 displacement counts from the end of the instruction, which takes up to 8 off the addend.
@@ -195,7 +199,8 @@ impl Decoders<'_> {
         let Some(number) = number.filter(|_| instruction.is_branch()) else { return };
         let mut place = if last.contains('-') { number.wrapping_neg() } else { number } as i32 as u64;
         if matches!(self.file.architecture(), Architecture::Riscv32 | Architecture::Riscv64) {
-            place = place.wrapping_add(instruction.offset);
+            let label = layout.labels.get(&(function.start + instruction.offset));
+            place = label.map_or(place.wrapping_add(instruction.offset), |label| label.wrapping_sub(function.start));
         }
         let head = &instruction.operands[..instruction.operands.len() - last.len()];
         let inside = place < function.end - function.start;

@@ -17,6 +17,8 @@ pub struct Share {
     pub size: u64,
     /// A hash of its code.
     pub code: u64,
+    /// Whether it has parts whose distances and padding may be otherwise when it is alone.
+    pub is_rough: bool,
 }
 
 /// A whole section, or one constant of a section that all the programs share.
@@ -88,5 +90,9 @@ fn lay_out(file: &object::File, pieces: &BTreeSet<Piece>, measure: &Measure) -> 
         *end = end.checked_next_multiple_of(align).unwrap_or(*end).saturating_add(bytes);
     }
     let judged = ends.iter().filter(|((class, _), _)| measure.counts(*class));
-    Share { size: judged.fold(0, |sum, (_, end)| sum.saturating_add(*end)), code: code.finish() }
+    Share {
+        size: judged.fold(0, |sum, (_, end)| sum.saturating_add(*end)),
+        code: code.finish(),
+        is_rough: pieces.len() > 1,
+    }
 }

@@ -15,6 +15,8 @@ const LARGEST_TREE: usize = 400;
 pub struct Link {
     pub id: ProgramId,
     pub origin: Origin,
+    /// A program stored later has a higher one.
+    pub serial: i64,
 }
 
 impl Writer<'_> {
@@ -74,12 +76,14 @@ impl Store {
 
     /// The chain from its root to `id`, and then its branches: those nearest to `id` first, each after its parent.
     pub fn tree(&self, id: &ProgramId) -> Result<Vec<Link>> {
-        let link = |row: &rusqlite::Row| Ok(Link { id: super::id(row, "id")?, origin: json(row, "origin")? });
+        let link = |row: &rusqlite::Row| {
+            Ok(Link { id: super::id(row, "id")?, origin: json(row, "origin")?, serial: row.get("rowid")? })
+        };
         self.read(|db| {
             let (mut tree, mut seen) = (Vec::new(), HashSet::new());
             let mut next = Some(id.clone());
             while let Some(id) = next.take().filter(|id| seen.insert(id.clone())) {
-                let found = first(db, "SELECT id, origin FROM programs WHERE id = ?", [id.as_str()], link)?;
+                let found = first(db, "SELECT rowid, id, origin FROM programs WHERE id = ?", [id.as_str()], link)?;
                 next = found.as_ref().and_then(|link| link.origin.parent.clone());
                 tree.splice(0..0, found);
             }
@@ -91,7 +95,7 @@ impl Store {
             while let Some((parent, shared)) = open.pop().filter(|_| tree.len() < LARGEST_TREE) {
                 let children = rows(
                     db,
-                    "SELECT id, origin FROM programs WHERE parent = ? ORDER BY rowid DESC LIMIT 200",
+                    "SELECT rowid, id, origin FROM programs WHERE parent = ? ORDER BY rowid DESC LIMIT 200",
                     [parent.as_str()],
                     link,
                 )?;

@@ -1,5 +1,10 @@
 //! The product, tested from outside. They are one binary, so that they link once.
 
 mod builtin;
+mod campaign;
+mod check;
+mod explorer;
+mod faults;
 mod mutations;
+mod store;
 mod support;

@@ -80,8 +80,19 @@ pub enum Feature {
     Matrix,
 }
 
+/// These tell a compiler more: a trip count, a value, that two arrays are apart, that accesses are
+/// neighbours. A build that makes no use of what it knows is where gaps come from, so each program has a few.
+const TELLING: [Feature; 12] = {
+    use Feature::*;
+    [Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors, Tables, Helpers, Converge]
+};
+
 /// The first thing drawn from a seed, so that it can be known without writing the program.
 pub fn draw(rng: &mut impl RngExt) -> Vec<Feature> {
-    let count = rng.random_range(4..=10u32) as usize;
-    Feature::VARIANTS.sample(rng, count).copied().collect()
+    let count = rng.random_range(3..=9u32) as usize;
+    let mut features: Vec<Feature> = Feature::VARIANTS.sample(rng, count).copied().collect();
+    for extra in TELLING.sample(rng, 3) {
+        features.extend((!features.contains(extra)).then_some(*extra));
+    }
+    features
 }

@@ -1,5 +1,6 @@
 //! What people write again and again over arrays, and compilers try to recognise.
 
+use super::feature::Feature;
 use super::places::{Shape, Var};
 use super::value::{Expr, INT, Scalar, Span, U8, U16, U32, U64};
 use super::writer::Writer;
@@ -10,10 +11,25 @@ fn element(buffer: &str, ty: Scalar, index: impl std::fmt::Display) -> Expr {
 
 impl Writer {
     fn output(&mut self, ty: Scalar) -> String {
-        match self.wants(super::feature::Feature::Globals, 50) {
+        match self.wants(Feature::Globals, 50) {
             true => self.global(Shape::Array(Box::new(ty.into()), super::ELEMENTS)).name,
             false => self.buffer(ty.into(), true, "").name,
         }
+    }
+
+    /// Like [`Writer::input`] for a loop of `rounds`, but it may be an array whose values the compiler can see.
+    fn known_input(&mut self, ty: Scalar, rounds: &Expr, except: &str) -> String {
+        let is_known = [Feature::Constants, Feature::LocalArray, Feature::Tables]
+            .into_iter()
+            .any(|feature| self.wants(feature, 75));
+        if !is_known || rounds.span.1 > 16 {
+            return self.input(ty, except);
+        }
+        let (shape, constant) = (Shape::Array(Box::new(ty.into()), rounds.span.1 as u32), self.chance(60));
+        let values = self.initialiser(&shape, constant);
+        let name = self.local(&["taps", "keys"], shape, values);
+        self.set_unread(&name, false);
+        name
     }
 
     fn input(&mut self, ty: Scalar, except: &str) -> String {
@@ -52,7 +68,11 @@ impl Writer {
         let (ty, rounds) = (self.scalar(), self.rounds());
         let (to, from_type) = (self.output(ty), self.source_type(ty));
         let way = self.between(0..=5);
-        let from = if way == 0 { to.clone() } else { self.input(from_type, &to) };
+        let from = match way {
+            0 => to.clone(),
+            3 => self.input(from_type, &to),
+            _ => self.known_input(from_type, &rounds, &to),
+        };
         if way == 1 && from_type == ty {
             // A helper's two pointers may be the same.
             let function = if self.frame.role == super::writer::Role::Entry { "memcpy" } else { "memmove" };
@@ -68,7 +88,7 @@ impl Writer {
 
     pub fn reduce(&mut self) {
         let (ty, rounds, way) = (self.scalar(), self.rounds(), self.between(0..=5));
-        let from = self.input(ty, "");
+        let from = self.known_input(ty, &rounds, "");
         // 64 narrow values, or products of bytes, can't overflow an `int`.
         let sum_type = if ty.is_float() || way == 0 {
             ty
@@ -106,7 +126,7 @@ impl Writer {
 
     pub fn search(&mut self) {
         let (ty, rounds) = (self.integer(), self.rounds());
-        let from = self.input(ty, "");
+        let from = self.known_input(ty, &rounds, "");
         let other = self.chance(35).then(|| self.input(ty, &from));
         let key = self.operand(0, &Expr::number(0));
         let found = self.local(&["found", "at"], INT.into(), -1);
@@ -126,7 +146,7 @@ impl Writer {
         let (ty, rounds) = (self.pick(&[U32, U32, U16, U8, U64]), self.rounds());
         let start = self.operand(0, &Expr::number(0));
         let hash = Expr::any(self.local(&["hash", "crc"], ty.into(), start), ty);
-        let from = self.chance(65).then(|| self.input(U8, ""));
+        let from = self.chance(65).then(|| self.known_input(U8, &rounds, ""));
         self.repeat(&rounds, |writer, i| {
             let item = from.map_or_else(|| i.clone(), |from| element(&from, U8, i));
             let shifted = |operator, by| hash.clone().binary(operator, Expr::number(by));

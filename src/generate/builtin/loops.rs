@@ -25,9 +25,9 @@ const FORMS: &[(Feature, Form)] = &[
 impl Writer {
     /// How many rounds: a few, a round number, or `n`.
     pub fn rounds(&mut self) -> Expr {
-        if self.wants(Feature::TinyLoop, 80) || self.chance(25) {
-            Expr::number(self.pick(&[2, 2, 3, 4, 4]))
-        } else if self.chance(50) {
+        if self.wants(Feature::TinyLoop, 80) || self.chance(45) {
+            Expr::number(self.pick(&[2, 2, 2, 3, 4, 4]))
+        } else if self.chance(60) {
             Expr::number(self.pick(&[5, 6, 7, 8, 8, 10, 12, 16, 16, 20, 32, 50, 64]))
         } else {
             self.count()
@@ -127,7 +127,11 @@ impl Writer {
     pub fn converge(&mut self) {
         self.prepare_variable();
         let ty = self.pick(&[U32, U32, U64, U8]);
-        let start = if self.chance(35) { self.constant_for(ty, ty.span()) } else { self.read(false) };
+        let start = if self.wants(Feature::Constants, 80) || self.chance(50) {
+            self.constant_for(ty, ty.span())
+        } else {
+            self.read(false)
+        };
         let v = self.local(&["v", "rest", "bits"], ty.into(), start);
         let (step, limit) = (self.between(1..=9), self.between(10..=200));
         let (test, advance) = match self.between(0..=4) {

@@ -74,7 +74,7 @@ impl Writer {
         let mut forms = PURE.to_vec();
         forms.extend(COMPOUND.iter().filter(|_| self.frame.depth < 2));
         forms.extend(EFFECTS.iter().filter(|_| self.may_write_outside()));
-        let special = [88, 30, 12].get(self.frame.depth).copied().unwrap_or(0);
+        let special = [96, 25, 10].get(self.frame.depth).copied().unwrap_or(0);
         let special = if self.frame.role == Role::Entry { special } else { special * 2 / 3 };
         match self.pick_enabled(&forms).filter(|_| self.chance(special)) {
             Some(form) => form(self),

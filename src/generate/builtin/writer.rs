@@ -25,7 +25,7 @@ pub fn write(seed: Seed) -> String {
     for round in 0..2 {
         if round == 0 || (!writer.helpers.is_empty() && writer.chance(35)) {
             let name = writer.name(ENTRY_NAMES);
-            let statements = writer.pick(&[1, 1, 2, 2, 2, 3]);
+            let statements = writer.pick(&[1, 1, 1, 1, 1, 1, 1, 2, 2, 3]);
             writer.function(&name, Role::Entry, statements);
         }
     }

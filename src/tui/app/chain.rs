@@ -121,16 +121,8 @@ impl App {
         self.say(words);
     }
 
-    pub(super) fn mutate(&mut self, name: Option<&'static str>) {
-        if name.is_none()
-            && (self.jobs.is_busy(Slot::Act) || self.jobs.is_busy(Slot::Detail))
-            && self.inbox.queued_steps > 0
-        {
-            self.inbox.queued_steps += 1;
-        } else if let Some(from) = self.subject() {
-            self.inbox.queued_steps = 1;
-            self.mutate_from(from, name);
-        }
+    pub(super) fn mutate(&mut self) {
+        self.subject().into_iter().for_each(|from| self.mutate_from(from, None));
     }
 
     fn mutate_from(&mut self, from: Finding, name: Option<&'static str>) {
@@ -165,12 +157,7 @@ impl App {
     /// Takes a step, and shows it.
     fn step(&mut self, from: Finding, take: impl FnOnce(&Hound) -> Result<Vec<Finding>> + Send + 'static) {
         self.inbox.follows = false;
-        self.attempt(Slot::Act, "compiling", take, |app, judged| {
-            let queued = std::mem::take(&mut app.inbox.queued_steps);
-            let judged = match judged {
-                Ok(judged) => judged,
-                Err(error) => return app.fail(&error),
-            };
+        self.spawn(Slot::Act, "compiling", take, |app, judged| {
             let Some(step) = judged.first().cloned() else { return };
             let (name, gaps) = (
                 step.program.origin.mutation.clone().unwrap_or_default(),
@@ -186,11 +173,7 @@ impl App {
                 _ => app.say(format!("{name}: {}", report::headline(&step))),
             }
             app.undo.push(Undo::Step(Box::new(from)));
-            app.show(step.clone());
-            if queued > 1 {
-                app.inbox.queued_steps = queued - 1;
-                app.mutate_from(step, None);
-            }
+            app.show(step);
         });
     }
 }

@@ -28,8 +28,6 @@ pub struct Inbox {
     pub follows: bool,
     /// A cause to select once it is in the list.
     pub wanted: Option<CauseId>,
-    /// Presses of the mutate key that wait for the step before.
-    pub queued_steps: usize,
     scores: HashMap<CauseId, f64>,
 }
 
@@ -42,19 +40,7 @@ pub struct Opened {
 impl Default for Inbox {
     fn default() -> Self {
         let (causes, shown, scroll, filter, order, ticked, scores) = Default::default();
-        Self {
-            causes,
-            shown,
-            scroll,
-            filter,
-            order,
-            ticked,
-            opened: None,
-            follows: true,
-            wanted: None,
-            queued_steps: 0,
-            scores,
-        }
+        Self { causes, shown, scroll, filter, order, ticked, opened: None, follows: true, wanted: None, scores }
     }
 }
 

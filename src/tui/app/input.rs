@@ -19,6 +19,7 @@ impl App {
                 self.effects.push_back(Effect::Leave(Left::Interrupted))
             }
             Event::Mouse(mouse) => return self.mouse(*mouse),
+            Event::Key(_) | Event::Paste(_) if self.must_wait(event) => self.typed_ahead.push_back(event.clone()),
             Event::Key(_) | Event::Paste(_) if self.dialog.is_some() => self.dialog_event(event),
             Event::Key(key) => match self.keymap.action(*key) {
                 Some(action) => self.act(action),
@@ -32,6 +33,25 @@ impl App {
             _ => {}
         }
         true
+    }
+
+    /// An action on the finding waits until the one that the keys before it lead to is there, and later keys wait behind it.
+    fn must_wait(&mut self, event: &Event) -> bool {
+        use Action::*;
+        let action = event.as_key_event().filter(|_| self.dialog.is_none()).and_then(|key| self.keymap.action(key));
+        if action == Some(Back) {
+            self.typed_ahead.clear();
+        }
+        let is_on_finding = matches!(
+            action,
+            Some(Mutate | ChooseMutation | Rerun | RerunAll | Edit | Parent | Copy | Undo | Base | Diff)
+        );
+        let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
+        !self.typed_ahead.is_empty() || (is_on_finding && is_loading)
+    }
+
+    pub(super) fn catch_up(&mut self) {
+        std::mem::take(&mut self.typed_ahead).iter().for_each(|event| _ = self.handle(event));
     }
 
     /// Over a slow link, the terminal's answer about its colours comes late, from `Esc ]` to `Esc \` or a bell.
@@ -78,7 +98,7 @@ impl App {
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
-            Action::Mutate => self.mutate(None),
+            Action::Mutate => self.mutate(),
             Action::ChooseMutation => self.ask_mutation(),
             Action::Parent => self.go_to_parent(),
             Action::Base => self.set_base(),
@@ -112,7 +132,6 @@ impl App {
     /// Undoes the innermost thing that is under way. It never quits.
     fn back(&mut self) {
         if [Slot::Act, Slot::Matrix, Slot::Chain].into_iter().any(|slot| self.jobs.cancel(slot)) {
-            self.inbox.queued_steps = 0;
             self.say("cancelled");
         } else if self.zoomed {
             self.zoomed = false;

@@ -79,6 +79,7 @@ impl App {
                     if !result.as_ref().is_err_and(anyhow::Error::is::<Cancelled>) {
                         done(app, result);
                     }
+                    app.catch_up();
                 }
             })
         });
@@ -115,17 +116,5 @@ impl App {
             Ok(value) => done(self, value),
             Err(error) => self.fail(&error),
         }
-    }
-
-    /// Whether the user's last action is over. If not, it says so.
-    pub(super) fn is_free(&mut self) -> bool {
-        let busy = self.jobs.running.get(&Slot::Act).map(|job| job.label);
-        busy.inspect(|label| {
-            self.refuse(format!(
-                "still {label}: wait, or cancel it with {}",
-                self.keymap.label(crate::tui::action::Action::Back)
-            ))
-        })
-        .is_none()
     }
 }

@@ -55,6 +55,7 @@ pub struct App {
     /// Why there is nothing to explore.
     pub fatal: Option<Problem>,
     undo: Vec<Undo>,
+    typed_ahead: VecDeque<crossterm::event::Event>,
     last_input: Option<Instant>,
     /// Whether a late answer from the terminal is passing through as keys.
     in_reply: bool,
@@ -116,6 +117,7 @@ impl App {
             areas: Areas::default(),
             fatal: None,
             undo: Vec::new(),
+            typed_ahead: VecDeque::new(),
             last_input: None,
             in_reply: false,
         }

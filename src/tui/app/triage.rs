@@ -7,13 +7,13 @@ use crate::domain::{CauseId, Finding, Problem, Recheck, Status, counted};
 use crate::report;
 
 impl App {
-    /// The finding on the screen, if the user's last action is over. If not, it says why.
+    /// The finding on the screen. If there is none, it says so.
     pub(super) fn subject(&mut self) -> Option<Finding> {
         let finding = self.detail.as_ref().map(|detail| detail.finding.clone());
         if finding.is_none() {
             self.refuse("there is no finding to work on yet");
         }
-        finding.filter(|_| self.is_free())
+        finding
     }
 
     pub(super) fn ask_status(&mut self) {
@@ -87,9 +87,6 @@ impl App {
     }
 
     pub(super) fn rerun_all(&mut self) {
-        if !self.is_free() {
-            return;
-        }
         let work = |hound: &crate::commands::Hound| {
             let mut lines: Vec<(Option<Recheck>, String)> = Vec::new();
             hound.rerun_all(|rerun| {

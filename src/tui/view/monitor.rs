@@ -20,11 +20,10 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         Stage::VARIANTS.iter().filter_map(|stage| Some((*stage, *live.stages.get(stage)?))).collect();
     let [plots, cpu] = Layout::vertical([Constraint::Fill(1), Constraint::Length(stages.len() as u16 + 1)]).areas(rest);
     let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).spacing(2).areas(plots);
-    let measures: [(&str, fn(&Sample) -> u64, Rect); 2] =
-        [("Findings", |sample| sample.findings, left), ("Causes", |sample| sample.causes, right)];
-    for (name, measure, area) in measures {
+    for (name, area) in [("Findings", left), ("Causes", right)] {
+        let count = |sample: &Sample| if area == left { sample.findings } else { sample.causes };
         let points: Vec<(f64, f64)> =
-            live.timeline.iter().map(|sample| (sample.seconds, measure(sample) as f64)).collect();
+            live.timeline.iter().map(|sample| (sample.seconds, count(sample) as f64)).collect();
         plot(frame, area, name, &points, ["0:00".to_owned(), text::clock(live.seconds)], ui);
     }
 

@@ -1,0 +1,27 @@
+//! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
+
+mod explorer;
+mod search;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/product/support/mod.rs"]
+mod support;
+
+const BENCHES: &[(&str, fn())] = &[
+    ("yield", search::against_csmith),
+    ("workers", search::workers),
+    ("screen", search::screen),
+    ("builtin", search::builtin),
+    ("mutations", search::mutations),
+    ("memory", search::memory),
+    ("explorer", explorer::responsiveness),
+    ("step", explorer::step),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, bench) in BENCHES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        println!("## {name}");
+        bench();
+    }
+}
