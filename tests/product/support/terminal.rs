@@ -8,10 +8,13 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
 use super::home::{BINARY, Home};
 
+/// The screen, and every byte that made it.
+type Seen = (vt100::Parser, Vec<u8>);
+
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
     keyboard: Box<dyn Write + Send>,
-    shared: Arc<(Mutex<(vt100::Parser, Vec<u8>)>, Condvar)>,
+    shared: Arc<(Mutex<Seen>, Condvar)>,
     _master: Box<dyn MasterPty + Send>,
 }
 
