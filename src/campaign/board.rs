@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
+use super::triage::{Job, Triage};
 use super::{Plan, has_work};
 use crate::domain::{Comparison, GeneratorLive, GeneratorState, Live, Request, Sample, Seed, Stage, Tally};
 use crate::generate::{self, Steering};
@@ -16,13 +17,18 @@ const FIRST_BATCH: u64 = 12;
 /// A batch costs about this many compiles of one program, within the bounds below.
 const BATCH_COMPILES: u64 = 800;
 const BATCH: std::ops::RangeInclusive<u64> = 64..=128;
+/// Triage gets up to this much CPU time for each second of search.
+const TRIAGE_SHARE: f64 = 2.0;
 const KEPT_RATES: usize = 120;
 const KEPT_SAMPLES: usize = 240;
 const KEPT_TEXTS: usize = 5;
 
 pub struct Board {
     pub plan: Plan,
+    /// By feature, mutation and generator, for each program.
     pub steering: Steering,
+    /// By comparison, for each CPU second.
+    pub comparisons: Steering,
     seed: Seed,
     state: Mutex<State>,
 }
@@ -34,6 +40,9 @@ pub struct State {
     pub tally: Tally,
     /// What the dispatcher has yet to pass on.
     pub notices: Vec<String>,
+    pub triage: Triage,
+    /// CPU seconds of this run: in search, and in triage.
+    spent: [f64; 2],
     ordered: u64,
     turns: HashMap<String, Turn>,
 }
@@ -51,10 +60,13 @@ pub struct Batch {
     pub generator: usize,
     pub seeds: Vec<Seed>,
     pub comparisons: Vec<Comparison>,
+    /// How many batches its generator has had before.
+    pub number: u32,
 }
 
 pub enum Next {
     Batch(Batch),
+    Triage(Box<Job>),
     Wait,
     Done,
 }
@@ -89,9 +101,23 @@ impl Board {
             ..live
         };
         plan.lab.control.pause(plan.paused);
-        let state =
-            State { live, cursors, tally: Tally::default(), notices: Vec::new(), ordered: 0, turns: HashMap::new() };
-        let board = Self { steering: Steering::new(plan.steering), seed, state: Mutex::new(state), plan };
+        let state = State {
+            live,
+            cursors,
+            tally: Tally::default(),
+            notices: Vec::new(),
+            triage: Triage::default(),
+            spent: [0.0; 2],
+            ordered: 0,
+            turns: HashMap::new(),
+        };
+        let board = Self {
+            steering: Steering::new(plan.steering),
+            comparisons: Steering::new(plan.steering),
+            seed,
+            state: Mutex::new(state),
+            plan,
+        };
         board.plan.notices.iter().for_each(|notice| board.notice(notice.clone()));
         board
     }
@@ -102,6 +128,11 @@ impl Board {
 
     pub fn next(&self) -> Next {
         let state = &mut *self.state();
+        if state.spent[1] <= state.spent[0] * TRIAGE_SHARE
+            && let Some(job) = state.triage.next(&self.comparisons)
+        {
+            return Next::Triage(Box::new(job));
+        }
         let left = self.plan.until.programs.map_or(u64::MAX, |most| most.saturating_sub(state.ordered));
         if left == 0 {
             return Next::Done;
@@ -122,7 +153,7 @@ impl Board {
         let cursor = state.cursors.entry(format!("{} {}", live.name, self.seed.0)).or_default();
         let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(index)).collect();
         *cursor += count;
-        Next::Batch(Batch { generator, seeds, comparisons })
+        Next::Batch(Batch { generator, seeds, comparisons, number: turn.batches - 1 })
     }
 
     /// Takes back the places in a batch that its generator left empty.
@@ -137,7 +168,8 @@ impl Board {
         let children = lab.control.cpu().as_secs_f64();
         let cpu = children + process::thread_cpu().saturating_sub(before).as_secs_f64();
         {
-            let live = &mut self.state().live;
+            let State { live, spent, .. } = &mut *self.state();
+            spent[usize::from(stage >= Stage::Validate)] += cpu;
             *live.stages.entry(stage).or_default() += cpu;
             live.children_cpu += children;
         }

@@ -8,9 +8,10 @@ use anyhow::Result;
 use super::board::{Board, Next};
 use super::search::{self, Found};
 use super::{Event, Plan, Summary};
-use crate::domain::{Finding, Seed, Stage, Tally};
+use crate::domain::{Comparison, Seed, Stage, Status, Tally};
+use crate::generate::Candidate;
 use crate::process::{self, Cancelled};
-use crate::store::{Filed, Keep, Key, Store};
+use crate::store::{Filed, Keep, Key, Mark, Store};
 
 /// How long findings gather before one commit stores them all.
 const TICK: Duration = Duration::from_millis(100);
@@ -45,12 +46,42 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
     store.take_requests()?;
     let own = store.get(Key::SEED)?.unwrap_or_else(|| Seed(rand::random()).nth(0));
     store.write(|writer| writer.set(Key::SEED, &own))?;
-    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(100) {
-        let best = store.finding(&cause.best)?;
-        plan.generators.iter().for_each(|generator| generator.offer(&best));
-    }
     let seed = plan.seed.unwrap_or(own);
-    Ok(Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default()))
+    let board =
+        Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default());
+    store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().triage.recall(*family, culprit));
+    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(100) {
+        let finding = store.finding(&cause.best)?;
+        // What is picked up from the store runs only under a comparison of this campaign, and with no context.
+        if finding.program.context().is_empty() {
+            board.plan.generators.iter().for_each(|generator| generator.offer(&finding));
+            let is_ours = |comparison: &Comparison| {
+                *comparison == finding.judgement.comparison
+                    && finding
+                        .judgement
+                        .sides()
+                        .iter()
+                        .all(|side| comparison.builds().any(|build| *build == side.build))
+            };
+            let is_current = || {
+                finding
+                    .judgement
+                    .sides()
+                    .iter()
+                    .all(|side| board.plan.lab.identify(&side.build).is_ok_and(|now| now == side.compiler))
+            };
+            if board.plan.triage
+                && finding.judgement.against.is_none()
+                && finding.judgement.measure == board.plan.lab.measure
+                && board.plan.comparisons.iter().any(is_ours)
+                && is_current()
+            {
+                let candidate = Candidate::new((*finding.program).clone(), Vec::new());
+                board.state().triage.take(&Found { finding, candidate, generator: None, hidden: None }, true);
+            }
+        }
+    }
+    Ok(board)
 }
 
 fn work(board: &Board, found: &SyncSender<Found>) -> Result<()> {
@@ -60,6 +91,7 @@ fn work(board: &Board, found: &SyncSender<Found>) -> Result<()> {
         control.proceed()?;
         match board.next() {
             Next::Batch(batch) => search::run(board, &batch, found)?,
+            Next::Triage(job) => super::triage::run(board, *job, found)?,
             Next::Wait => std::thread::sleep(2 * TICK),
             Next::Done => return anyhow::Ok(()),
         }
@@ -129,15 +161,32 @@ impl Dispatcher<'_> {
     fn save(&mut self, arrived: &[Found]) -> Result<()> {
         let filed = self.store.write(|writer| {
             let mut all = Vec::new();
-            for Found { finding, candidate, generator } in arrived {
-                let filed = writer.put_finding(finding, Keep::IfRoom)?;
+            for Found { finding, candidate, generator, .. } in arrived {
+                let mut filed = writer.put_finding(finding, Keep::IfRoom)?;
                 if filed.is_kept {
                     candidate.ancestors.iter().try_for_each(|ancestor| writer.put_program(ancestor))?;
                 }
-                self.board.count(
-                    *generator,
-                    Tally { findings: filed.is_new.into(), causes: filed.opened_cause.into(), ..Tally::default() },
-                );
+                if filed.opened_cause
+                    && finding.culprit().is_some_and(|culprit| self.board.plan.ignore.contains(&culprit.name))
+                {
+                    writer.mark(&Mark {
+                        cause: finding.key().id(),
+                        status: Status::WontFix,
+                        note: "ignored by the config".to_owned(),
+                    })?;
+                    filed.status = Status::WontFix;
+                }
+                // With triage, a shape only stands in until the real cause is known.
+                let is_cause = filed.opened_cause
+                    && (!self.board.plan.triage
+                        || finding.explanation.is_some()
+                        || finding.judgement.failed().is_some());
+                generator.iter().for_each(|&generator| {
+                    self.board.count(
+                        generator,
+                        Tally { findings: filed.is_new.into(), causes: is_cause.into(), ..Tally::default() },
+                    )
+                });
                 all.push(filed);
             }
             let (live, cursors) = {
@@ -153,6 +202,7 @@ impl Dispatcher<'_> {
         })?;
         self.causes = self.store.cause_count()?;
         for (found, filed) in arrived.iter().zip(filed) {
+            self.learn(found, filed);
             self.announce(&found.finding, filed)?;
         }
         let notices = std::mem::take(&mut self.board.state().notices);
@@ -161,7 +211,30 @@ impl Dispatcher<'_> {
         Ok(())
     }
 
-    fn announce(&self, finding: &Finding, filed: Filed) -> Result<()> {
+    /// Queues a finding for triage, and rewards what brought a new cause.
+    fn learn(&self, found: &Found, filed: Filed) {
+        let (board, finding) = (self.board, &found.finding);
+        if !board.plan.triage {
+            return;
+        }
+        let is_new_culprit = finding.validation == Default::default() && board.state().triage.learn(finding);
+        if filed.is_kept && !filed.status.is_quiet() {
+            board.state().triage.take(found, filed.is_best);
+        }
+        if filed.opened_cause && finding.culprit().is_some() {
+            // A known culprit on one more compiler is worth less than a new one.
+            let earned = if is_new_culprit { 1.0 } else { 0.2 };
+            let generator = found.generator.map(|generator| board.plan.generators[generator].name());
+            board.steering.learn(
+                &found.candidate.tags.iter().copied().chain(generator).collect::<Vec<_>>(),
+                0.0,
+                earned,
+            );
+            board.comparisons.learn(&[finding.judgement.comparison.to_string()], 0.0, earned);
+        }
+    }
+
+    fn announce(&self, finding: &crate::domain::Finding, filed: Filed) -> Result<()> {
         if filed.status.is_quiet() {
             return Ok(());
         }
@@ -169,6 +242,7 @@ impl Dispatcher<'_> {
             self.emit(Event::Finding { id: finding.id(), cause: finding.key().id() });
         }
         if filed.opened_cause {
+            // A later finding of the same commit may have emptied it again.
             let cause = self.store.cause(&finding.key().id())?;
             self.emit(Event::Cause { title: cause.title(), id: cause.id });
         }

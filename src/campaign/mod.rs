@@ -3,6 +3,7 @@
 mod board;
 mod dispatch;
 mod search;
+mod triage;
 
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
@@ -26,6 +27,9 @@ pub struct Plan {
     pub paused: bool,
     pub triage: bool,
     pub steering: bool,
+    pub host: std::sync::Arc<crate::validate::Host>,
+    /// Names of culprits whose causes are marked `wont-fix`.
+    pub ignore: Vec<String>,
     pub notices: Vec<String>,
     /// Whether a comparison that arrives through the store may run.
     pub is_trusted: Box<dyn Fn(&Comparison) -> bool + Send + Sync>,

@@ -4,20 +4,31 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use anyhow::Result;
+use rand::seq::IndexedRandom;
 
 use super::board::{Batch, Board};
-use crate::domain::{Comparison, Finding, Kind, Stage, Tally, Verdict};
+use super::triage::{Seen, toggled};
+use crate::domain::{Comparison, Finding, Kind, Side, Stage, Tally, Verdict};
+use crate::explain::{self, Effort, Trial};
 use crate::generate::{Candidate, Fate, Order};
 use crate::judge::screen::Screen;
 use crate::judge::{Judge, Subject};
 use crate::process::Cancelled;
 use crate::toolchain::Lab;
+use crate::validate;
+
+/// One batch in so many is also run, to find wrong code.
+const RUN_EVERY: u32 = 4;
 
 /// A finding on its way to the store.
+#[derive(Clone)]
 pub struct Found {
     pub finding: Finding,
     pub candidate: Candidate,
-    pub generator: usize,
+    /// `None` for one from an earlier run.
+    pub generator: Option<usize>,
+    /// The culprit that was switched off when it was hit.
+    pub hidden: Option<String>,
 }
 
 pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()> {
@@ -30,12 +41,23 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
 
     let mut search = board
         .timed(Stage::Screen, Some(batch.generator), |_| Ok(Search::new(board, batch.generator, &candidates, found)))?;
-    let searched = batch.comparisons.iter().try_for_each(|comparison| {
-        search.compare(comparison).or_else(|error| retire(board, comparison, error))?;
+    let searched: Result<()> = batch.comparisons.iter().try_for_each(|comparison| {
+        // A comparison that has lately paid less than the others sits some batches out. The best one never does.
+        let weight = |comparison: &Comparison| board.comparisons.weight(&comparison.to_string());
+        let share = weight(comparison) / batch.comparisons.iter().map(weight).fold(0.0, f64::max);
+        if rand::random::<f64>() < share * share {
+            search.compare(comparison, batch.number % 3 == 2).or_else(|error| retire(board, comparison, error))?;
+        }
         board.pace(batch.generator, candidates.len() as f64 / batch.comparisons.len() as f64);
         Ok(())
     });
-    searched.map(|()| search.report())
+    searched?;
+    search.count();
+    search.report();
+    if board.plan.triage && batch.number % RUN_EVERY == RUN_EVERY / 2 {
+        search.run_programs(&batch.comparisons)?;
+    }
+    Ok(())
 }
 
 struct Search<'a> {
@@ -76,27 +98,139 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn compare(&mut self, comparison: &Comparison) -> Result<()> {
-        let (board, generator) = (self.board, Some(self.generator));
+    /// With `look_past`, a dominant culprit is switched off in the screen, to see what it hides.
+    fn compare(&mut self, comparison: &Comparison, look_past: bool) -> Result<()> {
+        let (board, generator, mut cpu) = (self.board, Some(self.generator), 0.0);
+        let hidden = board.state().triage.dominant(comparison).filter(|_| look_past && board.plan.steering);
+        let screened = hidden.as_ref().map_or_else(|| comparison.clone(), |culprit| toggled(comparison, culprit));
+        let hidden = hidden.map(|culprit| culprit.name);
         let pairs = if comparison.kind == Kind::DeadCode {
             self.dead_steps.clone()
         } else {
             (0..self.candidates.len()).map(|number| (number, number)).collect()
         };
-        let hits = board.timed(Stage::Screen, generator, |lab| self.screen.hits(lab, comparison, &pairs))?;
-        self.count();
-        hits.into_iter()
-            .try_for_each(|number| board.timed(Stage::Confirm, generator, |lab| self.confirm(lab, comparison, number)))
+        let hits = board.timed(Stage::Screen, generator, |lab| {
+            let hits = self.screen.hits(lab, &screened, &pairs)?;
+            self.count();
+            let pairs = pairs.iter().copied().filter(|(number, _)| hits.contains(number)).collect();
+            let known = board
+                .state()
+                .triage
+                .commonest(comparison)
+                .into_iter()
+                .filter(|seen| Some(&seen.culprit.name) != hidden.as_ref())
+                .collect();
+            let classified = self.classify(lab, &screened, pairs, known);
+            cpu = lab.control.cpu().as_secs_f64();
+            classified
+        })?;
+        board.comparisons.learn(&[comparison.to_string()], cpu, 0.0);
+        for (number, seen) in hits {
+            let length = self.candidates[number].program.source().len();
+            match &seen {
+                Some(seen) if board.plan.steering && seen.has_plenty(length) => {
+                    board.state().triage.pass_over(comparison, &seen.culprit)
+                }
+                None if board.plan.steering
+                    && self.screen.compiled(number)
+                    && !board.state().triage.has_room(comparison, length) => {}
+                _ => board.timed(Stage::Confirm, generator, |lab| {
+                    self.confirm(lab, comparison, number, seen.as_ref(), &hidden)
+                })?,
+            }
+        }
+        Ok(())
     }
 
-    fn confirm(&mut self, lab: &Lab, comparison: &Comparison, number: usize) -> Result<()> {
+    /// Compiles a batch of hits again under each known culprit, and gives each hit the first that seems to close its gap.
+    fn classify(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        mut pairs: Vec<(usize, usize)>,
+        known: Vec<Seen>,
+    ) -> Result<Vec<(usize, Option<Seen>)>> {
+        let mut classified = Vec::new();
+        for seen in known {
+            let before = self.screen.sizes(lab, comparison, &pairs)?;
+            let after = self.screen.sizes(lab, &toggled(comparison, &seen.culprit), &pairs)?;
+            let mut closed = before.into_iter().zip(after).map(|sizes| match (sizes, seen.culprit.side) {
+                ((Some((ours, theirs)), Some((toggled, _))), Side::Suspect) => {
+                    explain::wins_back(ours, theirs, toggled)
+                }
+                ((Some((ours, theirs)), Some((_, toggled))), Side::Reference) => {
+                    explain::adds_half(ours, theirs, toggled)
+                }
+                _ => false,
+            });
+            classified.extend(
+                pairs.extract_if(.., |_| closed.next() == Some(true)).map(|(number, _)| (number, Some(seen.clone()))),
+            );
+        }
+        Ok(classified.into_iter().chain(pairs.into_iter().map(|(number, _)| (number, None))).collect())
+    }
+
+    /// Runs the batch under the two sides of one comparison, and looks closer at each program on which they differ.
+    fn run_programs(&mut self, comparisons: &[Comparison]) -> Result<()> {
+        let (board, programs) =
+            (self.board, self.candidates.iter().map(|candidate| &*candidate.program).collect::<Vec<_>>());
+        let fit: Vec<&Comparison> = comparisons.iter().filter(|comparison| comparison.kind != Kind::DeadCode).collect();
+        let Some(&comparison) = fit.choose(&mut rand::rng()) else { return Ok(()) };
+        let Some(reference) = comparison.references.choose(&mut rand::rng()) else { return Ok(()) };
+        let pair = Comparison { references: vec![reference.clone()], ..comparison.clone() };
+        let ran = board.timed(Stage::Validate, Some(self.generator), |lab| {
+            for number in validate::disagreeing(lab, &board.plan.host, [&pair.suspect, reference], &programs)? {
+                let mut finding = Finding::new(
+                    Arc::clone(&self.candidates[number].program),
+                    self.judges[number].judge(lab, programs[number].into(), &pair)?,
+                );
+                validate::validate(lab, &board.plan.host, std::slice::from_mut(&mut finding))?;
+                if finding.judgement.verdict == Verdict::WrongCode {
+                    self.send(finding, number, None)?;
+                }
+            }
+            Ok(())
+        });
+        ran.or_else(|error| retire(board, comparison, error))
+    }
+
+    fn send(&self, finding: Finding, number: usize, hidden: Option<String>) -> Result<()> {
+        Ok(self
+            .found
+            .send(Found {
+                finding,
+                candidate: self.candidates[number].clone(),
+                generator: Some(self.generator),
+                hidden,
+            })
+            .map_err(|_| Cancelled)?)
+    }
+
+    fn confirm(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        number: usize,
+        seen: Option<&Seen>,
+        hidden: &Option<String>,
+    ) -> Result<()> {
         let candidate = &self.candidates[number];
         let judgement = self.judges[number].judge(
             lab,
             Subject { program: &candidate.program, parent: candidate.live_parent() },
             comparison,
         )?;
-        let finding = Finding::new(Arc::clone(&candidate.program), judgement);
+        let mut finding = Finding::new(Arc::clone(&candidate.program), judgement);
+        if self.board.plan.triage && (seen.is_some() || finding.judgement.failed().is_some()) && finding.is_found() {
+            let known: Vec<_> = seen.iter().map(|seen| seen.culprit.clone()).collect();
+            let explanation = explain::explain(
+                &Trial::new(lab, &self.board.plan.host, &finding, candidate.live_parent()),
+                &known,
+                None,
+                Effort::Known,
+            )?;
+            finding.explanation = Some(explanation).filter(|found| found.searched || found.culprit().is_some());
+        }
         // A crash shows in every comparison that has its compiler, and is one finding.
         let failure = |finding: &Finding| {
             finding.judgement.failed().map(|side| (side.compiler.clone(), finding.judgement.signature.clone()))
@@ -105,9 +239,7 @@ impl<'a> Search<'a> {
             && self.findings[number].iter().any(|earlier| failure(earlier) == failure(&finding));
         if finding.is_found() && !is_repeat {
             self.findings[number].push(finding.clone());
-            self.found
-                .send(Found { finding, candidate: candidate.clone(), generator: self.generator })
-                .map_err(|_| Cancelled)?;
+            self.send(finding, number, hidden.clone())?;
         }
         Ok(())
     }
@@ -122,7 +254,9 @@ impl<'a> Search<'a> {
     fn report(&self) {
         for (number, candidate) in self.candidates.iter().enumerate() {
             let fate = Fate { compiled: self.screen.compiled(number), findings: &self.findings[number] };
-            self.board.plan.generators[self.generator].hear(candidate, &fate);
+            let generator = &self.board.plan.generators[self.generator];
+            generator.hear(candidate, &fate);
+            self.board.steering.learn(&[&candidate.tags[..], &[generator.name()]].concat(), 1.0, 0.0);
         }
         for refusal in self.screen.refusals() {
             let words = format!("{}: {}", refusal.build, refusal.message.as_deref().unwrap_or_default());
@@ -132,7 +266,7 @@ impl<'a> Search<'a> {
 }
 
 /// A compiler that has gone takes only its own comparisons with it. Any other error ends the campaign.
-fn retire(board: &Board, comparison: &Comparison, error: anyhow::Error) -> Result<()> {
+pub fn retire(board: &Board, comparison: &Comparison, error: anyhow::Error) -> Result<()> {
     if error.is::<Cancelled>() || comparison.builds().all(|build| board.plan.lab.is_installed(build)) {
         return Err(error);
     }

@@ -47,6 +47,9 @@ pub enum Command {
         /// Store the result in the workspace
         #[arg(long)]
         save: bool,
+        /// Also check it for undefined behaviour, and run it to find wrong code
+        #[arg(long)]
+        validate: bool,
         /// For a dead-code comparison: the same program without the dead code
         #[arg(long, value_name = "FILE")]
         parent: Option<PathBuf>,
@@ -117,6 +120,14 @@ pub enum Command {
         /// What the file needs to compile, such as -Iinclude -DX
         #[arg(last = true)]
         context: Vec<String>,
+    },
+    /// Find the pass, flag or parameter that closes the gap
+    Explain {
+        #[command(flatten)]
+        target: TargetArgs,
+        /// Write the evidence there
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
     },
     /// Say what is installed and what is missing
     Doctor,

@@ -15,10 +15,14 @@ pub fn check(
     parent: Option<&Path>,
     context: &[String],
     save: bool,
+    validate: bool,
     out: Out,
 ) -> Result<Exit> {
     let parent = parent.map(|parent| hound.load(parent, context)).transpose()?;
-    let judged = hound.check(&hound.load(file, context)?, parent.as_deref())?;
+    let mut judged = hound.check(&hound.load(file, context)?, parent.as_deref())?;
+    if validate {
+        hound.validate(&mut judged)?;
+    }
     let saved = save && judged.iter().any(|finding| finding.judgement.rejection().is_none());
     if saved {
         hound.save(parent.as_deref().as_slice(), &judged)?;
@@ -118,6 +122,21 @@ pub fn mutate(hound: &Hound, target: &str, context: &[String], output: Option<&P
         }
     }
     print(&judged, true, out).map(|exit| if exit == Exit::Found { Exit::Done } else { exit })
+}
+
+pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let explained = hound.explain(target)?;
+    let stored = matches!(target, Target::Finding(_)) && hound.settings.flags.suspect.is_none();
+    if let Some(path) = output {
+        let evidence: String = explained
+            .iter()
+            .filter(|finding| finding.is_found())
+            .map(|finding| text::detail(finding, stored) + "\n")
+            .collect();
+        std::fs::write(path, evidence)
+            .hint(|| format!("can't write {}", path.display()), "check the path, and for free space")?;
+    }
+    print(&explained, stored, out).map(|exit| if exit == Exit::Found { Exit::Done } else { exit })
 }
 
 pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {

@@ -101,8 +101,8 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         None => explore(hound, None),
         Some(Command::Open(open)) => explore(hound, Some(open)),
         Some(Command::Run { time, programs }) => run::run(&hound, Until { programs, time }, out),
-        Some(Command::Check { file, save, parent, context }) => {
-            judging::check(&hound, &file, parent.as_deref(), &context, save, out)
+        Some(Command::Check { file, save, validate, parent, context }) => {
+            judging::check(&hound, &file, parent.as_deref(), &context, save, validate, out)
         }
         Some(Command::List { findings, filter, sort }) => inbox::list(&hound, findings, filter.as_deref(), sort, out),
         Some(Command::Show { id, assembly, chain, matrix, log, output }) => {
@@ -114,6 +114,9 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             judging::mutate(&hound, &target, &context, output.as_deref(), out)
         }
         Some(Command::Mutate { .. }) => judging::list_mutations(&hound, out),
+        Some(Command::Explain { target, output }) => {
+            judging::explain(&hound, &hound.target(&target.target, &target.context)?, output.as_deref(), out)
+        }
         Some(Command::Doctor) => {
             hound.doctor()?.iter().try_for_each(|line| {
                 out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))

@@ -28,7 +28,8 @@ pub fn line(finding: &Finding, stored: bool) -> String {
 }
 
 pub fn detail(finding: &Finding, stored: bool) -> String {
-    format!("{}{}", line(finding, stored), report::plain::size_table(finding))
+    let parting: String = report::parting(finding).iter().map(|line| format!("\n  {line}")).collect();
+    format!("{}{}{parting}", line(finding, stored), report::plain::size_table(finding))
 }
 
 pub fn chain(chain: &Chain) -> String {

@@ -53,6 +53,8 @@ impl Hound {
             paused,
             triage: settings.triage(),
             steering: settings.steering(),
+            host: self.host(language)?,
+            ignore: settings.file.ignore.clone(),
             notices: Vec::new(),
             is_trusted: Box::new(move |comparison| hound.ensure_trusted(comparison.builds().map(Build::words)).is_ok()),
         };
@@ -63,6 +65,9 @@ impl Hound {
             self.choose(&store, &plan.comparisons, false)?;
         }
         self.keep_typed();
+        if plan.triage && !crate::process::has_sandbox() {
+            plan.notices.push("this kernel has no Landlock or seccomp, so only `builtin` programs are run; see `unsandboxed` in the config".to_owned());
+        }
         if store::is_on_network(self.dir()) {
             plan.notices.push(format!(
                 "{} is on a network file system, where locks don't hold: use it from one machine at a time",

@@ -176,7 +176,7 @@ impl Hound {
     pub fn history(&self, store: &Store, finding: &Finding) -> Result<Vec<String>> {
         let entries = if finding.is_found() { store.log(&finding.key().id())? } else { Vec::new() };
         let events = entries.iter().map(|entry| format!("# {} {}", entry.at.strftime("%F %R UTC"), entry.text));
-        Ok(report::transcript(finding).into_iter().chain(events).collect())
+        Ok(report::transcript(finding).into_iter().chain(events).chain(report::parting(finding)).collect())
     }
 
     pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {

@@ -6,6 +6,7 @@ mod check;
 mod comparisons;
 mod inbox;
 mod setup;
+mod triage;
 mod trust;
 
 use std::collections::HashMap;
@@ -34,6 +35,7 @@ pub struct Hound {
     pub settings: Arc<Settings>,
     pub lab: Lab,
     installed: Arc<Mutex<HashMap<Language, Vec<Installed>>>>,
+    hosts: Arc<Mutex<HashMap<Language, Arc<crate::validate::Host>>>>,
     accepted: Arc<trust::Accepted>,
 }
 
@@ -46,7 +48,13 @@ impl Hound {
             ..toolchain::DEFAULT_LIMITS
         };
         let lab = Lab::new(Limits { idle: limits.cpu * 3, ..limits }, settings.measure());
-        Ok(Self { settings: Arc::new(settings), lab, installed: Arc::default(), accepted: Arc::default() })
+        Ok(Self {
+            settings: Arc::new(settings),
+            lab,
+            installed: Arc::default(),
+            hosts: Arc::default(),
+            accepted: Arc::default(),
+        })
     }
 
     /// The same, with its work cancelled by `control`.

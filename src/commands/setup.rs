@@ -78,6 +78,28 @@ impl Hound {
                 }
             }
         }
+        let checks: Vec<String> = self
+            .host(Language::C)?
+            .sanitizers(&self.lab)?
+            .iter()
+            .map(|one| format!("{} by {}", one.checks.join(" and "), one.compiler))
+            .collect();
+        match checks.is_empty() {
+            true => say(
+                "sanitizers",
+                Health::Missing,
+                "none links; install libasan, or clang's compiler-rt, to have findings validated".to_owned(),
+            ),
+            false => say("sanitizers", Health::Ok, checks.join(", ")),
+        }
+        match crate::process::has_sandbox() {
+            true => say("sandbox", Health::Ok, "Landlock and seccomp".to_owned()),
+            false => say(
+                "sandbox",
+                Health::Missing,
+                "this kernel has no Landlock or seccomp, so only `builtin` programs are run".to_owned(),
+            ),
+        }
         let (dir, path) = (self.dir().display(), &self.settings.path);
         say(
             "config",

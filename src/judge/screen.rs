@@ -50,7 +50,7 @@ impl<'a> Screen<'a> {
         let mut missing: Vec<usize> = wanted.iter().copied().filter(|&number| known[number].is_none()).collect();
         missing.sort_unstable();
         missing.dedup();
-        let flags = family::batch_flags(&lab.identify(build)?);
+        let flags = if missing.is_empty() { None } else { family::batch_flags(&lab.identify(build)?) };
         let (together, apart): (Vec<usize>, Vec<usize>) =
             missing.into_iter().partition(|&number| flags.is_some() && self.members[number].is_some());
         self.alone(lab, build, &apart, &mut known)?;
@@ -62,10 +62,7 @@ impl<'a> Screen<'a> {
 
     /// Which of `pairs` may be findings. In each, the suspect compiles the first program and the references the second.
     pub fn hits(&mut self, lab: &Lab, comparison: &Comparison, pairs: &[(usize, usize)]) -> Result<Vec<usize>> {
-        let (ours, theirs): (Vec<usize>, Vec<usize>) = pairs.iter().copied().unzip();
-        let suspect = self.estimate(lab, &comparison.suspect, &ours)?;
-        let references: Vec<Vec<Estimate>> =
-            comparison.references.iter().map(|build| self.estimate(lab, build, &theirs)).collect::<Result<_>>()?;
+        let (suspect, references) = self.sides(lab, comparison, pairs)?;
         let is_hit = |&at: &usize| {
             let references = || references.iter().map(|estimates| estimates[at]);
             let is_rough = |estimate| matches!(estimate, Estimate::Compiled(share) if share.is_rough);
@@ -76,6 +73,33 @@ impl<'a> Screen<'a> {
                     .is_some_and(|(ours, theirs)| ours > theirs && comparison.threshold.is_met(ours + slack, theirs))
         };
         Ok((0..pairs.len()).filter(is_hit).map(|at| pairs[at].0).collect())
+    }
+
+    /// For each pair, the sizes of the suspect and of the smallest reference.
+    pub fn sizes(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<Vec<Option<(u64, u64)>>> {
+        let (suspect, references) = self.sides(lab, comparison, pairs)?;
+        Ok((0..pairs.len())
+            .map(|at| suspect[at].size().zip(references.iter().filter_map(|all| all[at].size()).min()))
+            .collect())
+    }
+
+    fn sides(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<(Vec<Estimate>, Vec<Vec<Estimate>>)> {
+        let (ours, theirs): (Vec<usize>, Vec<usize>) = pairs.iter().copied().unzip();
+        let suspect = self.estimate(lab, &comparison.suspect, &ours)?;
+        Ok((
+            suspect,
+            comparison.references.iter().map(|build| self.estimate(lab, build, &theirs)).collect::<Result<_>>()?,
+        ))
     }
 
     /// Whether every build that was given the program took it.

@@ -57,3 +57,26 @@ pub fn is_plain_context(context: &[String]) -> bool {
     }
     true
 }
+
+/// Why two correct compilers may give the program different output, if they may.
+pub fn leaves_open(program: &Program) -> Option<&'static str> {
+    let asks = [
+        "__clang",
+        "__GNUC",
+        "__OPTIMIZE",
+        "__VERSION__",
+        "__STDC_VERSION__",
+        "__DATE__",
+        "__TIME",
+        "__builtin_constant_p",
+        "__builtin_object_size",
+        "__has_",
+        "%p",
+    ];
+    if asks.iter().any(|word| program.text().contains(word)) {
+        return Some("it asks about its compiler or prints an address");
+    }
+    c::Source::parse(program.source())
+        .is_none_or(|source| c::order::may_depend_on_order(&source))
+        .then_some("it may depend on the order of evaluation")
+}

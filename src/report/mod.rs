@@ -7,7 +7,7 @@ mod sizes;
 pub use assembly::{AssemblyRow, Cell, assembly};
 pub use sizes::{SizeRow, size_rows};
 
-use crate::domain::{Finding, Measurement, Verdict, signed};
+use crate::domain::{Alternative, Finding, Measurement, Verdict, signed};
 
 /// `+25 B +114%`
 pub fn gap_words(gap: Option<i64>, percent: Option<f64>) -> (String, String) {
@@ -58,7 +58,50 @@ pub fn transcript(finding: &Finding) -> Vec<String> {
 
 /// What else there is to know of a finding, a line each.
 pub fn remarks(finding: &Finding) -> Vec<String> {
-    finding.judgement.notes.clone()
+    let (judgement, validation) = (&finding.judgement, &finding.validation);
+    let mut lines = Vec::new();
+    if let Some(explanation) = &finding.explanation {
+        let words = |closer: &Alternative| {
+            let (culprit, before) =
+                (&closer.culprit, judgement.side(closer.culprit.side).size(&judgement.measure).unwrap_or(0));
+            format!(
+                "{} ({} on the {}: {before} → {} B)",
+                culprit.name,
+                culprit.flags.join(" "),
+                culprit.side,
+                closer.size
+            )
+        };
+        match (explanation.closers.split_first(), &explanation.pass) {
+            (Some((best, others)), _) => {
+                lines.push(format!("culprit: {}; {}", words(best), best.strength.meaning()));
+                lines.extend(others.iter().map(|other| format!("also: {}", words(other))));
+            }
+            (None, Some(pass)) => lines.push(format!("the compiler names the pass {pass}")),
+            (None, None) => lines.push("no culprit found".to_owned()),
+        }
+    }
+    if *validation != Default::default() {
+        let reason = validation.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        lines.push(format!(
+            "{} ({}){reason}",
+            validation.validity,
+            if validation.checks.is_empty() { "no checks".to_owned() } else { validation.checks.join(", ") }
+        ));
+    }
+    [lines, judgement.notes.clone()].concat()
+}
+
+/// The IR before and after the pass where the builds part, as a diff.
+pub fn parting(finding: &Finding) -> Vec<String> {
+    let Some(parting) = finding.explanation.as_ref().and_then(|explanation| explanation.parting.as_ref()) else {
+        return Vec::new();
+    };
+    let diff = similar::TextDiff::from_lines(&parting.before, &parting.after)
+        .unified_diff()
+        .missing_newline_hint(false)
+        .to_string();
+    std::iter::once(format!("# the builds part at {}", parting.pass)).chain(diff.lines().map(String::from)).collect()
 }
 
 /// Where a program came from, in a few words.

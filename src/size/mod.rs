@@ -54,6 +54,15 @@ pub fn code(object: &[u8]) -> Vec<u8> {
     code.flat_map(|section| section.data().unwrap_or_default()).copied().collect()
 }
 
+/// The names that the object defines and that others may need.
+pub fn exports(object: &[u8]) -> std::collections::BTreeSet<String> {
+    let Ok(file) = parse(object) else { return Default::default() };
+    file.symbols()
+        .filter(|symbol| symbol.is_global() && !symbol.is_weak() && symbol.is_definition())
+        .map(|symbol| text(symbol.name_bytes()))
+        .collect()
+}
+
 /// Comparable with [`Share::code`] for a program of one function.
 pub fn code_hash(object: &[u8]) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(&code(object)[..])

@@ -2,7 +2,7 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
 use super::{Json, Store, Writer, first, id, json, now, rows, time};
-use crate::domain::{Cause, CauseId, CauseKey, Compiler, Status};
+use crate::domain::{Cause, CauseId, CauseKey, Compiler, Culprit, Explanation, Family, Status};
 
 const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.kept + c.dropped AS findings,
     f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator FROM causes c JOIN findings f ON f.id = c.best";
@@ -165,6 +165,19 @@ impl Store {
     /// The cause, or the one that it was folded into.
     pub fn cause(&self, id: &CauseId) -> Result<Cause> {
         self.read(|db| unfold(db, id)?.with_context(|| format!("the workspace has no cause {id}")))
+    }
+
+    /// The culprit of each cause that has one.
+    pub fn culprits(&self) -> Result<Vec<(Family, Culprit)>> {
+        let read = |row: &rusqlite::Row| {
+            Ok((json::<CauseKey>(row, "key")?.family, json::<Option<Explanation>>(row, "explanation")?))
+        };
+        let best = self
+            .read(|db| rows(db, "SELECT key, explanation FROM causes JOIN findings ON findings.id = best", [], read))?;
+        Ok(best
+            .into_iter()
+            .filter_map(|(family, explanation)| Some((family, explanation?.culprit()?.clone())))
+            .collect())
     }
 
     pub fn cause_count(&self) -> Result<u64> {

@@ -104,6 +104,7 @@ impl Writer<'_> {
             self.touch()?;
         } else if from == to {
             self.recount(&to, 0)?;
+            filed.is_best = self.enter(&after.key())?.best_merit.is_some_and(|best| after.merit() >= best);
         } else {
             let standing = self.enter(&after.key())?;
             (filed.opened_cause, filed.is_best) =
@@ -111,6 +112,7 @@ impl Writer<'_> {
             self.recount(&to, 1)?;
             self.recount(&from, -1)?;
             self.follow(&from, &to)?;
+            filed.status = self.reopen_if_fixed(&after.key(), self.enter(&after.key())?.status)?;
         }
         Ok(filed)
     }

@@ -57,7 +57,7 @@ impl Lab {
     }
 }
 
-fn command(build: &Build, program: &Program) -> Build {
+pub(super) fn command(build: &Build, program: &Program) -> Build {
     let name = &program.main().name;
     // A name such as `-x.c` or `@x.c` must not be read as an option.
     let source = if name.starts_with(['-', '@']) { format!("./{name}") } else { name.clone() };

@@ -6,6 +6,7 @@ mod diagnostics;
 mod discover;
 pub mod family;
 mod probe;
+mod toggles;
 
 use std::sync::Arc;
 use std::time::Duration;

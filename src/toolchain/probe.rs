@@ -18,11 +18,20 @@ const DEFAULTS: [(&str, &str); 3] = [("PIE", "__PIE__"), ("CET", "__CET__"), ("t
 #[derive(Default)]
 pub(super) struct Probes(Mutex<HashMap<Build, Arc<Probe>>>);
 
-struct Probe {
+pub(super) struct Probe {
     path: PathBuf,
     stamp: Option<Stamp>,
-    compiler: Compiler,
+    pub compiler: Compiler,
     defaults: OnceLock<BTreeSet<&'static str>>,
+    toggles: Mutex<ByLevel>,
+}
+
+type ByLevel = HashMap<String, Arc<Vec<family::Toggle>>>;
+
+impl Probe {
+    pub fn toggles(&self) -> std::sync::MutexGuard<'_, ByLevel> {
+        self.toggles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 type Stamp = (u64, u64, i64, i64);
@@ -40,7 +49,7 @@ impl Lab {
         locate(build).is_ok()
     }
 
-    fn probe(&self, build: &Build) -> Result<Arc<Probe>> {
+    pub(super) fn probe(&self, build: &Build) -> Result<Arc<Probe>> {
         let bare = build.bare();
         let probes = || self.probes.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = probes().get(&bare).cloned();
@@ -58,8 +67,13 @@ impl Lab {
                 self.ask(&bare, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
             }
         };
-        let probe =
-            Arc::new(Probe { path, stamp, compiler: Compiler { family, version, target }, defaults: OnceLock::new() });
+        let probe = Arc::new(Probe {
+            path,
+            stamp,
+            compiler: Compiler { family, version, target },
+            defaults: OnceLock::new(),
+            toggles: Mutex::default(),
+        });
         probes().insert(bare, Arc::clone(&probe));
         Ok(probe)
     }

@@ -30,6 +30,7 @@ actions! {
     ChooseMutation "choose" "M" "choose the mutation";
     Rerun "re-run" "r" "compile again: does it hold?";
     RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
+    Explain "explain" "x" "find the culprit, and check for undefined behaviour";
     Edit "edit" "e" "edit in $EDITOR, as a new step";
     Status "status" "s" "set the status of the ticked causes, or of this one";
     Undo "undo" "u" "undo the last status, or go back from the last step";

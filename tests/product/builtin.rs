@@ -44,8 +44,17 @@ fn ten_thousand_programs_compile_with_other_compilers_too() {
 
 #[test]
 #[ignore = "needs the sanitizer runtimes of gcc-12 and clang-19"]
-fn a_thousand_programs_run_clean() {
-    for (compiler, seeds) in [("gcc-12", 0..1000), ("clang-19", 1000..2000)] {
+fn thousands_of_programs_run_clean() {
+    // These use a while loop's counter at the very end of its body.
+    run_clean(
+        "gcc-12",
+        &(0..1000)
+            .map(|index| builtin::program(Seed(77).nth(index)))
+            .filter(|program| program.text().contains("while (i"))
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
+    for (compiler, seeds) in [("gcc-12", 0..3000), ("clang-19", 3000..4000)] {
         programs(seeds)
             .chunks(250)
             .try_for_each(|chunk| run_clean(compiler, chunk))

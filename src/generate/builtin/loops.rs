@@ -49,6 +49,8 @@ impl Writer {
         let inside = |writer: &mut Self| {
             body(writer, &counter);
             if form == Form::While {
+                // Nothing may use the counter once it has moved on.
+                writer.close_scope(known + 1);
                 writer.line(format!("{i}++;"));
             }
         };

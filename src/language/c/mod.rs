@@ -2,6 +2,7 @@
 
 pub mod driver;
 pub mod mutations;
+pub mod order;
 mod scope;
 mod types;
 

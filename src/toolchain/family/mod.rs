@@ -1,7 +1,15 @@
 //! All that is particular to a compiler family.
 
 mod clang;
+mod clang_toggles;
 mod gcc;
+mod gcc_toggles;
+mod toggle;
+
+use anyhow::Result;
+
+pub(super) use clang_toggles::{PRINT_CHANGES, parting};
+pub use toggle::{Sort, Toggle};
 
 use crate::domain::{Build, Compiler, Family};
 
@@ -31,6 +39,17 @@ pub(super) fn crash_title(family: Family, output: &str) -> Option<String> {
 /// The pass that a crashed compiler says it was in.
 pub fn crashed_pass(output: &str) -> Option<String> {
     gcc::crashed_pass(output).or_else(|| clang::crashed_pass(output))
+}
+
+/// Compiles a sample with more arguments, and gives what the compiler printed.
+type Ask<'a> = dyn Fn(&[&str]) -> Result<String> + 'a;
+
+pub(super) fn toggles(compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
+    match compiler.family {
+        Family::Gcc => gcc_toggles::toggles(ask),
+        Family::Clang => clang_toggles::toggles(ask, compiler.arch()),
+        Family::Other => Ok(Vec::new()),
+    }
 }
 
 /// The levels that ask for small code, the one that its users choose first.

@@ -44,7 +44,7 @@ impl App {
         }
         let is_on_finding = matches!(
             action,
-            Some(Mutate | ChooseMutation | Rerun | RerunAll | Edit | Parent | Copy | Undo | Base | Diff)
+            Some(Mutate | ChooseMutation | Explain | Rerun | RerunAll | Edit | Parent | Copy | Undo | Base | Diff)
         );
         let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
         !self.typed_ahead.is_empty() || (is_on_finding && is_loading)
@@ -95,6 +95,7 @@ impl App {
             Action::Status => self.ask_status(),
             Action::Undo => self.undo(),
             Action::Rerun => self.rerun(),
+            Action::Explain => self.explain(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),

@@ -86,6 +86,23 @@ impl App {
         );
     }
 
+    pub(super) fn explain(&mut self) {
+        let Some(finding) = self.subject() else { return };
+        let target = crate::commands::Target::Finding(Box::new(finding));
+        self.spawn(
+            Slot::Act,
+            "explaining",
+            move |hound| hound.explain(&target),
+            |app, explained| {
+                for finding in explained {
+                    app.say(report::remarks(&finding).first().cloned().unwrap_or_default());
+                    app.inbox.wanted = Some(finding.key().id());
+                    app.show(finding);
+                }
+            },
+        );
+    }
+
     pub(super) fn rerun_all(&mut self) {
         let work = |hound: &crate::commands::Hound| {
             let mut lines: Vec<(Option<Recheck>, String)> = Vec::new();

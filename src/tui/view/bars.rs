@@ -84,8 +84,9 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
                 Pane::Inbox => vec![
                     Mutate,
                     Rerun,
-                    Edit,
+                    Explain,
                     Status,
+                    Edit,
                     Filter,
                     NextTab,
                     Pause,
@@ -98,7 +99,7 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
                     NextPane,
                     Zoom,
                 ],
-                _ => vec![Mutate, Rerun, Edit, Copy, NextTab, Zoom, Diff, Status, NextPane, Back],
+                _ => vec![Mutate, Rerun, Explain, Edit, Copy, NextTab, Zoom, Diff, Status, NextPane, Back],
             };
             let hint = |action: &Action| (app.keymap.label(*action), action.entry().name);
             let width = |actions: &[Action]| {

@@ -38,6 +38,8 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
         .flat_map(|remark| [Line::default()].into_iter().chain(paragraph(remark, area.width, ui.warning)))
         .collect();
 
+    let lead = finding.culprit().map(|culprit| span(format!("culprit: {}", culprit.name), ui.accent));
+    head.splice(0..0, lead.map(Line::from));
     let largest =
         detail.sizes.iter().filter(|row| row.judged).map(|row| row.growth().unsigned_abs()).max().unwrap_or(0).max(1);
     let size_row = |(at, row): (usize, &SizeRow)| {

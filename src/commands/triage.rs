@@ -1,0 +1,109 @@
+//! Validating and explaining by hand.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{Hound, Target, refuse_if_rejected};
+use crate::domain::{Culprit, Finding, Kind, Language, Problem, Verdict};
+use crate::explain::{self, Effort, Trial};
+use crate::judge::{Judge, Subject};
+use crate::store::Store;
+use crate::validate::{self, Host};
+
+impl Hound {
+    pub fn host(&self, language: Language) -> Result<Arc<Host>> {
+        let known = || self.hosts.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        if let Some(host) = known().get(&language) {
+            return Ok(Arc::clone(host));
+        }
+        // A config that nobody named could be a stranger's, and so can't lift the sandbox.
+        let opted_in = self.settings.file.unsandboxed && self.settings.flags.config.is_some();
+        let host = Arc::new(Host::new(&self.installed(language)?, language, opted_in));
+        Ok(Arc::clone(known().entry(language).or_insert(host)))
+    }
+
+    /// Checks and runs the program of `findings`, which may turn one into wrong code.
+    pub fn validate(&self, findings: &mut [Finding]) -> Result<()> {
+        let Some(language) = findings.first().map(|finding| finding.program.language()) else { return Ok(()) };
+        self.ensure_trusted(findings.iter().flat_map(Finding::commands))?;
+        validate::validate(&self.lab, &*self.host(language)?, findings)
+    }
+
+    /// Finds the culprit of each of the target's findings. What is learnt of a stored one is stored, with its validity.
+    pub fn explain(&self, target: &Target) -> Result<Vec<Finding>> {
+        let mut findings = match target {
+            Target::Program(program) => self.check(program, None)?,
+            Target::Finding(finding) if self.settings.flags.suspect.is_some() => self.check(&finding.program, None)?,
+            Target::Finding(finding) => return self.explain_stored(finding).map(|finding| vec![finding]),
+        };
+        let mut known = self.known_culprits()?;
+        for finding in findings.iter_mut().filter(|finding| finding.is_found()) {
+            self.find_culprit(finding, None, &known)?;
+            known.extend(finding.culprit().cloned());
+        }
+        Ok(findings)
+    }
+
+    fn explain_stored(&self, stored: &Finding) -> Result<Finding> {
+        refuse_if_rejected(stored)?;
+        if !stored.is_found() {
+            bail!(Problem::new(
+                "this step has the verdict none, so there is nothing to explain",
+                "choose one whose suspect is larger"
+            ));
+        }
+        let parent = stored.judgement.against.as_ref().map(|id| self.store()?.program(id)).transpose()?;
+        self.ensure_trusted(stored.commands().chain(parent.iter().map(|parent| parent.context())))?;
+        let hound = Self { lab: self.lab.measuring(stored.judgement.measure.clone()), ..self.clone() };
+        let now = Judge::default().judge(
+            &hound.lab,
+            Subject { program: &stored.program, parent: parent.as_deref() },
+            &stored.judgement.comparison,
+        )?;
+        if stored.judgement.sizes() != now.sizes() {
+            bail!(Problem::new(
+                "the compilers no longer give this finding's figures",
+                "`bloathound rerun` shows what they give now"
+            ));
+        }
+        let mut finding = stored.clone();
+        hound.find_culprit(&mut finding, parent.as_deref(), &self.known_culprits()?)?;
+        if validate::is_pending(&finding) {
+            hound.lab.control.report("running it");
+            hound.validate(std::slice::from_mut(&mut finding))?;
+        }
+        self.save(&[], std::slice::from_ref(&finding))?;
+        Ok(finding)
+    }
+
+    fn find_culprit(
+        &self,
+        finding: &mut Finding,
+        parent: Option<&crate::domain::Program>,
+        known: &[Culprit],
+    ) -> Result<()> {
+        let host = self.host(finding.program.language())?;
+        let mut explanation =
+            explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, None, Effort::Search)?;
+        let judgement = &finding.judgement;
+        // With a culprit, the builds to set side by side are those that it alone parts.
+        let builds = match explanation.culprit() {
+            Some(Culprit { side, flags, .. }) => {
+                Some([judgement.side(*side).build.clone(), judgement.side(*side).build.with(flags)])
+            }
+            None => (judgement.verdict == Verdict::Size && judgement.comparison.kind == Kind::Pipeline)
+                .then(|| judgement.sides().map(|side| side.build.clone())),
+        };
+        if let Some([ours, theirs]) = builds {
+            explanation.parting = self.lab.parting([&ours, &theirs], &finding.program)?;
+        }
+        finding.explanation = Some(explanation);
+        Ok(())
+    }
+
+    fn known_culprits(&self) -> Result<Vec<Culprit>> {
+        let known = Store::open(self.dir())?.map(|store| store.culprits()).transpose()?;
+        Ok(known.unwrap_or_default().into_iter().map(|(_, culprit)| culprit).collect())
+    }
+}

@@ -1,0 +1,151 @@
+//! What makes a toggle a culprit. Each answer comes from compiling the program alone.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::Result;
+
+use crate::domain::{Alternative, Culprit, Finding, Measurement, Program, Side, Strength};
+use crate::process::End;
+use crate::size;
+use crate::toolchain::Lab;
+use crate::toolchain::family::Toggle;
+use crate::validate::{Behaviour, Host, Rig};
+
+/// On a gap of 2 bytes, an unrelated flag can save one.
+const LEAST_WIN: u64 = 2;
+
+pub fn wins_back(suspect: u64, reference: u64, toggled: u64) -> bool {
+    let won = suspect.saturating_sub(toggled);
+    won >= LEAST_WIN && won * 2 >= suspect.saturating_sub(reference)
+}
+
+pub fn adds_half(suspect: u64, reference: u64, toggled: u64) -> bool {
+    let added = toggled.saturating_sub(reference);
+    added >= LEAST_WIN && added * 2 >= suspect.saturating_sub(reference)
+}
+
+pub struct Trial<'a> {
+    pub lab: &'a Lab,
+    pub finding: &'a Finding,
+    host: &'a Host,
+    /// What the reference compiles.
+    other: &'a Program,
+    compiled: Mutex<HashMap<(Side, Vec<String>), Measurement>>,
+    baseline: OnceLock<Option<Baseline<'a>>>,
+}
+
+/// The inputs on which both builds end well and agree, with what they do.
+struct Baseline<'a> {
+    rig: Rig<'a>,
+    inputs: Vec<Vec<String>>,
+    behaviour: Vec<Behaviour>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(lab: &'a Lab, host: &'a Host, finding: &'a Finding, parent: Option<&'a Program>) -> Self {
+        Self {
+            lab,
+            host,
+            finding,
+            other: parent.unwrap_or(&finding.program),
+            compiled: Mutex::default(),
+            baseline: OnceLock::new(),
+        }
+    }
+
+    pub fn compiles(&self) -> usize {
+        self.compiled.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
+        let (key, compiled) = ((side, flags.to_vec()), || self.compiled.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(known) = compiled().get(&key) {
+            return Ok(known.clone());
+        }
+        let program = if side == Side::Suspect { &self.finding.program } else { self.other };
+        let measurement = self.lab.compile(&self.finding.judgement.side(side).build.with(flags), program)?;
+        compiled().insert(key, measurement.clone());
+        self.lab.control.report(format!("{} builds tried", self.compiles()));
+        Ok(measurement)
+    }
+
+    /// Whether these flags leave a side's code and size as they are.
+    pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
+        Ok(self.is_same(&self.compile(side, flags)?, self.finding.judgement.side(side)))
+    }
+
+    /// Whether these flags may hold a culprit: they fail, or they move a side's size toward the other's.
+    pub fn is_promising(&self, side: Side, flags: &[String]) -> Result<bool> {
+        let (suspect, reference) = self.finding.judgement.sizes().unwrap_or_default();
+        let toggled = self.compile(side, flags)?.size(&self.lab.measure);
+        Ok(toggled.is_none_or(|size| {
+            if side == Side::Suspect {
+                size + LEAST_WIN <= suspect || size > suspect
+            } else {
+                adds_half(suspect, reference, size)
+            }
+        }))
+    }
+
+    fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
+        one.size(&self.lab.measure) == other.size(&self.lab.measure)
+            && size::code(&one.object) == size::code(&other.object)
+    }
+
+    /// The evidence for a toggle on one side, by size and code alone.
+    pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Alternative>> {
+        let (judgement, toggled) = (&self.finding.judgement, self.compile(side, &toggle.flags)?);
+        let (Some((suspect, reference)), Some(size)) = (judgement.sizes(), toggled.size(&self.lab.measure)) else {
+            return Ok(None);
+        };
+        let strength = match side {
+            Side::Suspect if wins_back(suspect, reference, size) => Strength::WinsBack,
+            Side::Reference if self.is_same(&toggled, &judgement.suspect) => Strength::SameCode,
+            Side::Reference
+                if toggle.is_off
+                    && adds_half(suspect, reference, size)
+                    && self.is_inert(Side::Suspect, &toggle.flags)? =>
+            {
+                Strength::Weak
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Alternative {
+            culprit: Culprit { name: toggle.name.clone(), side, flags: toggle.flags.clone() },
+            strength,
+            size,
+        }))
+    }
+
+    /// Whether the toggled build exports what the plain one does and, where the program can be run, behaves the same.
+    pub fn is_right(&self, culprit: &Culprit) -> Result<bool> {
+        let (plain, toggled) = (self.finding.judgement.side(culprit.side), self.compile(culprit.side, &culprit.flags)?);
+        if !size::exports(&toggled.object).is_superset(&size::exports(&plain.object)) {
+            return Ok(false);
+        }
+        if self.baseline.get().is_none() {
+            let _ = self.baseline.set(self.run_both()?);
+        }
+        let Some(Some(baseline)) = self.baseline.get() else { return Ok(true) };
+        Ok(baseline.rig.behaviour(self.lab, &toggled.object, &baseline.inputs)?.as_ref() == Some(&baseline.behaviour))
+    }
+
+    fn run_both(&self) -> Result<Option<Baseline<'a>>> {
+        let (program, judgement) = (&*self.finding.program, &self.finding.judgement);
+        if self.host.obstacle(program, &judgement.suspect.compiler).is_some() {
+            return Ok(None);
+        }
+        let Ok(rig) = Rig::new(self.lab, self.host, program)? else { return Ok(None) };
+        let tried: Vec<Vec<String>> = rig.inputs.iter().step_by(2).take(4).cloned().collect();
+        let [ours, theirs] = judgement.sides().map(|side| rig.behaviour(self.lab, &side.object, &tried));
+        let (Some(ours), Some(theirs)) = (ours?, theirs?) else { return Ok(None) };
+        let agreed = tried
+            .iter()
+            .cloned()
+            .zip(ours.into_iter().zip(theirs))
+            .filter(|(_, (ours, theirs))| ours == theirs && matches!(ours.0, End::Exited(_)));
+        let (inputs, behaviour) = agreed.map(|(input, (ours, _))| (input, ours)).unzip();
+        Ok(Some(Baseline { rig, inputs, behaviour }))
+    }
+}

@@ -1,0 +1,176 @@
+//! clang's possible culprits, from the lists that LLVM prints of its own options and passes.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::Ask;
+use super::toggle::{Sort, Toggle, pattern, shared_name};
+use crate::domain::{Build, Parting};
+
+static BARRED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)
+        # Instrumentation, hardening, debugging and alignment are no optimisations.
+          san- | ^[a-z]*san$ | sanit | prof | pgo | instr-?(prof|ument) | icp | xray | gcov | cov | harden | slh | lvi | seses | protect | safe-?stack | cfi | guard | trap | align | pad-
+        | print | view | dump | dot- | debug | dbg | dwarf | verif | stats | time- | track | remark | stress | verbose | bisect | check | crash | emit | annot | test | trace | help | version | warn | diag | fault
+        # These change the ABI, or what the program means, or assume what may be false.
+        | abi | tls | emulated | unsafe | assume | ignore | fp- | -fp$ | fma | math | force-attr | tbaa | noalias | -aa$ | -aa- | lto | import | devirt | internalize | stack-map | patch | ^eh | sections | mergefunc
+        # Another instruction selector or register allocator changes all code, which says nothing of the cause.
+        | isel | ^gi- | regalloc | ^join- | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled | optimize-regalloc | ^enable-(new|npm|ml) | ml-advisor | ^(start|stop)-
+        # These are for other languages and tools.
+        | polly | openmp | ^omp | objc | coro | matrix | attributor | sbvec | sandbox | pipeliner | spp- | rs4gc | irce | bitcode | codegen-data",
+    )
+});
+
+/// Options of the back ends, by the first word of their targets' names.
+static TARGET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:^|-)(x86|aarch64|arm|thumb|t2|riscv|amdgpu|amdgcn|r600|hexagon|hvx|ppc|mips|nvptx|nvvm|loongarch|bpf|wasm|sparc|systemz|lanai|msp430|avr|xcore|m68k|sve|mve|spv|spirv|ve)(?:-|$)",
+    )
+});
+
+/// Most passes only lower, analyse or tidy, and disabling one breaks the object or bloats any code. These optimise.
+static PASS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(globalopt|ipsccp|sccp|deadargelim|argpromotion|function-attrs|inline|gvn|licm|indvars|loop-(rotate|idiom|deletion|unroll|unroll-full|vectorize|reduce|sink|load-elim|instsimplify|simplifycfg)|",
+        r"simple-loop-unswitch|slp-vectorizer|vector-combine|memcpyopt|dse|jump-threading|correlated-propagation|constraint-elimination|aggressive-instcombine|reassociate|tailcallelim|",
+        r"mldst-motion|bdce|adce|float2int|div-rem-pairs|speculative-execution|callsite-splitting|consthoist|mergeicmps|expand-memcmp|early-cse|infer-alignment|move-auto-init|",
+        r"(early-)?tailduplication|branch-folder|block-placement|machine-(cse|sink|combiner|scheduler|latecleanup)|(early-)?machinelicm|shrink-wrap|x86-(cmov-conversion|optimize-LEAs|fixup-[\w-]+|cf-opt))$"
+    ))
+});
+
+static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+    let names = [
+        (r"slp", "slp-vectorize"),
+        (r"^(loop-)?vectoriz|^force-vector|interleave", "loop-vectorize"),
+        (r"unroll", "loop-unroll"),
+        (r"rotat|header-duplication", "loop-rotate"),
+        (r"^inline", "inline"),
+        (r"lsr|loop-reduce", "loop-reduce"),
+        (r"machine-?licm", "machine-licm"),
+        (r"licm", "licm"),
+        (r"l(oop-)?idiom|^disable-lir", "loop-idiom"),
+        (r"^(enable-)?gvn$|^gvn-|^enable-(load-)?pre$", "gvn"),
+        (r"indvars|replexitval|lftr", "indvars"),
+        (r"tail-?dup", "tail-duplicate"),
+        (r"branch-fold|tail-merge", "branch-folder"),
+        (r"block-placement", "block-placement"),
+        (r"jump-threading", "jump-threading"),
+        (r"unswitch", "loop-unswitch"),
+        (r"misched|machine-scheduler", "machine-scheduler"),
+        (r"cmov-conver", "x86-cmov-conversion"),
+        (r"consthoist|constant-hoisting", "consthoist"),
+        (r"jump-table", "jump-tables"),
+        (r"phi-node-folding", "phi-node-folding"),
+    ];
+    names.map(|(options, name)| (pattern(options), name)).to_vec()
+});
+
+/// Their lists give no value that tells a size level from another, since the level is an attribute of each function.
+const USUAL: [(&str, &str, bool); 15] = [
+    ("loop-unroll", "-mllvm -unroll-threshold=300", false),
+    ("loop-rotate", "-mllvm -enable-loop-header-duplication", false),
+    ("inline", "-mllvm -inline-threshold=500", false),
+    ("slp-vectorize", "-fslp-vectorize", false),
+    ("loop-vectorize", "-fvectorize", false),
+    ("loop-unroll", "-funroll-loops", false),
+    ("loop-unroll", "-funroll-loops -mllvm -unroll-optsize-threshold=300", false),
+    ("loop-unroll", "-fno-unroll-loops", true),
+    ("loop-rotate", "-mllvm -rotation-max-header-size=0", true),
+    ("inline", "-fno-inline-functions", true),
+    ("slp-vectorize", "-fno-slp-vectorize", true),
+    ("loop-vectorize", "-fno-vectorize", true),
+    ("jump-tables", "-fno-jump-tables", true),
+    ("sibling-calls", "-fno-optimize-sibling-calls", true),
+    ("loop-idiom", "-mllvm -disable-loop-idiom-all", true),
+];
+
+pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
+    let mut toggles: Vec<Toggle> =
+        USUAL.iter().map(|&(name, flags, is_off)| Toggle::new(name, flags, is_off, Sort::Usual)).collect();
+    let name = |option: &str| {
+        shared_name(&NAMES, option).trim_start_matches("enable-").trim_start_matches("disable-").to_owned()
+    };
+    let is_ours = |option: &str| {
+        let family = |target: &str| {
+            if ["thumb", "t2", "mve"].iter().any(|start| target.starts_with(start)) {
+                "arm".to_owned()
+            } else {
+                target.replace("i386", "x86").replace("sve", "aarch64")
+            }
+        };
+        TARGET.captures(option).is_none_or(|found| family(arch).starts_with(&family(&found[1])))
+    };
+    let help = ask(&["-mllvm", "--help-list-hidden"])?;
+    let switches: HashSet<&str> = pattern(r"(?m)^  --([\w-]+) +- ")
+        .captures_iter(&help)
+        .filter_map(|found| Some(found.get(1)?.as_str()))
+        .collect();
+    let listed = ask(&["-mllvm", "--print-all-options"])?;
+    for found in pattern(r"(?m)^  --([\w-]+) += (\d+) ")
+        .captures_iter(&listed)
+        .filter(|found| !BARRED.is_match(&found[1]) && is_ours(&found[1]))
+    {
+        let (option, now) = (&found[1], found[2].parse::<u32>().unwrap_or(u32::MAX));
+        let mut add = |value: String, is_off, sort| {
+            toggles.push(Toggle::new(&name(option), &format!("-mllvm -{option}={value}"), is_off, sort))
+        };
+        if switches.contains(option) {
+            let says_no = option.contains("disable") || option.starts_with("no-");
+            add((now == 0).to_string(), says_no == (now == 0), Sort::Flag);
+        } else if (1..100_000).contains(&now) {
+            add("0".to_owned(), option.contains("max") || option.contains("threshold"), Sort::Lowered);
+            add((now * 8).to_string(), false, Sort::Raised);
+        }
+    }
+    if help.contains("--opt-disable=") {
+        let ran = ask(&["-mllvm", "-opt-bisect-limit=-1"])?;
+        let passes: BTreeSet<&str> = pattern(r"running pass \(\d+\) (\S+) on")
+            .captures_iter(&ran)
+            .filter_map(|found| Some(found.get(1)?.as_str()))
+            .collect();
+        toggles.extend(
+            passes
+                .into_iter()
+                .filter(|pass| PASS.is_match(pass))
+                .map(|pass| Toggle::new(&name(pass), &format!("-mllvm -opt-disable={pass}"), true, Sort::Pass)),
+        );
+    }
+    Ok(toggles)
+}
+
+pub const PRINT_CHANGES: [&str; 4] = ["-mllvm", "-print-changed=quiet", "-mllvm", "-print-module-scope"];
+
+/// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes.
+pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
+    let [ours, theirs] = printed.map(|text| {
+        let dump = |dump: &str| {
+            let (head, body) = dump.split_once('\n')?;
+            let code: Vec<&str> = body
+                .lines()
+                .filter(|line| {
+                    ["  ", "define ", "}", "@"].iter().any(|start| line.starts_with(start)) || line.contains("; preds")
+                })
+                .collect();
+            Some((head.trim_end_matches(" ***").to_owned(), code.join("\n")))
+        };
+        let mut dumps: Vec<(String, String)> = text.split("*** IR Dump After ").skip(1).filter_map(dump).collect();
+        dumps.dedup_by_key(|(_, code)| code.lines().count());
+        dumps
+    });
+    let lines = |dumps: &[(String, String)], at: usize| dumps.get(at).map(|(_, code)| code.lines().count());
+    let at = (1..ours.len().max(theirs.len())).find(|&at| lines(&ours, at) != lines(&theirs, at))?;
+    // The build that got further from where both were made the change that matters.
+    let moved = |dumps: &[(String, String)]| {
+        lines(dumps, at).zip(lines(dumps, at - 1)).map(|(after, before)| after.abs_diff(before))
+    };
+    let (build, dumps) = if moved(&ours) >= moved(&theirs) { (builds[0], &ours) } else { (builds[1], &theirs) };
+    Some(Parting {
+        pass: format!("{}, under `{build}`", dumps.get(at)?.0),
+        before: dumps[at - 1].1.clone(),
+        after: dumps[at].1.clone(),
+    })
+}

@@ -1,0 +1,120 @@
+//! Wrong code: two builds that give different output on inputs that ran clean.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{Host, Rig};
+use crate::domain::{Build, Finding, Program, Validation, Verdict};
+use crate::language::{self, batch, c::driver};
+use crate::process::{End, Scratch};
+use crate::toolchain::Lab;
+
+/// With these, two correct builds agree where C lets them differ, and where no sanitizer sees what is undefined.
+const STRICT: [&str; 2] = ["-ffp-contract=off", "-fno-strict-aliasing"];
+/// A build with one of these does not promise the same results as one without.
+const LOOSE: [&str; 6] = ["-Ofast", "-ffast-math", "-funsafe-math", "-ffinite-math", "-mfpmath", "-fassociative-math"];
+
+pub(super) fn compare(
+    lab: &Lab,
+    rig: &Rig,
+    clean: &[Vec<String>],
+    finding: &mut Finding,
+    validation: &mut Validation,
+) -> Result<()> {
+    let (program, judgement) = (&finding.program, &mut finding.judgement);
+    let run = |object: &[u8]| rig.behaviour(lab, object, clean);
+    let (Some(ours), Some(theirs)) = (run(&judgement.suspect.object)?, run(&judgement.reference.object)?) else {
+        return Ok(());
+    };
+    validation.checks.push("outputs".to_owned());
+    if ours == theirs {
+        return Ok(());
+    }
+    let meaning = |build: &Build| -> Vec<String> {
+        let changes = |word: &&String| {
+            ["-D", "-U", "-std=", "-fshort-", "-fpack-struct"].iter().any(|start| word.starts_with(start))
+                || word.ends_with("signed-char")
+        };
+        build.argv().iter().filter(changes).cloned().collect()
+    };
+    let is_loose = |build: &Build| build.argv().iter().any(|word| LOOSE.iter().any(|start| word.starts_with(start)));
+    let [suspect, reference] = judgement.sides().map(|side| side.build.clone());
+    let strictly = |build: &Build| run(&lab.compile(&build.with(&STRICT), program)?.object);
+    let excuse = match language::leaves_open(program) {
+        Some(what) => Some(what),
+        None if is_loose(&suspect) || is_loose(&reference) || meaning(&suspect) != meaning(&reference) => {
+            Some("the builds' flags give it different meanings")
+        }
+        None if run(&judgement.suspect.object)?.as_ref() != Some(&ours)
+            || run(&judgement.reference.object)?.as_ref() != Some(&theirs) =>
+        {
+            Some("its output varies from run to run")
+        }
+        None if strictly(&suspect)? == strictly(&reference)? => {
+            Some("they agree without floating-point contraction and strict aliasing")
+        }
+        None => None,
+    };
+    if let Some(excuse) = excuse {
+        judgement.notes.push(format!("the builds give different output, but {excuse}"));
+        return Ok(());
+    }
+    let shown = |(end, output): &super::Behaviour| match end {
+        End::Exited(0) => {
+            format!("prints {:?}", String::from_utf8_lossy(output).trim().chars().take(60).collect::<String>())
+        }
+        End::Exited(code) => format!("exits with {code}"),
+        End::Signalled(signal) => format!("dies of signal {signal}"),
+        End::Stopped(_) => "does not end".to_owned(),
+    };
+    let first = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs);
+    judgement.notes.extend(
+        first.map(|(ours, theirs)| format!("`{suspect}` {}, and `{reference}` {}", shown(ours), shown(theirs))),
+    );
+    (judgement.verdict, judgement.signature, finding.explanation) =
+        (Verdict::WrongCode, "different output".to_owned(), None);
+    Ok(())
+}
+
+/// Runs many programs to a binary under each of two builds, and gives those that may be wrong code.
+pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Program]) -> Result<BTreeSet<usize>> {
+    let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
+    let joinable = |(number, program): (usize, &&Program)| {
+        let part =
+            driver::part(program.source(), number, |name| batch::renamed(name, number)).filter(|part| part.can_run)?;
+        compilers.iter().all(|compiler| host.obstacle(program, compiler).is_none()).then_some((
+            number,
+            batch::member(program, number)?,
+            part,
+        ))
+    };
+    let members: Vec<_> = programs.iter().enumerate().filter_map(joinable).collect();
+    let (scratch, joined) = (Scratch::new()?, batch::join(members.iter().map(|(_, member, _)| member)));
+    scratch.write(
+        "driver.c",
+        driver::join(&members.iter().map(|(number, _, part)| (*number, part)).collect::<Vec<_>>()).as_bytes(),
+    )?;
+    if members.is_empty() || host.make(lab, &["-c", "driver.c"], &scratch)?.is_err() {
+        return Ok(BTreeSet::new());
+    }
+    let runs: Vec<(usize, String)> = members
+        .iter()
+        .flat_map(|(number, ..)| (2..driver::MODEST_INPUTS).map(move |input| (*number, format!("{number}:{input}"))))
+        .collect();
+    let mut printed: Vec<Vec<String>> = Vec::new();
+    for build in builds {
+        scratch.write("all.o", &lab.compile(&build.with(&STRICT), &joined)?.object)?;
+        if host.make(lab, &["all.o", "driver.o", "-no-pie", "-lm", "-o", "all"], &scratch)?.is_err() {
+            return Ok(BTreeSet::new());
+        }
+        let output =
+            host.run(lab, &scratch, "all", &runs.iter().map(|(_, run)| run.clone()).collect::<Vec<_>>())?.stdout;
+        printed.push(
+            String::from_utf8_lossy(&output).lines().filter(|line| line.starts_with('@')).map(String::from).collect(),
+        );
+    }
+    // If a binary dies, the run that it died in is the last that can be compared.
+    let compared = runs.iter().enumerate().take(printed[0].len().min(printed[1].len()) + 1);
+    Ok(compared.filter(|(at, _)| printed[0].get(*at) != printed[1].get(*at)).map(|(_, (number, _))| *number).collect())
+}

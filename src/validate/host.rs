@@ -1,0 +1,132 @@
+//! Links programs and runs them on this machine.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::domain::{Build, Compiler, Family, Language, Program};
+use crate::generate::builtin;
+use crate::process::{self, Finished, Limits, Scratch};
+use crate::toolchain::{self, Installed, Lab};
+
+const RUN: Limits = Limits {
+    cpu: Duration::from_secs(2),
+    idle: Duration::from_secs(2),
+    memory: 1024 << 20,
+    output: 1 << 20,
+    file: 16 << 20,
+};
+
+/// Stack traces would need a child to name their frames, and leaks are not undefined.
+const SANITIZER_OPTIONS: [(&str, &str); 3] = [
+    (
+        "ASAN_OPTIONS",
+        "detect_leaks=0:symbolize=0:detect_stack_use_after_return=1:allocator_may_return_null=1:disable_coredump=0",
+    ),
+    ("MSAN_OPTIONS", "symbolize=0:disable_coredump=0"),
+    ("UBSAN_OPTIONS", "symbolize=0"),
+];
+
+pub struct Sanitizer {
+    pub checks: &'static [&'static str],
+    pub compiler: Build,
+    pub flags: &'static [&'static str],
+}
+
+const SANITIZERS: [(&[&str], &[&str]); 2] = [
+    (&["asan", "ubsan"], &["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]),
+    (&["msan"], &["-fsanitize=memory"]),
+];
+
+/// The compilers for this machine, for one language.
+pub struct Host {
+    compilers: Vec<(Build, Compiler)>,
+    language: Language,
+    is_sandboxed: bool,
+    /// Whether the user lets any program run with no sandbox.
+    opted_in: bool,
+    sanitizers: OnceLock<Vec<Sanitizer>>,
+}
+
+impl Host {
+    pub fn new(installed: &[Installed], language: Language, opted_in: bool) -> Self {
+        let native = installed.iter().filter(|one| one.is_native());
+        let compilers = native.map(|one| (Build::from_words(vec![one.name.clone()]), one.compiler.clone())).collect();
+        Self { compilers, language, is_sandboxed: process::has_sandbox(), opted_in, sanitizers: OnceLock::new() }
+    }
+
+    /// Why code of `program` from `compiler` can't be run here, if it can't.
+    pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
+        let is_ours = program
+            .origin
+            .seed
+            .is_some_and(|seed| program.origin.parent.is_none() && builtin::program(seed).id() == program.id());
+        match self.compilers.first() {
+            None => Some("no compiler for this machine is installed".to_owned()),
+            Some((_, own)) if compiler.family != Family::Other && own.machine() != compiler.machine() => {
+                Some(format!("code for {} can't be run here", compiler.machine()))
+            }
+            _ if !self.is_sandboxed && !self.opted_in && !is_ours => {
+                Some("this kernel has no sandbox, and no config named by --config sets `unsandboxed`".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    /// Those that link and run a trivial program.
+    pub fn sanitizers(&self, lab: &Lab) -> Result<&[Sanitizer]> {
+        if self.sanitizers.get().is_none() {
+            let (scratch, name) = (Scratch::new()?, format!("t.{}", self.language.suffix()));
+            scratch.write(&name, b"int main(void) { return 0; }\n")?;
+            let mut found = Vec::new();
+            for (checks, flags) in SANITIZERS {
+                // clang checks the source's own arithmetic, where gcc may have folded it first.
+                for (compiler, _) in self
+                    .compilers
+                    .iter()
+                    .filter(|(_, one)| one.family == Family::Clang)
+                    .chain(self.compilers.iter().filter(|(_, one)| one.family != Family::Clang))
+                {
+                    if make(lab, &compiler.with(flags), &[&name, "-o", "t"], &scratch)?.is_ok()
+                        && self.run(lab, &scratch, "t", &[])?.succeeded()
+                    {
+                        found.push(Sanitizer { checks, compiler: compiler.clone(), flags });
+                        break;
+                    }
+                }
+            }
+            let _ = self.sanitizers.set(found);
+        }
+        Ok(self.sanitizers.get().map_or(&[], Vec::as_slice))
+    }
+
+    /// Compiles or links with no sanitizer.
+    pub fn make(&self, lab: &Lab, arguments: &[&str], scratch: &Scratch) -> Result<Result<(), String>> {
+        self.compilers
+            .first()
+            .map_or(Ok(Err("no compiler".to_owned())), |(compiler, _)| make(lab, compiler, arguments, scratch))
+    }
+
+    pub fn run(&self, lab: &Lab, scratch: &Scratch, binary: &str, arguments: &[String]) -> Result<Finished> {
+        let argv = [scratch.path().join(binary).to_string_lossy().into_owned()]
+            .into_iter()
+            .chain(arguments.iter().cloned())
+            .collect();
+        let command = process::Command { argv, env: SANITIZER_OPTIONS.to_vec(), dir: scratch.path(), limits: RUN };
+        if self.is_sandboxed {
+            process::run_sandboxed(&command, &lab.control)
+        } else {
+            process::run(&command, &lab.control)
+        }
+    }
+}
+
+/// The inner error is the compiler's first.
+pub fn make(lab: &Lab, compiler: &Build, arguments: &[&str], scratch: &Scratch) -> Result<Result<(), String>> {
+    let finished =
+        lab.run(&compiler.with(&["-w"]), arguments, scratch, Limits { cpu: lab.limits.cpu * 3, ..lab.limits })?;
+    let text = finished.text();
+    let unresolved = text.lines().find_map(|line| line.find("undefined reference").map(|at| line[at..].to_owned()));
+    Ok(if finished.succeeded() { Ok(()) } else { Err(unresolved.unwrap_or_else(|| toolchain::first_error(&text))) })
+}

@@ -1,0 +1,147 @@
+//! Whether a program is free of undefined behaviour, and whether its builds agree on what it does.
+
+mod differential;
+mod host;
+mod rig;
+
+use anyhow::Result;
+
+pub use differential::disagreeing;
+pub use host::Host;
+pub use rig::{Behaviour, Rig};
+
+use crate::domain::{Finding, Language, Outcome, Validation, Validity, Verdict};
+
+use crate::process::{End, Finished};
+use crate::toolchain::Lab;
+
+/// Warnings of what is undefined whatever the input.
+const DAMNING: [&str; 3] = ["[-Wuninitialized]", "[-Wsequence-point]", "[-Wunsequenced]"];
+const SANITIZER_WORDS: [&str; 3] = ["runtime error: ", "ERROR: AddressSanitizer: ", "WARNING: MemorySanitizer: "];
+
+/// Validates findings of one program. Where a finding's two builds differ on inputs that ran clean, its verdict becomes `wrong-code`.
+pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> {
+    let Some(program) = findings.first().map(|finding| finding.program.clone()) else { return Ok(()) };
+    let mut ran: Option<Result<(Rig, Runs), String>> = None;
+    for finding in findings {
+        let judgement = &finding.judgement;
+        let Some(working) = judgement.sides().into_iter().find(|side| side.outcome == Outcome::Compiled) else {
+            finding.validation =
+                Validation { reason: Some("neither build compiles it".to_owned()), ..Validation::default() };
+            continue;
+        };
+        let warned = lab.compile(&working.build.with(&["-Wall"]), &program)?.output;
+        let warning =
+            warned.lines().find(|line| line.contains("warning: ") && DAMNING.iter().any(|flag| line.ends_with(flag)));
+        let mut validation = Validation {
+            validity: Validity::Unchecked,
+            checks: vec!["warnings".to_owned()],
+            reason: host.obstacle(&program, &working.compiler),
+        };
+        if validation.reason.is_none() {
+            if ran.is_none() {
+                ran = Some(match Rig::new(lab, host, &program)? {
+                    Ok(rig) => {
+                        let runs = sanitize(lab, host, &rig)?;
+                        Ok((rig, runs))
+                    }
+                    Err(reason) => Err(reason),
+                });
+            }
+            match &ran {
+                Some(Ok((rig, runs))) => {
+                    validation = Validation {
+                        checks: [validation.checks, runs.validation.checks.clone()].concat(),
+                        ..runs.validation.clone()
+                    };
+                    if warning.is_none()
+                        && validation.validity == Validity::Clean
+                        && judgement.against.is_none()
+                        && judgement.sizes().is_some()
+                    {
+                        differential::compare(lab, rig, &runs.clean, finding, &mut validation)?;
+                    }
+                }
+                Some(Err(reason)) => validation.reason = Some(reason.clone()),
+                None => {}
+            }
+        }
+        // Where a run was clean, the warning may be about a path that few inputs take. No sanitizer sees an unsequenced write.
+        let is_refuted = |warning: &&str| {
+            validation.validity == Validity::Clean
+                && warning.ends_with(DAMNING[0])
+                && validation.checks.iter().any(|check| check == "msan")
+        };
+        if let Some(warning) =
+            warning.filter(|warning| validation.validity != Validity::Undefined && !is_refuted(warning))
+        {
+            (validation.validity, validation.reason) = (Validity::Undefined, Some(warning.to_owned()));
+        }
+        finding.validation = validation;
+    }
+    Ok(())
+}
+
+struct Runs {
+    validation: Validation,
+    /// The inputs that ran to their end under every sanitizer.
+    clean: Vec<Vec<String>>,
+}
+
+fn sanitize(lab: &Lab, host: &Host, rig: &Rig) -> Result<Runs> {
+    let (mut clean, mut checks) = (rig.inputs.clone(), Vec::new());
+    let (mut undefined, mut obstacle) = (Vec::new(), None);
+    for sanitizer in host.sanitizers(lab)? {
+        // MSan takes what an uninstrumented C++ library writes as uninitialised.
+        if clean.is_empty() || (sanitizer.checks == ["msan"] && rig.program().language() != Language::C) {
+            break;
+        }
+        let binary = match rig.sanitized(lab, sanitizer)? {
+            Ok(binary) => binary,
+            Err(error) => {
+                obstacle = Some(format!("it does not link: {error}"));
+                break;
+            }
+        };
+        checks.extend(sanitizer.checks.iter().map(|&check| check.to_owned()));
+        let mut stops = 0;
+        for input in std::mem::take(&mut clean) {
+            let finished = rig.run(lab, &binary, &input)?;
+            match (complaint(&finished), finished.end) {
+                (Some(words), _) => undefined.push(words),
+                (None, End::Exited(_)) => clean.push(input),
+                (None, End::Signalled(_)) => obstacle = Some("it aborts".to_owned()),
+                (None, End::Stopped(_)) => {
+                    (stops, obstacle) = (stops + 1, Some("it does not end within its limits".to_owned()))
+                }
+            }
+            if stops == 2 {
+                break;
+            }
+        }
+    }
+    let (validity, reason) = match () {
+        () if checks.is_empty() => {
+            (Validity::Unchecked, obstacle.or(Some("no sanitizer runtime is installed".to_owned())))
+        }
+        () if !clean.is_empty() => (Validity::Clean, None),
+        () if obstacle.is_none() => (Validity::Undefined, undefined.into_iter().next()),
+        () => (Validity::Unchecked, obstacle),
+    };
+    Ok(Runs { validation: Validation { validity, checks, reason }, clean })
+}
+
+/// The sanitizer's words, without the addresses.
+fn complaint(finished: &Finished) -> Option<String> {
+    let errors = String::from_utf8_lossy(&finished.stderr);
+    let line = errors
+        .lines()
+        .find(|line| !finished.succeeded() && SANITIZER_WORDS.iter().any(|words| line.contains(words)))?;
+    let words = line.rsplit("==").next().unwrap_or(line).trim_start_matches("./");
+    Some(words.split(" on address").next().unwrap_or(words).chars().take(300).collect())
+}
+
+/// Whether triage has yet to look at it.
+pub fn is_pending(finding: &Finding) -> bool {
+    finding.validation == Validation::default() && finding.judgement.verdict != Verdict::None
+}

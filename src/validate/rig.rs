@@ -1,0 +1,106 @@
+//! One program with its driver, ready to be linked with any build's object and run.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+
+use super::host::{self, Host, Sanitizer};
+use crate::domain::{Language, Program};
+use crate::language::c::driver;
+use crate::process::{End, Finished, Scratch};
+use crate::toolchain::Lab;
+
+pub struct Rig<'a> {
+    host: &'a Host,
+    program: &'a Program,
+    scratch: Scratch,
+    /// It lies beside the main file, so that the same headers are found. A program in C++ has none.
+    driver: Option<String>,
+    /// The arguments of each run.
+    pub inputs: Vec<Vec<String>>,
+    linked: AtomicUsize,
+}
+
+/// What can be seen of a run.
+pub type Behaviour = (End, Vec<u8>);
+
+impl<'a> Rig<'a> {
+    /// The inner error says why there is nothing to run.
+    pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
+        let part = driver::part(program.source(), 0, str::to_owned);
+        let Some(part) = part.filter(|part| part.has_main || (part.can_run && program.language() == Language::C))
+        else {
+            return Ok(Err("it has no `main`, and no function in C that a driver can call".to_owned()));
+        };
+        let inputs = if part.has_main {
+            vec![Vec::new()]
+        } else {
+            (0..driver::INPUTS).map(|input| vec![format!("0:{input}")]).collect()
+        };
+        let driver = (program.language() == Language::C).then(|| format!("./{}.driver.c", program.main().name));
+        let rig = Self {
+            host,
+            program,
+            scratch: Scratch::holding(program.files())?,
+            driver,
+            inputs,
+            linked: AtomicUsize::new(0),
+        };
+        let Some(name) = &rig.driver else { return Ok(Ok(rig)) };
+        rig.scratch.write(&name[2..], driver::join(&[(0, &part)]).as_bytes())?;
+        let made = host.make(lab, &rig.with_context(&["-c", name, "-o", "driver.o"]), &rig.scratch)?;
+        Ok(made.map_err(|error| format!("no driver could be written for it: {error}")).map(|()| rig))
+    }
+
+    pub fn program(&self) -> &Program {
+        self.program
+    }
+
+    fn with_context<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
+        self.program.context().iter().map(String::as_str).chain(arguments.iter().copied()).collect()
+    }
+
+    fn name(&self) -> String {
+        format!("binary{}", self.linked.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// A binary of the program's source under a sanitizer.
+    pub fn sanitized(&self, lab: &Lab, sanitizer: &Sanitizer) -> Result<Result<String, String>> {
+        let (binary, main) = (self.name(), format!("./{}", self.program.main().name));
+        // MSan must see the driver's writes. The others are not to judge the driver.
+        let driver =
+            self.driver.as_deref().map(|source| if sanitizer.checks == ["msan"] { source } else { "driver.o" });
+        let arguments: Vec<&str> =
+            [main.as_str()].into_iter().chain(driver).chain(["-no-pie", "-lm", "-o", &binary]).collect();
+        Ok(host::make(lab, &sanitizer.compiler.with(sanitizer.flags), &self.with_context(&arguments), &self.scratch)?
+            .map(|()| binary))
+    }
+
+    pub fn run(&self, lab: &Lab, binary: &str, input: &[String]) -> Result<Finished> {
+        self.host.run(lab, &self.scratch, binary, input)
+    }
+
+    /// What an object does on each of `inputs`, up to the first that hits a limit. `None` if it does not link.
+    pub fn behaviour(&self, lab: &Lab, object: &[u8], inputs: &[Vec<String>]) -> Result<Option<Vec<Behaviour>>> {
+        let binary = self.name();
+        let object = self.scratch.write(&format!("{binary}.o"), object)?.to_string_lossy().into_owned();
+        let arguments: Vec<&str> = [object.as_str()]
+            .into_iter()
+            .chain(self.driver.as_ref().map(|_| "driver.o"))
+            .chain(["-no-pie", "-lm", "-o", &binary])
+            .collect();
+        if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
+            return Ok(None);
+        }
+        let mut seen: Vec<Behaviour> = Vec::new();
+        for input in inputs {
+            let finished = self.run(lab, &binary, input)?;
+            let stopped = matches!(finished.end, End::Stopped(_));
+            seen.push((finished.end, if stopped { Vec::new() } else { finished.stdout }));
+            if stopped {
+                break;
+            }
+        }
+        Ok(Some(seen))
+    }
+}
