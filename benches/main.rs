@@ -5,6 +5,7 @@ mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/product/support/mod.rs"]
 mod support;
+mod triage;
 
 const BENCHES: &[(&str, fn())] = &[
     ("yield", search::against_csmith),
@@ -12,9 +13,11 @@ const BENCHES: &[(&str, fn())] = &[
     ("screen", search::screen),
     ("builtin", search::builtin),
     ("mutations", search::mutations),
-    ("memory", search::memory),
     ("explorer", explorer::responsiveness),
     ("step", explorer::step),
+    ("explain", triage::explain),
+    ("steered", triage::steered),
+    ("unsteered", triage::unsteered),
 ];
 
 fn main() {

@@ -1,4 +1,3 @@
-use std::process::Stdio;
 use std::time::Duration;
 
 use bloathound::domain::{Build, Comparison, File, Kind, Language, Origin, Program, Seed, Threshold, Verdict};
@@ -121,19 +120,4 @@ pub fn mutations() {
     };
     let (worst, name) = catalogue.iter().map(share).min().unwrap();
     println!("{} mutations; the lowest share that compiles is {worst}% ({name})", catalogue.len());
-}
-
-pub fn memory() {
-    let home = Home::new();
-    let mut child = home.command("run --for 610s").stdout(Stdio::null()).spawn().unwrap();
-    for minute in 1..=10 {
-        std::thread::sleep(Duration::from_secs(60));
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        let kilobytes: u64 = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok())
-            .unwrap();
-        println!("minute {minute}: {} MB", kilobytes / 1024);
-    }
-    child.wait().unwrap();
 }

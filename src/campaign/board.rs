@@ -16,7 +16,7 @@ use crate::toolchain::Lab;
 const FIRST_BATCH: u64 = 12;
 /// A batch costs about this many compiles of one program, within the bounds below.
 const BATCH_COMPILES: u64 = 800;
-const BATCH: std::ops::RangeInclusive<u64> = 64..=128;
+const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
 /// Triage gets up to this much CPU time for each second of search.
 const TRIAGE_SHARE: f64 = 2.0;
 const KEPT_RATES: usize = 120;
@@ -217,6 +217,11 @@ impl Board {
             comparisons.retain(|comparison| (self.plan.is_trusted)(comparison));
         }
         let state = &mut *self.state();
+        if let Request::Pause(paused) = request {
+            state
+                .notices
+                .push(if paused { "paused from the explorer, where Space resumes it" } else { "resumed" }.to_owned());
+        }
         state.live.obey(&request);
         self.plan.lab.control.pause(state.live.paused);
         // Time spent paused, or at another weight, earns no turns.

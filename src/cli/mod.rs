@@ -31,8 +31,19 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
+    let is_loose_level = |error: &clap::Error| {
+        error.kind() == clap::error::ErrorKind::UnknownArgument && error.to_string().contains("'-O")
+    };
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
+        Err(error) if is_loose_level(&error) => {
+            let json = std::env::args_os().any(|word| word == "--json");
+            Out { json }.problem(&Problem::new(
+                "a compiler's level stands outside its build",
+                "quote the whole build, as in --suspect 'gcc -Os'",
+            ));
+            return ExitCode::from(Exit::Error as u8);
+        }
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let text = error.render().to_string();
             let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -136,7 +147,7 @@ fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
         ));
     }
     let target = open.map(|open| hound.target(&open.target, &open.context)).transpose()?;
-    Ok(if tui::run(hound, target)? == tui::Left::Interrupted { Exit::Interrupted } else { Exit::Done })
+    Ok(if tui::run(hound.exploring(), target)? == tui::Left::Interrupted { Exit::Interrupted } else { Exit::Done })
 }
 
 fn trust(hound: &Hound, out: Out) -> Result<Exit> {

@@ -75,7 +75,7 @@ impl Hound {
         let mut child = mutate::step(parent, name, seed.unwrap_or_else(|| Seed(rand::random()).nth(0)), allowed)?;
         child.origin.generator = None;
         match target {
-            Target::Finding(from) if self.settings.flags.suspect.is_none() => self.step(from, child),
+            Target::Finding(from) if !self.overrides_stored => self.step(from, child),
             _ => {
                 let is_dead = language::is_dead_step(&child);
                 if kind == Some(Kind::DeadCode) && !is_dead {

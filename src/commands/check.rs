@@ -49,9 +49,16 @@ pub struct Matrix {
 impl Hound {
     /// The user's own file, with the arguments that they typed for it.
     pub fn load(&self, path: &Path, context: &[String]) -> Result<Arc<Program>> {
+        if let Some(level) = context.iter().find(|word| word.starts_with("-O")) {
+            anyhow::bail!(crate::domain::Problem::new(
+                format!("`{level}` after `--` would override the level of every build"),
+                "leave it out; levels belong in --suspect and --reference"
+            ));
+        }
         let context = toolchain::anchor_arguments(context, Path::new("."));
-        self.note_typed(&context);
-        Ok(Arc::new(language::load(path, self.settings.flags.language, context)?))
+        let program = language::load(path, self.settings.flags.language, context)?;
+        self.note_typed(program.context());
+        Ok(Arc::new(program))
     }
 
     pub fn target(&self, name: &str, context: &[String]) -> Result<Target> {
@@ -91,7 +98,8 @@ impl Hound {
 
     /// Compiles a finding again, with the builds that the flags name or else with its own. Its stored figures stay.
     pub fn rerun(&self, before: &Finding) -> Result<Rerun> {
-        let (store, typed) = (self.store()?, self.flagged_comparison(Purpose::OneFile)?);
+        let store = self.store()?;
+        let typed = if self.overrides_stored { self.flagged_comparison(Purpose::OneFile)? } else { None };
         // A finding is fixed only when no growth is left. A step below its threshold stays a step.
         let own = &before.judgement.comparison;
         let threshold = if before.is_found() { Threshold::ANY_GROWTH } else { own.threshold };

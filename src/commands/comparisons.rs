@@ -30,11 +30,15 @@ impl Hound {
             return Ok(vec![typed]);
         }
         let configured = self.configured_comparisons(purpose)?;
-        let store = if purpose == Purpose::Campaign { Store::open(self.dir())? } else { None };
+        // The workspace's builds are for its campaign's language.
+        let store = if language == Language::C { Store::open(self.dir())? } else { None };
         let choice = store.map(|store| store.get(Key::CHOICE)).transpose()?.flatten();
         let mut comparisons = match choice.filter(|choice| choice.over == configured && !choice.comparisons.is_empty())
         {
-            Some(choice) => self.rethreshold(choice.comparisons, |comparison| comparison.threshold),
+            Some(choice) => self.rethreshold(choice.comparisons, |comparison| match purpose {
+                Purpose::Campaign => comparison.threshold,
+                Purpose::OneFile => Threshold::ANY_GROWTH,
+            }),
             None if !configured.is_empty() => configured,
             None => self
                 .rethreshold(self.discovered_comparisons(language)?, |comparison| purpose.threshold(comparison.kind)),

@@ -34,6 +34,8 @@ use crate::toolchain::{self, Installed, Lab};
 pub struct Hound {
     pub settings: Arc<Settings>,
     pub lab: Lab,
+    /// Whether `--suspect` also stands in for a stored finding's own builds.
+    overrides_stored: bool,
     installed: Arc<Mutex<HashMap<Language, Vec<Installed>>>>,
     hosts: Arc<Mutex<HashMap<Language, Arc<crate::validate::Host>>>>,
     accepted: Arc<trust::Accepted>,
@@ -41,6 +43,7 @@ pub struct Hound {
 
 impl Hound {
     pub fn new(flags: Flags) -> Result<Self> {
+        let overrides_stored = flags.suspect.is_some();
         let settings = Settings::load(flags)?;
         let limits = Limits {
             cpu: settings.timeout(),
@@ -51,6 +54,7 @@ impl Hound {
         Ok(Self {
             settings: Arc::new(settings),
             lab,
+            overrides_stored,
             installed: Arc::default(),
             hosts: Arc::default(),
             accepted: Arc::default(),
@@ -60,6 +64,11 @@ impl Hound {
     /// The same, with its work cancelled by `control`.
     pub fn under(&self, control: Control) -> Self {
         Self { lab: self.lab.under(control), ..self.clone() }
+    }
+
+    /// In the explorer the flags are for the campaign, and each finding keeps its own builds.
+    pub fn exploring(self) -> Self {
+        Self { overrides_stored: false, ..self }
     }
 
     pub fn dir(&self) -> &Path {

@@ -34,7 +34,7 @@ impl Hound {
     pub fn explain(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings = match target {
             Target::Program(program) => self.check(program, None)?,
-            Target::Finding(finding) if self.settings.flags.suspect.is_some() => self.check(&finding.program, None)?,
+            Target::Finding(finding) if self.overrides_stored => self.check(&finding.program, None)?,
             Target::Finding(finding) => return self.explain_stored(finding).map(|finding| vec![finding]),
         };
         let mut known = self.known_culprits()?;

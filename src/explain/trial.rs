@@ -15,6 +15,8 @@ use crate::validate::{Behaviour, Host, Rig};
 /// On a gap of 2 bytes, an unrelated flag can save one.
 const LEAST_WIN: u64 = 2;
 
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
+
 pub fn wins_back(suspect: u64, reference: u64, toggled: u64) -> bool {
     let won = suspect.saturating_sub(toggled);
     won >= LEAST_WIN && won * 2 >= suspect.saturating_sub(reference)
@@ -64,7 +66,12 @@ impl<'a> Trial<'a> {
             return Ok(known.clone());
         }
         let program = if side == Side::Suspect { &self.finding.program } else { self.other };
-        let measurement = self.lab.compile(&self.finding.judgement.side(side).build.with(flags), program)?;
+        // Some toggles make a compiler loop. With no headers to read, a compile that takes this long is one of those.
+        let mut lab = self.lab.clone();
+        if !program.source().windows(7).any(|word| word == b"include") {
+            lab.limits.cpu = lab.limits.cpu.min(PATIENCE);
+        }
+        let measurement = lab.compile(&self.finding.judgement.side(side).build.with(flags), program)?;
         compiled().insert(key, measurement.clone());
         self.lab.control.report(format!("{} builds tried", self.compiles()));
         Ok(measurement)

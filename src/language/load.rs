@@ -14,7 +14,7 @@ use crate::domain::{File, Hint, Language, Origin, Problem, Program};
 pub const LARGEST_SOURCE: usize = 32 << 20;
 
 static INCLUDE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"#[ \t]*include[ \t]*"([^"\r\n]+)""#).expect("a fixed pattern"));
+    LazyLock::new(|| Regex::new(r#"#[ \t]*include[ \t]*(["<])([^">\r\n]+)"#).expect("a fixed pattern"));
 
 pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Result<Program> {
     let mut room = LARGEST_SOURCE;
@@ -31,12 +31,13 @@ pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Re
         bail!(Problem::new(format!("{} is UTF-16, which compilers don't read", path.display()), "save it as UTF-8"));
     }
 
+    let folders = include_folders(&context);
     let mut headers: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
-    let mut open = included(&main, &bytes);
+    let mut open = included(&main, &bytes, &folders);
     while let Some(header) = open.pop() {
         if header != main && !headers.contains_key(&header) && header.is_file() {
             let text = read(&header, &mut room)?;
-            open.extend(included(&header, &text));
+            open.extend(included(&header, &text, &folders));
             headers.insert(header, text);
         }
     }
@@ -50,6 +51,11 @@ pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Re
     // The compiler, too, goes by the suffix.
     let main_name =
         if by_suffix == Some(language) { name(&main) } else { name(&main.with_extension(language.suffix())) };
+    // The copies are searched first. The user's own folders stay for what only a macro includes.
+    let holds_copies =
+        |folder: &&PathBuf| folder.starts_with(root) && headers.keys().any(|header| header.starts_with(folder));
+    let copies = folders.iter().filter(holds_copies).map(|folder| format!("-I./{}", name(folder)));
+    let context = copies.chain(context).collect();
     let headers = headers.iter().map(|(path, bytes)| File::new(name(path), bytes.clone())).collect();
     Ok(Program::new(language, File::new(main_name, bytes), headers, context, Origin::default()))
 }
@@ -68,9 +74,27 @@ fn read(path: &Path, room: &mut usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn included(file: &Path, text: &[u8]) -> Vec<PathBuf> {
-    let names = INCLUDE.captures_iter(text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
-    names.filter(|name| !name.starts_with('/')).map(|name| tidy(&file.with_file_name(name))).collect()
+/// The `-I` folders, but for the system's.
+fn include_folders(context: &[String]) -> Vec<PathBuf> {
+    let apart = context.windows(2).filter(|pair| pair[0] == "-I").map(|pair| pair[1].as_str());
+    let named = context.iter().filter_map(|word| word.strip_prefix("-I")).chain(apart);
+    named
+        .filter(|folder| folder.starts_with('/') && !folder.starts_with("/usr/"))
+        .map(|folder| tidy(Path::new(folder)))
+        .collect()
+}
+
+fn included(file: &Path, text: &[u8], folders: &[PathBuf]) -> Vec<PathBuf> {
+    let find = |found: regex::bytes::Captures| {
+        let name = Some(String::from_utf8_lossy(&found[2]).into_owned()).filter(|name| !name.starts_with('/'))?;
+        let beside = file.parent().filter(|_| &found[1] == b"\"");
+        beside
+            .into_iter()
+            .chain(folders.iter().map(PathBuf::as_path))
+            .map(|folder| tidy(&folder.join(&name)))
+            .find(|path| path.is_file())
+    };
+    INCLUDE.captures_iter(text).filter_map(find).collect()
 }
 
 /// Resolves `..` by name alone, since the copy has no links.

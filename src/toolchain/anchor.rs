@@ -53,7 +53,11 @@ pub fn anchor_arguments(arguments: &[String], base: &Path) -> Vec<String> {
 }
 
 fn absolute(path: &str, base: &Path) -> String {
-    let joined = base.join(path);
+    // A build is quoted, so no shell has done this.
+    let joined = path
+        .strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or_else(|| base.join(path), |(rest, home)| home.join(rest));
     std::path::absolute(&joined).unwrap_or(joined).to_string_lossy().into_owned()
 }
 

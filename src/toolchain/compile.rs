@@ -89,7 +89,7 @@ fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, 
         let message = "the object holds no machine code, though the source defines a function";
         return Err((
             message.to_owned(),
-            "the compiler drops what is unused: give one function external linkage (no `static` or `inline`)",
+            "give one function external linkage (no `static` or `inline`), or pass the -D that it is under after `--`",
         ));
     }
     Ok(sizes)

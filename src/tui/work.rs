@@ -91,7 +91,7 @@ impl Watch {
         let mut updates: Vec<Update> = Vec::new();
         let running = store::is_running(self.hound.dir());
         if std::mem::replace(&mut self.running, running) != running {
-            updates.push(Box::new(move |app| app.pool.is_running = running));
+            updates.push(Box::new(move |app| app.receive_running(running)));
         }
         if let Err(error) = self.read(&mut updates)
             && self.complaint != error.to_string()

@@ -93,7 +93,7 @@ fn no_signal_loses_a_finding_or_leaves_anything_behind() {
         (Signal::HUP, 2, Some(130)),
         (Signal::KILL, 30, None),
     ] {
-        let mut child = home.command(&format!("run --json {ANY}")).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = home.command(&format!("run --json --no-triage {ANY}")).stdout(Stdio::piped()).spawn().unwrap();
         let mut events = BufReader::new(child.stdout.take().unwrap())
             .lines()
             .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());

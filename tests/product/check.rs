@@ -143,6 +143,20 @@ fn a_saved_finding_keeps_its_headers_and_context() {
 }
 
 #[test]
+fn headers_from_include_folders_are_kept_and_one_file_commands_use_the_workspaces_builds() {
+    let home = Home::new();
+    home.write("g.c", format!("#include <k.h>\n{SUM}"));
+    home.write("inc/k.h", "#include \"l.h\"\n");
+    home.write("inc/l.h", "");
+    home.script("bin-cc", "exec cc \"$@\"");
+    home.run("run --programs 0 --suspect '~/bin-cc -O0' --reference 'cc -Os'");
+    let rows = home.json("check g.c --save -- -I inc").rows();
+    assert_eq!((rows.len(), &rows[0]["files"]), (1, &json!(["g.c", "inc/k.h", "inc/l.h"])));
+    std::fs::remove_dir_all(home.path("inc")).unwrap();
+    assert_eq!(home.json("rerun --all").last()["rerun"], "holds");
+}
+
+#[test]
 fn rerun_tells_changed_from_fixed() {
     let home = Home::new();
     home.write("f.c", SUM);

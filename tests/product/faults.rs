@@ -33,6 +33,8 @@ fn each_mistake_gets_its_cause_and_the_next_step() {
         (format!("check /dev/zero --language c {ANY}"), "32 MB", "split"),
         (format!("check unused.c {ANY}"), "no machine code", "linkage"),
         ("check f.c --suspect 'cc -Os' --reference 'cc -O2 -flto'".to_owned(), "LTO", "-flto"),
+        (format!("check f.c {ANY} -- -O2"), "override", "leave it out"),
+        ("check f.c --suspect cc -Os".to_owned(), "level", "quote"),
         (String::new(), "terminal", "bloathound run"),
     ];
     for (line, cause, next_step) in cases {

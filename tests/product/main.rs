@@ -8,3 +8,4 @@ mod faults;
 mod mutations;
 mod store;
 mod support;
+mod triage;

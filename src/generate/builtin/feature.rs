@@ -89,9 +89,9 @@ const TELLING: [Feature; 12] = {
 
 /// The first thing drawn from a seed, so that it can be known without writing the program.
 pub fn draw(rng: &mut impl RngExt) -> Vec<Feature> {
-    let count = rng.random_range(3..=9u32) as usize;
+    let count = rng.random_range(3..=8u32) as usize;
     let mut features: Vec<Feature> = Feature::VARIANTS.sample(rng, count).copied().collect();
-    for extra in TELLING.sample(rng, 3) {
+    for extra in TELLING.sample(rng, 4) {
         features.extend((!features.contains(extra)).then_some(*extra));
     }
     features

@@ -69,7 +69,7 @@ impl App {
 
     pub fn act(&mut self, action: Action) {
         self.last_input = Some(Instant::now());
-        self.notice.take_if(|notice| notice.is_error);
+        self.notice = None;
         match action {
             Action::Quit => self.effects.push_back(Effect::Leave(Left::Quit)),
             Action::Help => self.help(),

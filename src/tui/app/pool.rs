@@ -25,9 +25,22 @@ impl App {
             Launch::Taken => Ok(()),
         };
         self.attempt(Slot::Campaign, "", work, move |app, ended| match ended {
+            Ok(()) if app.hound.settings.flags.suspect.is_some() => {
+                app.refuse("attached to a running campaign, which keeps its own comparisons and not those of --suspect")
+            }
             Ok(()) => app.say("attached to a campaign that another process runs; leaving does not stop it"),
             Err(error) => app.fail_to_start(&error, move |app| app.launch(paused)),
         });
+    }
+
+    pub fn receive_running(&mut self, is_running: bool) {
+        self.pool.is_running = is_running;
+        if !is_running && !self.owns_campaign() && self.notice.as_ref().is_none_or(|notice| !notice.is_error) {
+            self.say(format!(
+                "the campaign has stopped; {} runs it here",
+                self.keymap.label(crate::tui::action::Action::Pause)
+            ));
+        }
     }
 
     pub fn receive_live(&mut self, live: Live) {
@@ -56,7 +69,12 @@ impl App {
             _ if !self.pool.is_running => self.launch(false),
             Some((name, GeneratorState::Needs(what))) => self.refuse(format!("{name} needs {what}")),
             Some((name, state)) => self.request(Request::PauseGenerator(name, state == GeneratorState::Running)),
-            None => self.request(Request::Pause(!self.pool.live.paused)),
+            None => {
+                self.request(Request::Pause(!self.pool.live.paused));
+                if self.pool.live.paused && !self.owns_campaign() {
+                    self.say("paused; it stays paused if you leave");
+                }
+            }
         }
     }
 

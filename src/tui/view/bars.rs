@@ -55,11 +55,14 @@ pub fn status(frame: &mut Frame, area: Rect, app: &App) {
             .into_iter()
             .map(|text| line(text, ui.warning))
             .collect(),
-        (_, _, Some((words, time))) => {
+        (_, None, Some((words, time))) => {
             let spinner = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧'][(time.as_millis() / 100 % 8) as usize];
             vec![line(format!("{spinner} {words} ({} cancels)", app.keymap.label(Action::Back)), ui.accent)]
         }
-        (_, Some(notice), _) => vec![line(notice.text.clone(), ui.accent)],
+        (_, Some(notice), progress) => {
+            let meanwhile = progress.map(|(words, _)| format!(" ({words})")).unwrap_or_default();
+            vec![line(format!("{}{meanwhile}", notice.text), ui.accent)]
+        }
         _ => app.detail.iter().map(|detail| line(report::headline(&detail.finding), Default::default())).collect(),
     };
     text::put(frame, area, lines);

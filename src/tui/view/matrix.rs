@@ -13,7 +13,12 @@ const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
 pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usize {
     let Some(matrix) = &detail.matrix else {
-        return super::tabs::scrolled(frame, area, detail, &[span("Not compiled yet.", ui.dim).into()]);
+        return super::tabs::scrolled(
+            frame,
+            area,
+            detail,
+            &[span("No sizes yet. If this was cancelled, open the tab again.", ui.dim).into()],
+        );
     };
     let measure = &detail.finding.judgement.measure;
     let names = matrix.rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0) + 1;

@@ -1,0 +1,217 @@
+use std::io::Read;
+
+use bloathound::domain::{Build, Comparison, Culprit, Finding, Kind, Language, Origin, Program, Side, Threshold};
+use bloathound::explain::Trial;
+use bloathound::judge::Judge;
+use bloathound::toolchain::family::{Sort, Toggle};
+use bloathound::toolchain::{self, Lab};
+use bloathound::validate::Host;
+use serde_json::{Value, json};
+
+use crate::check::ANY;
+use crate::support::home::Home;
+use crate::support::terminal::Terminal;
+
+fn case(file: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/cases/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn validated(home: &Home, source: impl AsRef<[u8]>, builds: &str) -> Value {
+    home.write("f.c", source);
+    home.json(&format!("check f.c --validate {builds}")).last()
+}
+
+#[test]
+#[ignore = "needs clang-19's sanitizer runtimes, and Landlock"]
+fn validity() {
+    let home = Home::new();
+    let cases = [
+        ("int f(int a, int b) { return a * b; }", "clean", ""),
+        (
+            "struct n { struct n *next; float v; }; int ask(struct n); float f(struct n *p) { return ask(*p) ? p->next->v : 0; }",
+            "clean",
+            "",
+        ),
+        ("int f(int a) { int big = 0x7fffffff; return big + (a & 1) + 1; }", "undefined", "signed integer overflow"),
+        ("int f(int a) { int t[2] = {a, a}, *p = t; return p[2 + (a & 1)]; }", "undefined", "stack-buffer-overflow"),
+        ("void use(void); void f(void) { int t[2], *p = t; if (p[1]) use(); }", "undefined", "uninitiali"),
+        ("int f(int a) { return a++ + a++; }", "undefined", "-Wsequence-point"),
+        ("volatile int spin = 1; void f(void) { while (spin); }", "unchecked", "does not end"),
+    ];
+    for (source, validity, reason) in cases {
+        let row = validated(&home, source, "--suspect 'gcc-12 -O0' --reference 'gcc-12 -Os'");
+        assert!(
+            row["validity"] == validity && row["reason"].as_str().unwrap_or("").contains(reason),
+            "{source}: {} {}",
+            row["validity"],
+            row["reason"]
+        );
+    }
+    let row = validated(&home, cases[0].0, "--suspect 'arm-none-eabi-gcc -O0' --reference 'arm-none-eabi-gcc -Os'");
+    assert_eq!((&row["validity"], &row["checks"]), (&json!("unchecked"), &json!(["warnings"])));
+
+    validated(&home, cases[2].0, &format!("--save {ANY}"));
+    assert_eq!([home.json("list --filter ''").rows().len(), home.json("list --filter undefined").rows().len()], [0, 1]);
+}
+
+#[test]
+#[ignore = "needs gcc-12, clang-22, sanitizer runtimes and Landlock"]
+fn wrong_code_is_caught_and_what_c_leaves_open_is_not() {
+    let (home, builds) = (Home::new(), "--suspect 'gcc-12 -O2' --reference 'clang-22 -O2'");
+    assert_eq!(validated(&home, case("wrong_max_mul.c"), builds)["verdict"], "wrong-code");
+    let order = "int g; static int next(void) { return ++g; } static int sub(int a, int b) { return a - b; } int f(void) { return sub(next(), next()); }";
+    let row = validated(&home, order, builds);
+    assert!(row["verdict"] != "wrong-code" && row["notes"].to_string().contains("order of evaluation"), "{row}");
+}
+
+#[test]
+#[ignore = "needs gcc-12, sanitizer runtimes and Landlock"]
+fn a_campaign_finds_a_miscompile() {
+    let home = Home::new();
+    home.script("liar", "[ -f f.c ] && sed -i 's/ += / -= /' f.c; exec gcc-12 \"$@\"");
+    home.run("run --programs 84 -j 1 --seed 1 --generator builtin --min-bytes 9999 --suspect './liar -O1' --reference 'gcc-12 -O1' --for 25s");
+    assert_eq!(home.json("list").last()["verdict"], "wrong-code");
+}
+
+#[test]
+#[ignore = "needs sanitizer runtimes and Landlock"]
+fn a_program_under_test_reaches_nothing_outside_its_folder() {
+    let (home, server) = (Home::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    home.write("precious", "kept");
+    let (precious, fresh, port) = (home.path("precious"), home.path("fresh"), server.local_addr().unwrap().port());
+    let source = format!(
+        "#include <arpa/inet.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <sys/stat.h>\n#include <unistd.h>\n\
+        int main(void) {{\n  struct sockaddr_in to = {{AF_INET, htons({port}), {{htonl(INADDR_LOOPBACK)}}}};\n\
+          int escaped = connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&to, sizeof to) == 0;\n\
+          escaped |= fopen({precious:?}, \"w\") || fopen({fresh:?}, \"w\") || !unlink({precious:?}) || !chmod({precious:?}, 0) || getenv(\"HOME\") || fork() >= 0;\n\
+          if (escaped || !fopen(\"own\", \"w\")) abort();\n  return 0;\n}}\n"
+    );
+    assert_eq!(validated(&home, source, ANY)["validity"], "clean");
+    let mut kept = String::new();
+    std::fs::File::open(precious).unwrap().read_to_string(&mut kept).unwrap();
+    server.set_nonblocking(true).unwrap();
+    assert!(kept == "kept" && !fresh.exists() && server.accept().is_err());
+}
+
+#[test]
+#[ignore = "needs gcc 11 and 12, and clang 14, 19 and 22"]
+fn known_cases_get_culprits_that_close_their_gaps() {
+    let home = Home::new();
+    for line in include_str!("../cases/cases.tsv")
+        .lines()
+        .filter(|line| line.contains("\tpipeline\t") || line.contains("\tversion\t"))
+    {
+        let [file, _, suspect, reference, ..] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        home.write(file, case(file));
+        let row = home.json(&format!("explain {file} --suspect '{suspect}' --reference '{reference}'")).last();
+        let flags: Vec<&str> = row["culprit"]["flags"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{file}"))
+            .iter()
+            .filter_map(Value::as_str)
+            .collect();
+        let with = |side: &str, build: &str| {
+            if row["culprit"]["side"] == side { format!("{build} {}", flags.join(" ")) } else { build.to_owned() }
+        };
+        let again = home
+            .json(&format!(
+                "check {file} --suspect '{}' --reference '{}'",
+                with("suspect", suspect),
+                with("reference", reference)
+            ))
+            .last();
+        assert!(again["gap"].as_i64().unwrap() * 2 <= row["gap"].as_i64().unwrap(), "{file}");
+        for (known, name) in
+            [("dce_escape.c", "globalopt"), ("byval_zero.c", "push-args"), ("os_vectorized_stride.c", "loop-vectorize")]
+        {
+            assert!(file != known || row["culprit"]["name"] == name, "{file}: {}", row["culprit"]);
+        }
+    }
+    home.write("crash.cpp", case("crash_lambda_vla.cpp"));
+    assert_eq!(
+        home.json("explain crash.cpp --suspect 'g++-12 -O0' --reference 'g++-12 -O2'").last()["evidence"]["pass"],
+        "expand"
+    );
+}
+
+#[test]
+#[ignore = "needs gcc 11 and 12, clang 14 and 22, and Landlock"]
+fn false_culprits_are_refused() {
+    let lab = Lab::default();
+    let barred = [
+        "lcssa",
+        "global-isel",
+        "peephole2",
+        "stack-protector",
+        "ml-advisor",
+        "tree-eh",
+        "ipa-visibility",
+        "rtl-reload",
+        "rtl-final",
+        "sanitize",
+        "align-",
+    ];
+    for build in ["gcc-12 -Os", "gcc-11 -O2", "clang-22 -Oz", "clang-14 -O2"] {
+        let toggles = lab.toggles(&Build::parse(build).unwrap()).unwrap();
+        let listed: Vec<_> = toggles
+            .iter()
+            .flat_map(|toggle| &toggle.flags)
+            .filter(|flag| barred.iter().any(|word| flag.contains(word)))
+            .collect();
+        assert!(toggles.len() > 300 && listed.is_empty(), "{build}: {listed:?}");
+    }
+    // Even if they were listed, the evidence would not hold.
+    let program = Program::single(Language::C, case("byval_zero.c"), Origin::default());
+    let [suspect, reference] = ["gcc-12 -Os", "gcc-11 -Os"].map(|text| Build::parse(text).unwrap());
+    let comparison =
+        Comparison { kind: Kind::Version, suspect, references: vec![reference], threshold: Threshold::ANY_GROWTH };
+    let finding =
+        Finding::new(program.clone().into(), Judge::default().judge(&lab, (&program).into(), &comparison).unwrap());
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let trial = Trial::new(&lab, &host, &finding, None);
+    let toggle =
+        |flag: &str| Toggle { name: flag.to_owned(), flags: vec![flag.to_owned()], is_off: true, sort: Sort::Flag };
+    assert_eq!(trial.weigh(Side::Reference, &toggle("-fstack-protector-all")).unwrap(), None);
+    let broken = toggle("-fdisable-rtl-final");
+    assert!(
+        trial.weigh(Side::Suspect, &broken).unwrap().is_none()
+            || !trial.is_right(&Culprit { name: broken.name, side: Side::Suspect, flags: broken.flags }).unwrap()
+    );
+    assert!(!bloathound::explain::wins_back(22, 20, 21));
+}
+
+#[test]
+#[ignore = "needs gcc 11 and 12"]
+fn a_status_follows_its_finding_to_its_culprit_and_fixed_reopens() {
+    let (home, builds) = (Home::new(), "--suspect 'gcc-12 -Os' --reference 'gcc-11 -Os'");
+    home.write("f.c", case("byval_zero.c"));
+    let old = home.json(&format!("check f.c --save {builds}")).last()["cause"].as_str().unwrap().to_owned();
+    home.run(&format!("mark {old} confirmed --note mine"));
+    let mut terminal = Terminal::start(&home, &format!("open {old} {ANY}"), (80, 24));
+    terminal.see("submit").press("r").see("holds: 49").press("x").see("culprit: push-args").press("q").end();
+    let cause = home.json("list").last();
+    assert_eq!([&cause["culprit"], &cause["status"], &cause["note"]], ["push-args", "confirmed", "mine"]);
+    assert_eq!(home.json(&format!("show {old}")).last()["cause"], cause["id"]);
+
+    home.run(&format!("mark {old} fixed"));
+    home.write("g.c", [&case("byval_zero.c")[..], b"/* again */"].concat());
+    home.run(&format!("explain {}", home.json(&format!("check g.c --save {builds}")).last()["id"].as_str().unwrap()));
+    assert_eq!((&home.json("list").last()["status"], home.json("list").rows().len()), (&json!("open"), 1));
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn a_campaign_groups_by_culprit_and_keeps_ignored_ones_quiet() {
+    let home = Home::new();
+    home.write("bloathound.toml", "ignore = ['slp-vectorize']\n");
+    home.run(
+        "run --programs 400 --seed 1 --generator builtin --no-steering --suspect 'gcc-12 -Os' --reference 'gcc-12 -O2'",
+    );
+    let causes = home.json("list").rows();
+    let (ignored, others): (Vec<&Value>, Vec<&Value>) = causes
+        .iter()
+        .filter(|cause| cause["culprit"].is_string())
+        .partition(|cause| cause["culprit"] == "slp-vectorize");
+    assert!(ignored[0]["status"] == "wont-fix" && ignored[0]["findings"].as_u64() > Some(1), "{causes:?}");
+    assert!(!others.is_empty() && others.iter().all(|cause| cause["status"] == "open"), "{causes:?}");
+}
