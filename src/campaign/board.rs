@@ -5,9 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
+use super::lore::Lore;
 use super::triage::{Job, Triage};
 use super::{Plan, has_work};
-use crate::domain::{Comparison, GeneratorLive, GeneratorState, Live, Request, Sample, Seed, Stage, Tally};
+use crate::domain::{Comparison, GeneratorLive, GeneratorState, Kind, Live, Request, Sample, Seed, Stage, Tally};
 use crate::generate::{self, Steering};
 use crate::process;
 use crate::toolchain::Lab;
@@ -17,8 +18,14 @@ const FIRST_BATCH: u64 = 12;
 /// A batch costs about this many compiles of one program, within the bounds below.
 const BATCH_COMPILES: u64 = 800;
 const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
-/// Triage gets up to this much CPU time for each second of search.
+/// Explaining and validating get up to this much CPU time for each second of search.
 const TRIAGE_SHARE: f64 = 2.0;
+/// Reducing gets up to this much for each second of all else.
+const REDUCE_SHARE: f64 = 0.4;
+/// With steering, a batch is screened under only so many comparisons: those that are owed the most CPU time.
+const STEERED_COMPARISONS: usize = 2;
+/// The share of a `pipeline` comparison on a compiler that has a newer release in the campaign.
+const SUPERSEDED: f64 = 0.25;
 const KEPT_RATES: usize = 120;
 const KEPT_SAMPLES: usize = 240;
 const KEPT_TEXTS: usize = 5;
@@ -41,8 +48,11 @@ pub struct State {
     /// What the dispatcher has yet to pass on.
     pub notices: Vec<String>,
     pub triage: Triage,
-    /// CPU seconds of this run: in search, and in triage.
-    spent: [f64; 2],
+    pub lore: Lore,
+    /// CPU seconds of this run.
+    spent: BTreeMap<Stage, f64>,
+    /// By comparison: CPU time over weight.
+    debts: HashMap<String, f64>,
     ordered: u64,
     turns: HashMap<String, Turn>,
 }
@@ -107,7 +117,9 @@ impl Board {
             tally: Tally::default(),
             notices: Vec::new(),
             triage: Triage::default(),
-            spent: [0.0; 2],
+            lore: Lore::default(),
+            spent: BTreeMap::new(),
+            debts: HashMap::new(),
             ordered: 0,
             turns: HashMap::new(),
         };
@@ -128,9 +140,7 @@ impl Board {
 
     pub fn next(&self) -> Next {
         let state = &mut *self.state();
-        if state.spent[1] <= state.spent[0] * TRIAGE_SHARE
-            && let Some(job) = state.triage.next(&self.comparisons)
-        {
+        if let Some(job) = self.next_job(state) {
             return Next::Triage(Box::new(job));
         }
         let left = self.plan.until.programs.map_or(u64::MAX, |most| most.saturating_sub(state.ordered));
@@ -145,6 +155,20 @@ impl Board {
         let Some((generator, live)) = running.min_by(|a, b| debt(a.1).total_cmp(&debt(b.1))) else { return Next::Wait };
 
         let turn = state.turns.entry(live.name.clone()).or_default();
+        let mut comparisons: Vec<Comparison> = comparisons
+            .iter()
+            .filter(|&comparison| has_work(&live.name, std::slice::from_ref(comparison)))
+            .cloned()
+            .collect();
+        // The first batches are small, and show that every comparison works.
+        if self.plan.steering && turn.batches >= self.plan.workers as u32 {
+            let debt = |comparison: &Comparison| state.debts.get(&comparison.to_string()).copied().unwrap_or(0.0);
+            let is_full = |comparison: &Comparison| state.triage.room(comparison) == 0;
+            comparisons.sort_by(|a, b| is_full(a).cmp(&is_full(b)).then(debt(a).total_cmp(&debt(b))));
+            comparisons.truncate(STEERED_COMPARISONS);
+            // Until its cost is known, so that the next worker takes others.
+            comparisons.iter().for_each(|comparison| *state.debts.entry(comparison.to_string()).or_default() += 1.0);
+        }
         let builds: HashSet<_> = comparisons.iter().flat_map(Comparison::builds).collect();
         let full = (BATCH_COMPILES / builds.len() as u64).clamp(*BATCH.start(), *BATCH.end());
         let count = full.min(FIRST_BATCH << (turn.batches / self.plan.workers as u32).min(8)).min(left);
@@ -154,6 +178,36 @@ impl Board {
         let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(index)).collect();
         *cursor += count;
         Next::Batch(Batch { generator, seeds, comparisons, number: turn.batches - 1 })
+    }
+
+    fn next_job(&self, State { spent, triage, .. }: &mut State) -> Option<Job> {
+        let of = |stage| spent.get(&stage).copied().unwrap_or(0.0);
+        let (search, sorting) =
+            (spent.range(..Stage::Validate).map(|(_, cpu)| cpu).sum::<f64>(), of(Stage::Validate) + of(Stage::Explain));
+        let reduction =
+            (of(Stage::Reduce) <= (search + sorting) * REDUCE_SHARE).then(|| triage.next_to_reduce()).flatten();
+        reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
+            true if of(Stage::Validate) * 4.0 < of(Stage::Explain) => {
+                triage.next_to_validate().or_else(|| triage.next_to_explain(&self.comparisons))
+            }
+            true => triage.next_to_explain(&self.comparisons).or_else(|| triage.next_to_validate()),
+            false => None,
+        })
+    }
+
+    /// Counts CPU time against a comparison. One that pays less than the others runs up its debt faster.
+    pub fn charge(&self, comparison: &Comparison, cpu: f64) {
+        let (name, lab) = (comparison.to_string(), &self.plan.lab);
+        self.comparisons.learn(&[&name], cpu, 0.0);
+        let others = self.state().live.comparisons.clone();
+        let is_superseded = lab.identify(&comparison.suspect).is_ok_and(|own| {
+            let mut others = others.iter().filter_map(|other| lab.identify(&other.suspect).ok());
+            others.any(|other| {
+                (other.family, other.machine()) == (own.family, own.machine()) && other.release() > own.release()
+            })
+        });
+        let share = if is_superseded && comparison.kind == Kind::Pipeline { SUPERSEDED } else { 1.0 };
+        *self.state().debts.entry(name.clone()).or_default() += cpu / (share * self.comparisons.weight(&name));
     }
 
     /// Takes back the places in a batch that its generator left empty.
@@ -169,7 +223,7 @@ impl Board {
         let cpu = children + process::thread_cpu().saturating_sub(before).as_secs_f64();
         {
             let State { live, spent, .. } = &mut *self.state();
-            spent[usize::from(stage >= Stage::Validate)] += cpu;
+            *spent.entry(stage).or_default() += cpu;
             *live.stages.entry(stage).or_default() += cpu;
             live.children_cpu += children;
         }
@@ -226,6 +280,7 @@ impl Board {
         self.plan.lab.control.pause(state.live.paused);
         // Time spent paused, or at another weight, earns no turns.
         state.turns.values_mut().for_each(|turn| turn.debt = 0.0);
+        state.debts.clear();
     }
 
     /// Moves the clock on, and adds a point to each plot.

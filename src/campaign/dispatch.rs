@@ -49,8 +49,8 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
     let seed = plan.seed.unwrap_or(own);
     let board =
         Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default());
-    store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().triage.recall(*family, culprit));
-    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(100) {
+    store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().lore.recall(*family, culprit));
+    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(500) {
         let finding = store.finding(&cause.best)?;
         // What is picked up from the store runs only under a comparison of this campaign, and with no context.
         if finding.program.context().is_empty() {
@@ -77,7 +77,7 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
                 && is_current()
             {
                 let candidate = Candidate::new((*finding.program).clone(), Vec::new());
-                board.state().triage.take(&Found { finding, candidate, generator: None, hidden: None }, true);
+                board.state().triage.take(&Found::new(finding, candidate, None), true);
             }
         }
     }
@@ -161,8 +161,13 @@ impl Dispatcher<'_> {
     fn save(&mut self, arrived: &[Found]) -> Result<()> {
         let filed = self.store.write(|writer| {
             let mut all = Vec::new();
-            for Found { finding, candidate, generator, .. } in arrived {
-                let mut filed = writer.put_finding(finding, Keep::IfRoom)?;
+            for Found { finding, candidate, generator, start, .. } in arrived {
+                let mut filed =
+                    writer.put_finding(finding, if start.is_some() { Keep::Always } else { Keep::IfRoom })?;
+                if let Some(start) = start.as_ref().filter(|start| start.id() != finding.id()) {
+                    writer.put_finding(start, Keep::Always)?;
+                    writer.join(start, finding)?;
+                }
                 if filed.is_kept {
                     candidate.ancestors.iter().try_for_each(|ancestor| writer.put_program(ancestor))?;
                 }
@@ -170,7 +175,7 @@ impl Dispatcher<'_> {
                     && finding.culprit().is_some_and(|culprit| self.board.plan.ignore.contains(&culprit.name))
                 {
                     writer.mark(&Mark {
-                        cause: finding.key().id(),
+                        cause: finding.cause(),
                         status: Status::WontFix,
                         note: "ignored by the config".to_owned(),
                     })?;
@@ -184,7 +189,11 @@ impl Dispatcher<'_> {
                 generator.iter().for_each(|&generator| {
                     self.board.count(
                         generator,
-                        Tally { findings: filed.is_new.into(), causes: is_cause.into(), ..Tally::default() },
+                        Tally {
+                            findings: (filed.is_new && start.is_none()).into(),
+                            causes: is_cause.into(),
+                            ..Tally::default()
+                        },
                     )
                 });
                 all.push(filed);
@@ -203,7 +212,7 @@ impl Dispatcher<'_> {
         self.causes = self.store.cause_count()?;
         for (found, filed) in arrived.iter().zip(filed) {
             self.learn(found, filed);
-            self.announce(&found.finding, filed)?;
+            self.announce(found, filed)?;
         }
         let notices = std::mem::take(&mut self.board.state().notices);
         notices.into_iter().for_each(|notice| self.emit(Event::Notice(notice)));
@@ -217,13 +226,14 @@ impl Dispatcher<'_> {
         if !board.plan.triage {
             return;
         }
-        let is_new_culprit = finding.validation == Default::default() && board.state().triage.learn(finding);
+        let is_new_culprit =
+            (finding.validation == Default::default() || finding.is_reduced) && board.state().lore.learn(finding);
         if filed.is_kept && !filed.status.is_quiet() {
             board.state().triage.take(found, filed.is_best);
         }
         if filed.opened_cause && finding.culprit().is_some() {
             // A known culprit on one more compiler is worth less than a new one.
-            let earned = if is_new_culprit { 1.0 } else { 0.2 };
+            let earned = if is_new_culprit { 1.0 } else { 0.1 };
             let generator = found.generator.map(|generator| board.plan.generators[generator].name());
             board.steering.learn(
                 &found.candidate.tags.iter().copied().chain(generator).collect::<Vec<_>>(),
@@ -234,19 +244,22 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn announce(&self, finding: &crate::domain::Finding, filed: Filed) -> Result<()> {
+    fn announce(&self, Found { finding, start, .. }: &Found, filed: Filed) -> Result<()> {
         if filed.status.is_quiet() {
             return Ok(());
         }
-        if filed.is_new && filed.is_kept {
-            self.emit(Event::Finding { id: finding.id(), cause: finding.key().id() });
+        let (id, cause) = (finding.id(), finding.cause());
+        match start {
+            Some(start) => self.emit(Event::Reduced { id, cause, start: start.id() }),
+            None if filed.is_new && filed.is_kept => self.emit(Event::Finding { id, cause }),
+            None => {}
         }
         if filed.opened_cause {
             // A later finding of the same commit may have emptied it again.
-            let cause = self.store.cause(&finding.key().id())?;
+            let cause = self.store.cause(&finding.cause())?;
             self.emit(Event::Cause { title: cause.title(), id: cause.id });
         }
-        if filed.is_best {
+        if filed.is_best && start.is_none() {
             self.board.plan.generators.iter().for_each(|generator| generator.offer(finding));
         }
         Ok(())

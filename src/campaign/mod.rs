@@ -1,7 +1,9 @@
 //! Scheduling: workers search, and one thread stores what they find and says so.
 
 mod board;
+mod classify;
 mod dispatch;
+mod lore;
 mod search;
 mod triage;
 
@@ -69,6 +71,12 @@ pub enum Event {
     Finding {
         id: FindingId,
         cause: CauseId,
+    },
+    /// A smaller form of `start` is safely stored.
+    Reduced {
+        id: FindingId,
+        cause: CauseId,
+        start: FindingId,
     },
     /// A cause that the workspace did not have.
     Cause {

@@ -7,8 +7,9 @@ use anyhow::Result;
 use rand::seq::IndexedRandom;
 
 use super::board::{Batch, Board};
-use super::triage::{Seen, toggled};
-use crate::domain::{Comparison, Finding, Kind, Side, Stage, Tally, Verdict};
+use super::classify::classify;
+use super::lore::{self, toggled};
+use crate::domain::{Comparison, Culprit, Finding, Kind, Measurement, Stage, Tally, Verdict};
 use crate::explain::{self, Effort, Trial};
 use crate::generate::{Candidate, Fate, Order};
 use crate::judge::screen::Screen;
@@ -29,6 +30,16 @@ pub struct Found {
     pub generator: Option<usize>,
     /// The culprit that was switched off when it was hit.
     pub hidden: Option<String>,
+    /// The known culprits that did not explain it in its batch.
+    pub tried: Arc<[Culprit]>,
+    /// The finding that it was reduced from, with what that has learnt on the way.
+    pub start: Option<Box<Finding>>,
+}
+
+impl Found {
+    pub fn new(finding: Finding, candidate: Candidate, generator: Option<usize>) -> Self {
+        Self { finding, candidate, generator, hidden: None, tried: Arc::default(), start: None }
+    }
 }
 
 pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()> {
@@ -39,19 +50,12 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
     let Some(latest) = candidates.last() else { return Ok(()) };
     board.remember(batch.generator, |live| &mut live.latest, &latest.program.text());
 
-    let mut search = board
-        .timed(Stage::Screen, Some(batch.generator), |_| Ok(Search::new(board, batch.generator, &candidates, found)))?;
-    let searched: Result<()> = batch.comparisons.iter().try_for_each(|comparison| {
-        // A comparison that has lately paid less than the others sits some batches out. The best one never does.
-        let weight = |comparison: &Comparison| board.comparisons.weight(&comparison.to_string());
-        let share = weight(comparison) / batch.comparisons.iter().map(weight).fold(0.0, f64::max);
-        if rand::random::<f64>() < share * share {
-            search.compare(comparison, batch.number % 3 == 2).or_else(|error| retire(board, comparison, error))?;
-        }
+    let mut search =
+        board.timed(Stage::Screen, Some(batch.generator), |_| Ok(Search::new(board, batch, &candidates, found)))?;
+    for comparison in &batch.comparisons {
+        search.compare(comparison, batch.number % 3 == 2).or_else(|error| retire(board, comparison, error))?;
         board.pace(batch.generator, candidates.len() as f64 / batch.comparisons.len() as f64);
-        Ok(())
-    });
-    searched?;
+    }
     search.count();
     search.report();
     if board.plan.triage && batch.number % RUN_EVERY == RUN_EVERY / 2 {
@@ -63,6 +67,7 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
 struct Search<'a> {
     board: &'a Board,
     generator: usize,
+    comparisons: &'a [Comparison],
     candidates: &'a [Candidate],
     /// Each step of dead code, and its parent, by their numbers in the screen.
     dead_steps: Vec<(usize, usize)>,
@@ -75,7 +80,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(board: &'a Board, generator: usize, candidates: &'a [Candidate], found: &'a SyncSender<Found>) -> Self {
+    fn new(board: &'a Board, batch: &'a Batch, candidates: &'a [Candidate], found: &'a SyncSender<Found>) -> Self {
         let mut programs: Vec<_> = candidates.iter().map(|candidate| &*candidate.program).collect();
         let mut dead_steps = Vec::new();
         for (number, parent) in
@@ -87,7 +92,8 @@ impl<'a> Search<'a> {
         let (judges, findings) = candidates.iter().map(|_| (Judge::default(), Vec::new())).unzip();
         Self {
             board,
-            generator,
+            generator: batch.generator,
+            comparisons: &batch.comparisons,
             candidates,
             dead_steps,
             screen: Screen::new(programs),
@@ -100,74 +106,49 @@ impl<'a> Search<'a> {
 
     /// With `look_past`, a dominant culprit is switched off in the screen, to see what it hides.
     fn compare(&mut self, comparison: &Comparison, look_past: bool) -> Result<()> {
-        let (board, generator, mut cpu) = (self.board, Some(self.generator), 0.0);
-        let hidden = board.state().triage.dominant(comparison).filter(|_| look_past && board.plan.steering);
-        let screened = hidden.as_ref().map_or_else(|| comparison.clone(), |culprit| toggled(comparison, culprit));
-        let hidden = hidden.map(|culprit| culprit.name);
+        let (board, generator, lab) = (self.board, Some(self.generator), &self.board.plan.lab);
+        let family = lab.identify(&comparison.suspect)?.family;
+        let seen = if board.plan.triage { board.state().lore.culprits(comparison, family) } else { Vec::new() };
+        // It was found under this comparison, so these compilers take its flags.
+        let hidden = lore::dominant(&seen).filter(|_| look_past && board.plan.steering);
+        let screened = hidden.map_or_else(|| comparison.clone(), |culprit| toggled(comparison, culprit));
+        let hidden = hidden.map(|culprit| culprit.name.clone());
+        let known =
+            seen.iter().map(|seen| seen.culprit.clone()).filter(|culprit| Some(&culprit.name) != hidden.as_ref());
+        let known: Arc<[Culprit]> = known.collect();
         let pairs = if comparison.kind == Kind::DeadCode {
             self.dead_steps.clone()
         } else {
             (0..self.candidates.len()).map(|number| (number, number)).collect()
         };
-        let hits = board.timed(Stage::Screen, generator, |lab| {
+        let mut hits = board.timed(Stage::Screen, generator, |lab| {
             let hits = self.screen.hits(lab, &screened, &pairs)?;
             self.count();
-            let pairs = pairs.iter().copied().filter(|(number, _)| hits.contains(number)).collect();
-            let known = board
-                .state()
-                .triage
-                .commonest(comparison)
-                .into_iter()
-                .filter(|seen| Some(&seen.culprit.name) != hidden.as_ref())
-                .collect();
-            let classified = self.classify(lab, &screened, pairs, known);
-            cpu = lab.control.cpu().as_secs_f64();
+            let pairs: Vec<_> = pairs.iter().copied().filter(|(number, _)| hits.contains(number)).collect();
+            let classified = classify(lab, &mut self.screen, (comparison, &screened), &pairs, &known);
+            board.charge(comparison, lab.control.cpu().as_secs_f64());
             classified
         })?;
-        board.comparisons.learn(&[comparison.to_string()], cpu, 0.0);
-        for (number, seen) in hits {
-            let length = self.candidates[number].program.source().len();
-            match &seen {
-                Some(seen) if board.plan.steering && seen.has_plenty(length) => {
-                    board.state().triage.pass_over(comparison, &seen.culprit)
-                }
-                None if board.plan.steering
-                    && self.screen.compiled(number)
-                    && !board.state().triage.has_room(comparison, length) => {}
-                _ => board.timed(Stage::Confirm, generator, |lab| {
-                    self.confirm(lab, comparison, number, seen.as_ref(), &hidden)
-                })?,
+        let length = |number: usize| self.candidates[number].program.source().len();
+        hits.sort_by_key(|&(number, _)| length(number));
+        let (mut room, mut confirmed) = (board.state().triage.room(comparison), Vec::new());
+        for (number, culprit) in hits {
+            let coming = confirmed.iter().filter(|&&earlier| earlier == culprit).count() as u32;
+            let is_dull = match culprit {
+                Some(culprit) => board.state().lore.has_plenty(comparison, culprit, length(number), coming),
+                None => room == 0 && self.screen.compiled(number, self.comparisons),
+            };
+            if is_dull && board.plan.steering {
+                culprit.into_iter().for_each(|culprit| board.state().lore.count_hit(comparison, culprit));
+            } else if let Some(found) =
+                board.timed(Stage::Confirm, generator, |lab| self.confirm(lab, comparison, number, culprit))?
+            {
+                room = room.saturating_sub(usize::from(found.finding.explanation.is_none()));
+                confirmed.push(culprit);
+                self.send(Found { hidden: hidden.clone(), tried: Arc::clone(&known), ..found })?;
             }
         }
         Ok(())
-    }
-
-    /// Compiles a batch of hits again under each known culprit, and gives each hit the first that seems to close its gap.
-    fn classify(
-        &mut self,
-        lab: &Lab,
-        comparison: &Comparison,
-        mut pairs: Vec<(usize, usize)>,
-        known: Vec<Seen>,
-    ) -> Result<Vec<(usize, Option<Seen>)>> {
-        let mut classified = Vec::new();
-        for seen in known {
-            let before = self.screen.sizes(lab, comparison, &pairs)?;
-            let after = self.screen.sizes(lab, &toggled(comparison, &seen.culprit), &pairs)?;
-            let mut closed = before.into_iter().zip(after).map(|sizes| match (sizes, seen.culprit.side) {
-                ((Some((ours, theirs)), Some((toggled, _))), Side::Suspect) => {
-                    explain::wins_back(ours, theirs, toggled)
-                }
-                ((Some((ours, theirs)), Some((_, toggled))), Side::Reference) => {
-                    explain::adds_half(ours, theirs, toggled)
-                }
-                _ => false,
-            });
-            classified.extend(
-                pairs.extract_if(.., |_| closed.next() == Some(true)).map(|(number, _)| (number, Some(seen.clone()))),
-            );
-        }
-        Ok(classified.into_iter().chain(pairs.into_iter().map(|(number, _)| (number, None))).collect())
     }
 
     /// Runs the batch under the two sides of one comparison, and looks closer at each program on which they differ.
@@ -186,7 +167,7 @@ impl<'a> Search<'a> {
                 );
                 validate::validate(lab, &board.plan.host, std::slice::from_mut(&mut finding))?;
                 if finding.judgement.verdict == Verdict::WrongCode {
-                    self.send(finding, number, None)?;
+                    self.send(Found::new(finding, self.candidates[number].clone(), Some(self.generator)))?;
                 }
             }
             Ok(())
@@ -194,16 +175,8 @@ impl<'a> Search<'a> {
         ran.or_else(|error| retire(board, comparison, error))
     }
 
-    fn send(&self, finding: Finding, number: usize, hidden: Option<String>) -> Result<()> {
-        Ok(self
-            .found
-            .send(Found {
-                finding,
-                candidate: self.candidates[number].clone(),
-                generator: Some(self.generator),
-                hidden,
-            })
-            .map_err(|_| Cancelled)?)
+    fn send(&self, found: Found) -> Result<()> {
+        Ok(self.found.send(found).map_err(|_| Cancelled)?)
     }
 
     fn confirm(
@@ -211,9 +184,8 @@ impl<'a> Search<'a> {
         lab: &Lab,
         comparison: &Comparison,
         number: usize,
-        seen: Option<&Seen>,
-        hidden: &Option<String>,
-    ) -> Result<()> {
+        seen: Option<&Culprit>,
+    ) -> Result<Option<Found>> {
         let candidate = &self.candidates[number];
         let judgement = self.judges[number].judge(
             lab,
@@ -222,7 +194,7 @@ impl<'a> Search<'a> {
         )?;
         let mut finding = Finding::new(Arc::clone(&candidate.program), judgement);
         if self.board.plan.triage && (seen.is_some() || finding.judgement.failed().is_some()) && finding.is_found() {
-            let known: Vec<_> = seen.iter().map(|seen| seen.culprit.clone()).collect();
+            let known: Vec<_> = seen.into_iter().cloned().collect();
             let explanation = explain::explain(
                 &Trial::new(lab, &self.board.plan.host, &finding, candidate.live_parent()),
                 &known,
@@ -237,28 +209,33 @@ impl<'a> Search<'a> {
         };
         let is_repeat = finding.judgement.verdict != Verdict::Size
             && self.findings[number].iter().any(|earlier| failure(earlier) == failure(&finding));
-        if finding.is_found() && !is_repeat {
-            self.findings[number].push(finding.clone());
-            self.send(finding, number, hidden.clone())?;
+        if !finding.is_found() || is_repeat {
+            return Ok(None);
         }
-        Ok(())
+        self.findings[number].push(finding.clone());
+        Ok(Some(Found::new(finding, candidate.clone(), Some(self.generator))))
     }
 
     /// A batch counts from its first comparison on, and a later build may still refuse some of it.
     fn count(&mut self) {
-        let compiled = (0..self.candidates.len()).filter(|&number| self.screen.compiled(number)).count() as u64;
+        let compiled =
+            (0..self.candidates.len()).filter(|&number| self.screen.compiled(number, self.comparisons)).count() as u64;
         let now = Tally { programs: self.candidates.len() as u64, compiled, ..Tally::default() };
         self.board.recount(self.generator, std::mem::replace(&mut self.counted, now), now);
     }
 
     fn report(&self) {
         for (number, candidate) in self.candidates.iter().enumerate() {
-            let fate = Fate { compiled: self.screen.compiled(number), findings: &self.findings[number] };
+            let fate =
+                Fate { compiled: self.screen.compiled(number, self.comparisons), findings: &self.findings[number] };
             let generator = &self.board.plan.generators[self.generator];
             generator.hear(candidate, &fate);
             self.board.steering.learn(&[&candidate.tags[..], &[generator.name()]].concat(), 1.0, 0.0);
         }
-        for refusal in self.screen.refusals() {
+        let is_own = |refusal: &&Measurement| {
+            self.comparisons.iter().flat_map(Comparison::builds).any(|build| *build == refusal.build)
+        };
+        for refusal in self.screen.refusals().iter().filter(is_own) {
             let words = format!("{}: {}", refusal.build, refusal.message.as_deref().unwrap_or_default());
             self.board.remember(self.generator, |live| &mut live.errors, &words);
         }

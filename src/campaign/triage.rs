@@ -1,210 +1,157 @@
-//! Triage: which stored findings to explain and validate next, and what has been learnt of culprits.
+//! Triage: which stored findings to explain, validate and reduce next.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
 use super::board::Board;
 use super::search::Found;
-use crate::domain::{CauseId, Comparison, Culprit, Family, Finding, Side, Stage, Verdict};
+use crate::domain::{CauseId, Comparison, Culprit, Finding, Kind, Stage, Validity, Verdict};
 use crate::explain::{self, Effort, Trial};
 use crate::generate::Steering;
+use crate::guard::{self, Step};
 use crate::process::Cancelled;
+use crate::toolchain::Lab;
 use crate::validate;
 
-/// Unexplained findings that wait for each comparison. A shorter one takes the place of the longest.
-const WAITING: usize = 6;
-/// With steering, a cause with this many findings from one run gets only shorter ones.
-const PLENTY: u32 = 3;
-/// How many known culprits a batch's hits are compiled again under.
-const IN_BULK: usize = 8;
+/// Unexplained findings that wait for each comparison.
+const WAITING: usize = 3;
 
 pub enum Job {
-    /// With a culprit to look past.
-    Explain(Found, Option<String>),
+    Explain(Found),
     Validate(Found),
+    Reduce(Found),
 }
 
 #[derive(Default)]
 pub struct Triage {
-    /// By comparison.
-    lines: HashMap<String, Line>,
-    /// The best finding of each cause that has yet to be validated.
+    /// By comparison, the shortest first.
+    unexplained: HashMap<String, Vec<Found>>,
+    /// How often each shape has had the whole search, by comparison.
+    searched: HashMap<(String, String), u32>,
+    /// The best finding of each cause, until it is validated, and then until it is reduced.
     unvalidated: HashMap<CauseId, Found>,
-    /// The culprits of every comparison, and of earlier runs.
-    pub known: Vec<(Family, Culprit)>,
-    names: HashSet<(Family, String)>,
-    turn: u64,
-}
-
-#[derive(Default)]
-struct Line {
-    waiting: Vec<(Found, Option<String>)>,
-    /// The commonest first.
-    culprits: Vec<Seen>,
-    /// How often each shape has had the whole search.
-    searched: HashMap<String, u32>,
-}
-
-#[derive(Clone)]
-pub struct Seen {
-    pub culprit: Culprit,
-    count: u32,
-    shortest: usize,
-}
-
-impl Seen {
-    /// Whether one more finding, of this length, would tell the user nothing.
-    pub fn has_plenty(&self, length: usize) -> bool {
-        self.count >= PLENTY && length * 5 >= self.shortest * 4
-    }
+    unreduced: HashMap<CauseId, Found>,
+    /// The causes that have a reduced finding, or one on its way.
+    reduced: HashSet<CauseId>,
 }
 
 fn length(found: &Found) -> usize {
     found.finding.program.source().len()
 }
 
+/// What an engineer would read first.
+fn take_best(queue: &mut HashMap<CauseId, Found>) -> Option<Found> {
+    let worth = |found: &Found| found.finding.key().worth() + found.finding.merit();
+    let (cause, _) = queue.iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1)))?;
+    queue.remove(&cause.clone())
+}
+
 impl Triage {
     /// Takes note of a finding that is stored, and queues what is left to do for it.
     pub fn take(&mut self, found: &Found, is_best: bool) {
-        let finding = &found.finding;
-        if finding.explanation.is_none() && finding.judgement.verdict == Verdict::Size {
-            let waiting = &mut self.line(&finding.judgement.comparison).waiting;
-            waiting.push((found.clone(), found.hidden.clone()));
-            waiting.sort_by_key(|(found, _)| length(found));
-            waiting.truncate(WAITING);
+        let (finding, cause) = (&found.finding, found.finding.cause());
+        if finding.is_reduced {
+            self.unreduced.remove(&cause);
+            self.reduced.insert(cause);
+        } else if finding.explanation.is_none() && finding.judgement.verdict == Verdict::Size {
+            let waiting = self.unexplained.entry(finding.judgement.comparison.to_string()).or_default();
+            waiting.push(found.clone());
+            waiting.sort_by_key(length);
+            // Without steering, more come than can ever be explained.
+            waiting.truncate(4 * WAITING);
         } else if is_best && validate::is_pending(finding) {
-            self.unvalidated.insert(finding.key().id(), found.clone());
+            self.unvalidated.insert(cause, found.clone());
+        } else if is_best && finding.validation.validity != Validity::Undefined && !self.reduced.contains(&cause) {
+            self.unreduced.insert(cause, found.clone());
         }
     }
 
-    fn line(&mut self, comparison: &Comparison) -> &mut Line {
-        self.lines.entry(comparison.to_string()).or_default()
-    }
-
-    /// Counts a finding of a culprit, and says whether its family of compilers has had none of that name.
-    pub fn learn(&mut self, finding: &Finding) -> bool {
-        let (Some(culprit), family) = (finding.culprit(), finding.judgement.suspect.compiler.family) else {
-            return false;
-        };
-        let culprits = &mut self.line(&finding.judgement.comparison).culprits;
-        if culprits.iter().all(|seen| seen.culprit != *culprit) {
-            culprits.push(Seen { culprit: culprit.clone(), count: 0, shortest: usize::MAX / 8 });
-        }
-        for seen in culprits.iter_mut().filter(|seen| seen.culprit.name == culprit.name) {
-            (seen.count, seen.shortest) = (seen.count + 1, seen.shortest.min(finding.program.source().len()));
-        }
-        culprits.sort_by_key(|seen| std::cmp::Reverse(seen.count));
-        self.recall(family, culprit)
-    }
-
-    pub fn recall(&mut self, family: Family, culprit: &Culprit) -> bool {
-        if !self.known.iter().any(|(own, known)| *own == family && known == culprit) {
-            self.known.push((family, culprit.clone()));
-        }
-        self.names.insert((family, culprit.name.clone()))
-    }
-
-    /// Counts a hit that a known culprit explains, and that was not worth confirming.
-    pub fn pass_over(&mut self, comparison: &Comparison, culprit: &Culprit) {
-        self.line(comparison)
-            .culprits
-            .iter_mut()
-            .filter(|seen| seen.culprit == *culprit)
-            .for_each(|seen| seen.count += 1);
-    }
-
-    pub fn commonest(&mut self, comparison: &Comparison) -> Vec<Seen> {
-        self.line(comparison).culprits.iter().take(IN_BULK).cloned().collect()
-    }
-
-    /// The culprit, if there is one, that explains a third or more of a comparison's many hits.
-    pub fn dominant(&mut self, comparison: &Comparison) -> Option<Culprit> {
-        let culprits = &self.line(comparison).culprits;
-        let total: u32 = culprits.iter().map(|seen| seen.count).sum();
-        culprits.first().filter(|seen| total >= 12 && seen.count * 3 >= total).map(|seen| seen.culprit.clone())
-    }
-
-    /// Whether an unexplained hit of this length would ever get its turn.
-    pub fn has_room(&mut self, comparison: &Comparison, length: usize) -> bool {
-        self.line(comparison).waiting.get(WAITING - 1).is_none_or(|(longest, _)| length < self::length(longest))
+    /// How many more unexplained findings of a comparison would soon get their turn.
+    pub fn room(&self, comparison: &Comparison) -> usize {
+        WAITING.saturating_sub(self.unexplained.get(&comparison.to_string()).map_or(0, Vec::len))
     }
 
     /// First what looks like a new cause: a short program, of a shape seldom searched, from a comparison that pays.
-    pub fn next(&mut self, steering: &Steering) -> Option<Job> {
-        self.turn += 1;
-        let promise = |(name, at): &(&String, usize)| {
-            let (line, (found, _)) = (&self.lines[*name], &self.lines[*name].waiting[*at]);
-            let searched = line.searched.get(&found.finding.judgement.signature).copied().unwrap_or(0);
-            steering.weight(name) / (f64::from(1 + searched) * (100 + length(found)) as f64)
+    pub fn next_to_explain(&mut self, steering: &Steering) -> Option<Job> {
+        let shape = |name: &String, found: &Found| (name.clone(), found.finding.judgement.signature.clone());
+        let promise = |&(name, _, found): &(&String, usize, &Found)| {
+            let searched = self.searched.get(&shape(name, found)).copied().unwrap_or(0);
+            let is_cross = found.finding.judgement.comparison.kind == Kind::Cross;
+            steering.weight(name) / (f64::from(1 + searched + u32::from(is_cross)) * (100 + length(found)) as f64)
         };
-        let waiting = self.lines.iter().flat_map(|(name, line)| (0..line.waiting.len()).map(move |at| (name, at)));
-        let best = waiting.max_by(|a, b| promise(a).total_cmp(&promise(b))).map(|(name, at)| (name.clone(), at));
-        let check = self
-            .unvalidated
+        let waiting = self
+            .unexplained
             .iter()
-            .max_by(|a, b| a.1.finding.merit().total_cmp(&b.1.finding.merit()))
-            .map(|(cause, _)| cause.clone());
-        match (best, check) {
-            (best, Some(cause)) if best.is_none() || self.turn.is_multiple_of(4) => {
-                self.unvalidated.remove(&cause).map(Job::Validate)
-            }
-            (Some((name, at)), _) => {
-                let line = self.lines.get_mut(&name)?;
-                let (found, hidden) = line.waiting.remove(at);
-                *line.searched.entry(found.finding.judgement.signature.clone()).or_default() += 1;
-                Some(Job::Explain(found, hidden))
-            }
-            (None, _) => None,
-        }
+            .flat_map(|(name, all)| all.iter().enumerate().map(move |(at, found)| (name, at, found)));
+        let (name, at) =
+            waiting.max_by(|a, b| promise(a).total_cmp(&promise(b))).map(|(name, at, _)| (name.clone(), at))?;
+        let found = self.unexplained.get_mut(&name)?.remove(at);
+        *self.searched.entry(shape(&name, &found)).or_default() += 1;
+        Some(Job::Explain(found))
     }
-}
 
-/// `comparison`, with a culprit toggled on its side.
-pub fn toggled(comparison: &Comparison, culprit: &Culprit) -> Comparison {
-    let mut toggled = comparison.clone();
-    match culprit.side {
-        Side::Suspect => toggled.suspect = comparison.suspect.with(&culprit.flags),
-        Side::Reference => {
-            toggled.references = comparison.references.iter().map(|build| build.with(&culprit.flags)).collect()
-        }
+    pub fn next_to_validate(&mut self) -> Option<Job> {
+        take_best(&mut self.unvalidated).map(Job::Validate)
     }
-    toggled
+
+    pub fn next_to_reduce(&mut self) -> Option<Job> {
+        let found = take_best(&mut self.unreduced)?;
+        self.reduced.insert(found.finding.cause());
+        Some(Job::Reduce(found))
+    }
 }
 
 pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
-    let (Job::Explain(found, _) | Job::Validate(found)) = &job;
-    let (mut found, host) = (found.clone(), Arc::clone(&board.plan.host));
-    let comparison = found.finding.judgement.comparison.clone();
-    let done = match job {
-        Job::Validate(_) => board.timed(Stage::Validate, found.generator, |lab| {
-            validate::validate(lab, &host, std::slice::from_mut(&mut found.finding))
-        }),
-        Job::Explain(_, hidden) => board.timed(Stage::Explain, found.generator, |lab| {
-            let family = found.finding.judgement.suspect.compiler.family;
-            let known: Vec<Culprit> = board
-                .state()
-                .triage
-                .known
-                .iter()
-                .filter(|(own, _)| *own == family)
-                .map(|(_, culprit)| culprit.clone())
-                .collect();
-            let explanation = explain::explain(
-                &Trial::new(lab, &host, &found.finding, found.candidate.live_parent()),
-                &known,
-                hidden.as_deref(),
-                Effort::Search,
-            )?;
-            found.finding.explanation = Some(explanation);
-            board.comparisons.learn(&[comparison.to_string()], lab.control.cpu().as_secs_f64(), 0.0);
-            Ok(())
-        }),
+    let (stage, mut found) = match job {
+        Job::Explain(found) => (Stage::Explain, found),
+        Job::Validate(found) => (Stage::Validate, found),
+        Job::Reduce(found) => (Stage::Reduce, found),
     };
-    match done {
-        Ok(()) => Ok(sender.send(found).map_err(|_| Cancelled)?),
-        Err(error) => super::search::retire(board, &comparison, error),
+    let (host, comparison) = (&board.plan.host, found.finding.judgement.comparison.clone());
+    let done = board.timed(stage, found.generator, |lab| {
+        match stage {
+            Stage::Validate => validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?,
+            Stage::Explain => {
+                let known = board.state().lore.culprits(&comparison, found.finding.judgement.suspect.compiler.family);
+                let untried: Vec<Culprit> =
+                    known.into_iter().map(|seen| seen.culprit).filter(|one| !found.tried.contains(one)).collect();
+                let trial = Trial::new(lab, host, &found.finding, found.candidate.live_parent());
+                found.finding.explanation =
+                    Some(explain::explain(&trial, &untried, found.hidden.as_deref(), Effort::Quick)?);
+                board.charge(&comparison, lab.control.cpu().as_secs_f64());
+            }
+            _ => return reduce(board, lab, found, sender),
+        }
+        Ok(sender.send(found).map_err(|_| Cancelled)?)
+    });
+    done.or_else(|error| super::search::retire(board, &comparison, error))
+}
+
+/// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.
+fn reduce(board: &Board, lab: &Lab, found: Found, sender: &SyncSender<Found>) -> Result<()> {
+    let latest = Mutex::new(None);
+    let note = |step: &Step| Ok(drop(latest.lock().unwrap_or_else(PoisonError::into_inner).replace(step.clone())));
+    let (host, threshold) = (&*board.plan.host, found.finding.judgement.comparison.threshold);
+    let mut start =
+        Step { finding: found.finding.clone(), parent: found.candidate.live_parent().cloned().map(Arc::new) };
+    let ended = guard::Job { lab, host, threshold, known: &[], tool: None, on_step: &note }.run(&mut start);
+    let reached = ended.as_ref().ok().cloned().or(latest.into_inner().unwrap_or_else(PoisonError::into_inner));
+    if let Some(Step { finding, parent }) = reached {
+        let mut program = (*finding.program).clone();
+        if program.id() != start.finding.program.id() {
+            program.origin.parent = Some(start.finding.program.id().clone());
+        }
+        let (finding, mut candidate) = (Finding { program: Arc::new(program), ..finding }, found.candidate.clone());
+        candidate.ancestors.extend(parent);
+        let result = Found { finding, candidate, start: Some(Box::new(start.finding)), ..found };
+        sender.send(result).map_err(|_| Cancelled)?;
+    }
+    match ended {
+        // A start that fails the test is no reason to end the campaign.
+        Err(error) if error.is::<guard::Unfit>() => Ok(()),
+        ended => ended.map(drop),
     }
 }

@@ -9,6 +9,8 @@ use clap::{Args, Parser, Subcommand};
 use crate::commands::Order;
 use crate::config::{Flags, MOST_JOBS, Percent, Seconds};
 use crate::domain::{Class, Kind, Language, Measure, Seed, Status};
+use crate::reduce::external;
+use crate::report::filing::Format;
 
 pub const JANITOR: &str = "janitor";
 
@@ -129,6 +131,31 @@ pub enum Command {
         #[arg(short, value_name = "PATH")]
         output: Option<PathBuf>,
     },
+    /// Make a finding as small as it gets, and store each step
+    Reduce {
+        #[command(flatten)]
+        target: TargetArgs,
+        /// cvise, creduce, or a command of your own that takes {test} and {file} [default: builtin]
+        #[arg(long, value_name = "CMD")]
+        with: Option<String>,
+        /// Write the result there
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
+    /// Write a folder with a report that is ready to file, reducing the finding first
+    Report {
+        #[arg(required_unless_present = "all", conflicts_with = "all")]
+        id: Option<String>,
+        /// Each open cause as it stands, with an index
+        #[arg(long)]
+        all: bool,
+        /// Print the text, as markdown or plain, and not only where it is
+        #[arg(long, value_name = "NAME", value_parser = one_of::<Format>(), conflicts_with = "all")]
+        format: Option<Format>,
+        /// The folder [default: under reports/ in the workspace]
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
     /// Say what is installed and what is missing
     Doctor,
     /// Write a commented bloathound.toml
@@ -143,6 +170,8 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(name = JANITOR, hide = true)]
     Janitor,
+    #[command(name = external::SUBCOMMAND, hide = true)]
+    Ask { socket: PathBuf, file: PathBuf },
 }
 
 #[derive(Debug, Args)]
@@ -205,7 +234,7 @@ pub struct Options {
     /// auto, dark, light, high-contrast or colourless
     #[arg(long, global = true, value_name = "NAME")]
     theme: Option<String>,
-    /// Only search: don't validate or explain findings
+    /// Only search: don't validate, explain or reduce findings
     #[arg(long, global = true)]
     no_triage: bool,
     /// Don't lean toward what brings new causes

@@ -53,7 +53,7 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     object["program"] = serde_json::json!(finding.program.id());
     let mut parts = vec![text::detail(&finding, stored), finding.program.text().trim_end().to_owned()];
     if stored && finding.is_found() {
-        let cause = store.cause(&finding.key().id())?;
+        let cause = store.cause(&finding.cause())?;
         parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
     }
     if extras.assembly {

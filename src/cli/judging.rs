@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Exit, Out, json, text};
 use crate::commands::{Hound, Rerun, Target, refuse_if_rejected};
 use crate::domain::{Finding, Hint, Problem, Program};
-use crate::language;
+use crate::{language, process};
 
 pub fn check(
     hound: &Hound,
@@ -60,11 +60,16 @@ pub fn print(judged: &[Finding], stored: bool, out: Out) -> Result<Exit> {
     })
 }
 
+/// Its headers go beside it, where no file has their name yet.
 pub fn write_source(program: &Program, path: Option<&Path>) -> Result<()> {
-    path.map_or(Ok(()), |path| {
-        std::fs::write(path, program.source())
-            .hint(|| format!("can't write {}", path.display()), "check the path, and for free space")
-    })
+    let Some(path) = path else { return Ok(()) };
+    let (what, hint) = (|| format!("can't write {}", path.display()), "check the path, and for free space");
+    std::fs::write(path, program.source()).hint(what, hint)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    for header in program.headers().iter().filter(|header| !folder.join(&header.name).exists()) {
+        process::write_within(&std::path::absolute(folder.join("."))?, &header.name, &header.bytes).hint(what, hint)?;
+    }
+    Ok(())
 }
 
 /// With no id, the whole inbox.
@@ -125,7 +130,7 @@ pub fn mutate(hound: &Hound, target: &str, context: &[String], output: Option<&P
 }
 
 pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
-    let explained = hound.explain(target)?;
+    let explained = super::with_progress(hound, "explaining", || hound.explain(target))?;
     let stored = matches!(target, Target::Finding(_)) && hound.settings.flags.suspect.is_none();
     if let Some(path) = output {
         let evidence: String = explained

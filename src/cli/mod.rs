@@ -4,11 +4,14 @@ mod args;
 mod inbox;
 mod json;
 mod judging;
+mod reduce;
 mod run;
 mod text;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
@@ -57,6 +60,9 @@ pub fn main() -> ExitCode {
     if matches!(cli.command, Some(Command::Janitor)) {
         process::janitor();
         return ExitCode::SUCCESS;
+    }
+    if let Some(Command::Ask { socket, file }) = &cli.command {
+        return ExitCode::from(u8::from(!crate::reduce::external::ask(socket, file).unwrap_or(false)));
     }
     exit_on_panic();
     let out = Out { json: cli.options.json };
@@ -128,6 +134,13 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         Some(Command::Explain { target, output }) => {
             judging::explain(&hound, &hound.target(&target.target, &target.context)?, output.as_deref(), out)
         }
+        Some(Command::Reduce { target, with, output }) => {
+            reduce::reduce(&hound, &target, with.as_deref(), output.as_deref(), out)
+        }
+        Some(Command::Report { id: Some(id), format, output, .. }) => {
+            reduce::report(&hound, &id, format, output.as_deref(), out)
+        }
+        Some(Command::Report { output, .. }) => reduce::report_all(&hound, output.as_deref(), out),
         Some(Command::Doctor) => {
             hound.doctor()?.iter().try_for_each(|line| {
                 out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))
@@ -135,8 +148,26 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             Ok(Exit::Done)
         }
         Some(Command::Trust) => trust(&hound, out),
-        Some(Command::Completions { .. } | Command::Init { .. } | Command::Janitor) => Ok(Exit::Done),
+        Some(Command::Completions { .. } | Command::Init { .. } | Command::Janitor | Command::Ask { .. }) => {
+            Ok(Exit::Done)
+        }
     }
+}
+
+/// Shows, on a terminal, how far `work` has come.
+fn with_progress<T>(hound: &Hound, label: &str, work: impl FnOnce() -> T) -> T {
+    let (spinner, (running, ended)) = (indicatif::ProgressBar::new_spinner(), std::sync::mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                spinner.set_message(format!("{label}: {}", hound.lab.control.progress()));
+            }
+            spinner.finish_and_clear();
+        });
+        let result = work();
+        drop(running);
+        result
+    })
 }
 
 fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {

@@ -29,7 +29,10 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
         Event::Finding { id, cause } if out.json => {
             bar.suspend(|| out.either(&json!({ "event": "finding", "id": id, "cause": cause }), String::new))
         }
-        Event::Finding { .. } => Ok(()),
+        Event::Reduced { id, cause, start } if out.json => bar.suspend(|| {
+            out.either(&json!({ "event": "reduced", "id": id, "cause": cause, "start": start }), String::new)
+        }),
+        Event::Finding { .. } | Event::Reduced { .. } => Ok(()),
         Event::Cause { id, title } => bar.suspend(|| {
             out.either(&json!({ "event": "cause", "id": id, "title": title }), || format!("{}  {title}", id.short()))
         }),

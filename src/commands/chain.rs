@@ -9,7 +9,7 @@ use crate::domain::{Comparison, Finding, Kind, Problem, Program, ProgramId, Seed
 use crate::judge::{Judge, Subject};
 use crate::language::{self, Mutation};
 use crate::mutate;
-use crate::store::Store;
+use crate::store::{Keep, Store};
 
 /// Judges a step that is not dead code in a chain of dead code: its sizes are shown, and are no finding.
 const NEVER: Threshold = Threshold { bytes: u32::MAX as u64, percent: 0.0 };
@@ -49,17 +49,7 @@ impl Hound {
             Target::Finding(finding) => return Ok(*finding),
             Target::Program(program) => program,
         };
-        let judged = self.check(&program, None)?;
-        let interest = |finding: &Finding| {
-            (
-                finding.is_found(),
-                finding.judgement.rejection().is_none(),
-                finding.judgement.comparison.kind != Kind::Cross,
-                finding.judgement.failed().is_some(),
-                finding.judgement.gap(),
-            )
-        };
-        let best = judged.into_iter().rev().max_by_key(interest).context("there is no comparison to make")?;
+        let best = most_telling(self.check(&program, None)?).context("there is no comparison to make")?;
         refuse_if_rejected(&best)?;
         self.save(&[], std::slice::from_ref(&best))?;
         Ok(best)
@@ -152,7 +142,7 @@ impl Hound {
         for (done, step) in chain.steps.iter().enumerate().filter(|(_, step)| step.judged.is_none()) {
             self.lab.control.report(format!("step {done} of {}", chain.steps.len()));
             let parent = step.parent.map(|parent| &*chain.steps[parent].program);
-            self.save(&[], &[self.judge_step(&mut judge, &step.program, parent, finding)?])?;
+            self.save_step(&self.judge_step(&mut judge, &step.program, parent, finding)?)?;
         }
         Ok(())
     }
@@ -171,8 +161,12 @@ impl Hound {
         }
         let before = parent.origin.parent.as_ref().map(|id| store.program(id)).transpose()?;
         let judged = self.judge_step(&mut Judge::default(), &parent, before.as_deref(), finding)?;
-        self.save(&[], std::slice::from_ref(&judged))?;
-        Ok(judged)
+        self.save_step(&judged).map(|()| judged)
+    }
+
+    /// Looking at a chain adds nothing to the inbox.
+    fn save_step(&self, step: &Finding) -> Result<()> {
+        self.store()?.write(|writer| writer.put_finding(step, Keep::AsStep).map(drop))
     }
 
     /// Judges a step as `like`, another step of its chain, was judged.
@@ -190,6 +184,15 @@ impl Hound {
         );
         Ok(Finding::new(Arc::clone(step), judge.judge(&lab, subject, &for_step(&like.judgement.comparison, step))?))
     }
+}
+
+/// Of one program under several comparisons.
+pub(super) fn most_telling(judged: Vec<Finding>) -> Option<Finding> {
+    judged.into_iter().rev().max_by_key(|finding| {
+        let judgement = &finding.judgement;
+        let is_fair = judgement.comparison.kind != Kind::Cross;
+        (std::cmp::Reverse(judgement.verdict), judgement.rejection().is_none(), is_fair, judgement.gap())
+    })
 }
 
 fn for_step(comparison: &Comparison, step: &Program) -> Comparison {

@@ -46,8 +46,9 @@ impl Filter {
         }
         let (new, generator) = (if cause.is_new { "new" } else { "" }, cause.generator.as_deref().unwrap_or_default());
         let recheck = cause.recheck.map(|recheck| recheck.to_string()).unwrap_or_default();
+        let reduced = if cause.is_reduced { "reduced" } else { "" };
         let row = format!(
-            "{} {} {} {} {} {new} {generator} {recheck} {}",
+            "{} {} {} {} {} {new} {generator} {recheck} {reduced} {}",
             cause.title(),
             cause.key.kind,
             cause.key.target,
@@ -156,7 +157,7 @@ impl Hound {
                 "`bloathound list` shows the causes"
             ));
         }
-        self.store()?.cause(&finding.key().id())
+        self.store()?.cause(&finding.cause())
     }
 
     /// Sets a status and, if one is given, a note. Returns the marks that would undo it.
@@ -174,7 +175,7 @@ impl Hound {
 
     /// The exact commands, what they printed, and what has happened to the finding's cause.
     pub fn history(&self, store: &Store, finding: &Finding) -> Result<Vec<String>> {
-        let entries = if finding.is_found() { store.log(&finding.key().id())? } else { Vec::new() };
+        let entries = if finding.is_found() { store.log(&finding.cause())? } else { Vec::new() };
         let events = entries.iter().map(|entry| format!("# {} {}", entry.at.strftime("%F %R UTC"), entry.text));
         Ok(report::transcript(finding).into_iter().chain(events).chain(report::parting(finding)).collect())
     }

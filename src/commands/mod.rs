@@ -5,6 +5,8 @@ mod chain;
 mod check;
 mod comparisons;
 mod inbox;
+mod reduce;
+mod report;
 mod setup;
 mod triage;
 mod trust;
@@ -20,6 +22,8 @@ pub use chain::{Chain, ChainStep, refuse_if_rejected};
 pub use check::{Matrix, Rerun, Target};
 pub use comparisons::Purpose;
 pub use inbox::{Filter, Order};
+pub use reduce::Reduction;
+pub use report::Report;
 pub use setup::{Checkup, Health};
 pub use trust::Untrusted;
 

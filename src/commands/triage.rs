@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Hound, Target, refuse_if_rejected};
-use crate::domain::{Culprit, Finding, Kind, Language, Problem, Verdict};
+use crate::domain::{Culprit, Finding, Language, Problem, Program};
 use crate::explain::{self, Effort, Trial};
 use crate::judge::{Judge, Subject};
 use crate::store::Store;
@@ -45,6 +45,13 @@ impl Hound {
         Ok(findings)
     }
 
+    /// The program that a finding's reference compiles, if that is another. All that either would run must be trusted.
+    pub(super) fn parent_of(&self, finding: &Finding) -> Result<Option<Arc<Program>>> {
+        let parent = finding.judgement.against.as_ref().map(|id| self.store()?.program(id)).transpose()?;
+        self.ensure_trusted(finding.commands().chain(parent.iter().map(|parent| parent.context())))?;
+        Ok(parent)
+    }
+
     fn explain_stored(&self, stored: &Finding) -> Result<Finding> {
         refuse_if_rejected(stored)?;
         if !stored.is_found() {
@@ -53,8 +60,7 @@ impl Hound {
                 "choose one whose suspect is larger"
             ));
         }
-        let parent = stored.judgement.against.as_ref().map(|id| self.store()?.program(id)).transpose()?;
-        self.ensure_trusted(stored.commands().chain(parent.iter().map(|parent| parent.context())))?;
+        let parent = self.parent_of(stored)?;
         let hound = Self { lab: self.lab.measuring(stored.judgement.measure.clone()), ..self.clone() };
         let now = Judge::default().judge(
             &hound.lab,
@@ -77,32 +83,16 @@ impl Hound {
         Ok(finding)
     }
 
-    fn find_culprit(
-        &self,
-        finding: &mut Finding,
-        parent: Option<&crate::domain::Program>,
-        known: &[Culprit],
-    ) -> Result<()> {
+    fn find_culprit(&self, finding: &mut Finding, parent: Option<&Program>, known: &[Culprit]) -> Result<()> {
         let host = self.host(finding.program.language())?;
         let mut explanation =
             explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, None, Effort::Search)?;
-        let judgement = &finding.judgement;
-        // With a culprit, the builds to set side by side are those that it alone parts.
-        let builds = match explanation.culprit() {
-            Some(Culprit { side, flags, .. }) => {
-                Some([judgement.side(*side).build.clone(), judgement.side(*side).build.with(flags)])
-            }
-            None => (judgement.verdict == Verdict::Size && judgement.comparison.kind == Kind::Pipeline)
-                .then(|| judgement.sides().map(|side| side.build.clone())),
-        };
-        if let Some([ours, theirs]) = builds {
-            explanation.parting = self.lab.parting([&ours, &theirs], &finding.program)?;
-        }
+        explanation.parting = explain::parting(&self.lab, finding, explanation.culprit())?;
         finding.explanation = Some(explanation);
         Ok(())
     }
 
-    fn known_culprits(&self) -> Result<Vec<Culprit>> {
+    pub(super) fn known_culprits(&self) -> Result<Vec<Culprit>> {
         let known = Store::open(self.dir())?.map(|store| store.culprits()).transpose()?;
         Ok(known.unwrap_or_default().into_iter().map(|(_, culprit)| culprit).collect())
     }

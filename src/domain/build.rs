@@ -78,6 +78,13 @@ impl Build {
         Self { text, words: [self.words.clone(), flags].concat() }
     }
 
+    /// The same settings and flags, for another compiler.
+    pub fn driven_by(&self, driver: &str) -> Self {
+        let mut words = self.words.clone();
+        words[self.env().count()] = driver.to_owned();
+        Self::from_words(words)
+    }
+
     /// The optimisation level that counts, such as `Os`.
     pub fn level(&self) -> &str {
         let last = self.argv().iter().rfind(|word| word.starts_with("-O"));

@@ -22,6 +22,7 @@ pub struct Cause {
     pub source_bytes: u64,
     pub merit: f64,
     pub validity: Validity,
+    pub is_reduced: bool,
     pub recheck: Option<Recheck>,
     pub generator: Option<String>,
 }
@@ -41,14 +42,7 @@ impl Cause {
 
     /// What an engineer would read first is highest.
     pub fn rank(&self) -> f64 {
-        let class = match (self.key.verdict, self.key.kind) {
-            (Verdict::Size, Kind::Version) => 7.0,
-            (Verdict::Size, Kind::Pipeline) => 6.0,
-            (Verdict::Size, Kind::DeadCode) => 4.0,
-            (Verdict::Size, Kind::Cross) => 0.0,
-            _ => 20.0,
-        };
-        class + self.merit + if self.is_new { 2.0 } else { 0.0 }
+        self.key.worth() + self.merit + if self.is_new { 2.0 } else { 0.0 }
     }
 }
 
@@ -64,6 +58,17 @@ pub struct CauseKey {
 }
 
 impl CauseKey {
+    /// How much its verdict and kind alone matter to an engineer.
+    pub fn worth(&self) -> f64 {
+        match (self.verdict, self.kind) {
+            (Verdict::Size, Kind::Version) => 7.0,
+            (Verdict::Size, Kind::Pipeline) => 6.0,
+            (Verdict::Size, Kind::DeadCode) => 4.0,
+            (Verdict::Size, Kind::Cross) => 0.0,
+            _ => 20.0,
+        }
+    }
+
     pub fn id(&self) -> CauseId {
         let [suspect, reference] = self.versions.clone();
         let (verdict, kind, family) = (self.verdict.to_string(), self.kind.to_string(), self.family.to_string());

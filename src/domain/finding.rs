@@ -3,8 +3,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Build, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement, Outcome, Program,
-    ProgramId, Reason, Side, Validation, Validity,
+    Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement, Outcome,
+    Program, ProgramId, Reason, Side, Validation, Validity,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
@@ -82,11 +82,22 @@ pub struct Finding {
     pub judgement: Judgement,
     pub validation: Validation,
     pub explanation: Option<Explanation>,
+    /// Whether a reduction has run to its end, and left this.
+    pub is_reduced: bool,
+    /// The cause that it is in, where that was joined with the one of its key.
+    pub joined: Option<CauseId>,
 }
 
 impl Finding {
     pub fn new(program: Arc<Program>, judgement: Judgement) -> Self {
-        Self { program, judgement, validation: Validation::default(), explanation: None }
+        Self {
+            program,
+            judgement,
+            validation: Validation::default(),
+            explanation: None,
+            is_reduced: false,
+            joined: None,
+        }
     }
 
     pub fn is_found(&self) -> bool {
@@ -117,6 +128,10 @@ impl Finding {
 
     pub fn culprit(&self) -> Option<&Culprit> {
         self.explanation.as_ref()?.culprit()
+    }
+
+    pub fn cause(&self) -> CauseId {
+        self.joined.clone().unwrap_or_else(|| self.key().id())
     }
 
     pub fn key(&self) -> CauseKey {
@@ -158,7 +173,7 @@ impl Finding {
         }
     }
 
-    /// How much an engineer would like to read this: clean, explained, short, with a large gap.
+    /// How much an engineer would like to read this: clean, explained, reduced, short, with a large gap.
     pub fn merit(&self) -> f64 {
         let validity = match self.validation.validity {
             Validity::Clean => 2.0,
@@ -170,7 +185,8 @@ impl Finding {
         let gap = self.judgement.gap().unwrap_or(0).max(1) as f64;
         let share = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
         let length = self.program.source().len().max(60) as f64;
-        validity + evidence + 0.4 * gap.ln() + 0.6 * share.ln() - 1.5 * length.ln()
+        validity + evidence + if self.is_reduced { 3.0 } else { 0.0 } + 0.4 * gap.ln() + 0.6 * share.ln()
+            - 1.5 * length.ln()
     }
 }
 

@@ -8,7 +8,8 @@ use anyhow::Result;
 
 pub use trial::{Trial, adds_half, wins_back};
 
-use crate::domain::{Alternative, Culprit, Explanation, Kind, Side, Strength, Verdict};
+use crate::domain::{Alternative, Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};
+use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
 
 /// How many toggles one compile tries at first.
@@ -22,6 +23,8 @@ pub enum Effort {
     Known,
     /// It stops at the first round that gives strong evidence.
     Search,
+    /// The same for a campaign, where the first known culprit that fits is enough, and no others are listed beside it.
+    Quick,
     /// Every candidate, one at a time. It is the benchmark's baseline.
     InTurn,
 }
@@ -57,16 +60,19 @@ pub fn explain<'a>(
     let pick = |wanted: &dyn Fn(Side, &Toggle) -> bool| -> Vec<(Side, &Toggle)> {
         all.iter().copied().filter(|(side, toggle)| wanted(*side, toggle)).collect()
     };
-    let mut search = Search { trial, found: BTreeMap::new() };
+    let mut search = Search { trial, found: BTreeMap::new(), kept: if effort == Effort::Quick { 1 } else { KEPT } };
 
     if effort == Effort::InTurn {
         search.singly(&all)?;
         return search.finish(true);
     }
     // A known culprit counts only if this compiler lists it, since a workspace can be a stranger's.
-    search.singly(&pick(&|side, toggle| {
-        known.iter().any(|culprit| culprit.side == side && culprit.flags == toggle.flags)
-    }))?;
+    let listed = |culprit: &Culprit| pick(&|side, toggle| culprit.side == side && culprit.flags == toggle.flags);
+    for some in known.chunks(if effort == Effort::Quick { 1 } else { usize::MAX }) {
+        if !search.has(Strength::SameCode)? {
+            search.singly(&some.iter().flat_map(listed).collect::<Vec<_>>())?;
+        }
+    }
     if effort == Effort::Known || search.has(Strength::SameCode)? {
         return search.finish(false);
     }
@@ -114,6 +120,22 @@ pub fn explain<'a>(
     search.finish(true)
 }
 
+/// For clang, the IR before and after the pass where the builds part.
+pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Result<Option<Parting>> {
+    let judgement = &finding.judgement;
+    let [ours, theirs] = match culprit {
+        // The builds to set side by side are those that it alone parts.
+        Some(Culprit { side, flags, .. }) => {
+            [judgement.side(*side).build.clone(), judgement.side(*side).build.with(flags)]
+        }
+        None if judgement.verdict == Verdict::Size && judgement.comparison.kind == Kind::Pipeline => {
+            judgement.sides().map(|side| side.build.clone())
+        }
+        None => return Ok(None),
+    };
+    lab.parting([&ours, &theirs], &finding.program)
+}
+
 fn pair(one: &Toggle, other: &Toggle) -> Toggle {
     let mut names = [one.name.as_str(), other.name.as_str()];
     names.sort_unstable();
@@ -124,6 +146,7 @@ struct Search<'a> {
     trial: &'a Trial<'a>,
     /// In the order of the fixed rule: the best evidence, the most specific, the nearest to closing the gap, the name.
     found: BTreeMap<(Strength, Sort, u64, String, Vec<String>), Alternative>,
+    kept: usize,
 }
 
 impl Search<'_> {
@@ -183,7 +206,7 @@ impl Search<'_> {
     fn finish(mut self, searched: bool) -> Result<Explanation> {
         self.has(Strength::Weak)?;
         let mut closers = Vec::new();
-        for closer in self.found.into_values().take(KEPT) {
+        for closer in self.found.into_values().take(self.kept) {
             if self.trial.is_right(&closer.culprit)? {
                 closers.push(closer);
             }

@@ -131,6 +131,10 @@ impl<'a> Trial<'a> {
         if !size::exports(&toggled.object).is_superset(&size::exports(&plain.object)) {
             return Ok(false);
         }
+        // The code of a build that is being compared needs no run.
+        if self.finding.judgement.sides().iter().any(|side| self.is_same(&toggled, side)) {
+            return Ok(true);
+        }
         if self.baseline.get().is_none() {
             let _ = self.baseline.set(self.run_both()?);
         }

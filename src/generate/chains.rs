@@ -103,7 +103,7 @@ impl Generator for Chains {
             .ancestors
             .first()
             .and_then(|first| state.roots.iter().find(|(program, _)| program.id() == first.id()));
-        let is_old = |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.key().id()));
+        let is_old = |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.cause()));
         if fate.compiled && candidate.ancestors.len() < self.steps && fate.findings.iter().all(is_old) {
             state.waiting.push([&candidate.ancestors[..], &[Arc::clone(&candidate.program)]].concat());
         }
@@ -119,8 +119,8 @@ impl Generator for Chains {
         }
         let roots = &mut self.state().roots;
         match roots.iter_mut().find(|(root, _)| root.id() == program.id()) {
-            Some((_, causes)) => drop(causes.insert(finding.key().id())),
-            None => roots.push_back((Arc::clone(program), HashSet::from([finding.key().id()]))),
+            Some((_, causes)) => drop(causes.insert(finding.cause())),
+            None => roots.push_back((Arc::clone(program), HashSet::from([finding.cause()]))),
         }
         if roots.len() > ROOTS {
             roots.pop_front();

@@ -21,11 +21,15 @@ pub enum Estimate {
 }
 
 impl Estimate {
-    pub fn size(self) -> Option<u64> {
+    pub fn share(self) -> Option<Share> {
         match self {
-            Self::Compiled(share) => Some(share.size),
+            Self::Compiled(share) => Some(share),
             _ => None,
         }
+    }
+
+    pub fn size(self) -> Option<u64> {
+        self.share().map(|share| share.size)
     }
 }
 
@@ -36,12 +40,18 @@ pub struct Screen<'a> {
     members: Vec<Option<Member>>,
     estimates: HashMap<Build, Vec<Option<Estimate>>>,
     refusals: Vec<Measurement>,
+    trusts_errors: bool,
 }
 
 impl<'a> Screen<'a> {
     pub fn new(programs: Vec<&'a Program>) -> Self {
         let members = programs.iter().enumerate().map(|(number, program)| batch::member(program, number)).collect();
-        Self { programs, members, estimates: HashMap::new(), refusals: Vec::new() }
+        Self { programs, members, estimates: HashMap::new(), refusals: Vec::new(), trusts_errors: false }
+    }
+
+    /// A program that a batch's errors name counts as rejected, without a compile of its own.
+    pub fn trusting_errors(self) -> Self {
+        Self { trusts_errors: true, ..self }
     }
 
     /// An estimate for each of the programs numbered in `wanted`.
@@ -75,17 +85,20 @@ impl<'a> Screen<'a> {
         Ok((0..pairs.len()).filter(is_hit).map(|at| pairs[at].0).collect())
     }
 
-    /// For each pair, the sizes of the suspect and of the smallest reference.
+    /// For each pair, the sizes of the suspect and of the smallest reference, and which reference that is.
     pub fn sizes(
         &mut self,
         lab: &Lab,
         comparison: &Comparison,
         pairs: &[(usize, usize)],
-    ) -> Result<Vec<Option<(u64, u64)>>> {
+    ) -> Result<Vec<Option<(u64, u64, usize)>>> {
         let (suspect, references) = self.sides(lab, comparison, pairs)?;
-        Ok((0..pairs.len())
-            .map(|at| suspect[at].size().zip(references.iter().filter_map(|all| all[at].size()).min()))
-            .collect())
+        let sizes = |at: usize| {
+            let (theirs, which) =
+                references.iter().enumerate().filter_map(|(which, all)| Some((all[at].size()?, which))).min()?;
+            Some((suspect[at].size()?, theirs, which))
+        };
+        Ok((0..pairs.len()).map(sizes).collect())
     }
 
     fn sides(
@@ -102,9 +115,10 @@ impl<'a> Screen<'a> {
         ))
     }
 
-    /// Whether every build that was given the program took it.
-    pub fn compiled(&self, number: usize) -> bool {
-        self.estimates.values().all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
+    /// Whether each build of these comparisons that was given the program took it.
+    pub fn compiled(&self, number: usize, comparisons: &[Comparison]) -> bool {
+        let mut all = comparisons.iter().flat_map(Comparison::builds).filter_map(|build| self.estimates.get(build));
+        all.all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
     }
 
     pub fn refusals(&self) -> &[Measurement] {
@@ -153,7 +167,10 @@ impl<'a> Screen<'a> {
             // Halving would wait out the limit once for each step.
             Outcome::TimedOut => self.alone(lab, build, numbers, known),
             _ if !named.is_empty() => {
-                self.alone(lab, build, &named, known)?;
+                match self.trusts_errors {
+                    true => named.iter().for_each(|&number| known[number] = Some(Estimate::Rejected)),
+                    false => self.alone(lab, build, &named, known)?,
+                }
                 self.together(lab, build, flags, &rest, known)
             }
             _ => numbers

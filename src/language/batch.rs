@@ -36,11 +36,12 @@ pub fn member(program: &Program, number: usize) -> Option<Member> {
     if !includes.iter().all(|line| line.starts_with("#include <")) || names.contains("main") {
         return None;
     }
-    let mut text = String::new();
+    // gcc places some errors at the macro of a name.
+    let mut text = format!("#line 1 \"{SUFFIX}{number}\"\n");
     for name in &names {
         let _ = writeln!(text, "#define {name} {}", renamed(name, number));
     }
-    let _ = writeln!(text, "#line 1 \"{SUFFIX}{number}\"\n{}\n", body.join("\n"));
+    let _ = writeln!(text, "#line 1\n{}\n", body.join("\n"));
     for name in &names {
         let _ = writeln!(text, "#undef {name}");
     }

@@ -3,8 +3,12 @@
 pub mod batch;
 pub mod c;
 mod load;
+mod patch;
+mod text;
 
 pub use load::{LARGEST_SOURCE, load};
+pub use patch::{Pass, Patch};
+pub use text::tokens;
 
 use crate::domain::{Language, Program, Seed};
 
@@ -32,14 +36,55 @@ pub fn is_dead_step(program: &Program) -> bool {
         .any(|mutation| mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name))
 }
 
+/// Ways to make a program smaller, from the coarsest to the finest. What does not parse is cut as text too.
+pub fn reductions(program: &Program) -> Vec<Pass> {
+    /// Past this, there are too many tokens to try each.
+    const FEW_TOKENS: usize = 4 << 10;
+    let mut passes = c::reductions::PASSES.to_vec();
+    if !Flaws::of(program).parses {
+        passes.insert(1, text::lines);
+        passes.extend((program.source().len() <= FEW_TOKENS).then_some::<Pass>(text::few_tokens));
+    }
+    passes
+}
+
+/// Ways to make a program that is as small as it gets easier to read.
+pub fn polish(_: Language) -> &'static [Pass] {
+    &c::reductions::POLISH
+}
+
+/// Cuts that leave only one of `functions`.
+pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
+    c::reductions::focus(program.language(), program.source(), functions)
+}
+
+/// What can be seen to be wrong with a program without compiling it.
+#[derive(Debug, Clone, Copy)]
+pub struct Flaws {
+    parses: bool,
+    endless_loops: usize,
+}
+
+impl Flaws {
+    pub fn of(program: &Program) -> Self {
+        let source = c::Source::of(program);
+        Self {
+            parses: source.as_ref().is_some_and(|source| !source.root().has_error()),
+            endless_loops: source.as_ref().map_or(0, c::loops::endless),
+        }
+    }
+
+    pub fn is_within(self, other: Self) -> bool {
+        self.parses >= other.parses && self.endless_loops <= other.endless_loops
+    }
+}
+
 pub fn complexity(program: &Program) -> usize {
-    c::Source::parse(program.source()).map_or(0, |source| source.complexity())
+    c::Source::of(program).map_or(0, |source| source.complexity())
 }
 
 pub fn defines_function(program: &Program) -> bool {
-    // The grammar of C reads enough of C++ for this.
-    c::Source::parse(program.source())
-        .is_some_and(|source| source.nodes().any(|node| node.kind() == "function_definition"))
+    c::Source::of(program).is_some_and(|source| source.nodes().any(|node| node.kind() == "function_definition"))
 }
 
 /// Arguments that can't make a compiler run or write anything of a stranger's choosing.

@@ -21,7 +21,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 pub use control::{Cancelled, Control, interrupted, watch_signals};
 pub use leftovers::{clean_up, janitor, start_janitor};
 pub use sandbox::{has_sandbox, run_sandboxed};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, write_within};
 pub use usage::{lower_priority, own_cpu, thread_cpu};
 
 use crate::domain::{Hint, Problem};

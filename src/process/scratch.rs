@@ -1,7 +1,8 @@
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::leftovers::{self, Leftover};
 use crate::domain::{File, Hint, Problem};
@@ -34,18 +35,15 @@ impl Scratch {
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        // Names come from workspaces, and a workspace can be a stranger's.
-        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
-            bail!(Problem::new(
-                format!("the file name `{name}` leads out of its program's folder"),
-                "this workspace is damaged; use another with --dir"
-            ));
-        }
-        let path = self.0.join(name);
-        let folder = path.parent().filter(|&folder| folder != self.0);
-        let written = folder.map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, bytes));
-        written.hint(|| format!("can't write to {}", std::env::temp_dir().display()), NO_ROOM)?;
-        Ok(path)
+        write_within(&self.0, name, bytes).map_err(|error| {
+            match error.kind() {
+                ErrorKind::InvalidFilename => {
+                    Problem::new(error.to_string(), "this workspace is damaged; use another with --dir")
+                }
+                _ => Problem::new(format!("can't write to {}: {error}", std::env::temp_dir().display()), NO_ROOM),
+            }
+            .into()
+        })
     }
 
     /// The error for a child that found the disk full.
@@ -59,6 +57,18 @@ impl Drop for Scratch {
         remove(&self.0);
         leftovers::remove(&Leftover::Folder(std::mem::take(&mut self.0)));
     }
+}
+
+/// Writes a file, and makes the folders on its way.
+pub fn write_within(folder: &Path, name: &str, bytes: &[u8]) -> std::io::Result<PathBuf> {
+    // Names come from workspaces, and a workspace can be a stranger's.
+    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+        let message = format!("the file name `{name}` leads out of its program's folder");
+        return Err(std::io::Error::new(ErrorKind::InvalidFilename, message));
+    }
+    let path = folder.join(name);
+    path.parent().filter(|own| !own.is_dir()).map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::write(&path, bytes).map(|()| path)
 }
 
 pub(super) fn remove(folder: &Path) {

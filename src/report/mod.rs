@@ -1,6 +1,7 @@
 //! A finding laid out for reading: rows of text that the explorer colours and the command line prints.
 
 mod assembly;
+pub mod filing;
 pub mod plain;
 mod sizes;
 
@@ -107,7 +108,10 @@ pub fn parting(finding: &Finding) -> Vec<String> {
 /// Where a program came from, in a few words.
 pub fn provenance(finding: &Finding) -> String {
     let origin = &finding.program.origin;
-    let parts = [origin.generator.clone(), origin.mutation.clone()];
+    let parts = [
+        origin.generator.clone(),
+        if finding.is_reduced { Some("reduced".to_owned()) } else { origin.mutation.clone() },
+    ];
     let words: Vec<String> = parts.into_iter().flatten().collect();
     if words.is_empty() { finding.program.main().name.clone() } else { words.join(", ") }
 }

@@ -5,7 +5,7 @@ use super::{Json, Store, Writer, first, id, json, now, rows, time};
 use crate::domain::{Cause, CauseId, CauseKey, Compiler, Culprit, Explanation, Family, Status};
 
 const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.kept + c.dropped AS findings,
-    f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator FROM causes c JOIN findings f ON f.id = c.best";
+    f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator, f.reduced FROM causes c JOIN findings f ON f.id = c.best";
 
 /// A status with its note.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,13 +28,20 @@ pub(super) struct Standing {
 }
 
 impl Writer<'_> {
-    /// Makes the cause if it is new, and says how it stands.
-    pub(super) fn enter(&self, key: &CauseKey) -> Result<Standing> {
-        let id = key.id();
+    /// The cause that findings of this key go to. It is made if it is new.
+    pub(super) fn home(&self, key: &CauseKey) -> Result<CauseId> {
+        let own = key.id();
         self.run(
             "INSERT OR IGNORE INTO causes (id, key, found_at, status) VALUES (?, ?, ?, ?)",
-            params![id.as_str(), Json(key), now(), Json(Status::Open)],
+            params![own.as_str(), Json(key), now(), Json(Status::Open)],
         )?;
+        let joined = first(&self.0, "SELECT folded_into FROM causes WHERE id = ? AND joined", [own.as_str()], |row| {
+            id(row, "folded_into")
+        })?;
+        Ok(joined.unwrap_or(own))
+    }
+
+    pub(super) fn standing(&self, id: &CauseId) -> Result<Standing> {
         let sql = "SELECT kept, status, (SELECT merit FROM findings WHERE id = best) AS merit FROM causes WHERE id = ?";
         let read = |row: &rusqlite::Row| {
             Ok(Standing {
@@ -46,11 +53,27 @@ impl Writer<'_> {
         first(&self.0, sql, [id.as_str()], read)?.context("a cause went missing")
     }
 
-    /// Notes that a cause has `change` more findings, and picks its best again.
-    pub(super) fn recount(&self, cause: &CauseId, change: i64) -> Result<()> {
-        let sql = "UPDATE causes SET kept = kept + ?2, folded_into = NULL, best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC LIMIT 1) WHERE id = ?1";
-        self.run(sql, params![cause.as_str(), change])?;
+    /// Counts a cause's findings, and picks its best, again.
+    pub(super) fn recount(&self, cause: &CauseId) -> Result<()> {
+        let sql = "UPDATE causes SET kept = (SELECT count(*) FROM findings WHERE cause = ?1),
+            best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC LIMIT 1) WHERE id = ?1";
+        self.run(sql, [cause.as_str()])?;
+        self.run("UPDATE causes SET folded_into = NULL WHERE id = ? AND kept > 0", [cause.as_str()])?;
         self.touch()
+    }
+
+    /// Two causes are one: `to` takes all the findings of `from`, and those that are still to come.
+    pub(super) fn fold(&self, from: &CauseId, to: &CauseId) -> Result<()> {
+        let ids = [from.as_str(), to.as_str()];
+        self.run("UPDATE findings SET cause = ?2 WHERE cause = ?1", ids)?;
+        self.run(
+            "UPDATE causes SET dropped = dropped + (SELECT dropped FROM causes WHERE id = ?1) WHERE id = ?2",
+            ids,
+        )?;
+        self.run("UPDATE causes SET joined = 1, folded_into = ?2 WHERE id = ?1 OR (joined AND folded_into = ?1)", ids)?;
+        [from, to].into_iter().try_for_each(|cause| self.recount(cause))?;
+        self.log(to, &format!("joined with {}, which reduces to the same program", from.short()))?;
+        self.follow(from, to)
     }
 
     /// A finding has moved. Its status follows it, and a cause left empty leads to where it went.
@@ -59,9 +82,10 @@ impl Writer<'_> {
             let read = |row: &rusqlite::Row| {
                 Ok((row.get::<_, i64>("status_at")?, json::<Status>(row, "status")?, row.get::<_, String>("note")?))
             };
-            first(&self.0, "SELECT * FROM causes WHERE id = ?", [cause.as_str()], read)?.context("a cause went missing")
+            first(&self.0, "SELECT * FROM causes WHERE id = ?", [cause.as_str()], read)
         };
-        let (moved, own) = (word(from)?, word(to)?);
+        // A step that was in no cause has no status to bring.
+        let (Some(moved), Some(own)) = (word(from)?, word(to)?) else { return Ok(()) };
         let (later, earlier) = if moved.0 > own.0 { (&moved, &own) } else { (&own, &moved) };
         self.run(
             "UPDATE causes SET status_at = ?, status = ?, note = ? WHERE id = ?",
@@ -142,6 +166,7 @@ fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
         source_bytes: row.get::<_, i64>("source_bytes")? as u64,
         merit: row.get("merit")?,
         validity: json(row, "validity")?,
+        is_reduced: row.get("reduced")?,
         recheck: json(row, "recheck")?,
         generator: row.get("generator")?,
     })

@@ -12,6 +12,10 @@ pub enum Keep {
     /// The user asked for it.
     Always,
     IfRoom,
+    /// Like `Always`, but one that is there stays as it is.
+    IfNew,
+    /// Only as a step of its chain, with no place in the inbox.
+    AsStep,
 }
 
 /// What became of a finding that was given to the store.
@@ -43,9 +47,14 @@ impl Writer<'_> {
         let id = finding.id();
         if let Some(mut stored) = self::finding(&self.0, &id)? {
             let before = stored.clone();
-            stored.explanation = finding.explanation.clone().or(stored.explanation);
-            if finding.validation != Default::default() {
-                stored.validation = finding.validation.clone();
+            // What was learnt at the end of a reduction stands over what another knows on its way, or by another way.
+            let stands = stored.is_reduced && (!finding.is_reduced || finding.key() != stored.key());
+            if !stands && matches!(keep, Keep::Always | Keep::IfRoom) {
+                stored.is_reduced |= finding.is_reduced;
+                stored.explanation = finding.explanation.clone().or(stored.explanation);
+                if finding.validation != Default::default() {
+                    stored.validation = finding.validation.clone();
+                }
             }
             return if stored == before {
                 Ok(Filed { is_kept: true, ..Filed::default() })
@@ -54,9 +63,9 @@ impl Writer<'_> {
             };
         }
         let mut filed = Filed { is_new: true, is_kept: true, ..Filed::default() };
-        let cause = finding.is_found().then(|| finding.key().id());
+        let cause = (finding.is_found() && keep != Keep::AsStep).then(|| self.home(&finding.key())).transpose()?;
         if let Some(cause) = &cause {
-            let standing = self.enter(&finding.key())?;
+            let standing = self.standing(cause)?;
             (filed.opened_cause, filed.status) =
                 (standing.kept == 0, self.reopen_if_fixed(&finding.key(), standing.status)?);
             filed.is_best = standing.best_merit.is_none_or(|best| finding.merit() > best);
@@ -73,69 +82,105 @@ impl Writer<'_> {
         }
         let objects = [self.put_blob(&judgement.suspect.object)?, self.put_blob(&judgement.reference.object)?];
         self.run(
-            "INSERT INTO findings (id, program, cause, found_at, merit, gap, percent, source_bytes, builds, validity, generator, objects, validation, explanation, judgement)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO findings (id, program, cause, found_at, merit, gap, percent, source_bytes, builds, validity, generator, reduced, objects, validation, explanation, judgement)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id.as_str(), finding.program.id().as_str(), cause.as_ref().map(CauseId::as_str), now(), finding.merit(), judgement.gap(), judgement.percent(),
-                finding.program.source().len() as i64, finding.builds_label(), Json(finding.validation.validity), finding.program.origin.generator,
-                Json(objects), Json(&finding.validation), Json(&finding.explanation), Json(judgement)
+                finding.program.source().len() as i64, finding.builds_label(), Json(finding.validation.validity), finding.program.origin.generator, finding.is_reduced, Json(objects), Json(&finding.validation), Json(&finding.explanation), Json(judgement)
             ],
         )?;
-        cause.map_or_else(|| self.touch(), |cause| self.recount(&cause, 1))?;
+        cause.map_or_else(|| self.touch(), |cause| self.recount(&cause))?;
         Ok(filed)
     }
 
     /// A finding moves to another cause when triage learns its culprit.
     fn revise(&self, before: &Finding, after: &Finding) -> Result<Filed> {
-        let mut filed = Filed { is_kept: true, ..Filed::default() };
-        let (from, to) = (before.key().id(), after.key().id());
         self.run(
-            "UPDATE findings SET cause = ?, merit = ?, validity = ?, validation = ?, explanation = ? WHERE id = ?",
+            "UPDATE findings SET merit = ?, validity = ?, validation = ?, explanation = ?, reduced = ? WHERE id = ?",
             params![
-                after.is_found().then_some(to.as_str()),
                 after.merit(),
                 Json(after.validation.validity),
                 Json(&after.validation),
                 Json(&after.explanation),
+                after.is_reduced,
                 after.id().as_str()
             ],
         )?;
         if !after.is_found() {
-            self.touch()?;
-        } else if from == to {
-            self.recount(&to, 0)?;
-            filed.is_best = self.enter(&after.key())?.best_merit.is_some_and(|best| after.merit() >= best);
-        } else {
-            let standing = self.enter(&after.key())?;
-            (filed.opened_cause, filed.is_best) =
-                (standing.kept == 0, standing.best_merit.is_none_or(|best| after.merit() > best));
-            self.recount(&to, 1)?;
-            self.recount(&from, -1)?;
-            self.follow(&from, &to)?;
-            filed.status = self.reopen_if_fixed(&after.key(), self.enter(&after.key())?.status)?;
+            return self.touch().map(|()| Filed { is_kept: true, ..Filed::default() });
         }
-        Ok(filed)
+        let from = before.cause();
+        let to = before
+            .joined
+            .clone()
+            .filter(|_| before.key() == after.key())
+            .map_or_else(|| self.home(&after.key()), Ok)?;
+        let opened_cause = self.standing(&to)?.kept == 0;
+        self.shift(&after.id(), &from, &to)?;
+        let standing = self.standing(&to)?;
+        let status = if from == to { standing.status } else { self.reopen_if_fixed(&after.key(), standing.status)? };
+        let is_best = standing.best_merit.is_some_and(|best| after.merit() >= best);
+        Ok(Filed { is_new: false, is_kept: true, is_best, opened_cause, status })
+    }
+
+    fn shift(&self, finding: &FindingId, from: &CauseId, to: &CauseId) -> Result<()> {
+        self.run("UPDATE findings SET cause = ? WHERE id = ?", [to.as_str(), finding.as_str()])?;
+        self.recount(to)?;
+        if from == to { Ok(()) } else { self.recount(from).and_then(|()| self.follow(from, to)) }
+    }
+
+    /// Takes a step that a reduction has gone on from out of the inbox. It stays in its chain.
+    pub fn demote(&self, step: &Finding) -> Result<()> {
+        let Some(stored) = finding(&self.0, &step.id())?.filter(|stored| !stored.is_reduced) else { return Ok(()) };
+        self.run("UPDATE findings SET cause = NULL WHERE id = ?", [step.id().as_str()])?;
+        self.recount(&stored.cause())
+    }
+
+    /// Sets the causes right after a reduction has led from `start` to `result`, both of which are stored.
+    pub fn join(&self, start: &Finding, result: &Finding) -> Result<()> {
+        let (Some(start), Some(stored)) = (finding(&self.0, &start.id())?, finding(&self.0, &result.id())?) else {
+            return Ok(());
+        };
+        match (start.cause(), stored.cause()) {
+            (from, to) if from == to => Ok(()),
+            // Another cause was reduced to this very program before.
+            (from, to) if stored.key() != result.key() && start.key() == result.key() => self.fold(&from, &to),
+            // A shape changes as a program shrinks, and that makes no new cause.
+            (own, other) if start.culprit().is_none() && stored.culprit().is_none() => {
+                self.shift(&stored.id(), &other, &own)
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn note_recheck(&self, finding: &Finding, recheck: Recheck, words: &str) -> Result<()> {
         self.run("UPDATE findings SET recheck = ? WHERE id = ?", params![Json(recheck), finding.id().as_str()])?;
-        self.log(&finding.key().id(), &format!("re-ran {}: {words}", finding.id().short()))
+        self.log(&finding.cause(), &format!("re-ran {}: {words}", finding.id().short()))
     }
 }
 
 fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
     let read = |row: &rusqlite::Row| {
         let judged = (json::<Judgement>(row, "judgement")?, json::<[String; 2]>(row, "objects")?);
-        Ok((super::id::<ProgramId>(row, "program")?, judged, json(row, "validation")?, json(row, "explanation")?))
+        let filed = (row.get("reduced")?, row.get::<_, Option<String>>("cause")?.map(CauseId::from));
+        Ok((
+            super::id::<ProgramId>(row, "program")?,
+            judged,
+            json(row, "validation")?,
+            json(row, "explanation")?,
+            filed,
+        ))
     };
-    let Some((program, (mut judgement, objects), validation, explanation)) =
+    let Some((program, (mut judgement, objects), validation, explanation, (is_reduced, cause))) =
         first(db, "SELECT * FROM findings WHERE id = ?", [id.as_str()], read)?
     else {
         return Ok(None);
     };
     judgement.suspect.object = programs::blob(db, &objects[0])?.into();
     judgement.reference.object = programs::blob(db, &objects[1])?.into();
-    Ok(Some(Finding { program: programs::program(db, &program)?, judgement, validation, explanation }))
+    let finding =
+        Finding { validation, explanation, is_reduced, ..Finding::new(programs::program(db, &program)?, judgement) };
+    Ok(Some(Finding { joined: cause.filter(|cause| *cause != finding.key().id()), ..finding }))
 }
 
 impl Store {

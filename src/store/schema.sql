@@ -16,13 +16,13 @@ CREATE TABLE programs (
 );
 CREATE INDEX programs_by_parent ON programs (parent) WHERE parent IS NOT NULL;
 
--- A row with no cause is a step of a chain, with the verdict `none`.
+-- A row with no cause is only a step of a chain: its verdict is `none`, or a reduction has gone on from it.
 CREATE TABLE findings (
   id TEXT PRIMARY KEY,
   program TEXT NOT NULL,
   cause TEXT,
   found_at INTEGER NOT NULL,
-  -- From here to `generator`, what a list shows without reading the judgement.
+  -- From here to `reduced`, what a list shows without reading the judgement.
   merit REAL NOT NULL,
   gap INTEGER,
   percent REAL,
@@ -31,6 +31,7 @@ CREATE TABLE findings (
   validity TEXT NOT NULL, -- JSON
   recheck TEXT NOT NULL DEFAULT 'null', -- JSON
   generator TEXT,
+    reduced INTEGER NOT NULL,
   objects TEXT NOT NULL, -- JSON: the hashes of the suspect's and the reference's
   validation TEXT NOT NULL, -- JSON
   explanation TEXT NOT NULL, -- JSON
@@ -52,7 +53,9 @@ CREATE TABLE causes (
   kept INTEGER NOT NULL DEFAULT 0,
   best TEXT,
   -- Where its last finding went.
-  folded_into TEXT
+  folded_into TEXT,
+    -- Whether it reduced to the same program as that cause, so that later findings go there too.
+    joined INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE log (cause TEXT NOT NULL, at INTEGER NOT NULL, text TEXT NOT NULL);

@@ -7,7 +7,7 @@ use crate::domain::{Build, Measurement, Outcome, Program, Sizes};
 use crate::process::{End, Finished, Limits, Scratch};
 use crate::size::{self, Unmeasurable};
 
-const OBJECT: &str = "out.o";
+pub(super) const OBJECT: &str = "out.o";
 const KEPT_OUTPUT: usize = 16 << 10;
 /// A large source earns a second of CPU time for each of these.
 const BYTES_A_SECOND: usize = 20_000;

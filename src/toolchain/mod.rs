@@ -6,6 +6,7 @@ mod diagnostics;
 mod discover;
 pub mod family;
 mod probe;
+mod source;
 mod toggles;
 
 use std::sync::Arc;
@@ -61,6 +62,11 @@ impl Lab {
 
     pub fn serial(&self) -> Self {
         Self { parallel: false, ..self.clone() }
+    }
+
+    /// How many things [`Lab::map`] does at once.
+    pub fn cores(&self) -> usize {
+        if self.parallel { rayon::current_num_threads() } else { 1 }
     }
 
     /// `work` on each item, with the results in order.

@@ -31,10 +31,14 @@ actions! {
     Rerun "re-run" "r" "compile again: does it hold?";
     RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
     Explain "explain" "x" "find the culprit, and check for undefined behaviour";
+    Reduce "reduce" "R" "reduce it, live; Esc stops and keeps the best so far";
+    ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or a command of yours";
+    Report "report" "w" "write the report, reducing first";
+    ReportAll "report-all" "W" "write a report of every open cause, with an index";
     Edit "edit" "e" "edit in $EDITOR, as a new step";
     Status "status" "s" "set the status of the ticked causes, or of this one";
     Undo "undo" "u" "undo the last status, or go back from the last step";
-    Copy "copy" "y" "copy the source, or the tab that has the focus";
+    Copy "copy" "y" "copy the report, or the source or tab that has the focus";
     Filter "filter" "/" "filter the inbox: words, -words, a status, or all";
     Sort "sort" "o" "sort the inbox";
     Tick "tick" "v" "tick this cause";

@@ -10,7 +10,7 @@ use crate::generate::builtin;
 use crate::process::{self, Finished, Limits, Scratch};
 use crate::toolchain::{self, Installed, Lab};
 
-const RUN: Limits = Limits {
+pub(super) const RUN: Limits = Limits {
     cpu: Duration::from_secs(2),
     idle: Duration::from_secs(2),
     memory: 1024 << 20,
@@ -56,6 +56,12 @@ impl Host {
         Self { compilers, language, is_sandboxed: process::has_sandbox(), opted_in, sanitizers: OnceLock::new() }
     }
 
+    pub fn runs_code_of(&self, compiler: &Compiler) -> bool {
+        self.compilers
+            .first()
+            .is_some_and(|(_, own)| compiler.family == Family::Other || own.machine() == compiler.machine())
+    }
+
     /// Why code of `program` from `compiler` can't be run here, if it can't.
     pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
         let is_ours = program
@@ -64,9 +70,7 @@ impl Host {
             .is_some_and(|seed| program.origin.parent.is_none() && builtin::program(seed).id() == program.id());
         match self.compilers.first() {
             None => Some("no compiler for this machine is installed".to_owned()),
-            Some((_, own)) if compiler.family != Family::Other && own.machine() != compiler.machine() => {
-                Some(format!("code for {} can't be run here", compiler.machine()))
-            }
+            _ if !self.runs_code_of(compiler) => Some(format!("code for {} can't be run here", compiler.machine())),
             _ if !self.is_sandboxed && !self.opted_in && !is_ours => {
                 Some("this kernel has no sandbox, and no config named by --config sets `unsandboxed`".to_owned())
             }
@@ -109,11 +113,27 @@ impl Host {
     }
 
     pub fn run(&self, lab: &Lab, scratch: &Scratch, binary: &str, arguments: &[String]) -> Result<Finished> {
+        self.run_within(lab, scratch, binary, arguments, RUN.cpu)
+    }
+
+    pub fn run_within(
+        &self,
+        lab: &Lab,
+        scratch: &Scratch,
+        binary: &str,
+        arguments: &[String],
+        cpu: Duration,
+    ) -> Result<Finished> {
         let argv = [scratch.path().join(binary).to_string_lossy().into_owned()]
             .into_iter()
             .chain(arguments.iter().cloned())
             .collect();
-        let command = process::Command { argv, env: SANITIZER_OPTIONS.to_vec(), dir: scratch.path(), limits: RUN };
+        let command = process::Command {
+            argv,
+            env: SANITIZER_OPTIONS.to_vec(),
+            dir: scratch.path(),
+            limits: Limits { cpu: cpu.min(RUN.cpu), ..RUN },
+        };
         if self.is_sandboxed {
             process::run_sandboxed(&command, &lab.control)
         } else {

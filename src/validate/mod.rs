@@ -3,12 +3,16 @@
 mod differential;
 mod host;
 mod rig;
+mod standard;
+
+use std::time::Duration;
 
 use anyhow::Result;
 
 pub use differential::disagreeing;
 pub use host::Host;
 pub use rig::{Behaviour, Rig};
+pub use standard::Standard;
 
 use crate::domain::{Finding, Language, Outcome, Validation, Validity, Verdict};
 
@@ -42,7 +46,7 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
             if ran.is_none() {
                 ran = Some(match Rig::new(lab, host, &program)? {
                     Ok(rig) => {
-                        let runs = sanitize(lab, host, &rig)?;
+                        let runs = sanitize(lab, host, &rig, Until::End)?;
                         Ok((rig, runs))
                     }
                     Err(reason) => Err(reason),
@@ -86,11 +90,20 @@ struct Runs {
     validation: Validation,
     /// The inputs that ran to their end under every sanitizer.
     clean: Vec<Vec<String>>,
+    /// The CPU time of the longest of those runs.
+    slowest: Duration,
 }
 
-fn sanitize(lab: &Lab, host: &Host, rig: &Rig) -> Result<Runs> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    End,
+    /// The first input that is not clean ends the work, with none counted as clean.
+    Fault,
+}
+
+fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
     let (mut clean, mut checks) = (rig.inputs.clone(), Vec::new());
-    let (mut undefined, mut obstacle) = (Vec::new(), None);
+    let (mut undefined, mut obstacle, mut slowest) = (Vec::new(), None, Duration::ZERO);
     for sanitizer in host.sanitizers(lab)? {
         // MSan takes what an uninstrumented C++ library writes as uninitialised.
         if clean.is_empty() || (sanitizer.checks == ["msan"] && rig.program().language() != Language::C) {
@@ -109,11 +122,18 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig) -> Result<Runs> {
             let finished = rig.run(lab, &binary, &input)?;
             match (complaint(&finished), finished.end) {
                 (Some(words), _) => undefined.push(words),
-                (None, End::Exited(_)) => clean.push(input),
+                (None, End::Exited(_)) => {
+                    slowest = slowest.max(finished.cpu);
+                    clean.push(input);
+                }
                 (None, End::Signalled(_)) => obstacle = Some("it aborts".to_owned()),
                 (None, End::Stopped(_)) => {
                     (stops, obstacle) = (stops + 1, Some("it does not end within its limits".to_owned()))
                 }
+            }
+            if until == Until::Fault && (obstacle.is_some() || !undefined.is_empty()) {
+                clean.clear();
+                break;
             }
             if stops == 2 {
                 break;
@@ -128,7 +148,7 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig) -> Result<Runs> {
         () if obstacle.is_none() => (Validity::Undefined, undefined.into_iter().next()),
         () => (Validity::Unchecked, obstacle),
     };
-    Ok(Runs { validation: Validation { validity, checks, reason }, clean })
+    Ok(Runs { validation: Validation { validity, checks, reason }, clean, slowest })
 }
 
 /// The sanitizer's words, without the addresses.

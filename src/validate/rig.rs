@@ -1,12 +1,15 @@
 //! One program with its driver, ready to be linked with any build's object and run.
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::host::{self, Host, Sanitizer};
 use crate::domain::{Language, Program};
-use crate::language::c::driver;
+use crate::language::c::{Source, coverage, driver};
 use crate::process::{End, Finished, Scratch};
 use crate::toolchain::Lab;
 
@@ -18,6 +21,8 @@ pub struct Rig<'a> {
     driver: Option<String>,
     /// The arguments of each run.
     pub inputs: Vec<Vec<String>>,
+    /// The most CPU time for one run.
+    pub patience: Duration,
     linked: AtomicUsize,
 }
 
@@ -44,6 +49,7 @@ impl<'a> Rig<'a> {
             scratch: Scratch::holding(program.files())?,
             driver,
             inputs,
+            patience: host::RUN.cpu,
             linked: AtomicUsize::new(0),
         };
         let Some(name) = &rig.driver else { return Ok(Ok(rig)) };
@@ -54,6 +60,11 @@ impl<'a> Rig<'a> {
 
     pub fn program(&self) -> &Program {
         self.program
+    }
+
+    pub fn driver_source(&self) -> Option<String> {
+        let bytes = std::fs::read(self.scratch.path().join(self.driver.as_ref()?)).ok()?;
+        String::from_utf8(bytes).ok()
     }
 
     fn with_context<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
@@ -68,28 +79,42 @@ impl<'a> Rig<'a> {
     pub fn sanitized(&self, lab: &Lab, sanitizer: &Sanitizer) -> Result<Result<String, String>> {
         let (binary, main) = (self.name(), format!("./{}", self.program.main().name));
         // MSan must see the driver's writes. The others are not to judge the driver.
-        let driver =
-            self.driver.as_deref().map(|source| if sanitizer.checks == ["msan"] { source } else { "driver.o" });
-        let arguments: Vec<&str> =
-            [main.as_str()].into_iter().chain(driver).chain(["-no-pie", "-lm", "-o", &binary]).collect();
+        let driver = self.driver.as_deref().filter(|_| sanitizer.checks == ["msan"]).unwrap_or("driver.o");
+        let arguments = self.linking(&main, driver, &binary);
         Ok(host::make(lab, &sanitizer.compiler.with(sanitizer.flags), &self.with_context(&arguments), &self.scratch)?
             .map(|()| binary))
     }
 
+    /// The statements that none of `inputs` reaches. `None` if that can't be told.
+    pub fn unreached(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Vec<Range<usize>>>> {
+        let Some((text, probed)) = Source::of(self.program).map(|source| coverage::instrument(&source)) else { return Ok(None) };
+        let (binary, name) = (self.name(), format!("./{}.probed.{}", self.program.main().name, self.program.language().suffix()));
+        self.scratch.write(&name[2..], &text)?;
+        if self.host.make(lab, &self.with_context(&self.linking(&name, "driver.o", &binary)), &self.scratch)?.is_err() {
+            return Ok(None);
+        }
+        let mut reached: HashSet<usize> = HashSet::new();
+        for input in inputs {
+            let printed = self.run(lab, &binary, input)?.text();
+            reached.extend(printed.lines().filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()));
+        }
+        Ok(Some(probed.into_iter().enumerate().filter(|(at, _)| !reached.contains(at)).map(|(_, range)| range).collect()))
+    }
+
+    fn linking<'s>(&self, program: &'s str, driver: &'s str, binary: &'s str) -> Vec<&'s str> {
+        [program].into_iter().chain(self.driver.as_ref().map(|_| driver)).chain(["-no-pie", "-lm", "-o", binary]).collect()
+    }
+
     pub fn run(&self, lab: &Lab, binary: &str, input: &[String]) -> Result<Finished> {
-        self.host.run(lab, &self.scratch, binary, input)
+        self.host.run_within(lab, &self.scratch, binary, input, self.patience)
     }
 
     /// What an object does on each of `inputs`, up to the first that hits a limit. `None` if it does not link.
     pub fn behaviour(&self, lab: &Lab, object: &[u8], inputs: &[Vec<String>]) -> Result<Option<Vec<Behaviour>>> {
         let binary = self.name();
         let object = self.scratch.write(&format!("{binary}.o"), object)?.to_string_lossy().into_owned();
-        let arguments: Vec<&str> = [object.as_str()]
-            .into_iter()
-            .chain(self.driver.as_ref().map(|_| "driver.o"))
-            .chain(["-no-pie", "-lm", "-o", &binary])
-            .collect();
-        if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
+        let arguments = self.linking(&object, "driver.o", &binary);
+if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
             return Ok(None);
         }
         let mut seen: Vec<Behaviour> = Vec::new();

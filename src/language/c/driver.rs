@@ -15,6 +15,8 @@ use super::{Source, children, fields, is_library_function};
 /// The inputs below this keep signed parameters small, as most functions intend. The rest are extreme.
 pub const MODEST_INPUTS: usize = 8;
 pub const INPUTS: usize = 12;
+/// A parameter with one of these names is given a length that fits the arrays.
+pub const COUNTS: [&str; 6] = ["n", "len", "count", "size", "length", "num"];
 
 const RUNTIME: &str = include_str!("driver.h");
 /// How far pointers within inputs lead to more inputs before they are null.
@@ -214,7 +216,7 @@ impl Out<'_> {
         let mut arguments = Vec::new();
         for (name, parameter) in names.iter().zip(&signature.parameters) {
             let input = self.fresh();
-            let is_count = ["n", "len", "count", "size", "length", "num"].contains(&name.as_str());
+            let is_count = COUNTS.contains(&name.as_str());
             if parameter.ty == Type::Integer {
                 self.line(format!("__typeof__({name}) {input}_value = bh_integer((__typeof__({name}))-1 < 0 && sizeof {name} >= sizeof(int), {}), *{input} = &{input}_value;", u8::from(is_count)));
             } else {

@@ -1,8 +1,12 @@
-//! C, on tree-sitter.
+//! C and C++, on tree-sitter. Their grammars name most things alike.
 
+pub mod coverage;
 pub mod driver;
+mod format;
+pub mod loops;
 pub mod mutations;
 pub mod order;
+pub mod reductions;
 mod scope;
 mod types;
 
@@ -10,6 +14,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use tree_sitter::{Node, Parser, Tree};
+
+use crate::domain::{Language, Program};
 
 /// Library functions that compilers know by name, so that renaming one would change the code.
 const LIBRARY: &str = "abort abs calloc ceil exit fabs fabsf floor fmax fmin fprintf fputs free labs llabs malloc memchr memcmp memcpy memmove \
@@ -27,13 +33,22 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        Self::parse_as(Language::C, bytes)
+    }
+
+    pub fn of(program: &'a Program) -> Option<Self> {
+        Self::parse_as(program.language(), program.source())
+    }
+
+    pub fn parse_as(language: Language, bytes: &'a [u8]) -> Option<Self> {
         thread_local! {
-            static PARSER: RefCell<Option<Parser>> = RefCell::new({
-                let mut parser = Parser::new();
-                parser.set_language(&tree_sitter_c::LANGUAGE.into()).ok().map(|()| parser)
-            });
+            static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
         }
-        let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(bytes, None))?;
+        let grammar = if language == Language::C { tree_sitter_c::LANGUAGE } else { tree_sitter_cpp::LANGUAGE };
+        let tree = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&grammar.into()).ok()?;
+            parser.parse(bytes, None)
+        })?;
         Some(Self { bytes, tree })
     }
 

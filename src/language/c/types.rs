@@ -178,9 +178,10 @@ fn decay(parameter: Declared) -> Declared {
 
 fn inner(declarator: Node<'_>) -> Option<Node<'_>> {
     match declarator.kind() {
-        "parenthesized_declarator" | "abstract_parenthesized_declarator" | "attributed_declarator" => {
-            declarator.named_child(0)
-        }
+        "parenthesized_declarator"
+        | "abstract_parenthesized_declarator"
+        | "attributed_declarator"
+        | "reference_declarator" => declarator.named_child(0),
         _ => declarator.child_by_field_name("declarator"),
     }
 }
@@ -196,6 +197,12 @@ pub fn parameter_nodes(declarator: Node<'_>) -> Vec<Node<'_>> {
     let layers = std::iter::successors(Some(declarator), |&node| inner(node));
     let own = layers.filter(|node| node.kind() == "function_declarator").last();
     own.and_then(|node| node.child_by_field_name("parameters")).map(children).unwrap_or_default()
+}
+
+/// The list of parameters, if the declarator names a function, and not a pointer to one.
+pub fn own_parameters(declarator: Node<'_>) -> Option<Node<'_>> {
+    let layers: Vec<Node> = std::iter::successors(Some(declarator), |&node| inner(node)).collect();
+    layers.iter().nth_back(1).filter(|node| node.kind() == "function_declarator")?.child_by_field_name("parameters")
 }
 
 pub fn has_storage(source: &Source, declaration: Node, class: &str) -> bool {

@@ -17,7 +17,7 @@ static BARRED: LazyLock<Regex> = LazyLock::new(|| {
           san- | ^[a-z]*san$ | sanit | prof | pgo | instr-?(prof|ument) | icp | xray | gcov | cov | harden | slh | lvi | seses | protect | safe-?stack | cfi | guard | trap | align | pad-
         | print | view | dump | dot- | debug | dbg | dwarf | verif | stats | time- | track | remark | stress | verbose | bisect | check | crash | emit | annot | test | trace | help | version | warn | diag | fault
         # These change the ABI, or what the program means, or assume what may be false.
-        | abi | tls | emulated | unsafe | assume | ignore | fp- | -fp$ | fma | math | force-attr | tbaa | noalias | -aa$ | -aa- | lto | import | devirt | internalize | stack-map | patch | ^eh | sections | mergefunc
+        | abi | tls | emulated | unsafe | assume | ignore | fp- | -fp$ | fma | math | force-attr | tbaa | noalias | -aa$ | -aa- | lto | import | devirt | internalize | stack-map | patch | ^eh | sections | mergefunc | ipra
         # Another instruction selector or register allocator changes all code, which says nothing of the cause.
         | isel | ^gi- | regalloc | ^join- | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled | optimize-regalloc | ^enable-(new|npm|ml) | ml-advisor | ^(start|stop)-
         # These are for other languages and tools.
@@ -65,6 +65,14 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"consthoist|constant-hoisting", "consthoist"),
         (r"jump-table", "jump-tables"),
         (r"phi-node-folding", "phi-node-folding"),
+        (r"^dse", "dse"),
+        (r"^early-?cse", "early-cse"),
+        (r"lea-opt|optimize-LEAs", "x86-lea-opt"),
+        (r"^instcombine", "instcombine"),
+        (r"machine-sink", "machine-sink"),
+        (r"shrink-wrap", "shrink-wrap"),
+        (r"cf-opt|call-frame-opt", "x86-call-frame-opt"),
+        (r"^scalar-evolution|^scev", "scalar-evolution"),
     ];
     names.map(|(options, name)| (pattern(options), name)).to_vec()
 });

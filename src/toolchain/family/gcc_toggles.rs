@@ -65,6 +65,13 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"strlen", "strlen"),
         (r"^bbro|^reorder-blocks", "reorder-blocks"),
         (r"accumulate-outgoing", "push-args"),
+        (r"^sccvn|^rpo-vn", "fre"),
+        (r"^(tree-)?dse", "dse"),
+        (r"phiopt", "phiopt"),
+        (r"reassoc", "reassoc"),
+        (r"^(tree-)?sink", "sink"),
+        (r"fwprop|forward-propagate", "forward-propagate"),
+        (r"^rtl_pre$|^gcse$|^cprop$|^hoist$", "gcse"),
     ];
     names.map(|(options, name)| (pattern(options), name)).to_vec()
 });

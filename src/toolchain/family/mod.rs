@@ -4,11 +4,13 @@ mod clang;
 mod clang_toggles;
 mod gcc;
 mod gcc_toggles;
+mod public;
 mod toggle;
 
 use anyhow::Result;
 
 pub(super) use clang_toggles::{PRINT_CHANGES, parting};
+pub use public::{explorer_id, tracker};
 pub use toggle::{Sort, Toggle};
 
 use crate::domain::{Build, Compiler, Family};
@@ -69,6 +71,24 @@ pub fn batch_flags(compiler: &Compiler) -> Option<Vec<&'static str>> {
         Family::Other => return None,
     };
     Some([&["-ffunction-sections", "-fdata-sections"], own].concat())
+}
+
+/// Warnings of code that is undefined, or that no developer would want in a report.
+pub(super) fn damning_warnings(family: Family) -> Vec<&'static str> {
+    let shared = "uninitialized return-type implicit-function-declaration implicit-int int-conversion \
+        incompatible-pointer-types array-bounds div-by-zero shift-count-overflow shift-count-negative sequence-point \
+        int-to-pointer-cast format strict-prototypes";
+    let own = match family {
+        Family::Gcc => "maybe-uninitialized overflow return-local-addr aggressive-loop-optimizations strict-aliasing",
+        Family::Clang => "integer-overflow return-stack-address infinite-recursion null-dereference undefined-internal",
+        Family::Other => return Vec::new(),
+    };
+    shared.split(' ').chain(own.split(' ')).collect()
+}
+
+/// The names of the warnings that a compiler printed.
+pub(super) fn warnings_in(output: &str) -> std::collections::BTreeSet<&str> {
+    output.lines().filter_map(|line| capture!(r"warning: .* \[-W([\w+-]+)=?\]$", line)).collect()
 }
 
 /// The first group of `pattern`'s first match.

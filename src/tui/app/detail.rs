@@ -47,12 +47,17 @@ impl Detail {
         let store = hound.store()?;
         let source = highlight::source(&finding.program, theme, FIRST_COLOURED, &hound.lab.control);
         let parent = || finding.program.origin.parent.as_ref().and_then(|parent| store.program(parent).ok());
+        let is_compared = base.is_some();
         let diff = base.filter(|base| base.id() != finding.program.id()).or_else(parent).map(|old| {
             let lines = highlight::diff(&old, &source, theme);
             (old, lines)
         });
-        let first_change =
-            diff.as_ref().and_then(|(_, lines)| lines.iter().position(|line| line.change != ChangeTag::Equal));
+        // What a reduction has left is of more interest than what it took.
+        let shows_diff = diff.is_some() && (is_compared || !crate::reduce::is_step(&finding.program));
+        let first_change = diff
+            .as_ref()
+            .filter(|_| shows_diff)
+            .and_then(|(_, lines)| lines.iter().position(|line| line.change != ChangeTag::Equal));
         let log = hound.history(&store, &finding)?;
         Ok(Self {
             name: if finding.is_found() {
@@ -60,7 +65,7 @@ impl Detail {
             } else {
                 finding.program.id().short().to_owned()
             },
-            shows_diff: diff.is_some(),
+            shows_diff,
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
             remarks: report::remarks(&finding),

@@ -135,6 +135,9 @@ impl App {
             {
                 return;
             }
+            (Dialog::Page { lines, .. }, _) if action == Some(Action::Copy) => {
+                self.send_to_clipboard("this page", lines.join("\n") + "\n")
+            }
             (Dialog::Page { .. } | Dialog::Confirm { .. }, _) => travel = action,
             (Dialog::Pick(picker), _)
                 if !is_letter

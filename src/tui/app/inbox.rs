@@ -117,7 +117,7 @@ impl App {
             "",
             move |hound| hound.store()?.finding(&id),
             |app, finding| {
-                app.inbox.wanted = finding.is_found().then(|| finding.key().id());
+                app.inbox.wanted = finding.is_found().then(|| finding.cause());
                 app.inbox.arrange(app.inbox.selected().map(|cause| cause.id.clone()));
                 app.refresh_detail();
             },

@@ -44,7 +44,22 @@ impl App {
         }
         let is_on_finding = matches!(
             action,
-            Some(Mutate | ChooseMutation | Explain | Rerun | RerunAll | Edit | Parent | Copy | Undo | Base | Diff)
+            Some(
+                Mutate
+                    | ChooseMutation
+                    | Explain
+                    | Reduce
+                    | ReduceWith
+                    | Report
+                    | Rerun
+                    | RerunAll
+                    | Edit
+                    | Parent
+                    | Copy
+                    | Undo
+                    | Base
+                    | Diff
+            )
         );
         let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
         !self.typed_ahead.is_empty() || (is_on_finding && is_loading)
@@ -96,6 +111,10 @@ impl App {
             Action::Undo => self.undo(),
             Action::Rerun => self.rerun(),
             Action::Explain => self.explain(),
+            Action::Reduce => self.reduce(None),
+            Action::ReduceWith => self.ask_reducer(),
+            Action::Report => self.report(),
+            Action::ReportAll => self.report_all(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
@@ -134,6 +153,8 @@ impl App {
     fn back(&mut self) {
         if [Slot::Act, Slot::Matrix, Slot::Chain].into_iter().any(|slot| self.jobs.cancel(slot)) {
             self.say("cancelled");
+        } else if self.stop_reducing() {
+            self.say("stopping");
         } else if self.zoomed {
             self.zoomed = false;
         } else if self.focus != Pane::Inbox {

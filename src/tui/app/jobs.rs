@@ -17,6 +17,8 @@ const QUIET: Duration = Duration::from_millis(80);
 pub enum Slot {
     /// What the user asked for by a key.
     Act,
+    /// It goes on while the user looks at other things.
+    Reduce,
     Matrix,
     Chain,
     Detail,
@@ -48,6 +50,11 @@ impl Jobs {
     /// Whether there was anything to cancel.
     pub fn cancel(&mut self, slot: Slot) -> bool {
         self.running.remove(&slot).inspect(|job| job.control.cancel()).is_some()
+    }
+
+    /// Asks a job to end, and still takes its result. Says whether it had yet to be asked.
+    pub fn stop(&self, slot: Slot) -> bool {
+        self.running.get(&slot).filter(|job| !job.control.is_cancelled()).inspect(|job| job.control.cancel()).is_some()
     }
 
     /// What the most important job is doing, and for how long it has.

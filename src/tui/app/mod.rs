@@ -8,6 +8,7 @@ mod inbox;
 mod input;
 mod jobs;
 mod pool;
+mod reduce;
 mod scroll;
 mod triage;
 
@@ -55,6 +56,7 @@ pub struct App {
     /// Why there is nothing to explore.
     pub fatal: Option<Problem>,
     undo: Vec<Undo>,
+    reducing: reduce::Reducing,
     typed_ahead: VecDeque<crossterm::event::Event>,
     last_input: Option<Instant>,
     /// Whether a late answer from the terminal is passing through as keys.
@@ -117,6 +119,7 @@ impl App {
             areas: Areas::default(),
             fatal: None,
             undo: Vec::new(),
+            reducing: reduce::Reducing::default(),
             typed_ahead: VecDeque::new(),
             last_input: None,
             in_reply: false,
@@ -142,7 +145,7 @@ impl App {
             move |hound| hound.open(target),
             move |app, opened| match opened {
                 Ok(finding) => {
-                    app.inbox.wanted = finding.is_found().then(|| finding.key().id());
+                    app.inbox.wanted = finding.is_found().then(|| finding.cause());
                     app.show(finding);
                     app.launch(true);
                 }
@@ -183,6 +186,7 @@ impl App {
 
     /// Whether time alone has changed what is on the screen.
     pub fn tick(&mut self) -> bool {
+        self.follow_reduction();
         let expired = self.notice.take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS).is_some();
         expired || self.jobs.progress().is_some()
     }

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{App, Effect, Pane, Slot, Tab, Undo};
+use super::{App, Pane, Slot, Tab, Undo};
 use crate::domain::{CauseId, Finding, Problem, Recheck, Status, counted};
 use crate::report;
 
@@ -18,7 +18,7 @@ impl App {
 
     pub(super) fn ask_status(&mut self) {
         let own = match &self.detail {
-            Some(detail) if !self.inbox.follows => detail.finding.is_found().then(|| detail.finding.key().id()),
+            Some(detail) if !self.inbox.follows => detail.finding.is_found().then(|| detail.finding.cause()),
             _ => self.inbox.selected().map(|cause| cause.id.clone()),
         };
         let causes: Vec<CauseId> = if self.inbox.ticked.is_empty() {
@@ -96,7 +96,7 @@ impl App {
             |app, explained| {
                 for finding in explained {
                     app.say(report::remarks(&finding).first().cloned().unwrap_or_default());
-                    app.inbox.wanted = Some(finding.key().id());
+                    app.inbox.wanted = Some(finding.cause());
                     app.show(finding);
                 }
             },
@@ -110,12 +110,7 @@ impl App {
                 lines.push(match rerun {
                     Ok(rerun) => (
                         Some(rerun.recheck),
-                        format!(
-                            "{}  {}  {}",
-                            rerun.before.key().id().short(),
-                            rerun.before.builds_label(),
-                            rerun.words()
-                        ),
+                        format!("{}  {}  {}", rerun.before.cause().short(), rerun.before.builds_label(), rerun.words()),
                     ),
                     Err(error) if error.is::<crate::commands::Untrusted>() => return Err(error),
                     Err(error) => (None, Problem::of(&error).line()),
@@ -144,9 +139,11 @@ impl App {
             (Pane::Tabs, Tab::Sections) => ("the sizes", report::plain::sizes(finding)),
             (Pane::Tabs, Tab::Assembly) => ("the assembly", report::plain::assembly(finding)),
             (Pane::Tabs, Tab::Log) => ("the log", detail.log.join("\n")),
+            (Pane::Inbox | Pane::Pool | Pane::Tabs, _) if finding.is_found() => {
+                return self.copy_report(finding.clone());
+            }
             _ => ("the source", finding.program.text().into_owned()),
         };
-        self.effects.push_back(Effect::Copy(text));
-        self.say(format!("sent {what} to the terminal's clipboard"));
+        self.send_to_clipboard(what, text);
     }
 }

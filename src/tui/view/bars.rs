@@ -72,7 +72,7 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
     use Action::*;
     let hints: Vec<(&str, &str)> = match &app.dialog {
         Some(Dialog::Confirm { .. }) => vec![("y", "yes"), ("n", "no")],
-        Some(Dialog::Page { .. }) => vec![("↑↓", "scroll"), ("esc", "close")],
+        Some(Dialog::Page { .. }) => vec![("↑↓", "scroll"), (app.keymap.label(Copy), "copy"), ("esc", "close")],
         Some(Dialog::Pick(_)) => vec![("↑↓", "move"), ("enter", "choose"), ("esc", "cancel"), ("", "type to narrow")],
         Some(Dialog::Prompt { .. }) => vec![("enter", "done"), ("esc", "cancel")],
         Some(Dialog::Filter(_)) => {
@@ -82,15 +82,17 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
             let mut actions = match app.focus {
                 Pane::Pool => vec![Pause, Heavier, Lighter, Open, Zoom, Comparisons, NextPane],
                 Pane::Tabs if app.tab == Tab::Chain => {
-                    vec![Mutate, ChooseMutation, Parent, Base, Edit, Undo, Diff, NextTab, Zoom, NextPane]
+                    vec![Mutate, ChooseMutation, Reduce, Parent, Base, Edit, Undo, Diff, NextTab, Zoom, NextPane]
                 }
                 Pane::Inbox => vec![
                     Mutate,
-                    Rerun,
-                    Explain,
+                    Reduce,
+                    Report,
                     Status,
-                    Edit,
                     Filter,
+                    Explain,
+                    Rerun,
+                    Edit,
                     NextTab,
                     Pause,
                     Open,
@@ -102,7 +104,9 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
                     NextPane,
                     Zoom,
                 ],
-                _ => vec![Mutate, Rerun, Explain, Edit, Copy, NextTab, Zoom, Diff, Status, NextPane, Back],
+                _ => vec![
+                    Mutate, Reduce, Report, Copy, Explain, Rerun, Edit, NextTab, Zoom, Diff, Status, NextPane, Back,
+                ],
             };
             let hint = |action: &Action| (app.keymap.label(*action), action.entry().name);
             let width = |actions: &[Action]| {

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 use super::text::{self, fit, plain, span};
 use crate::commands::{Chain, ChainStep};
 use crate::domain::{Finding, signed};
+use crate::reduce;
 use crate::tui::app::{App, ChainView, Pane};
 use crate::tui::theme::Ui;
 
@@ -68,18 +69,17 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     text::put(frame, list, window.map(row));
     text::put(frame, versus, compared);
 
-    let gaps: Vec<f64> = chain
-        .path(view.scroll.cursor)
-        .into_iter()
-        .filter_map(|at| gap(chain.steps.get(at)?))
-        .map(|gap| gap as f64)
-        .collect();
+    let is_reduction = chain.steps.get(view.scroll.cursor).is_some_and(|step| reduce::is_step(&step.program));
+    let figure = |step: &ChainStep| if is_reduction { Some(step.program.source().len() as i64) } else { gap(step) };
+    let title = if is_reduction { "Source bytes" } else { "Gap along the path" };
+    let path = chain.path(view.scroll.cursor).into_iter();
+    let gaps: Vec<f64> = path.filter_map(|at| figure(chain.steps.get(at)?)).map(|figure| figure as f64).collect();
     if plot_height > 1 {
         let points: Vec<(f64, f64)> = gaps.iter().enumerate().map(|(step, &gap)| (step as f64, gap)).collect();
         super::monitor::plot(
             frame,
             plot,
-            "Gap along the path",
+            title,
             &points,
             ["start".to_owned(), format!("step {}", gaps.len().saturating_sub(1))],
             &ui,
@@ -89,7 +89,8 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         text::put(
             frame,
             plot,
-            [vec![span("gap along the path ", ui.dim), span(text::sparkline(&gaps, width), ui.accent)].into()],
+            [vec![span(format!("{} ", title.to_lowercase()), ui.dim), span(text::sparkline(&gaps, width), ui.accent)]
+                .into()],
         );
     }
     app.areas.rows.push((Pane::Tabs, list));

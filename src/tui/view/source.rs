@@ -30,10 +30,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     );
     let superseded = app.inbox.follows
         && app.inbox.opened.is_none()
-        && app
-            .inbox
-            .selected()
-            .is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.key().id());
+        && app.inbox.selected().is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.cause());
     let corner = format!(
         "{}{}",
         if superseded { " the cause has a better one " } else { "" },

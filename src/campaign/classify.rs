@@ -1,0 +1,64 @@
+//! Sorts a batch's hits by the known culprits, many to a compiler process.
+
+use anyhow::Result;
+
+use crate::domain::{Build, Comparison, Culprit, Side};
+use crate::explain;
+use crate::judge::screen::Screen;
+use crate::toolchain::Lab;
+
+struct Hit<'a> {
+    number: usize,
+    /// The number of the program that its reference compiles.
+    other: usize,
+    reference: &'a Build,
+    sizes: (u64, u64),
+}
+
+/// Whether a build's compiler lists the culprit, so that a batch can be compiled under it.
+fn fits(lab: &Lab, build: &Build, culprit: &Culprit) -> Result<bool> {
+    Ok(lab.toggles(build)?.iter().any(|toggle| toggle.flags == culprit.flags))
+}
+
+/// Gives each hit the first of `known` that seems to close its gap. `screened` is the comparison as the screen made it.
+pub fn classify<'k>(
+    lab: &Lab,
+    screen: &mut Screen,
+    (comparison, screened): (&Comparison, &Comparison),
+    pairs: &[(usize, usize)],
+    known: &'k [Culprit],
+) -> Result<Vec<(usize, Option<&'k Culprit>)>> {
+    let (mut classified, mut open) = (Vec::new(), Vec::new());
+    for (&(number, other), sizes) in pairs.iter().zip(screen.sizes(lab, screened, pairs)?) {
+        match sizes {
+            Some((ours, theirs, at)) => {
+                open.push(Hit { number, other, reference: &screened.references[at], sizes: (ours, theirs) })
+            }
+            None => classified.push((number, None)),
+        }
+    }
+    for culprit in known {
+        let builds = match culprit.side {
+            Side::Suspect => vec![(&comparison.suspect, &screened.suspect)],
+            Side::Reference => comparison.references.iter().zip(&screened.references).collect(),
+        };
+        for (plain, build) in builds {
+            let is_its = |hit: &Hit| culprit.side == Side::Suspect || hit.reference == build;
+            let program = |hit: &Hit| if culprit.side == Side::Suspect { hit.number } else { hit.other };
+            let numbers: Vec<usize> = open.iter().filter(|hit| is_its(hit)).map(program).collect();
+            if numbers.is_empty() || !fits(lab, plain, culprit)? {
+                continue;
+            }
+            let mut sizes = screen
+                .estimate(lab, &build.with(&culprit.flags), &numbers)?
+                .into_iter()
+                .map(|estimate| estimate.size());
+            let closes = if culprit.side == Side::Suspect { explain::wins_back } else { explain::adds_half };
+            let closed = open.extract_if(.., |hit| {
+                is_its(hit) && sizes.next().flatten().is_some_and(|size| closes(hit.sizes.0, hit.sizes.1, size))
+            });
+            classified.extend(closed.map(|hit| (hit.number, Some(culprit))));
+        }
+    }
+    Ok(classified.into_iter().chain(open.into_iter().map(|hit| (hit.number, None))).collect())
+}

@@ -1,0 +1,96 @@
+//! Reducing by hand.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+
+use super::{Hound, Target, refuse_if_rejected};
+use crate::domain::{Build, Finding, Threshold};
+use crate::guard::{Job, Step};
+use crate::reduce::external::Tool;
+use crate::store::{Keep, Store};
+use crate::toolchain;
+
+/// How a reduction ended.
+pub struct Reduction {
+    pub start: Finding,
+    /// The smallest so far. It is stored.
+    pub best: Finding,
+    /// Why it did not run to its end, if it did not.
+    pub stopped: Option<anyhow::Error>,
+}
+
+impl Hound {
+    /// `cvise`, `creduce`, or a command that the user has just typed. `builtin` is none.
+    pub fn reducer(&self, command: &str) -> Result<Option<Tool>> {
+        let build = toolchain::anchor(Build::parse(command)?, Path::new("."));
+        Ok((command.trim() != "builtin").then(|| Tool::new(build, self.settings.jobs())))
+    }
+
+    /// The one finding that a target stands for: its own, or a file's best.
+    pub fn finding_of(&self, target: &Target) -> Result<Finding> {
+        let program = match target {
+            Target::Finding(finding) if !self.overrides_stored => return Ok(Finding::clone(finding)),
+            Target::Finding(finding) => &finding.program,
+            Target::Program(program) => program,
+        };
+        let mut judged = self.check(program, None)?;
+        // Wrong code shows only when it is run.
+        self.validate(&mut judged)?;
+        let best = super::chain::most_telling(judged).context("there is no comparison to make")?;
+        refuse_if_rejected(&best)?;
+        Ok(best)
+    }
+
+    /// Stores each step as it is reached, and tells `on_step` of it. It is an `Err` only if there was no step.
+    pub fn reduce(
+        &self,
+        finding: &Finding,
+        tool: Option<&Tool>,
+        on_step: &(dyn Fn(&Finding) + Sync),
+    ) -> Result<Reduction> {
+        let parent = self.parent_of(finding)?;
+        let (lab, host) =
+            (self.lab.measuring(finding.judgement.measure.clone()), self.host(finding.program.language())?);
+        let comparison = &finding.judgement.comparison;
+        // Any growth is reported on a file, and a gap of one byte is no report.
+        let threshold = match comparison.threshold {
+            Threshold::ANY_GROWTH => self.settings.threshold(Threshold::for_campaign(comparison.kind), None),
+            own => own,
+        };
+        let latest: Mutex<Option<Finding>> = Mutex::new(None);
+        let store_step = |step: &Step| {
+            self.keep_typed();
+            let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+            Store::create(self.dir())?.write(|writer| {
+                writer.put_finding(finding, Keep::IfNew)?;
+                step.parent.iter().try_for_each(|parent| writer.put_program(parent))?;
+                writer.put_finding(&step.finding, Keep::Always)?;
+                // Only the latest step counts in the inbox.
+                latest
+                    .iter()
+                    .filter(|before| before.id() != step.finding.id())
+                    .try_for_each(|before| writer.demote(before))
+            })?;
+            on_step(&step.finding);
+            *latest = Some(step.finding.clone());
+            Ok(())
+        };
+        let known = self.known_culprits()?;
+        let mut start = Step { finding: finding.clone(), parent };
+        let job = Job { lab: &lab, host: &host, threshold, known: &known, tool, on_step: &store_step };
+        let ended = job.run(&mut start).and_then(|result| store_step(&result));
+        let Some(best) = latest.into_inner().unwrap_or_else(PoisonError::into_inner) else {
+            return Err(ended.err().context("the reduction left nothing")?);
+        };
+        let store = self.store()?;
+        store.write(|writer| {
+            if start.finding.id() != best.id() {
+                writer.put_finding(&start.finding, Keep::Always)?;
+            }
+            writer.join(&start.finding, &best)
+        })?;
+        Ok(Reduction { start: start.finding, best: store.finding(&best.id())?, stopped: ended.err() })
+    }
+}

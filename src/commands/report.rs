@@ -1,0 +1,160 @@
+//! Writing reports. Nothing is sent anywhere.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::Hound;
+use crate::domain::{Build, Comparison, Finding, Hint, Outcome, Problem, Threshold, Validity, Verdict};
+use crate::judge::{Judge, Subject};
+use crate::process::{self, Cancelled};
+use crate::report::filing::{self, Filing, Version};
+use crate::validate::{self, Rig, Standard};
+
+const INDEX: &str = "index.md";
+
+pub struct Report {
+    pub filing: Filing,
+    pub folder: PathBuf,
+    /// Why it is not as good as it could be.
+    pub warning: Option<String>,
+}
+
+impl Hound {
+    /// Reduces the finding first, unless that has been done or triage is off.
+    pub fn report(
+        &self,
+        finding: &Finding,
+        folder: Option<&Path>,
+        on_step: &(dyn Fn(&Finding) + Sync),
+    ) -> Result<Report> {
+        if !finding.is_found() {
+            bail!(Problem::new("its verdict is none, so there is nothing to report", "choose a finding"));
+        }
+        folder.map(|folder| ensure_free(folder, filing::SCRIPT)).transpose()?;
+        let (mut finding, mut stopped) = (finding.clone(), None);
+        if !finding.is_reduced && self.settings.triage() {
+            match self.reduce(&finding, None, on_step) {
+                Ok(reduction) => (finding, stopped) = (reduction.best, reduction.stopped),
+                Err(error) if error.is::<super::Untrusted>() => return Err(error),
+                Err(error) => stopped = Some(error),
+            }
+        }
+        self.lab.control.check()?;
+        let folder = folder.map_or_else(|| self.reports().join(finding.cause().short()), Path::to_owned);
+        let filing = self.filing(finding)?;
+        write(&filing, &folder)?;
+        Ok(Report { filing, folder, warning: stopped.map(|error| format!("{error:#}")) })
+    }
+
+    /// A report of each open cause as it stands, and an index of them. Gives the index's path, and their number.
+    pub fn report_all(&self, folder: Option<&Path>) -> Result<(PathBuf, usize)> {
+        let (store, top) = (self.store()?, folder.map_or_else(|| self.reports(), Path::to_owned));
+        folder.map(|folder| ensure_free(folder, INDEX)).transpose()?;
+        let mut causes = store.causes()?;
+        causes.retain(|cause| cause.status.is_active() && cause.validity != Validity::Undefined);
+        let (path, count, mut reports) = (top.join(INDEX), causes.len(), Vec::new());
+        let save = |reports: &[_]| {
+            let written = std::fs::create_dir_all(&top).and_then(|()| std::fs::write(&path, filing::index(reports)));
+            written.hint(|| format!("can't write {}", path.display()), "check the path, and for free space")
+        };
+        // So that the folder is known as ours if this is interrupted.
+        save(&reports)?;
+        for cause in causes {
+            self.lab.control.report(format!("{} of {count}", reports.len()));
+            let (filing, name) = (self.filing(store.finding(&cause.best)?)?, cause.id.short().to_owned());
+            write(&filing, &top.join(&name))?;
+            reports.push((cause, filing::title(&filing.finding), name));
+        }
+        save(&reports).map(|()| (path, count))
+    }
+
+    fn reports(&self) -> PathBuf {
+        self.dir().join("reports")
+    }
+
+    /// All that a report says of a finding. It compiles the program with the other installed versions.
+    pub fn filing(&self, finding: Finding) -> Result<Filing> {
+        let (parent, program) = (self.parent_of(&finding)?, &finding.program);
+        let versions = self.versions(&finding, parent.as_deref())?;
+        let (mut driver, mut inputs, host) = (None, Vec::new(), self.host(program.language())?);
+        if finding.judgement.verdict == Verdict::WrongCode
+            && let Ok(rig) = Rig::new(&self.lab, &host, program)?
+        {
+            (driver, inputs) = (rig.driver_source(), Standard::of(&self.lab, &host, program)?.inputs(&rig));
+        }
+        let mut generator = program.origin.generator.clone();
+        if generator.is_none() && program.origin.parent.is_some() {
+            let chain = self.store()?.tree(program.id())?;
+            generator = chain.into_iter().next().and_then(|root| root.origin.generator);
+        }
+        Ok(Filing { finding, parent, versions, driver, inputs, generator })
+    }
+
+    fn versions(&self, finding: &Finding, parent: Option<&crate::domain::Program>) -> Result<Vec<Version>> {
+        let (judgement, program) = (&finding.judgement, &finding.program);
+        let (blamed, lab) =
+            (judgement.failed().unwrap_or(&judgement.suspect), self.lab.measuring(judgement.measure.clone()));
+        let mut installed = self.installed(program.language())?;
+        installed.retain(|one| {
+            (one.compiler.family, one.compiler.machine()) == (blamed.compiler.family, blamed.compiler.machine())
+        });
+        installed.reverse();
+        let host = self.host(program.language())?;
+        let version = |one: &crate::toolchain::Installed| {
+            let swap = |build: &Build| {
+                if build.driver() == blamed.build.driver() { build.driven_by(&one.name) } else { build.clone() }
+            };
+            let comparison = Comparison {
+                suspect: swap(&judgement.suspect.build),
+                references: vec![swap(&judgement.reference.build)],
+                threshold: Threshold { bytes: filing::least_gap(judgement), percent: 0.0 },
+                ..judgement.comparison.clone()
+            };
+            let mut now =
+                Finding::new(program.clone(), Judge::default().judge(&lab, Subject { program, parent }, &comparison)?);
+            if judgement.verdict == Verdict::WrongCode {
+                validate::validate(&lab, &host, std::slice::from_mut(&mut now))?;
+            }
+            let (now, own) = (now.judgement, blamed == &judgement.suspect);
+            let words = match (judgement.verdict, now.sizes()) {
+                (Verdict::Crash | Verdict::Hang, _) => now.sides()[usize::from(!own)].outcome.to_string(),
+                (Verdict::WrongCode, Some(_)) => {
+                    if now.verdict == Verdict::WrongCode { "different output" } else { "the same output" }.to_owned()
+                }
+                (_, Some((ours, theirs))) => format!("{ours} bytes against {theirs}"),
+                (_, None) => return Ok(None),
+            };
+            let has_level = now.sides()[usize::from(!own)].outcome != Outcome::Rejected
+                || one.levels.contains(&&*format!("-{}", blamed.build.level()));
+            Ok(has_level.then(|| Version {
+                compiler: one.compiler.clone(),
+                is_bad: now.verdict == judgement.verdict,
+                words,
+            }))
+        };
+        // A reference that has since been removed costs the report only this table.
+        match self.lab.map(&installed, version) {
+            Err(error) if !error.is::<Cancelled>() => Ok(Vec::new()),
+            versions => Ok(versions?.into_iter().flatten().collect()),
+        }
+    }
+}
+
+/// A folder that the user names is written to only if it is empty, or has been written to like this before.
+fn ensure_free(folder: &Path, sign: &str) -> Result<()> {
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !folder.join(sign).exists() {
+        bail!(Problem::new(format!("{} holds other files", folder.display()), "name a new or an empty folder"));
+    }
+    Ok(())
+}
+
+fn write(filing: &Filing, folder: &Path) -> Result<()> {
+    let (what, hint) =
+        (|| format!("can't write the report in {}", folder.display()), "check the path, and for free space");
+    for file in filing.files() {
+        process::write_within(folder, &file.name, &file.bytes).hint(what, hint)?;
+    }
+    std::fs::set_permissions(folder.join(filing::SCRIPT), std::fs::Permissions::from_mode(0o755)).hint(what, hint)
+}

@@ -1,0 +1,197 @@
+//! A whole reduction: test the start, explain it, shrink it, and explain and validate what is left.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use super::{Guard, weigh};
+use crate::domain::{Culprit, Finding, Program, Threshold, Verdict};
+use crate::explain::{self, Effort, Trial};
+use crate::reduce::{self, Hints, Test, external::Tool};
+use crate::report;
+use crate::toolchain::Lab;
+use crate::validate::{self, Host};
+
+/// On a longer source many unrelated flags pass for a culprit, so it is cut to this before it is explained.
+const SHORT_ENOUGH: usize = 2000;
+/// How many of the functions that grew are tried on their own.
+const FOCUSED: usize = 3;
+
+/// A finding that a reduction has reached.
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub finding: Finding,
+    /// For `dead-code`, the program that the reference compiled.
+    pub parent: Option<Arc<Program>>,
+}
+
+pub struct Job<'a> {
+    pub lab: &'a Lab,
+    pub host: &'a Host,
+    pub threshold: Threshold,
+    /// Culprits to try first.
+    pub known: &'a [Culprit],
+    /// In place of the built-in reducer.
+    pub tool: Option<&'a Tool>,
+    /// Hears of each step as it is kept. Its program is a child of the step before.
+    pub on_step: &'a (dyn Fn(&Step) -> Result<()> + Sync),
+}
+
+impl Job<'_> {
+    /// Gives the result. `start` gains what is learnt of it, even if the work is cancelled.
+    pub fn run(&self, start: &mut Step) -> Result<Step> {
+        self.lab.control.report("testing the start");
+        let guard = Guard::new(self.lab, self.host, &start.finding, start.parent.as_deref(), self.threshold)?;
+        let mut keeper =
+            Keeper { job: self, guard, first: start.finding.program.source().len(), best: Mutex::new(start.clone()) };
+        if start.finding.judgement.verdict == Verdict::Size && start.finding.explanation.is_none() {
+            if self.tool.is_none() && keeper.first > SHORT_ENOUGH {
+                keeper.reduce(SHORT_ENOUGH)?;
+            }
+            let mut cut = keeper.best().clone();
+            cut.finding.explanation = Some(explain::explain(&self.trial(&cut), self.known, None, Effort::Search)?);
+            self.pass_back(&cut.finding, start)?;
+            *keeper.best() = cut;
+        }
+        let explained = keeper.best().finding.clone();
+        keeper.guard.keep_culprit(&explained);
+        match self.tool {
+            Some(tool) => keeper.hand_to(tool)?,
+            None => keeper.reduce(0)?,
+        }
+        let mut result = keeper.best().clone();
+        self.explain_again(&mut result, start)?;
+        self.lab.control.report("running the result");
+        let verdict = result.finding.judgement.verdict;
+        let mut validated = result.finding.clone();
+        validate::validate(self.lab, self.host, std::slice::from_mut(&mut validated))?;
+        result.finding.validation = validated.validation;
+        if validated.judgement.verdict != verdict {
+            result.finding.judgement.notes = validated.judgement.notes;
+        }
+        result.finding.is_reduced = true;
+        Ok(result)
+    }
+
+    fn trial<'t>(&'t self, step: &'t Step) -> Trial<'t> {
+        Trial::new(self.lab, self.host, &step.finding, step.parent.as_deref())
+    }
+
+    /// The start takes the culprit of a smaller form of it, if that closes its own gap too.
+    fn pass_back(&self, smaller: &Finding, start: &mut Step) -> Result<bool> {
+        if smaller.program.id() == start.finding.program.id() {
+            start.finding.explanation.clone_from(&smaller.explanation);
+            return Ok(true);
+        }
+        let Some(known) = smaller.explanation.as_ref().and_then(|found| found.closers.first()) else {
+            return Ok(false);
+        };
+        let Some(closer) = weigh(&self.trial(start), known)? else { return Ok(false) };
+        start.finding.explanation = Some(crate::domain::Explanation { closers: vec![closer], ..Default::default() });
+        Ok(true)
+    }
+
+    /// The culprit that was kept gives way only to one that the fixed rule puts first and that explains the start too.
+    fn explain_again(&self, result: &mut Step, start: &mut Step) -> Result<()> {
+        let kept = result.finding.explanation.as_ref().and_then(|found| found.closers.first()).cloned();
+        let mut again = result.finding.clone();
+        again.explanation = Some(explain::explain(&self.trial(result), &[], None, Effort::Search)?);
+        let is_other = again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
+        let gives_way = is_other && self.pass_back(&again, start)?;
+        let mut explanation = again.explanation.unwrap_or_default();
+        if let Some(kept) = kept.filter(|_| is_other && !gives_way)
+            && self.trial(result).is_right(&kept.culprit)?
+        {
+            explanation.closers.retain(|other| other.culprit != kept.culprit);
+            explanation.closers.insert(0, kept);
+        }
+        explanation.parting = explain::parting(self.lab, &result.finding, explanation.culprit())?;
+        result.finding.explanation = Some(explanation);
+        Ok(())
+    }
+}
+
+/// The guard as a reducer's test, with the best step so far.
+struct Keeper<'a> {
+    job: &'a Job<'a>,
+    guard: Guard<'a>,
+    /// The bytes of the start.
+    first: usize,
+    best: Mutex<Step>,
+}
+
+impl Keeper<'_> {
+    fn best(&self) -> MutexGuard<'_, Step> {
+        self.best.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn keep(&self, best: &mut Step, mut step: Step) -> Result<()> {
+        let mut program = Program::clone(&step.finding.program);
+        program.origin.parent = Some(best.finding.program.id().clone());
+        self.job.lab.control.report(format!("{} → {} bytes", self.first, program.source().len()));
+        step.finding.program = Arc::new(program);
+        *best = step;
+        (self.job.on_step)(best)
+    }
+
+    fn reduce(&self, enough: usize) -> Result<()> {
+        let from = self.best().finding.clone();
+        let grown = report::size_rows(&from.judgement).into_iter().filter(|row| row.depth == 2 && row.growth() > 0);
+        let functions =
+            grown.map(|row| row.name.split(['.', '(']).next().unwrap_or_default().to_owned()).take(FOCUSED).collect();
+        let flattened = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)?;
+        reduce::reduce(&from.program, self, &Hints { flattened, functions, enough }).map(drop)
+    }
+
+    fn hand_to(&self, tool: &Tool) -> Result<()> {
+        // The tool sees one file.
+        let from = self.best().finding.clone();
+        if let Some(flat) = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)? {
+            self.confirm(&flat)?;
+        }
+        // A tool takes hundreds of small steps. The latest waits here until it is a tenth smaller than the last one kept.
+        let (from, waiting) = (Arc::clone(&self.best().finding.program), Mutex::new(None::<Step>));
+        let last = Mutex::new(None);
+        let ran = tool.run(&from, &self.job.lab.control, &|candidate, control| {
+            let guard = Guard { lab: self.guard.lab.under(control).serial(), ..self.guard.clone() };
+            let step = guard.confirm(candidate)?;
+            last.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&step);
+            let Some(step) = step else { return Ok(false) };
+            let (mut best, mut waiting) = (self.best(), waiting.lock().unwrap_or_else(PoisonError::into_inner));
+            let length = |step: &Step| step.finding.program.source().len();
+            if length(&step) * 10 <= length(&best) * 9 {
+                *waiting = None;
+                self.keep(&mut best, step)?;
+            } else if length(&step) < length(waiting.as_ref().unwrap_or(&best)) {
+                *waiting = Some(step);
+            }
+            Ok(true)
+        });
+        // What the tool leaves is laid out for reading, and so may not be the shortest.
+        let [last, waiting] = [last, waiting].map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let mut best = self.best();
+        if let Some(step) = last
+            .filter(|_| ran.is_ok())
+            .or(waiting)
+            .filter(|step| step.finding.program.id() != best.finding.program.id())
+        {
+            self.keep(&mut best, step)?;
+        }
+        ran
+    }
+}
+
+impl Test for Keeper<'_> {
+    fn width(&self, program: &Program) -> usize {
+        self.guard.width(program)
+    }
+
+    fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>> {
+        self.guard.screen(candidates)
+    }
+
+    fn confirm(&self, candidate: &Program) -> Result<bool> {
+        let Some(step) = self.guard.confirm(candidate)? else { return Ok(false) };
+        self.keep(&mut self.best(), step).map(|()| true)
+    }
+}

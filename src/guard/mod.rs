@@ -1,0 +1,168 @@
+//! The reducer's test for a finding: what must stay true while its program shrinks.
+
+mod dead;
+mod job;
+mod screen;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+pub use job::{Job, Step};
+
+use crate::domain::{
+    Alternative, Build, Explanation, Finding, Judgement, Outcome, Problem, Program, Side, Strength, Threshold,
+    Validity, Verdict,
+};
+use crate::explain::Trial;
+use crate::judge::{Judge, Subject};
+use crate::language;
+use crate::toolchain::Lab;
+use crate::toolchain::family::{Sort, Toggle};
+use crate::validate::{self, Host, Standard};
+use dead::DeadCode;
+
+/// The start fails the test.
+#[derive(Debug, thiserror::Error)]
+#[error("it can't be reduced")]
+pub struct Unfit;
+
+fn unfit(message: impl Into<String>, hint: &str) -> anyhow::Error {
+    anyhow::Error::new(Problem::new(message, hint)).context(Unfit)
+}
+
+#[derive(Clone)]
+pub struct Guard<'a> {
+    lab: Lab,
+    host: &'a Host,
+    /// The start, with the least gap that is allowed as its threshold.
+    start: Judgement,
+    culprit: Option<Alternative>,
+    /// A build that took the start, with its warnings of undefined or sloppy code made errors.
+    strict: Option<(Side, Build)>,
+    standard: Standard,
+    flaws: language::Flaws,
+    dead: Option<DeadCode>,
+}
+
+impl<'a> Guard<'a> {
+    /// Tests the start, and says why if it fails. `threshold` is lowered to the first gap if that is smaller.
+    pub fn new(
+        lab: &Lab,
+        host: &'a Host,
+        finding: &Finding,
+        parent: Option<&Program>,
+        threshold: Threshold,
+    ) -> Result<Self> {
+        let (program, stored) = (&*finding.program, &finding.judgement);
+        if !finding.is_found() {
+            bail!(unfit(
+                "its verdict is none, so there is nothing to keep",
+                "reduce a program whose suspect is larger"
+            ));
+        }
+        let mut start = Judge::default().judge(lab, Subject { program, parent }, &stored.comparison)?;
+        let holds = match stored.verdict {
+            Verdict::WrongCode => start.sizes().is_some(),
+            Verdict::Size => start.sizes() == stored.sizes(),
+            _ => (start.verdict, &start.signature) == (stored.verdict, &stored.signature),
+        };
+        if !holds {
+            bail!(unfit(
+                "the compilers no longer give this finding's figures",
+                "`bloathound rerun` shows what they give now"
+            ));
+        }
+        start.verdict = stored.verdict;
+        if start.verdict == Verdict::Size {
+            start.comparison.threshold = Threshold {
+                bytes: threshold.bytes.min(start.gap().unwrap_or(0).unsigned_abs()),
+                // Rounded down, so that the start meets it.
+                percent: threshold.percent.min(start.percent().unwrap_or(f64::MAX).floor()),
+            };
+        }
+        let standard = Standard::of(lab, host, program)?;
+        let known = [&finding.validation].into_iter().chain(standard.validation_for(host, &start.suspect.compiler));
+        if let Some(undefined) =
+            known.into_iter().find(|one| one.validity == Validity::Undefined && start.failed().is_none())
+        {
+            bail!(unfit(
+                format!("it has undefined behaviour: {}", undefined.reason.as_deref().unwrap_or_default()),
+                "correct that first, since compiler developers refuse such a program"
+            ));
+        }
+        let working =
+            [Side::Suspect, Side::Reference].into_iter().find(|&side| start.side(side).outcome == Outcome::Compiled);
+        let strict =
+            working.map(|side| anyhow::Ok((side, lab.strict(&start.side(side).build, program)?))).transpose()?;
+        Ok(Self {
+            lab: lab.clone(),
+            host,
+            culprit: None,
+            strict,
+            standard,
+            flaws: language::Flaws::of(program),
+            dead: parent.map(|parent| DeadCode::between(parent, program)).transpose()?,
+            start,
+        })
+    }
+
+    /// From now on the culprit of `finding` must stay, with evidence that is no weaker.
+    fn keep_culprit(&mut self, finding: &Finding) {
+        self.culprit = finding.explanation.as_ref().and_then(|explanation| explanation.closers.first().cloned());
+        self.start.reference = finding.judgement.reference.clone();
+    }
+
+    /// What needs no compiler. Gives the program that the reference compiles.
+    fn inspect(&self, candidate: &Program) -> Option<Program> {
+        let other = self.dead.as_ref().map_or_else(|| Some(candidate.clone()), |dead| dead.without(candidate));
+        other.filter(|_| language::Flaws::of(candidate).is_within(self.flaws))
+    }
+
+    /// The full test, with every figure from compiling the candidate alone. `None` if it fails.
+    pub fn confirm(&self, candidate: &Program) -> Result<Option<Step>> {
+        let (lab, start) = (&self.lab, &self.start);
+        let Some(other) = self.inspect(candidate) else { return Ok(None) };
+        if let Some((_, strict)) = &self.strict
+            && lab.compile(strict, candidate)?.outcome != Outcome::Compiled
+        {
+            return Ok(None);
+        }
+        let parent = self.dead.is_some().then(|| Arc::new(other));
+        let subject = Subject { program: candidate, parent: parent.as_deref() };
+        let mut finding =
+            Finding::new(Arc::new(candidate.clone()), Judge::default().judge(lab, subject, &start.comparison)?);
+        let now = &finding.judgement;
+        let holds = match start.failed() {
+            Some(failed) => {
+                now.failed().is_some_and(|own| own.compiler == failed.compiler) && now.signature == start.signature
+            }
+            None => now.verdict == Verdict::Size || start.verdict == Verdict::WrongCode,
+        };
+        if !holds {
+            return Ok(None);
+        }
+        if let Some(kept) = &self.culprit {
+            let Some(closer) = weigh(&Trial::new(lab, self.host, &finding, parent.as_deref()), kept)? else {
+                return Ok(None);
+            };
+            finding.explanation = Some(Explanation { closers: vec![closer], ..Explanation::default() });
+        }
+        let Some(validation) = self.standard.check(lab, self.host, candidate, &start.suspect.compiler)? else {
+            return Ok(None);
+        };
+        finding.validation = validation;
+        if start.verdict == Verdict::WrongCode {
+            validate::validate(lab, self.host, std::slice::from_mut(&mut finding))?;
+        }
+        Ok((finding.judgement.verdict == start.verdict).then_some(Step { finding, parent }))
+    }
+}
+
+/// The evidence for a culprit that is known from another program, if it is no weaker here.
+fn weigh(trial: &Trial, known: &Alternative) -> Result<Option<Alternative>> {
+    let culprit = known.culprit.clone();
+    let toggle =
+        Toggle { name: culprit.name, flags: culprit.flags, is_off: known.strength == Strength::Weak, sort: Sort::Flag };
+    trial.weigh(culprit.side, &toggle)
+}

@@ -1,0 +1,83 @@
+//! A report that is ready to file: its text, a script that reproduces it, and links.
+
+mod document;
+mod links;
+mod script;
+mod text;
+
+use std::sync::Arc;
+
+pub use document::Format;
+pub use text::{index, title};
+
+use crate::domain::{Compiler, Family, File, Finding, Judgement, Program};
+
+const SOURCES: &str = "src";
+const PARENT: &str = "parent";
+pub const SCRIPT: &str = "repro.sh";
+
+#[derive(Debug, Clone)]
+pub struct Filing {
+    pub finding: Finding,
+    /// For `dead-code`, the program without it.
+    pub parent: Option<Arc<Program>>,
+    /// The installed versions of the blamed compiler, the oldest first.
+    pub versions: Vec<Version>,
+    /// For wrong code: the driver, unless it has a `main`, and the arguments of each run that was clean.
+    pub driver: Option<String>,
+    pub inputs: Vec<Vec<String>>,
+    /// The generator at the root of its chain. `None` if it began as the user's own file.
+    pub generator: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub compiler: Compiler,
+    pub is_bad: bool,
+    /// Its sizes, or what became of the compile.
+    pub words: String,
+}
+
+/// A version has the fault while it has this much of the gap.
+pub fn least_gap(judgement: &Judgement) -> u64 {
+    judgement.gap().unwrap_or(0).unsigned_abs().div_ceil(2).max(1)
+}
+
+impl Filing {
+    /// The one that the blamed compiler's tracker takes.
+    pub fn format(&self) -> Format {
+        if self.finding.key().family == Family::Gcc { Format::Plain } else { Format::Markdown }
+    }
+
+    pub fn text(&self, format: Format) -> String {
+        text::report(self, format)
+    }
+
+    pub fn compiler_explorer(&self) -> Option<String> {
+        links::compiler_explorer(self)
+    }
+
+    pub fn tracker(&self) -> Option<String> {
+        links::tracker(&self.finding)
+    }
+
+    /// The report's folder.
+    pub fn files(&self) -> Vec<File> {
+        let links = [("Compiler Explorer", self.compiler_explorer()), ("Look for duplicates", self.tracker())];
+        let links: String =
+            links.into_iter().filter_map(|(label, address)| Some(format!("{label}: {}\n", address?))).collect();
+        let mut files = vec![
+            File::new(SCRIPT, script::script(self)),
+            File::new("report.md", self.text(Format::Markdown)),
+            File::new("report.txt", self.text(Format::Plain)),
+            File::new("links.txt", links),
+        ];
+        files.extend(self.driver.as_ref().map(|driver| File::new("driver.c", driver.as_bytes())));
+        let programs =
+            [(SOURCES, &self.finding.program)].into_iter().chain(self.parent.iter().map(|parent| (PARENT, parent)));
+        for (folder, program) in programs {
+            files.extend(program.files().map(|file| File { name: format!("{folder}/{}", file.name), ..file.clone() }));
+        }
+        files
+    }
+}

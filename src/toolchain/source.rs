@@ -1,0 +1,77 @@
+//! What a compiler can say of a source: which warnings it is free of, and what it is with its macros expanded.
+
+use anyhow::Result;
+
+use super::{Lab, compile, family};
+use crate::domain::{Build, Family, File, Outcome, Program};
+use crate::process::{Limits, Scratch};
+
+impl Lab {
+    /// `build`, made to refuse any undefined or sloppy code of a sort that it does not see in `program`.
+    pub fn strict(&self, build: &Build, program: &Program) -> Result<Build> {
+        let warnings = family::damning_warnings(self.identify(build)?.family);
+        let asking: Vec<String> = warnings.iter().map(|name| format!("-W{name}")).collect();
+        let printed = self.compile(&build.with(&asking), program)?.output;
+        let seen = family::warnings_in(&printed);
+        let errors = warnings.iter().map(|name| format!("-Werror={name}"));
+        let lenient =
+            build.with(&errors.chain(seen.iter().map(|name| format!("-Wno-error={name}"))).collect::<Vec<_>>());
+        for strict in [lenient.with(&["-pedantic-errors"]), lenient] {
+            if !warnings.is_empty() && self.compile(&strict, program)?.outcome == Outcome::Compiled {
+                return Ok(strict);
+            }
+        }
+        Ok(build.clone())
+    }
+
+    /// The program as one file that needs no context. Its own headers are inlined, and the system's stay included.
+    ///
+    /// `None` if it is that already, or the compiler can't tell.
+    pub fn flatten(&self, build: &Build, program: &Program, mutation: &str) -> Result<Option<Program>> {
+        let text = program.text();
+        let has_macros = text.lines().any(|line| line.trim_start().starts_with('#') && !line.starts_with("#include <"));
+        let is_flat = !has_macros && program.headers().is_empty() && program.context().is_empty();
+        if is_flat || self.identify(build)?.family == Family::Other {
+            return Ok(None);
+        }
+        let scratch = Scratch::holding(program.files())?;
+        let command = compile::command(&build.with(&["-E", "-dI"]), program);
+        self.run(&command, &[], &scratch, Limits { cpu: self.limits.cpu * 3, ..self.limits })?;
+        let Ok(expanded) = std::fs::read(scratch.path().join(compile::OBJECT)) else { return Ok(None) };
+        let main = File::new(program.main().name.rsplit('/').next().unwrap_or_default(), own_text(&expanded));
+        let is_for_preprocessor = |word: &&String| {
+            ["-I", "-D", "-U", "-i"].iter().any(|start| word.starts_with(start)) || !word.starts_with('-')
+        };
+        let context = program.context().iter().filter(|word| !is_for_preprocessor(word)).cloned().collect();
+        let origin = program.child([], &format!("{mutation}: headers")).origin;
+        Ok(Some(Program::new(program.language(), main, Vec::new(), context, origin)))
+    }
+}
+
+/// Of a preprocessor's output, the lines that came from no system header, and the `#include`s that led to one.
+fn own_text(expanded: &[u8]) -> Vec<u8> {
+    let (mut text, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    // For each file that is being read, whether it is the system's.
+    let (mut open, mut include): (Vec<bool>, Option<&[u8]>) = (Vec::new(), None);
+    for line in expanded.split_inclusive(|&byte| byte == b'\n') {
+        let is_marker = line.starts_with(b"# ") && line.get(2).is_some_and(u8::is_ascii_digit);
+        let flags = line.rsplit(|&byte| byte == b'"').next().filter(|_| is_marker).unwrap_or_default();
+        let is_ours = !open.contains(&true);
+        if flags.contains(&b'1') {
+            let is_system = flags.contains(&b'3');
+            if let Some(line) = include.take().filter(|line| is_system && is_ours && seen.insert(*line)) {
+                // clang adds a comment.
+                let end = line.windows(3).position(|three| three == b" /*").unwrap_or(line.trim_ascii_end().len());
+                text.extend_from_slice(&[&line[..end], b"\n"].concat());
+            }
+            open.push(is_system);
+        } else if flags.contains(&b'2') {
+            open.pop();
+        } else if line.starts_with(b"#include") {
+            include = Some(line);
+        } else if is_ours && !is_marker && !line.trim_ascii().is_empty() {
+            text.extend_from_slice(line);
+        }
+    }
+    text
+}
