@@ -87,8 +87,11 @@ impl<'a> Rig<'a> {
 
     /// The statements that none of `inputs` reaches. `None` if that can't be told.
     pub fn unreached(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Vec<Range<usize>>>> {
-        let Some((text, probed)) = Source::of(self.program).map(|source| coverage::instrument(&source)) else { return Ok(None) };
-        let (binary, name) = (self.name(), format!("./{}.probed.{}", self.program.main().name, self.program.language().suffix()));
+        let Some((text, probed)) = Source::of(self.program).map(|source| coverage::instrument(&source)) else {
+            return Ok(None);
+        };
+        let (binary, name) =
+            (self.name(), format!("./{}.probed.{}", self.program.main().name, self.program.language().suffix()));
         self.scratch.write(&name[2..], &text)?;
         if self.host.make(lab, &self.with_context(&self.linking(&name, "driver.o", &binary)), &self.scratch)?.is_err() {
             return Ok(None);
@@ -98,11 +101,17 @@ impl<'a> Rig<'a> {
             let printed = self.run(lab, &binary, input)?.text();
             reached.extend(printed.lines().filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()));
         }
-        Ok(Some(probed.into_iter().enumerate().filter(|(at, _)| !reached.contains(at)).map(|(_, range)| range).collect()))
+        Ok(Some(
+            probed.into_iter().enumerate().filter(|(at, _)| !reached.contains(at)).map(|(_, range)| range).collect(),
+        ))
     }
 
     fn linking<'s>(&self, program: &'s str, driver: &'s str, binary: &'s str) -> Vec<&'s str> {
-        [program].into_iter().chain(self.driver.as_ref().map(|_| driver)).chain(["-no-pie", "-lm", "-o", binary]).collect()
+        [program]
+            .into_iter()
+            .chain(self.driver.as_ref().map(|_| driver))
+            .chain(["-no-pie", "-lm", "-o", binary])
+            .collect()
     }
 
     pub fn run(&self, lab: &Lab, binary: &str, input: &[String]) -> Result<Finished> {
@@ -114,7 +123,7 @@ impl<'a> Rig<'a> {
         let binary = self.name();
         let object = self.scratch.write(&format!("{binary}.o"), object)?.to_string_lossy().into_owned();
         let arguments = self.linking(&object, "driver.o", &binary);
-if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
+        if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
             return Ok(None);
         }
         let mut seen: Vec<Behaviour> = Vec::new();

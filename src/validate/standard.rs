@@ -36,7 +36,8 @@ impl Standard {
             Some(reason) => Err(reason),
             None => Rig::new(lab, host, program)?,
         };
-        let (mut validation, mut clean, mut slowest, mut unreached) = (Validation::default(), Vec::new(), Duration::ZERO, None);
+        let (mut validation, mut clean, mut slowest, mut unreached) =
+            (Validation::default(), Vec::new(), Duration::ZERO, None);
         match rig {
             Ok(rig) => {
                 let runs = sanitize(lab, host, &rig, Until::End)?;

@@ -20,7 +20,9 @@ pub fn instrument(source: &Source) -> (Vec<u8>, Vec<Range<usize>>) {
             _ => continue,
         };
         // A jump may land on a label without passing what is before it.
-        let is_plain = |kind: &str| kind.ends_with("_statement") && !["case", "labeled", "compound"].iter().any(|start| kind.starts_with(start));
+        let is_plain = |kind: &str| {
+            kind.ends_with("_statement") && !["case", "labeled", "compound"].iter().any(|start| kind.starts_with(start))
+        };
         for statement in statements.into_iter().filter(|statement| is_plain(statement.kind())) {
             let (start, end) = (statement.start_byte(), statement.end_byte());
             edits.push((start..start, format!("{}bh_reach({}); ", if needs_braces { "{ " } else { "" }, probed.len())));
