@@ -1,6 +1,7 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod explorer;
+mod reduce;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/product/support/mod.rs"]
@@ -18,6 +19,10 @@ const BENCHES: &[(&str, fn())] = &[
     ("explain", triage::explain),
     ("steered", triage::steered),
     ("unsteered", triage::unsteered),
+    ("reduce-small", reduce::small),
+    ("reduce-large", reduce::large),
+    ("reduce-scaling", reduce::scaling),
+    ("first-report", reduce::first_report),
 ];
 
 fn main() {

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::Order;
-use crate::config::{Flags, MOST_JOBS, Percent, Seconds};
+use crate::config::{Flags, MOST_JOBS, Percent, Seconds, duration};
 use crate::domain::{Class, Kind, Language, Measure, Seed, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
@@ -271,11 +271,6 @@ where
     T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() })
 }
 
 fn timeout(text: &str) -> Result<Duration, String> {

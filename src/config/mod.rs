@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use file::{ComparisonEntry, ConfigFile, Percent, SAMPLE, Seconds};
+pub use file::{ComparisonEntry, ConfigFile, Percent, SAMPLE, Seconds, duration};
 
 use crate::domain::{Kind, Language, Measure, Seed, Threshold};
 

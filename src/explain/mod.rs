@@ -25,7 +25,9 @@ pub enum Effort {
     Search,
     /// The same for a campaign, where the first known culprit that fits is enough, and no others are listed beside it.
     Quick,
-    /// Every candidate, one at a time. It is the benchmark's baseline.
+    /// The known culprits and the usual ones, for a program whose larger form has had the whole search.
+Again,
+/// Every candidate, one at a time. It is the benchmark's baseline.
     InTurn,
 }
 
@@ -73,7 +75,10 @@ pub fn explain<'a>(
             search.singly(&some.iter().flat_map(listed).collect::<Vec<_>>())?;
         }
     }
-    if effort == Effort::Known || search.has(Strength::SameCode)? {
+    if effort == Effort::Again {
+search.singly(&pick(&|side, toggle| toggle.sort.is_usual() && side == Side::Suspect))?;
+}
+if effort == Effort::Known || search.has(if effort == Effort::Again { Strength::Weak } else { Strength::SameCode })? {
         return search.finish(false);
     }
     let flags: Vec<HashSet<&Vec<String>>> =

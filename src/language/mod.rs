@@ -42,7 +42,7 @@ pub fn reductions(program: &Program) -> Vec<Pass> {
     const FEW_TOKENS: usize = 4 << 10;
     let mut passes = c::reductions::PASSES.to_vec();
     if !Flaws::of(program).parses {
-        passes.insert(1, text::lines);
+        passes.insert(2, text::lines);
         passes.extend((program.source().len() <= FEW_TOKENS).then_some::<Pass>(text::few_tokens));
     }
     passes

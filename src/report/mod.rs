@@ -79,7 +79,7 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
                 lines.extend(others.iter().map(|other| format!("also: {}", words(other))));
             }
             (None, Some(pass)) => lines.push(format!("the compiler names the pass {pass}")),
-            (None, None) => lines.push("no culprit found".to_owned()),
+            (None, None) => lines.extend((judgement.verdict == Verdict::Size).then(|| "no culprit found".to_owned())),
         }
     }
     if *validation != Default::default() {

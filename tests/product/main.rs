@@ -6,6 +6,8 @@ mod check;
 mod explorer;
 mod faults;
 mod mutations;
+mod reduce;
+mod report;
 mod store;
 mod support;
 mod triage;

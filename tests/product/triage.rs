@@ -12,7 +12,7 @@ use crate::check::ANY;
 use crate::support::home::Home;
 use crate::support::terminal::Terminal;
 
-fn case(file: &str) -> Vec<u8> {
+pub fn case(file: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/cases/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 

@@ -142,13 +142,16 @@ pub fn bodies(source: &Source, names: &Names) -> Vec<Patch> {
             patches.push(Patch::hoist("initialiser", declarator.byte_range(), inner.byte_range()));
         }
     }
-    // Compilers treat `main` apart, and a program that has it can't share a batch.
-    if defined.iter().any(|head| head.name == "main") && names.mentions("entry").is_empty() {
-        let mut renamed = source.bytes.to_vec();
-        names.mentions("main").iter().rev().for_each(|main| drop(renamed.splice(main.node.byte_range(), *b"entry")));
-        patches.extend((source.bytes.len() < 8 << 10).then(|| Patch::new("main", [(0..source.bytes.len(), renamed)])));
-    }
     patches
+}
+
+/// Compilers treat `main` apart, and a program that has it can't share a batch.
+pub fn without_main(source: &Source, names: &Names) -> Vec<Patch> {
+    let renamed = Patch::new("", names.mentions("main").iter().map(|main| (main.node.byte_range(), "entry")));
+    if renamed.is_empty() || !names.mentions("entry").is_empty() || source.bytes.len() > 8 << 10 {
+        return Vec::new();
+    }
+    vec![Patch::new("main", [(0..source.bytes.len(), renamed.apply(source.bytes))])]
 }
 
 /// A parameter goes, with its argument in each call, or a function returns nothing.

@@ -16,7 +16,8 @@ use crate::language::patch::{Pass, Patch};
 use names::Names;
 
 /// From the coarsest to the finest.
-pub const PASSES: [Pass; 3] = [
+pub const PASSES: [Pass; 4] = [
+|language, bytes| propose(language, bytes, &[declarations::without_main]),
     |language, bytes| propose(language, bytes, &[declarations::unused, declarations::bodies, statements::all]),
     |language, bytes| propose(language, bytes, &[expressions::all, declarations::signatures, inline::all]),
     |language, bytes| propose(language, bytes, &[expressions::leaves, declarations::types]),
