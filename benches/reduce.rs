@@ -46,7 +46,9 @@ fn findings_of_1_kb() -> impl Iterator<Item = String> {
     (0..)
         .map(|index| builtin::program(Seed(77).nth(index)))
         .filter(|program| (800..1300).contains(&program.source().len()))
-        .filter(move |program| Judge::default().judge(&lab, program.into(), &comparison).unwrap().verdict == Verdict::Size)
+        .filter(move |program| {
+            Judge::default().judge(&lab, program.into(), &comparison).unwrap().verdict == Verdict::Size
+        })
         .map(|program| program.text().into_owned())
 }
 
@@ -62,7 +64,9 @@ pub fn small() {
 pub fn large() {
     let (home, context) = (Home::new(), "-- -I/usr/include/csmith");
     let is_finding = |seed: &u32| {
-        let source = ran(std::process::Command::new("csmith").args(["--seed", &seed.to_string()]).current_dir(home.path(""))).out;
+        let source =
+            ran(std::process::Command::new("csmith").args(["--seed", &seed.to_string()]).current_dir(home.path("")))
+                .out;
         home.write("f.c", &source);
         source.len() >= 100_000 && home.run(&format!("check f.c --min-bytes 8 {GCC} {context}")).code == 1
     };
@@ -76,7 +80,8 @@ pub fn scaling() {
         let other = |at| format!("extern int in{at}, out{at};\nvoid other{at}(void) {{ out{at} = in{at} ^ {at}; }}\n");
         let source = finding.clone() + &(0..count).map(other).collect::<String>();
         home.write("f.c", &source);
-        let (time, row) = reduce(&home, "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2 -fno-align-functions'", Duration::MAX);
+        let (time, row) =
+            reduce(&home, "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2 -fno-align-functions'", Duration::MAX);
         println!("{} tokens to {} in {time:.1?}", tokens(source.as_bytes()).len(), row["tokens"]["after"]);
     }
 }
@@ -85,7 +90,8 @@ pub fn scaling() {
 pub fn first_report() {
     let (home, start) = (Home::new(), Instant::now());
     let mut campaign = home.command("run --for 2m").stdout(Stdio::null()).spawn().unwrap();
-    let ready = || home.json("list --filter 'reduced clean'").rows().into_iter().find(|cause| cause["culprit"].is_string());
+    let ready =
+        || home.json("list --filter 'reduced clean'").rows().into_iter().find(|cause| cause["culprit"].is_string());
     eventually("a cause is reduced", || {
         std::thread::sleep(Duration::from_millis(250));
         ready().is_some()

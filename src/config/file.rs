@@ -90,9 +90,14 @@ impl ConfigFile {
             let number = before.matches('\n').count();
             let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(80).collect();
             let message = format!("{}, line {} (`{line}`): {}", path.display(), number + 1, error.message());
-            let is_single_table = ["comparison", "generator", "model", "language"].iter().any(|name| line == format!("[{name}]"));
-let hint = if is_single_table { format!("write `[{line}]`, since there can be several") } else { "correct it; `bloathound init --print` shows every key".to_owned() };
-Problem::new(message, hint)
+            let is_single_table =
+                ["comparison", "generator", "model", "language"].iter().any(|name| line == format!("[{name}]"));
+            let hint = if is_single_table {
+                format!("write `[{line}]`, since there can be several")
+            } else {
+                "correct it; `bloathound init --print` shows every key".to_owned()
+            };
+            Problem::new(message, hint)
         })?;
         if file.measure.0.is_empty() {
             bail!(Problem::new(format!("{}: `measure` lists no class", path.display()), "list at least \"code\""));
@@ -149,11 +154,15 @@ impl From<Percent> for f64 {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(try_from = "Time")] pub struct Seconds(pub Duration);
+#[serde(try_from = "Time")]
+pub struct Seconds(pub Duration);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected seconds, or a time such as \"90s\"")]
-enum Time { Seconds(f64), Words(String) }
+enum Time {
+    Seconds(f64),
+    Words(String),
+}
 
 impl TryFrom<Time> for Seconds {
     type Error = &'static str;
@@ -162,7 +171,8 @@ impl TryFrom<Time> for Seconds {
         match time {
             Time::Seconds(seconds) => seconds,
             Time::Words(words) => duration(&words).map_or(f64::NAN, |time| time.as_secs_f64()),
-        }.try_into()
+        }
+        .try_into()
     }
 }
 
@@ -170,7 +180,6 @@ impl TryFrom<Time> for Seconds {
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() })
 }
-
 
 impl TryFrom<f64> for Seconds {
     type Error = &'static str;

@@ -26,8 +26,8 @@ pub enum Effort {
     /// The same for a campaign, where the first known culprit that fits is enough, and no others are listed beside it.
     Quick,
     /// The known culprits and the usual ones, for a program whose larger form has had the whole search.
-Again,
-/// Every candidate, one at a time. It is the benchmark's baseline.
+    Again,
+    /// Every candidate, one at a time. It is the benchmark's baseline.
     InTurn,
 }
 
@@ -76,9 +76,11 @@ pub fn explain<'a>(
         }
     }
     if effort == Effort::Again {
-search.singly(&pick(&|side, toggle| toggle.sort.is_usual() && side == Side::Suspect))?;
-}
-if effort == Effort::Known || search.has(if effort == Effort::Again { Strength::Weak } else { Strength::SameCode })? {
+        search.singly(&pick(&|side, toggle| toggle.sort.is_usual() && side == Side::Suspect))?;
+    }
+    if effort == Effort::Known
+        || search.has(if effort == Effort::Again { Strength::Weak } else { Strength::SameCode })?
+    {
         return search.finish(false);
     }
     let flags: Vec<HashSet<&Vec<String>>> =

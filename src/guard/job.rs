@@ -96,7 +96,7 @@ impl Job<'_> {
         let kept = result.finding.explanation.as_ref().and_then(|found| found.closers.first()).cloned();
         let mut again = result.finding.clone();
         let known: Vec<Culprit> = kept.iter().map(|kept| kept.culprit.clone()).collect();
-again.explanation = Some(explain::explain(&self.trial(result), &known, None, Effort::Again)?);
+        again.explanation = Some(explain::explain(&self.trial(result), &known, None, Effort::Again)?);
         let is_other = again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
         let gives_way = is_other && self.pass_back(&again, start)?;
         let mut explanation = again.explanation.unwrap_or_default();

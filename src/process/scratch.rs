@@ -15,12 +15,23 @@ pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
+        Self::within(&std::env::temp_dir())
+    }
+
+    /// For a tool that pastes its folder's path into a shell command.
+    pub fn with_plain_path() -> Result<Self> {
+        let usual = std::env::temp_dir();
+        let is_plain = usual.to_string_lossy().chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+        Self::within(if is_plain { &usual } else { Path::new("/tmp") })
+    }
+
+    fn within(folder: &Path) -> Result<Self> {
         // It is listed before it exists, so that no moment is left in which `kill -9` leaks it.
         let name = format!("bloathound-{:016x}", rand::random::<u64>());
-        let scratch = Self(std::path::absolute(std::env::temp_dir().join(name))?);
+        let scratch = Self(std::path::absolute(folder.join(name))?);
         leftovers::add(&Leftover::Folder(scratch.0.clone()));
         let made = std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(&scratch.0);
-        made.hint(|| format!("can't make a folder in {}", std::env::temp_dir().display()), NO_ROOM)?;
+        made.hint(|| format!("can't make a folder in {}", folder.display()), NO_ROOM)?;
         Ok(scratch)
     }
 

@@ -55,7 +55,7 @@ impl Tool {
         control: &Control,
         test: &(dyn Fn(&Program, Control) -> Result<bool> + Sync),
     ) -> Result<()> {
-        let (work, own) = (Scratch::new()?, Scratch::new()?);
+        let (work, own) = (Scratch::with_plain_path()?, Scratch::new()?);
         let (file, socket) = (format!("candidate.{}", start.language().suffix()), own.path().join("s"));
         let path = work.write(&file, start.source())?;
         let listener =
@@ -63,7 +63,7 @@ impl Tool {
         let [program, address] =
             [std::env::current_exe()?, socket.clone()].map(|path| path.to_string_lossy().into_owned());
         let asking = Build::quote(&[program, SUBCOMMAND.to_owned(), address, file.clone()]);
-        // The tools paste this name into a shell command, so it is relative and plain.
+
         let script = work.write("test.sh", format!("#!/bin/sh\nexec {asking}\n").as_bytes())?;
         std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o700))?;
 
@@ -71,11 +71,14 @@ impl Tool {
         let argv = self.0.argv().iter().map(fill).collect();
         let command = process::Command { argv, env: self.0.env().collect(), dir: work.path(), limits: LIMITS };
         let candidate = |source: Vec<u8>| start.child(source, &format!("{}: {}", super::MUTATION, self.name()));
-        let (ended, tests) = (AtomicBool::new(false), control.child());
+        let (ended, has_passed, tests) = (AtomicBool::new(false), AtomicBool::new(false), control.child());
+        let asked = |source, own| {
+            test(&candidate(source), own).inspect(|&passes| _ = has_passed.fetch_or(passes, Ordering::SeqCst))
+        };
         let finished = std::thread::scope(|scope| {
             scope.spawn(|| {
                 for stream in listener.incoming().flatten().take_while(|_| !ended.load(Ordering::SeqCst)) {
-                    scope.spawn(|| answer(stream, &tests, &|source, own| test(&candidate(source), own)));
+                    scope.spawn(|| answer(stream, &tests, &asked));
                 }
             });
             let finished = process::run(&command, control);
@@ -84,12 +87,14 @@ impl Tool {
             drop(UnixStream::connect(&socket));
             finished
         })?;
-        if !finished.succeeded() {
+        let left = std::fs::read(path).unwrap_or_default();
+        // C-Vise exits with 0 even when it could not run the test.
+        if !finished.succeeded() || (left == start.source() && !has_passed.into_inner()) {
             let text = finished.text();
             let last = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed nothing");
             bail!(Problem::new(format!("`{}` failed: {}", self.name(), last.trim()), "what it had reached is kept"));
         }
-        test(&candidate(std::fs::read(path).unwrap_or_default()), control.child()).map(drop)
+        test(&candidate(left), control.child()).map(drop)
     }
 }
 

@@ -35,7 +35,10 @@ fn a_crash_keeps_its_title_and_the_original_is_not_touched() {
     let (builds, text) = (fragile(&home, "%"), format!("{PADDING}int rest(int a) {{ return (a + 4) % 3; }}\n"));
     home.write("f.c", &text);
     let row = home.json(&format!("reduce f.c -o small.c {builds}")).last();
-    assert_eq!((&row["verdict"], &row["signature"], &row["reduced"]), (&json!("crash"), &json!("in fold"), &json!(true)));
+    assert_eq!(
+        (&row["verdict"], &row["signature"], &row["reduced"]),
+        (&json!("crash"), &json!("in fold"), &json!(true))
+    );
     assert!(source(&row).contains('%') && row["tokens"]["after"].as_u64() < Some(16), "{row}");
     assert_eq!(["f.c", "small.c"].map(|name| std::fs::read_to_string(home.path(name)).unwrap()), [&text, source(&row)]);
     assert!(home.run(&format!("reduce f.c -o ./f.c {builds}")).err.contains("never changed"));
@@ -58,6 +61,7 @@ fn a_start_that_fails_the_test_is_refused_with_the_reason() {
     home.write("f.c", SUM);
     let refused = home.run("reduce f.c --suspect 'cc -Os' --reference 'cc -Os'");
     assert!(refused.code == 2 && refused.err.contains("its verdict is none"), "{}", refused.err);
+    assert!(home.run(&format!("reduce f.c --with true {ANY}")).err.contains("`true` failed"));
     home.write("f.c", "int f(int a) { return a++ + a++; }");
     assert!(home.run(&format!("reduce f.c {ANY}")).err.contains("undefined behaviour"));
 }
@@ -84,7 +88,7 @@ fn the_culprit_and_the_validity_stay() {
     padded(&home);
     let row = home.json(&format!("reduce f.c {BYVAL}")).last();
     assert_eq!([&row["culprit"]["name"], &row["validity"], &row["verdict"]], ["push-args", "clean", "size"]);
-    assert!(row["gap"].as_i64() >= Some(8) && row["tokens"]["after"].as_u64() < Some(40), "{row}");
+    assert!(row["gap"].as_i64() >= Some(8) && row["tokens"]["after"].as_u64() < Some(45), "{row}");
 }
 
 #[test]

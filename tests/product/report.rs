@@ -24,7 +24,10 @@ fn odd_text_stays_text_and_the_script_suits_git_bisect() {
     home.write(name, format!("/* ``` $(touch owned) \"| */\n{SUM}"));
     let row = report(&home, &format!("{} {ANY}", shlex::try_quote(name).unwrap()));
     let text = row["text"].as_str().unwrap();
-    assert!(text.contains("````c\n/* ``` $(touch owned)") && text.contains("`` it's $(touch owned) `x`.c ``"), "{text}");
+    assert!(
+        text.contains("````c\n/* ``` $(touch owned)") && text.contains("`` it's $(touch owned) `x`.c ``"),
+        "{text}"
+    );
     home.script("mended", "exec cc \"$@\" -Os");
     assert_eq!([None, Some("./mended"), Some("./absent")].map(|suspect| reproduce(&home, suspect)), [1, 0, 125]);
     assert!(!home.path("owned").exists() && !home.path("the report/owned").exists());
@@ -59,9 +62,13 @@ fn it_names_good_and_bad_versions_and_links_both_builds() {
     let text = row["text"].as_str().unwrap();
     assert!(text.contains("| gcc 11.3.0 | good |") && text.contains("| gcc 12.2.0 | bad |"), "{text}");
     let state = row["compiler_explorer"].as_str().unwrap().strip_prefix("https://godbolt.org/clientstate/").unwrap();
-    let state: Value = serde_json::from_slice(&base64::engine::general_purpose::URL_SAFE.decode(state).unwrap()).unwrap();
+    let state: Value =
+        serde_json::from_slice(&base64::engine::general_purpose::URL_SAFE.decode(state).unwrap()).unwrap();
     let compilers = &state["sessions"][0]["compilers"];
-    assert_eq!(json!([compilers[0]["id"], compilers[1]["id"], compilers[0]["options"]]), json!(["cg122", "cg113", "-Os"]));
+    assert_eq!(
+        json!([compilers[0]["id"], compilers[1]["id"], compilers[0]["options"]]),
+        json!(["cg122", "cg113", "-Os"])
+    );
 
     home.write("f.c", case("wrong_max_mul.c"));
     report(&home, "f.c --validate --suspect 'gcc-12 -O2' --reference 'clang-22 -O2'");
