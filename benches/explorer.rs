@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bloathound::commands::{Hound, Target};
+use bloathound::commands::{Hound, How, Target};
 use bloathound::config::Flags;
 use bloathound::domain::{Finding, Seed, Threshold};
 use bloathound::judge::Judge;
@@ -118,7 +118,7 @@ pub fn step() {
     let (mut steps, mut compiles) = (Duration::ZERO, Duration::ZERO);
     for seed in 0..100 {
         let started = Instant::now();
-        let step = hound.mutate(&target, None, Some(Seed(seed))).unwrap().remove(0);
+        let step = hound.mutate(&target, How::Builtin(None), Some(Seed(seed))).unwrap().remove(0);
         steps += started.elapsed();
         let started = Instant::now();
         hound.lab.map(&step.judgement.sides(), |side| hound.lab.compile(&side.build, &step.program)).unwrap();

@@ -1,6 +1,7 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod explorer;
+mod pool;
 mod reduce;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -23,6 +24,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("reduce-large", reduce::large),
     ("reduce-scaling", reduce::scaling),
     ("first-report", reduce::first_report),
+    ("edge", pool::edge),
+    ("overhead", pool::overhead),
 ];
 
 fn main() {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use bloathound::domain::{Build, Comparison, File, Kind, Language, Origin, Program, Seed, Threshold, Verdict};
+use bloathound::domain::{Build, Comparison, File, Kind, Language, Origin, Program, Seed, Verdict};
 use bloathound::generate::builtin;
 use bloathound::judge::Judge;
 use bloathound::judge::screen::Screen;
@@ -16,12 +16,7 @@ pub const GCC: &str = "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2'";
 
 pub fn pipeline(suspect: &str, reference: &str) -> Comparison {
     let [suspect, reference] = [suspect, reference].map(|text| Build::parse(text).unwrap());
-    Comparison {
-        kind: Kind::Pipeline,
-        suspect,
-        references: vec![reference],
-        threshold: Threshold::for_campaign(Kind::Pipeline),
-    }
+    Comparison::new(Kind::Pipeline, suspect, vec![reference])
 }
 
 pub fn programs(count: u64) -> Vec<Program> {
@@ -53,7 +48,9 @@ pub fn against_csmith() {
     });
     let (hits, cpu) = (hits.unwrap().iter().filter(|&&hit| hit).count(), lab.control.cpu().as_secs_f64());
     println!("Csmith, seeds 1 to {}: {hits} findings in {cpu:.1} CPU s", seeds.len());
-    for (name, options) in [("builtin", "--generator builtin"), ("the whole pool", "")] {
+    for (name, options) in
+        [("builtin", "--generator builtin"), ("builtin and mutate", "--generator builtin --generator mutate")]
+    {
         let ours = campaign(&format!("--programs 6000 {options}"));
         let total = ours("/cpu/children") + ours("/cpu/own");
         let ratio = ours("/findings") / total / (hits as f64 / cpu);

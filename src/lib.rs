@@ -11,6 +11,7 @@ pub mod generate;
 pub mod guard;
 pub mod judge;
 pub mod language;
+pub mod llm;
 pub mod mutate;
 pub mod process;
 pub mod reduce;

@@ -1,45 +1,38 @@
-//! What the workers and the dispatcher share: whose turn it is, and the running totals.
+//! What the workers and the dispatcher share: the pool, and the running totals.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
 use super::lore::Lore;
-use super::triage::{Job, Triage};
-use super::{Plan, has_work};
-use crate::domain::{Comparison, GeneratorLive, GeneratorState, Kind, Live, Request, Sample, Seed, Stage, Tally};
-use crate::generate::{self, Steering};
+use super::schedule::Debts;
+use super::triage::Triage;
+use super::{Plan, Pool};
+use crate::domain::{GeneratorLive, GeneratorState, Live, Problem, Request, Sample, Seed, Stage, Tally};
+use crate::generate::{self, Generator, Readiness, Steering};
 use crate::process;
 use crate::toolchain::Lab;
 
-/// A first batch is small, so that the first finding comes at once.
-const FIRST_BATCH: u64 = 12;
-/// A batch costs about this many compiles of one program, within the bounds below.
-const BATCH_COMPILES: u64 = 800;
-const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
-/// Explaining and validating get up to this much CPU time for each second of search.
-const TRIAGE_SHARE: f64 = 2.0;
-/// Reducing gets up to this much for each second of all else.
-const REDUCE_SHARE: f64 = 0.4;
-/// With steering, a batch is screened under only so many comparisons: those that are owed the most CPU time.
-const STEERED_COMPARISONS: usize = 2;
-/// The share of a `pipeline` comparison on a compiler that has a newer release in the campaign.
-const SUPERSEDED: f64 = 0.25;
+/// The debt that a generator of large programs starts with, so that the first findings don't wait for it.
+const LATE_START: f64 = 3.0;
 const KEPT_RATES: usize = 120;
 const KEPT_SAMPLES: usize = 240;
 const KEPT_TEXTS: usize = 5;
 
 pub struct Board {
     pub plan: Plan,
-    /// By feature, mutation and generator, for each program.
+    /// By feature and mutation, for each program.
     pub steering: Steering,
     /// By comparison, for each CPU second.
     pub comparisons: Steering,
-    seed: Seed,
+    /// By generator, for each CPU second.
+    pub generators: Steering,
+    pub seed: Seed,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 pub struct State {
     pub live: Live,
     pub cursors: BTreeMap<String, u64>,
@@ -50,164 +43,112 @@ pub struct State {
     pub triage: Triage,
     pub lore: Lore,
     /// CPU seconds of this run.
-    spent: BTreeMap<Stage, f64>,
-    /// By comparison: CPU time over weight.
-    debts: HashMap<String, f64>,
-    ordered: u64,
-    turns: HashMap<String, Turn>,
+    pub spent: BTreeMap<Stage, f64>,
+    pub debts: Debts,
+    pub ordered: u64,
+    /// The generators of this run, by row of the pool.
+    pub members: BTreeMap<usize, Member>,
+    /// Why the latest generator to fail did, and whether none is left.
+    pub failure: Option<Problem>,
+    pub is_exhausted: bool,
 }
 
-#[derive(Default)]
-struct Turn {
-    /// CPU time over weight. The lowest goes next.
-    debt: f64,
-    batches: u32,
+pub struct Member {
+    generator: Arc<dyn Generator>,
+    pub batches: u32,
     /// Programs screened since the last sample, with parts of a batch counted as they pass.
     pace: f64,
 }
 
-pub struct Batch {
-    pub generator: usize,
-    pub seeds: Vec<Seed>,
-    pub comparisons: Vec<Comparison>,
-    /// How many batches its generator has had before.
-    pub number: u32,
-}
+impl State {
+    pub fn generators(&self) -> Vec<(usize, Arc<dyn Generator>)> {
+        self.members.iter().map(|(row, member)| (*row, Arc::clone(&member.generator))).collect()
+    }
 
-pub enum Next {
-    Batch(Batch),
-    Triage(Box<Job>),
-    Wait,
-    Done,
+    pub fn notice(&mut self, text: String) {
+        if !self.live.notices.contains(&text) {
+            push(&mut self.live.notices, text.clone(), KEPT_TEXTS);
+            self.notices.push(text);
+        }
+    }
+
+    /// Gives each generator its row, unless it is at work there. A row that has never had a program is for the taking.
+    fn enrol(&mut self, pool: &Pool, is_equal: bool) {
+        for generator in pool {
+            let (name, habits, rows) = (generator.name(), generator.habits(), &mut self.live.generators);
+            let stands_in = |row: &GeneratorLive| {
+                name.starts_with(&format!("{}/", row.name))
+                    && row.state == GeneratorState::Needs(generate::AN_ENDPOINT.to_owned())
+            };
+            let row = rows
+                .iter()
+                .position(|row| row.name == name)
+                .or_else(|| rows.iter().position(stands_in))
+                .unwrap_or(rows.len());
+            rows.resize_with(rows.len().max(row + 1), GeneratorLive::default);
+            let live = &mut rows[row];
+            if self.members.contains_key(&row) && !matches!(live.state, GeneratorState::Needs(_)) {
+                continue;
+            }
+            live.weight = if is_equal {
+                1
+            } else if live.tally.programs == 0 {
+                habits.weight
+            } else {
+                live.weight
+            };
+            live.name = name.to_owned();
+            live.state = match generator.readiness() {
+                Readiness::Needs(what) => GeneratorState::Needs(what),
+                _ => GeneratorState::Running,
+            };
+            self.members.insert(row, Member { generator: Arc::clone(generator), batches: 0, pace: 0.0 });
+            self.debts.generators.insert(row, if habits.is_large && !is_equal { LATE_START } else { 0.0 });
+        }
+    }
 }
 
 impl Board {
     pub fn new(plan: Plan, seed: Seed, mut live: Live, cursors: BTreeMap<String, u64>) -> Self {
-        let earlier = std::mem::take(&mut live.generators);
-        for generator in &plan.generators {
-            let name = generator.name();
-            let fresh = || GeneratorLive {
-                name: name.to_owned(),
-                weight: if name == generate::builtin::NAME { 4 } else { 1 },
-                ..GeneratorLive::default()
-            };
-            let known = earlier.iter().find(|known| known.name == name).cloned().unwrap_or_else(fresh);
-            live.generators.push(GeneratorLive {
-                state: generator.needs().map_or(GeneratorState::Running, GeneratorState::Needs),
-                rates: Vec::new(),
-                ..known
-            });
-        }
-        // Those left out of this run keep their totals.
-        let absent =
-            earlier.into_iter().filter(|known| plan.generators.iter().all(|generator| generator.name() != known.name));
-        let needs = |known: &GeneratorLive| GeneratorState::Needs(format!("--generator {}", known.name));
-        live.generators.extend(absent.map(|known| GeneratorLive { state: needs(&known), rates: Vec::new(), ..known }));
+        // Those left out of this run keep their totals, after the others.
+        let place = |row: &GeneratorLive| plan.generators.iter().position(|generator| generator.name() == row.name);
+        let mut earlier = std::mem::take(&mut live.generators);
+        earlier.retain(|row| row.tally.programs > 0);
+        let named = plan.generators.iter().filter(|generator| earlier.iter().all(|row| row.name != generator.name()));
+        let mut rows: Vec<GeneratorLive> = named
+            .map(|generator| GeneratorLive { name: generator.name().to_owned(), ..GeneratorLive::default() })
+            .collect();
+        rows.extend(earlier.into_iter().map(|row| GeneratorLive {
+            state: GeneratorState::Needs("a place in this run".to_owned()),
+            rates: Vec::new(),
+            ..row
+        }));
+        rows.sort_by_key(|row| place(row).unwrap_or(usize::MAX));
         live = Live {
+            generators: rows,
             paused: plan.paused,
+            was_steered: live.was_steered || plan.steering,
             workers: plan.workers,
             comparisons: plan.comparisons.clone(),
             notices: Vec::new(),
             ..live
         };
         plan.lab.control.pause(plan.paused);
-        let state = State {
-            live,
-            cursors,
-            tally: Tally::default(),
-            notices: Vec::new(),
-            triage: Triage::default(),
-            lore: Lore::default(),
-            spent: BTreeMap::new(),
-            debts: HashMap::new(),
-            ordered: 0,
-            turns: HashMap::new(),
-        };
-        let board = Self {
-            steering: Steering::new(plan.steering),
-            comparisons: Steering::new(plan.steering),
-            seed,
-            state: Mutex::new(state),
-            plan,
-        };
-        board.plan.notices.iter().for_each(|notice| board.notice(notice.clone()));
-        board
+        let mut state = State { live, cursors, ..State::default() };
+        state.enrol(&plan.generators, plan.is_equal);
+        plan.notices.iter().for_each(|notice| state.notice(notice.clone()));
+        let [steering, comparisons, generators] = [(); 3].map(|()| Steering::new(plan.steering));
+        Self { steering, comparisons, generators, seed, state: Mutex::new(state), plan }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn next(&self) -> Next {
-        let state = &mut *self.state();
-        if let Some(job) = self.next_job(state) {
-            return Next::Triage(Box::new(job));
-        }
-        let left = self.plan.until.programs.map_or(u64::MAX, |most| most.saturating_sub(state.ordered));
-        if left == 0 {
-            return Next::Done;
-        }
-        let comparisons = state.live.comparisons.clone();
-        let running = state.live.generators.iter().enumerate().filter(|(_, generator)| {
-            generator.state == GeneratorState::Running && has_work(&generator.name, &comparisons)
-        });
-        let debt = |generator: &GeneratorLive| state.turns.get(&generator.name).map_or(0.0, |turn| turn.debt);
-        let Some((generator, live)) = running.min_by(|a, b| debt(a.1).total_cmp(&debt(b.1))) else { return Next::Wait };
-
-        let turn = state.turns.entry(live.name.clone()).or_default();
-        let mut comparisons: Vec<Comparison> = comparisons
-            .iter()
-            .filter(|&comparison| has_work(&live.name, std::slice::from_ref(comparison)))
-            .cloned()
-            .collect();
-        // The first batches are small, and show that every comparison works.
-        if self.plan.steering && turn.batches >= self.plan.workers as u32 {
-            let debt = |comparison: &Comparison| state.debts.get(&comparison.to_string()).copied().unwrap_or(0.0);
-            let is_full = |comparison: &Comparison| state.triage.room(comparison) == 0;
-            comparisons.sort_by(|a, b| is_full(a).cmp(&is_full(b)).then(debt(a).total_cmp(&debt(b))));
-            comparisons.truncate(STEERED_COMPARISONS);
-            // Until its cost is known, so that the next worker takes others.
-            comparisons.iter().for_each(|comparison| *state.debts.entry(comparison.to_string()).or_default() += 1.0);
-        }
-        let builds: HashSet<_> = comparisons.iter().flat_map(Comparison::builds).collect();
-        let full = (BATCH_COMPILES / builds.len() as u64).clamp(*BATCH.start(), *BATCH.end());
-        let count = full.min(FIRST_BATCH << (turn.batches / self.plan.workers as u32).min(8)).min(left);
-        turn.batches += 1;
-        state.ordered += count;
-        let cursor = state.cursors.entry(format!("{} {}", live.name, self.seed.0)).or_default();
-        let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(index)).collect();
-        *cursor += count;
-        Next::Batch(Batch { generator, seeds, comparisons, number: turn.batches - 1 })
-    }
-
-    fn next_job(&self, State { spent, triage, .. }: &mut State) -> Option<Job> {
-        let of = |stage| spent.get(&stage).copied().unwrap_or(0.0);
-        let (search, sorting) =
-            (spent.range(..Stage::Validate).map(|(_, cpu)| cpu).sum::<f64>(), of(Stage::Validate) + of(Stage::Explain));
-        let reduction =
-            (of(Stage::Reduce) <= (search + sorting) * REDUCE_SHARE).then(|| triage.next_to_reduce()).flatten();
-        reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
-            true if of(Stage::Validate) * 4.0 < of(Stage::Explain) => {
-                triage.next_to_validate().or_else(|| triage.next_to_explain(&self.comparisons))
-            }
-            true => triage.next_to_explain(&self.comparisons).or_else(|| triage.next_to_validate()),
-            false => None,
-        })
-    }
-
-    /// Counts CPU time against a comparison. One that pays less than the others runs up its debt faster.
-    pub fn charge(&self, comparison: &Comparison, cpu: f64) {
-        let (name, lab) = (comparison.to_string(), &self.plan.lab);
-        self.comparisons.learn(&[&name], cpu, 0.0);
-        let others = self.state().live.comparisons.clone();
-        let is_superseded = lab.identify(&comparison.suspect).is_ok_and(|own| {
-            let mut others = others.iter().filter_map(|other| lab.identify(&other.suspect).ok());
-            others.any(|other| {
-                (other.family, other.machine()) == (own.family, own.machine()) && other.release() > own.release()
-            })
-        });
-        let share = if is_superseded && comparison.kind == Kind::Pipeline { SUPERSEDED } else { 1.0 };
-        *self.state().debts.entry(name.clone()).or_default() += cpu / (share * self.comparisons.weight(&name));
+    /// Offers a finding to each generator.
+    pub fn offer(&self, finding: &crate::domain::Finding) {
+        let generators = self.state().generators();
+        generators.iter().for_each(|(_, generator)| generator.offer(finding));
     }
 
     /// Takes back the places in a batch that its generator left empty.
@@ -232,12 +173,17 @@ impl Board {
     }
 
     pub fn count(&self, generator: usize, tally: Tally) {
-        let lean = self.steering.weight(self.plan.generators[generator].name());
         let state = &mut *self.state();
         let live = &mut state.live.generators[generator];
         live.tally += tally;
         state.tally += tally;
-        state.turns.entry(live.name.clone()).or_default().debt += tally.cpu / (f64::from(live.weight.max(1)) * lean);
+        if tally.findings > 0 {
+            live.first_finding.get_or_insert(live.tally.seconds());
+        }
+        self.generators.learn(&[&live.name], tally.cpu, 0.0);
+        let cost = if self.plan.is_equal { tally.seconds() } else { tally.cpu };
+        *state.debts.generators.entry(generator).or_default() +=
+            cost / (f64::from(live.weight.max(1)) * self.generators.weight(&live.name));
     }
 
     /// Replaces an earlier count of a batch's programs.
@@ -250,7 +196,7 @@ impl Board {
     }
 
     pub fn pace(&self, generator: usize, programs: f64) {
-        self.state().turns.entry(self.plan.generators[generator].name().to_owned()).or_default().pace += programs;
+        self.state().members.entry(generator).and_modify(|member| member.pace += programs);
     }
 
     pub fn remember(&self, generator: usize, choose: fn(&mut GeneratorLive) -> &mut Vec<String>, text: &str) {
@@ -258,19 +204,17 @@ impl Board {
         push(choose(&mut state.live.generators[generator]), text.chars().take(2000).collect(), KEPT_TEXTS);
     }
 
-    pub fn notice(&self, text: String) {
-        let state = &mut *self.state();
-        if !state.live.notices.contains(&text) {
-            push(&mut state.live.notices, text.clone(), KEPT_TEXTS);
-            state.notices.push(text);
-        }
-    }
-
     pub fn obey(&self, mut request: Request) {
         if let Request::Comparisons(comparisons) = &mut request {
             comparisons.retain(|comparison| (self.plan.is_trusted)(comparison));
         }
+        let more = (request == Request::Enrol).then(&self.plan.more_generators);
         let state = &mut *self.state();
+        match more {
+            Some(Ok(pool)) => state.enrol(&pool, self.plan.is_equal),
+            Some(Err(error)) => state.notice(Problem::of(&error).line()),
+            None => {}
+        }
         if let Request::Pause(paused) = request {
             state
                 .notices
@@ -279,16 +223,15 @@ impl Board {
         state.live.obey(&request);
         self.plan.lab.control.pause(state.live.paused);
         // Time spent paused, or at another weight, earns no turns.
-        state.turns.values_mut().for_each(|turn| turn.debt = 0.0);
-        state.debts.clear();
+        state.debts = Debts::default();
     }
 
     /// Moves the clock on, and adds a point to each plot.
     pub fn sample(&self, seconds: f64, causes: u64) {
-        let State { live, turns, .. } = &mut *self.state();
+        let State { live, members, .. } = &mut *self.state();
         live.seconds += seconds;
-        for generator in &mut live.generators {
-            let pace = turns.get_mut(&generator.name).map_or(0.0, |turn| std::mem::take(&mut turn.pace));
+        for (row, generator) in live.generators.iter_mut().enumerate() {
+            let Some(pace) = members.get_mut(&row).map(|member| std::mem::take(&mut member.pace)) else { continue };
             push(&mut generator.rates, (pace / seconds * 10.0).round() / 10.0, KEPT_RATES);
         }
         let sample = Sample { seconds: live.seconds, findings: live.total().findings, causes };

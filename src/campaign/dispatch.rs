@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::board::{Board, Next};
+use super::board::Board;
+use super::schedule::Next;
 use super::search::{self, Found};
 use super::{Event, Plan, Summary};
 use crate::domain::{Comparison, Seed, Stage, Status, Tally};
@@ -38,7 +39,12 @@ pub fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, R
         board.plan.lab.control.cancel();
         workers.into_iter().fold(dispatched, |result, worker| result.and(worker?.join().unwrap_or(Ok(()))))
     });
-    (dispatcher.summary(), result)
+    let failure = {
+        let mut state = board.state();
+        let is_exhausted = state.is_exhausted;
+        state.failure.take().filter(|_| is_exhausted)
+    };
+    (dispatcher.summary(), result.and(failure.map_or(Ok(()), |problem| Err(problem.into()))))
 }
 
 fn resume(plan: Plan, store: &Store) -> Result<Board> {
@@ -54,7 +60,7 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
         let finding = store.finding(&cause.best)?;
         // What is picked up from the store runs only under a comparison of this campaign, and with no context.
         if finding.program.context().is_empty() {
-            board.plan.generators.iter().for_each(|generator| generator.offer(&finding));
+            board.offer(&finding);
             let is_ours = |comparison: &Comparison| {
                 *comparison == finding.judgement.comparison
                     && finding
@@ -92,7 +98,10 @@ fn work(board: &Board, found: &SyncSender<Found>) -> Result<()> {
         match board.next() {
             Next::Batch(batch) => search::run(board, &batch, found)?,
             Next::Triage(job) => super::triage::run(board, *job, found)?,
-            Next::Wait => std::thread::sleep(2 * TICK),
+            Next::Wait => match board.spare_job() {
+                Some(job) => super::triage::run(board, job, found)?,
+                None => std::thread::sleep(TICK / 2),
+            },
             Next::Done => return anyhow::Ok(()),
         }
     })();
@@ -214,8 +223,13 @@ impl Dispatcher<'_> {
             self.learn(found, filed);
             self.announce(found, filed)?;
         }
-        let notices = std::mem::take(&mut self.board.state().notices);
-        notices.into_iter().for_each(|notice| self.emit(Event::Notice(notice)));
+        let notices = {
+            let mut state = self.board.state();
+            // The campaign is about to end with this as its error.
+            let last_word = state.failure.as_ref().filter(|_| state.is_exhausted).map(crate::domain::Problem::line);
+            std::mem::take(&mut state.notices).into_iter().filter(move |notice| Some(notice) != last_word.as_ref())
+        };
+        notices.for_each(|notice| self.emit(Event::Notice(notice)));
         self.emit(Event::Progress(self.summary()));
         Ok(())
     }
@@ -226,20 +240,15 @@ impl Dispatcher<'_> {
         if !board.plan.triage {
             return;
         }
-        let is_new_culprit =
-            (finding.validation == Default::default() || finding.is_reduced) && board.state().lore.learn(finding);
+        let is_new_culprit = !found.is_counted && board.state().lore.learn(finding);
         if filed.is_kept && !filed.status.is_quiet() {
             board.state().triage.take(found, filed.is_best);
         }
         if filed.opened_cause && finding.culprit().is_some() {
             // A known culprit on one more compiler is worth less than a new one.
             let earned = if is_new_culprit { 1.0 } else { 0.1 };
-            let generator = found.generator.map(|generator| board.plan.generators[generator].name());
-            board.steering.learn(
-                &found.candidate.tags.iter().copied().chain(generator).collect::<Vec<_>>(),
-                0.0,
-                earned,
-            );
+            board.steering.learn(&found.candidate.tags, 0.0, earned);
+            board.generators.learn(finding.program.origin.row().as_slice(), 0.0, earned);
             board.comparisons.learn(&[finding.judgement.comparison.to_string()], 0.0, earned);
         }
     }
@@ -260,7 +269,7 @@ impl Dispatcher<'_> {
             self.emit(Event::Cause { title: cause.title(), id: cause.id });
         }
         if filed.is_best && start.is_none() {
-            self.board.plan.generators.iter().for_each(|generator| generator.offer(finding));
+            self.board.offer(finding);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::domain::{Comparison, Culprit, Family, Finding, Kind, Side};
+use crate::domain::{Comparison, Culprit, Family, Finding, Kind, Program, Side};
 
 /// With steering, a cause with this many findings from one run gets only much shorter ones.
 const PLENTY: u32 = 3;
@@ -11,8 +11,8 @@ const PLENTY: u32 = 3;
 pub struct Lore {
     /// Of every comparison, and of earlier runs.
     known: Vec<(Family, Culprit)>,
-    /// By comparison and culprit's name.
-    counts: HashMap<(String, String), Count>,
+    /// By comparison, culprit's name and generator.
+    counts: HashMap<(String, String, Option<String>), Count>,
     /// The hits that each culprit has explained, by comparison.
     hits: HashMap<(String, Culprit), u32>,
 }
@@ -34,7 +34,10 @@ impl Lore {
     /// Counts a finding of a culprit, and says whether its family of compilers has had none of that name.
     pub fn learn(&mut self, finding: &Finding) -> bool {
         let (Some(culprit), judgement) = (finding.culprit(), &finding.judgement) else { return false };
-        let count = self.counts.entry((judgement.comparison.to_string(), culprit.name.clone())).or_default();
+        let count = self
+            .counts
+            .entry((judgement.comparison.to_string(), culprit.name.clone(), finding.program.origin.row()))
+            .or_default();
         let length = finding.program.source().len();
         *count = Count { findings: count.findings + 1, shortest: Some(length.min(count.shortest.unwrap_or(length))) };
         self.count_hit(&judgement.comparison, culprit);
@@ -59,9 +62,14 @@ impl Lore {
         *self.hits.entry((comparison.to_string(), culprit.clone())).or_default() += 1;
     }
 
-    /// Whether one more finding of a culprit, of this length, would tell the user nothing.
-    pub fn has_plenty(&self, comparison: &Comparison, culprit: &Culprit, length: usize, coming: u32) -> bool {
-        let count = self.counts.get(&(comparison.to_string(), culprit.name.clone())).copied().unwrap_or_default();
+    /// Whether one more finding of a culprit, of this program, would tell the user nothing.
+    pub fn has_plenty(&self, comparison: &Comparison, culprit: &Culprit, program: &Program, coming: u32) -> bool {
+        let length = program.source().len();
+        let count = self
+            .counts
+            .get(&(comparison.to_string(), culprit.name.clone(), program.origin.row()))
+            .copied()
+            .unwrap_or_default();
         count.findings + coming >= PLENTY
             && (coming > 0 || count.shortest.is_none_or(|shortest| length * 3 >= shortest * 2))
     }

@@ -4,6 +4,8 @@ mod board;
 mod classify;
 mod dispatch;
 mod lore;
+mod outputs;
+mod schedule;
 mod search;
 mod triage;
 
@@ -13,23 +15,32 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::domain::{CauseId, Comparison, FindingId, Kind, Problem, Seed, Tally};
-use crate::generate::Generator;
+use crate::domain::{CauseId, Comparison, FindingId, Kind, Language, Problem, Seed, Tally};
+use crate::generate::{Generator, Readiness};
 use crate::process::Control;
 use crate::store::{Lock, Store};
 use crate::toolchain::Lab;
+use crate::validate::Host;
+use std::sync::Arc;
+
+pub type Pool = Vec<Arc<dyn Generator>>;
+pub type Hosts = dyn Fn(Language) -> Result<Arc<Host>> + Send + Sync;
 
 pub struct Plan {
     pub lab: Lab,
     pub comparisons: Vec<Comparison>,
-    pub generators: Vec<Box<dyn Generator>>,
+    pub generators: Pool,
+    /// Makes them again, for when the user has named a model.
+    pub more_generators: Box<dyn Fn() -> Result<Pool> + Send + Sync>,
+    /// Whether each gets as much time as the others, its model's included.
+    pub is_equal: bool,
     pub workers: usize,
     pub seed: Option<Seed>,
     pub until: Until,
     pub paused: bool,
     pub triage: bool,
     pub steering: bool,
-    pub host: std::sync::Arc<crate::validate::Host>,
+    pub host: Box<Hosts>,
     /// Names of culprits whose causes are marked `wont-fix`.
     pub ignore: Vec<String>,
     pub notices: Vec<String>,
@@ -40,22 +51,33 @@ pub struct Plan {
 impl Plan {
     /// Fails if the campaign would have nothing to do.
     pub fn check(&self) -> Result<()> {
-        if let Some(lacks) = self.generators.iter().map(|generator| generator.needs()).collect::<Option<Vec<_>>>() {
+        let lack = |generator: &Arc<dyn Generator>| match generator.readiness() {
+            Readiness::Needs(what) => Some(format!("{} needs {what}", generator.name())),
+            _ => None,
+        };
+        if let Some(lacks) = self.generators.iter().map(lack).collect::<Option<Vec<_>>>() {
             bail!(Problem::new(
-                format!("no generator can run without {}", lacks.join(", or ")),
-                "choose another with --generator"
+                format!("no generator can run: {}", lacks.join(", ")),
+                "choose another with --generator, or name a model with --llm-url and --llm-model"
             ));
         }
-        if !self.generators.iter().any(|generator| has_work(generator.name(), &self.comparisons)) {
-            bail!(Problem::new("a dead-code comparison needs chains of mutations", "add --generator mutate"));
+        match self.comparisons.first() {
+            _ if self
+                .generators
+                .iter()
+                .any(|generator| self.comparisons.iter().any(|comparison| generator.has_work_for(comparison))) =>
+            {
+                Ok(())
+            }
+            Some(first) if first.kind != Kind::DeadCode => {
+                bail!(Problem::new(
+                    format!("none of these generators writes {}", first.language),
+                    "choose another with --generator, or name a model with --llm-url and --llm-model"
+                ))
+            }
+            _ => bail!(Problem::new("a dead-code comparison needs chains of mutations", "add --generator mutate")),
         }
-        Ok(())
     }
-}
-
-/// Only a chain has steps of dead code.
-fn has_work(generator: &str, comparisons: &[Comparison]) -> bool {
-    comparisons.iter().any(|comparison| comparison.kind != Kind::DeadCode || generator == crate::generate::chains::NAME)
 }
 
 /// It ends at the first of these, if there is any.

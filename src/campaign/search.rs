@@ -4,19 +4,21 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use anyhow::Result;
-use rand::seq::IndexedRandom;
 
-use super::board::{Batch, Board};
+use super::board::Board;
 use super::classify::classify;
 use super::lore::{self, toggled};
-use crate::domain::{Comparison, Culprit, Finding, Kind, Measurement, Stage, Tally, Verdict};
+use super::outputs;
+use super::schedule::Batch;
+use crate::domain::{Comparison, Culprit, Finding, Kind, Outcome, Stage, Tally, Validity, Variety, Verdict};
 use crate::explain::{self, Effort, Trial};
-use crate::generate::{Candidate, Fate, Order};
+use crate::generate::{Candidate, Fate, Harvest, Order};
 use crate::judge::screen::Screen;
 use crate::judge::{Judge, Subject};
+use crate::language;
 use crate::process::Cancelled;
 use crate::toolchain::Lab;
-use crate::validate;
+use crate::validate::{self, Host};
 
 /// One batch in so many is also run, to find wrong code.
 const RUN_EVERY: u32 = 4;
@@ -34,40 +36,60 @@ pub struct Found {
     pub tried: Arc<[Culprit]>,
     /// The finding that it was reduced from, with what that has learnt on the way.
     pub start: Option<Box<Finding>>,
+    /// Whether the campaign has heard of its culprit before.
+    pub is_counted: bool,
 }
 
 impl Found {
     pub fn new(finding: Finding, candidate: Candidate, generator: Option<usize>) -> Self {
-        Self { finding, candidate, generator, hidden: None, tried: Arc::default(), start: None }
+        Self { finding, candidate, generator, hidden: None, tried: Arc::default(), start: None, is_counted: false }
     }
 }
 
 pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()> {
-    let generator = &board.plan.generators[batch.generator];
-    let order = Order { seeds: &batch.seeds, steering: &board.steering };
-    let candidates = board.timed(Stage::Generate, Some(batch.generator), |_| Ok(generator.generate(&order)))?;
+    let host = (board.plan.host)(batch.language)?;
+    let Harvest { candidates, errors, cost } = board.timed(Stage::Generate, Some(batch.row), |lab| {
+        let harvest = batch.generator.generate(&Order {
+            seeds: &batch.seeds,
+            language: batch.language,
+            steering: &board.steering,
+            lab,
+            host: &host,
+        })?;
+        let variety = Variety::of(
+            harvest.candidates.iter().flat_map(|candidate| language::runs_of_tokens(candidate.program.source())),
+        );
+        board.state().live.generators[batch.row].variety.join(&variety);
+        Ok(harvest)
+    })?;
     board.give_back(batch.seeds.len() - candidates.len());
+    board.count(batch.row, cost);
+    let objections = candidates.iter().filter_map(|candidate| candidate.objection.as_ref());
+    errors.iter().chain(objections).for_each(|error| board.remember(batch.row, |live| &mut live.errors, error));
+    // It may be waiting for a server that is not there.
+    if let Some(error) = errors.first().filter(|_| !batch.generator.habits().is_large && candidates.is_empty()) {
+        board.state().notice(error.clone());
+    }
     let Some(latest) = candidates.last() else { return Ok(()) };
-    board.remember(batch.generator, |live| &mut live.latest, &latest.program.text());
-
+    board.remember(batch.row, |live| &mut live.latest, &latest.program.text());
     let mut search =
-        board.timed(Stage::Screen, Some(batch.generator), |_| Ok(Search::new(board, batch, &candidates, found)))?;
+        board.timed(Stage::Screen, Some(batch.row), |_| Ok(Search::new(board, batch, &host, &candidates, found)))?;
     for comparison in &batch.comparisons {
         search.compare(comparison, batch.number % 3 == 2).or_else(|error| retire(board, comparison, error))?;
-        board.pace(batch.generator, candidates.len() as f64 / batch.comparisons.len() as f64);
+        board.pace(batch.row, candidates.len() as f64 / batch.comparisons.len() as f64);
     }
     search.count();
     search.report();
-    if board.plan.triage && batch.number % RUN_EVERY == RUN_EVERY / 2 {
-        search.run_programs(&batch.comparisons)?;
+    if batch.generator.habits().is_always_run || (board.plan.triage && batch.number % RUN_EVERY == RUN_EVERY / 2) {
+        search.run_programs()?;
     }
     Ok(())
 }
 
 struct Search<'a> {
     board: &'a Board,
-    generator: usize,
-    comparisons: &'a [Comparison],
+    batch: &'a Batch,
+    host: &'a Host,
     candidates: &'a [Candidate],
     /// Each step of dead code, and its parent, by their numbers in the screen.
     dead_steps: Vec<(usize, usize)>,
@@ -77,10 +99,18 @@ struct Search<'a> {
     found: &'a SyncSender<Found>,
     /// What the board has been told of this batch.
     counted: Tally,
+    /// How many of the screen's measurements the judges have.
+    recalled: usize,
 }
 
 impl<'a> Search<'a> {
-    fn new(board: &'a Board, batch: &'a Batch, candidates: &'a [Candidate], found: &'a SyncSender<Found>) -> Self {
+    fn new(
+        board: &'a Board,
+        batch: &'a Batch,
+        host: &'a Host,
+        candidates: &'a [Candidate],
+        found: &'a SyncSender<Found>,
+    ) -> Self {
         let mut programs: Vec<_> = candidates.iter().map(|candidate| &*candidate.program).collect();
         let mut dead_steps = Vec::new();
         for (number, parent) in
@@ -92,8 +122,8 @@ impl<'a> Search<'a> {
         let (judges, findings) = candidates.iter().map(|_| (Judge::default(), Vec::new())).unzip();
         Self {
             board,
-            generator: batch.generator,
-            comparisons: &batch.comparisons,
+            batch,
+            host,
             candidates,
             dead_steps,
             screen: Screen::new(programs),
@@ -101,12 +131,13 @@ impl<'a> Search<'a> {
             findings,
             found,
             counted: Tally::default(),
+            recalled: 0,
         }
     }
 
     /// With `look_past`, a dominant culprit is switched off in the screen, to see what it hides.
     fn compare(&mut self, comparison: &Comparison, look_past: bool) -> Result<()> {
-        let (board, generator, lab) = (self.board, Some(self.generator), &self.board.plan.lab);
+        let (board, generator, lab) = (self.board, Some(self.batch.row), &self.board.plan.lab);
         let family = lab.identify(&comparison.suspect)?.family;
         let seen = if board.plan.triage { board.state().lore.culprits(comparison, family) } else { Vec::new() };
         // It was found under this comparison, so these compilers take its flags.
@@ -124,8 +155,11 @@ impl<'a> Search<'a> {
         let mut hits = board.timed(Stage::Screen, generator, |lab| {
             let hits = self.screen.hits(lab, &screened, &pairs)?;
             self.count();
-            let pairs: Vec<_> = pairs.iter().copied().filter(|(number, _)| hits.contains(number)).collect();
-            let classified = classify(lab, &mut self.screen, (comparison, &screened), &pairs, &known);
+            let is_hit = |number: &usize| hits.contains(number) && self.candidates[*number].objection.is_none();
+            let pairs: Vec<_> = pairs.iter().copied().filter(|(number, _)| is_hit(number)).collect();
+            // Each known culprit would cost a whole compile of a large program.
+            let known = if self.batch.generator.habits().is_large { &known[..known.len().min(3)] } else { &known[..] };
+            let classified = classify(lab, &mut self.screen, (comparison, &screened), &pairs, known);
             board.charge(comparison, lab.control.cpu().as_secs_f64());
             classified
         })?;
@@ -135,8 +169,10 @@ impl<'a> Search<'a> {
         for (number, culprit) in hits {
             let coming = confirmed.iter().filter(|&&earlier| earlier == culprit).count() as u32;
             let is_dull = match culprit {
-                Some(culprit) => board.state().lore.has_plenty(comparison, culprit, length(number), coming),
-                None => room == 0 && self.screen.compiled(number, self.comparisons),
+                Some(culprit) => {
+                    board.state().lore.has_plenty(comparison, culprit, &self.candidates[number].program, coming)
+                }
+                None => room == 0 && self.candidates.len() > 8 && self.screen.compiled(number, &self.batch.comparisons),
             };
             if is_dull && board.plan.steering {
                 culprit.into_iter().for_each(|culprit| board.state().lore.count_hit(comparison, culprit));
@@ -152,27 +188,41 @@ impl<'a> Search<'a> {
     }
 
     /// Runs the batch under the two sides of one comparison, and looks closer at each program on which they differ.
-    fn run_programs(&mut self, comparisons: &[Comparison]) -> Result<()> {
-        let (board, programs) =
-            (self.board, self.candidates.iter().map(|candidate| &*candidate.program).collect::<Vec<_>>());
-        let fit: Vec<&Comparison> = comparisons.iter().filter(|comparison| comparison.kind != Kind::DeadCode).collect();
-        let Some(&comparison) = fit.choose(&mut rand::rng()) else { return Ok(()) };
-        let Some(reference) = comparison.references.choose(&mut rand::rng()) else { return Ok(()) };
-        let pair = Comparison { references: vec![reference.clone()], ..comparison.clone() };
-        let ran = board.timed(Stage::Validate, Some(self.generator), |lab| {
-            for number in validate::disagreeing(lab, &board.plan.host, [&pair.suspect, reference], &programs)? {
-                let mut finding = Finding::new(
-                    Arc::clone(&self.candidates[number].program),
-                    self.judges[number].judge(lab, programs[number].into(), &pair)?,
-                );
-                validate::validate(lab, &board.plan.host, std::slice::from_mut(&mut finding))?;
-                if finding.judgement.verdict == Verdict::WrongCode {
-                    self.send(Found::new(finding, self.candidates[number].clone(), Some(self.generator)))?;
-                }
+    fn run_programs(&mut self) -> Result<()> {
+        let Some(pair) = outputs::pair(&self.batch.comparisons, &self.batch.seeds) else { return Ok(()) };
+        let ran = self.board.timed(Stage::Validate, Some(self.batch.row), |lab| {
+            self.recall();
+            for (number, finding) in outputs::wrong_code(lab, self.host, &pair, self.candidates, &mut self.judges)? {
+                self.send(self.found(lab, finding, number)?)?;
             }
             Ok(())
         });
-        ran.or_else(|error| retire(board, comparison, error))
+        let whole = self
+            .batch
+            .comparisons
+            .iter()
+            .find(|one| one.suspect == pair.suspect && one.references.contains(&pair.references[0]));
+        ran.or_else(|error| retire(self.board, whole.unwrap_or(&pair), error))
+    }
+
+    /// What the screen has compiled alone is not compiled again.
+    fn recall(&mut self) {
+        for (number, measurement) in
+            self.screen.measured().iter().skip(std::mem::replace(&mut self.recalled, self.screen.measured().len()))
+        {
+            if let Some(judge) = self.judges.get_mut(*number) {
+                judge.remember(self.candidates[*number].program.id(), measurement);
+            }
+        }
+    }
+
+    fn found(&self, lab: &Lab, finding: Finding, number: usize) -> Result<Found> {
+        let candidate = &self.candidates[number];
+        Ok(Found::new(
+            outputs::with_relaxations(lab, self.host, finding, candidate)?,
+            candidate.clone(),
+            Some(self.batch.row),
+        ))
     }
 
     fn send(&self, found: Found) -> Result<()> {
@@ -186,6 +236,7 @@ impl<'a> Search<'a> {
         number: usize,
         seen: Option<&Culprit>,
     ) -> Result<Option<Found>> {
+        self.recall();
         let candidate = &self.candidates[number];
         let judgement = self.judges[number].judge(
             lab,
@@ -193,10 +244,18 @@ impl<'a> Search<'a> {
             comparison,
         )?;
         let mut finding = Finding::new(Arc::clone(&candidate.program), judgement);
+        if self.batch.generator.habits().is_doubtful && finding.judgement.verdict == Verdict::Size {
+            validate::validate(lab, self.host, std::slice::from_mut(&mut finding))?;
+            if finding.validation.validity == Validity::Undefined {
+                let words = format!("a hit was undefined: {}", finding.validation.reason.unwrap_or_default());
+                self.board.remember(self.batch.row, |live| &mut live.errors, &words);
+                return Ok(None);
+            }
+        }
         if self.board.plan.triage && (seen.is_some() || finding.judgement.failed().is_some()) && finding.is_found() {
             let known: Vec<_> = seen.into_iter().cloned().collect();
             let explanation = explain::explain(
-                &Trial::new(lab, &self.board.plan.host, &finding, candidate.live_parent()),
+                &Trial::new(lab, self.host, &finding, candidate.live_parent()),
                 &known,
                 None,
                 Effort::Known,
@@ -213,31 +272,33 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         self.findings[number].push(finding.clone());
-        Ok(Some(Found::new(finding, candidate.clone(), Some(self.generator))))
+        self.found(lab, finding, number).map(Some)
     }
 
     /// A batch counts from its first comparison on, and a later build may still refuse some of it.
     fn count(&mut self) {
-        let compiled =
-            (0..self.candidates.len()).filter(|&number| self.screen.compiled(number, self.comparisons)).count() as u64;
+        let compiled = (0..self.candidates.len())
+            .filter(|&number| self.screen.compiled(number, &self.batch.comparisons))
+            .count() as u64;
         let now = Tally { programs: self.candidates.len() as u64, compiled, ..Tally::default() };
-        self.board.recount(self.generator, std::mem::replace(&mut self.counted, now), now);
+        self.board.recount(self.batch.row, std::mem::replace(&mut self.counted, now), now);
     }
 
     fn report(&self) {
         for (number, candidate) in self.candidates.iter().enumerate() {
-            let fate =
-                Fate { compiled: self.screen.compiled(number, self.comparisons), findings: &self.findings[number] };
-            let generator = &self.board.plan.generators[self.generator];
-            generator.hear(candidate, &fate);
-            self.board.steering.learn(&[&candidate.tags[..], &[generator.name()]].concat(), 1.0, 0.0);
+            let fate = Fate {
+                compiled: self.screen.compiled(number, &self.batch.comparisons),
+                findings: &self.findings[number],
+            };
+            self.batch.generator.hear(candidate, &fate);
+            self.board.steering.learn(&candidate.tags, 1.0, 0.0);
         }
-        let is_own = |refusal: &&Measurement| {
-            self.comparisons.iter().flat_map(Comparison::builds).any(|build| *build == refusal.build)
-        };
-        for refusal in self.screen.refusals().iter().filter(is_own) {
+        let is_own = |build| self.batch.comparisons.iter().flat_map(Comparison::builds).any(|own| own == build);
+        for (_, refusal) in
+            self.screen.measured().iter().filter(|(_, one)| one.outcome == Outcome::Rejected && is_own(&one.build))
+        {
             let words = format!("{}: {}", refusal.build, refusal.message.as_deref().unwrap_or_default());
-            self.board.remember(self.generator, |live| &mut live.errors, &words);
+            self.board.remember(self.batch.row, |live| &mut live.errors, &words);
         }
     }
 }
@@ -251,6 +312,6 @@ pub fn retire(board: &Board, comparison: &Comparison, error: anyhow::Error) -> R
     if board.state().live.comparisons.is_empty() {
         return Err(error);
     }
-    board.notice(format!("dropped {comparison}: {error}"));
+    board.state().notice(format!("dropped {comparison}: {error}"));
     Ok(())
 }

@@ -18,6 +18,10 @@ use crate::validate;
 
 /// Unexplained findings that wait for each comparison.
 const WAITING: usize = 3;
+/// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
+const LONG: usize = 6000;
+/// While others wait, one reduction in so many is of a long finding.
+const LONG_EVERY: u32 = 16;
 
 pub enum Job {
     Explain(Found),
@@ -34,6 +38,9 @@ pub struct Triage {
     /// The best finding of each cause, until it is validated, and then until it is reduced.
     unvalidated: HashMap<CauseId, Found>,
     unreduced: HashMap<CauseId, Found>,
+    /// Unexplained findings so long that they are cut first, the shortest first.
+    long: Vec<Found>,
+    reductions: u32,
     /// The causes that have a reduced finding, or one on its way.
     reduced: HashSet<CauseId>,
 }
@@ -57,7 +64,10 @@ impl Triage {
             self.unreduced.remove(&cause);
             self.reduced.insert(cause);
         } else if finding.explanation.is_none() && finding.judgement.verdict == Verdict::Size {
-            let waiting = self.unexplained.entry(finding.judgement.comparison.to_string()).or_default();
+            let waiting = match length(found) > LONG {
+                true => &mut self.long,
+                false => self.unexplained.entry(finding.judgement.comparison.to_string()).or_default(),
+            };
             waiting.push(found.clone());
             waiting.sort_by_key(length);
             // Without steering, more come than can ever be explained.
@@ -98,7 +108,16 @@ impl Triage {
     }
 
     pub fn next_to_reduce(&mut self) -> Option<Job> {
+        let is_longs_turn = self.reductions >= LONG_EVERY
+            || (self.unreduced.is_empty()
+                && self.unvalidated.is_empty()
+                && self.unexplained.values().all(Vec::is_empty));
+        if is_longs_turn && !self.long.is_empty() {
+            self.reductions = 0;
+            return Some(Job::Reduce(self.long.remove(0)));
+        }
         let found = take_best(&mut self.unreduced)?;
+        self.reductions += 1;
         self.reduced.insert(found.finding.cause());
         Some(Job::Reduce(found))
     }
@@ -110,7 +129,9 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
         Job::Validate(found) => (Stage::Validate, found),
         Job::Reduce(found) => (Stage::Reduce, found),
     };
-    let (host, comparison) = (&board.plan.host, found.finding.judgement.comparison.clone());
+    found.is_counted = stage == Stage::Validate;
+    let (host, comparison) =
+        (&*(board.plan.host)(found.finding.program.language())?, found.finding.judgement.comparison.clone());
     let done = board.timed(stage, found.generator, |lab| {
         match stage {
             Stage::Validate => validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?,
@@ -123,7 +144,7 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
                     Some(explain::explain(&trial, &untried, found.hidden.as_deref(), Effort::Quick)?);
                 board.charge(&comparison, lab.control.cpu().as_secs_f64());
             }
-            _ => return reduce(board, lab, found, sender),
+            _ => return reduce(lab, host, found, sender),
         }
         Ok(sender.send(found).map_err(|_| Cancelled)?)
     });
@@ -131,10 +152,10 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
 }
 
 /// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.
-fn reduce(board: &Board, lab: &Lab, found: Found, sender: &SyncSender<Found>) -> Result<()> {
+fn reduce(lab: &Lab, host: &validate::Host, found: Found, sender: &SyncSender<Found>) -> Result<()> {
     let latest = Mutex::new(None);
     let note = |step: &Step| Ok(drop(latest.lock().unwrap_or_else(PoisonError::into_inner).replace(step.clone())));
-    let (host, threshold) = (&*board.plan.host, found.finding.judgement.comparison.threshold);
+    let threshold = found.finding.judgement.comparison.threshold;
     let mut start =
         Step { finding: found.finding.clone(), parent: found.candidate.live_parent().cloned().map(Arc::new) };
     let ended = guard::Job { lab, host, threshold, known: &[], tool: None, on_step: &note }.run(&mut start);

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::Order;
-use crate::config::{Flags, MOST_JOBS, Percent, Seconds, duration};
+use crate::config::{Flags, MOST_JOBS, Percent, Preset, Seconds, duration};
 use crate::domain::{Class, Kind, Language, Measure, Seed, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
@@ -116,6 +116,9 @@ pub enum Command {
         /// List the mutations
         #[arg(long)]
         list: bool,
+        /// Ask the model for a change, in your own words
+        #[arg(long, value_name = "TEXT")]
+        ask: Option<String>,
         /// Write the new source there
         #[arg(short, value_name = "PATH")]
         output: Option<PathBuf>,
@@ -155,6 +158,12 @@ pub enum Command {
         /// The folder [default: under reports/ in the workspace]
         #[arg(short, value_name = "PATH")]
         output: Option<PathBuf>,
+    },
+    /// Compare the generators
+    Stats {
+        /// Print CSV
+        #[arg(long)]
+        csv: bool,
     },
     /// Say what is installed and what is missing
     Doctor,
@@ -204,7 +213,7 @@ pub struct Options {
     /// The kind of that comparison; with no --suspect, the only kind to make
     #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Kind>())]
     kind: Option<Kind>,
-    /// A generator to run: builtin or mutate [default: all]
+    /// A generator to run: builtin, mutate, csmith, csmith-edge, yarpgen, llm-chain, llm-single, llm-complete, or one of the config's [default: all]
     #[arg(long, global = true, value_name = "NAME")]
     generator: Vec<String>,
     /// c or c++ [default: by the file's suffix]
@@ -240,6 +249,18 @@ pub struct Options {
     /// Don't lean toward what brings new causes
     #[arg(long, global = true)]
     no_steering: bool,
+    /// Settings for a known experiment
+    #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Preset>())]
+    preset: Option<Preset>,
+    /// An OpenAI-compatible endpoint, such as http://localhost:11434/v1; its key comes from BLOATHOUND_LLM_KEY
+    #[arg(long, global = true, value_name = "URL")]
+    llm_url: Option<String>,
+    /// The model to ask there
+    #[arg(long, global = true, value_name = "NAME")]
+    llm_model: Option<String>,
+    /// Let your own source go to a model, or into a link
+    #[arg(long, global = true)]
+    share: bool,
 }
 
 impl From<Options> for Flags {
@@ -262,6 +283,10 @@ impl From<Options> for Flags {
             theme: options.theme,
             no_triage: options.no_triage,
             no_steering: options.no_steering,
+            preset: options.preset,
+            llm_url: options.llm_url,
+            llm_model: options.llm_model,
+            share: options.share,
         }
     }
 }

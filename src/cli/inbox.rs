@@ -1,4 +1,4 @@
-//! `list`, `show` and `mark`.
+//! `list`, `show`, `mark` and `stats`.
 
 use std::path::Path;
 
@@ -90,6 +90,16 @@ pub fn mark(hound: &Hound, ids: &[String], status: Status, note: Option<&str>, o
     for id in &causes {
         let cause = hound.cause(id.as_str())?;
         out.either(&json::cause(&cause), || text::cause(&cause))?;
+    }
+    Ok(Exit::Done)
+}
+
+pub fn stats(hound: &Hound, csv: bool, out: Out) -> Result<Exit> {
+    let stats = hound.stats()?;
+    match (csv, out.json) {
+        (true, _) => std::io::Write::write_all(&mut std::io::stdout(), &stats.csv()?)?,
+        (_, true) => stats.rows.iter().try_for_each(|row| out.either(row, String::new))?,
+        _ => out.text(&stats.table())?,
     }
     Ok(Exit::Done)
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Exit, Out, json, text};
-use crate::commands::{Hound, Rerun, Target, refuse_if_rejected};
+use crate::commands::{Hound, How, Rerun, Target, refuse_if_rejected};
 use crate::domain::{Finding, Hint, Problem, Program};
+use crate::llm::Instruction;
 use crate::{language, process};
 
 pub fn check(
@@ -109,13 +110,14 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
     })
 }
 
-pub fn mutate(hound: &Hound, target: &str, context: &[String], output: Option<&Path>, out: Out) -> Result<Exit> {
-    let (target, flags) = (hound.target(target, context)?, &hound.settings.flags);
-    let judged = hound.mutate(&target, flags.mutation.as_deref(), flags.seed)?;
-    let parent = match &target {
-        Target::Program(program) => program,
-        Target::Finding(finding) => &finding.program,
-    };
+pub fn mutate(hound: &Hound, target: &Target, ask: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let (parent, flags) = (target.program(), &hound.settings.flags);
+    let instruction =
+        ask.map_or_else(|| hound.flagged_instruction(parent.language()), |text| Ok(Some(Instruction::own(text))))?;
+    let on_text = |reply: &str| hound.lab.control.report(format!("{} bytes of reply", reply.len()));
+    let how =
+        instruction.map_or(How::Builtin(flags.mutation.as_deref()), |instruction| How::Model(instruction, &on_text));
+    let judged = super::with_progress(hound, "mutating", || hound.mutate(target, how, flags.seed))?;
     if let Some(Finding { program, .. }) = judged.first() {
         write_source(program, output)?;
         if !out.json {
@@ -145,10 +147,14 @@ pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) 
 }
 
 pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {
-    for mutation in language::mutations(hound.language()) {
-        let object =
-            serde_json::json!({ "name": mutation.name, "about": mutation.about, "dead": mutation.adds_dead_code });
-        out.either(&object, || format!("{:<22}{}", mutation.name, mutation.about))?;
+    let built_in = language::mutations(hound.language()).iter().map(|one| (one.name, one.about, one.adds_dead_code));
+    let instructions = hound.prompts().instructions(hound.language());
+    for (name, about, dead) in
+        built_in.chain(instructions.iter().map(|one| (&*one.name, &*one.text, one.asks_for_dead_code())))
+    {
+        out.either(&serde_json::json!({ "name": name, "about": about, "dead": dead }), || {
+            format!("{name:<22}{about}")
+        })?;
     }
     Ok(Exit::Done)
 }

@@ -127,8 +127,8 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         }
         Some(Command::Mark { ids, status, note }) => inbox::mark(&hound, &ids, status, note.as_deref(), out),
         Some(Command::Rerun { id, output, .. }) => judging::rerun(&hound, id.as_deref(), output.as_deref(), out),
-        Some(Command::Mutate { target: Some(target), list: false, output, context }) => {
-            judging::mutate(&hound, &target, &context, output.as_deref(), out)
+        Some(Command::Mutate { target: Some(target), list: false, ask, output, context }) => {
+            judging::mutate(&hound, &hound.target(&target, &context)?, ask.as_deref(), output.as_deref(), out)
         }
         Some(Command::Mutate { .. }) => judging::list_mutations(&hound, out),
         Some(Command::Explain { target, output }) => {
@@ -141,6 +141,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             reduce::report(&hound, &id, format, output.as_deref(), out)
         }
         Some(Command::Report { output, .. }) => reduce::report_all(&hound, output.as_deref(), out),
+        Some(Command::Stats { csv }) => inbox::stats(&hound, csv, out),
         Some(Command::Doctor) => {
             hound.doctor()?.iter().try_for_each(|line| {
                 out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))

@@ -38,8 +38,10 @@ pub fn report(hound: &Hound, id: &str, format: Option<Format>, folder: Option<&P
     let report = with_progress(hound, "reducing", || hound.report(&hound.finding(id)?, folder, &|_| {}))?;
     let (filing, finding) = (&report.filing, &report.filing.finding);
     report.warning.iter().for_each(|warning| out.note(&format!("note: {warning}")));
-    let object = serde_json::json!({
-        "id": finding.id(),
+    if !filing.may_link {
+        out.note("note: this is your own source, so there is no Compiler Explorer link; --share adds it");
+    }
+    let object = serde_json::json!({ "id": finding.id(),
         "cause": finding.cause(),
         "title": filing::title(finding),
         "folder": report.folder.to_string_lossy(),

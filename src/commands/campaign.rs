@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{Hound, Purpose};
-use crate::campaign::{Campaign, Plan, Until};
+use crate::campaign::{Campaign, Plan, Pool, Until};
 use crate::config::assets;
-use crate::domain::{Build, Comparison, Language, Request};
+use crate::domain::{Build, Comparison, Language, Origin, Problem, Program, Request};
 use crate::generate;
 use crate::store::{self, Lock, Store};
 
@@ -25,35 +25,23 @@ impl Hound {
         if store::is_running(self.dir()) {
             return Ok(Launch::Taken);
         }
-        let (settings, language) = (&self.settings, self.language());
-        let chains = generate::chains::Setup {
-            seeds: assets::seeds(language),
-            steps: settings.file.chain_steps.get(),
-            mutation: settings.flags.mutation.clone(),
-        };
-        let setup = generate::Setup { language, chains };
-        let mut names: Vec<&str> = Vec::new();
-        settings
-            .generators()
-            .iter()
-            .for_each(|name| names.extend((!names.contains(&name.as_str())).then_some(name.as_str())));
-        let names = if names.is_empty() { generate::NAMES.to_vec() } else { names };
-        let generators = names.iter().map(|name| generate::create(name, &setup)).collect::<Result<_>>()?;
-        let comparisons = self.comparisons(language, Purpose::Campaign)?;
-        self.try_out(&comparisons, language)?;
-
-        let hound = self.clone();
+        let (settings, generators) = (&self.settings, self.generators()?);
+        let comparisons = self.comparisons(self.language(), Purpose::Campaign)?;
+        self.try_out(&comparisons)?;
+        let [hound, for_hosts, for_more] = [(); 3].map(|()| self.clone());
         let mut plan = Plan {
             lab: self.lab.clone(),
             comparisons,
             generators,
+            more_generators: Box::new(move || for_more.generators()),
+            is_equal: settings.file.equal_budget,
             workers: settings.jobs(),
             seed: settings.flags.seed,
             until,
             paused,
             triage: settings.triage(),
             steering: settings.steering(),
-            host: self.host(language)?,
+            host: Box::new(move |language| for_hosts.host(language)),
             ignore: settings.file.ignore.clone(),
             notices: Vec::new(),
             is_trusted: Box::new(move |comparison| hound.ensure_trusted(comparison.builds().map(Build::words)).is_ok()),
@@ -77,6 +65,43 @@ impl Hound {
         Ok(Launch::Started(Campaign::start(plan, store, lock)?))
     }
 
+    /// The pool. It starts no child, and opens no connection.
+    pub fn generators(&self) -> Result<Pool> {
+        let settings = &self.settings;
+        let seeds = |language| {
+            assets::seeds(language).into_iter().map(move |source| Program::single(language, source, Origin::default()))
+        };
+        let setup = generate::Setup {
+            seeds: [Language::C, Language::Cpp].into_iter().flat_map(seeds).collect(),
+            steps: settings.file.chain_steps.get(),
+            mutation: settings.flags.mutation.clone(),
+            varies_options: settings.file.vary_options,
+            is_guarded: crate::process::has_sandbox() || self.lab.may_go_unconfined,
+            commands: self.own_generators()?,
+            models: self.models()?,
+            prompts: self.prompts(),
+        };
+        generate::create(settings.generators(), &setup)
+    }
+
+    fn own_generators(&self) -> Result<Vec<generate::Entry>> {
+        let mut entries: Vec<generate::Entry> = Vec::new();
+        for entry in &self.settings.file.generator {
+            let name = entry.name.clone();
+            let is_taken = generate::NAMES.contains(&name.as_str()) || entries.iter().any(|other| other.name == name);
+            if is_taken || name.is_empty() || name.contains('/') || name.starts_with(crate::llm::Instruction::PREFIX) {
+                anyhow::bail!(Problem::new(
+                    format!("a [[generator]] can't be named `{name}`"),
+                    "give it a name of its own, with no `/` and no `llm-`"
+                ));
+            }
+            let language = entry.language.as_deref().map_or(Ok(Language::C), |name| self.settings.language(name))?;
+            entries.push(generate::Entry { name, command: self.configured_build(&entry.command)?, language });
+        }
+        self.ensure_trusted(entries.iter().map(|entry| entry.command.words()))?;
+        Ok(entries)
+    }
+
     /// Leaves a request for whichever process owns the campaign.
     pub fn request(&self, request: &Request) -> Result<()> {
         self.store()?.write(|writer| writer.request(request))
@@ -85,7 +110,7 @@ impl Hound {
     /// Changes what the campaign compares, now and when it resumes.
     pub fn set_comparisons(&self, comparisons: Vec<Comparison>) -> Result<()> {
         self.ensure_trusted(comparisons.iter().flat_map(Comparison::builds).map(Build::words))?;
-        self.try_out(&comparisons, self.language())?;
+        self.try_out(&comparisons)?;
         self.choose(&Store::create(self.dir())?, &comparisons, true)?;
         self.request(&Request::Comparisons(comparisons))
     }

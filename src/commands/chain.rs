@@ -8,6 +8,7 @@ use super::{Hound, Target};
 use crate::domain::{Comparison, Finding, Kind, Problem, Program, ProgramId, Seed, Threshold};
 use crate::judge::{Judge, Subject};
 use crate::language::{self, Mutation};
+use crate::llm::Instruction;
 use crate::mutate;
 use crate::store::{Keep, Store};
 
@@ -42,6 +43,14 @@ impl Chain {
     }
 }
 
+/// How a step is to be taken.
+pub enum How<'a> {
+    /// By the built-in mutation of this name, or by any.
+    Builtin(Option<&'a str>),
+    /// With what is to hear of the reply as it comes.
+    Model(Instruction, &'a dyn Fn(&str)),
+}
+
 impl Hound {
     /// Stores a file or a program as the start of a chain, under the comparison that shows most.
     pub fn open(&self, target: Target) -> Result<Finding> {
@@ -55,17 +64,39 @@ impl Hound {
         Ok(best)
     }
 
+    /// The model's mutation that the flags call for, if they call for one.
+    pub fn flagged_instruction(&self, language: crate::domain::Language) -> Result<Option<Instruction>> {
+        let (flags, mut instructions) = (&self.settings.flags, self.prompts().instructions(language));
+        let is_models = |name: &String| name.starts_with(Instruction::PREFIX);
+        match &flags.mutation {
+            Some(name) if is_models(name) => instructions.retain(|one| one.name == *name),
+            None if flags.generators.iter().any(is_models) => {}
+            _ => return Ok(None),
+        }
+        let drawn = rand::seq::IteratorRandom::choose(
+            instructions.into_iter(),
+            &mut flags.seed.unwrap_or_else(|| Seed(rand::random())).rng(),
+        );
+        Ok(Some(drawn.ok_or_else(|| {
+            Problem::new("there is no such mutation to ask a model for", "`bloathound mutate --list` names them")
+        })?))
+    }
+
     /// Mutates the target, and judges and stores the result.
-    pub fn mutate(&self, target: &Target, name: Option<&str>, seed: Option<Seed>) -> Result<Vec<Finding>> {
+    pub fn mutate(&self, target: &Target, how: How, seed: Option<Seed>) -> Result<Vec<Finding>> {
         let (parent, kind) = match target {
             Target::Program(program) => (program, self.settings.flags.kind),
             Target::Finding(finding) => (&finding.program, Some(finding.judgement.comparison.kind)),
         };
         let allowed = |mutation: &Mutation| f64::from(kind != Some(Kind::DeadCode) || mutation.adds_dead_code);
-        let mut child = mutate::step(parent, name, seed.unwrap_or_else(|| Seed(rand::random()).nth(0)), allowed)?;
+        let seed = seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
+        let mut child = match how {
+            How::Builtin(name) => mutate::step(parent, name, seed, allowed)?,
+            How::Model(instruction, on_text) => self.ask_model(parent, &instruction, seed, on_text)?,
+        };
         child.origin.generator = None;
         match target {
-            Target::Finding(from) if !self.overrides_stored => self.step(from, child),
+            Target::Finding(from) if !self.overrides_stored() => self.step(from, child),
             _ => {
                 let is_dead = language::is_dead_step(&child);
                 if kind == Some(Kind::DeadCode) && !is_dead {

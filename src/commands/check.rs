@@ -19,6 +19,15 @@ pub enum Target {
     Finding(Box<Finding>),
 }
 
+impl Target {
+    pub fn program(&self) -> &Arc<Program> {
+        match self {
+            Self::Program(program) => program,
+            Self::Finding(finding) => &finding.program,
+        }
+    }
+}
+
 pub struct Rerun {
     pub before: Finding,
     pub now: Finding,
@@ -81,9 +90,9 @@ impl Hound {
         let refused: Vec<Comparison> = judgements
             .iter()
             .filter(|judgement| judgement.rejection().is_some())
-            .map(|judgement| judgement.comparison.clone())
+            .map(|judgement| Comparison { language: program.language(), ..judgement.comparison.clone() })
             .collect();
-        self.try_out(&refused, program.language())?;
+        self.try_out(&refused)?;
         Ok(judgements.into_iter().map(|judgement| Finding::new(Arc::clone(program), judgement)).collect())
     }
 
@@ -99,7 +108,7 @@ impl Hound {
     /// Compiles a finding again, with the builds that the flags name or else with its own. Its stored figures stay.
     pub fn rerun(&self, before: &Finding) -> Result<Rerun> {
         let store = self.store()?;
-        let typed = if self.overrides_stored { self.flagged_comparison(Purpose::OneFile)? } else { None };
+        let typed = if self.overrides_stored() { self.flagged_comparison(Purpose::OneFile)? } else { None };
         // A finding is fixed only when no growth is left. A step below its threshold stays a step.
         let own = &before.judgement.comparison;
         let threshold = if before.is_found() { Threshold::ANY_GROWTH } else { own.threshold };

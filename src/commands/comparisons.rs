@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::Hound;
-use crate::config::ComparisonEntry;
-use crate::domain::{Build, Comparison, Kind, Language, Problem, Threshold};
+use crate::config::{ComparisonEntry, Preset};
+use crate::domain::{Build, Comparison, Family, Kind, Language, Problem, Threshold};
 use crate::store::{Choice, Key, Store};
 use crate::toolchain;
 
@@ -26,6 +26,12 @@ impl Purpose {
 impl Hound {
     /// They are all trusted.
     pub fn comparisons(&self, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
+        if self.settings.flags.preset == Some(Preset::Paper)
+            && self.settings.flags.references.is_empty()
+            && self.settings.file.comparison.is_empty()
+        {
+            return Ok(vec![self.papers_comparison()?]);
+        }
         if let Some(typed) = self.flagged_comparison(purpose)? {
             return Ok(vec![typed]);
         }
@@ -56,6 +62,28 @@ impl Hound {
         Ok(comparisons)
     }
 
+    /// One gcc, linking at -Os against its five other levels. A program need have no `main`.
+    fn papers_comparison(&self) -> Result<Comparison> {
+        let newest = || {
+            anyhow::Ok(
+                self.installed(Language::C)?
+                    .into_iter()
+                    .find(|one| one.is_native() && one.compiler.family == Family::Gcc),
+            )
+        };
+        let gcc = match &self.settings.flags.suspect {
+            Some(named) => Build::parse(named)?.bare().to_string(),
+            None => {
+                newest()?
+                    .ok_or_else(|| Problem::new("the preset needs a gcc", "install one, or name it with --suspect"))?
+                    .name
+            }
+        };
+        let at =
+            |level: &str| format!("{gcc} {level} -w {{src}} -o {{obj}} -no-pie -Wl,--unresolved-symbols=ignore-all");
+        self.typed_comparison(&at("-Os"), &["-O0", "-O1", "-O2", "-O3", "-Ofast"].map(at), None, Purpose::Campaign)
+    }
+
     fn rethreshold(&self, comparisons: Vec<Comparison>, default: impl Fn(&Comparison) -> Threshold) -> Vec<Comparison> {
         comparisons
             .iter()
@@ -64,7 +92,7 @@ impl Hound {
     }
 
     fn discovered_comparisons(&self, language: Language) -> Result<Vec<Comparison>> {
-        let comparisons = toolchain::default_comparisons(&self.installed(language)?);
+        let comparisons = toolchain::default_comparisons(&self.installed(language)?, language);
         if comparisons.is_empty() {
             let message = format!("found no {} compiler on PATH", language.to_string().to_uppercase());
             bail!(Problem::new(message, "install gcc or clang, or name a compiler with --suspect and --reference"));
@@ -152,18 +180,29 @@ impl Hound {
         let kind = kind
             .or_else(|| [Kind::Cross, Kind::Version].into_iter().find(|kind| inferred.contains(kind)))
             .unwrap_or(Kind::Pipeline);
-        Ok(Comparison { kind, suspect, references, threshold: self.settings.threshold(purpose.threshold(kind), entry) })
+        let named =
+            entry.and_then(|entry| entry.language.as_deref()).map(|name| self.settings.language(name)).transpose()?;
+        let language = named.unwrap_or_else(|| self.language());
+        Ok(Comparison {
+            kind,
+            suspect,
+            references,
+            threshold: self.settings.threshold(purpose.threshold(kind), entry),
+            language,
+        })
     }
 
     /// Fails if one of the builds refuses even the simplest program.
-    pub fn try_out(&self, comparisons: &[Comparison], language: Language) -> Result<()> {
-        let mut builds: Vec<&Build> = comparisons.iter().flat_map(Comparison::builds).collect();
+    pub fn try_out(&self, comparisons: &[Comparison]) -> Result<()> {
+        let mut builds: Vec<(&Build, Language)> =
+            comparisons.iter().flat_map(|one| one.builds().map(|build| (build, one.language))).collect();
         // An installed compiler at a level that it was seen to accept needs no trial.
-        let known = self.installed.lock().ok().and_then(|known| known.get(&language).cloned()).unwrap_or_default();
-        builds.retain(|build| !known.iter().any(|one| one.levels.iter().any(|level| one.at(level) == **build)));
-        builds.sort_by_key(|build| build.words());
+        let known: Vec<_> =
+            self.installed.lock().map(|known| known.values().flatten().cloned().collect()).unwrap_or_default();
+        builds.retain(|(build, _)| !known.iter().any(|one| one.levels.iter().any(|level| one.at(level) == **build)));
+        builds.sort_by_key(|(build, _)| build.words());
         builds.dedup();
-        self.lab.map(&builds, |build| self.lab.try_out(build, language)).map(drop)
+        self.lab.map(&builds, |(build, language)| self.lab.try_out(build, *language)).map(drop)
     }
 
     /// Makes `comparisons` the workspace's, until a flag or a changed config says otherwise.

@@ -5,9 +5,12 @@ mod chain;
 mod check;
 mod comparisons;
 mod inbox;
+mod models;
 mod reduce;
 mod report;
 mod setup;
+mod share;
+mod stats;
 mod triage;
 mod trust;
 
@@ -18,13 +21,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 
 pub use campaign::Launch;
-pub use chain::{Chain, ChainStep, refuse_if_rejected};
+pub use chain::{Chain, ChainStep, How, refuse_if_rejected};
 pub use check::{Matrix, Rerun, Target};
 pub use comparisons::Purpose;
 pub use inbox::{Filter, Order};
 pub use reduce::Reduction;
 pub use report::Report;
 pub use setup::{Checkup, Health};
+pub use share::{Recipient, Unshared};
 pub use trust::Untrusted;
 
 use crate::config::{Flags, Settings};
@@ -38,30 +42,35 @@ use crate::toolchain::{self, Installed, Lab};
 pub struct Hound {
     pub settings: Arc<Settings>,
     pub lab: Lab,
-    /// Whether `--suspect` also stands in for a stored finding's own builds.
-    overrides_stored: bool,
+    is_exploring: bool,
     installed: Arc<Mutex<HashMap<Language, Vec<Installed>>>>,
     hosts: Arc<Mutex<HashMap<Language, Arc<crate::validate::Host>>>>,
     accepted: Arc<trust::Accepted>,
+    /// Where the user has let their own source go.
+    recipients: Arc<Mutex<Vec<Recipient>>>,
 }
 
 impl Hound {
     pub fn new(flags: Flags) -> Result<Self> {
-        let overrides_stored = flags.suspect.is_some();
         let settings = Settings::load(flags)?;
         let limits = Limits {
             cpu: settings.timeout(),
             memory: u64::from(settings.file.memory_mb.get()) << 20,
             ..toolchain::DEFAULT_LIMITS
         };
-        let lab = Lab::new(Limits { idle: limits.cpu * 3, ..limits }, settings.measure());
+        let mut lab = Lab::new(Limits { idle: limits.cpu * 3, ..limits }, settings.measure());
+        // A config that nobody named could be a stranger's, and so can't lift the sandbox.
+        lab.may_go_unconfined = settings.file.unsandboxed && settings.flags.config.is_some();
+        let variables = settings.file.model.iter().map(|model| model.key_env.as_str());
+        variables.chain([crate::config::KEY_VARIABLE]).for_each(crate::process::Secret::withhold);
         Ok(Self {
             settings: Arc::new(settings),
             lab,
-            overrides_stored,
+            is_exploring: false,
             installed: Arc::default(),
             hosts: Arc::default(),
             accepted: Arc::default(),
+            recipients: Arc::default(),
         })
     }
 
@@ -72,7 +81,12 @@ impl Hound {
 
     /// In the explorer the flags are for the campaign, and each finding keeps its own builds.
     pub fn exploring(self) -> Self {
-        Self { overrides_stored: false, ..self }
+        Self { is_exploring: true, ..self }
+    }
+
+    /// Whether `--suspect` also stands in for a stored finding's own builds.
+    fn overrides_stored(&self) -> bool {
+        self.settings.flags.suspect.is_some() && !self.is_exploring
     }
 
     pub fn dir(&self) -> &Path {

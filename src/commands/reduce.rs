@@ -31,7 +31,7 @@ impl Hound {
     /// The one finding that a target stands for: its own, or a file's best.
     pub fn finding_of(&self, target: &Target) -> Result<Finding> {
         let program = match target {
-            Target::Finding(finding) if !self.overrides_stored => return Ok(Finding::clone(finding)),
+            Target::Finding(finding) if !self.overrides_stored() => return Ok(Finding::clone(finding)),
             Target::Finding(finding) => &finding.program,
             Target::Program(program) => program,
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::Hound;
+use super::{Hound, Recipient};
 use crate::domain::{Build, Comparison, Finding, Hint, Outcome, Problem, Threshold, Validity, Verdict};
 use crate::judge::{Judge, Subject};
 use crate::process::{self, Cancelled};
@@ -84,12 +84,21 @@ impl Hound {
         {
             (driver, inputs) = (rig.driver_source(), Standard::of(&self.lab, &host, program)?.inputs(&rig));
         }
-        let mut generator = program.origin.generator.clone();
-        if generator.is_none() && program.origin.parent.is_some() {
-            let chain = self.store()?.tree(program.id())?;
-            generator = chain.into_iter().next().and_then(|root| root.origin.generator);
-        }
-        Ok(Filing { finding, parent, versions, driver, inputs, generator })
+        let generator = self.lineage(program)?.into_iter().next().and_then(|root| root.generator);
+        let may_link = self.ensure_shared(program, Recipient::Link).is_ok();
+        Ok(Filing { finding, parent, versions, driver, inputs, generator, may_link })
+    }
+
+    /// Both builds side by side in Compiler Explorer.
+    pub fn link(&self, finding: Finding) -> Result<String> {
+        self.ensure_shared(&finding.program, Recipient::Link)?;
+        let none = || {
+            Problem::new(
+                "Compiler Explorer lacks these compilers, or the program has headers or is too long",
+                "reduce it first",
+            )
+        };
+        Ok(self.filing(finding)?.compiler_explorer().ok_or_else(none)?)
     }
 
     fn versions(&self, finding: &Finding, parent: Option<&crate::domain::Program>) -> Result<Vec<Version>> {

@@ -50,9 +50,8 @@ impl Hound {
                 );
             }
         }
-        let comparisons = self
-            .comparisons(self.language(), Purpose::Campaign)
-            .and_then(|all| self.try_out(&all, self.language()).map(|()| all));
+        let comparisons =
+            self.comparisons(self.language(), Purpose::Campaign).and_then(|all| self.try_out(&all).map(|()| all));
         self.lab.control.check()?;
         match comparisons {
             Err(error) => say("comparison", Health::Missing, Problem::of(&error).line()),
@@ -77,6 +76,15 @@ impl Hound {
                     }
                 }
             }
+        }
+        match self.generators() {
+            Err(error) => say("generator", Health::Missing, Problem::of(&error).line()),
+            Ok(pool) => pool.iter().for_each(|generator| match generator.readiness() {
+                crate::generate::Readiness::Needs(what) => {
+                    say("generator", Health::Note, format!("{} needs {what}", generator.name()))
+                }
+                _ => say("generator", Health::Ok, generator.name().to_owned()),
+            }),
         }
         let checks: Vec<String> = self
             .host(Language::C)?

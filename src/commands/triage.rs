@@ -17,9 +17,7 @@ impl Hound {
         if let Some(host) = known().get(&language) {
             return Ok(Arc::clone(host));
         }
-        // A config that nobody named could be a stranger's, and so can't lift the sandbox.
-        let opted_in = self.settings.file.unsandboxed && self.settings.flags.config.is_some();
-        let host = Arc::new(Host::new(&self.installed(language)?, language, opted_in));
+        let host = Arc::new(Host::new(&self.installed(language)?, language, self.lab.may_go_unconfined));
         Ok(Arc::clone(known().entry(language).or_insert(host)))
     }
 
@@ -34,7 +32,7 @@ impl Hound {
     pub fn explain(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings = match target {
             Target::Program(program) => self.check(program, None)?,
-            Target::Finding(finding) if self.overrides_stored => self.check(&finding.program, None)?,
+            Target::Finding(finding) if self.overrides_stored() => self.check(&finding.program, None)?,
             Target::Finding(finding) => return self.explain_stored(finding).map(|finding| vec![finding]),
         };
         let mut known = self.known_culprits()?;

@@ -64,6 +64,10 @@ impl Hound {
                 commands.push(self.configured_build(text)?.words().to_vec());
             }
         }
+        for entry in &self.settings.file.generator {
+            commands.push(self.configured_build(&entry.command)?.words().to_vec());
+        }
+        commands.extend(self.named_models()?.iter().map(super::models::words));
         if let Some(store) = Store::open(self.dir())? {
             let chosen = store.get(Key::CHOICE)?.unwrap_or_default().comparisons;
             commands

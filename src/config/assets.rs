@@ -1,4 +1,4 @@
-//! Themes and seeds: built into the binary, and overridden by name from the user's own folder.
+//! Themes, seeds and prompts: built into the binary, and overridden by name from the user's own folder.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +9,12 @@ use crate::domain::Language;
 
 static THEMES: Dir = include_dir!("$CARGO_MANIFEST_DIR/themes");
 static SEEDS: Dir = include_dir!("$CARGO_MANIFEST_DIR/seeds");
+
+static PROMPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/prompts");
+
+pub fn prompts() -> BTreeMap<String, Vec<u8>> {
+    gather(Some(&PROMPTS), "prompts", "txt")
+}
 
 pub fn themes() -> BTreeMap<String, Vec<u8>> {
     gather(Some(&THEMES), "themes", "toml")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU8, NonZeroU32, NonZeroUsize};
 use std::path::Path;
 use std::time::Duration;
 
@@ -27,12 +27,16 @@ pub struct ConfigFile {
     pub chain_steps: NonZeroUsize,
     pub triage: bool,
     pub steering: bool,
+    pub equal_budget: bool,
+    pub vary_options: bool,
     pub ignore: Vec<String>,
     pub unsandboxed: bool,
     pub theme: String,
     pub mouse: bool,
     pub keys: BTreeMap<String, OneOrMore>,
     pub comparison: Vec<ComparisonEntry>,
+    pub generator: Vec<GeneratorEntry>,
+    pub model: Vec<ModelEntry>,
 }
 
 impl Default for ConfigFile {
@@ -48,12 +52,16 @@ impl Default for ConfigFile {
             chain_steps: const { NonZeroUsize::new(6).unwrap() },
             triage: true,
             steering: true,
+            equal_budget: false,
+            vary_options: true,
             ignore: Vec::new(),
             unsandboxed: false,
             theme: "auto".to_owned(),
             mouse: true,
             keys: BTreeMap::new(),
             comparison: Vec::new(),
+            generator: Vec::new(),
+            model: Vec::new(),
         }
     }
 }
@@ -65,12 +73,56 @@ pub struct ComparisonEntry {
     #[serde(default)]
     pub reference: OneOrMore,
     pub kind: Option<Kind>,
+    pub language: Option<String>,
     pub min_bytes: Option<u64>,
     pub min_percent: Option<Percent>,
 }
 
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GeneratorEntry {
+    pub name: String,
+    pub command: String,
+    pub language: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ModelEntry {
+    pub name: String,
+    pub url: String,
+    pub key_env: String,
+    pub in_flight: NonZeroU8,
+    pub max_tokens: u64,
+    pub reply_tokens: NonZeroU32,
+    pub temperature: f64,
+    pub timeout: Seconds,
+}
+
+impl Default for ModelEntry {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            url: String::new(),
+            key_env: super::KEY_VARIABLE.to_owned(),
+            in_flight: const { NonZeroU8::new(2).unwrap() },
+            max_tokens: 2_000_000,
+            reply_tokens: const { NonZeroU32::new(1024).unwrap() },
+            temperature: 0.8,
+            timeout: Seconds(Duration::from_secs(120)),
+        }
+    }
+}
+
 impl ConfigFile {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// The keys that the file leaves out come from `preset`, which is TOML too.
+    pub fn read(path: Option<&Path>, preset: &str) -> Result<Self> {
+        let mut keys: toml::Table = preset.parse()?;
+        keys.extend(path.map(Self::keys_of).transpose()?.unwrap_or_default());
+        Ok(keys.try_into()?)
+    }
+
+    fn keys_of(path: &Path) -> Result<toml::Table> {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
         read.hint(
@@ -102,7 +154,7 @@ impl ConfigFile {
         if file.measure.0.is_empty() {
             bail!(Problem::new(format!("{}: `measure` lists no class", path.display()), "list at least \"code\""));
         }
-        Ok(file)
+        Ok(text.parse()?)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The settings: a flag beats the config file, which beats the defaults.
+//! The settings: a flag beats the config file, which beats a preset, which beats the defaults.
 
 pub mod assets;
 mod file;
@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use file::{ComparisonEntry, ConfigFile, Percent, SAMPLE, Seconds, duration};
+pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
 
 use crate::domain::{Kind, Language, Measure, Seed, Threshold};
 
 pub const DEFAULT_FILE: &str = "bloathound.toml";
 pub const DEFAULT_DIR: &str = ".bloathound";
+pub const KEY_VARIABLE: &str = "BLOATHOUND_LLM_KEY";
 pub const MOST_JOBS: usize = 1024;
 
 /// What the command line said.
@@ -38,6 +39,26 @@ pub struct Flags {
     pub theme: Option<String>,
     pub no_triage: bool,
     pub no_steering: bool,
+    pub preset: Option<Preset>,
+    pub llm_url: Option<String>,
+    pub llm_model: Option<String>,
+    /// Whether the user's own source may go to a model, or into a link.
+    pub share: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Preset {
+    /// The experiment of Ricardo and others, "On the Practicality of LLM-Based Compiler Fuzzing".
+    Paper,
+}
+
+impl Preset {
+    fn config(self) -> &'static str {
+        match self {
+            Self::Paper => include_str!("paper.toml"),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -51,9 +72,20 @@ pub struct Settings {
 impl Settings {
     pub fn load(flags: Flags) -> Result<Self> {
         let path = flags.config.clone().unwrap_or_else(|| DEFAULT_FILE.into());
-        let file =
-            if flags.config.is_some() || path.exists() { ConfigFile::read(&path)? } else { ConfigFile::default() };
+        let file = ConfigFile::read(
+            (flags.config.is_some() || path.exists()).then_some(&path),
+            flags.preset.map_or("", Preset::config),
+        )?;
         Ok(Self { flags, file, path })
+    }
+
+    /// The language that an entry of the config names.
+    pub fn language(&self, name: &str) -> Result<Language> {
+        crate::domain::Hint::hint(
+            name.to_lowercase().parse(),
+            || format!("there is no language `{name}`"),
+            "choose c or c++",
+        )
     }
 
     pub fn dir(&self) -> &Path {

@@ -63,6 +63,11 @@ impl Build {
         self.argv().first().map_or("", String::as_str)
     }
 
+    /// Whether it makes a whole program, and not an object.
+    pub fn links(&self) -> bool {
+        self.words.iter().any(|word| word.contains("{src}")) && self.words.iter().all(|word| word != "-c")
+    }
+
     /// The same text, run as other words.
     pub fn run_as(self, words: Vec<String>) -> Self {
         Self { words, ..self }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Compiler};
+use super::{Build, Compiler, Language};
 
 /// A suspect build against reference builds, of which the smallest counts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -9,9 +9,17 @@ pub struct Comparison {
     pub suspect: Build,
     pub references: Vec<Build>,
     pub threshold: Threshold,
+    /// Of the programs that a campaign gives it.
+    #[serde(default)]
+    pub language: Language,
 }
 
 impl Comparison {
+    /// In C, at a campaign's threshold.
+    pub fn new(kind: Kind, suspect: Build, references: Vec<Build>) -> Self {
+        Self { kind, suspect, references, threshold: Threshold::for_campaign(kind), language: Language::C }
+    }
+
     pub fn builds(&self) -> impl Iterator<Item = &Build> {
         std::iter::once(&self.suspect).chain(&self.references)
     }
@@ -27,7 +35,7 @@ impl Comparison {
 
     /// One build on both sides.
     pub fn dead_code(build: Build, threshold: Threshold) -> Self {
-        Self { kind: Kind::DeadCode, suspect: build.clone(), references: vec![build], threshold }
+        Self { threshold, ..Self::new(Kind::DeadCode, build.clone(), vec![build]) }
     }
 }
 

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Comparison;
+use super::{Comparison, Variety};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Live {
     pub paused: bool,
+    /// Whether any run has steered, and so left hits of well-known causes unconfirmed.
+    pub was_steered: bool,
     pub workers: usize,
     /// Time spent searching, over all runs.
     pub seconds: f64,
@@ -56,6 +58,7 @@ impl Live {
                 .into_iter()
                 .for_each(|generator| generator.weight = (*weight).clamp(1, GeneratorLive::HEAVIEST)),
             Request::Comparisons(comparisons) => self.comparisons.clone_from(comparisons),
+            Request::Enrol => {}
         }
     }
 
@@ -75,10 +78,23 @@ pub struct GeneratorLive {
     pub rates: Vec<f64>,
     pub latest: Vec<String>,
     pub errors: Vec<String>,
+    /// How much of its own time it had spent at its first finding.
+    pub first_finding: Option<f64>,
+    pub variety: Variety,
 }
 
 impl GeneratorLive {
     pub const HEAVIEST: u32 = 9;
+
+    /// Each model has rows of its own.
+    pub fn name_of(generator: &str, model: Option<&str>) -> String {
+        model.map_or_else(|| generator.to_owned(), |model| format!("{generator}/{model}"))
+    }
+
+    /// The generator, and the model.
+    pub fn parts(&self) -> (&str, Option<&str>) {
+        self.name.split_once('/').map_or((&self.name, None), |(generator, model)| (generator, Some(model)))
+    }
 
     pub fn rate(&self) -> f64 {
         let recent = &self.rates[self.rates.len().saturating_sub(10)..];
@@ -105,6 +121,16 @@ pub struct Tally {
     pub findings: u64,
     pub causes: u64,
     pub cpu: f64,
+    /// Spent waiting for a model's replies.
+    pub model_seconds: f64,
+    pub tokens: u64,
+}
+
+impl Tally {
+    /// All the time that it has cost.
+    pub fn seconds(self) -> f64 {
+        self.cpu + self.model_seconds
+    }
 }
 
 impl std::ops::AddAssign for Tally {
@@ -114,6 +140,8 @@ impl std::ops::AddAssign for Tally {
         self.findings += other.findings;
         self.causes += other.causes;
         self.cpu += other.cpu;
+        self.model_seconds += other.model_seconds;
+        self.tokens += other.tokens;
     }
 }
 
@@ -147,4 +175,6 @@ pub enum Request {
     PauseGenerator(String, bool),
     Weight(String, u32),
     Comparisons(Vec<Comparison>),
+    /// Generators that could not run may be able to now.
+    Enrol,
 }

@@ -13,6 +13,7 @@ mod program;
 mod sizes;
 mod text;
 mod validity;
+mod variety;
 
 pub use build::{Build, Compiler, Family};
 pub use cause::{Cause, CauseKey, Reason, Status};
@@ -23,7 +24,8 @@ pub use id::{CauseId, FindingId, ProgramId};
 pub use live::{GeneratorLive, GeneratorState, Live, Request, Sample, Stage, Tally};
 pub use measurement::{Measurement, Outcome};
 pub use problem::{Hint, Problem};
-pub use program::{File, Language, Origin, Program, Seed};
+pub use program::{Exchange, File, Language, Origin, Program, Seed};
 pub use sizes::{Class, Measure, Section, Sizes};
 pub use text::{counted, grouped, printable, signed};
 pub use validity::{Validation, Validity};
+pub use variety::Variety;

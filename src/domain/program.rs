@@ -30,6 +30,8 @@ impl File {
 }
 
 impl Program {
+    pub const OWN_DRIVER: &str = "own-driver.c";
+
     pub fn new(language: Language, main: File, headers: Vec<File>, context: Vec<String>, origin: Origin) -> Self {
         let head = format!("{language} {}", context.len());
         let files = std::iter::once(&main).chain(&headers).flat_map(|file| [file.name.as_bytes(), &file.bytes]);
@@ -49,6 +51,8 @@ impl Program {
             seed: None,
             parent: Some(self.id.clone()),
             mutation: Some(mutation.to_owned()),
+            model: self.origin.model.clone(),
+            ..Origin::default()
         };
         let main = File::new(self.main.name.clone(), source);
         Self::new(self.language, main, self.headers.clone(), self.context.clone(), origin)
@@ -74,6 +78,11 @@ impl Program {
         &self.headers
     }
 
+    /// The file with a `main` that its generator wrote for it.
+    pub fn own_driver(&self) -> Option<&File> {
+        self.headers.iter().find(|file| file.name == Self::OWN_DRIVER)
+    }
+
     /// The main file first.
     pub fn files(&self) -> impl Iterator<Item = &File> {
         std::iter::once(&self.main).chain(&self.headers)
@@ -89,11 +98,44 @@ impl Program {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Origin {
     pub generator: Option<String>,
     pub seed: Option<Seed>,
     pub parent: Option<ProgramId>,
     pub mutation: Option<String>,
+    /// What an outside generator was run with.
+    pub options: Vec<String>,
+    /// Of CsmithEdge's relaxations, those that its finding needs.
+    pub relaxations: Vec<String>,
+    /// The model that wrote it, or a step before it. Such code is compiled in the sandbox.
+    pub model: Option<String>,
+    pub exchange: Option<Arc<Exchange>>,
+}
+
+impl Origin {
+    pub fn by(generator: &str, seed: Seed) -> Self {
+        Self { generator: Some(generator.to_owned()), seed: Some(seed), ..Self::default() }
+    }
+
+    /// Its generator's row of the pool.
+    pub fn row(&self) -> Option<String> {
+        let generator = self.generator.as_deref()?;
+        Some(super::GeneratorLive::name_of(generator, self.model.as_deref().filter(|_| generator.starts_with("llm-"))))
+    }
+}
+
+/// One request to a model, and its reply.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exchange {
+    pub prompt: String,
+    pub reply: String,
+    pub prompt_tokens: u64,
+    pub reply_tokens: u64,
+    pub seconds: f64,
+    /// Whether the model was asked for dead code, and a run with coverage agreed.
+    pub adds_dead_code: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -127,8 +169,10 @@ impl Seed {
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    Default,
 )]
 pub enum Language {
+    #[default]
     #[serde(rename = "c")]
     #[strum(serialize = "c")]
     C,

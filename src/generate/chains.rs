@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::IteratorRandom;
 
-use super::{Candidate, Fate, Generator, Order};
-use crate::domain::{CauseId, Finding, Language, Origin, Program, Seed, Verdict};
+use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup};
+use crate::domain::{CauseId, Finding, Language, Program, Seed, Verdict};
 use crate::mutate;
 
 pub const NAME: &str = "mutate";
@@ -18,14 +18,6 @@ pub const NAME: &str = "mutate";
 const ROOTS: usize = 200;
 /// A longer finding would give chains that nobody wants to read.
 const LONGEST_ROOT: usize = 2000;
-
-#[derive(Debug, Clone)]
-pub struct Setup {
-    pub seeds: Vec<Vec<u8>>,
-    pub steps: usize,
-    /// The only mutation to use.
-    pub mutation: Option<String>,
-}
 
 pub struct Chains {
     seeds: Vec<Arc<Program>>,
@@ -43,19 +35,20 @@ struct State {
 
 impl Chains {
     pub fn new(setup: &Setup) -> Result<Self> {
-        let origin = Origin { generator: Some(NAME.to_owned()), ..Origin::default() };
-        let program = |source: &[u8]| Program::single(Language::C, source, origin.clone());
-        let only = setup
-            .mutation
-            .as_deref()
-            .map(|name| mutate::find(&program(b""), name))
-            .transpose()?
-            .map(|mutation| mutation.name);
+        let named = |name: &str| {
+            let mut found = setup.seeds.iter().map(|seed| mutate::find(seed, name));
+            found.clone().find(Result::is_ok).or_else(|| found.next()).transpose()
+        };
+        // A model's mutation leaves this generator none.
+        let only = match setup.mutation.as_deref() {
+            Some(name) if name.starts_with(crate::llm::Instruction::PREFIX) => Some(""),
+            name => name.map(named).transpose()?.flatten().map(|mutation| mutation.name),
+        };
         let mut chains = Self { seeds: Vec::new(), steps: setup.steps, only, state: Mutex::default() };
         let takes_a_step = |seed: &Program| {
             (0..8).any(|attempt| mutate::any(seed, Seed(attempt), |mutation| chains.allows(mutation.name)).is_some())
         };
-        chains.seeds = setup.seeds.iter().map(|source| program(source)).filter(takes_a_step).map(Arc::new).collect();
+        chains.seeds = setup.seeds.iter().filter(|seed| takes_a_step(seed)).map(|seed| root(seed, NAME)).collect();
         Ok(chains)
     }
 
@@ -67,13 +60,28 @@ impl Chains {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn next_chain(&self, seed: Seed) -> Option<Vec<Arc<Program>>> {
+    fn next_chain(&self, seed: Seed, language: Language) -> Option<Vec<Arc<Program>>> {
         let (mut state, mut rng) = (self.state(), seed.nth(0).rng());
-        state.waiting.pop().or_else(|| {
-            let finding = state.roots.make_contiguous().choose(&mut rng).filter(|_| rng.random_ratio(1, 3));
-            Some(vec![Arc::clone(finding.map(|(program, _)| program).or_else(|| self.seeds.choose(&mut rng))?)])
-        })
+        let is_its = |program: &&Arc<Program>| program.language() == language;
+        if let Some(at) = state.waiting.iter().rposition(|chain| chain.first().filter(is_its).is_some()) {
+            return Some(state.waiting.swap_remove(at));
+        }
+        let finding = state
+            .roots
+            .iter()
+            .map(|(program, _)| program)
+            .filter(is_its)
+            .choose(&mut rng)
+            .filter(|_| rng.random_ratio(1, 3));
+        Some(vec![Arc::clone(finding.or_else(|| self.seeds.iter().filter(is_its).choose(&mut rng))?)])
     }
+}
+
+/// A seed as the start of one generator's chains.
+pub(super) fn root(seed: &Program, generator: &str) -> Arc<Program> {
+    let mut root = seed.clone();
+    root.origin.generator = Some(generator.to_owned());
+    Arc::new(root)
 }
 
 impl Generator for Chains {
@@ -81,20 +89,32 @@ impl Generator for Chains {
         NAME
     }
 
-    fn needs(&self) -> Option<String> {
-        self.seeds.is_empty().then(|| "a seed that its mutations apply to".to_owned())
+    fn writes(&self, language: Language) -> bool {
+        self.seeds.iter().any(|seed| seed.language() == language)
     }
 
-    fn generate(&self, order: &Order) -> Vec<Candidate> {
+    fn habits(&self) -> Habits {
+        Habits { weight: 2, adds_dead_code: true, ..Habits::default() }
+    }
+
+    fn readiness(&self) -> Readiness {
+        if self.seeds.is_empty() {
+            Readiness::Needs("a seed that its mutations apply to".to_owned())
+        } else {
+            Readiness::Ready
+        }
+    }
+
+    fn generate(&self, order: &Order) -> Result<Harvest> {
         let step = |&seed: &Seed| {
-            let ancestors = self.next_chain(seed)?;
+            let ancestors = self.next_chain(seed, order.language)?;
             let (mut program, mutation) = mutate::any(ancestors.last()?, seed, |mutation| {
                 self.allows(mutation.name) * order.steering.weight(mutation.name)
             })?;
             program.origin.generator = Some(NAME.to_owned());
             Some(Candidate { ancestors, ..Candidate::new(program, vec![mutation.name]) })
         };
-        order.seeds.iter().filter_map(step).collect()
+        Ok(order.seeds.iter().filter_map(step).collect())
     }
 
     fn hear(&self, candidate: &Candidate, fate: &Fate) {
@@ -105,14 +125,14 @@ impl Generator for Chains {
             .and_then(|first| state.roots.iter().find(|(program, _)| program.id() == first.id()));
         let is_old = |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.cause()));
         if fate.compiled && candidate.ancestors.len() < self.steps && fate.findings.iter().all(is_old) {
-            state.waiting.push([&candidate.ancestors[..], &[Arc::clone(&candidate.program)]].concat());
+            state.waiting.push(candidate.chain());
         }
     }
 
     fn offer(&self, finding: &Finding) {
         let program = &finding.program;
         if finding.judgement.verdict != Verdict::Size
-            || program.language() != Language::C
+            || !self.writes(program.language())
             || program.source().len() > LONGEST_ROOT
         {
             return;
@@ -135,11 +155,16 @@ mod tests {
 
     /// How many ancestors each of a run of programs has, if each meets this fate.
     fn depths(compiled: bool) -> Vec<usize> {
-        let chains =
-            Chains::new(&Setup { seeds: vec![b"int f(int a) {\n  return a;\n}\n".to_vec()], steps: 3, mutation: None })
-                .unwrap();
+        let seed = Program::single(Language::C, "int f(int a) {\n  return a;\n}\n", Default::default());
+        let chains = Chains::new(&Setup { seeds: vec![seed], steps: 3, ..Setup::default() }).unwrap();
+        let (steering, lab, host) =
+            (&Steering::default(), &Default::default(), &crate::validate::Host::new(&[], Language::C, false));
         let depth = |seed| {
-            let candidate = chains.generate(&Order { seeds: &[Seed(seed)], steering: &Steering::default() }).remove(0);
+            let candidate = chains
+                .generate(&Order { seeds: &[Seed(seed)], language: Language::C, steering, lab, host })
+                .unwrap()
+                .candidates
+                .remove(0);
             chains.hear(&candidate, &Fate { compiled, findings: &[] });
             candidate.ancestors.len()
         };

@@ -17,7 +17,8 @@ impl DeadCode {
         let diff = TextDiff::from_lines(&*before, &*after);
         let changes: Vec<_> = diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal).collect();
         // Only a mutation's code is dead whatever is around it.
-        let is_proven = language::is_dead_step(program) || reduce::is_step(program);
+        let is_proven =
+            (language::is_dead_step(program) && program.origin.exchange.is_none()) || reduce::is_step(program);
         if !is_proven || changes.iter().any(|change| change.tag() != DiffTag::Insert) {
             bail!(super::unfit(
                 "nothing shows that its dead code would stay dead in a smaller program",

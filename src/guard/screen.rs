@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 16 << 10;
 impl Guard<'_> {
     fn can_batch(&self, program: &Program) -> bool {
         self.start.verdict == Verdict::Size
-            && self.start.sides().iter().all(|side| family::batch_flags(&side.compiler).is_some())
+            && self.start.sides().iter().all(|side| family::batch_flags(&side.compiler, &side.build).is_some())
             && program.source().len() * 4 <= BATCH_BYTES
             && batch::member(program, 0).is_some()
     }

@@ -39,14 +39,15 @@ pub struct Screen<'a> {
     /// `None` for a program that must be compiled alone.
     members: Vec<Option<Member>>,
     estimates: HashMap<Build, Vec<Option<Estimate>>>,
-    refusals: Vec<Measurement>,
+    /// Of the programs that were compiled alone, by their numbers.
+    measured: Vec<(usize, Measurement)>,
     trusts_errors: bool,
 }
 
 impl<'a> Screen<'a> {
     pub fn new(programs: Vec<&'a Program>) -> Self {
         let members = programs.iter().enumerate().map(|(number, program)| batch::member(program, number)).collect();
-        Self { programs, members, estimates: HashMap::new(), refusals: Vec::new(), trusts_errors: false }
+        Self { programs, members, estimates: HashMap::new(), measured: Vec::new(), trusts_errors: false }
     }
 
     /// A program that a batch's errors name counts as rejected, without a compile of its own.
@@ -60,7 +61,7 @@ impl<'a> Screen<'a> {
         let mut missing: Vec<usize> = wanted.iter().copied().filter(|&number| known[number].is_none()).collect();
         missing.sort_unstable();
         missing.dedup();
-        let flags = if missing.is_empty() { None } else { family::batch_flags(&lab.identify(build)?) };
+        let flags = if missing.is_empty() { None } else { family::batch_flags(&lab.identify(build)?, build) };
         let (together, apart): (Vec<usize>, Vec<usize>) =
             missing.into_iter().partition(|&number| flags.is_some() && self.members[number].is_some());
         self.alone(lab, build, &apart, &mut known)?;
@@ -121,8 +122,8 @@ impl<'a> Screen<'a> {
         all.all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
     }
 
-    pub fn refusals(&self) -> &[Measurement] {
-        &self.refusals
+    pub fn measured(&self) -> &[(usize, Measurement)] {
+        &self.measured
     }
 
     fn alone(&mut self, lab: &Lab, build: &Build, numbers: &[usize], known: &mut [Option<Estimate>]) -> Result<()> {
@@ -135,7 +136,7 @@ impl<'a> Screen<'a> {
                 None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
                 None => Estimate::Failed,
             });
-            self.refusals.extend((measurement.outcome == Outcome::Rejected).then_some(measurement));
+            self.measured.push((number, measurement));
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ const LARGEST_MEMBER: usize = 16 << 10;
 pub struct Member {
     includes: Vec<String>,
     text: String,
+    model: Option<String>,
 }
 
 /// `None` for a program that could change the meaning of its neighbours.
@@ -45,7 +46,11 @@ pub fn member(program: &Program, number: usize) -> Option<Member> {
     for name in &names {
         let _ = writeln!(text, "#undef {name}");
     }
-    Some(Member { includes: includes.into_iter().map(String::from).collect(), text })
+    Some(Member {
+        includes: includes.into_iter().map(String::from).collect(),
+        text,
+        model: program.origin.model.clone(),
+    })
 }
 
 /// What a program's `name` is called in a batch.
@@ -56,8 +61,9 @@ pub fn renamed(name: &str, number: usize) -> String {
 pub fn join<'a>(members: impl Iterator<Item = &'a Member> + Clone) -> Program {
     let includes: BTreeSet<&String> = members.clone().flat_map(|member| &member.includes).collect();
     let mut text: String = includes.into_iter().flat_map(|line| [line, "\n"]).collect();
-    text.extend(members.map(|member| member.text.as_str()));
-    Program::single(Language::C, text, Origin::default())
+    text.extend(members.clone().map(|member| member.text.as_str()));
+    let model = members.into_iter().find_map(|member| member.model.clone());
+    Program::single(Language::C, text, Origin { model, ..Origin::default() })
 }
 
 /// The number of the program that a symbol came from.

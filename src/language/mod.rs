@@ -8,7 +8,7 @@ mod text;
 
 pub use load::{LARGEST_SOURCE, load};
 pub use patch::{Pass, Patch};
-pub use text::tokens;
+pub use text::{closed, runs_of_tokens, tokens};
 
 use crate::domain::{Language, Program, Seed};
 
@@ -31,9 +31,10 @@ pub fn mutations(language: Language) -> &'static [Mutation] {
 
 /// Whether the program is its parent with dead code added.
 pub fn is_dead_step(program: &Program) -> bool {
-    mutations(program.language())
-        .iter()
-        .any(|mutation| mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name))
+    program.origin.exchange.as_ref().is_some_and(|exchange| exchange.adds_dead_code)
+        || mutations(program.language())
+            .iter()
+            .any(|mutation| mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name))
 }
 
 /// Ways to make a program smaller, from the coarsest to the finest. What does not parse is cut as text too.
@@ -61,7 +62,7 @@ pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
 /// What can be seen to be wrong with a program without compiling it.
 #[derive(Debug, Clone, Copy)]
 pub struct Flaws {
-    parses: bool,
+    pub parses: bool,
     endless_loops: usize,
 }
 
@@ -81,6 +82,11 @@ impl Flaws {
 
 pub fn complexity(program: &Program) -> usize {
     c::Source::of(program).map_or(0, |source| source.complexity())
+}
+
+/// The names of the functions that it defines.
+pub fn functions(program: &Program) -> std::collections::BTreeSet<String> {
+    c::Source::of(program).map(|source| source.functions()).unwrap_or_default()
 }
 
 pub fn defines_function(program: &Program) -> bool {

@@ -16,6 +16,55 @@ pub fn tokens(source: &[u8]) -> Vec<Range<usize>> {
     TOKEN.find_iter(source).map(|token| token.range()).collect()
 }
 
+/// A hash of each run of five tokens. All numbers count as one, and so do names, but for the language's own words.
+pub fn runs_of_tokens(source: &[u8]) -> Vec<u64> {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+    const WORDS: [&str; 32] = [
+        "if", "else", "for", "while", "do", "switch", "case", "match", "return", "break", "continue", "goto", "struct",
+        "union", "enum", "static", "const", "volatile", "void", "char", "short", "int", "long", "unsigned", "float",
+        "double", "sizeof", "let", "var", "fn", "func", "class",
+    ];
+    let plain = |token: Range<usize>| match &source[token] {
+        [b'0'..=b'9', ..] => b"0",
+        [b'"', ..] => b"\"",
+        word @ [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] if WORDS.iter().all(|own| own.as_bytes() != word) => b"x",
+        token => token,
+    };
+    let plain: Vec<&[u8]> = tokens(source).into_iter().map(plain).collect();
+    plain.windows(5).map(|run| BuildHasherDefault::<DefaultHasher>::default().hash_one(run)).collect()
+}
+
+/// `text` to where the block that is open at `from` ends. If it is cut off before that, it is closed after its
+/// last whole statement, with `ending` as the last of the outermost block unless that returns already.
+pub fn closed(text: &str, from: usize, ending: &str) -> String {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"//.*|(?s:/\*.*?\*/)").expect("a fixed pattern"));
+    let blanked = COMMENT.replace_all(text.as_bytes(), |found: &regex::bytes::Captures| vec![b' '; found[0].len()]);
+    let has_semicolons = text.contains(";\n");
+    let (mut open, mut whole, mut returns) = (Vec::new(), None, false);
+    for token in tokens(&blanked) {
+        let word = &blanked[token.clone()];
+        match word {
+            b"{" | b"(" | b"[" => open.push(word[0]),
+            b"}" | b")" | b"]" => drop(open.pop()),
+            b"return" => returns |= open.len() == 1 && token.start >= from,
+            _ => {}
+        }
+        if word == b"}" && open.is_empty() && token.end > from {
+            return format!("{}\n", &text[..token.end]);
+        }
+        let ends_line = blanked.get(token.end) == Some(&b'\n') && word != b",";
+        if (word == b";" || word == b"}" || (ends_line && !has_semicolons))
+            && open.iter().all(|&bracket| bracket == b'{')
+        {
+            whole = Some((token.end, open.len(), returns));
+        }
+    }
+    let Some((end, depth, returns)) = whole.filter(|(_, depth, _)| *depth > 0) else { return text.to_owned() };
+    let inner: String = (1..depth).rev().map(|level| format!("{}}}\n", "  ".repeat(level.min(8)))).collect();
+    format!("{}\n{inner}{}}}\n", &text[..end], if returns { "" } else { ending })
+}
+
 /// Runs of lines, and what lies between two brackets.
 pub fn lines(_: Language, source: &[u8]) -> Vec<Patch> {
     let mut starts = vec![0];

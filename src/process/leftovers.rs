@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Pid, Signal};
@@ -55,7 +55,7 @@ pub(super) fn remove(leftover: &Leftover) {
 
 /// Starts this program again with `subcommand`, which must lead to [`janitor`].
 pub fn start_janitor(subcommand: &str) -> std::io::Result<()> {
-    let mut janitor = Command::new(std::env::current_exe()?);
+    let mut janitor = super::secret::command(std::env::current_exe()?);
     janitor.arg(subcommand).process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     register().janitor = Some(janitor.spawn()?);
     Ok(())

@@ -5,6 +5,7 @@ mod control;
 mod leftovers;
 mod sandbox;
 mod scratch;
+mod secret;
 mod usage;
 
 use std::io::Read;
@@ -20,8 +21,9 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 
 pub use control::{Cancelled, Control, interrupted, watch_signals};
 pub use leftovers::{clean_up, janitor, start_janitor};
-pub use sandbox::{has_sandbox, run_sandboxed};
+pub use sandbox::{has_sandbox, run_confined, run_sandboxed};
 pub use scratch::{Scratch, write_within};
+pub use secret::Secret;
 pub use usage::{lower_priority, own_cpu, thread_cpu};
 
 use crate::domain::{Hint, Problem};
@@ -105,7 +107,7 @@ fn prepare(command: &Command) -> Result<std::process::Command> {
     let (name, arguments) =
         command.argv.split_first().ok_or_else(|| Problem::new("the command is empty", "name a program"))?;
     // With no hook to run before `exec`, this is a `posix_spawn`, whose cost doesn't grow with our memory.
-    let mut child = std::process::Command::new(name);
+    let mut child = secret::command(name);
     child.args(arguments).current_dir(command.dir).process_group(0);
     child.env("TMPDIR", command.dir).env("LC_ALL", "C").envs(command.env.iter().copied());
     child.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -163,7 +165,7 @@ fn supervise(mut prepared: std::process::Command, command: &Command, control: &C
 
 /// Runs a shell command on the user's terminal, such as their editor, with `path` as its argument.
 pub fn run_interactive(shell_command: &str, path: &Path) -> Result<bool> {
-    let mut shell = std::process::Command::new("sh");
+    let mut shell = secret::command("sh");
     shell.arg("-c").arg(format!("{shell_command} \"$1\"")).arg("sh").arg(path);
     let status = control::without_interrupt(|| shell.status());
     Ok(status.hint(|| format!("can't start `{shell_command}`"), "set $EDITOR")?.success())

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
 
 use anyhow::Result;
-use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr};
+use landlock::{
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+};
 use rustix::process::{Resource, Rlimit};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
@@ -67,6 +69,49 @@ pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
         let confined = walls.take().is_some_and(|walls| walls.restrict_self().is_ok())
             && seccompiler::apply_filter(&filter).is_ok();
         if confined { Ok(()) } else { Err(std::io::ErrorKind::PermissionDenied.into()) }
+    };
+    // SAFETY: all was made before the fork, so `confine` only makes system calls.
+    unsafe { child.pre_exec(confine) };
+    super::supervise(child, command, control)
+}
+
+/// What any compiler needs. The rest of `/etc` and all of `/proc` could hold secrets.
+const SYSTEM: [&str; 11] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib64",
+    "/nix/store",
+    "/etc/ld.so.cache",
+    "/etc/os-release",
+    "/etc/debian_version",
+    "/dev/null",
+    "/dev/urandom",
+];
+/// A source can read these too, as with Rust's `env!`.
+const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LD_LIBRARY_PATH", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
+
+/// Runs a compiler on a source that could name any file. It can read only its own folder, the system's and `readable`.
+pub fn run_confined(command: &Command, readable: &[std::path::PathBuf], control: &Control) -> Result<Finished> {
+    let mut child = super::prepare(command)?;
+    let is_kept = |name: &std::ffi::OsString| {
+        KEPT_VARIABLES.iter().any(|kept| name == kept) || name == "TMPDIR" || name == "LC_ALL"
+    };
+    std::env::vars_os().filter(|(name, _)| !is_kept(name)).for_each(|(name, _)| _ = child.env_remove(name));
+    child.envs(command.env.iter().copied());
+    let (all, read) = (AccessFs::from_all(ABI::V3), AccessFs::from_read(ABI::V3));
+    let mut walls = Some(
+        Ruleset::default()
+            .handle_access(all)?
+            .create()?
+            .add_rules(landlock::path_beneath_rules([command.dir, "/dev/null".as_ref()], all))?
+            .add_rules(landlock::path_beneath_rules(SYSTEM, read))?
+            .add_rules(landlock::path_beneath_rules(readable, read))?,
+    );
+    let confine = move || match walls.take().map(RulesetCreated::restrict_self) {
+        Some(Ok(status)) if status.ruleset != landlock::RulesetStatus::NotEnforced => Ok(()),
+        _ => Err(std::io::ErrorKind::PermissionDenied.into()),
     };
     // SAFETY: all was made before the fork, so `confine` only makes system calls.
     unsafe { child.pre_exec(confine) };

@@ -5,13 +5,17 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::leftovers::{self, Leftover};
-use crate::domain::{File, Hint, Problem};
+use crate::domain::{Hint, Problem, Program};
 
 const NO_ROOM: &str = "free some space there, or set TMPDIR to another folder";
 
 /// A temporary folder, removed when this is dropped or the process ends.
 #[derive(Debug)]
-pub struct Scratch(PathBuf);
+pub struct Scratch {
+    path: PathBuf,
+    /// Whether it holds code that a model wrote.
+    pub is_foreign: bool,
+}
 
 impl Scratch {
     pub fn new() -> Result<Self> {
@@ -28,25 +32,26 @@ impl Scratch {
     fn within(folder: &Path) -> Result<Self> {
         // It is listed before it exists, so that no moment is left in which `kill -9` leaks it.
         let name = format!("bloathound-{:016x}", rand::random::<u64>());
-        let scratch = Self(std::path::absolute(folder.join(name))?);
-        leftovers::add(&Leftover::Folder(scratch.0.clone()));
-        let made = std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(&scratch.0);
+        let scratch = Self { path: std::path::absolute(folder.join(name))?, is_foreign: false };
+        leftovers::add(&Leftover::Folder(scratch.path.clone()));
+        let made = std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(&scratch.path);
         made.hint(|| format!("can't make a folder in {}", folder.display()), NO_ROOM)?;
         Ok(scratch)
     }
 
-    pub fn holding<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Self> {
-        let scratch = Self::new()?;
-        files.into_iter().try_for_each(|file| scratch.write(&file.name, &file.bytes).map(drop))?;
+    pub fn holding(program: &Program) -> Result<Self> {
+        let mut scratch = Self::new()?;
+        scratch.is_foreign = program.origin.model.is_some();
+        program.files().try_for_each(|file| scratch.write(&file.name, &file.bytes).map(drop))?;
         Ok(scratch)
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        write_within(&self.0, name, bytes).map_err(|error| {
+        write_within(&self.path, name, bytes).map_err(|error| {
             match error.kind() {
                 ErrorKind::InvalidFilename => {
                     Problem::new(error.to_string(), "this workspace is damaged; use another with --dir")
@@ -65,8 +70,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        remove(&self.0);
-        leftovers::remove(&Leftover::Folder(std::mem::take(&mut self.0)));
+        remove(&self.path);
+        leftovers::remove(&Leftover::Folder(std::mem::take(&mut self.path)));
     }
 }
 

@@ -4,6 +4,7 @@ mod assembly;
 pub mod filing;
 pub mod plain;
 mod sizes;
+pub mod stats;
 
 pub use assembly::{AssemblyRow, Cell, assembly};
 pub use sizes::{SizeRow, size_rows};
@@ -54,7 +55,30 @@ pub fn transcript(finding: &Finding) -> Vec<String> {
         [head, format!("$ {}", side.line)].into_iter().chain(side.output.lines().map(String::from)).collect::<Vec<_>>()
     };
     let reference = if finding.judgement.against.is_some() { "reference, on the parent" } else { "reference" };
-    [one("suspect", &finding.judgement.suspect), one(reference, &finding.judgement.reference)].concat()
+    [
+        one("suspect", &finding.judgement.suspect),
+        one(reference, &finding.judgement.reference),
+        making(&finding.program.origin),
+    ]
+    .concat()
+}
+
+/// What its generator was told, and what a model replied.
+fn making(origin: &crate::domain::Origin) -> Vec<String> {
+    let mut text = if origin.options.is_empty() {
+        String::new()
+    } else {
+        format!("# generated with {}\n", origin.options.join(" "))
+    };
+    if let Some((model, exchange)) = origin.model.as_ref().zip(origin.exchange.as_ref()) {
+        text +=
+            &format!("# the prompt to {model}, of {} tokens\n{}\n", exchange.prompt_tokens, exchange.prompt.trim_end());
+        text += &format!(
+            "# its reply, of {} tokens, in {:.1} s\n{}",
+            exchange.reply_tokens, exchange.seconds, exchange.reply
+        );
+    }
+    text.lines().map(String::from).collect()
 }
 
 /// What else there is to know of a finding, a line each.
@@ -90,6 +114,8 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
             if validation.checks.is_empty() { "no checks".to_owned() } else { validation.checks.join(", ") }
         ));
     }
+    let needed = &finding.program.origin.relaxations;
+    lines.extend((!needed.is_empty()).then(|| format!("it needs these relaxations: {}", needed.join(", "))));
     [lines, judgement.notes.clone()].concat()
 }
 
@@ -108,10 +134,7 @@ pub fn parting(finding: &Finding) -> Vec<String> {
 /// Where a program came from, in a few words.
 pub fn provenance(finding: &Finding) -> String {
     let origin = &finding.program.origin;
-    let parts = [
-        origin.generator.clone(),
-        if finding.is_reduced { Some("reduced".to_owned()) } else { origin.mutation.clone() },
-    ];
+    let parts = [origin.row(), if finding.is_reduced { Some("reduced".to_owned()) } else { origin.mutation.clone() }];
     let words: Vec<String> = parts.into_iter().flatten().collect();
     if words.is_empty() { finding.program.main().name.clone() } else { words.join(", ") }
 }

@@ -20,6 +20,8 @@ impl Key<()> {
     /// How many programs each generator has drawn from each seed, so that a campaign resumes with new ones.
     pub const CURSORS: Key<BTreeMap<String, u64>> = Key("cursors", PhantomData);
     pub const CHOICE: Key<Choice> = Key("choice", PhantomData);
+    /// The model of a local Ollama that the user chose in the explorer.
+    pub const OLLAMA: Key<String> = Key("ollama", PhantomData);
     /// Grows with every change to findings and causes.
     pub const REVISION: Key<u64> = Key("revision", PhantomData);
 }

@@ -205,6 +205,20 @@ impl Store {
             .collect())
     }
 
+    /// Each generator with each cause in which it has a finding that is not undefined, and whether that has a culprit or a crash's title.
+    pub fn causes_by_generator(&self) -> Result<Vec<(String, CauseId, bool)>> {
+        let sql = r#"SELECT generator, cause, key FROM (SELECT DISTINCT generator, cause FROM findings WHERE generator NOT NULL AND validity != '"undefined"') JOIN causes ON causes.id = cause"#;
+        let read = |row: &rusqlite::Row| {
+            let key: CauseKey = json(row, "key")?;
+            Ok((
+                row.get("generator")?,
+                id(row, "cause")?,
+                key.reason.culprit().is_some() || key.verdict != crate::domain::Verdict::Size,
+            ))
+        };
+        self.read(|db| rows(db, sql, [], read))
+    }
+
     pub fn cause_count(&self) -> Result<u64> {
         self.read(|db| {
             Ok(first(db, "SELECT count(best) FROM causes", [], |row| row.get::<_, i64>(0))?.unwrap_or(0) as u64)

@@ -69,7 +69,16 @@ impl Writer<'_> {
             (filed.opened_cause, filed.status) =
                 (standing.kept == 0, self.reopen_if_fixed(&finding.key(), standing.status)?);
             filed.is_best = standing.best_merit.is_none_or(|best| finding.merit() > best);
-            if keep == Keep::IfRoom && standing.kept >= KEPT_PER_CAUSE && !filed.is_best {
+            // Each generator that finds a cause leaves a finding there, which is how they are compared.
+            let has_its_like = || {
+                first(
+                    &self.0,
+                    "SELECT 1 FROM findings WHERE cause = ? AND generator IS ?",
+                    params![cause.as_str(), finding.program.origin.row()],
+                    |_| Ok(()),
+                )
+            };
+            if keep == Keep::IfRoom && standing.kept >= KEPT_PER_CAUSE && !filed.is_best && has_its_like()?.is_some() {
                 self.run("UPDATE causes SET dropped = dropped + 1 WHERE id = ?", [cause.as_str()])?;
                 self.touch()?;
                 return Ok(Filed { is_kept: false, ..filed });
@@ -86,7 +95,7 @@ impl Writer<'_> {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id.as_str(), finding.program.id().as_str(), cause.as_ref().map(CauseId::as_str), now(), finding.merit(), judgement.gap(), judgement.percent(),
-                finding.program.source().len() as i64, finding.builds_label(), Json(finding.validation.validity), finding.program.origin.generator, finding.is_reduced, Json(objects), Json(&finding.validation), Json(&finding.explanation), Json(judgement)
+                finding.program.source().len() as i64, finding.builds_label(), Json(finding.validation.validity), finding.program.origin.row(), finding.is_reduced, Json(objects), Json(&finding.validation), Json(&finding.explanation), Json(judgement)
             ],
         )?;
         cause.map_or_else(|| self.touch(), |cause| self.recount(&cause))?;

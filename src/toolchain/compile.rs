@@ -16,7 +16,7 @@ impl Lab {
     /// Compiles with exactly `build`, the program's context, and what asks for an object file.
     pub fn compile(&self, build: &Build, program: &Program) -> Result<Measurement> {
         let compiler = self.identify(build)?;
-        let scratch = Scratch::holding(program.files())?;
+        let scratch = Scratch::holding(program)?;
         let command = command(build, program);
         let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
         let limits =

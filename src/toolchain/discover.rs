@@ -8,7 +8,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{Lab, family};
-use crate::domain::{Build, Comparison, Compiler, Family, Kind, Language, Threshold};
+use crate::domain::{Build, Comparison, Compiler, Family, Kind, Language};
 use crate::process::Scratch;
 
 const SPEED_LEVELS: [&str; 3] = ["-O2", "-O1", "-O3"];
@@ -111,10 +111,10 @@ fn drivers(language: Language) -> Vec<(String, PathBuf)> {
 }
 
 /// `installed` must be in the order that [`discover`] gives.
-pub fn default_comparisons(installed: &[Installed]) -> Vec<Comparison> {
+pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
     let mut add = |kind, suspect, references| {
-        comparisons.push(Comparison { kind, suspect, references, threshold: Threshold::for_campaign(kind) })
+        comparisons.push(Comparison { language, ..Comparison::new(kind, suspect, references) })
     };
     let mut newest: BTreeMap<String, Vec<&Installed>> = BTreeMap::new();
     for line in installed
@@ -187,7 +187,7 @@ mod tests {
             one("avr-gcc", Family::Gcc, "5.4.0", "avr"),
         ];
         let lines: Vec<String> =
-            default_comparisons(&installed).iter().map(|one| format!("{} {one}", one.kind)).collect();
+            default_comparisons(&installed, Language::C).iter().map(|one| format!("{} {one}", one.kind)).collect();
         let expected = [
             "pipeline gcc-12 -Os against -O2, -O1, -O3",
             "version gcc-12 -Os against gcc-11 -Os",

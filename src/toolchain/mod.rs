@@ -6,6 +6,7 @@ mod diagnostics;
 mod discover;
 pub mod family;
 mod probe;
+mod reach;
 mod source;
 mod toggles;
 
@@ -37,6 +38,8 @@ pub struct Lab {
     pub limits: Limits,
     pub measure: Measure,
     pub control: Control,
+    /// Whether the user lets a model's code be compiled where the kernel has no sandbox.
+    pub may_go_unconfined: bool,
     /// Work asked for by hand spreads over all cores. A campaign's worker keeps to its own.
     parallel: bool,
 }
@@ -49,7 +52,14 @@ impl Default for Lab {
 
 impl Lab {
     pub fn new(limits: Limits, measure: Measure) -> Self {
-        Self { probes: Arc::default(), limits, measure, control: Control::default(), parallel: true }
+        Self {
+            probes: Arc::default(),
+            limits,
+            measure,
+            control: Control::default(),
+            may_go_unconfined: false,
+            parallel: true,
+        }
     }
 
     pub fn under(&self, control: Control) -> Self {
@@ -82,6 +92,10 @@ impl Lab {
         let argv = build.argv().iter().cloned().chain(arguments.iter().map(|&argument| argument.to_owned())).collect();
         // A campaign's programs would only flush the user's compiler cache.
         let env = [("CCACHE_DISABLE", "1")].into_iter().chain(build.env()).collect();
-        process::run(&process::Command { argv, env, dir: scratch.path(), limits }, &self.control)
+        let command = process::Command { argv, env, dir: scratch.path(), limits };
+        match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
+            true => process::run_confined(&command, &reach::readable(build)?, &self.control),
+            false => process::run(&command, &self.control),
+        }
     }
 }

@@ -124,7 +124,7 @@ impl Lab {
     }
 }
 
-fn locate(build: &Build) -> Result<PathBuf> {
+pub(super) fn locate(build: &Build) -> Result<PathBuf> {
     let own_path = build.env().find(|(name, _)| *name == "PATH").map(|(_, path)| path.into());
     let found = which::which_in(build.driver(), own_path.or_else(|| std::env::var_os("PATH")), "/");
     let message = || format!("can't find the compiler `{}`, or it is not executable", build.driver());

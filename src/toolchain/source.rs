@@ -34,7 +34,7 @@ impl Lab {
         if is_flat || self.identify(build)?.family == Family::Other {
             return Ok(None);
         }
-        let scratch = Scratch::holding(program.files())?;
+        let scratch = Scratch::holding(program)?;
         let command = compile::command(&build.with(&["-E", "-dI"]), program);
         self.run(&command, &[], &scratch, Limits { cpu: self.limits.cpu * 3, ..self.limits })?;
         let Ok(expanded) = std::fs::read(scratch.path().join(compile::OBJECT)) else { return Ok(None) };

@@ -29,7 +29,7 @@ impl Lab {
 
     /// The IR before and after the pass where two builds of clang part.
     pub fn parting(&self, builds: [&Build; 2], program: &Program) -> Result<Option<Parting>> {
-        let (scratch, mut printed) = (Scratch::holding(program.files())?, Vec::new());
+        let (scratch, mut printed) = (Scratch::holding(program)?, Vec::new());
         for build in builds {
             if self.identify(build)?.family != Family::Clang {
                 return Ok(None);

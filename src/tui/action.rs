@@ -35,6 +35,7 @@ actions! {
     ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or a command of yours";
     Report "report" "w" "write the report, reducing first";
     ReportAll "report-all" "W" "write a report of every open cause, with an index";
+    Link "link" "L" "copy a Compiler Explorer link";
     Edit "edit" "e" "edit in $EDITOR, as a new step";
     Status "status" "s" "set the status of the ticked causes, or of this one";
     Undo "undo" "u" "undo the last status, or go back from the last step";
@@ -47,6 +48,7 @@ actions! {
     Base "compare" "b" "compare other steps with this one";
     Diff "diff" "d" "show or hide the source diff";
     Comparisons "comparisons" "c" "add, change or remove a comparison";
+    Stats "stats" "S" "compare the generators";
     Pause "pause" "space" "pause or resume the campaign, or the selected generator";
     Heavier "more-cpu" ">" "raise the selected generator's weight";
     Lighter "less-cpu" "<" "lower the selected generator's weight";

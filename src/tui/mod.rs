@@ -99,7 +99,7 @@ fn edit(program: &Program) -> Result<Vec<u8>> {
         .iter()
         .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
         .unwrap_or_else(|| "vi".to_owned());
-    let scratch = Scratch::holding(program.files())?;
+    let scratch = Scratch::holding(program)?;
     let path = scratch.path().join(&program.main().name);
     let succeeded = process::run_interactive(&editor, &path)?;
     let source =

@@ -39,6 +39,7 @@ fn finding(program: Program, signature: &str) -> Finding {
         suspect: suspect.build.clone(),
         references: vec![reference.build.clone()],
         threshold: Threshold::ANY_GROWTH,
+        language: Language::C,
     };
     let judgement = Judgement {
         comparison,
@@ -68,7 +69,8 @@ impl Rig {
         let root = Program::single(Language::C, include_str!("../../tests/cases/byval_zero.c"), Origin::default());
         let child = root.child(format!("{}/* \x1b[2J\t漢字 {} */\n", root.text(), "long ".repeat(900)), "edit");
         hound.save(&[], &[finding(root, "more stack use"), finding(child, "loop kept")]).unwrap();
-        let tally = Tally { programs: 41_230, compiled: 41_229, findings: 3012, causes: 2, cpu: 90.0 };
+        let tally =
+            Tally { programs: 41_230, compiled: 41_229, findings: 3012, causes: 2, cpu: 90.0, ..Tally::default() };
         let builtin = GeneratorLive {
             name: "builtin".to_owned(),
             weight: 4,
@@ -141,6 +143,7 @@ fn panes() {
         ("help", "?"),
         ("status", "Vs"),
         ("filter", "/loop"),
+        ("stats", "S"),
     ];
     for (name, keys) in views {
         insta::assert_snapshot!(name, Rig::new().press(keys).screen(80, 24));
@@ -189,7 +192,7 @@ proptest! {
 
     /// The keys that compile are left out. `[` is too, since the Matrix tab compiles.
     #[test]
-    fn any_keys_at_any_size(steps in proptest::collection::vec(("[jkhlgGvVsuydbo/?+<>漢\t\r\x1b]", 1..130u16, 0..40u16), 30), tab in 0..3usize) {
+    fn any_keys_at_any_size(steps in proptest::collection::vec(("[jkhlgGvVsSuydbo/?+<>漢\t\r\x1b]", 1..130u16, 0..40u16), 30), tab in 0..3usize) {
         let mut rig = Rig::new();
         rig.press(&"]".repeat(tab));
         for (key, width, height) in steps {

@@ -90,7 +90,8 @@ pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Pro
         ))
     };
     let members: Vec<_> = programs.iter().enumerate().filter_map(joinable).collect();
-    let (scratch, joined) = (Scratch::new()?, batch::join(members.iter().map(|(_, member, _)| member)));
+    let joined = batch::join(members.iter().map(|(_, member, _)| member));
+    let scratch = Scratch::holding(&joined)?;
     scratch.write(
         "driver.c",
         driver::join(&members.iter().map(|(number, _, part)| (*number, part)).collect::<Vec<_>>()).as_bytes(),
@@ -117,4 +118,16 @@ pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Pro
     // If a binary dies, the run that it died in is the last that can be compared.
     let compared = runs.iter().enumerate().take(printed[0].len().min(printed[1].len()) + 1);
     Ok(compared.filter(|(at, _)| printed[0].get(*at) != printed[1].get(*at)).map(|(_, (number, _))| *number).collect())
+}
+
+/// Whether a program's two objects do different things, with no word on whether it is clean.
+pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
+    let (program, [suspect, reference]) = (&*finding.program, finding.judgement.sides());
+    if finding.judgement.sizes().is_none() || host.obstacle(program, &suspect.compiler).is_some() {
+        return Ok(false);
+    }
+    let Ok(rig) = Rig::new(lab, host, program)? else { return Ok(false) };
+    let Some(theirs) = rig.behaviour(lab, &reference.object, &rig.inputs)? else { return Ok(false) };
+    let ends = theirs.iter().all(|(end, _)| !matches!(end, End::Stopped(_)));
+    Ok(ends && rig.behaviour(lab, &suspect.object, &rig.inputs)?.is_some_and(|ours| ours != theirs))
 }

@@ -78,6 +78,11 @@ impl Host {
         }
     }
 
+    /// The same for its source, run as this machine's whatever the target: what is undefined here most often is there too.
+    pub fn obstacle_to_source(&self, program: &Program) -> Option<String> {
+        self.obstacle(program, &Compiler { family: Family::Other, version: None, target: None })
+    }
+
     /// Those that link and run a trivial program.
     pub fn sanitizers(&self, lab: &Lab) -> Result<&[Sanitizer]> {
         if self.sanitizers.get().is_none() {

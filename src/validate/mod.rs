@@ -1,5 +1,6 @@
 //! Whether a program is free of undefined behaviour, and whether its builds agree on what it does.
 
+mod dead;
 mod differential;
 mod host;
 mod rig;
@@ -9,7 +10,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use differential::disagreeing;
+pub use dead::adds_only_dead_code;
+pub use differential::{differs, disagreeing};
 pub use host::Host;
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;

@@ -17,7 +17,7 @@ pub struct Rig<'a> {
     host: &'a Host,
     program: &'a Program,
     scratch: Scratch,
-    /// It lies beside the main file, so that the same headers are found. A program in C++ has none.
+    /// It lies beside the main file, so that the same headers are found. A whole program has none.
     driver: Option<String>,
     /// The arguments of each run.
     pub inputs: Vec<Vec<String>>,
@@ -26,34 +26,43 @@ pub struct Rig<'a> {
     linked: AtomicUsize,
 }
 
+/// The statements that some input reaches, and the rest.
+#[derive(Default)]
+pub struct Coverage {
+    pub reached: Vec<Range<usize>>,
+    pub unreached: Vec<Range<usize>>,
+}
+
 /// What can be seen of a run.
 pub type Behaviour = (End, Vec<u8>);
 
 impl<'a> Rig<'a> {
     /// The inner error says why there is nothing to run.
     pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
+        let own = program.own_driver().map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
         let part = driver::part(program.source(), 0, str::to_owned);
         let Some(part) = part.filter(|part| part.has_main || (part.can_run && program.language() == Language::C))
         else {
             return Ok(Err("it has no `main`, and no function in C that a driver can call".to_owned()));
         };
-        let inputs = if part.has_main {
+        let inputs = if part.has_main || own.is_some() {
             vec![Vec::new()]
         } else {
             (0..driver::INPUTS).map(|input| vec![format!("0:{input}")]).collect()
         };
-        let driver = (program.language() == Language::C).then(|| format!("./{}.driver.c", program.main().name));
+        let is_whole = program.language() != Language::C || (part.has_main && !part.supplies);
+        let driver = (!is_whole).then(|| format!("./{}.driver.c", program.main().name));
         let rig = Self {
             host,
             program,
-            scratch: Scratch::holding(program.files())?,
+            scratch: Scratch::holding(program)?,
             driver,
             inputs,
             patience: host::RUN.cpu,
             linked: AtomicUsize::new(0),
         };
         let Some(name) = &rig.driver else { return Ok(Ok(rig)) };
-        rig.scratch.write(&name[2..], driver::join(&[(0, &part)]).as_bytes())?;
+        rig.scratch.write(&name[2..], own.unwrap_or_else(|| driver::join(&[(0, &part)])).as_bytes())?;
         let made = host.make(lab, &rig.with_context(&["-c", name, "-o", "driver.o"]), &rig.scratch)?;
         Ok(made.map_err(|error| format!("no driver could be written for it: {error}")).map(|()| rig))
     }
@@ -85,8 +94,8 @@ impl<'a> Rig<'a> {
             .map(|()| binary))
     }
 
-    /// The statements that none of `inputs` reaches. `None` if that can't be told.
-    pub fn unreached(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Vec<Range<usize>>>> {
+    /// `None` if it can't be told.
+    pub fn coverage(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Coverage>> {
         let Some((text, probed)) = Source::of(self.program).map(|source| coverage::instrument(&source)) else {
             return Ok(None);
         };
@@ -101,9 +110,11 @@ impl<'a> Rig<'a> {
             let printed = self.run(lab, &binary, input)?.text();
             reached.extend(printed.lines().filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()));
         }
-        Ok(Some(
-            probed.into_iter().enumerate().filter(|(at, _)| !reached.contains(at)).map(|(_, range)| range).collect(),
-        ))
+        let mut coverage = Coverage::default();
+        for (at, range) in probed.into_iter().enumerate() {
+            if reached.contains(&at) { &mut coverage.reached } else { &mut coverage.unreached }.push(range);
+        }
+        Ok(Some(coverage))
     }
 
     fn linking<'s>(&self, program: &'s str, driver: &'s str, binary: &'s str) -> Vec<&'s str> {

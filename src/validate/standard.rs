@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Host, Rig, Until, sanitize};
-use crate::domain::{Compiler, Family, Program, Validation, Validity};
+use crate::domain::{Compiler, Program, Validation, Validity};
 use crate::language::c::driver;
 use crate::toolchain::Lab;
 
@@ -21,9 +21,6 @@ pub struct Standard {
     unreached: Option<usize>,
 }
 
-/// The source is run as this machine's, whatever the target: what is undefined here most often is there too.
-const ANY_TARGET: Compiler = Compiler { family: Family::Other, version: None, target: None };
-
 fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
     let is_modest = |input: &&Vec<String>| (0..driver::MODEST_INPUTS).any(|number| **input == [format!("0:{number}")]);
     let modest: Vec<Vec<String>> = inputs.iter().filter(is_modest).cloned().collect();
@@ -32,7 +29,7 @@ fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
 
 impl Standard {
     pub fn of(lab: &Lab, host: &Host, program: &Program) -> Result<Self> {
-        let rig = match host.obstacle(program, &ANY_TARGET) {
+        let rig = match host.obstacle_to_source(program) {
             Some(reason) => Err(reason),
             None => Rig::new(lab, host, program)?,
         };
@@ -43,7 +40,7 @@ impl Standard {
                 let runs = sanitize(lab, host, &rig, Until::End)?;
                 (validation, clean, slowest) = (runs.validation, modest(&runs.clean), runs.slowest);
                 if !clean.is_empty() && clean != modest(&rig.inputs) {
-                    unreached = rig.unreached(lab, &clean)?.map(|statements| statements.len());
+                    unreached = rig.coverage(lab, &clean)?.map(|coverage| coverage.unreached.len());
                 }
             }
             Err(reason) => validation.reason = Some(reason),
@@ -71,7 +68,7 @@ impl Standard {
         compiler: &Compiler,
     ) -> Result<Option<Validation>> {
         let was = self.validation.validity;
-        if was == Validity::Undefined || host.obstacle(candidate, &ANY_TARGET).is_some() {
+        if was == Validity::Undefined || host.obstacle_to_source(candidate).is_some() {
             return Ok(Some(Validation::default()));
         }
         let Ok(mut rig) = Rig::new(lab, host, candidate)? else {
@@ -79,7 +76,7 @@ impl Standard {
         };
         (rig.inputs, rig.patience) = (self.inputs(&rig), self.patience);
         if let Some(most) = self.unreached
-            && rig.unreached(lab, &rig.inputs)?.is_none_or(|statements| statements.len() > most)
+            && rig.coverage(lab, &rig.inputs)?.is_none_or(|coverage| coverage.unreached.len() > most)
         {
             return Ok(None);
         }

@@ -20,7 +20,14 @@ fn assert_all_compile(build: &str, programs: &[Program]) {
         if let Some(at) = estimates.iter().position(|estimate| estimate.size().is_none()) {
             panic!(
                 "{build}: {}\n{}",
-                screen.refusals().first().map_or("", |refusal| &refusal.output),
+                screen
+                    .measured()
+                    .iter()
+                    .map(|(_, one)| one)
+                    .filter(|one| one.sizes.is_none())
+                    .collect::<Vec<_>>()
+                    .first()
+                    .map_or("", |refusal| &refusal.output),
                 chunk[at].text()
             );
         }

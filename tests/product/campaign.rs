@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use bloathound::domain::{Build, Comparison, Kind, Threshold, Verdict};
+use bloathound::domain::{Build, Comparison, Kind, Verdict};
 use bloathound::judge::Judge;
 use bloathound::judge::screen::Screen;
 use bloathound::toolchain::Lab;
@@ -115,12 +115,7 @@ fn the_screen_finds_what_compiling_alone_finds() {
     let (lab, programs) = (Lab::default(), programs(0..300));
     for (suspect, reference) in [("gcc-12 -Os", "gcc-12 -O2"), ("clang-22 -Oz", "clang-22 -O2")] {
         let (suspect, references) = (Build::parse(suspect).unwrap(), vec![Build::parse(reference).unwrap()]);
-        let comparison = Comparison {
-            kind: Kind::Pipeline,
-            suspect,
-            references,
-            threshold: Threshold::for_campaign(Kind::Pipeline),
-        };
+        let comparison = Comparison::new(Kind::Pipeline, suspect, references);
         let alone = lab
             .map(&programs, |program| {
                 Ok(Judge::default().judge(&lab, program.into(), &comparison)?.verdict == Verdict::Size)

@@ -73,7 +73,7 @@ fn watching_a_campaign_that_another_process_runs() {
         .press("\x1b[Zj ")
         .see("◐ mutate")
         .press("k>")
-        .see("builtin has the weight 5");
+        .see("builtin has the weight 9");
     terminal.press("\r").see("Latest programs").press("\r+").see("Causes").see("screen");
     terminal.press("c\rcc -O1\rcc -Os\r").see("now makes 2 comparisons");
     eventually("the new comparison finds something", || home.json("list --findings").out.contains("\"cc -O1\""));

@@ -5,6 +5,8 @@ mod campaign;
 mod check;
 mod explorer;
 mod faults;
+mod generators;
+mod models;
 mod mutations;
 mod reduce;
 mod report;

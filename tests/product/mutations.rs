@@ -46,7 +46,8 @@ fn each_mutation_applies_and_compiles() {
             failed.len() * 20 <= children.len(),
             "{}: {}\n{}",
             mutation.name,
-            screen.refusals()[0].output,
+            screen.measured().iter().map(|(_, one)| one).filter(|one| one.sizes.is_none()).collect::<Vec<_>>()[0]
+                .output,
             failed[0]
         );
     }

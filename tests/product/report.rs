@@ -10,7 +10,7 @@ use crate::triage::case;
 
 fn report(home: &Home, check: &str) -> Value {
     let id = home.json(&format!("check --save {check}")).last()["id"].as_str().unwrap().to_owned();
-    home.json(&format!("report {id} -o 'the report' --no-triage --format markdown")).last()
+    home.json(&format!("report {id} -o 'the report' --no-triage --share --format markdown")).last()
 }
 
 fn reproduce(home: &Home, suspect: Option<&str>) -> i32 {
@@ -51,6 +51,12 @@ fn the_index_lists_open_causes_and_no_other_folder_is_written_to() {
     let index = std::fs::read_to_string(home.path("all/index.md")).unwrap();
     assert!(index.contains(&format!("({}/report.md)", &cause[..8])) && index.contains(r"a \| b"), "{index}");
     assert!(home.run(&format!("report {cause} -o .")).err.contains("holds other files"));
+    let private = home.json(&format!("report {cause} --no-triage"));
+    assert!(
+        private.last()["compiler_explorer"].is_null()
+            && !private.out.contains("godbolt")
+            && private.err.contains("--share")
+    );
 }
 
 #[test]

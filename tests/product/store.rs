@@ -11,8 +11,13 @@ use crate::check::SUM;
 fn findings() -> impl Fn(usize) -> Finding {
     let program = Program::single(Language::C, SUM, Origin::default());
     let [suspect, reference] = ["cc -O0", "cc -Os"].map(|text| Build::parse(text).unwrap());
-    let comparison =
-        Comparison { kind: Kind::Pipeline, suspect, references: vec![reference], threshold: Threshold::ANY_GROWTH };
+    let comparison = Comparison {
+        language: Language::C,
+        kind: Kind::Pipeline,
+        suspect,
+        references: vec![reference],
+        threshold: Threshold::ANY_GROWTH,
+    };
     let judgement = Judge::default().judge(&Lab::default(), (&program).into(), &comparison).unwrap();
     move |padding| {
         Finding::new(Arc::new(program.child(format!("{SUM}/*{}*/", " ".repeat(padding)), "edit")), judgement.clone())

@@ -163,8 +163,7 @@ fn false_culprits_are_refused() {
     // Even if they were listed, the evidence would not hold.
     let program = Program::single(Language::C, case("byval_zero.c"), Origin::default());
     let [suspect, reference] = ["gcc-12 -Os", "gcc-11 -Os"].map(|text| Build::parse(text).unwrap());
-    let comparison =
-        Comparison { kind: Kind::Version, suspect, references: vec![reference], threshold: Threshold::ANY_GROWTH };
+    let comparison = Comparison::new(Kind::Version, suspect, vec![reference]).with_threshold(Threshold::ANY_GROWTH);
     let finding =
         Finding::new(program.clone().into(), Judge::default().judge(&lab, (&program).into(), &comparison).unwrap());
     let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);

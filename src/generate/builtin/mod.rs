@@ -16,7 +16,7 @@ mod statements;
 mod value;
 mod writer;
 
-use super::{Candidate, Generator, Order};
+use super::{Candidate, Generator, Habits, Harvest, Order};
 use crate::domain::{Language, Origin, Program, Seed};
 
 pub const NAME: &str = "builtin";
@@ -30,20 +30,27 @@ impl Generator for Builtin {
         NAME
     }
 
-    fn generate(&self, order: &Order) -> Vec<Candidate> {
+    fn writes(&self, language: Language) -> bool {
+        language == Language::C
+    }
+
+    fn habits(&self) -> Habits {
+        Habits { weight: 8, ..Habits::default() }
+    }
+
+    fn generate(&self, order: &Order) -> anyhow::Result<Harvest> {
         let candidate = |&seed: &Seed| {
             // Steering picks among seeds, so a program stays a function of its seed alone.
             let seed = order.steering.pick(seed, features);
             Candidate::new(program(seed), features(seed))
         };
-        order.seeds.iter().map(candidate).collect()
+        Ok(order.seeds.iter().map(candidate).collect())
     }
 }
 
 /// The same on any machine.
 pub fn program(seed: Seed) -> Program {
-    let origin = Origin { generator: Some(NAME.to_owned()), seed: Some(seed), ..Origin::default() };
-    Program::single(Language::C, writer::write(seed), origin)
+    Program::single(Language::C, writer::write(seed), Origin::by(NAME, seed))
 }
 
 fn features(seed: Seed) -> Vec<&'static str> {

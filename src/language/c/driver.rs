@@ -26,6 +26,8 @@ const DEEPEST: usize = 3;
 pub struct Part {
     text: String,
     pub has_main: bool,
+    /// Whether it defines anything that the program only declares.
+    pub supplies: bool,
     /// Whether there is anything to call.
     pub can_run: bool,
 }
@@ -95,7 +97,7 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
         out.line("}");
     }
     names.iter().for_each(|name| out.line(format!("#undef {name}")));
-    Some(Part { text: out.text, has_main, can_run })
+    Some(Part { text: out.text, has_main, supplies: !supplied.is_empty(), can_run })
 }
 
 /// One name declared at file scope.

@@ -82,6 +82,14 @@ impl<'a> Source<'a> {
         names
     }
 
+    pub fn functions(&self) -> BTreeSet<String> {
+        let declarators = self
+            .nodes()
+            .filter(|node| node.kind() == "function_definition")
+            .flat_map(|node| fields(node, "declarator"));
+        declarators.filter_map(types::declared_name).map(|name| self.text(name).to_owned()).collect()
+    }
+
     /// How much there is to the program: its nodes, less comments and brackets.
     pub fn complexity(&self) -> usize {
         self.nodes()

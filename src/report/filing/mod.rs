@@ -28,6 +28,8 @@ pub struct Filing {
     pub inputs: Vec<Vec<String>>,
     /// The generator at the root of its chain. `None` if it began as the user's own file.
     pub generator: Option<String>,
+    /// Whether its source may go into a link.
+    pub may_link: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -54,7 +56,7 @@ impl Filing {
     }
 
     pub fn compiler_explorer(&self) -> Option<String> {
-        links::compiler_explorer(self)
+        links::compiler_explorer(self).filter(|_| self.may_link)
     }
 
     pub fn tracker(&self) -> Option<String> {

@@ -64,8 +64,9 @@ pub fn size_levels(family: Family) -> &'static [&'static str] {
 }
 
 /// What keeps the programs of a batch apart. `None` if the compiler can't be given batches.
-pub fn batch_flags(compiler: &Compiler) -> Option<Vec<&'static str>> {
+pub fn batch_flags(compiler: &Compiler, build: &Build) -> Option<Vec<&'static str>> {
     let own = match compiler.family {
+        _ if build.links() => return None,
         Family::Gcc => gcc::BATCH_FLAGS,
         Family::Clang => clang::BATCH_FLAGS,
         Family::Other => return None,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{App, Effect, Scroll, Slot, Undo};
-use crate::commands::{Chain, ChainStep, Hound, Target};
+use crate::commands::{Chain, ChainStep, Hound, How, Target};
 use crate::domain::{Finding, Program, ProgramId, signed};
+use crate::llm::Instruction;
 use crate::tui::action::Action;
 use crate::{language, report};
 
@@ -127,17 +128,37 @@ impl App {
 
     fn mutate_from(&mut self, from: Finding, name: Option<&'static str>) {
         let target = Target::Finding(Box::new(from.clone()));
-        self.step(from, move |hound| hound.mutate(&target, name.or(hound.settings.flags.mutation.as_deref()), None));
+        self.step(from, move |hound| {
+            hound.mutate(&target, How::Builtin(name.or(hound.settings.flags.mutation.as_deref())), None)
+        });
     }
 
     pub(super) fn ask_mutation(&mut self) {
         let Some(finding) = self.subject() else { return };
-        let catalogue = language::mutations(finding.program.language());
-        if catalogue.is_empty() {
-            return self.refuse(format!("there are no mutations of {}", finding.program.language()));
-        }
-        let items = catalogue.iter().map(|mutation| (mutation.name.to_owned(), mutation.about.to_owned())).collect();
-        self.pick("Mutation", items, 0, move |app, picked| app.mutate_from(finding, Some(catalogue[picked].name)));
+        let (language, catalogue) = (finding.program.language(), language::mutations(finding.program.language()));
+        let read = move |hound: &Hound| {
+            Ok(if hound.models()?.is_empty() { None } else { Some(hound.prompts().instructions(language)) })
+        };
+        self.spawn(Slot::Menu, "", read, move |app, instructions| {
+            let asked = instructions.iter().flatten().map(|one| (one.name.clone(), one.text.clone()));
+            let own =
+                instructions.as_ref().map(|_| ("llm-own".to_owned(), "tell the model in your own words".to_owned()));
+            let built_in = catalogue.iter().map(|mutation| (mutation.name.to_owned(), mutation.about.to_owned()));
+            let items: Vec<_> = own.into_iter().chain(asked).chain(built_in).collect();
+            if items.is_empty() {
+                return app.refuse(format!("there are no mutations of {language} without a model"));
+            }
+            let first_built_in = items.len() - catalogue.len();
+            app.pick("Mutation", items, 0, move |app, picked| match picked.checked_sub(first_built_in) {
+                Some(at) => app.mutate_from(finding, Some(catalogue[at].name)),
+                None => match picked.checked_sub(1).and_then(|at| instructions?.into_iter().nth(at)) {
+                    Some(instruction) => app.ask_model(finding, instruction),
+                    None => app.prompt("The change to ask for", String::new(), |app, text| {
+                        app.ask_model(finding, Instruction::own(&text))
+                    }),
+                },
+            });
+        });
     }
 
     pub(super) fn edit(&mut self) {
@@ -157,23 +178,25 @@ impl App {
     /// Takes a step, and shows it.
     fn step(&mut self, from: Finding, take: impl FnOnce(&Hound) -> Result<Vec<Finding>> + Send + 'static) {
         self.inbox.follows = false;
-        self.spawn(Slot::Act, "compiling", take, |app, judged| {
-            let Some(step) = judged.first().cloned() else { return };
-            let (name, gaps) = (
-                step.program.origin.mutation.clone().unwrap_or_default(),
-                [&from, &step].map(|one| one.judgement.gap().map(signed)),
-            );
-            let trace = judged
-                .get(1)
-                .and_then(|dead| dead.judgement.gap())
-                .map(|gap| format!("; the dead code adds {gap} B"))
-                .unwrap_or_default();
-            match gaps {
-                [Some(before), Some(after)] => app.say(format!("{name}: gap {before} B → {after} B{trace}")),
-                _ => app.say(format!("{name}: {}", report::headline(&step))),
-            }
-            app.undo.push(Undo::Step(Box::new(from)));
-            app.show(step);
-        });
+        self.spawn(Slot::Act, "compiling", take, |app, judged| app.stepped(from, judged));
+    }
+
+    pub(super) fn stepped(&mut self, from: Finding, judged: Vec<Finding>) {
+        let Some(step) = judged.first().cloned() else { return };
+        let (name, gaps) = (
+            step.program.origin.mutation.clone().unwrap_or_default(),
+            [&from, &step].map(|one| one.judgement.gap().map(signed)),
+        );
+        let trace = judged
+            .get(1)
+            .and_then(|dead| dead.judgement.gap())
+            .map(|gap| format!("; the dead code adds {gap} B"))
+            .unwrap_or_default();
+        match gaps {
+            [Some(before), Some(after)] => self.say(format!("{name}: gap {before} B → {after} B{trace}")),
+            _ => self.say(format!("{name}: {}", report::headline(&step))),
+        }
+        self.undo.push(Undo::Step(Box::new(from)));
+        self.show(step);
     }
 }

@@ -24,6 +24,12 @@ pub enum Dialog {
         lines: Vec<String>,
         scroll: Scroll,
     },
+    /// The generators compared, and when that was read.
+    Stats {
+        stats: crate::report::stats::Stats,
+        read_at: std::time::Instant,
+        scroll: Scroll,
+    },
     /// A page that `y` says yes to.
     Confirm {
         title: String,
@@ -99,15 +105,22 @@ impl App {
         ];
         let lines =
             intro.map(String::from).into_iter().chain(commands.iter().map(|words| Build::quote(words))).collect();
-        let then = Box::new(|app: &mut Self, ()| app.write(move |hound| hound.trust(&commands), |app, ()| then(app)));
-        self.dialog =
-            Some(Dialog::Confirm { title: "Run these commands?".to_owned(), lines, scroll: Scroll::default(), then });
+        self.confirm("Run these commands?", lines, |app| {
+            app.write(move |hound| hound.trust(&commands), |app, ()| then(app))
+        });
+    }
+
+    pub(super) fn confirm(&mut self, title: &str, lines: Vec<String>, then: impl FnOnce(&mut Self) + Send + 'static) {
+        let then = Box::new(|app: &mut Self, ()| then(app));
+        self.dialog = Some(Dialog::Confirm { title: title.to_owned(), lines, scroll: Scroll::default(), then });
     }
 
     pub(super) fn dialog_travel(&mut self, action: Action) {
         match &mut self.dialog {
             Some(Dialog::Pick(picker)) => picker.scroll.cursor = picker.scroll.target(action, picker.shown().len()),
-            Some(Dialog::Page { scroll, .. } | Dialog::Confirm { scroll, .. }) => scroll.pan(action),
+            Some(Dialog::Page { scroll, .. } | Dialog::Confirm { scroll, .. } | Dialog::Stats { scroll, .. }) => {
+                scroll.pan(action)
+            }
             Some(Dialog::Filter(_)) => self.select_row(self.inbox.target(action)),
             _ => {}
         }
@@ -138,7 +151,11 @@ impl App {
             (Dialog::Page { lines, .. }, _) if action == Some(Action::Copy) => {
                 self.send_to_clipboard("this page", lines.join("\n") + "\n")
             }
-            (Dialog::Page { .. } | Dialog::Confirm { .. }, _) => travel = action,
+            (Dialog::Stats { .. }, _) if matches!(action, Some(Action::Quit | Action::Stats | Action::Open)) => return,
+            (Dialog::Stats { stats, .. }, _) if action == Some(Action::Copy) => {
+                self.send_to_clipboard("the table", stats.table() + "\n")
+            }
+            (Dialog::Page { .. } | Dialog::Confirm { .. } | Dialog::Stats { .. }, _) => travel = action,
             (Dialog::Pick(picker), _)
                 if !is_letter
                     || (picker.typed.value().is_empty() && matches!(action, Some(Action::Up | Action::Down))) =>
@@ -168,7 +185,7 @@ impl App {
             },
             Dialog::Prompt { input, then, .. } => then(self, input.value().trim().to_owned()),
             Dialog::Confirm { then, .. } => then(self, ()),
-            Dialog::Filter(_) | Dialog::Page { .. } => {}
+            Dialog::Filter(_) | Dialog::Page { .. } | Dialog::Stats { .. } => {}
         }
     }
 }

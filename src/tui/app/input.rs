@@ -51,6 +51,7 @@ impl App {
                     | Reduce
                     | ReduceWith
                     | Report
+                    | Link
                     | Rerun
                     | RerunAll
                     | Edit
@@ -62,7 +63,7 @@ impl App {
             )
         );
         let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
-        !self.typed_ahead.is_empty() || (is_on_finding && is_loading)
+        !self.typed_ahead.is_empty() || self.jobs.is_busy(Slot::Menu) || (is_on_finding && is_loading)
     }
 
     pub(super) fn catch_up(&mut self) {
@@ -115,6 +116,8 @@ impl App {
             Action::ReduceWith => self.ask_reducer(),
             Action::Report => self.report(),
             Action::ReportAll => self.report_all(),
+            Action::Link => self.copy_link(),
+            Action::Stats => self.open_stats(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
@@ -152,6 +155,7 @@ impl App {
     /// Undoes the innermost thing that is under way. It never quits.
     fn back(&mut self) {
         if [Slot::Act, Slot::Matrix, Slot::Chain].into_iter().any(|slot| self.jobs.cancel(slot)) {
+            self.reply = Default::default();
             self.say("cancelled");
         } else if self.stop_reducing() {
             self.say("stopping");

@@ -25,6 +25,9 @@ pub enum Slot {
     Colour,
     Findings,
     Follow,
+    Stats,
+    /// It reads what a dialog is to offer. Keys wait for it.
+    Menu,
     /// It lasts as long as the campaign that this explorer owns.
     Campaign,
 }

@@ -7,6 +7,7 @@ mod dialog;
 mod inbox;
 mod input;
 mod jobs;
+mod models;
 mod pool;
 mod reduce;
 mod scroll;
@@ -55,6 +56,8 @@ pub struct App {
     pub areas: Areas,
     /// Why there is nothing to explore.
     pub fatal: Option<Problem>,
+    /// What a model has replied so far to a step that the user asked for.
+    pub reply: Arc<std::sync::Mutex<String>>,
     undo: Vec<Undo>,
     reducing: reduce::Reducing,
     typed_ahead: VecDeque<crossterm::event::Event>,
@@ -118,6 +121,7 @@ impl App {
             effects: VecDeque::new(),
             areas: Areas::default(),
             fatal: None,
+            reply: Arc::default(),
             undo: Vec::new(),
             reducing: reduce::Reducing::default(),
             typed_ahead: VecDeque::new(),

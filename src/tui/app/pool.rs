@@ -1,6 +1,8 @@
 //! The campaign, as the explorer sees and steers it. It makes no difference which process owns it.
 
-use super::{App, Pane, Scroll, Slot};
+use std::time::Instant;
+
+use super::{App, Dialog, Pane, Scroll, Slot};
 use crate::campaign::Until;
 use crate::commands::{Hound, Launch};
 use crate::domain::{GeneratorLive, GeneratorState, Live, Request, counted};
@@ -50,6 +52,22 @@ impl App {
             self.refuse(notice);
         }
         self.pool.live = live;
+        if matches!(&self.dialog, Some(Dialog::Stats { read_at, .. }) if read_at.elapsed().as_secs() >= 2)
+            && !self.jobs.is_busy(Slot::Stats)
+        {
+            self.spawn(Slot::Stats, "", Hound::stats, |app, now| {
+                if let Some(Dialog::Stats { stats, read_at, .. }) = &mut app.dialog {
+                    (*stats, *read_at) = (now, Instant::now());
+                }
+            });
+        }
+    }
+
+    pub(super) fn open_stats(&mut self) {
+        self.spawn(Slot::Stats, "reading", Hound::stats, |app, stats| match stats.rows.is_empty() {
+            true => app.refuse("no generator has written a program yet"),
+            false => app.dialog = Some(Dialog::Stats { stats, read_at: Instant::now(), scroll: Scroll::default() }),
+        });
     }
 
     pub fn selected_generator(&self) -> Option<&GeneratorLive> {
@@ -94,6 +112,9 @@ impl App {
         let Some(generator) = self.selected_generator().cloned() else {
             return self.refuse("no generator has started yet");
         };
+        if generator.state == GeneratorState::Needs(crate::generate::AN_ENDPOINT.to_owned()) {
+            return self.offer_ollama();
+        }
         let tally = generator.tally;
         let mut lines = vec![format!(
             "{}, {} compiled, {}, {:.0} s of CPU time",

@@ -131,6 +131,19 @@ impl App {
         );
     }
 
+    pub(super) fn copy_link(&mut self) {
+        let Some(finding) = self.subject() else { return };
+        self.attempt(
+            Slot::Act,
+            "making the link",
+            move |hound| hound.link(finding),
+            |app, link| match link {
+                Ok(link) => app.send_to_clipboard("the link", link),
+                Err(error) => app.fail_or_ask(&error, Self::copy_link),
+            },
+        );
+    }
+
     pub(super) fn send_to_clipboard(&mut self, what: &str, text: String) {
         self.effects.push_back(Effect::Copy(text));
         self.say(format!("sent {what} to the terminal's clipboard"));

@@ -72,7 +72,9 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
     use Action::*;
     let hints: Vec<(&str, &str)> = match &app.dialog {
         Some(Dialog::Confirm { .. }) => vec![("y", "yes"), ("n", "no")],
-        Some(Dialog::Page { .. }) => vec![("↑↓", "scroll"), (app.keymap.label(Copy), "copy"), ("esc", "close")],
+        Some(Dialog::Page { .. } | Dialog::Stats { .. }) => {
+            vec![("↑↓", "scroll"), (app.keymap.label(Copy), "copy"), ("esc", "close")]
+        }
         Some(Dialog::Pick(_)) => vec![("↑↓", "move"), ("enter", "choose"), ("esc", "cancel"), ("", "type to narrow")],
         Some(Dialog::Prompt { .. }) => vec![("enter", "done"), ("esc", "cancel")],
         Some(Dialog::Filter(_)) => {
@@ -80,7 +82,7 @@ pub fn footer(frame: &mut Frame, area: Rect, app: &App) {
         }
         None => {
             let mut actions = match app.focus {
-                Pane::Pool => vec![Pause, Heavier, Lighter, Open, Zoom, Comparisons, NextPane],
+                Pane::Pool => vec![Pause, Heavier, Lighter, Open, Stats, Zoom, Comparisons, NextPane],
                 Pane::Tabs if app.tab == Tab::Chain => {
                     vec![Mutate, ChooseMutation, Reduce, Parent, Base, Edit, Undo, Diff, NextTab, Zoom, NextPane]
                 }

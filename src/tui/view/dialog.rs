@@ -16,6 +16,14 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
     match &mut app.dialog {
         None | Some(Dialog::Filter(_)) => {}
         Some(Dialog::Pick(picker)) => pick(frame, body, picker, &ui),
+        Some(Dialog::Stats { stats, scroll, .. }) => {
+            let lines = super::stats::charts(stats, body.width.saturating_sub(4), &ui);
+            let rows = scroll.window(lines.len(), body.height.saturating_sub(2));
+            let corner = super::position(rows.end.saturating_sub(1), lines.len(), body);
+            let inner =
+                open(frame, body, "The generators compared", (body.width.into(), body.height.into()), corner, &ui);
+            text::put(frame, inner, lines[rows].iter().cloned());
+        }
         Some(Dialog::Prompt { title, input: typed, .. }) => {
             let inner = open(frame, body, title, (90, 1), String::new(), &ui);
             input(frame, inner, "", typed, &ui);

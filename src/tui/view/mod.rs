@@ -10,6 +10,7 @@ mod monitor;
 mod pool;
 mod sections;
 mod source;
+mod stats;
 mod tabs;
 mod text;
 
@@ -61,7 +62,7 @@ fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
         WIDE.. => 58,
         _ if app.focus == Pane::Pool => 52.min(body.width - 20),
         100.. => 36,
-        _ => 22,
+        _ => 23,
     };
     let [pool, inbox] = Layout::horizontal([Constraint::Length(pool_width), Constraint::Fill(1)]).areas(top);
     let mut panes = vec![(Pane::Pool, pool), (Pane::Inbox, inbox)];

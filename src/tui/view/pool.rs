@@ -8,11 +8,11 @@ use super::text::{self, brief, plain, span};
 use crate::domain::{GeneratorLive, GeneratorState, counted};
 use crate::tui::app::{App, Pane};
 
-const NAME: usize = 8;
+const NAME: usize = 13;
 
 /// A heading, a width, and the narrowest pane that shows it.
 const COLUMNS: [(&str, usize, u16); 6] =
-    [("per s", 6, 0), ("valid", 6, 44), ("found", 6, 28), ("new", 5, 33), ("cpu", 5, 44), ("wt", 3, 44)];
+    [("per s", 6, 0), ("valid", 6, 47), ("found", 6, 28), ("new", 5, 33), ("cpu", 5, 47), ("wt", 3, 47)];
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let inner = super::frame_pane(frame, area, app, Pane::Pool, super::title(app, "Generators"), String::new());
@@ -54,8 +54,17 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
         (0..6).filter(shown).map(|at| format!("{:>1$}", cells[at], COLUMNS[at].1)).collect::<String>()
     };
     let headings = cells(COLUMNS.map(|(name, ..)| name.to_owned()));
-    let spark = usize::from(area.width).saturating_sub(NAME + 3 + headings.len());
-    text::put(frame, heading, [span(format!("{:1$}{headings}", "", NAME + 2 + spark), ui.dim).into()]);
+    // A model's name shows where there is room for it.
+    let room = usize::from(area.width).saturating_sub(3 + headings.len());
+    let name = live
+        .generators
+        .iter()
+        .map(|generator| generator.name.len() + 1)
+        .max()
+        .unwrap_or(0)
+        .clamp(NAME, (room * 2 / 3).max(NAME));
+    let spark = room.saturating_sub(name);
+    text::put(frame, heading, [span(format!("{:1$}{headings}", "", name + 2 + spark), ui.dim).into()]);
 
     let searching = app.pool.is_running && !live.paused;
     let row = |at: usize| {
@@ -66,9 +75,14 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
             GeneratorState::Needs(_) => ("○", ui.dim),
             _ => ("◐", ui.warning),
         };
-        let mut line = Line::from(vec![span(format!("{mark} "), ink), plain(text::fit(&generator.name, NAME))]);
+        let mut line = Line::from(vec![
+            span(format!("{mark} "), ink),
+            plain(text::fit(if name > NAME { &generator.name } else { generator.parts().0 }, name)),
+        ]);
         if let GeneratorState::Needs(what) = &generator.state {
-            line.push_span(span(format!("needs {what}"), ui.dim));
+            let offer = if what == crate::generate::AN_ENDPOINT { ": press Enter" } else { "" };
+            let (words, room) = (format!("needs {what}{offer}"), usize::from(area.width).saturating_sub(name + 2));
+            line.push_span(span(if room < 12 { String::new() } else { text::fit(&words, room) }, ui.dim));
         } else {
             let rate = match generator.rate() {
                 _ if generator.state == GeneratorState::Paused => "off".to_owned(),

@@ -10,6 +10,21 @@ use crate::tui::app::{App, Pane};
 use crate::tui::highlight::SourceLine;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
+    let reply = app.reply.lock().map(|reply| reply.clone()).unwrap_or_default();
+    if !reply.is_empty() && app.jobs.is_busy(crate::tui::app::Slot::Act) {
+        let inner =
+            super::frame_pane(frame, area, app, Pane::Source, super::title(app, "The model's reply"), String::new());
+        let mut last: Vec<Line> = reply
+            .lines()
+            .rev()
+            .take(inner.height.into())
+            .flat_map(|line| text::wrap(line, inner.width).into_iter().rev())
+            .take(inner.height.into())
+            .map(Line::from)
+            .collect();
+        last.reverse();
+        return text::put(frame, inner, last);
+    }
     let window = app.detail.as_mut().map(|detail| {
         let rows = detail.lines().len();
         detail.source_scroll.window(rows, area.height.saturating_sub(2))

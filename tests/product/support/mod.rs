@@ -1,3 +1,4 @@
 pub mod home;
+pub mod mock;
 pub mod sanitize;
 pub mod terminal;

@@ -1,5 +1,7 @@
 //! One step of a chain.
 
+pub mod model;
+
 use anyhow::{Result, bail};
 use rand::seq::IndexedRandom;
 
