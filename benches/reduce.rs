@@ -13,7 +13,7 @@ use crate::search::{GCC, pipeline};
 use crate::support::home::{Home, eventually, ran};
 
 /// C-Vise is stopped once it has had this many times the built-in reducer's time.
-const PATIENCE: [u32; 2] = [25, 6];
+const PATIENCE: [u32; 2] = [15, 6];
 
 /// The time, and the best step, of a reduction of `f.c` in a workspace of its own.
 fn reduce(home: &Home, options: &str, most: Duration) -> (Duration, Value) {

@@ -10,7 +10,8 @@ use crate::domain::{Build, File, Language, Origin, Program, Seed};
 use crate::process::Scratch;
 
 pub const NAME: &str = "yarpgen";
-const CHOICES: [(&str, [&str; 2]); 4] = [
+const CHOICES: [(&str, [&str; 2]); 5] = [
+    ("emit-pragmas", ["none", "some"]),
     ("inp-as-args", ["none", "all"]),
     ("emit-align-attr", ["none", "some"]),
     ("allow-dead-data", ["false", "true"]),
@@ -28,8 +29,6 @@ pub fn create(setup: &Setup) -> Arc<dyn Generator> {
         let mut options = vec!["--std=c".to_owned(), format!("--seed={}", seed.0 + 1)];
         if varies {
             options.extend(CHOICES.map(|(name, values)| format!("--{name}={}", values[rng.random_range(0..2)])));
-            // With more, its arrays take gigabytes, and no finding could be run.
-            options.extend([format!("--max-array-dims={}", rng.random_range(1..=3)), "--emit-pragmas=none".to_owned()]);
         }
         let scratch = Scratch::new()?;
         outside::run(

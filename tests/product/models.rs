@@ -31,7 +31,10 @@ fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
     home.write("config/bloathound/seeds/c/sum.c", SUM);
     let mock = Mock::new(|request, number| grown(request, &format!("int step{number} = 1; (void)step{number};")));
     // Only a program with two steps in it gets more code.
-    home.script("picky", "[ \"$(grep -c step f.c 2>/dev/null)\" = 2 ] && exec cc \"$@\" -O0; exec cc \"$@\"");
+    home.script(
+        "picky",
+        "[ \"$(grep -c step f.c 2>/dev/null)\" -ge 2 ] 2>/dev/null && exec cc \"$@\" -O0; exec cc \"$@\"",
+    );
     home.run(&format!(
         "run --programs 12 --generator llm-chain --no-triage --suspect './picky -Os' --reference 'cc -Os' {}",
         mock.flags()
