@@ -1,6 +1,7 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod explorer;
+mod languages;
 mod pool;
 mod reduce;
 mod search;
@@ -26,6 +27,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("first-report", reduce::first_report),
     ("edge", pool::edge),
     ("overhead", pool::overhead),
+    ("rust", languages::rust_batches),
+    ("go-coverage", languages::go_coverage),
 ];
 
 fn main() {

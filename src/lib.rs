@@ -5,6 +5,7 @@ pub mod campaign;
 pub mod cli;
 pub mod commands;
 pub mod config;
+pub mod corpus;
 pub mod domain;
 pub mod explain;
 pub mod generate;

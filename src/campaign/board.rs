@@ -230,11 +230,17 @@ impl Board {
     pub fn sample(&self, seconds: f64, causes: u64) {
         let State { live, members, .. } = &mut *self.state();
         live.seconds += seconds;
+        live.coverage = self.plan.guide.as_ref().map(|guide| guide.coverage()).or(live.coverage);
         for (row, generator) in live.generators.iter_mut().enumerate() {
             let Some(pace) = members.get_mut(&row).map(|member| std::mem::take(&mut member.pace)) else { continue };
             push(&mut generator.rates, (pace / seconds * 10.0).round() / 10.0, KEPT_RATES);
         }
-        let sample = Sample { seconds: live.seconds, findings: live.total().findings, causes };
+        let sample = Sample {
+            seconds: live.seconds,
+            findings: live.total().findings,
+            causes,
+            covered: live.coverage.map_or(0, |coverage| coverage.covered),
+        };
         // The last point is always the present. The others thin out as the campaign ages.
         let spacing = live.seconds / KEPT_SAMPLES as f64;
         if let [.., before, last] = live.timeline[..]

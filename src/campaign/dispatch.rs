@@ -10,7 +10,7 @@ use super::schedule::Next;
 use super::search::{self, Found};
 use super::{Event, Plan, Summary};
 use crate::domain::{Comparison, Seed, Stage, Status, Tally};
-use crate::generate::Candidate;
+use crate::generate::{Candidate, Queued};
 use crate::process::{self, Cancelled};
 use crate::store::{Filed, Keep, Key, Mark, Store};
 
@@ -214,6 +214,14 @@ impl Dispatcher<'_> {
                 }
                 (state.live.clone(), state.cursors.clone())
             };
+            if let Some(guide) = &self.board.plan.guide {
+                for Queued { program, units } in guide.take_unsaved() {
+                    // The steps before it may not have been stored.
+                    let mut program = std::sync::Arc::unwrap_or_clone(program);
+                    program.origin.parent = None;
+                    writer.enqueue(&guide.compiler.name, &program, &units)?;
+                }
+            }
             writer.set(Key::LIVE, &live)?;
             writer.set(Key::CURSORS, &cursors)?;
             Ok(all)
@@ -281,6 +289,13 @@ impl Dispatcher<'_> {
 
     fn summary(&self) -> Summary {
         let children_cpu = self.board.plan.lab.control.cpu();
-        Summary { tally: self.board.state().tally, causes: self.causes, elapsed: self.started.elapsed(), children_cpu }
+        let state = self.board.state();
+        Summary {
+            coverage: state.live.coverage,
+            tally: state.tally,
+            causes: self.causes,
+            elapsed: self.started.elapsed(),
+            children_cpu,
+        }
     }
 }

@@ -34,6 +34,8 @@ pub struct Plan {
     pub more_generators: Box<dyn Fn() -> Result<Pool> + Send + Sync>,
     /// Whether each gets as much time as the others, its model's included.
     pub is_equal: bool,
+    /// For Go.
+    pub guide: Option<crate::generate::Guide>,
     pub workers: usize,
     pub seed: Option<Seed>,
     pub until: Until,
@@ -116,6 +118,7 @@ pub struct Summary {
     pub causes: u64,
     pub elapsed: Duration,
     pub children_cpu: Duration,
+    pub coverage: Option<crate::domain::Coverage>,
 }
 
 pub struct Campaign {

@@ -31,7 +31,8 @@ pub fn wrong_code(
     let together = validate::disagreeing(lab, host, [&pair.suspect, &pair.references[0]], &programs)?;
     let mut wrong = Vec::new();
     for (number, Candidate { program, objection, .. }) in candidates.iter().enumerate() {
-        let is_apart = number == 0 && batch::member(program, number).is_none();
+        let is_apart = number == 0
+            && (program.language() != crate::domain::Language::C || batch::member(program, number).is_none());
         if objection.is_some() || !(is_apart || together.contains(&number)) {
             continue;
         }

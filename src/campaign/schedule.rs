@@ -13,6 +13,8 @@ const FIRST_BATCH: u64 = 12;
 /// A batch costs about this many compiles of one program, within the bounds below.
 const BATCH_COMPILES: u64 = 800;
 const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
+/// The programs of a turn, where each is compiled alone.
+pub const UNBATCHED: u64 = 8;
 /// Explaining and validating get up to this much CPU time for each second of search.
 const TRIAGE_SHARE: f64 = 2.0;
 /// Reducing gets up to this much for each second of all else.
@@ -75,8 +77,14 @@ impl Board {
             return Next::Wait;
         };
         let builds: HashSet<_> = comparisons.iter().flat_map(Comparison::builds).collect();
-        let full =
-            if is_large { 1 } else { (BATCH_COMPILES / builds.len() as u64).clamp(*BATCH.start(), *BATCH.end()) };
+        let can_join = crate::language::batch::can_join(language) && !builds.iter().any(|build| build.links());
+        let full = if is_large {
+            1
+        } else if !can_join {
+            UNBATCHED
+        } else {
+            (BATCH_COMPILES / builds.len() as u64).clamp(*BATCH.start(), *BATCH.end())
+        };
         let count = full.min(FIRST_BATCH << (number / self.plan.workers as u32).min(8)).min(left);
         state.members.entry(*row).and_modify(|member| member.batches += 1);
         state.ordered += count;
@@ -95,8 +103,15 @@ impl Board {
     ) -> Option<(Language, Vec<Comparison>)> {
         let mut comparisons: Vec<Comparison> =
             state.live.comparisons.iter().filter(|one| generator.has_work_for(one)).cloned().collect();
-        let debt =
-            |comparison: &Comparison| state.debts.comparisons.get(&comparison.to_string()).copied().unwrap_or(0.0);
+        // C goes first, since its findings come soonest.
+        let debt = |comparison: &Comparison| {
+            state
+                .debts
+                .comparisons
+                .get(&comparison.to_string())
+                .copied()
+                .unwrap_or(if comparison.language == Language::C { 0.0 } else { 1.0 })
+        };
         let is_full = |comparison: &Comparison| self.plan.steering && state.triage.room(comparison) == 0;
         let in_hand = generator.languages_in_hand();
         let is_late = |comparison: &Comparison| (!in_hand.contains(&comparison.language), is_full(comparison));

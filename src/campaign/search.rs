@@ -48,6 +48,7 @@ impl Found {
 
 pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()> {
     let host = (board.plan.host)(batch.language)?;
+    let guide = board.plan.guide.as_ref().filter(|_| batch.language == crate::domain::Language::Go);
     let Harvest { candidates, errors, cost } = board.timed(Stage::Generate, Some(batch.row), |lab| {
         let harvest = batch.generator.generate(&Order {
             seeds: &batch.seeds,
@@ -55,7 +56,11 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
             steering: &board.steering,
             lab,
             host: &host,
+            guide,
         })?;
+        if let Some(guide) = guide {
+            harvest.candidates.iter().try_for_each(|candidate| guide.observe(lab, &candidate.program).map(drop))?;
+        }
         let variety = Variety::of(
             harvest.candidates.iter().flat_map(|candidate| language::runs_of_tokens(candidate.program.source())),
         );
@@ -172,7 +177,11 @@ impl<'a> Search<'a> {
                 Some(culprit) => {
                     board.state().lore.has_plenty(comparison, culprit, &self.candidates[number].program, coming)
                 }
-                None => room == 0 && self.candidates.len() > 8 && self.screen.compiled(number, &self.batch.comparisons),
+                None => {
+                    room == 0
+                        && self.candidates.len() > super::schedule::UNBATCHED as usize
+                        && self.screen.compiled(number, &self.batch.comparisons)
+                }
             };
             if is_dull && board.plan.steering {
                 culprit.into_iter().for_each(|culprit| board.state().lore.count_hit(comparison, culprit));

@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::Order;
 use crate::config::{Flags, MOST_JOBS, Percent, Preset, Seconds, duration};
-use crate::domain::{Class, Kind, Language, Measure, Seed, Status};
+use crate::domain::{Class, Kind, Measure, Seed, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
 
@@ -165,6 +165,17 @@ pub enum Command {
         #[arg(long)]
         csv: bool,
     },
+    /// Turn a folder of source into seeds and training data
+    Corpus {
+        #[arg(value_name = "DIR", required_unless_present = "chains", conflicts_with = "chains")]
+        folder: Option<PathBuf>,
+        /// Take the workspace's chains that ended in findings instead
+        #[arg(long)]
+        chains: bool,
+        /// The folder to write
+        #[arg(short, value_name = "PATH", default_value = "corpus")]
+        output: PathBuf,
+    },
     /// Say what is installed and what is missing
     Doctor,
     /// Write a commented bloathound.toml
@@ -216,9 +227,12 @@ pub struct Options {
     /// A generator to run: builtin, mutate, csmith, csmith-edge, yarpgen, llm-chain, llm-single, llm-complete, or one of the config's [default: all]
     #[arg(long, global = true, value_name = "NAME")]
     generator: Vec<String>,
-    /// c or c++ [default: by the file's suffix]
+    /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a campaign, all that have a compiler]
     #[arg(long, global = true, value_name = "NAME")]
-    language: Option<Language>,
+    language: Option<String>,
+    /// A folder of programs to start chains from, in place of the built-in ones
+    #[arg(long, global = true, value_name = "DIR")]
+    seeds: Vec<PathBuf>,
     /// The same seed gives the same programs
     #[arg(long, global = true, value_name = "N")]
     seed: Option<u64>,
@@ -273,6 +287,7 @@ impl From<Options> for Flags {
             kind: options.kind,
             generators: options.generator,
             language: options.language,
+            seeds: options.seeds,
             seed: options.seed.map(Seed),
             jobs: options.jobs.map(usize::from),
             min_bytes: options.min_bytes,

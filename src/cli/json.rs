@@ -16,7 +16,7 @@ pub fn finding(finding: &Finding, stored: bool) -> Value {
         "cause": found.then(|| finding.cause()),
         "verdict": judgement.verdict,
         "kind": judgement.comparison.kind,
-        "language": program.language(),
+        "language": program.language().to_string(),
         "source": program.text(),
         "files": program.files().map(|file| &file.name).collect::<Vec<_>>(),
         "context": program.context(),

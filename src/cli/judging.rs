@@ -147,8 +147,9 @@ pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) 
 }
 
 pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {
-    let built_in = language::mutations(hound.language()).iter().map(|one| (one.name, one.about, one.adds_dead_code));
-    let instructions = hound.prompts().instructions(hound.language());
+    let language = hound.settings.only_language.unwrap_or_default();
+    let built_in = language::mutations(language).iter().map(|one| (one.name, one.about, one.adds_dead_code));
+    let instructions = hound.prompts().instructions(language);
     for (name, about, dead) in
         built_in.chain(instructions.iter().map(|one| (&*one.name, &*one.text, one.asks_for_dead_code())))
     {

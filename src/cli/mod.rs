@@ -1,6 +1,7 @@
 //! The command-line front end. It parses and prints, and holds no logic.
 
 mod args;
+mod corpus;
 mod inbox;
 mod json;
 mod judging;
@@ -142,6 +143,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         }
         Some(Command::Report { output, .. }) => reduce::report_all(&hound, output.as_deref(), out),
         Some(Command::Stats { csv }) => inbox::stats(&hound, csv, out),
+        Some(Command::Corpus { folder, output, .. }) => corpus::corpus(&hound, folder.as_deref(), &output, out),
         Some(Command::Doctor) => {
             hound.doctor()?.iter().try_for_each(|line| {
                 out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))

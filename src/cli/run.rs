@@ -13,7 +13,7 @@ use crate::process;
 const STEPS: u64 = 1000;
 
 pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
-    let Launch::Started(campaign) = hound.launch(until, false)? else {
+    let Launch::Started(campaign) = super::with_progress(hound, "starting", || hound.launch(until, false))? else {
         bail!(Problem::new(
             format!("another process is running the campaign in {}", hound.dir().display()),
             "`bloathound` attaches to it; --dir starts another"
@@ -61,6 +61,7 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
         "causes": summary.causes,
         "seconds": summary.elapsed.as_secs_f64(),
         "cpu": { "children": summary.children_cpu.as_secs_f64(), "own": process::own_cpu().as_secs_f64() },
+        "coverage": summary.coverage,
     });
     out.either(&object, || format!("{}; `bloathound` or `bloathound list` shows them", words(&summary)))?;
     result.map(|()| Exit::Done)

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::{Hound, Purpose};
+use super::Hound;
 use crate::campaign::{Campaign, Plan, Pool, Until};
-use crate::config::assets;
-use crate::domain::{Build, Comparison, Language, Origin, Problem, Program, Request};
+
+use crate::domain::{Build, Comparison, Language, Problem, Program, Request};
 use crate::generate;
 use crate::store::{self, Lock, Store};
 
@@ -16,18 +16,21 @@ pub enum Launch {
 }
 
 impl Hound {
-    pub fn language(&self) -> Language {
-        self.settings.flags.language.unwrap_or(Language::C)
-    }
-
     /// All that can be refused is refused before the workspace is made.
     pub fn launch(&self, until: Until, paused: bool) -> Result<Launch> {
         if store::is_running(self.dir()) {
             return Ok(Launch::Taken);
         }
         let (settings, generators) = (&self.settings, self.generators()?);
-        let comparisons = self.comparisons(self.language(), Purpose::Campaign)?;
-        self.try_out(&comparisons)?;
+        let (comparisons, problems) = self.campaign_comparisons()?;
+        let mut notices: Vec<String> = problems.iter().map(Problem::line).collect();
+        let guide = match self.guide(&comparisons) {
+            Err(error) if !error.is::<crate::process::Cancelled>() => {
+                notices.push(Problem::of(&error).line());
+                None
+            }
+            guide => guide?,
+        };
         let [hound, for_hosts, for_more] = [(); 3].map(|()| self.clone());
         let mut plan = Plan {
             lab: self.lab.clone(),
@@ -43,7 +46,8 @@ impl Hound {
             steering: settings.steering(),
             host: Box::new(move |language| for_hosts.host(language)),
             ignore: settings.file.ignore.clone(),
-            notices: Vec::new(),
+            notices,
+            guide,
             is_trusted: Box::new(move |comparison| hound.ensure_trusted(comparison.builds().map(Build::words)).is_ok()),
         };
         plan.check()?;
@@ -68,11 +72,8 @@ impl Hound {
     /// The pool. It starts no child, and opens no connection.
     pub fn generators(&self) -> Result<Pool> {
         let settings = &self.settings;
-        let seeds = |language| {
-            assets::seeds(language).into_iter().map(move |source| Program::single(language, source, Origin::default()))
-        };
         let setup = generate::Setup {
-            seeds: [Language::C, Language::Cpp].into_iter().flat_map(seeds).collect(),
+            seeds: self.all_seeds()?,
             steps: settings.file.chain_steps.get(),
             mutation: settings.flags.mutation.clone(),
             varies_options: settings.file.vary_options,
@@ -82,6 +83,15 @@ impl Hound {
             prompts: self.prompts(),
         };
         generate::create(settings.generators(), &setup)
+    }
+
+    /// A language of the config's whose seeds can't be read has none, and `campaign_comparisons` says why.
+    fn all_seeds(&self) -> Result<Vec<Program>> {
+        let of = |language| match self.seeds(language) {
+            Err(_) if matches!(language, Language::Custom(_)) => Ok(Vec::new()),
+            seeds => seeds,
+        };
+        Ok(self.languages().into_iter().map(of).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn own_generators(&self) -> Result<Vec<generate::Entry>> {

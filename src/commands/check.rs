@@ -64,8 +64,10 @@ impl Hound {
                 "leave it out; levels belong in --suspect and --reference"
             ));
         }
+        let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
+        let custom = self.settings.languages().into_iter().find(|language| language.has_suffix(suffix));
         let context = toolchain::anchor_arguments(context, Path::new("."));
-        let program = language::load(path, self.settings.flags.language, context)?;
+        let program = language::load(path, self.settings.only_language.or(custom), context)?;
         self.note_typed(program.context());
         Ok(Arc::new(program))
     }

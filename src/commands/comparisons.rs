@@ -23,41 +23,103 @@ impl Purpose {
     }
 }
 
+fn no_compiler(language: Language) -> Problem {
+    let (name, compiler) = match language {
+        Language::Rust => ("Rust", "rustc"),
+        Language::Swift => ("Swift", "swiftc"),
+        Language::Go => ("Go", "go"),
+        Language::Cpp => ("C++", "g++ or clang++"),
+        _ => ("C", "gcc or clang"),
+    };
+    Problem::new(
+        format!("found no {name} compiler on PATH"),
+        format!("install {compiler}, or name a compiler with --suspect and --reference"),
+    )
+}
+
 impl Hound {
-    /// They are all trusted.
-    pub fn comparisons(&self, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
-        if self.settings.flags.preset == Some(Preset::Paper)
-            && self.settings.flags.references.is_empty()
-            && self.settings.file.comparison.is_empty()
-        {
+    /// Those that the user has named, by flags, in the config or in the workspace.
+    fn named_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
+        let (flags, file) = (&self.settings.flags, &self.settings.file);
+        if flags.preset == Some(Preset::Paper) && flags.references.is_empty() && file.comparison.is_empty() {
             return Ok(vec![self.papers_comparison()?]);
         }
         if let Some(typed) = self.flagged_comparison(purpose)? {
             return Ok(vec![typed]);
         }
         let configured = self.configured_comparisons(purpose)?;
-        // The workspace's builds are for its campaign's language.
-        let store = if language == Language::C { Store::open(self.dir())? } else { None };
-        let choice = store.map(|store| store.get(Key::CHOICE)).transpose()?.flatten();
-        let mut comparisons = match choice.filter(|choice| choice.over == configured && !choice.comparisons.is_empty())
-        {
-            Some(choice) => self.rethreshold(choice.comparisons, |comparison| match purpose {
-                Purpose::Campaign => comparison.threshold,
-                Purpose::OneFile => Threshold::ANY_GROWTH,
-            }),
-            None if !configured.is_empty() => configured,
-            None => self
-                .rethreshold(self.discovered_comparisons(language)?, |comparison| purpose.threshold(comparison.kind)),
+        let choice = Store::open(self.dir())?.map(|store| store.get(Key::CHOICE)).transpose()?.flatten();
+        let Some(choice) = choice.filter(|choice| choice.over == configured && !choice.comparisons.is_empty()) else {
+            return Ok(configured);
         };
-        self.ensure_trusted(comparisons.iter().flat_map(Comparison::builds).map(Build::words))?;
-        if let Some(kind) = self.settings.flags.kind {
-            comparisons.retain(|comparison| comparison.kind == kind);
-            if comparisons.is_empty() {
-                bail!(Problem::new(
-                    format!("there is no `{kind}` comparison to make"),
-                    "name the builds with --suspect and --reference"
-                ));
+        self.ensure_trusted(choice.comparisons.iter().flat_map(Comparison::builds).map(Build::words))?;
+        Ok(self.rethreshold(choice.comparisons, |comparison| {
+            if purpose == Purpose::Campaign { comparison.threshold } else { Threshold::ANY_GROWTH }
+        }))
+    }
+
+    /// Those for one language. They are all trusted.
+    pub fn comparisons(&self, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
+        let mut comparisons = self.named_comparisons(purpose)?;
+        // gcc and clang know C from C++ by the suffix, and a flag is for whatever file comes with it.
+        let has_own = comparisons.iter().any(|one| one.language == language);
+        let will_do = |one: &Comparison| {
+            !has_own
+                && (self.settings.flags.suspect.is_some()
+                    || (one.language.is_c_family()
+                        && language.is_c_family()
+                        && !self.settings.file.comparison.is_empty()))
+        };
+        comparisons.retain(|one| one.language == language || will_do(one));
+        if comparisons.is_empty() {
+            comparisons = self.discovered_comparisons(language, purpose)?;
+        }
+        if comparisons.is_empty() {
+            bail!(no_compiler(language));
+        }
+        self.of_the_kind(comparisons.into_iter().map(|one| Comparison { language, ..one }).collect())
+    }
+
+    /// Those of a campaign, tried out. With none named, they are of each language that has a compiler, and what is
+    /// wrong with one of the config's leaves only that out.
+    pub fn campaign_comparisons(&self) -> Result<(Vec<Comparison>, Vec<Problem>)> {
+        let mut problems: Vec<Problem> =
+            self.settings.language_entries().filter_map(Result::err).map(|error| Problem::of(&error)).collect();
+        let mut comparisons = match self.settings.only_language {
+            Some(only) => self.comparisons(only, Purpose::Campaign)?,
+            None => self.named_comparisons(Purpose::Campaign)?,
+        };
+        self.try_out(&comparisons)?;
+        if comparisons.is_empty() {
+            let of = |&language: &Language| {
+                Ok(self.discovered_comparisons(language, Purpose::Campaign).and_then(|own| {
+                    self.try_out(&own)?;
+                    self.seeds(language).map(|_| own)
+                }))
+            };
+            for own in self.lab.map(&self.languages(), of)? {
+                match own {
+                    Err(error) if !error.is::<super::Untrusted>() && !error.is::<crate::process::Cancelled>() => {
+                        problems.push(Problem::of(&error))
+                    }
+                    own => comparisons.extend(own?),
+                }
             }
+        }
+        if comparisons.is_empty() {
+            bail!(problems.pop().unwrap_or_else(|| no_compiler(Language::C)));
+        }
+        Ok((self.of_the_kind(comparisons)?, problems))
+    }
+
+    fn of_the_kind(&self, mut comparisons: Vec<Comparison>) -> Result<Vec<Comparison>> {
+        let Some(kind) = self.settings.flags.kind else { return Ok(comparisons) };
+        comparisons.retain(|comparison| comparison.kind == kind);
+        if comparisons.is_empty() {
+            bail!(Problem::new(
+                format!("there is no `{kind}` comparison to make"),
+                "name the builds with --suspect and --reference"
+            ));
         }
         Ok(comparisons)
     }
@@ -91,13 +153,10 @@ impl Hound {
             .collect()
     }
 
-    fn discovered_comparisons(&self, language: Language) -> Result<Vec<Comparison>> {
-        let comparisons = toolchain::default_comparisons(&self.installed(language)?, language);
-        if comparisons.is_empty() {
-            let message = format!("found no {} compiler on PATH", language.to_string().to_uppercase());
-            bail!(Problem::new(message, "install gcc or clang, or name a compiler with --suspect and --reference"));
-        }
-        Ok(comparisons)
+    fn discovered_comparisons(&self, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
+        let mut comparisons = toolchain::default_comparisons(&self.installed(language)?, language);
+        comparisons.extend(self.comparison_for(language)?);
+        Ok(self.rethreshold(comparisons, |comparison| purpose.threshold(comparison.kind)))
     }
 
     pub(super) fn flagged_comparison(&self, purpose: Purpose) -> Result<Option<Comparison>> {
@@ -131,7 +190,7 @@ impl Hound {
 
     /// Paths in a config start from its folder.
     pub(super) fn configured_build(&self, text: &str) -> Result<Build> {
-        let build = toolchain::anchor(Build::parse(text)?, self.settings.path.parent().unwrap_or(Path::new(".")));
+        let build = toolchain::anchor(Build::parse(text)?, self.settings.base());
         if self.settings.flags.config.is_some() {
             self.note_typed(build.words());
         }
@@ -182,7 +241,7 @@ impl Hound {
             .unwrap_or(Kind::Pipeline);
         let named =
             entry.and_then(|entry| entry.language.as_deref()).map(|name| self.settings.language(name)).transpose()?;
-        let language = named.unwrap_or_else(|| self.language());
+        let language = named.map_or_else(|| self.language_of(&suspect), Ok)?;
         Ok(Comparison {
             kind,
             suspect,

@@ -4,7 +4,9 @@ mod campaign;
 mod chain;
 mod check;
 mod comparisons;
+mod corpus;
 mod inbox;
+mod languages;
 mod models;
 mod reduce;
 mod report;
@@ -63,7 +65,7 @@ impl Hound {
         lab.may_go_unconfined = settings.file.unsandboxed && settings.flags.config.is_some();
         let variables = settings.file.model.iter().map(|model| model.key_env.as_str());
         variables.chain([crate::config::KEY_VARIABLE]).for_each(crate::process::Secret::withhold);
-        Ok(Self {
+        let mut hound = Self {
             settings: Arc::new(settings),
             lab,
             is_exploring: false,
@@ -71,7 +73,9 @@ impl Hound {
             hosts: Arc::default(),
             accepted: Arc::default(),
             recipients: Arc::default(),
-        })
+        };
+        hound.lab.demanglers = Arc::new(hound.demanglers());
+        Ok(hound)
     }
 
     /// The same, with its work cancelled by `control`.
@@ -110,6 +114,11 @@ impl Hound {
             return Ok(installed.clone());
         }
         let installed = toolchain::discover(&self.lab, language)?;
+        // What was found on this machine needs no accepting, even by its path.
+        installed
+            .iter()
+            .flat_map(|one| one.levels.iter().map(|level| one.at(level)))
+            .for_each(|build| self.note_typed(build.words()));
         known().insert(language, installed.clone());
         Ok(installed)
     }

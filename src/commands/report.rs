@@ -94,7 +94,7 @@ impl Hound {
         self.ensure_shared(&finding.program, Recipient::Link)?;
         let none = || {
             Problem::new(
-                "Compiler Explorer lacks these compilers, or the program has headers or is too long",
+                "links are made only for gcc and clang, and for a short program with no headers",
                 "reduce it first",
             )
         };
@@ -136,7 +136,7 @@ impl Hound {
                 (_, None) => return Ok(None),
             };
             let has_level = now.sides()[usize::from(!own)].outcome != Outcome::Rejected
-                || one.levels.contains(&&*format!("-{}", blamed.build.level()));
+                || one.levels.contains(&&*blamed.build.level_flag().unwrap_or_default());
             Ok(has_level.then(|| Version {
                 compiler: one.compiler.clone(),
                 is_bad: now.verdict == judgement.verdict,
@@ -152,7 +152,7 @@ impl Hound {
 }
 
 /// A folder that the user names is written to only if it is empty, or has been written to like this before.
-fn ensure_free(folder: &Path, sign: &str) -> Result<()> {
+pub(super) fn ensure_free(folder: &Path, sign: &str) -> Result<()> {
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !folder.join(sign).exists() {
         bail!(Problem::new(format!("{} holds other files", folder.display()), "name a new or an empty folder"));
     }

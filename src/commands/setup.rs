@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Hound, Purpose};
+use super::Hound;
 use crate::config::{self, Flags};
 use crate::domain::{Hint, Language, Problem, counted};
 use crate::process::Scratch;
@@ -34,8 +34,17 @@ impl Hound {
     pub fn doctor(&self) -> Result<Vec<Checkup>> {
         let mut lines = Vec::new();
         let mut say = |topic, health, text: String| lines.push(Checkup { topic, health, text });
-        for language in [Language::C, Language::Cpp] {
-            for one in self.installed(language)? {
+        for language in Language::BUILT_IN {
+            let installed = self.installed(language)?;
+            if installed.is_empty() {
+                say("compiler", Health::Note, format!("none for {language} is on PATH"));
+            }
+            for one in installed {
+                if let Some(Err(error)) =
+                    one.at("").is_go().then(|| crate::toolchain::coverage::check(&self.lab, &one.at("")))
+                {
+                    say("compiler", Health::Note, Problem::of(&error).line());
+                }
                 let (compiler, target) = (&one.compiler, one.compiler.target.as_deref().unwrap_or("?"));
                 say(
                     "compiler",
@@ -45,17 +54,17 @@ impl Hound {
                         one.name,
                         compiler.family,
                         compiler.version(),
-                        one.levels.join(" ")
+                        one.levels.join(" ").trim()
                     ),
                 );
             }
         }
-        let comparisons =
-            self.comparisons(self.language(), Purpose::Campaign).and_then(|all| self.try_out(&all).map(|()| all));
+        let comparisons = self.campaign_comparisons();
         self.lab.control.check()?;
         match comparisons {
             Err(error) => say("comparison", Health::Missing, Problem::of(&error).line()),
-            Ok(comparisons) => {
+            Ok((comparisons, problems)) => {
+                problems.iter().for_each(|problem| say("language", Health::Missing, problem.line()));
                 for comparison in comparisons {
                     let threshold = comparison.threshold;
                     say(

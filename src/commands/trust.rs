@@ -67,6 +67,9 @@ impl Hound {
         for entry in &self.settings.file.generator {
             commands.push(self.configured_build(&entry.command)?.words().to_vec());
         }
+        for entry in self.settings.language_entries().flatten() {
+            commands.extend(self.commands_of(&entry)?);
+        }
         commands.extend(self.named_models()?.iter().map(super::models::words));
         if let Some(store) = Store::open(self.dir())? {
             let chosen = store.get(Key::CHOICE)?.unwrap_or_default().comparisons;
@@ -85,7 +88,8 @@ impl Hound {
 /// A compiler from `PATH` with flags that can't load, run or write anything, or a context of the same sort.
 fn is_harmless(words: &[String]) -> bool {
     let is_plain = |flag: &String| {
-        let known = ["-O", "-m", "-fno-", "-std=", "--target="].iter().any(|start| flag.starts_with(start));
+        let known =
+            ["-O", "-Copt-level=", "-m", "-fno-", "-std=", "--target="].iter().any(|start| flag.starts_with(start));
         known
             && !flag.starts_with("-mllvm")
             && !flag.starts_with("-mmlir")
@@ -93,6 +97,7 @@ fn is_harmless(words: &[String]) -> bool {
             && !flag.contains('/')
     };
     match words.split_first() {
+        Some((driver, flags)) if driver == "go" => flags.iter().all(|flag| flag == "-N"),
         Some((driver, flags)) if toolchain::is_compiler_name(driver) => flags.iter().all(is_plain),
         // A build that poses as a context would have its first word run as a path.
         Some((first, _)) => !first.contains('/') && language::is_plain_context(words),

@@ -29,6 +29,7 @@ pub struct ConfigFile {
     pub steering: bool,
     pub equal_budget: bool,
     pub vary_options: bool,
+    pub coverage: bool,
     pub ignore: Vec<String>,
     pub unsandboxed: bool,
     pub theme: String,
@@ -37,6 +38,8 @@ pub struct ConfigFile {
     pub comparison: Vec<ComparisonEntry>,
     pub generator: Vec<GeneratorEntry>,
     pub model: Vec<ModelEntry>,
+    /// Each is read on its own, so that a bad one stops nothing else.
+    pub language: Vec<toml::Table>,
 }
 
 impl Default for ConfigFile {
@@ -62,6 +65,8 @@ impl Default for ConfigFile {
             comparison: Vec::new(),
             generator: Vec::new(),
             model: Vec::new(),
+            language: Vec::new(),
+            coverage: true,
         }
     }
 }

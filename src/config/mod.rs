@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod file;
+mod language;
 pub mod trust;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,9 @@ use anyhow::Result;
 
 pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
 
-use crate::domain::{Kind, Language, Measure, Seed, Threshold};
+pub use language::LanguageEntry;
+
+use crate::domain::{Kind, Language, Measure, Problem, Seed, Threshold};
 
 pub const DEFAULT_FILE: &str = "bloathound.toml";
 pub const DEFAULT_DIR: &str = ".bloathound";
@@ -28,7 +31,9 @@ pub struct Flags {
     pub references: Vec<String>,
     pub kind: Option<Kind>,
     pub generators: Vec<String>,
-    pub language: Option<Language>,
+    pub language: Option<String>,
+    /// Folders of programs to start from, in place of the built-in ones.
+    pub seeds: Vec<PathBuf>,
     pub seed: Option<Seed>,
     pub jobs: Option<usize>,
     pub min_bytes: Option<u64>,
@@ -67,6 +72,8 @@ pub struct Settings {
     pub file: ConfigFile,
     /// Where the config file is, or would be.
     pub path: PathBuf,
+    /// The one that the flags name.
+    pub only_language: Option<Language>,
 }
 
 impl Settings {
@@ -76,16 +83,35 @@ impl Settings {
             (flags.config.is_some() || path.exists()).then_some(&path),
             flags.preset.map_or("", Preset::config),
         )?;
-        Ok(Self { flags, file, path })
+        let mut settings = Self { flags, file, path, only_language: None };
+        settings.only_language = settings.flags.language.as_deref().map(|name| settings.language(name)).transpose()?;
+        Ok(settings)
     }
 
-    /// The language that an entry of the config names.
+    /// The config's languages, each with what is wrong with it if it can't be used.
+    pub fn language_entries(&self) -> impl Iterator<Item = Result<LanguageEntry>> {
+        self.file.language.iter().map(LanguageEntry::read)
+    }
+
+    pub fn languages(&self) -> Vec<Language> {
+        Language::BUILT_IN.into_iter().chain(self.language_entries().flatten().map(|entry| entry.language())).collect()
+    }
+
+    /// The folder that the config's paths start from.
+    pub fn base(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new("."))
+    }
+
+    /// The language that a flag or an entry of the config names.
     pub fn language(&self, name: &str) -> Result<Language> {
-        crate::domain::Hint::hint(
-            name.to_lowercase().parse(),
-            || format!("there is no language `{name}`"),
-            "choose c or c++",
-        )
+        let known = self.languages();
+        let unknown = || {
+            let hint = format!("choose from {}", known.iter().map(Language::to_string).collect::<Vec<_>>().join(", "));
+            self.language_entries()
+                .find_map(Result::err)
+                .unwrap_or_else(|| Problem::new(format!("there is no language `{name}`"), hint).into())
+        };
+        known.iter().copied().find(|language| language.is_called(name)).ok_or_else(unknown)
     }
 
     pub fn dir(&self) -> &Path {
@@ -137,4 +163,9 @@ impl Settings {
 /// The user's own folder for bloathound's settings, or for its data.
 fn user_folder(choose: fn(&etcetera::base_strategy::Xdg) -> PathBuf) -> Option<PathBuf> {
     etcetera::base_strategy::Xdg::new().ok().map(|folders| choose(&folders).join("bloathound"))
+}
+
+/// Where what is built once is kept.
+pub fn cache_folder() -> PathBuf {
+    user_folder(etcetera::BaseStrategy::cache_dir).unwrap_or_else(|| "/nonexistent".into())
 }

@@ -90,10 +90,30 @@ impl Build {
         Self::from_words(words)
     }
 
-    /// The optimisation level that counts, such as `Os`.
-    pub fn level(&self) -> &str {
-        let last = self.argv().iter().rfind(|word| word.starts_with("-O"));
-        last.map_or("O0", |word| &word[1..])
+    /// The name of its compiler's file.
+    pub fn name(&self) -> &str {
+        self.driver().rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Go's driver is asked everything in words of its own, so it is known by its name.
+    pub fn is_go(&self) -> bool {
+        self.name() == "go" || self.name().starts_with("go1.")
+    }
+
+    /// The flag for the optimisation level that counts, such as `-Os`, as one word.
+    pub fn level_flag(&self) -> Option<String> {
+        let last = self.argv().iter().rfind(|word| self.is_level(word))?;
+        Some(last.find("opt-level=").map_or_else(|| last.clone(), |at| format!("-C{}", &last[at..])))
+    }
+
+    fn is_level(&self, word: &str) -> bool {
+        word.starts_with("-O") || word.contains("opt-level=") || (word == "-N" && self.is_go())
+    }
+
+    /// The same in short, such as `Os`.
+    pub fn level(&self) -> String {
+        let unset = || if self.is_go() { "opt" } else { "O0" }.to_owned();
+        self.level_flag().map_or_else(unset, |flag| flag[1..].replace("Copt-level=", "O"))
     }
 
     /// The compiler with its target flags: no level, and no place for the source or the object.
@@ -102,7 +122,9 @@ impl Build {
         for word in &self.words {
             if word.contains("{src}") || word.contains("{obj}") {
                 words.pop_if(|last| last == "-o");
-            } else if !word.starts_with("-O") && word != "-c" {
+            } else if self.is_level(word) {
+                words.pop_if(|last| last == "-C" && word.starts_with("opt-level"));
+            } else if word != "-c" {
                 words.push(word.clone());
             }
         }
@@ -128,6 +150,9 @@ impl std::fmt::Display for Build {
 pub enum Family {
     Gcc,
     Clang,
+    Rustc,
+    Swiftc,
+    Go,
     /// Takes `-c FILE -o FILE`, and says nothing more about itself.
     Other,
 }
@@ -140,6 +165,13 @@ pub struct Compiler {
     pub target: Option<String>,
 }
 
+impl Family {
+    /// These take the same options, more or less.
+    pub fn is_like_cc(self) -> bool {
+        matches!(self, Self::Gcc | Self::Clang)
+    }
+}
+
 impl Compiler {
     pub fn version(&self) -> &str {
         self.version.as_deref().unwrap_or("?")
@@ -150,8 +182,10 @@ impl Compiler {
         self.version().split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok()).collect()
     }
 
+    /// The part of the version that names a release.
     pub fn major(&self) -> &str {
-        self.version().split('.').next().unwrap_or_default()
+        let parts = if matches!(self.family, Family::Rustc | Family::Go | Family::Swiftc) { 2 } else { 1 };
+        self.version().match_indices('.').nth(parts - 1).map_or(self.version(), |(end, _)| &self.version()[..end])
     }
 
     /// The target without its vendor, which gcc and clang spell differently.

@@ -46,7 +46,7 @@ impl std::fmt::Display for Comparison {
         }
         let bare = self.suspect.bare();
         let name = |build: &Build| match build.bare() == bare {
-            true => format!("-{}", build.level()),
+            true => build.level_flag().unwrap_or_else(|| build.to_string()),
             false => build.to_string(),
         };
         let references: Vec<String> = self.references.iter().map(name).collect();

@@ -33,6 +33,9 @@ pub struct Judgement {
     pub signature: String,
     /// What else the reader should know, such as defaults that make the comparison unfair.
     pub notes: Vec<String>,
+    /// Readable names for the symbols that only an outside tool can demangle.
+    #[serde(default)]
+    pub names: std::collections::BTreeMap<String, String>,
 }
 
 impl Judgement {
@@ -154,10 +157,7 @@ impl Finding {
     pub fn builds_label(&self) -> String {
         let judgement = &self.judgement;
         let [suspect, reference] = judgement.sides();
-        let name = |side: &Measurement| match side.compiler.version {
-            Some(_) => format!("{} {}", side.compiler.family, side.compiler.major()),
-            None => side.build.driver().rsplit('/').next().unwrap_or_default().to_owned(),
-        };
+        let name = Measurement::name;
         let (ours, theirs) = (&suspect.compiler, &reference.compiler);
         let label = match (judgement.failed(), judgement.comparison.kind) {
             (Some(side), _) => format!("{} {}", name(side), side.build.level()),

@@ -23,6 +23,7 @@ pub struct Live {
     /// The part of that which went to children.
     pub children_cpu: f64,
     pub timeline: Vec<Sample>,
+    pub coverage: Option<Coverage>,
     pub comparisons: Vec<Comparison>,
     /// The latest things that the user should know.
     pub notices: Vec<String>,
@@ -165,6 +166,35 @@ pub struct Sample {
     pub seconds: f64,
     pub findings: u64,
     pub causes: u64,
+    /// Statements of the compiler that programs have reached.
+    #[serde(default)]
+    pub covered: u64,
+}
+
+/// How much of Go's compiler the programs reach, in statements.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Coverage {
+    pub statements: u64,
+    /// By any program.
+    pub covered: u64,
+    /// By one, on average, in this run.
+    pub mean: f64,
+    /// Programs that reached something new.
+    pub queue: u64,
+}
+
+impl std::fmt::Display for Coverage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let share = |part: f64| part * 100.0 / self.statements.max(1) as f64;
+        write!(
+            f,
+            "{:.2}% of Go's compiler is covered, {:.2}% by a program on average; {} in the queue",
+            share(self.covered as f64),
+            share(self.mean),
+            self.queue
+        )
+    }
 }
 
 /// What an explorer asks of the process that owns the campaign.

@@ -23,6 +23,14 @@ pub struct Measurement {
 }
 
 impl Measurement {
+    /// `gcc 12`
+    pub fn name(&self) -> String {
+        match self.compiler.version {
+            Some(_) => format!("{} {}", self.compiler.family, self.compiler.major()),
+            None => self.build.name().to_owned(),
+        }
+    }
+
     pub fn size(&self, measure: &Measure) -> Option<u64> {
         self.sizes.as_ref().map(|sizes| sizes.judged(measure))
     }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ProgramId;
+use super::{Language, ProgramId};
 
 /// Named files of bytes, with all that is needed to compile them.
 #[derive(Debug, Clone, PartialEq)]
@@ -152,48 +152,5 @@ impl Seed {
 
     pub fn rng(self) -> rand::rngs::ChaCha8Rng {
         rand::SeedableRng::seed_from_u64(self.0)
-    }
-}
-
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-    Default,
-)]
-pub enum Language {
-    #[default]
-    #[serde(rename = "c")]
-    #[strum(serialize = "c")]
-    C,
-    #[serde(rename = "c++", alias = "cpp")]
-    #[strum(to_string = "c++", serialize = "cpp")]
-    Cpp,
-}
-
-impl Language {
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::C => "c",
-            Self::Cpp => "cpp",
-        }
-    }
-
-    pub fn of_suffix(suffix: &str) -> Option<Self> {
-        match suffix {
-            "c" | "i" => Some(Self::C),
-            "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" => Some(Self::Cpp),
-            _ => None,
-        }
     }
 }

@@ -60,11 +60,14 @@ impl Chains {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn next_chain(&self, seed: Seed, language: Language) -> Option<Vec<Arc<Program>>> {
+    fn next_chain(&self, seed: Seed, order: &Order) -> Option<Vec<Arc<Program>>> {
         let (mut state, mut rng) = (self.state(), seed.nth(0).rng());
-        let is_its = |program: &&Arc<Program>| program.language() == language;
+        let is_its = |program: &&Arc<Program>| program.language() == order.language;
         if let Some(at) = state.waiting.iter().rposition(|chain| chain.first().filter(is_its).is_some()) {
             return Some(state.waiting.swap_remove(at));
+        }
+        if let Some(queued) = order.guide.and_then(|guide| guide.draw(seed)) {
+            return Some(vec![queued]);
         }
         let finding = state
             .roots
@@ -78,7 +81,7 @@ impl Chains {
 }
 
 /// A seed as the start of one generator's chains.
-pub(super) fn root(seed: &Program, generator: &str) -> Arc<Program> {
+pub fn root(seed: &Program, generator: &str) -> Arc<Program> {
     let mut root = seed.clone();
     root.origin.generator = Some(generator.to_owned());
     Arc::new(root)
@@ -107,7 +110,7 @@ impl Generator for Chains {
 
     fn generate(&self, order: &Order) -> Result<Harvest> {
         let step = |&seed: &Seed| {
-            let ancestors = self.next_chain(seed, order.language)?;
+            let ancestors = self.next_chain(seed, order)?;
             let (mut program, mutation) = mutate::any(ancestors.last()?, seed, |mutation| {
                 self.allows(mutation.name) * order.steering.weight(mutation.name)
             })?;
@@ -161,7 +164,7 @@ mod tests {
             (&Steering::default(), &Default::default(), &crate::validate::Host::new(&[], Language::C, false));
         let depth = |seed| {
             let candidate = chains
-                .generate(&Order { seeds: &[Seed(seed)], language: Language::C, steering, lab, host })
+                .generate(&Order { seeds: &[Seed(seed)], language: Language::C, steering, lab, host, guide: None })
                 .unwrap()
                 .candidates
                 .remove(0);

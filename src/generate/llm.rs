@@ -69,8 +69,8 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 }
 
 impl Asker {
-    fn request(&self, language: Language, seed: Seed) -> Result<(Request, Question)> {
-        let mut rng = seed.rng();
+    fn request(&self, order: &Order, seed: Seed) -> Result<(Request, Question)> {
+        let (language, mut rng) = (order.language, seed.rng());
         let mut instructions = self.prompts.instructions(language);
         instructions.retain(|one| {
             self.only.as_ref().map_or(self.method == CHAIN || !one.asks_for_dead_code(), |only| *only == one.name)
@@ -88,7 +88,12 @@ impl Asker {
             .filter(|seed| seed.language() == language)
             .choose(&mut rng)
             .map(|seed| vec![Arc::clone(seed)]);
-        let chain = resumed.or(fresh).ok_or_else(|| anyhow::anyhow!("there is no seed in {language}"))?;
+        let queued = order.guide.filter(|_| self.method == COMPLETE).and_then(|guide| guide.draw(seed));
+        let chain = queued
+            .map(|queued| vec![queued])
+            .or(resumed)
+            .or(fresh)
+            .ok_or_else(|| anyhow::anyhow!("there is no seed in {language}"))?;
         let mut request = Request { chain, instruction, ending: String::new(), seed };
         let source = request.last().text().into_owned();
         let render = |name| self.prompts.render(language, name, &source, &request.instruction.text, seed);
@@ -116,7 +121,7 @@ impl Asker {
             SINGLE => model::step(&blank, name, "", exchange),
             _ => model::completion(&blank, name, &request.ending, exchange),
         };
-        program.origin.seed = Some(request.seed);
+        (program.origin.generator, program.origin.seed) = (Some(self.method.to_owned()), Some(request.seed));
         if self.method != CHAIN {
             program.origin = Origin { parent: None, mutation: None, ..program.origin };
             return Ok(Candidate::new(program, Vec::new()));
@@ -193,7 +198,7 @@ impl Generator for Asker {
         let seeds = if harvest.candidates.is_empty() { order.seeds } else { &[] };
         for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| self.gate.enter().ok())) {
             let ((request, question), state, control) =
-                (self.request(order.language, seed)?, Arc::clone(&self.state), order.lab.control.clone());
+                (self.request(order, seed)?, Arc::clone(&self.state), order.lab.control.clone());
             lock(&state).in_flight += 1;
             std::thread::Builder::new().spawn(move || {
                 let answer = ticket.ask(question, &control);

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod chains;
 mod command;
 pub mod csmith;
+mod guide;
 mod llm;
 mod outside;
 mod steering;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 pub use command::Entry;
+pub use guide::{Guide, Queued};
 pub use steering::Steering;
 
 use crate::domain::{Comparison, Finding, Kind, Language, Problem, Program, Seed, Tally};
@@ -102,6 +104,8 @@ pub struct Order<'a> {
     pub steering: &'a Steering,
     pub lab: &'a Lab,
     pub host: &'a Host,
+    /// Where there is one for this language, programs start from its queue.
+    pub guide: Option<&'a Guide>,
 }
 
 #[derive(Default)]

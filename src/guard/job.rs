@@ -135,13 +135,15 @@ impl Keeper<'_> {
         (self.job.on_step)(best)
     }
 
-    fn reduce(&self, enough: usize) -> Result<()> {
+    fn reduce(&mut self, enough: usize) -> Result<()> {
         let from = self.best().finding.clone();
+        self.guard.notices_being_misled(&from.program)?;
         let grown = report::size_rows(&from.judgement).into_iter().filter(|row| row.depth == 2 && row.growth() > 0);
         let functions =
             grown.map(|row| row.name.split(['.', '(']).next().unwrap_or_default().to_owned()).take(FOCUSED).collect();
         let flattened = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)?;
-        reduce::reduce(&from.program, self, &Hints { flattened, functions, enough }).map(drop)
+        let reached = reduce::reduce(&from.program, self, &Hints { flattened, functions, enough })?;
+        if enough == 0 && self.guard.notices_being_misled(&reached)? { self.reduce(0) } else { Ok(()) }
     }
 
     fn hand_to(&self, tool: &Tool) -> Result<()> {

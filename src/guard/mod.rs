@@ -43,6 +43,8 @@ pub struct Guard<'a> {
     standard: Standard,
     flaws: language::Flaws,
     dead: Option<DeadCode>,
+    /// Whether a batch has given other sizes than a compile alone, as it can where inlining is at its limits.
+    is_misled: bool,
 }
 
 impl<'a> Guard<'a> {
@@ -99,6 +101,7 @@ impl<'a> Guard<'a> {
             lab: lab.clone(),
             host,
             culprit: None,
+            is_misled: false,
             strict,
             standard,
             flaws: language::Flaws::of(program),

@@ -17,9 +17,17 @@ const BATCH_BYTES: usize = 16 << 10;
 impl Guard<'_> {
     fn can_batch(&self, program: &Program) -> bool {
         self.start.verdict == Verdict::Size
+            && !self.is_misled
             && self.start.sides().iter().all(|side| family::batch_flags(&side.compiler, &side.build).is_some())
             && program.source().len() * 4 <= BATCH_BYTES
             && batch::member(program, 0).is_some()
+    }
+
+    /// Tries the screen on a program that is known to pass. If that is refused, it batches no more, and says so.
+    pub(super) fn notices_being_misled(&mut self, program: &Program) -> Result<bool> {
+        let is_misled = self.can_batch(program) && self.screen(&[program, program])? != [true, true];
+        self.is_misled |= is_misled;
+        Ok(is_misled)
     }
 
     pub(super) fn width(&self, program: &Program) -> usize {

@@ -69,6 +69,7 @@ impl Judge {
             against: (comparison.kind == Kind::DeadCode).then(|| other.id().clone()),
             signature: String::new(),
             notes: Vec::new(),
+            names: Default::default(),
         };
         if let Some(failed) = judgement.failed() {
             let message = failed.message.as_deref().unwrap_or_default();
@@ -82,6 +83,9 @@ impl Judge {
             if matches!(comparison.kind, Kind::Cross | Kind::Version) {
                 judgement.notes = lab.unfairness([&suspect.build, &reference.build])?;
             }
+        }
+        if judgement.verdict == Verdict::Size || lab.is_by_hand() {
+            judgement.names = lab.demangle(subject.program.language(), [suspect, reference])?;
         }
         Ok(judgement)
     }

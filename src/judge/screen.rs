@@ -162,7 +162,7 @@ impl<'a> Screen<'a> {
             sized.into_iter().for_each(|number| known[number] = Some(Estimate::Compiled(shares[number])));
             return self.alone(lab, build, &empty, known);
         }
-        let blamed = batch::blamed(&measurement.output);
+        let blamed = batch::blamed(&joined, &measurement.output);
         let (named, rest): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|number| blamed.contains(number));
         match measurement.outcome {
             // Halving would wait out the limit once for each step.

@@ -20,11 +20,12 @@ pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Re
     let mut room = LARGEST_SOURCE;
     let main = tidy(&std::path::absolute(path).hint(|| format!("can't read `{}`", path.display()), "check the path")?);
     let bytes = read(path, &mut room)?;
-    let by_suffix = path.extension().and_then(|suffix| Language::of_suffix(suffix.to_str()?));
+    let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
+    let by_suffix = language.into_iter().chain(Language::BUILT_IN).find(|language| language.has_suffix(suffix));
     let Some(language) = language.or(by_suffix) else {
         bail!(Problem::new(
             format!("the suffix of {} names no language that bloathound knows", path.display()),
-            "pass --language c or --language c++"
+            "name it with --language, or describe it in a [[language]] of the config"
         ));
     };
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
@@ -33,7 +34,7 @@ pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Re
 
     let folders = include_folders(&context);
     let mut headers: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
-    let mut open = included(&main, &bytes, &folders);
+    let mut open = if language.is_c_family() { included(&main, &bytes, &folders) } else { Vec::new() };
     while let Some(header) = open.pop() {
         if header != main && !headers.contains_key(&header) && header.is_file() {
             let text = read(&header, &mut room)?;

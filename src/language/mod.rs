@@ -2,15 +2,28 @@
 
 pub mod batch;
 pub mod c;
+pub mod cpp;
+mod dialect;
+pub mod go;
+mod grafts;
 mod load;
 mod patch;
+pub mod phrases;
+mod prune;
+mod rust;
+mod swift;
+mod syntax;
 mod text;
 
+use std::collections::BTreeSet;
+
+use dialect::{Dialect, dialect};
 pub use load::{LARGEST_SOURCE, load};
 pub use patch::{Pass, Patch};
+use syntax::Source;
 pub use text::{closed, runs_of_tokens, tokens};
 
-use crate::domain::{Language, Program, Seed};
+use crate::domain::{Language, Origin, Program, Seed};
 
 #[derive(Debug)]
 pub struct Mutation {
@@ -19,14 +32,30 @@ pub struct Mutation {
     /// Whether all that it adds provably never runs.
     pub adds_dead_code: bool,
     /// The new main file, unless there is nothing to work on.
-    pub apply: fn(&[u8], Seed) -> Option<Vec<u8>>,
+    pub apply: fn(&Mutation, &Program, Seed) -> Option<Vec<u8>>,
 }
 
 pub fn mutations(language: Language) -> &'static [Mutation] {
-    match language {
-        Language::C => c::mutations::CATALOGUE,
-        Language::Cpp => &[],
-    }
+    if language == Language::C { c::mutations::CATALOGUE } else { grafts::catalogue(language) }
+}
+
+/// A small program with a loop and a call, which any build takes.
+pub fn sample(language: Language) -> Option<Program> {
+    Some(Program::single(language, dialect(language)?.sample, Origin::default()))
+}
+
+pub fn how_to_export(language: Language) -> &'static str {
+    dialect(language).map_or("export one function", |dialect| dialect.how_to_export)
+}
+
+/// What in the program could be undefined, or have no one meaning, by its words alone.
+pub fn risk(program: &Program) -> Option<&'static str> {
+    (dialect(program.language())?.risk)(program)
+}
+
+/// Whether the language rules out undefined behaviour in all but what [`risk`] names.
+pub fn is_safe(language: Language) -> bool {
+    dialect(language).is_some() && !language.is_c_family()
 }
 
 /// Whether the program is its parent with dead code added.
@@ -41,22 +70,26 @@ pub fn is_dead_step(program: &Program) -> bool {
 pub fn reductions(program: &Program) -> Vec<Pass> {
     /// Past this, there are too many tokens to try each.
     const FEW_TOKENS: usize = 4 << 10;
-    let mut passes = c::reductions::PASSES.to_vec();
+    let mut passes = dialect(program.language()).map_or(&[][..], |dialect| dialect.reductions).to_vec();
     if !Flaws::of(program).parses {
-        passes.insert(2, text::lines);
+        passes.insert(passes.len().min(2), text::lines);
         passes.extend((program.source().len() <= FEW_TOKENS).then_some::<Pass>(text::few_tokens));
     }
     passes
 }
 
 /// Ways to make a program that is as small as it gets easier to read.
-pub fn polish(_: Language) -> &'static [Pass] {
-    &c::reductions::POLISH
+pub fn polish(language: Language) -> &'static [Pass] {
+    if language.is_c_family() { &c::reductions::POLISH } else { &[text::without_empty_lines] }
 }
 
 /// Cuts that leave only one of `functions`.
 pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
-    c::reductions::focus(program.language(), program.source(), functions)
+    if program.language().is_c_family() {
+        c::reductions::focus(program.language(), program.source(), functions)
+    } else {
+        Vec::new()
+    }
 }
 
 /// What can be seen to be wrong with a program without compiling it.
@@ -64,33 +97,45 @@ pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
 pub struct Flaws {
     pub parses: bool,
     endless_loops: usize,
+    is_safe: bool,
 }
 
 impl Flaws {
     pub fn of(program: &Program) -> Self {
-        let source = c::Source::of(program);
+        let source = Source::of(program);
         Self {
             parses: source.as_ref().is_some_and(|source| !source.root().has_error()),
-            endless_loops: source.as_ref().map_or(0, c::loops::endless),
+            endless_loops: source
+                .as_ref()
+                .zip(dialect(program.language()))
+                .map_or(0, |(source, dialect)| (dialect.endless_loops)(source)),
+            is_safe: is_safe(program.language()) && risk(program).is_none(),
         }
     }
 
     pub fn is_within(self, other: Self) -> bool {
-        self.parses >= other.parses && self.endless_loops <= other.endless_loops
+        self.parses >= other.parses && self.is_safe >= other.is_safe && self.endless_loops <= other.endless_loops
     }
 }
 
 pub fn complexity(program: &Program) -> usize {
-    c::Source::of(program).map_or(0, |source| source.complexity())
+    Source::of(program).map_or_else(|| tokens(program.source()).len(), |source| source.complexity())
 }
 
 /// The names of the functions that it defines.
-pub fn functions(program: &Program) -> std::collections::BTreeSet<String> {
-    c::Source::of(program).map(|source| source.functions()).unwrap_or_default()
+pub fn functions(program: &Program) -> BTreeSet<String> {
+    let Some((source, dialect)) = Source::of(program).zip(dialect(program.language())) else { return BTreeSet::new() };
+    let defined = source.nodes().filter(|node| dialect.is_function(*node));
+    defined
+        .filter_map(|node| node.child_by_field_name("name").or_else(|| c::function_name(node)))
+        .map(|name| source.text(name).to_owned())
+        .collect()
 }
 
 pub fn defines_function(program: &Program) -> bool {
-    c::Source::of(program).is_some_and(|source| source.nodes().any(|node| node.kind() == "function_definition"))
+    Source::of(program)
+        .zip(dialect(program.language()))
+        .is_some_and(|(source, dialect)| source.nodes().any(|node| dialect.is_function(node)))
 }
 
 /// Arguments that can't make a compiler run or write anything of a stranger's choosing.
@@ -127,7 +172,7 @@ pub fn leaves_open(program: &Program) -> Option<&'static str> {
     if asks.iter().any(|word| program.text().contains(word)) {
         return Some("it asks about its compiler or prints an address");
     }
-    c::Source::parse(program.source())
+    Source::of(program)
         .is_none_or(|source| c::order::may_depend_on_order(&source))
         .then_some("it may depend on the order of evaluation")
 }

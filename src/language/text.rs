@@ -92,6 +92,12 @@ pub fn lines(_: Language, source: &[u8]) -> Vec<Patch> {
     patches
 }
 
+pub fn without_empty_lines(_: Language, source: &[u8]) -> Vec<Patch> {
+    let lines = source.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    let tidy: Vec<u8> = lines.flat_map(|line| [line, b"\n"]).flatten().copied().collect();
+    if tidy == source { Vec::new() } else { vec![Patch::new("format", [(0..source.len(), tidy)])] }
+}
+
 /// One, two or three tokens in a row.
 pub fn few_tokens(_: Language, source: &[u8]) -> Vec<Patch> {
     let tokens = tokens(source);

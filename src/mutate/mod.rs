@@ -20,7 +20,7 @@ pub fn find(program: &Program, name: &str) -> Result<&'static Mutation> {
 
 /// `None` if the mutation finds nothing to work on, or would make the program simpler.
 pub fn apply(program: &Program, mutation: &Mutation, seed: Seed) -> Option<Program> {
-    let source = (mutation.apply)(program.source(), seed)?;
+    let source = (mutation.apply)(mutation, program, seed)?;
     let mut child = program.child(source, mutation.name);
     child.origin.seed = Some(seed);
     (child.id() != program.id() && language::complexity(&child) >= language::complexity(program)).then_some(child)

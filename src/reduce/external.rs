@@ -45,7 +45,7 @@ impl Tool {
     }
 
     pub fn name(&self) -> &str {
-        self.0.driver().rsplit('/').next().unwrap_or_default()
+        self.0.name()
     }
 
     /// Runs the tool to its end. `test` hears of each candidate, and last of what the tool left.

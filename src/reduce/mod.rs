@@ -16,7 +16,7 @@ use crate::language::{self, Patch};
 /// The mutation of a step starts with this.
 pub const MUTATION: &str = "reduce";
 /// So many rounds of merging go by, at most, between two full tests.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 8;
 /// How often a merge goes on past a patch that does not fit with those before it.
 const MERGES: usize = 3;
 
@@ -58,17 +58,20 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
     reducer.exhaust(&|program| language::focus(program, &hints.functions))?;
     loop {
         let before = reducer.current.id().clone();
-        // What failed may pass once the rest has changed.
-        reducer.failed.clear();
+        // What failed the screen may pass once the rest has changed.
+        reducer.failed.retain(|_, failed| *failed == Failed::FullTest);
         for pass in language::reductions(&reducer.current) {
             reducer.exhaust(&|program| pass(program.language(), program.source()))?;
         }
-        if *reducer.current.id() == before {
+        if *reducer.current.id() != before {
+            continue;
+        }
+        for pass in language::polish(start.language()) {
+            reducer.exhaust(&|program| pass(program.language(), program.source()))?;
+        }
+        if reducer.settle()? {
             break;
         }
-    }
-    for pass in language::polish(start.language()) {
-        reducer.exhaust(&|program| pass(program.language(), program.source()))?;
     }
     Ok(reducer.current)
 }
@@ -89,10 +92,16 @@ impl Spot {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Failed {
+    Screen,
+    FullTest,
+}
+
 /// Patches that passed the screen one on top of another, with the state that they were made for.
 struct Round {
     base: Program,
-    failed: HashSet<Spot>,
+    failed: HashMap<Spot, Failed>,
     patches: Vec<Patch>,
 }
 
@@ -100,7 +109,7 @@ struct Reducer<'a> {
     test: &'a dyn Test,
     enough: usize,
     current: Program,
-    failed: HashSet<Spot>,
+    failed: HashMap<Spot, Failed>,
     /// What has been merged since the last full test.
     rounds: Vec<Round>,
     screened: HashMap<ProgramId, bool>,
@@ -116,28 +125,28 @@ fn patched(base: &Program, patches: &[Patch]) -> Program {
 impl<'a> Reducer<'a> {
     fn new(current: Program, test: &'a dyn Test, enough: usize) -> Self {
         let visited = HashSet::from([current.id().clone()]);
-        Self { test, enough, current, failed: HashSet::new(), rounds: Vec::new(), screened: HashMap::new(), visited }
+        Self { test, enough, current, failed: HashMap::new(), rounds: Vec::new(), screened: HashMap::new(), visited }
     }
 
     /// Applies a pass until none of its patches is left to try.
     fn exhaust(&mut self, pass: &dyn Fn(&Program) -> Vec<Patch>) -> Result<()> {
         loop {
             let mut patches = if self.current.source().len() > self.enough { pass(&self.current) } else { Vec::new() };
-            patches.retain(|patch| !self.failed.contains(&Spot::of(patch)));
+            patches.retain(|patch| !self.failed.contains_key(&Spot::of(patch)));
             patches.sort_by_key(|patch| std::cmp::Reverse(patch.saving()));
             let width = self.test.width(&self.current).max(1);
             let mut passed = Vec::new();
             while passed.is_empty() && !patches.is_empty() {
                 passed = self.try_each(take_window(&mut patches, width))?;
             }
-            let is_spent = passed.is_empty();
-            if !is_spent {
-                self.merge(passed)?;
+            if passed.is_empty() {
+                return Ok(());
             }
+            self.merge(passed)?;
             let has_halved =
                 self.rounds.first().is_some_and(|first| first.base.source().len() > 2 * self.current.source().len());
-            if (is_spent || has_halved || self.rounds.len() >= ROUNDS) && self.settle()? && is_spent {
-                return Ok(());
+            if has_halved || self.rounds.len() >= ROUNDS {
+                self.settle()?;
             }
         }
     }
@@ -162,7 +171,7 @@ impl<'a> Reducer<'a> {
         let mut passed: Vec<Patch> = Vec::new();
         for (patch, passes) in window.into_iter().zip(self.screen(&candidates)?) {
             if !passes {
-                self.failed.insert(Spot::of(&patch));
+                self.failed.insert(Spot::of(&patch), Failed::Screen);
             } else if passed.iter().all(|larger| !larger.overlaps(&patch)) {
                 passed.push(patch);
             }
@@ -181,7 +190,7 @@ impl<'a> Reducer<'a> {
             let runs: Vec<Program> =
                 (fitting + 1..patches.len()).map(|end| patched(&self.current, &patches[..end])).collect();
             fitting += self.screen(&runs)?.iter().rposition(|&passes| passes).map_or(0, |last| last + 1);
-            self.failed.insert(Spot::of(&patches.remove(fitting)));
+            self.failed.insert(Spot::of(&patches.remove(fitting)), Failed::Screen);
             if fitting == patches.len() {
                 break;
             }
@@ -198,8 +207,11 @@ impl<'a> Reducer<'a> {
         let patches = &round.patches[..count];
         let (_, moved) = Patch::merged(patches).apply_and_map(round.base.source());
         self.current = if count == 0 { round.base.clone() } else { patched(&round.base, patches) };
-        self.failed =
-            round.failed.iter().map(|spot| Spot { offsets: spot.offsets.map(&moved), ..spot.clone() }).collect();
+        self.failed = round
+            .failed
+            .iter()
+            .map(|(spot, failed)| (Spot { offsets: spot.offsets.map(&moved), ..spot.clone() }, *failed))
+            .collect();
         self.visited.insert(self.current.id().clone());
     }
 
@@ -225,7 +237,7 @@ impl<'a> Reducer<'a> {
         }
         let (at, last) = steps[bad];
         let spot = Spot::of(&rounds[at].patches[last]);
-        rounds[at].failed.insert(spot);
+        rounds[at].failed.insert(spot, Failed::FullTest);
         self.screened.insert(patched(&rounds[at].base, &rounds[at].patches[..=last]).id().clone(), false);
         self.go_to(&rounds[at], last);
         Ok(false)

@@ -44,7 +44,7 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
 
     let (mut rows, deadline) = (Vec::new(), Instant::now() + PATIENCE);
     for (symbol, pair) in pairs {
-        rows.push(AssemblyRow::Function(size::demangle(symbol), bytes(symbol)));
+        rows.push(AssemblyRow::Function(super::readable(judgement, symbol), bytes(symbol)));
         let code = pair.map(|function| function.map_or(&[][..], |function| &function.instructions));
         // Registers and offsets change for no reason, so the two are aligned by mnemonic.
         let [old, new] =
@@ -54,7 +54,7 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
             let cell = |instruction: &Instruction| Cell {
                 offset: instruction.offset,
                 bytes: instruction.bytes.clone(),
-                text: instruction.text(),
+                text: super::instruction_text(judgement, instruction),
                 differs: tag != DiffTag::Equal,
             };
             let (left, right) = (&code[0][left], &code[1][right]);

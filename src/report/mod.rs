@@ -11,6 +11,17 @@ pub use sizes::{SizeRow, size_rows};
 
 use crate::domain::{Alternative, Finding, Measurement, Verdict, signed};
 
+/// A symbol as its source spells it.
+fn readable(judgement: &crate::domain::Judgement, symbol: &str) -> String {
+    judgement.names.get(symbol).cloned().unwrap_or_else(|| crate::size::demangle(symbol))
+}
+
+/// An instruction, with the symbol that it names made readable.
+fn instruction_text(judgement: &crate::domain::Judgement, instruction: &crate::size::Instruction) -> String {
+    let known = instruction.relocation.as_ref().and_then(|symbol| Some((symbol, judgement.names.get(symbol)?)));
+    known.map_or_else(|| instruction.text(), |(symbol, name)| instruction.text().replace(symbol, name))
+}
+
 /// `+25 B +114%`
 pub fn gap_words(gap: Option<i64>, percent: Option<f64>) -> (String, String) {
     (

@@ -3,7 +3,6 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use crate::domain::{Class, Judgement, Sizes};
-use crate::size;
 
 /// A class, a section or a function, in both builds.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,7 +59,9 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
                 functions
                     .into_iter()
                     .map(|symbol| {
-                        row(&size::demangle(symbol), 2, judged, &|sizes| sizes.functions.get(symbol).copied())
+                        row(&super::readable(judgement, symbol), 2, judged, &|sizes| {
+                            sizes.functions.get(symbol).copied()
+                        })
                     })
                     .collect(),
             ));

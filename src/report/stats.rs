@@ -151,6 +151,7 @@ impl Stats {
         remarks.extend(live.was_steered.then(|| {
             "Steering leaves hits of well-known causes unconfirmed, so densities are too low. --no-steering counts all.".to_owned()
         }));
+        remarks.extend(live.coverage.map(|coverage| format!("{coverage}.")));
         Self { rows, remarks }
     }
 

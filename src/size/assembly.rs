@@ -59,6 +59,10 @@ pub fn demangle(symbol: &str) -> String {
 
 /// The functions of an object. Code of a target that we can't decode is shown as data.
 pub fn disassemble(object: &[u8]) -> Vec<Function> {
+    if let Some(listing) = super::listing::of(object) {
+        return super::listing::functions(listing);
+    }
+
     let Ok(file) = parse(object) else { return Vec::new() };
     let mut decoders = Decoders { file: &file, made: [None, None] };
     let mut functions = Vec::new();

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod attribution;
+pub mod listing;
 mod shape;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -28,6 +29,9 @@ pub fn measure(object: &[u8]) -> Result<Sizes, Unmeasurable> {
     if object.starts_with(b"BC\xc0\xde") {
         return Err(Unmeasurable::Bitcode);
     }
+    if let Some(listing) = listing::of(object) {
+        return Ok(listing::measure(listing));
+    }
     let file = parse(object)?;
     let mut sizes = Sizes::default();
     for section in file.sections().filter(|section| section.size() > 0) {
@@ -49,6 +53,14 @@ pub fn measure(object: &[u8]) -> Result<Sizes, Unmeasurable> {
 
 /// The bytes of every executable section: two objects with the same code agree in this.
 pub fn code(object: &[u8]) -> Vec<u8> {
+    if let Some(listing) = listing::of(object) {
+        return listing::functions(listing)
+            .into_iter()
+            .flat_map(|function| function.instructions)
+            .flat_map(|one| one.bytes)
+            .collect();
+    }
+
     let Ok(file) = parse(object) else { return Vec::new() };
     let code = file.sections().filter(|section| class_of(section) == Some(Class::Code));
     code.flat_map(|section| section.data().unwrap_or_default()).copied().collect()
@@ -60,6 +72,16 @@ pub fn exports(object: &[u8]) -> std::collections::BTreeSet<String> {
     file.symbols()
         .filter(|symbol| symbol.is_global() && !symbol.is_weak() && symbol.is_definition())
         .map(|symbol| text(symbol.name_bytes()))
+        .collect()
+}
+
+/// Every name that the object defines or needs.
+pub fn symbols(object: &[u8]) -> Vec<String> {
+    let Ok(file) = parse(object) else { return Vec::new() };
+    file.symbols()
+        .filter(|symbol| symbol.kind() != SymbolKind::File)
+        .map(|symbol| text(symbol.name_bytes()))
+        .filter(|name| !name.is_empty())
         .collect()
 }
 

@@ -59,7 +59,7 @@ impl Outline {
 }
 
 fn sort(instruction: &Instruction) -> &'static str {
-    let (name, operands) = (instruction.mnemonic.as_str(), instruction.operands.as_str());
+    let (name, operands) = (instruction.mnemonic.as_str(), instruction.operands.to_lowercase());
     let mentions = |words: &[&str]| words.iter().any(|word| operands.contains(word));
     let scalar_float = ["ss", "sd", "2si"].iter().any(|end| name.ends_with(end)) || name.starts_with("cvt");
     let only_moves = ["movaps", "movapd", "xorps", "pxor"].contains(&name) && !operands.contains('[');

@@ -8,7 +8,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Json, Store, Writer, first, json, rows};
-use crate::domain::{Comparison, Live, Request, Seed};
+use crate::domain::{Comparison, Live, Program, Request, Seed};
 
 /// Names one value of the campaign's state.
 pub struct Key<T>(&'static str, PhantomData<T>);
@@ -39,6 +39,14 @@ impl Store {
         self.read(|db| first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value")))
     }
 
+    /// In the order in which they came, each with the units that it added.
+    pub fn queue(&self, compiler: &str) -> Result<Vec<(std::sync::Arc<Program>, Vec<u32>)>> {
+        let read = |row: &rusqlite::Row| Ok((super::id(row, "program")?, json(row, "units")?));
+        let queued =
+            self.read(|db| rows(db, "SELECT * FROM queue WHERE compiler = ? ORDER BY rowid", [compiler], read))?;
+        queued.into_iter().map(|(id, units)| Ok((self.program(&id)?, units))).collect()
+    }
+
     /// It changes whenever another connection has written.
     pub fn stamp(&self) -> Result<i64> {
         self.read(|db| Ok(db.pragma_query_value(None, "data_version", |row| row.get(0))?))
@@ -57,6 +65,11 @@ impl Store {
 impl Writer<'_> {
     pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", params![key.0, Json(value)]).map(drop)
+    }
+
+    pub fn enqueue(&self, compiler: &str, program: &Program, units: &[u32]) -> Result<()> {
+        self.put_program(program)?;
+        self.run("INSERT INTO queue VALUES (?, ?, ?)", params![compiler, program.id().as_str(), Json(units)]).map(drop)
     }
 
     pub fn request(&self, request: &Request) -> Result<()> {

@@ -25,7 +25,7 @@ use crate::domain::{Hint, Problem};
 pub const FORMAT: i64 = 1;
 const DATABASE: &str = "workspace.sqlite";
 /// By name, since `--dir` may be a folder that holds other things.
-const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n";
+const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n";
 
 pub struct Store {
     db: Connection,

@@ -66,3 +66,11 @@ CREATE TABLE requests (number INTEGER PRIMARY KEY, request TEXT NOT NULL);
 
 -- Each build and each context that a finding has, as a JSON list of words, for `trust` to show.
 CREATE TABLE commands (words TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The programs that were the first to reach some statements of Go's compiler.
+CREATE TABLE queue (
+    -- Its release and target.
+    compiler TEXT NOT NULL,
+    program TEXT NOT NULL,
+    units TEXT NOT NULL -- JSON: the numbers of the runs of statements that it added
+);

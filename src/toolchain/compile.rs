@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Lab, diagnostics, family};
-use crate::domain::{Build, Measurement, Outcome, Program, Sizes};
+use crate::domain::{Build, Family, Measurement, Outcome, Program, Sizes};
 use crate::process::{End, Finished, Limits, Scratch};
 use crate::size::{self, Unmeasurable};
 
@@ -16,8 +16,8 @@ impl Lab {
     /// Compiles with exactly `build`, the program's context, and what asks for an object file.
     pub fn compile(&self, build: &Build, program: &Program) -> Result<Measurement> {
         let compiler = self.identify(build)?;
-        let scratch = Scratch::holding(program)?;
-        let command = command(build, program);
+        let scratch = self.folder_for(build, program)?;
+        let command = command(compiler.family, build, program);
         let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
         let limits =
             Limits { cpu: self.limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), ..self.limits };
@@ -35,7 +35,13 @@ impl Lab {
             compiler,
         };
         if finished.succeeded() {
-            let object = std::fs::read(scratch.path().join(OBJECT)).ok();
+            let mut object = std::fs::read(scratch.path().join(OBJECT)).ok();
+            if build.is_go() {
+                (object, output) = (
+                    Some(size::listing::wrap(&String::from_utf8_lossy(&finished.stdout))),
+                    String::from_utf8_lossy(&finished.stderr).into_owned(),
+                );
+            }
             match sizes_of(object.as_deref(), program) {
                 Ok(sizes) => {
                     (measurement.outcome, measurement.sizes, measurement.object) =
@@ -55,18 +61,82 @@ impl Lab {
         measurement.output = output;
         Ok(measurement)
     }
+
+    /// The program's files, and what else its compiler needs beside them.
+    pub(super) fn folder_for(&self, build: &Build, program: &Program) -> Result<Scratch> {
+        let mut scratch = Scratch::holding(program)?;
+        if build.is_go() {
+            // A source in Go can't have the compiler read a file, and the packages are in the user's cache.
+            scratch.is_foreign = false;
+            let (probe, imports) = (self.probe(build)?, crate::language::go::imports(program));
+            let mut known = probe.imports.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+            if !imports.is_empty() && !known.contains_key(&imports) {
+                // The first use of a package compiles it.
+                let limits = Limits { cpu: Duration::from_secs(600), ..self.limits };
+                let listed = self.run(
+                    &family::go::driver(build).with(&family::go::LIST_IMPORTS).with(&imports),
+                    &[],
+                    &Scratch::new()?,
+                    limits,
+                )?;
+                known.insert(imports.clone(), listed.stdout);
+            }
+            scratch.write(family::go::IMPORTS, known.get(&imports).map_or(&[], Vec::as_slice))?;
+        }
+        Ok(scratch)
+    }
+
+    /// Readable names for the symbols of these objects, where that takes an outside tool. If it fails, there are none.
+    pub fn demangle(
+        &self,
+        language: crate::domain::Language,
+        sides: [&Measurement; 2],
+    ) -> Result<std::collections::BTreeMap<String, String>> {
+        let own = || family::demangler(sides[0].compiler.family, &sides[0].build);
+        let Some(demangler) =
+            self.demanglers.get(&language).cloned().or_else(own).filter(|tool| self.is_installed(tool))
+        else {
+            return Ok(Default::default());
+        };
+        let mut symbols: Vec<String> = sides
+            .iter()
+            .flat_map(|side| size::symbols(&side.object))
+            .filter(|name| !name.starts_with(['-', '@', '.']))
+            .take(500)
+            .collect();
+        symbols.sort();
+        symbols.dedup();
+        let printed = self.run(&demangler.with(&symbols), &[], &Scratch::new()?, self.limits)?.stdout;
+        let names: Vec<String> = String::from_utf8_lossy(&printed).lines().map(String::from).collect();
+        Ok(if names.len() == symbols.len() {
+            symbols.into_iter().zip(names).filter(|(symbol, name)| symbol != name).collect()
+        } else {
+            Default::default()
+        })
+    }
 }
 
-pub(super) fn command(build: &Build, program: &Program) -> Build {
+pub(super) fn command(family: Family, build: &Build, program: &Program) -> Build {
     let name = &program.main().name;
     // A name such as `-x.c` or `@x.c` must not be read as an option.
     let source = if name.starts_with(['-', '@']) { format!("./{name}") } else { name.clone() };
+    if family == Family::Go {
+        let imports = ["-importcfg", family::go::IMPORTS]
+            .into_iter()
+            .filter(|_| !crate::language::go::imports(program).is_empty());
+        let rest: Vec<&str> = ["-p", "main", "-S", "-o", OBJECT].into_iter().chain(imports).chain([&*source]).collect();
+        return family::go::driver(build)
+            .with(&["tool", "compile"])
+            .with(family::go::flags(build))
+            .with(program.context())
+            .with(&rest);
+    }
     let places = |slot| build.words().iter().any(|word| word.contains(slot));
     let mut words: Vec<String> =
         build.words().iter().map(|word| word.replace("{obj}", OBJECT).replace("{src}", &source)).collect();
     words.extend_from_slice(program.context());
     if !places("{src}") {
-        words.extend(["-c".to_owned(), source]);
+        words.extend(family::object_flags(family, build).into_iter().chain([source]));
     }
     if !places("{obj}") {
         words.extend(["-o", OBJECT].map(String::from));
@@ -87,10 +157,7 @@ fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, 
         && crate::language::defines_function(program)
     {
         let message = "the object holds no machine code, though the source defines a function";
-        return Err((
-            message.to_owned(),
-            "give one function external linkage (no `static` or `inline`), or pass the -D that it is under after `--`",
-        ));
+        return Err((message.to_owned(), crate::language::how_to_export(program.language())));
     }
     Ok(sizes)
 }

@@ -11,8 +11,6 @@ use super::{Lab, family};
 use crate::domain::{Build, Comparison, Compiler, Family, Kind, Language};
 use crate::process::Scratch;
 
-const SPEED_LEVELS: [&str; 3] = ["-O2", "-O1", "-O3"];
-
 /// A target prefix has a hyphen of its own, which rules out wrappers such as `c99-gcc` and `afl-gcc`.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?<prefix>(?:avr|\w+(?:-[\w.]+)+)-)?(?<driver>gcc|g\+\+|clang|clang\+\+|cc|c\+\+)(?<version>-\d+(?:\.\d+)*)?$").expect("a fixed pattern")
@@ -28,7 +26,9 @@ pub struct Installed {
 
 impl Installed {
     pub fn at(&self, level: &str) -> Build {
-        Build::from_words(vec![self.name.clone(), level.to_owned()])
+        Build::from_words(
+            [self.name.as_str(), level].into_iter().filter(|word| !word.is_empty()).map(String::from).collect(),
+        )
     }
 
     pub fn is_native(&self) -> bool {
@@ -46,22 +46,27 @@ impl Installed {
 }
 
 pub fn is_compiler_name(name: &str) -> bool {
-    NAME.is_match(name)
+    NAME.is_match(name) || ["rustc", "swiftc", "go"].contains(&name)
 }
 
 /// The drivers for `language`, without aliases: native ones first, and the newest of a family first.
 pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
-    let probed = lab.map(&drivers(language), |(name, path)| {
-        let build = Build::from_words(vec![name.clone()]);
-        let compiler = lab.identify(&build);
-        lab.control.check()?;
-        let Some(compiler) = compiler.ok().filter(|compiler| compiler.family != Family::Other) else { return Ok(None) };
-        let mut levels = vec!["-O0", "-O1", "-O2", "-O3", "-Os"];
-        if lab.run(&build, &["-Oz", "-E", "-x", "c", "/dev/null"], &Scratch::new()?, lab.limits)?.succeeded() {
-            levels.push("-Oz");
-        }
-        Ok(Some(Installed { name: name.clone(), path: path.clone(), compiler, levels }))
-    })?;
+    let probed =
+        lab.map(&if language.is_c_family() { drivers(language) } else { releases(language) }, |(name, path)| {
+            let build = Build::from_words(vec![name.clone()]);
+            let compiler = lab.identify(&build);
+            lab.control.check()?;
+            let Some(compiler) = compiler.ok().filter(|compiler| compiler.family != Family::Other) else {
+                return Ok(None);
+            };
+            let mut levels = [family::size_levels(compiler.family), family::other_levels(compiler.family)].concat();
+            if compiler.family.is_like_cc() {
+                let takes_oz =
+                    lab.run(&build, &["-Oz", "-E", "-x", "c", "/dev/null"], &Scratch::new()?, lab.limits)?.succeeded();
+                levels = ["-O0", "-O1", "-O2", "-O3", "-Os"].into_iter().chain(takes_oz.then_some("-Oz")).collect();
+            }
+            Ok(Some(Installed { name: name.clone(), path: path.clone(), compiler, levels }))
+        })?;
     let mut seen = HashSet::new();
     let mut installed: Vec<Installed> = probed.into_iter().flatten().collect();
     installed.retain(|one| seen.insert((one.compiler.family, one.compiler.release(), one.compiler.machine())));
@@ -110,6 +115,26 @@ fn drivers(language: Language) -> Vec<(String, PathBuf)> {
     ranked.into_iter().map(|(_, name, path)| (name, path)).filter(is_new).collect()
 }
 
+/// These have one name whatever their release, so all but the first on `PATH` go by their paths.
+fn releases(language: Language) -> Vec<(String, PathBuf)> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let rustup = std::env::var_os("RUSTUP_HOME").map_or_else(|| home.join(".rustup"), PathBuf::from);
+    let (name, shelves) = match language {
+        Language::Rust => ("rustc", vec![rustup.join("toolchains")]),
+        Language::Go => ("go", vec![home.join("sdk"), "/usr/lib".into()]),
+        Language::Swift => ("swiftc", Vec::new()),
+        _ => return Vec::new(),
+    };
+    let on_path: Vec<PathBuf> =
+        which::which_all(name).into_iter().flatten().filter(|path| path.is_absolute()).collect();
+    let shelved = shelves.iter().filter(|_| !on_path.is_empty()).flat_map(|shelf| shelf.read_dir()).flatten().flatten();
+    let shelved = shelved.map(|entry| entry.path().join("bin").join(name)).filter(|path| path.is_file());
+    let named = |(at, path): (usize, PathBuf)| {
+        (if at == 0 { name.to_owned() } else { path.to_string_lossy().into_owned() }, path)
+    };
+    on_path.iter().cloned().chain(shelved).enumerate().map(named).collect()
+}
+
 /// `installed` must be in the order that [`discover`] gives.
 pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
@@ -126,7 +151,11 @@ pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<C
                 add(
                     Kind::Pipeline,
                     one.at(level),
-                    sizes[at + 1..].iter().chain(&SPEED_LEVELS).map(|level| one.at(level)).collect(),
+                    sizes[at + 1..]
+                        .iter()
+                        .chain(family::other_levels(one.compiler.family))
+                        .map(|level| one.at(level))
+                        .collect(),
                 );
             }
             let shared = |before: &Installed| sizes.iter().find(|level| before.levels.contains(level));

@@ -2,6 +2,7 @@
 
 mod anchor;
 mod compile;
+pub mod coverage;
 mod diagnostics;
 mod discover;
 pub mod family;
@@ -38,6 +39,8 @@ pub struct Lab {
     pub limits: Limits,
     pub measure: Measure,
     pub control: Control,
+    /// Those of the config's languages.
+    pub demanglers: Arc<std::collections::HashMap<crate::domain::Language, Build>>,
     /// Whether the user lets a model's code be compiled where the kernel has no sandbox.
     pub may_go_unconfined: bool,
     /// Work asked for by hand spreads over all cores. A campaign's worker keeps to its own.
@@ -57,6 +60,7 @@ impl Lab {
             limits,
             measure,
             control: Control::default(),
+            demanglers: Arc::default(),
             may_go_unconfined: false,
             parallel: true,
         }
@@ -72,6 +76,10 @@ impl Lab {
 
     pub fn serial(&self) -> Self {
         Self { parallel: false, ..self.clone() }
+    }
+
+    pub fn is_by_hand(&self) -> bool {
+        self.parallel
     }
 
     /// How many things [`Lab::map`] does at once.
@@ -91,7 +99,11 @@ impl Lab {
     pub fn run(&self, build: &Build, arguments: &[&str], scratch: &Scratch, limits: Limits) -> Result<Finished> {
         let argv = build.argv().iter().cloned().chain(arguments.iter().map(|&argument| argument.to_owned())).collect();
         // A campaign's programs would only flush the user's compiler cache.
-        let env = [("CCACHE_DISABLE", "1")].into_iter().chain(build.env()).collect();
+        let env = [("CCACHE_DISABLE", "1")]
+            .into_iter()
+            .chain(family::go::SETTINGS.into_iter().filter(|_| build.is_go()))
+            .chain(build.env())
+            .collect();
         let command = process::Command { argv, env, dir: scratch.path(), limits };
         match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
             true => process::run_confined(&command, &reach::readable(build)?, &self.control),

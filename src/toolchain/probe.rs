@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Lab, family};
-use crate::domain::{Build, Compiler, Family, Language, Origin, Outcome, Problem, Program};
+use crate::domain::{Build, Compiler, Language, Outcome, Problem};
 use crate::process::{Limits, Scratch};
 
 /// Settings that vendors choose, and the macro that shows each to be on.
@@ -24,6 +24,8 @@ pub(super) struct Probe {
     pub compiler: Compiler,
     defaults: OnceLock<BTreeSet<&'static str>>,
     toggles: Mutex<ByLevel>,
+    /// For Go, by a program's imports, where the packages are.
+    pub imports: Mutex<HashMap<Vec<String>, Vec<u8>>>,
 }
 
 type ByLevel = HashMap<String, Arc<Vec<family::Toggle>>>;
@@ -58,14 +60,14 @@ impl Lab {
         }
         let path = locate(build)?;
         let stamp = stamp(&path);
-        let banner = self.ask(&bare, &["--version"])?;
+        let asked = if bare.is_go() { family::go::driver(&bare) } else { bare.clone() };
+        let banner = self.ask(&asked, family::version_arguments(build))?;
         let (family, version) = family::identify(&banner);
-        let target = match (family, banner.lines().find_map(|line| line.strip_prefix("Target: "))) {
-            (_, Some(target)) => Some(target.to_owned()),
-            (Family::Other, None) => None,
-            (_, None) => {
+        let target = match family::target(family, &banner, build) {
+            None if family.is_like_cc() => {
                 self.ask(&bare, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
             }
+            target => target,
         };
         let probe = Arc::new(Probe {
             path,
@@ -73,6 +75,7 @@ impl Lab {
             compiler: Compiler { family, version, target },
             defaults: OnceLock::new(),
             toggles: Mutex::default(),
+            imports: Mutex::default(),
         });
         probes().insert(bare, Arc::clone(&probe));
         Ok(probe)
@@ -80,10 +83,14 @@ impl Lab {
 
     /// What the compiler prints, or nothing if it fails.
     fn ask(&self, build: &Build, arguments: &[&str]) -> Result<String> {
-        let brief = Duration::from_secs(2);
+        let brief = Duration::from_secs(3);
         let finished =
             self.run(build, arguments, &Scratch::new()?, Limits { cpu: brief, idle: brief, ..self.limits })?;
-        Ok(if finished.succeeded() { String::from_utf8_lossy(&finished.stdout).into_owned() } else { String::new() })
+        Ok(if finished.succeeded() {
+            String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned()
+        } else {
+            String::new()
+        })
     }
 
     /// A warning for each code-changing default that only one of two builds has on.
@@ -91,7 +98,7 @@ impl Lab {
         let mut on = Vec::new();
         for build in builds {
             let probe = self.probe(build)?;
-            if probe.compiler.family == Family::Other {
+            if !probe.compiler.family.is_like_cc() {
                 return Ok(Vec::new());
             }
             if probe.defaults.get().is_none() {
@@ -111,12 +118,13 @@ impl Lab {
 
     /// Fails, with the compiler's own words, if a build refuses even the simplest program.
     pub fn try_out(&self, build: &Build, language: Language) -> Result<()> {
-        let program = Program::single(language, "int f(int x);\nint f(int x) { return x + 1; }\n", Origin::default());
+        let Some(program) = crate::language::sample(language) else { return self.identify(build).map(drop) };
         let tried = self.compile(build, &program)?;
-        if tried.outcome == Outcome::Rejected {
+        // No one spelling of an export suits every edition of Rust.
+        if tried.outcome == Outcome::Rejected && !tried.output.contains("unsafe attribute") {
             let hint = tried.hint.unwrap_or_else(|| "check the build's flags".to_owned());
             bail!(Problem::new(
-                format!("`{build}` fails on a one-line program: {}", tried.message.unwrap_or_default()),
+                format!("`{build}` fails on a trivial program: {}", tried.message.unwrap_or_default()),
                 hint
             ));
         }

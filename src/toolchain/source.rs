@@ -3,13 +3,16 @@
 use anyhow::Result;
 
 use super::{Lab, compile, family};
-use crate::domain::{Build, Family, File, Outcome, Program};
+use crate::domain::{Build, File, Outcome, Program};
 use crate::process::{Limits, Scratch};
 
 impl Lab {
     /// `build`, made to refuse any undefined or sloppy code of a sort that it does not see in `program`.
     pub fn strict(&self, build: &Build, program: &Program) -> Result<Build> {
         let warnings = family::damning_warnings(self.identify(build)?.family);
+        if warnings.is_empty() || !program.language().is_c_family() {
+            return Ok(build.clone());
+        }
         let asking: Vec<String> = warnings.iter().map(|name| format!("-W{name}")).collect();
         let printed = self.compile(&build.with(&asking), program)?.output;
         let seen = family::warnings_in(&printed);
@@ -17,7 +20,7 @@ impl Lab {
         let lenient =
             build.with(&errors.chain(seen.iter().map(|name| format!("-Wno-error={name}"))).collect::<Vec<_>>());
         for strict in [lenient.with(&["-pedantic-errors"]), lenient] {
-            if !warnings.is_empty() && self.compile(&strict, program)?.outcome == Outcome::Compiled {
+            if self.compile(&strict, program)?.outcome == Outcome::Compiled {
                 return Ok(strict);
             }
         }
@@ -31,11 +34,12 @@ impl Lab {
         let text = program.text();
         let has_macros = text.lines().any(|line| line.trim_start().starts_with('#') && !line.starts_with("#include <"));
         let is_flat = !has_macros && program.headers().is_empty() && program.context().is_empty();
-        if is_flat || self.identify(build)?.family == Family::Other {
+        let family = self.identify(build)?.family;
+        if is_flat || !family.is_like_cc() || !program.language().is_c_family() {
             return Ok(None);
         }
         let scratch = Scratch::holding(program)?;
-        let command = compile::command(&build.with(&["-E", "-dI"]), program);
+        let command = compile::command(family, &build.with(&["-E", "-dI"]), program);
         self.run(&command, &[], &scratch, Limits { cpu: self.limits.cpu * 3, ..self.limits })?;
         let Ok(expanded) = std::fs::read(scratch.path().join(compile::OBJECT)) else { return Ok(None) };
         let main = File::new(program.main().name.rsplit('/').next().unwrap_or_default(), own_text(&expanded));

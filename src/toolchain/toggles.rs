@@ -7,23 +7,25 @@ use super::family::{self, Toggle};
 use crate::domain::{Build, Family, Parting, Program};
 use crate::process::Scratch;
 
-/// It has a loop and a call, so that the passes for those are listed.
-const SAMPLE: &[u8] = b"int g(int);\nstatic int h(int a) { return g(a); }\nint f(int n) { int s = 0; while (g(s) < n) s += h(n); return s; }\n";
-
 impl Lab {
     /// All that could be a culprit when added to `build`.
     pub fn toggles(&self, build: &Build) -> Result<Arc<Vec<Toggle>>> {
         let probe = self.probe(build)?;
-        if let Some(known) = probe.toggles().get(build.level()) {
+        if let Some(known) = probe.toggles().get(&build.level()) {
             return Ok(Arc::clone(known));
         }
-        let (scratch, plain) = (Scratch::new()?, build.bare().with(&[format!("-{}", build.level())]));
-        scratch.write("t.c", SAMPLE)?;
+        let (family, plain) = (probe.compiler.family, build.bare().with(build.level_flag().as_slice()));
+        let Some(sample) = crate::language::sample(family::language(&probe.compiler, build)) else {
+            return Ok(Arc::default());
+        };
+        let scratch = Scratch::holding(&sample)?;
         let ask = |arguments: &[&str]| {
-            Ok(self.run(&plain.with(arguments), &["-x", "c", "-c", "t.c"], &scratch, self.limits)?.text())
+            Ok(self
+                .run(&super::compile::command(family, &plain.with(arguments), &sample), &[], &scratch, self.limits)?
+                .text())
         };
         let toggles = Arc::new(family::toggles(&probe.compiler, &ask)?);
-        probe.toggles().insert(build.level().to_owned(), Arc::clone(&toggles));
+        probe.toggles().insert(build.level(), Arc::clone(&toggles));
         Ok(toggles)
     }
 
@@ -36,7 +38,7 @@ impl Lab {
             }
             printed.push(
                 self.run(
-                    &super::compile::command(&build.with(&family::PRINT_CHANGES), program),
+                    &super::compile::command(Family::Clang, &build.with(&family::PRINT_CHANGES), program),
                     &[],
                     &scratch,
                     self.limits,

@@ -49,6 +49,7 @@ actions! {
     Diff "diff" "d" "show or hide the source diff";
     Comparisons "comparisons" "c" "add, change or remove a comparison";
     Stats "stats" "S" "compare the generators";
+    Corpus "corpus" "T" "write training data, from a folder of source or from the chains";
     Pause "pause" "space" "pause or resume the campaign, or the selected generator";
     Heavier "more-cpu" ">" "raise the selected generator's weight";
     Lighter "less-cpu" "<" "lower the selected generator's weight";

@@ -43,9 +43,8 @@ pub fn source(program: &Program, theme: &Theme, most: usize, control: &Control) 
         settings: ThemeSettings { foreground: place(0), ..Default::default() },
         ..Default::default()
     };
-    let syntax = SYNTAXES
-        .find_syntax_by_extension(program.language().suffix())
-        .unwrap_or_else(|| SYNTAXES.find_syntax_plain_text());
+    let syntax =
+        SYNTAXES.find_syntax_by_token(program.language().syntax()).unwrap_or_else(|| SYNTAXES.find_syntax_plain_text());
     let mut painter = HighlightLines::new(syntax, &places);
 
     let paint = |(at, line): (usize, &str)| {

@@ -50,6 +50,7 @@ fn finding(program: Program, signature: &str) -> Finding {
         against: None,
         signature: signature.to_owned(),
         notes: Vec::new(),
+        names: Default::default(),
     };
     Finding::new(Arc::new(program), judgement)
 }
@@ -83,8 +84,9 @@ impl Rig {
             state: GeneratorState::Needs("a seed".to_owned()),
             ..GeneratorLive::default()
         };
-        let timeline =
-            (0..5).map(|at| Sample { seconds: at as f64 * 63.0, findings: at * 753, causes: at.min(2) }).collect();
+        let timeline = (0..5)
+            .map(|at| Sample { seconds: at as f64 * 63.0, findings: at * 753, causes: at.min(2), covered: 0 })
+            .collect();
         let stages = [(Stage::Screen, 70.0), (Stage::Confirm, 20.0)].into();
         let live = Live {
             workers: 2,

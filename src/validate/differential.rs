@@ -81,6 +81,7 @@ pub(super) fn compare(
 pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Program]) -> Result<BTreeSet<usize>> {
     let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
     let joinable = |(number, program): (usize, &&Program)| {
+        (program.language() == crate::domain::Language::C).then_some(())?;
         let part =
             driver::part(program.source(), number, |name| batch::renamed(name, number)).filter(|part| part.can_run)?;
         compilers.iter().all(|compiler| host.obstacle(program, compiler).is_none()).then_some((

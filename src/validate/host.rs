@@ -64,11 +64,11 @@ impl Host {
 
     /// Why code of `program` from `compiler` can't be run here, if it can't.
     pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
-        let is_ours = program
-            .origin
-            .seed
-            .is_some_and(|seed| program.origin.parent.is_none() && builtin::program(seed).id() == program.id());
+        let is_ours = program.origin.seed.is_some_and(|seed| {
+            program.origin.parent.is_none() && builtin::program_in(program.language(), seed).id() == program.id()
+        });
         match self.compilers.first() {
+            _ if !program.language().is_c_family() => Some(format!("programs in {} are not run", program.language())),
             None => Some("no compiler for this machine is installed".to_owned()),
             _ if !self.runs_code_of(compiler) => Some(format!("code for {} can't be run here", compiler.machine())),
             _ if !self.is_sandboxed && !self.opted_in && !is_ours => {
@@ -88,24 +88,20 @@ impl Host {
         if self.sanitizers.get().is_none() {
             let (scratch, name) = (Scratch::new()?, format!("t.{}", self.language.suffix()));
             scratch.write(&name, b"int main(void) { return 0; }\n")?;
-            let mut found = Vec::new();
-            for (checks, flags) in SANITIZERS {
+            let first_to_work = |&(checks, flags): &(&'static [&'static str], &'static [&'static str])| {
                 // clang checks the source's own arithmetic, where gcc may have folded it first.
-                for (compiler, _) in self
-                    .compilers
-                    .iter()
-                    .filter(|(_, one)| one.family == Family::Clang)
-                    .chain(self.compilers.iter().filter(|(_, one)| one.family != Family::Clang))
-                {
-                    if make(lab, &compiler.with(flags), &[&name, "-o", "t"], &scratch)?.is_ok()
-                        && self.run(lab, &scratch, "t", &[])?.succeeded()
+                let (clangs, others): (Vec<_>, Vec<_>) =
+                    self.compilers.iter().partition(|(_, one)| one.family == Family::Clang);
+                for (compiler, _) in clangs.into_iter().chain(others) {
+                    if make(lab, &compiler.with(flags), &[&name, "-o", checks[0]], &scratch)?.is_ok()
+                        && self.run(lab, &scratch, checks[0], &[])?.succeeded()
                     {
-                        found.push(Sanitizer { checks, compiler: compiler.clone(), flags });
-                        break;
+                        return Ok(Some(Sanitizer { checks, compiler: compiler.clone(), flags }));
                     }
                 }
-            }
-            let _ = self.sanitizers.set(found);
+                Ok(None)
+            };
+            let _ = self.sanitizers.set(lab.map(&SANITIZERS, first_to_work)?.into_iter().flatten().collect());
         }
         Ok(self.sanitizers.get().map_or(&[], Vec::as_slice))
     }

@@ -28,6 +28,10 @@ const SANITIZER_WORDS: [&str; 3] = ["runtime error: ", "ERROR: AddressSanitizer:
 /// Validates findings of one program. Where a finding's two builds differ on inputs that ran clean, its verdict becomes `wrong-code`.
 pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> {
     let Some(program) = findings.first().map(|finding| finding.program.clone()) else { return Ok(()) };
+    if !program.language().is_c_family() {
+        findings.iter_mut().for_each(|finding| finding.validation = by_its_words(&program));
+        return Ok(());
+    }
     let mut ran: Option<Result<(Rig, Runs), String>> = None;
     for finding in findings {
         let judgement = &finding.judgement;
@@ -88,6 +92,16 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
     Ok(())
 }
 
+/// Safe Rust, Swift and Go have no undefined behaviour to look for.
+fn by_its_words(program: &crate::domain::Program) -> Validation {
+    let unknown = (!crate::language::is_safe(program.language()))
+        .then(|| format!("there is no check for {}", program.language()));
+    match unknown.or_else(|| crate::language::risk(program).map(String::from)) {
+        None => Validation { validity: Validity::Clean, checks: vec!["safe-subset".to_owned()], reason: None },
+        reason => Validation { reason, ..Validation::default() },
+    }
+}
+
 struct Runs {
     validation: Validation,
     /// The inputs that ran to their end under every sanitizer.
@@ -106,12 +120,17 @@ enum Until {
 fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
     let (mut clean, mut checks) = (rig.inputs.clone(), Vec::new());
     let (mut undefined, mut obstacle, mut slowest) = (Vec::new(), None, Duration::ZERO);
-    for sanitizer in host.sanitizers(lab)? {
-        // MSan takes what an uninstrumented C++ library writes as uninitialised.
-        if clean.is_empty() || (sanitizer.checks == ["msan"] && rig.program().language() != Language::C) {
+    // MSan takes what an uninstrumented C++ library writes as uninitialised.
+    let fitting: Vec<_> = host
+        .sanitizers(lab)?
+        .iter()
+        .filter(|one| one.checks != ["msan"] || rig.program().language() == Language::C)
+        .collect();
+    for (sanitizer, linked) in fitting.iter().zip(lab.map(&fitting, |sanitizer| rig.sanitized(lab, sanitizer))?) {
+        if clean.is_empty() {
             break;
         }
-        let binary = match rig.sanitized(lab, sanitizer)? {
+        let binary = match linked {
             Ok(binary) => binary,
             Err(error) => {
                 obstacle = Some(format!("it does not link: {error}"));

@@ -37,21 +37,25 @@ pub struct Coverage {
 pub type Behaviour = (End, Vec<u8>);
 
 impl<'a> Rig<'a> {
+    /// A driver in C++ holds a copy of the program, under the same names.
+    pub const FIRST_DEFINITION: &'static str = "-Wl,--allow-multiple-definition";
+
     /// The inner error says why there is nothing to run.
     pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
         let own = program.own_driver().map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
-        let part = driver::part(program.source(), 0, str::to_owned);
-        let Some(part) = part.filter(|part| part.has_main || (part.can_run && program.language() == Language::C))
-        else {
-            return Ok(Err("it has no `main`, and no function in C that a driver can call".to_owned()));
+        let is_c = program.language() == Language::C;
+        let part =
+            if is_c { driver::part(program.source(), 0, str::to_owned) } else { crate::language::cpp::driver(program) };
+        let Some(part) = part.filter(|part| part.has_main || part.can_run) else {
+            return Ok(Err("it has no `main`, and no function that a driver can call".to_owned()));
         };
         let inputs = if part.has_main || own.is_some() {
             vec![Vec::new()]
         } else {
             (0..driver::INPUTS).map(|input| vec![format!("0:{input}")]).collect()
         };
-        let is_whole = program.language() != Language::C || (part.has_main && !part.supplies);
-        let driver = (!is_whole).then(|| format!("./{}.driver.c", program.main().name));
+        let is_whole = part.has_main && !part.supplies;
+        let driver = (!is_whole).then(|| format!("./{}.driver.{}", program.main().name, program.language().suffix()));
         let rig = Self {
             host,
             program,
@@ -62,7 +66,10 @@ impl<'a> Rig<'a> {
             linked: AtomicUsize::new(0),
         };
         let Some(name) = &rig.driver else { return Ok(Ok(rig)) };
-        rig.scratch.write(&name[2..], own.unwrap_or_else(|| driver::join(&[(0, &part)])).as_bytes())?;
+        rig.scratch.write(
+            &name[2..],
+            own.unwrap_or_else(|| if is_c { driver::join(&[(0, &part)]) } else { part.text }).as_bytes(),
+        )?;
         let made = host.make(lab, &rig.with_context(&["-c", name, "-o", "driver.o"]), &rig.scratch)?;
         Ok(made.map_err(|error| format!("no driver could be written for it: {error}")).map(|()| rig))
     }
@@ -121,6 +128,7 @@ impl<'a> Rig<'a> {
         [program]
             .into_iter()
             .chain(self.driver.as_ref().map(|_| driver))
+            .chain((self.program.language() == Language::Cpp).then_some(Self::FIRST_DEFINITION))
             .chain(["-no-pie", "-lm", "-o", binary])
             .collect()
     }

@@ -6,6 +6,7 @@ mod check;
 mod explorer;
 mod faults;
 mod generators;
+mod languages;
 mod models;
 mod mutations;
 mod reduce;

@@ -18,6 +18,7 @@ mod writer;
 
 use super::{Candidate, Generator, Habits, Harvest, Order};
 use crate::domain::{Language, Origin, Program, Seed};
+use crate::language::phrases;
 
 pub const NAME: &str = "builtin";
 const ELEMENTS: u32 = 256;
@@ -31,7 +32,7 @@ impl Generator for Builtin {
     }
 
     fn writes(&self, language: Language) -> bool {
-        language == Language::C
+        language == Language::C || phrases::exist(language)
     }
 
     fn habits(&self) -> Habits {
@@ -41,8 +42,9 @@ impl Generator for Builtin {
     fn generate(&self, order: &Order) -> anyhow::Result<Harvest> {
         let candidate = |&seed: &Seed| {
             // Steering picks among seeds, so a program stays a function of its seed alone.
+            let features = |seed| features(order.language, seed);
             let seed = order.steering.pick(seed, features);
-            Candidate::new(program(seed), features(seed))
+            Candidate::new(program_in(order.language, seed), features(seed))
         };
         Ok(order.seeds.iter().map(candidate).collect())
     }
@@ -53,6 +55,18 @@ pub fn program(seed: Seed) -> Program {
     Program::single(Language::C, writer::write(seed), Origin::by(NAME, seed))
 }
 
-fn features(seed: Seed) -> Vec<&'static str> {
+/// The other languages are written from their phrases.
+pub fn program_in(language: Language, seed: Seed) -> Program {
+    if language == Language::C {
+        program(seed)
+    } else {
+        Program::single(language, phrases::program(language, seed), Origin::by(NAME, seed))
+    }
+}
+
+fn features(language: Language, seed: Seed) -> Vec<&'static str> {
+    if language != Language::C {
+        return phrases::features(language, seed);
+    }
     feature::draw(&mut seed.rng()).into_iter().map(Into::into).collect()
 }

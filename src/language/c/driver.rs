@@ -24,7 +24,7 @@ const DEEPEST: usize = 3;
 
 /// One program's part of a driver.
 pub struct Part {
-    text: String,
+    pub text: String,
     pub has_main: bool,
     /// Whether it defines anything that the program only declares.
     pub supplies: bool,

@@ -10,12 +10,12 @@ pub mod reductions;
 mod scope;
 mod types;
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::Node;
 
-use crate::domain::{Language, Program};
+pub use super::syntax::Source;
+use super::syntax::{ancestors, children, descendants, fields};
 
 /// Library functions that compilers know by name, so that renaming one would change the code.
 const LIBRARY: &str = "abort abs calloc ceil exit fabs fabsf floor fmax fmin fprintf fputs free labs llabs malloc memchr memcmp memcpy memmove \
@@ -25,46 +25,7 @@ pub fn is_library_function(name: &str) -> bool {
     name.starts_with("__") || LIBRARY.split_whitespace().any(|known| known == name)
 }
 
-/// A parsed file. Bytes that are not UTF-8 stay as they are.
-pub struct Source<'a> {
-    pub bytes: &'a [u8],
-    tree: Tree,
-}
-
 impl<'a> Source<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
-        Self::parse_as(Language::C, bytes)
-    }
-
-    pub fn of(program: &'a Program) -> Option<Self> {
-        Self::parse_as(program.language(), program.source())
-    }
-
-    pub fn parse_as(language: Language, bytes: &'a [u8]) -> Option<Self> {
-        thread_local! {
-            static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
-        }
-        let grammar = if language == Language::C { tree_sitter_c::LANGUAGE } else { tree_sitter_cpp::LANGUAGE };
-        let tree = PARSER.with_borrow_mut(|parser| {
-            parser.set_language(&grammar.into()).ok()?;
-            parser.parse(bytes, None)
-        })?;
-        Some(Self { bytes, tree })
-    }
-
-    pub fn root(&self) -> Node<'_> {
-        self.tree.root_node()
-    }
-
-    /// Empty for a node that is not UTF-8, which no name or type is.
-    pub fn text(&self, node: Node) -> &'a str {
-        node.utf8_text(self.bytes).unwrap_or_default()
-    }
-
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        descendants(self.root())
-    }
-
     /// Every name that could clash with another program's, but for those of the C library.
     pub fn file_scope_names(&self) -> BTreeSet<&'a str> {
         let mut names = BTreeSet::new();
@@ -81,47 +42,9 @@ impl<'a> Source<'a> {
         names.remove("");
         names
     }
-
-    pub fn functions(&self) -> BTreeSet<String> {
-        let declarators = self
-            .nodes()
-            .filter(|node| node.kind() == "function_definition")
-            .flat_map(|node| fields(node, "declarator"));
-        declarators.filter_map(types::declared_name).map(|name| self.text(name).to_owned()).collect()
-    }
-
-    /// How much there is to the program: its nodes, less comments and brackets.
-    pub fn complexity(&self) -> usize {
-        self.nodes()
-            .filter(|node| node.is_named() && !matches!(node.kind(), "comment" | "parenthesized_expression"))
-            .count()
-    }
 }
 
-/// `top` and all below it, in the order of the source. It does not recurse, so no nesting is too deep.
-pub fn descendants(top: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let mut cursor = top.walk();
-    let mut done = false;
-    std::iter::from_fn(move || {
-        let node = (!done).then(|| cursor.node())?;
-        if !cursor.goto_first_child() {
-            while !done && !cursor.goto_next_sibling() {
-                done = !cursor.goto_parent();
-            }
-        }
-        Some(node)
-    })
-}
-
-pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
-pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
-}
-
-/// The nodes that hold `node`, the nearest first.
-pub fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    std::iter::successors(node.parent(), Node::parent)
+/// The name that a function's definition gives it.
+pub fn function_name(definition: Node<'_>) -> Option<Node<'_>> {
+    types::declared_name(definition.child_by_field_name("declarator")?)
 }

@@ -19,8 +19,7 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
         let (id, target) = family::explorer_id(&side.compiler, program.language() == Language::C)?;
         let own = side.build.bare();
         let flags = own.argv()[1..].iter().chain(program.context()).cloned();
-        let options: Vec<String> =
-            target.into_iter().chain([format!("-{}", side.build.level())]).chain(flags).collect();
+        let options: Vec<String> = target.into_iter().chain(side.build.level_flag()).chain(flags).collect();
         Some(json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }))
     };
     let session = |id: usize, program: &Program, compilers: Vec<serde_json::Value>| json!({ "id": id, "language": program.language(), "source": program.text(), "compilers": compilers });
@@ -30,7 +29,8 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
         None => vec![session(1, program, vec![suspect, reference])],
     };
     let state = base64::engine::general_purpose::URL_SAFE.encode(json!({ "sessions": sessions }).to_string());
-    (state.len() <= LONGEST && program.headers().is_empty()).then(|| format!("https://godbolt.org/clientstate/{state}"))
+    (state.len() <= LONGEST && program.language().is_c_family() && program.headers().is_empty())
+        .then(|| format!("https://godbolt.org/clientstate/{state}"))
 }
 
 /// A search of the blamed compiler's tracker, to look for duplicates.

@@ -74,7 +74,9 @@ impl Filing {
             File::new("report.txt", self.text(Format::Plain)),
             File::new("links.txt", links),
         ];
-        files.extend(self.driver.as_ref().map(|driver| File::new("driver.c", driver.as_bytes())));
+        files.extend(self.driver.as_ref().map(|driver| {
+            File::new(format!("driver.{}", self.finding.program.language().suffix()), driver.as_bytes())
+        }));
         let programs =
             [(SOURCES, &self.finding.program)].into_iter().chain(self.parent.iter().map(|parent| (PARENT, parent)));
         for (folder, program) in programs {

@@ -3,6 +3,7 @@
 use super::Filing;
 use crate::domain::{Build, Measurement, Side, Verdict};
 use crate::toolchain::DEFAULT_LIMITS;
+use crate::toolchain::family::go;
 
 const START: &str = r#"#!/bin/sh
 # Exits 1 if the fault is there, 0 if it is not, and 125 if that can't be told, as `git bisect run` expects.
@@ -14,7 +15,8 @@ absolute() { case $1 in /*) printf %s "$1" ;; */*) printf %s "$PWD/$1" ;; *) pri
 "#;
 
 /// It classes sections as `size` does.
-const SIZE_OF: &str = r#"size_of() {
+const SIZE_OF: &str = r#"command -v readelf >/dev/null || exit 125
+size_of() {
   readelf -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | {
     total=0
     while read -r name type _ _ bytes _ flags _; do
@@ -32,7 +34,14 @@ const SIZE_OF: &str = r#"size_of() {
     echo "$total"
   }
 }
-command -v readelf >/dev/null && suspect && reference || exit 125
+"#;
+
+const SIZE_OF_GO: &str = r#"size_of() {
+  awk '/ STEXT .*size=|\.jump.* SRODATA .*size=/ { sub(/.* size=/, ""); total += $1 } END { print total + 0 }' "${1%/*}/listing"
+}
+"#;
+
+const COMPARE_SIZES: &str = r#"suspect && reference || exit 125
 ours=$(size_of "$work/suspect/out.o") theirs=$(size_of "$work/reference/out.o")
 echo "suspect $ours bytes, reference $theirs bytes"
 [ $((ours - theirs)) -lt "$least" ]
@@ -47,11 +56,13 @@ pub fn script(filing: &Filing) -> String {
     let other = if ours == theirs { "$SUSPECT".to_owned() } else { quoted(theirs) };
     script += &format!("[ -n \"$REFERENCE\" ] || REFERENCE={other}\n");
     script += "SUSPECT=$(absolute \"$SUSPECT\") REFERENCE=$(absolute \"$REFERENCE\")\n";
-    script += &compile(Side::Suspect, &judgement.suspect, super::SOURCES);
+    let imports = crate::language::go::imports(&filing.finding.program);
+    script += &compile(Side::Suspect, &judgement.suspect, super::SOURCES, &imports);
     script += &compile(
         Side::Reference,
         &judgement.reference,
         if filing.parent.is_some() { super::PARENT } else { super::SOURCES },
+        &imports,
     );
     let failing = if judgement.failed() == Some(&judgement.suspect) { Side::Suspect } else { Side::Reference };
     let could_not_start = "case $status in 126 | 127) exit 125 ;; esac";
@@ -67,7 +78,11 @@ pub fn script(filing: &Filing) -> String {
             2 * (DEFAULT_LIMITS.memory >> 10)
         ),
         Verdict::WrongCode => {
-            let driver = if filing.driver.is_some() { "\"$here/driver.c\"" } else { "" };
+            let driver = if filing.driver.is_some() {
+                format!("\"$here\"/driver.* {}", crate::validate::Rig::FIRST_DEFINITION)
+            } else {
+                String::new()
+            };
             let runs: String = filing.inputs.iter().map(|input| format!(" '{}'", input.concat())).collect();
             format!(
                 "suspect && reference || exit 125\nfor side in suspect reference; do\n  cd \"$work/$side\" && \
@@ -81,8 +96,9 @@ pub fn script(filing: &Filing) -> String {
             let judged: Vec<String> = judgement.measure.0.iter().map(ToString::to_string).collect();
             let least = super::least_gap(judgement);
             format!(
-                "# The fault is there while half of the reported gap is.\nleast={least} judged='{}'\n{SIZE_OF}",
-                judged.join(" ")
+                "# The fault is there while half of the reported gap is.\nleast={least} judged='{}'\n{}{COMPARE_SIZES}",
+                judged.join(" "),
+                if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF }
             )
         }
     };
@@ -90,10 +106,21 @@ pub fn script(filing: &Filing) -> String {
 }
 
 /// A shell function that runs one side's exact command in a copy of its sources.
-fn compile(side: Side, measurement: &Measurement, folder: &str) -> String {
+fn compile(side: Side, measurement: &Measurement, folder: &str, imports: &[String]) -> String {
     let line = Build::parse(&measurement.line).unwrap_or_else(|_| measurement.build.clone());
     let settings = Build::quote(&line.words()[..line.env().count()]);
-    let command = format!("{settings} \"${}\" {}", side.to_string().to_uppercase(), Build::quote(&line.argv()[1..]));
+    let driver = format!("{settings} \"${}\"", side.to_string().to_uppercase());
+    let mut command = format!("{driver} {}", Build::quote(&line.argv()[1..]));
+    if measurement.build.is_go() {
+        let listing: Vec<String> =
+            go::LIST_IMPORTS.into_iter().map(String::from).chain(imports.iter().cloned()).collect();
+        let lists = if imports.is_empty() {
+            String::new()
+        } else {
+            format!("{driver} {} >{}\n  ", Build::quote(&listing), go::IMPORTS)
+        };
+        command = format!("{lists}{} >listing || {{ cat listing; false; }}", command.trim());
+    }
     format!(
         "{side}() (\n  cp -R \"$here/{folder}\" \"$work/{side}\" && cd \"$work/{side}\" || exit 126\n  {}\n)\n",
         command.trim()

@@ -8,17 +8,11 @@ use crate::{report, size};
 /// A longer listing is cut. The folder has the whole source, and the script makes the objects.
 const LONGEST_LISTING: usize = 300;
 
-fn name(side: &Measurement) -> String {
-    match &side.compiler.version {
-        Some(_) => format!("{} {}", side.compiler.family, side.compiler.major()),
-        None => side.build.driver().rsplit('/').next().unwrap_or_default().to_owned(),
-    }
-}
-
 pub fn title(finding: &Finding) -> String {
     let judgement = &finding.judgement;
     let [suspect, reference] = judgement.sides();
-    let at = |side: &Measurement| format!("{} -{}", name(side), side.build.level());
+    let name = Measurement::name;
+    let at = |side: &Measurement| [name(side)].into_iter().chain(side.build.level_flag()).collect::<Vec<_>>().join(" ");
     let (ours, theirs) = judgement.sizes().unwrap_or_default();
     let sizes = format!("{ours} bytes against {theirs}");
     let what = match (judgement.failed(), judgement.comparison.kind) {
@@ -41,7 +35,11 @@ pub fn title(finding: &Finding) -> String {
             format!("{}: `{}` gives more code than `{}` ({sizes})", name(suspect), suspect.build, reference.build)
                 .replace('`', "'")
         }
-        (_, Kind::Pipeline) => format!("{} gives more code than -{} ({sizes})", at(suspect), reference.build.level()),
+        (_, Kind::Pipeline) => format!(
+            "{} gives more code than {} ({sizes})",
+            at(suspect),
+            reference.build.level_flag().unwrap_or_else(|| "no level".to_owned())
+        ),
         (_, Kind::Cross) => format!("{} gives more code than {} ({sizes})", at(suspect), at(reference)),
         (_, Kind::DeadCode) => format!("{}: dead code adds {} bytes", at(suspect), ours.saturating_sub(theirs)),
     };
@@ -76,7 +74,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
         page.heading("Assembly");
         for (role, side) in ["Suspect", "Reference"].into_iter().zip(judgement.sides()) {
             page.paragraph(&[text(format!("{role}, ")), code(&side.build), text(":")]);
-            page.listing("asm", &cut(&assembly(side)));
+            page.listing("asm", &cut(&assembly(judgement, side)));
         }
     }
     page.heading("Checks");
@@ -132,7 +130,7 @@ fn builds(page: &mut Document, filing: &Filing) {
         let gap = signed(judgement.gap().unwrap_or(0));
         page.paragraph(&[
             text(format!("The gap is {gap} bytes, by ")),
-            code("readelf -SW"),
+            code(if judgement.suspect.build.is_go() { "go tool compile -S" } else { "readelf -SW" }),
             text(format!(": {}.", each.join(", "))),
         ]);
     }
@@ -189,11 +187,16 @@ fn evidence(page: &mut Document, finding: &Finding) {
     }
 }
 
-fn assembly(side: &Measurement) -> String {
+fn assembly(judgement: &crate::domain::Judgement, side: &Measurement) -> String {
     let mut lines = Vec::new();
     for function in size::disassemble(&side.object) {
-        lines.push(format!("{}:", size::demangle(&function.symbol)));
-        lines.extend(function.instructions.iter().map(|one| format!("{:>5x}:  {}", one.offset, one.text())));
+        lines.push(format!("{}:", report::readable(judgement, &function.symbol)));
+        lines.extend(
+            function
+                .instructions
+                .iter()
+                .map(|one| format!("{:>5x}:  {}", one.offset, report::instruction_text(judgement, one))),
+        );
     }
     lines.join("\n")
 }

@@ -1,6 +1,6 @@
 //! clang's possible culprits, from the lists that LLVM prints of its own options and passes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -113,11 +113,21 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
         TARGET.captures(option).is_none_or(|found| family(arch).starts_with(&family(&found[1])))
     };
     let help = ask(&["-mllvm", "--help-list-hidden"])?;
-    let switches: HashSet<&str> = pattern(r"(?m)^  --([\w-]+) +- ")
+    let switches: BTreeSet<&str> = pattern(r"(?m)^  --([\w-]+) +- ")
         .captures_iter(&help)
         .filter_map(|found| Some(found.get(1)?.as_str()))
         .collect();
-    let listed = ask(&["-mllvm", "--print-all-options"])?;
+    let mut listed = ask(&["-mllvm", "--print-all-options"])?;
+    // rustc prints no values. Each switch is then tried both ways, and each number as if it were a usual one.
+    let has_values = listed.contains(" = ");
+    if !has_values {
+        let numbers = pattern(r"(?m)^  --([\w-]+)=<u?int> ")
+            .captures_iter(&help)
+            .map(|found| format!("  --{} = 50 \n", &found[1]))
+            .collect::<String>();
+        listed = switches.iter().map(|option| format!("  --{option} = 0 \n  --{option} = 1 \n")).collect::<String>()
+            + &numbers;
+    }
     for found in pattern(r"(?m)^  --([\w-]+) += (\d+) ")
         .captures_iter(&listed)
         .filter(|found| !BARRED.is_match(&found[1]) && is_ours(&found[1]))
@@ -128,7 +138,12 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
         };
         if switches.contains(option) {
             let says_no = option.contains("disable") || option.starts_with("no-");
-            add((now == 0).to_string(), says_no == (now == 0), Sort::Flag);
+            // One command can't hold both values of a switch.
+            add(
+                (now == 0).to_string(),
+                says_no == (now == 0),
+                if has_values || now == 0 { Sort::Flag } else { Sort::Pass },
+            );
         } else if (1..100_000).contains(&now) {
             add("0".to_owned(), option.contains("max") || option.contains("threshold"), Sort::Lowered);
             add((now * 8).to_string(), false, Sort::Raised);

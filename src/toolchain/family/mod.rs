@@ -4,7 +4,10 @@ mod clang;
 mod clang_toggles;
 mod gcc;
 mod gcc_toggles;
+pub mod go;
 mod public;
+mod rustc;
+mod swiftc;
 mod toggle;
 
 use anyhow::Result;
@@ -13,13 +16,70 @@ pub(super) use clang_toggles::{PRINT_CHANGES, parting};
 pub use public::{explorer_id, tracker};
 pub use toggle::{Sort, Toggle};
 
-use crate::domain::{Build, Compiler, Family};
+use crate::domain::{Build, Compiler, Family, Language};
 
 /// The family and version, from what `--version` prints.
 pub(super) fn identify(banner: &str) -> (Family, Option<String>) {
     let clang = || Some((Family::Clang, Some(clang::version(banner)?)));
     let gcc = || Some((Family::Gcc, Some(gcc::version(banner)?)));
-    clang().or_else(gcc).unwrap_or((Family::Other, None))
+    let others = [
+        (Family::Rustc, rustc::version(banner)),
+        (Family::Swiftc, swiftc::version(banner)),
+        (Family::Go, go::version(banner)),
+    ];
+    others
+        .into_iter()
+        .find(|(_, version)| version.is_some())
+        .or_else(clang)
+        .or_else(gcc)
+        .unwrap_or((Family::Other, None))
+}
+
+/// The target, unless the compiler has to be asked for that apart.
+pub(super) fn target(family: Family, banner: &str, build: &Build) -> Option<String> {
+    match family {
+        Family::Rustc => rustc::target(banner, build),
+        Family::Go => go::target(banner, build),
+        _ => banner.lines().find_map(|line| line.strip_prefix("Target: ")).map(String::from),
+    }
+}
+
+/// The arguments that make a compiler say what it is.
+pub(super) fn version_arguments(build: &Build) -> &'static [&'static str] {
+    match build.name() {
+        _ if build.is_go() => &["version"],
+        name if name.starts_with("rustc") => &["--version", "--verbose"],
+        _ => &["--version"],
+    }
+}
+
+/// What goes before the source's name to ask for an object file.
+pub(super) fn object_flags(family: Family, build: &Build) -> Vec<String> {
+    let flags: &[&str] = match family {
+        Family::Rustc => &rustc::OBJECT_FLAGS,
+        Family::Swiftc => &swiftc::OBJECT_FLAGS,
+        _ => &["-c"],
+    };
+    let is_given = |flag: &str| {
+        flag.split_once('=').is_some_and(|(name, _)| build.words().iter().any(|word| word.starts_with(name)))
+    };
+    flags.iter().filter(|flag| !is_given(flag)).map(|&flag| flag.to_owned()).collect()
+}
+
+/// The command that reads symbols and prints them readably, for a family that we can't demangle for.
+pub(super) fn demangler(family: Family, build: &Build) -> Option<Build> {
+    (family == Family::Swiftc).then(|| swiftc::demangler(build))
+}
+
+/// The language that a build most likely is for.
+pub fn language(compiler: &Compiler, build: &Build) -> Language {
+    match compiler.family {
+        Family::Rustc => Language::Rust,
+        Family::Swiftc => Language::Swift,
+        Family::Go => Language::Go,
+        _ if build.name().contains("++") => Language::Cpp,
+        _ => Language::C,
+    }
 }
 
 /// gcc names its default target whatever its flags say.
@@ -34,6 +94,9 @@ pub(super) fn crash_title(family: Family, output: &str) -> Option<String> {
     match family {
         Family::Gcc => gcc::crash_title(output),
         Family::Clang => clang::crash_title(output),
+        Family::Rustc => rustc::crash_title(output),
+        Family::Go => go::crash_title(output),
+        Family::Swiftc => swiftc::crash_title(output),
         Family::Other => gcc::crash_title(output).or_else(|| clang::crash_title(output)),
     }
 }
@@ -50,7 +113,9 @@ pub(super) fn toggles(compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
     match compiler.family {
         Family::Gcc => gcc_toggles::toggles(ask),
         Family::Clang => clang_toggles::toggles(ask, compiler.arch()),
-        Family::Other => Ok(Vec::new()),
+        Family::Rustc => rustc::toggles(ask, compiler.arch()),
+        Family::Go => go::toggles(ask),
+        Family::Swiftc | Family::Other => Ok(Vec::new()),
     }
 }
 
@@ -60,16 +125,32 @@ pub fn size_levels(family: Family) -> &'static [&'static str] {
         Family::Clang => &["-Oz", "-Os"],
         // gcc's -Oz only picks a few shorter instructions, so it would find each of -Os's faults again.
         Family::Gcc | Family::Other => &["-Os"],
+        Family::Rustc => &["-Copt-level=z", "-Copt-level=s"],
+        Family::Swiftc => &["-Osize"],
+        // It has none, and optimises unless it is told not to.
+        Family::Go => &[""],
+    }
+}
+
+/// The levels that a size level is to beat.
+pub fn other_levels(family: Family) -> &'static [&'static str] {
+    match family {
+        Family::Rustc => &["-Copt-level=2", "-Copt-level=1", "-Copt-level=3"],
+        Family::Swiftc => &["-O"],
+        Family::Go => &["-N"],
+        _ => &["-O2", "-O1", "-O3"],
     }
 }
 
 /// What keeps the programs of a batch apart. `None` if the compiler can't be given batches.
 pub fn batch_flags(compiler: &Compiler, build: &Build) -> Option<Vec<&'static str>> {
     let own = match compiler.family {
+        // Each function has a section of its own already.
+        Family::Rustc => return Some(rustc::BATCH_FLAGS.to_vec()),
         _ if build.links() => return None,
         Family::Gcc => gcc::BATCH_FLAGS,
         Family::Clang => clang::BATCH_FLAGS,
-        Family::Other => return None,
+        Family::Swiftc | Family::Go | Family::Other => return None,
     };
     Some([&["-ffunction-sections", "-fdata-sections"], own].concat())
 }
@@ -82,7 +163,7 @@ pub(super) fn damning_warnings(family: Family) -> Vec<&'static str> {
     let own = match family {
         Family::Gcc => "maybe-uninitialized overflow return-local-addr aggressive-loop-optimizations strict-aliasing",
         Family::Clang => "integer-overflow return-stack-address infinite-recursion null-dereference undefined-internal",
-        Family::Other => return Vec::new(),
+        _ => return Vec::new(),
     };
     shared.split(' ').chain(own.split(' ')).collect()
 }

@@ -43,6 +43,9 @@ pub fn tracker(family: Family) -> Option<(&'static str, &'static str, &'static s
     match family {
         Family::Gcc => Some(("https://gcc.gnu.org/bugzilla/buglist.cgi", "quicksearch", "ALL")),
         Family::Clang => Some(("https://github.com/llvm/llvm-project/issues", "q", "is:issue")),
+        Family::Rustc => Some(("https://github.com/rust-lang/rust/issues", "q", "is:issue")),
+        Family::Swiftc => Some(("https://github.com/swiftlang/swift/issues", "q", "is:issue")),
+        Family::Go => Some(("https://github.com/golang/go/issues", "q", "is:issue")),
         Family::Other => None,
     }
 }

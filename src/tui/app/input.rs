@@ -118,6 +118,7 @@ impl App {
             Action::ReportAll => self.report_all(),
             Action::Link => self.copy_link(),
             Action::Stats => self.open_stats(),
+            Action::Corpus => self.ask_corpus(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),

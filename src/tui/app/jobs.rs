@@ -62,8 +62,11 @@ impl Jobs {
 
     /// What the most important job is doing, and for how long it has.
     pub fn progress(&self) -> Option<(String, Duration)> {
-        let job = self.running.values().find(|job| !job.label.is_empty() && job.at.elapsed() > QUIET)?;
-        Some((format!("{} {}", job.label, job.control.progress()).trim_end().to_owned(), job.at.elapsed()))
+        let job = self
+            .running
+            .values()
+            .find(|job| !(job.label.is_empty() && job.control.progress().is_empty()) && job.at.elapsed() > QUIET)?;
+        Some((format!("{} {}", job.label, job.control.progress()).trim().to_owned(), job.at.elapsed()))
     }
 }
 

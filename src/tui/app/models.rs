@@ -41,6 +41,30 @@ impl App {
         });
     }
 
+    pub(super) fn ask_corpus(&mut self) {
+        self.prompt(
+            "A folder of source, or none for the chains that ended in findings",
+            String::new(),
+            |app, folder| {
+                let output = app.hound.dir().join("corpus");
+                let work = move |hound: &crate::commands::Hound| {
+                    let corpus = if folder.is_empty() {
+                        hound.corpus_of_chains(&output)
+                    } else {
+                        hound.corpus(folder.as_ref(), &output)
+                    }?;
+                    Ok(corpus
+                        .dropped
+                        .iter()
+                        .map(|(filter, count)| format!("{count:>7}  dropped: {filter}"))
+                        .chain([corpus.words(&output)])
+                        .collect())
+                };
+                app.spawn(Slot::Act, "sifting", work, |app, lines| app.page("Corpus", lines));
+            },
+        );
+    }
+
     /// No connection is opened before the user says yes.
     pub(super) fn offer_ollama(&mut self) {
         let lines = [

@@ -9,8 +9,6 @@ use crate::domain::{Measurement, Outcome};
 use crate::tui::app::Detail;
 use crate::tui::theme::{Ink, Ui};
 
-const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
-
 pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usize {
     let Some(matrix) = &detail.matrix else {
         return super::tabs::scrolled(
@@ -22,8 +20,12 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
     };
     let measure = &detail.finding.judgement.measure;
     let names = matrix.rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0) + 1;
-    let mut lines: Vec<Line> =
-        vec![span(format!("{:names$}{}", "", LEVELS.map(|level| format!("{level:>7} ")).concat()), ui.dim).into()];
+    let levels: std::collections::BTreeSet<String> =
+        matrix.rows.iter().flat_map(|(_, cells)| cells).map(|cell| cell.build.level()).collect();
+    let mut lines: Vec<Line> = vec![
+        span(format!("{:names$}{}", "", levels.iter().map(|level| format!("{level:>7} ")).collect::<String>()), ui.dim)
+            .into(),
+    ];
     let at_level = |row: usize, level: &str| matrix.rows.get(row)?.1.iter().find(|cell| cell.build.level() == level);
     for (row, (name, _)) in matrix.rows.iter().enumerate() {
         let cell = |level: &str| {
@@ -42,7 +44,7 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
             };
             span(format!("{text:>7}{mark}"), ink)
         };
-        lines.push([plain(fit(name, names))].into_iter().chain(LEVELS.map(cell)).collect());
+        lines.push([plain(fit(name, names))].into_iter().chain(levels.iter().map(|level| cell(level))).collect());
     }
     lines.push(span("▲ larger, ▼ smaller than the version below it", ui.dim).into());
     super::tabs::scrolled(frame, area, detail, &lines)

@@ -12,6 +12,8 @@ use crate::domain::{Sample, Stage, grouped};
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Ui;
 
+type Count = fn(&Sample) -> u64;
+
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let inner = super::frame_pane(frame, area, app, Pane::Pool, super::title(app, "Campaign"), String::new());
     let rest = super::pool::table(frame, inner, app);
@@ -19,9 +21,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let stages: Vec<(Stage, f64)> =
         Stage::VARIANTS.iter().filter_map(|stage| Some((*stage, *live.stages.get(stage)?))).collect();
     let [plots, cpu] = Layout::vertical([Constraint::Fill(1), Constraint::Length(stages.len() as u16 + 1)]).areas(rest);
-    let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).spacing(2).areas(plots);
-    for (name, area) in [("Findings", left), ("Causes", right)] {
-        let count = |sample: &Sample| if area == left { sample.findings } else { sample.causes };
+    let counts: [(&str, Count); 3] =
+        [("Findings", |at| at.findings), ("Causes", |at| at.causes), ("Statements of Go's compiler", |at| at.covered)];
+    let areas =
+        Layout::horizontal(vec![Constraint::Fill(1); 2 + usize::from(live.coverage.is_some())]).spacing(2).split(plots);
+    for ((name, count), &area) in counts.into_iter().zip(areas.iter()) {
         let points: Vec<(f64, f64)> =
             live.timeline.iter().map(|sample| (sample.seconds, count(sample) as f64)).collect();
         plot(frame, area, name, &points, ["0:00".to_owned(), text::clock(live.seconds)], ui);

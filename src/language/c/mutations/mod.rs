@@ -15,7 +15,7 @@ use step::Step;
 /// Defines the catalogue. Each entry is a name, what it does, and a function of a [`Step`].
 macro_rules! catalogue {
     ($($dead:literal $name:literal $about:literal $apply:path;)*) => {
-        pub const CATALOGUE: &[Mutation] = &[$(Mutation { name: $name, about: $about, adds_dead_code: $dead, apply: |source, seed| apply(source, seed, $apply) }),*];
+        pub const CATALOGUE: &[Mutation] = &[$(Mutation { name: $name, about: $about, adds_dead_code: $dead, apply: |_, program, seed| apply(program.source(), seed, $apply) }),*];
     };
 }
 

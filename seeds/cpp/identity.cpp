@@ -1,0 +1,3 @@
+unsigned f(unsigned a) {
+  return a;
+}

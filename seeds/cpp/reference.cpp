@@ -1,0 +1,3 @@
+void f(unsigned &total, unsigned step) {
+  total += step;
+}
