@@ -13,7 +13,7 @@ use crate::search::{GCC, pipeline};
 use crate::support::home::{Home, eventually, ran};
 
 /// C-Vise is stopped once it has had this many times the built-in reducer's time.
-const PATIENCE: [u32; 2] = [15, 6];
+const PATIENCE: [u32; 2] = [20, 7];
 
 /// The time, and the best step, of a reduction of `f.c` in a workspace of its own.
 fn reduce(home: &Home, options: &str, most: Duration) -> (Duration, Value) {
@@ -30,14 +30,14 @@ fn reduce(home: &Home, options: &str, most: Duration) -> (Duration, Value) {
     (time, serde_json::Deserializer::from_slice(&printed).into_iter().next().unwrap().unwrap())
 }
 
-fn beside_cvise(home: &Home, context: &str, patience: u32) {
-    let ours = reduce(home, &format!("{GCC} {context}"), Duration::MAX);
+fn beside_cvise(home: &Home, options: &str, patience: u32) {
+    let ours = reduce(home, options, Duration::MAX);
     let words = |(time, row): &(Duration, Value)| {
         let end = if row["reduced"] == true { "" } else { ", stopped" };
         format!("{time:.1?}{end}, {} tokens, {} {}", row["tokens"]["after"], row["culprit"]["name"], row["validity"])
     };
     println!("{} bytes: built in {}", home.path("f.c").metadata().unwrap().len(), words(&ours));
-    let theirs = reduce(home, &format!("{GCC} --with cvise {context}"), ours.0 * patience);
+    let theirs = reduce(home, &format!("--with cvise {options}"), ours.0 * patience);
     println!("  C-Vise {}: {:.1}x", words(&theirs), theirs.0.as_secs_f64() / ours.0.as_secs_f64());
 }
 
@@ -56,21 +56,22 @@ pub fn small() {
     let home = Home::new();
     for source in findings_of_1_kb().take(10) {
         home.write("f.c", source);
-        beside_cvise(&home, "", PATIENCE[0]);
+        beside_cvise(&home, GCC, PATIENCE[0]);
     }
 }
 
 /// The first seeds of Csmith 2.3.0 that give 100 KB or more, and a finding.
 pub fn large() {
-    let (home, context) = (Home::new(), "-- -I/usr/include/csmith");
+    let (home, options) =
+        (Home::new(), "--suspect 'gcc-12 -Os' --reference 'gcc-11 -Os' --min-bytes 8 -- -I/usr/include/csmith");
     let is_finding = |seed: &u32| {
         let source =
             ran(std::process::Command::new("csmith").args(["--seed", &seed.to_string()]).current_dir(home.path("")))
                 .out;
         home.write("f.c", &source);
-        source.len() >= 100_000 && home.run(&format!("check f.c --min-bytes 8 {GCC} {context}")).code == 1
+        source.len() >= 100_000 && home.run(&format!("check f.c {options}")).code == 1
     };
-    (1..).filter(is_finding).take(3).for_each(|_| beside_cvise(&home, context, PATIENCE[1]));
+    (1..).filter(is_finding).take(3).for_each(|_| beside_cvise(&home, options, PATIENCE[1]));
 }
 
 /// One finding, among more and more functions that have no part in it.
