@@ -3,6 +3,7 @@
 mod explorer;
 mod languages;
 mod pool;
+mod real;
 mod reduce;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -29,6 +30,9 @@ const BENCHES: &[(&str, fn())] = &[
     ("overhead", pool::overhead),
     ("rust", languages::rust_batches),
     ("go-coverage", languages::go_coverage),
+    ("scan", real::scan),
+    ("scan-large", real::large_database),
+    ("merge", real::merge),
 ];
 
 fn main() {

@@ -119,7 +119,7 @@ impl Board {
             .map(|generator| GeneratorLive { name: generator.name().to_owned(), ..GeneratorLive::default() })
             .collect();
         rows.extend(earlier.into_iter().map(|row| GeneratorLive {
-            state: GeneratorState::Needs("a place in this run".to_owned()),
+            state: GeneratorState::idle(),
             rates: Vec::new(),
             ..row
         }));

@@ -58,8 +58,8 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
     store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().lore.recall(*family, culprit));
     for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(500) {
         let finding = store.finding(&cause.best)?;
-        // What is picked up from the store runs only under a comparison of this campaign, and with no context.
-        if finding.program.context().is_empty() {
+        // What is picked up from the store runs only under a comparison of this campaign, and with a harmless context.
+        if crate::language::is_plain_context(finding.program.context()) {
             board.offer(&finding);
             let is_ours = |comparison: &Comparison| {
                 *comparison == finding.judgement.comparison

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
-use crate::domain::{CauseId, Comparison, FindingId, Kind, Language, Problem, Seed, Tally};
+use crate::domain::{CauseId, Comparison, FindingId, Kind, Language, Problem, Seed, Shard, Tally};
 use crate::generate::{Generator, Readiness};
 use crate::process::Control;
 use crate::store::{Lock, Store};
@@ -38,6 +38,7 @@ pub struct Plan {
     pub guide: Option<crate::generate::Guide>,
     pub workers: usize,
     pub seed: Option<Seed>,
+    pub shard: Shard,
     pub until: Until,
     pub paused: bool,
     pub triage: bool,
@@ -83,7 +84,7 @@ impl Plan {
 }
 
 /// It ends at the first of these, if there is any.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Until {
     pub programs: Option<u64>,
     pub time: Option<Duration>,

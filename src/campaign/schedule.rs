@@ -88,8 +88,9 @@ impl Board {
         let count = full.min(FIRST_BATCH << (number / self.plan.workers as u32).min(8)).min(left);
         state.members.entry(*row).and_modify(|member| member.batches += 1);
         state.ordered += count;
-        let cursor = state.cursors.entry(format!("{} {}", generator.name(), self.seed.0)).or_default();
-        let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(index)).collect();
+        let cursor =
+            state.cursors.entry(format!("{} {} {}", generator.name(), self.seed.0, self.plan.shard)).or_default();
+        let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(self.plan.shard.place(index))).collect();
         *cursor += count;
         Next::Batch(Batch { row: *row, generator: Arc::clone(generator), seeds, language, comparisons, number })
     }

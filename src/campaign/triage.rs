@@ -154,7 +154,10 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
 /// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.
 fn reduce(lab: &Lab, host: &validate::Host, found: Found, sender: &SyncSender<Found>) -> Result<()> {
     let latest = Mutex::new(None);
-    let note = |step: &Step| Ok(drop(latest.lock().unwrap_or_else(PoisonError::into_inner).replace(step.clone())));
+    let note = |step: &Step| {
+        *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(step.clone());
+        Ok(())
+    };
     let threshold = found.finding.judgement.comparison.threshold;
     let mut start =
         Step { finding: found.finding.clone(), parent: found.candidate.live_parent().cloned().map(Arc::new) };

@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::Order;
 use crate::config::{Flags, MOST_JOBS, Percent, Preset, Seconds, duration};
-use crate::domain::{Class, Kind, Measure, Seed, Status};
+use crate::domain::{Class, Kind, Measure, Seed, Shard, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
 
@@ -21,7 +21,7 @@ pub const JANITOR: &str = "janitor";
 #[command(
     name = "bloathound",
     version,
-    after_help = "Exit status: 0 done; 1 `check` or `rerun` found something; 2 an error; 130 interrupted."
+    after_help = "Exit status: 0 done; 1 `check`, `rerun` or `scan` found something; 2 an error; 130 interrupted."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -35,14 +35,7 @@ pub enum Command {
     /// Open the explorer on one program, with the campaign paused
     Open(TargetArgs),
     /// Run a campaign with no screen, until a limit or Ctrl-C
-    Run {
-        /// Stop after this long, such as 90s or 10m
-        #[arg(long = "for", value_name = "TIME", value_parser = duration)]
-        time: Option<Duration>,
-        /// Stop after this many programs
-        #[arg(long, value_name = "N")]
-        programs: Option<u64>,
-    },
+    Run(UntilArgs),
     /// Judge one file
     Check {
         file: PathBuf,
@@ -165,6 +158,53 @@ pub enum Command {
         #[arg(long)]
         csv: bool,
     },
+    /// Judge real code, and say what each cause costs it
+    Scan {
+        /// A compile_commands.json, a folder, or files of C or C++
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Compile even what has not changed
+        #[arg(long)]
+        fresh: bool,
+        /// How long triage may take; the next scan goes on from there [default: 5m]
+        #[arg(long = "for", value_name = "TIME", value_parser = duration)]
+        time: Option<Duration>,
+        /// Flags for every unit, such as -Iinclude -DX
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
+    /// Join other workspaces into this one
+    Merge {
+        /// [default: this workspace's own shards and tasks]
+        #[arg(value_name = "DIR")]
+        inputs: Vec<PathBuf>,
+    },
+    /// Run a campaign on Slurm, as a job array with a task for each shard
+    Submit {
+        /// How many tasks
+        #[arg(long, value_name = "N")]
+        shards: u32,
+        #[command(flatten)]
+        until: UntilArgs,
+        /// The time between a task's snapshots [default: 1m]
+        #[arg(long, value_name = "TIME", value_parser = timeout)]
+        every: Option<Duration>,
+        /// A folder that every node sees [default: jobs/ in the workspace]
+        #[arg(long, value_name = "DIR")]
+        shared: Option<PathBuf>,
+        /// For sbatch, such as --partition=short --cpus-per-task=8
+        #[arg(last = true)]
+        options: Vec<String>,
+    },
+    /// List the tasks on Slurm, and merge their new snapshots
+    Tasks {
+        /// Go on until every task has ended
+        #[arg(long)]
+        wait: bool,
+        /// Cancel them first; each saves what it has
+        #[arg(long)]
+        cancel: bool,
+    },
     /// Turn a folder of source into seeds and training data
     Corpus {
         #[arg(value_name = "DIR", required_unless_present = "chains", conflicts_with = "chains")]
@@ -188,10 +228,28 @@ pub enum Command {
     Trust,
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    #[command(name = crate::slurm::SUBCOMMAND, hide = true)]
+    Task { folder: PathBuf },
     #[command(name = JANITOR, hide = true)]
     Janitor,
     #[command(name = external::SUBCOMMAND, hide = true)]
     Ask { socket: PathBuf, file: PathBuf },
+}
+
+#[derive(Debug, Args)]
+pub struct UntilArgs {
+    /// Stop after this long, such as 90s or 10m
+    #[arg(long = "for", value_name = "TIME", value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop after this many programs
+    #[arg(long, value_name = "N")]
+    programs: Option<u64>,
+}
+
+impl From<UntilArgs> for crate::campaign::Until {
+    fn from(UntilArgs { time, programs }: UntilArgs) -> Self {
+        Self { time, programs }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -236,6 +294,9 @@ pub struct Options {
     /// The same seed gives the same programs
     #[arg(long, global = true, value_name = "N")]
     seed: Option<u64>,
+    /// Only slice K of N of a campaign or a scan, in a workspace of its own
+    #[arg(long, global = true, value_name = "K/N")]
+    shard: Option<Shard>,
     /// Workers [default: one for each core]
     #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS as i64))]
     jobs: Option<u16>,
@@ -289,10 +350,11 @@ impl From<Options> for Flags {
             language: options.language,
             seeds: options.seeds,
             seed: options.seed.map(Seed),
+            shard: options.shard,
             jobs: options.jobs.map(usize::from),
             min_bytes: options.min_bytes,
             min_percent: options.min_percent,
-            measure: (!options.measure.is_empty()).then_some(Measure(options.measure)),
+            measure: (!options.measure.is_empty()).then_some(Measure::of(options.measure)),
             timeout: options.timeout,
             mutation: options.mutation,
             theme: options.theme,

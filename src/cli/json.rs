@@ -33,7 +33,9 @@ pub fn finding(finding: &Finding, stored: bool) -> Value {
         "reason": finding.validation.reason,
         "reduced": finding.is_reduced,
         "gap": judgement.gap(),
-        "measure": judgement.measure,
+        "measure": judgement.measure.classes,
+        "function": judgement.measure.function,
+        "file": program.origin.file,
         "signature": finding.is_found().then_some(&judgement.signature),
         "notes": judgement.notes,
         "suspect": side(&judgement.suspect, &judgement.measure),
@@ -82,5 +84,7 @@ pub fn cause(cause: &Cause) -> Value {
         "note": (!cause.note.is_empty()).then_some(&cause.note),
         "new": cause.is_new,
         "rerun": cause.recheck,
+        "real": cause.is_real,
+        "generated": cause.is_generated,
     })
 }

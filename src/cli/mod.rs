@@ -1,12 +1,14 @@
 //! The command-line front end. It parses and prints, and holds no logic.
 
 mod args;
+mod cluster;
 mod corpus;
 mod inbox;
 mod json;
 mod judging;
 mod reduce;
 mod run;
+mod scan;
 mod text;
 
 use std::io::{IsTerminal, Write};
@@ -18,8 +20,7 @@ use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
 use serde_json::json;
 
-use crate::campaign::Until;
-use crate::commands::Hound;
+use crate::commands::{Hound, Scan, Submit, TaskOrder};
 use crate::config::{self, Flags};
 use crate::domain::{Build, Problem, printable};
 use crate::{process, tui};
@@ -28,7 +29,7 @@ use args::{Cli, Command};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Exit {
     Done = 0,
-    /// `check` or `rerun` found something.
+    /// `check`, `rerun` or `scan` found something.
     Found = 1,
     Error = 2,
     Interrupted = 130,
@@ -110,7 +111,11 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         }
         _ => {}
     }
-    let hound = Hound::new(flags)?;
+    let order = match &command {
+        Some(Command::Task { folder }) => Some(TaskOrder::read(folder)?),
+        _ => None,
+    };
+    let hound = Hound::new(order.as_ref().map_or(Ok(flags), TaskOrder::enter)?)?;
     process::watch_signals()?;
     // Without a janitor, only `kill -9` can leave anything behind.
     let _ = process::start_janitor(args::JANITOR);
@@ -118,7 +123,19 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
     match command {
         None => explore(hound, None),
         Some(Command::Open(open)) => explore(hound, Some(open)),
-        Some(Command::Run { time, programs }) => run::run(&hound, Until { programs, time }, out),
+        Some(Command::Run(until)) => run::run(&hound, until.into(), out),
+        Some(Command::Scan { paths, fresh, time, flags }) => {
+            scan::scan(&hound, &Scan { paths, flags, is_fresh: fresh, time }, out)
+        }
+        Some(Command::Merge { inputs }) => cluster::merge(&hound, &inputs, out),
+        Some(Command::Submit { shards, until, every, shared, options }) => cluster::submit(
+            &hound,
+            &Submit { shards, until: until.into(), every: every.unwrap_or(Submit::EVERY), shared, options },
+            out,
+        ),
+        Some(Command::Tasks { wait, cancel }) => cluster::tasks(&hound, wait, cancel, out),
+        Some(Command::Task { folder }) => order
+            .map_or(Ok(Exit::Error), |order| hound.task(&folder, &order, |hound, until| run::run(hound, until, out))),
         Some(Command::Check { file, save, validate, parent, context }) => {
             judging::check(&hound, &file, parent.as_deref(), &context, save, validate, out)
         }

@@ -8,9 +8,10 @@ pub const CAUSE_HEADING: &str = "id        status     findings      gap         
 
 pub fn cause(cause: &Cause) -> String {
     let (gap, percent) = report::gap_words(cause.gap, cause.percent);
+    let real = cause.seen_in().map(|place| format!(" [{place}]")).unwrap_or_default();
     let note = if cause.note.is_empty() { String::new() } else { format!("  # {}", cause.note.replace('\n', " ")) };
     format!(
-        "{}  {:<9} {:>9} {gap:>8} {percent:>6}  {}{note}",
+        "{}  {:<9} {:>9} {gap:>8} {percent:>6}  {}{real}{note}",
         cause.id.short(),
         cause.status,
         cause.findings,

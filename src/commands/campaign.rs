@@ -40,6 +40,7 @@ impl Hound {
             is_equal: settings.file.equal_budget,
             workers: settings.jobs(),
             seed: settings.flags.seed,
+            shard: settings.shard(),
             until,
             paused,
             triage: settings.triage(),
@@ -98,7 +99,9 @@ impl Hound {
         let mut entries: Vec<generate::Entry> = Vec::new();
         for entry in &self.settings.file.generator {
             let name = entry.name.clone();
-            let is_taken = generate::NAMES.contains(&name.as_str()) || entries.iter().any(|other| other.name == name);
+            let is_taken = generate::NAMES.contains(&name.as_str())
+                || name == crate::domain::Origin::SCAN
+                || entries.iter().any(|other| other.name == name);
             if is_taken || name.is_empty() || name.contains('/') || name.starts_with(crate::llm::Instruction::PREFIX) {
                 anyhow::bail!(Problem::new(
                     format!("a [[generator]] can't be named `{name}`"),

@@ -39,7 +39,7 @@ fn no_compiler(language: Language) -> Problem {
 
 impl Hound {
     /// Those that the user has named, by flags, in the config or in the workspace.
-    fn named_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
+    pub(super) fn named_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
         let (flags, file) = (&self.settings.flags, &self.settings.file);
         if flags.preset == Some(Preset::Paper) && flags.references.is_empty() && file.comparison.is_empty() {
             return Ok(vec![self.papers_comparison()?]);

@@ -46,9 +46,9 @@ impl Filter {
         }
         let (new, generator) = (if cause.is_new { "new" } else { "" }, cause.generator.as_deref().unwrap_or_default());
         let recheck = cause.recheck.map(|recheck| recheck.to_string()).unwrap_or_default();
-        let reduced = if cause.is_reduced { "reduced" } else { "" };
+        let (reduced, real) = (if cause.is_reduced { "reduced" } else { "" }, cause.seen_in().unwrap_or_default());
         let row = format!(
-            "{} {} {} {} {} {new} {generator} {recheck} {reduced} {}",
+            "{} {} {} {} {} {new} {generator} {recheck} {reduced} {real} {}",
             cause.title(),
             cause.key.kind,
             cause.key.target,

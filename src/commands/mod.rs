@@ -3,16 +3,20 @@
 mod campaign;
 mod chain;
 mod check;
+mod cluster;
 mod comparisons;
 mod corpus;
 mod inbox;
 mod languages;
+mod merge;
 mod models;
 mod reduce;
 mod report;
+mod scan;
 mod setup;
 mod share;
 mod stats;
+mod task;
 mod triage;
 mod trust;
 
@@ -25,12 +29,16 @@ use anyhow::Result;
 pub use campaign::Launch;
 pub use chain::{Chain, ChainStep, How, refuse_if_rejected};
 pub use check::{Matrix, Rerun, Target};
+pub use cluster::{Submit, TaskState};
 pub use comparisons::Purpose;
 pub use inbox::{Filter, Order};
+pub use merge::Merged;
 pub use reduce::Reduction;
 pub use report::Report;
+pub use scan::{Scan, Scanned};
 pub use setup::{Checkup, Health};
 pub use share::{Recipient, Unshared};
+pub use task::Order as TaskOrder;
 pub use trust::Untrusted;
 
 use crate::config::{Flags, Settings};

@@ -10,9 +10,12 @@ use crate::domain::{Build, Comparison, Finding, Hint, Outcome, Problem, Threshol
 use crate::judge::{Judge, Subject};
 use crate::process::{self, Cancelled};
 use crate::report::filing::{self, Filing, Version};
+use crate::store::Store;
 use crate::validate::{self, Rig, Standard};
 
 const INDEX: &str = "index.md";
+/// How many real functions a report names.
+const SIGHTINGS: u32 = 10;
 
 pub struct Report {
     pub filing: Filing,
@@ -86,7 +89,14 @@ impl Hound {
         }
         let generator = self.lineage(program)?.into_iter().next().and_then(|root| root.generator);
         let may_link = self.ensure_shared(program, Recipient::Link).is_ok();
-        Ok(Filing { finding, parent, versions, driver, inputs, generator, may_link })
+        let (mut real, mut is_generated) = (Vec::new(), false);
+        if let Some(store) = Store::open(self.dir())?
+            && let Some(cause) = store.cause(&finding.cause()).ok().filter(|cause| cause.is_real)
+        {
+            real = store.real_findings(&cause.id, SIGHTINGS)?.into_iter().map(Into::into).collect();
+            is_generated = cause.is_in_both();
+        }
+        Ok(Filing { finding, parent, versions, driver, inputs, generator, may_link, real, is_generated })
     }
 
     /// Both builds side by side in Compiler Explorer.

@@ -37,7 +37,7 @@ impl Hound {
 
     pub(super) fn ensure_shared(&self, program: &Program, recipient: Recipient) -> Result<()> {
         let (flags, lineage) = (&self.settings.flags, self.lineage(program)?);
-        let is_generated = lineage.first().is_some_and(|root| root.generator.is_some())
+        let is_generated = lineage.first().is_some_and(|root| root.generator.is_some() && !root.is_real())
             && lineage.iter().all(|step| step.mutation.as_deref() != Some("edit"));
         // A command that names both a file and a server says where the file is to go.
         let is_implied = recipient == Recipient::Model && flags.llm_url.is_some() && !self.is_exploring;

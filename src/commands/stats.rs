@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::Hound;
 use crate::report::stats::Stats;
-use crate::store::Key;
 
 impl Hound {
     pub fn stats(&self) -> Result<Stats> {
         let store = self.store()?;
-        Ok(Stats::of(&store.get(Key::LIVE)?.unwrap_or_default(), &store.causes_by_generator()?))
+        Ok(Stats::of(&store.live()?, &store.causes_by_generator()?))
     }
 }

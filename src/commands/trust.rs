@@ -37,6 +37,14 @@ impl Hound {
         let _ = trust::accept(typed.iter().map(Vec::as_slice).filter(|words| !is_harmless(words)));
     }
 
+    /// Accepts commands as if they were typed, for later starts too.
+    pub(super) fn accept_now<'a>(&self, commands: impl IntoIterator<Item = &'a [String]>) {
+        let news = commands.into_iter().filter(|words| self.accepted.typed().insert(words.to_vec())).count();
+        if news > 0 {
+            self.keep_typed();
+        }
+    }
+
     fn unaccepted<'a>(&self, commands: impl IntoIterator<Item = &'a [String]>) -> Vec<Vec<String>> {
         let doubtful: BTreeSet<&[String]> = commands
             .into_iter()

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use crate::domain::{Hint, Kind, Measure, Problem};
+use crate::domain::{Class, Hint, Kind, Measure, Problem};
 
 pub const SAMPLE: &str = include_str!("sample.toml");
 const LARGEST: u64 = 1 << 20;
@@ -19,7 +19,7 @@ const LARGEST: u64 = 1 << 20;
 pub struct ConfigFile {
     pub min_bytes: Option<u64>,
     pub min_percent: Option<Percent>,
-    pub measure: Measure,
+    pub measure: Vec<Class>,
     pub jobs: Option<NonZeroUsize>,
     pub timeout: Seconds,
     pub memory_mb: NonZeroU32,
@@ -47,7 +47,7 @@ impl Default for ConfigFile {
         Self {
             min_bytes: None,
             min_percent: None,
-            measure: Measure::default(),
+            measure: Measure::default().classes,
             jobs: None,
             timeout: Seconds(Duration::from_secs(10)),
             memory_mb: const { NonZeroU32::new(2048).unwrap() },
@@ -156,7 +156,7 @@ impl ConfigFile {
             };
             Problem::new(message, hint)
         })?;
-        if file.measure.0.is_empty() {
+        if file.measure.is_empty() {
             bail!(Problem::new(format!("{}: `measure` lists no class", path.display()), "list at least \"code\""));
         }
         Ok(text.parse()?)
@@ -184,7 +184,7 @@ impl From<Either> for OneOrMore {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
 #[serde(try_from = "f64")]
 pub struct Percent(f64);
 

@@ -10,20 +10,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
 
 pub use language::LanguageEntry;
 
-use crate::domain::{Kind, Language, Measure, Problem, Seed, Threshold};
+use crate::domain::{Kind, Language, Measure, Problem, Seed, Shard, Threshold};
 
 pub const DEFAULT_FILE: &str = "bloathound.toml";
 pub const DEFAULT_DIR: &str = ".bloathound";
+/// The folder of the shards' workspaces, within a workspace or a job's folder.
+pub const SHARDS: &str = "shards";
 pub const KEY_VARIABLE: &str = "BLOATHOUND_LLM_KEY";
 pub const MOST_JOBS: usize = 1024;
 
 /// What the command line said.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Flags {
     pub dir: Option<PathBuf>,
     pub config: Option<PathBuf>,
@@ -35,6 +39,7 @@ pub struct Flags {
     /// Folders of programs to start from, in place of the built-in ones.
     pub seeds: Vec<PathBuf>,
     pub seed: Option<Seed>,
+    pub shard: Option<Shard>,
     pub jobs: Option<usize>,
     pub min_bytes: Option<u64>,
     pub min_percent: Option<Percent>,
@@ -51,7 +56,7 @@ pub struct Flags {
     pub share: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Preset {
     /// The experiment of Ricardo and others, "On the Practicality of LLM-Based Compiler Fuzzing".
@@ -77,7 +82,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn load(flags: Flags) -> Result<Self> {
+    pub fn load(mut flags: Flags) -> Result<Self> {
+        if let Some(shard) = flags.shard {
+            flags.dir.get_or_insert_with(|| Path::new(DEFAULT_DIR).join(SHARDS).join(shard.number().to_string()));
+            // Slices are disjoint only of one stream.
+            flags.seed.get_or_insert(Seed(0));
+        }
         let path = flags.config.clone().unwrap_or_else(|| DEFAULT_FILE.into());
         let file = ConfigFile::read(
             (flags.config.is_some() || path.exists()).then_some(&path),
@@ -118,13 +128,17 @@ impl Settings {
         self.flags.dir.as_deref().unwrap_or(Path::new(DEFAULT_DIR))
     }
 
+    pub fn shard(&self) -> Shard {
+        self.flags.shard.unwrap_or(Shard::WHOLE)
+    }
+
     pub fn jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         self.flags.jobs.or(self.file.jobs.map(usize::from)).unwrap_or_else(cores).clamp(1, MOST_JOBS)
     }
 
     pub fn measure(&self) -> Measure {
-        self.flags.measure.clone().unwrap_or_else(|| self.file.measure.clone())
+        self.flags.measure.clone().unwrap_or_else(|| Measure::of(self.file.measure.clone()))
     }
 
     pub fn timeout(&self) -> Duration {

@@ -13,6 +13,9 @@ pub struct Cause {
     pub findings: u64,
     /// Whether the user has yet to look at it.
     pub is_new: bool,
+    /// Whether it has a finding in real code, and one in generated code.
+    pub is_real: bool,
+    pub is_generated: bool,
     pub found_at: jiff::Timestamp,
     pub best: FindingId,
     /// From here on, about the best finding.
@@ -40,9 +43,20 @@ impl Cause {
         format!("{} {}: {}", self.class(), self.builds, self.key.reason)
     }
 
+    /// A shape is too rough to say that two findings have one cause.
+    pub fn is_in_both(&self) -> bool {
+        self.is_real && self.is_generated && self.key.is_known()
+    }
+
+    /// Where it was seen, if that is real code.
+    pub fn seen_in(&self) -> Option<&'static str> {
+        self.is_real.then_some(if self.is_in_both() { "real+generated" } else { "real" })
+    }
+
     /// What an engineer would read first is highest.
     pub fn rank(&self) -> f64 {
-        self.key.worth() + self.merit + if self.is_new { 2.0 } else { 0.0 }
+        let real = if self.is_in_both() { 60.0 } else { 4.0 * f64::from(self.is_real) };
+        self.key.worth() + self.merit + real + if self.is_new { 2.0 } else { 0.0 }
     }
 }
 
@@ -67,6 +81,11 @@ impl CauseKey {
             (Verdict::Size, Kind::Cross) => 0.0,
             _ => 20.0,
         }
+    }
+
+    /// Whether it has a culprit, or needs none.
+    pub fn is_known(&self) -> bool {
+        self.reason.culprit().is_some() || self.verdict != Verdict::Size
     }
 
     pub fn id(&self) -> CauseId {

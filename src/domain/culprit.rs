@@ -58,6 +58,12 @@ impl Explanation {
     }
 }
 
+impl From<Alternative> for Explanation {
+    fn from(closer: Alternative) -> Self {
+        Self { closers: vec![closer], ..Self::default() }
+    }
+}
+
 /// The first pass after which the IR differs with and without the culprit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Parting {

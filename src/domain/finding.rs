@@ -3,8 +3,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement, Outcome,
-    Program, ProgramId, Reason, Side, Validation, Validity,
+    Alternative, Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement,
+    Outcome, Program, ProgramId, Reason, Side, Validation, Validity,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
@@ -115,7 +115,13 @@ impl Finding {
             judgement.comparison.kind.to_string(),
             judgement.verdict.to_string(),
             judgement.against.as_ref().map(ProgramId::to_string).unwrap_or_default(),
-            judgement.measure.0.iter().map(|class| format!("{class} ")).collect(),
+            judgement
+                .measure
+                .classes
+                .iter()
+                .map(|class| format!("{class} "))
+                .chain(judgement.measure.function.clone())
+                .collect(),
         ];
         let versions = judgement.sides().map(|side| side.compiler.version().to_owned());
         let builds = judgement.comparison.builds().map(|build| Build::quote(build.words()));
@@ -127,6 +133,11 @@ impl Finding {
         let judgement = &self.judgement;
         let builds = judgement.comparison.builds().chain(judgement.sides().map(|side| &side.build));
         builds.map(Build::words).chain([self.program.context()]).filter(|words| !words.is_empty())
+    }
+
+    /// Its culprit, with the evidence.
+    pub fn closer(&self) -> Option<&Alternative> {
+        self.explanation.as_ref()?.closers.first()
     }
 
     pub fn culprit(&self) -> Option<&Culprit> {
@@ -180,8 +191,7 @@ impl Finding {
             Validity::Unchecked => 0.0,
             Validity::Undefined => -100.0,
         };
-        let evidence = self.explanation.as_ref().and_then(|found| found.closers.first());
-        let evidence = evidence.map_or(0.0, |closer| 3.0 - f64::from(closer.strength as u8) * 0.5);
+        let evidence = self.closer().map_or(0.0, |closer| 3.0 - f64::from(closer.strength as u8) * 0.5);
         let gap = self.judgement.gap().unwrap_or(0).max(1) as f64;
         let share = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
         let length = self.program.source().len().max(60) as f64;

@@ -36,6 +36,26 @@ impl Live {
         total
     }
 
+    /// Adds the totals of a campaign that ran beside this one.
+    pub fn add(&mut self, other: &Self) {
+        self.was_steered |= other.was_steered;
+        self.seconds = self.seconds.max(other.seconds);
+        self.children_cpu += other.children_cpu;
+        other.stages.iter().for_each(|(stage, cpu)| *self.stages.entry(*stage).or_default() += cpu);
+        for theirs in other.generators.iter().filter(|theirs| theirs.tally.programs > 0) {
+            let at = self.generators.iter().position(|own| own.name == theirs.name).unwrap_or(self.generators.len());
+            self.generators.resize_with(self.generators.len().max(at + 1), || GeneratorLive {
+                name: theirs.name.clone(),
+                state: GeneratorState::idle(),
+                ..GeneratorLive::default()
+            });
+            let own = &mut self.generators[at];
+            own.tally += theirs.tally;
+            own.first_finding = own.first_finding.into_iter().chain(theirs.first_finding).reduce(f64::min);
+            own.variety.join(&theirs.variety);
+        }
+    }
+
     /// Programs a second, lately.
     pub fn rate(&self) -> f64 {
         self.generators.iter().map(GeneratorLive::rate).fold(0.0, |sum, rate| sum + rate)
@@ -111,6 +131,13 @@ pub enum GeneratorState {
     Paused,
     /// It can't run, and says what it needs.
     Needs(String),
+}
+
+impl GeneratorState {
+    /// It has run before, or elsewhere.
+    pub fn idle() -> Self {
+        Self::Needs("a place in this run".to_owned())
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -32,7 +32,7 @@ impl Measurement {
     }
 
     pub fn size(&self, measure: &Measure) -> Option<u64> {
-        self.sizes.as_ref().map(|sizes| sizes.judged(measure))
+        self.sizes.as_ref()?.judged(measure)
     }
 }
 

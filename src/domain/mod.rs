@@ -11,8 +11,10 @@ mod live;
 mod measurement;
 mod problem;
 mod program;
+mod shard;
 mod sizes;
 mod text;
+mod unit;
 mod validity;
 mod variety;
 
@@ -27,7 +29,9 @@ pub use live::{Coverage, GeneratorLive, GeneratorState, Live, Request, Sample, S
 pub use measurement::{Measurement, Outcome};
 pub use problem::{Hint, Problem};
 pub use program::{Exchange, File, Origin, Program, Seed};
+pub use shard::{JobId, Shard, Submission};
 pub use sizes::{Class, Measure, Section, Sizes};
 pub use text::{counted, grouped, printable, signed};
+pub use unit::Unit;
 pub use validity::{Validation, Validity};
 pub use variety::Variety;

@@ -104,6 +104,8 @@ pub struct Origin {
     pub seed: Option<Seed>,
     pub parent: Option<ProgramId>,
     pub mutation: Option<String>,
+    /// Where `scan` read it.
+    pub file: Option<String>,
     /// What an outside generator was run with.
     pub options: Vec<String>,
     /// Of CsmithEdge's relaxations, those that its finding needs.
@@ -114,6 +116,13 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// Stands in for a generator in real code, and in its reductions.
+    pub const SCAN: &str = "scan";
+
+    pub fn is_real(&self) -> bool {
+        self.generator.as_deref() == Some(Self::SCAN)
+    }
+
     pub fn by(generator: &str, seed: Seed) -> Self {
         Self { generator: Some(generator.to_owned()), seed: Some(seed), ..Self::default() }
     }

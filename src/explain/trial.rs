@@ -9,7 +9,7 @@ use crate::domain::{Alternative, Culprit, Finding, Measurement, Program, Side, S
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
-use crate::toolchain::family::Toggle;
+use crate::toolchain::family::{Sort, Toggle};
 use crate::validate::{Behaviour, Host, Rig};
 
 /// On a gap of 2 bytes, an unrelated flag can save one.
@@ -56,6 +56,26 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
+    pub fn remember(&self, culprit: &Culprit, toggled: Measurement) {
+        self.compiled
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert((culprit.side, culprit.flags.clone()), toggled);
+    }
+
+    /// The evidence for a culprit that is known from another program, if it is no weaker here.
+    pub fn weigh_known(&self, known: &Alternative) -> Result<Option<Alternative>> {
+        let culprit = known.culprit.clone();
+        let toggle = Toggle {
+            name: culprit.name,
+            flags: culprit.flags,
+            is_off: known.strength == Strength::Weak,
+            sort: Sort::Flag,
+        };
+        self.weigh(culprit.side, &toggle)
+    }
+
     pub fn compiles(&self) -> usize {
         self.compiled.lock().unwrap_or_else(PoisonError::into_inner).len()
     }
@@ -97,7 +117,7 @@ impl<'a> Trial<'a> {
 
     fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
         one.size(&self.lab.measure) == other.size(&self.lab.measure)
-            && size::code(&one.object) == size::code(&other.object)
+            && size::judged_code(one, &self.lab.measure) == size::judged_code(other, &self.lab.measure)
     }
 
     /// The evidence for a toggle on one side, by size and code alone.

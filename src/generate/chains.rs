@@ -18,6 +18,8 @@ pub const NAME: &str = "mutate";
 const ROOTS: usize = 200;
 /// A longer finding would give chains that nobody wants to read.
 const LONGEST_ROOT: usize = 2000;
+/// A real function comes with its types.
+const LONGEST_REAL_ROOT: usize = 8000;
 
 pub struct Chains {
     seeds: Vec<Arc<Program>>,
@@ -136,7 +138,7 @@ impl Generator for Chains {
         let program = &finding.program;
         if finding.judgement.verdict != Verdict::Size
             || !self.writes(program.language())
-            || program.source().len() > LONGEST_ROOT
+            || program.source().len() > if program.origin.is_real() { LONGEST_REAL_ROOT } else { LONGEST_ROOT }
         {
             return;
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
-use super::{Guard, weigh};
+use super::{Guard, isolate};
 use crate::domain::{Culprit, Finding, Program, Threshold, Verdict};
 use crate::explain::{self, Effort, Trial};
 use crate::reduce::{self, Hints, Test, external::Tool};
@@ -40,6 +40,17 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Gives the result. `start` gains what is learnt of it, even if the work is cancelled.
     pub fn run(&self, start: &mut Step) -> Result<Step> {
+        let Some(finding) = isolate(self.lab, self.host, &start.finding)? else { return self.shrink(start) };
+        let (lab, mut alone) = (self.lab.measuring(finding.judgement.measure.clone()), Step { finding, parent: None });
+        (self.on_step)(&alone)?;
+        let result = Job { lab: &lab, ..*self }.shrink(&mut alone)?;
+        if start.finding.culprit().is_none() {
+            self.pass_back(&result.finding, start)?;
+        }
+        Ok(result)
+    }
+
+    fn shrink(&self, start: &mut Step) -> Result<Step> {
         self.lab.control.report("testing the start");
         let guard = Guard::new(self.lab, self.host, &start.finding, start.parent.as_deref(), self.threshold)?;
         let mut keeper =
@@ -83,17 +94,17 @@ impl Job<'_> {
             start.finding.explanation.clone_from(&smaller.explanation);
             return Ok(true);
         }
-        let Some(known) = smaller.explanation.as_ref().and_then(|found| found.closers.first()) else {
+        let Some(known) = smaller.closer() else {
             return Ok(false);
         };
-        let Some(closer) = weigh(&self.trial(start), known)? else { return Ok(false) };
-        start.finding.explanation = Some(crate::domain::Explanation { closers: vec![closer], ..Default::default() });
+        let Some(closer) = self.trial(start).weigh_known(known)? else { return Ok(false) };
+        start.finding.explanation = Some(closer.into());
         Ok(true)
     }
 
     /// The culprit that was kept gives way only to one that the fixed rule puts first and that explains the start too.
     fn explain_again(&self, result: &mut Step, start: &mut Step) -> Result<()> {
-        let kept = result.finding.explanation.as_ref().and_then(|found| found.closers.first()).cloned();
+        let kept = result.finding.closer().cloned();
         let mut again = result.finding.clone();
         let known: Vec<Culprit> = kept.iter().map(|kept| kept.culprit.clone()).collect();
         again.explanation = Some(explain::explain(&self.trial(result), &known, None, Effort::Again)?);

@@ -1,6 +1,7 @@
 //! The reducer's test for a finding: what must stay true while its program shrinks.
 
 mod dead;
+mod isolate;
 mod job;
 mod screen;
 
@@ -8,17 +9,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
+pub use isolate::isolate;
 pub use job::{Job, Step};
 
 use crate::domain::{
-    Alternative, Build, Explanation, Finding, Judgement, Outcome, Problem, Program, Side, Strength, Threshold,
-    Validity, Verdict,
+    Alternative, Build, Finding, Judgement, Outcome, Problem, Program, Side, Threshold, Validity, Verdict,
 };
 use crate::explain::Trial;
 use crate::judge::{Judge, Subject};
 use crate::language;
 use crate::toolchain::Lab;
-use crate::toolchain::family::{Sort, Toggle};
+
 use crate::validate::{self, Host, Standard};
 use dead::DeadCode;
 
@@ -112,7 +113,7 @@ impl<'a> Guard<'a> {
 
     /// From now on the culprit of `finding` must stay, with evidence that is no weaker.
     fn keep_culprit(&mut self, finding: &Finding) {
-        self.culprit = finding.explanation.as_ref().and_then(|explanation| explanation.closers.first().cloned());
+        self.culprit = finding.closer().cloned();
         self.start.reference = finding.judgement.reference.clone();
     }
 
@@ -146,10 +147,10 @@ impl<'a> Guard<'a> {
             return Ok(None);
         }
         if let Some(kept) = &self.culprit {
-            let Some(closer) = weigh(&Trial::new(lab, self.host, &finding, parent.as_deref()), kept)? else {
+            let Some(closer) = Trial::new(lab, self.host, &finding, parent.as_deref()).weigh_known(kept)? else {
                 return Ok(None);
             };
-            finding.explanation = Some(Explanation { closers: vec![closer], ..Explanation::default() });
+            finding.explanation = Some(closer.into());
         }
         let Some(validation) = self.standard.check(lab, self.host, candidate, &start.suspect.compiler)? else {
             return Ok(None);
@@ -160,12 +161,4 @@ impl<'a> Guard<'a> {
         }
         Ok((finding.judgement.verdict == start.verdict).then_some(Step { finding, parent }))
     }
-}
-
-/// The evidence for a culprit that is known from another program, if it is no weaker here.
-fn weigh(trial: &Trial, known: &Alternative) -> Result<Option<Alternative>> {
-    let culprit = known.culprit.clone();
-    let toggle =
-        Toggle { name: culprit.name, flags: culprit.flags, is_off: known.strength == Strength::Weak, sort: Sort::Flag };
-    trial.weigh(culprit.side, &toggle)
 }

@@ -18,6 +18,7 @@ impl Guard<'_> {
     fn can_batch(&self, program: &Program) -> bool {
         self.start.verdict == Verdict::Size
             && !self.is_misled
+            && self.start.measure.function.is_none()
             && self.start.sides().iter().all(|side| family::batch_flags(&side.compiler, &side.build).is_some())
             && program.source().len() * 4 <= BATCH_BYTES
             && batch::member(program, 0).is_some()

@@ -51,7 +51,7 @@ impl Judge {
         let precedence = |side: &&Measurement| match side.outcome {
             Outcome::Crashed => (0, 0),
             Outcome::TimedOut => (1, 0),
-            Outcome::Compiled => (2, side.size(&lab.measure).unwrap_or(0)),
+            Outcome::Compiled => (2, side.size(&lab.measure).unwrap_or(u64::MAX)),
             Outcome::Rejected => (3, 0),
         };
         let Some(reference) = references.min_by_key(precedence) else {
@@ -79,7 +79,7 @@ impl Judge {
             };
         } else if judgement.sizes().is_some_and(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
             judgement.verdict = Verdict::Size;
-            judgement.signature = size::shape(suspect, reference, judgement.gap().unwrap_or(0)).to_owned();
+            judgement.signature = size::shape(&judgement).to_owned();
             if matches!(comparison.kind, Kind::Cross | Kind::Version) {
                 judgement.notes = lab.unfairness([&suspect.build, &reference.build])?;
             }

@@ -173,7 +173,8 @@ impl<'a> Pen<'a> {
             self.names += 1;
             // `i8` and `u16` are types.
             let name = format!("{stem}{}", self.names);
-            if !self.around.contains(&name) && !(stem.len() == 1 && self.names.is_multiple_of(8)) {
+            let is_type = stem.len() == 1 && self.names.is_multiple_of(8);
+            if !is_type && !self.around.contains(&name) {
                 return name;
             }
         }

@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 
 static CTRL_C: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static ENDED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -10,7 +10,9 @@ static TERMINAL_LENT: AtomicBool = AtomicBool::new(false);
 
 /// From now on Ctrl-C, a closed terminal and `kill` cancel all work, and children dump no core.
 pub fn watch_signals() -> std::io::Result<()> {
-    for (signal, flag) in [(SIGINT, &CTRL_C), (SIGQUIT, &CTRL_C), (SIGTERM, &ENDED), (SIGHUP, &ENDED)] {
+    // A scheduler warns of the end with a user's signal.
+    let ending = [SIGTERM, SIGHUP, SIGUSR1, SIGUSR2].map(|signal| (signal, &ENDED));
+    for (signal, flag) in [(SIGINT, &CTRL_C), (SIGQUIT, &CTRL_C)].into_iter().chain(ending) {
         signal_hook::flag::register(signal, Arc::clone(flag))?;
     }
     // A limit on file size then shows as an error from `write`, like a full disk.
@@ -80,6 +82,14 @@ impl Control {
     pub fn proceed(&self) -> Result<(), Cancelled> {
         while !self.is_cancelled() && self.lineage().any(|state| state.paused.load(Relaxed)) {
             std::thread::sleep(Duration::from_millis(200));
+        }
+        self.check()
+    }
+
+    pub fn sleep(&self, time: Duration) -> Result<(), Cancelled> {
+        let start = std::time::Instant::now();
+        while start.elapsed() < time && !self.is_cancelled() {
+            std::thread::sleep(super::TICK);
         }
         self.check()
     }

@@ -158,6 +158,10 @@ fn supervise(mut prepared: std::process::Command, command: &Command, control: &C
     let (end, reaped) = usage::reap(pid);
     let cpu = reaped.max(watch.cpu());
     control.charge(cpu);
+    // Slurm signals each process of a job in turn. A compiler that was first has not crashed.
+    if end == End::Signalled(libc::SIGTERM) {
+        std::thread::sleep(4 * TICK);
+    }
     control.check()?;
     let [stdout, stderr] = streams.bytes;
     Ok(Finished { end: stopped.map_or(end, End::Stopped), stdout, stderr, cpu })

@@ -3,6 +3,7 @@
 mod assembly;
 pub mod filing;
 pub mod plain;
+pub mod scan;
 mod sizes;
 pub mod stats;
 
@@ -14,6 +15,15 @@ use crate::domain::{Alternative, Finding, Measurement, Verdict, signed};
 /// A symbol as its source spells it.
 fn readable(judgement: &crate::domain::Judgement, symbol: &str) -> String {
     judgement.names.get(symbol).cloned().unwrap_or_else(|| crate::size::demangle(symbol))
+}
+
+/// The one function that is judged, if it is not the whole object.
+pub fn function(judgement: &crate::domain::Judgement) -> Option<String> {
+    judgement.measure.function.as_deref().map(|symbol| readable(judgement, symbol))
+}
+
+fn in_function(judgement: &crate::domain::Judgement) -> String {
+    function(judgement).map(|name| format!(" in {name}")).unwrap_or_default()
 }
 
 /// An instruction, with the symbol that it names made readable.
@@ -42,7 +52,9 @@ pub fn headline(finding: &Finding) -> String {
     let [suspect, reference] = side_names(finding);
     match judgement.verdict {
         Verdict::WrongCode => format!("wrong-code: `{suspect}` and `{reference}` give different output"),
-        verdict => format!("{verdict} {gap} {percent}: `{suspect}` {ours}, `{reference}` {theirs}"),
+        verdict => {
+            format!("{verdict} {gap} {percent}{}: `{suspect}` {ours}, `{reference}` {theirs}", in_function(judgement))
+        }
     }
 }
 
@@ -145,7 +157,10 @@ pub fn parting(finding: &Finding) -> Vec<String> {
 /// Where a program came from, in a few words.
 pub fn provenance(finding: &Finding) -> String {
     let origin = &finding.program.origin;
-    let parts = [origin.row(), if finding.is_reduced { Some("reduced".to_owned()) } else { origin.mutation.clone() }];
+    let parts = [
+        origin.file.clone().or_else(|| origin.row()),
+        if finding.is_reduced { Some("reduced".to_owned()) } else { origin.mutation.clone() },
+    ];
     let words: Vec<String> = parts.into_iter().flatten().collect();
     if words.is_empty() { finding.program.main().name.clone() } else { words.join(", ") }
 }

@@ -37,9 +37,10 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
         rows.sort_by_key(|row| std::cmp::Reverse(row.growth()));
         rows
     };
-    let mut rows = vec![row("size", 0, true, &|sizes| Some(sizes.judged(&judgement.measure)))];
+    let (measure, function) = (&judgement.measure, super::function(judgement));
+    let mut rows = vec![row(function.as_deref().unwrap_or("size"), 0, true, &|sizes| sizes.judged(measure))];
     for &class in Class::VARIANTS {
-        let judged = judgement.measure.counts(class);
+        let judged = measure.counts(class) && function.is_none();
         let all = [suspect, reference].into_iter().flat_map(|sizes| &sizes.sections);
         let sections: BTreeSet<&String> =
             all.filter(|(_, section)| section.class == class).map(|(name, _)| name).collect();
@@ -54,7 +55,12 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
                 .collect(),
         ));
         if class == Class::Code {
-            let functions: BTreeSet<&String> = suspect.functions.keys().chain(reference.functions.keys()).collect();
+            let functions: BTreeSet<&String> = suspect
+                .functions
+                .keys()
+                .chain(reference.functions.keys())
+                .filter(|symbol| measure.covers(symbol))
+                .collect();
             rows.extend(by_growth(
                 functions
                     .into_iter()

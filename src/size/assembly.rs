@@ -8,7 +8,7 @@ use capstone::{Capstone, Endian};
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
 use super::{class_of, is_function, parse, text};
-use crate::domain::Class;
+use crate::domain::{Class, Measure};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Function {
@@ -57,8 +57,8 @@ pub fn demangle(symbol: &str) -> String {
     mangled.then(|| rust().or_else(cpp)).flatten().unwrap_or_else(|| symbol.to_owned())
 }
 
-/// The functions of an object. Code of a target that we can't decode is shown as data.
-pub fn disassemble(object: &[u8]) -> Vec<Function> {
+/// The functions of an object that `measure` covers. Code of a target that we can't decode is shown as data.
+pub fn disassemble(object: &[u8], measure: &Measure) -> Vec<Function> {
     if let Some(listing) = super::listing::of(object) {
         return super::listing::functions(listing);
     }
@@ -66,11 +66,18 @@ pub fn disassemble(object: &[u8]) -> Vec<Function> {
     let Ok(file) = parse(object) else { return Vec::new() };
     let mut decoders = Decoders { file: &file, made: [None, None] };
     let mut functions = Vec::new();
-    for section in file.sections().filter(|section| class_of(section) == Some(Class::Code) && section.size() > 0) {
+    // With a section for each function, reading the layout of every one would take long.
+    let homes: Option<Vec<_>> = measure.function.as_ref().map(|_| {
+        let own = file.symbols().filter(|symbol| measure.covers(&text(symbol.name_bytes())));
+        own.filter_map(|symbol| symbol.section_index()).collect()
+    });
+    let code = file.sections().filter(|section| class_of(section) == Some(Class::Code) && section.size() > 0);
+    for section in code.filter(|section| homes.as_ref().is_none_or(|homes| homes.contains(&section.index()))) {
         let layout = Layout::of(&file, &section);
         let data = section.data().unwrap_or_default();
         let ends = layout.starts.keys().skip(1).copied().chain([data.len() as u64]);
-        for ((&start, symbol), end) in layout.starts.iter().zip(ends) {
+        for ((&start, symbol), end) in layout.starts.iter().zip(ends).filter(|((_, symbol), _)| measure.covers(symbol))
+        {
             functions
                 .push(Function { symbol: symbol.clone(), instructions: decoders.decode(data, start..end, &layout) });
         }

@@ -111,8 +111,9 @@ mod tests {
         let printed = "main.F STEXT nosplit size=3 args=0x8\n\t0x0000 00000 (/a b/f.go:2)\tTEXT\tmain.F(SB), $0-8\n\t0x0000 00000 (/a b/f.go:2)\tJLS\t2\n\
             \t0x0002 00002 (/a b/f.go:2)\tRET\n\t0x0000 76 00 c3        v..\nmain.F.arginfo1 SRODATA static dupok size=3\n\t0x0000 00 08 ff     ...\n";
         let object = wrap(printed);
-        let (sizes, functions) = (crate::size::measure(&object).unwrap(), crate::size::disassemble(&object));
-        assert_eq!((sizes.judged(&Default::default()), sizes.functions["main.F"]), (3, 3));
+        let (sizes, functions) =
+            (crate::size::measure(&object).unwrap(), crate::size::disassemble(&object, &Default::default()));
+        assert_eq!((sizes.judged(&Default::default()), sizes.functions["main.F"]), (Some(3), 3));
         assert_eq!(
             functions[0].instructions.iter().map(|one| (one.text(), one.bytes.len())).collect::<Vec<_>>(),
             [("jls 0x2".to_owned(), 2), ("ret".to_owned(), 1)]

@@ -14,7 +14,7 @@ pub use assembly::{Function, Instruction, demangle, disassemble};
 pub use attribution::{Share, attribute};
 pub use shape::shape;
 
-use crate::domain::{Class, Section, Sizes};
+use crate::domain::{Class, Measure, Measurement, Section, Sizes};
 
 /// Why a compiler's output has no size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -64,6 +64,17 @@ pub fn code(object: &[u8]) -> Vec<u8> {
     let Ok(file) = parse(object) else { return Vec::new() };
     let code = file.sections().filter(|section| class_of(section) == Some(Class::Code));
     code.flat_map(|section| section.data().unwrap_or_default()).copied().collect()
+}
+
+/// Like [`code`], for what `measure` covers. One function is taken without its padding and the addresses of what it names.
+pub fn judged_code(side: &Measurement, measure: &Measure) -> Vec<u8> {
+    let Some(sizes) = side.sizes.as_ref().filter(|_| measure.function.is_some()) else { return code(&side.object) };
+    let own = |function: Function| {
+        let end = sizes.functions.get(&function.symbol).copied().unwrap_or(0);
+        function.instructions.into_iter().take_while(move |one| one.offset < end)
+    };
+    let instructions = disassemble(&side.object, measure).into_iter().flat_map(own);
+    instructions.flat_map(|one| if one.relocation.is_some() { one.mnemonic.into_bytes() } else { one.bytes }).collect()
 }
 
 /// The names that the object defines and that others may need.

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::{Instruction, disassemble};
-use crate::domain::{Class, Measurement};
+use crate::domain::{Class, Judgement, Measure, Measurement};
 
 /// The first of a fixed list of differences that holds, from the structure of the code down to its instructions.
-pub fn shape(suspect: &Measurement, reference: &Measurement, gap: i64) -> &'static str {
+pub fn shape(judgement: &Judgement) -> &'static str {
+    let ([suspect, reference], measure) = (judgement.sides(), &judgement.measure);
     let code = |side: &Measurement| side.sizes.as_ref().map_or(0, |sizes| sizes.class(Class::Code)) as i64;
-    if (code(suspect) - code(reference)) * 2 < gap {
+    if measure.function.is_none() && (code(suspect) - code(reference)) * 2 < judgement.gap().unwrap_or(0) {
         return "more data";
     }
-    let (ours, theirs) = (Outline::of(suspect), Outline::of(reference));
+    let (ours, theirs) = (Outline::of(suspect, measure), Outline::of(reference, measure));
     let structural = [
         (ours.functions > theirs.functions, "not inlined"),
         (ours.functions < theirs.functions, "inlined"),
@@ -36,8 +37,8 @@ struct Outline {
 }
 
 impl Outline {
-    fn of(side: &Measurement) -> Self {
-        let functions = disassemble(&side.object);
+    fn of(side: &Measurement, measure: &Measure) -> Self {
+        let functions = disassemble(&side.object, measure);
         let mut outline = Self {
             functions: functions.iter().filter(|function| !function.symbol.contains(".cold")).count(),
             ..Self::default()

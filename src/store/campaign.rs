@@ -8,7 +8,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Json, Store, Writer, first, json, rows};
-use crate::domain::{Comparison, Live, Program, Request, Seed};
+use crate::domain::{Comparison, Live, Program, Request, Seed, Submission};
 
 /// Names one value of the campaign's state.
 pub struct Key<T>(&'static str, PhantomData<T>);
@@ -22,6 +22,11 @@ impl Key<()> {
     pub const CHOICE: Key<Choice> = Key("choice", PhantomData);
     /// The model of a local Ollama that the user chose in the explorer.
     pub const OLLAMA: Key<String> = Key("ollama", PhantomData);
+    /// Tells this workspace's counts from those of others, and stays the same in its snapshots.
+    pub(super) const IDENTITY: Key<String> = Key("identity", PhantomData);
+    /// The totals of the workspaces that were merged in.
+    pub(super) const MERGED: Key<Live> = Key("merged", PhantomData);
+    pub const JOBS: Key<Vec<Submission>> = Key("jobs", PhantomData);
     /// Grows with every change to findings and causes.
     pub const REVISION: Key<u64> = Key("revision", PhantomData);
 }
@@ -34,9 +39,20 @@ pub struct Choice {
     pub over: Vec<Comparison>,
 }
 
+fn get<T: DeserializeOwned>(db: &rusqlite::Connection, key: &Key<T>) -> Result<Option<T>> {
+    first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value"))
+}
+
 impl Store {
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>> {
-        self.read(|db| first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value")))
+        self.read(|db| get(db, &key))
+    }
+
+    /// The campaign's state, with the totals of the merged workspaces added.
+    pub fn live(&self) -> Result<Live> {
+        let mut live = self.get(Key::LIVE)?.unwrap_or_default();
+        self.get(Key::MERGED)?.iter().for_each(|merged| live.add(merged));
+        Ok(live)
     }
 
     /// In the order in which they came, each with the units that it added.
@@ -65,6 +81,17 @@ impl Store {
 impl Writer<'_> {
     pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", params![key.0, Json(value)]).map(drop)
+    }
+
+    /// Changes a value that other processes may change too.
+    pub fn update<T: Serialize + DeserializeOwned + Default>(
+        &self,
+        key: Key<T>,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()> {
+        let mut value = get(&self.0, &key)?.unwrap_or_default();
+        change(&mut value);
+        self.set(key, &value)
     }
 
     pub fn enqueue(&self, compiler: &str, program: &Program, units: &[u32]) -> Result<()> {

@@ -2,9 +2,9 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
 use super::{Json, Store, Writer, first, id, json, now, rows, time};
-use crate::domain::{Cause, CauseId, CauseKey, Compiler, Culprit, Explanation, Family, Status};
+use crate::domain::{Cause, CauseId, CauseKey, Compiler, Culprit, Explanation, Family, Origin, Status};
 
-const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.kept + c.dropped AS findings,
+const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.real, c.generated, c.kept + c.dropped + c.elsewhere AS findings,
     f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator, f.reduced FROM causes c JOIN findings f ON f.id = c.best";
 
 /// A status with its note.
@@ -56,8 +56,10 @@ impl Writer<'_> {
     /// Counts a cause's findings, and picks its best, again.
     pub(super) fn recount(&self, cause: &CauseId) -> Result<()> {
         let sql = "UPDATE causes SET kept = (SELECT count(*) FROM findings WHERE cause = ?1),
-            best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC LIMIT 1) WHERE id = ?1";
-        self.run(sql, [cause.as_str()])?;
+            best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC, id LIMIT 1),
+            real = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator = ?2),
+            generated = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator != ?2) WHERE id = ?1";
+        self.run(sql, [cause.as_str(), Origin::SCAN])?;
         self.run("UPDATE causes SET folded_into = NULL WHERE id = ? AND kept > 0", [cause.as_str()])?;
         self.touch()
     }
@@ -67,12 +69,12 @@ impl Writer<'_> {
         let ids = [from.as_str(), to.as_str()];
         self.run("UPDATE findings SET cause = ?2 WHERE cause = ?1", ids)?;
         self.run(
-            "UPDATE causes SET dropped = dropped + (SELECT dropped FROM causes WHERE id = ?1) WHERE id = ?2",
+            "UPDATE causes SET (dropped, elsewhere) = (SELECT causes.dropped + dropped, causes.elsewhere + elsewhere FROM causes AS other WHERE id = ?1) WHERE id = ?2",
             ids,
         )?;
         self.run("UPDATE causes SET joined = 1, folded_into = ?2 WHERE id = ?1 OR (joined AND folded_into = ?1)", ids)?;
         [from, to].into_iter().try_for_each(|cause| self.recount(cause))?;
-        self.log(to, &format!("joined with {}, which reduces to the same program", from.short()))?;
+
         self.follow(from, to)
     }
 
@@ -141,7 +143,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn log(&self, cause: &CauseId, text: &str) -> Result<()> {
-        self.run("INSERT INTO log VALUES (?, ?, ?)", params![cause.as_str(), now(), text])?;
+        self.run("INSERT OR IGNORE INTO log VALUES (?, ?, ?)", params![cause.as_str(), now(), text])?;
         self.touch()
     }
 }
@@ -158,6 +160,8 @@ fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
         note: row.get("note")?,
         findings: row.get::<_, i64>("findings")? as u64,
         is_new: !row.get::<_, bool>("seen")?,
+        is_real: row.get("real")?,
+        is_generated: row.get("generated")?,
         found_at: time(row, "found_at")?,
         best: id(row, "best")?,
         builds: row.get("builds")?,
@@ -207,14 +211,10 @@ impl Store {
 
     /// Each generator with each cause in which it has a finding that is not undefined, and whether that has a culprit or a crash's title.
     pub fn causes_by_generator(&self) -> Result<Vec<(String, CauseId, bool)>> {
-        let sql = r#"SELECT generator, cause, key FROM (SELECT DISTINCT generator, cause FROM findings WHERE generator NOT NULL AND validity != '"undefined"') JOIN causes ON causes.id = cause"#;
+        let sql = r#"SELECT generator, cause, key FROM (SELECT DISTINCT generator, cause FROM findings WHERE generator != 'scan' AND validity != '"undefined"') JOIN causes ON causes.id = cause"#;
         let read = |row: &rusqlite::Row| {
             let key: CauseKey = json(row, "key")?;
-            Ok((
-                row.get("generator")?,
-                id(row, "cause")?,
-                key.reason.culprit().is_some() || key.verdict != crate::domain::Verdict::Size,
-            ))
+            Ok((row.get("generator")?, id(row, "cause")?, key.is_known()))
         };
         self.read(|db| rows(db, sql, [], read))
     }
@@ -227,6 +227,6 @@ impl Store {
 
     pub fn log(&self, cause: &CauseId) -> Result<Vec<LogEntry>> {
         let read = |row: &rusqlite::Row| Ok(LogEntry { at: time(row, "at")?, text: row.get("text")? });
-        self.read(|db| rows(db, "SELECT at, text FROM log WHERE cause = ? ORDER BY rowid", [cause.as_str()], read))
+        self.read(|db| rows(db, "SELECT at, text FROM log WHERE cause = ? ORDER BY at, text", [cause.as_str()], read))
     }
 }

@@ -153,7 +153,10 @@ impl Writer<'_> {
         match (start.cause(), stored.cause()) {
             (from, to) if from == to => Ok(()),
             // Another cause was reduced to this very program before.
-            (from, to) if stored.key() != result.key() && start.key() == result.key() => self.fold(&from, &to),
+            (from, to) if stored.key() != result.key() && start.key() == result.key() => {
+                self.log(&to, &format!("joined with {}, which reduces to the same program", from.short()))?;
+                self.fold(&from, &to)
+            }
             // A shape changes as a program shrinks, and that makes no new cause.
             (own, other) if start.culprit().is_none() && stored.culprit().is_none() => {
                 self.shift(&stored.id(), &other, &own)
@@ -199,7 +202,7 @@ impl Store {
 
     /// The best first.
     pub fn findings_of(&self, cause: &CauseId) -> Result<Vec<FindingRow>> {
-        let sql = "SELECT id, builds, gap, percent, source_bytes, validity, generator FROM findings WHERE cause = ? ORDER BY merit DESC";
+        let sql = "SELECT id, builds, gap, percent, source_bytes, validity, generator FROM findings WHERE cause = ? ORDER BY merit DESC, id";
         let read = |row: &rusqlite::Row| {
             Ok(FindingRow {
                 id: id(row, "id")?,
@@ -221,6 +224,16 @@ impl Store {
             .iter()
             .map(|id| self.finding(id))
             .collect()
+    }
+
+    /// Those that a scan found in whole files, the largest gap first.
+    pub fn real_findings(&self, cause: &CauseId, most: u32) -> Result<Vec<Finding>> {
+        let sql = "SELECT f.id FROM findings f JOIN programs p ON p.id = program
+            WHERE cause = ? AND generator = ? AND parent IS NULL ORDER BY gap DESC, f.id LIMIT ?";
+        let ids = self.read(|db| {
+            rows(db, sql, params![cause.as_str(), crate::domain::Origin::SCAN, most], |row| id(row, "id"))
+        })?;
+        ids.iter().map(|id| self.finding(id)).collect()
     }
 
     /// Every build and context that a stored finding has.

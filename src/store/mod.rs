@@ -2,9 +2,12 @@
 
 mod campaign;
 mod causes;
+mod compiled;
 mod findings;
 mod lock;
+mod merge;
 mod programs;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,13 +22,14 @@ pub use causes::{LogEntry, Mark};
 pub use findings::{Filed, FindingRow, KEPT_PER_CAUSE, Keep};
 pub use lock::{Lock, is_on_network, is_running};
 pub use programs::Link;
+pub use snapshot::{Snapshot, snapshot_time};
 
 use crate::domain::{Hint, Problem};
 
 pub const FORMAT: i64 = 1;
 const DATABASE: &str = "workspace.sqlite";
 /// By name, since `--dir` may be a folder that holds other things.
-const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n";
+const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n/shards\n/jobs\n";
 
 pub struct Store {
     db: Connection,
@@ -49,8 +53,13 @@ impl Store {
     }
 
     fn connect(dir: &Path) -> Result<Self> {
+        Self::connect_as(dir, dir)
+    }
+
+    /// Errors name `dir`, of which `folder` may be a copy.
+    fn connect_as(folder: &Path, dir: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(std::path::absolute(dir.join(DATABASE))?, flags)
+        let db = Connection::open_with_flags(std::path::absolute(folder.join(DATABASE))?, flags)
             .map_err(|error| explain(dir, error.into()))?;
         let store = Self { db, dir: dir.to_owned() };
         let format = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
@@ -69,6 +78,13 @@ impl Store {
             bail!(Problem::new(message, "upgrade bloathound, or choose another folder with --dir"));
         }
         if found == 0 {
+            let is_foreign = "SELECT 1 FROM sqlite_schema, pragma_user_version WHERE user_version = 0";
+            if store.read(|db| first(db, is_foreign, [], |_| Ok(())))?.is_some() {
+                bail!(Problem::new(
+                    format!("{} is some other database", dir.join(DATABASE).display()),
+                    "choose another folder with --dir"
+                ));
+            }
             store.read(|db| Ok(db.pragma_update(None, "journal_mode", "WAL")?))?;
             store.write(|writer| match format(&writer.0)? {
                 0 => Ok(writer

@@ -21,7 +21,7 @@ pub struct Link {
 
 impl Writer<'_> {
     pub(super) fn put_blob(&self, bytes: &[u8]) -> Result<String> {
-        let hash = blake3::hash(bytes).to_hex()[..32].to_owned();
+        let hash = hash(bytes);
         if first(&self.0, "SELECT 1 FROM blobs WHERE hash = ?", [&hash], |_| Ok(()))?.is_none() {
             self.run("INSERT INTO blobs VALUES (?, ?)", params![hash, zstd::bulk::compress(bytes, 1)?])?;
         }
@@ -46,6 +46,10 @@ impl Writer<'_> {
         ];
         self.run("INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
     }
+}
+
+pub(super) fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].to_owned()
 }
 
 pub(super) fn blob(db: &Connection, hash: &str) -> Result<Vec<u8>> {
@@ -88,8 +92,12 @@ impl Store {
                 tree.splice(0..0, found);
             }
             // A campaign hangs hundreds of chains on each seed, and they are no part of this one.
-            let is_shared =
-                |link: &&Link| link.origin.parent.is_none() && link.id != *id && link.origin.generator.is_some();
+            let is_shared = |link: &&Link| {
+                link.origin.parent.is_none()
+                    && link.id != *id
+                    && link.origin.generator.is_some()
+                    && !link.origin.is_real()
+            };
             let mut open: Vec<(ProgramId, bool)> =
                 tree.iter().map(|link| (link.id.clone(), is_shared(&link))).collect();
             while let Some((parent, shared)) = open.pop().filter(|_| tree.len() < LARGEST_TREE) {

@@ -2,6 +2,7 @@
 
 -- The campaign's own state, by key. JSON.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO meta VALUES ('identity', json_quote(hex(randomblob(8))));
 
 -- Sources, headers and objects, by their BLAKE3 hash, compressed with zstd.
 CREATE TABLE blobs (hash TEXT PRIMARY KEY, bytes BLOB NOT NULL);
@@ -37,7 +38,8 @@ CREATE TABLE findings (
   explanation TEXT NOT NULL, -- JSON
   judgement TEXT NOT NULL -- JSON
 );
-CREATE INDEX findings_by_cause ON findings (cause, merit DESC);
+CREATE INDEX findings_by_cause ON findings (cause, merit DESC, id);
+CREATE INDEX findings_by_generator ON findings (cause, generator);
 CREATE INDEX findings_by_program ON findings (program);
 
 CREATE TABLE causes (
@@ -50,7 +52,12 @@ CREATE TABLE causes (
   seen INTEGER NOT NULL DEFAULT 0,
   -- Findings that were confirmed and counted, and not kept.
   dropped INTEGER NOT NULL DEFAULT 0,
+  -- The same in merged workspaces: the sum of its `counts`, and of those of causes joined with it.
+  elsewhere INTEGER NOT NULL DEFAULT 0,
   kept INTEGER NOT NULL DEFAULT 0,
+  -- Whether it has a finding in real code, and one in generated code.
+  real INTEGER NOT NULL DEFAULT 0,
+  generated INTEGER NOT NULL DEFAULT 0,
   best TEXT,
   -- Where its last finding went.
   folded_into TEXT,
@@ -58,8 +65,7 @@ CREATE TABLE causes (
     joined INTEGER NOT NULL DEFAULT 0
 );
 
-CREATE TABLE log (cause TEXT NOT NULL, at INTEGER NOT NULL, text TEXT NOT NULL);
-CREATE INDEX log_by_cause ON log (cause);
+CREATE TABLE log (cause TEXT NOT NULL, at INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (cause, at, text)) WITHOUT ROWID;
 
 -- From explorers to the process that owns the campaign.
 CREATE TABLE requests (number INTEGER PRIMARY KEY, request TEXT NOT NULL);
@@ -73,4 +79,19 @@ CREATE TABLE queue (
     compiler TEXT NOT NULL,
     program TEXT NOT NULL,
     units TEXT NOT NULL -- JSON: the numbers of the runs of statements that it added
+);
+
+-- Each workspace that was merged in, at its latest version, with its campaign's totals as JSON.
+CREATE TABLE workspaces (identity TEXT PRIMARY KEY, version INTEGER NOT NULL, live TEXT NOT NULL);
+-- What each of those counted and did not keep.
+CREATE TABLE counts (identity TEXT NOT NULL, cause TEXT NOT NULL, dropped INTEGER NOT NULL, PRIMARY KEY (identity, cause)) WITHOUT ROWID;
+
+-- What `scan` last made of each unit with each build. It may be emptied at any time.
+CREATE TABLE compiled (
+    place TEXT PRIMARY KEY,
+    -- The preprocessed program's id, and the compiler's fingerprint.
+    inputs TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    measurement TEXT NOT NULL, -- JSON
+    object BLOB NOT NULL -- compressed with zstd
 );

@@ -11,6 +11,7 @@ mod reach;
 mod source;
 mod toggles;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use rayon::prelude::*;
 pub use anchor::{anchor, anchor_arguments};
 pub use diagnostics::first_error;
 pub use discover::{Installed, default_comparisons, discover, is_compiler_name};
+pub use source::Form;
 
 use crate::domain::{Build, Measure};
 use crate::process::{self, Control, Finished, Limits, Scratch};
@@ -97,14 +99,27 @@ impl Lab {
 
     /// Runs a build's compiler in `scratch`, with `arguments` after its own.
     pub fn run(&self, build: &Build, arguments: &[&str], scratch: &Scratch, limits: Limits) -> Result<Finished> {
+        self.run_in(scratch.path(), build, arguments, scratch, limits)
+    }
+
+    /// The same in another folder, with its temporary files still in `scratch`.
+    fn run_in(
+        &self,
+        dir: &Path,
+        build: &Build,
+        arguments: &[&str],
+        scratch: &Scratch,
+        limits: Limits,
+    ) -> Result<Finished> {
+        let temporary = scratch.path().to_string_lossy();
         let argv = build.argv().iter().cloned().chain(arguments.iter().map(|&argument| argument.to_owned())).collect();
         // A campaign's programs would only flush the user's compiler cache.
-        let env = [("CCACHE_DISABLE", "1")]
+        let env = [("CCACHE_DISABLE", "1"), ("TMPDIR", &*temporary)]
             .into_iter()
             .chain(family::go::SETTINGS.into_iter().filter(|_| build.is_go()))
             .chain(build.env())
             .collect();
-        let command = process::Command { argv, env, dir: scratch.path(), limits };
+        let command = process::Command { argv, env, dir, limits };
         match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
             true => process::run_confined(&command, &reach::readable(build)?, &self.control),
             false => process::run(&command, &self.control),

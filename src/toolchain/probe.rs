@@ -23,6 +23,8 @@ pub(super) struct Probe {
     stamp: Option<Stamp>,
     pub compiler: Compiler,
     defaults: OnceLock<BTreeSet<&'static str>>,
+    /// The program behind the driver, which can be rebuilt without it.
+    proper: OnceLock<PathBuf>,
     toggles: Mutex<ByLevel>,
     /// For Go, by a program's imports, where the packages are.
     pub imports: Mutex<HashMap<Vec<String>, Vec<u8>>>,
@@ -45,6 +47,21 @@ fn stamp(path: &std::path::Path) -> Option<Stamp> {
 impl Lab {
     pub fn identify(&self, build: &Build) -> Result<Compiler> {
         Ok(self.probe(build)?.compiler.clone())
+    }
+
+    /// It changes whenever the compiler does, even where its version stays.
+    pub fn fingerprint(&self, build: &Build) -> Result<String> {
+        let probe = self.probe(build)?;
+        if probe.proper.get().is_none() {
+            let _ = probe.proper.set(self.ask(&build.bare(), &["-print-prog-name=cc1"])?.trim().into());
+        }
+        let stamps = [probe.stamp, probe.proper.get().and_then(|path| stamp(path))];
+        // A CI job's fresh install of the same compiler has another inode.
+        Ok(format!(
+            "{:?} {:?}",
+            probe.compiler,
+            stamps.map(|stamp| stamp.map(|(_, bytes, seconds, nanos)| (bytes, seconds, nanos)))
+        ))
     }
 
     pub fn is_installed(&self, build: &Build) -> bool {
@@ -74,6 +91,7 @@ impl Lab {
             stamp,
             compiler: Compiler { family, version, target },
             defaults: OnceLock::new(),
+            proper: OnceLock::new(),
             toggles: Mutex::default(),
             imports: Mutex::default(),
         });

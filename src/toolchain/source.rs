@@ -3,10 +3,59 @@
 use anyhow::Result;
 
 use super::{Lab, compile, family};
-use crate::domain::{Build, File, Outcome, Program};
-use crate::process::{Limits, Scratch};
+use crate::domain::{Build, File, Origin, Outcome, Program, Unit};
+use crate::language::LARGEST_SOURCE;
+use crate::process::{End, Limits, Scratch};
+
+/// How a unit's preprocessed source is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    /// With line markers, so that errors name the real files, and system headers keep their liberties.
+    Marked,
+    /// The system's headers stay included, since one family of compilers can't read them as another has expanded them.
+    Portable,
+}
 
 impl Lab {
+    /// A unit as one file, or why the preprocessor refuses it. It runs where the unit is built, and writes nothing there.
+    pub fn preprocess(&self, build: &Build, unit: &Unit, form: Form) -> Result<Result<Program, String>> {
+        let scratch = Scratch::new()?;
+        let output = scratch.path().join(compile::OBJECT);
+        let command = build.bare().with(build.level_flag().as_slice()).with(&unit.context).with(&unit.includes).with(
+            match form {
+                Form::Plain => &["-E", "-P"][..],
+                Form::Marked => &["-E"],
+                Form::Portable => &["-E", "-dI"],
+            },
+        );
+        let file = if unit.file.starts_with(['-', '@']) { format!("./{}", unit.file) } else { unit.file.clone() };
+        let arguments = ["-w", "-x", &unit.language.to_string(), &file, "-o", &output.to_string_lossy()];
+        let limits = Limits { cpu: self.limits.cpu * 3, file: LARGEST_SOURCE as u64, ..self.limits };
+        let finished = self.run_in(&unit.directory, &command, &arguments, &scratch, limits)?;
+        if output.metadata().is_ok_and(|file| file.len() >= limits.file) || finished.text().contains("File size limit")
+        {
+            return Ok(Err(format!("preprocessed, it is past the limit of {} MB", LARGEST_SOURCE >> 20)));
+        }
+        let (true, Ok(mut text)) = (finished.succeeded(), std::fs::read(&output)) else {
+            return Ok(Err(match finished.end {
+                End::Stopped(limit) => format!("the preprocessor {}", limits.describe(limit)),
+                _ => super::first_error(&finished.text()),
+            }));
+        };
+        let mut context = unit.context.clone();
+        if form == Form::Portable {
+            // These choose what the system's headers declare.
+            context.extend(unit.includes.iter().filter(|flag| flag.starts_with("-D_")).cloned());
+            text = own_text(&text);
+        }
+        let name = unit.path().with_extension(unit.language.suffix());
+        let main = File::new(name.file_name().unwrap_or_default().to_string_lossy(), text);
+        let origin =
+            Origin { generator: Some(Origin::SCAN.to_owned()), file: Some(unit.file.clone()), ..Origin::default() };
+        Ok(Ok(Program::new(unit.language, main, Vec::new(), context, origin)))
+    }
+
     /// `build`, made to refuse any undefined or sloppy code of a sort that it does not see in `program`.
     pub fn strict(&self, build: &Build, program: &Program) -> Result<Build> {
         let warnings = family::damning_warnings(self.identify(build)?.family);

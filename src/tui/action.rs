@@ -49,6 +49,8 @@ actions! {
     Diff "diff" "d" "show or hide the source diff";
     Comparisons "comparisons" "c" "add, change or remove a comparison";
     Stats "stats" "S" "compare the generators";
+    Scan "scan" "a" "scan real code: a compile_commands.json, a folder or a file";
+    Cluster "cluster" "C" "the tasks on Slurm; submit, cancel, or merge workspaces";
     Corpus "corpus" "T" "write training data, from a folder of source or from the chains";
     Pause "pause" "space" "pause or resume the campaign, or the selected generator";
     Heavier "more-cpu" ">" "raise the selected generator's weight";

@@ -108,9 +108,10 @@ impl Watch {
         }
         let Some(store) = &self.store else { return Ok(()) };
         let stamp = Some(store.stamp()?);
-        if std::mem::replace(&mut self.stamp, stamp) != stamp
-            && let Some(live) = store.get(Key::LIVE)?
-        {
+        if std::mem::replace(&mut self.stamp, stamp) != stamp {
+            let (live, jobs) = (store.live()?, store.get(Key::JOBS)?.unwrap_or_default());
+            let running = jobs.iter().filter(|job| !job.is_over).map(|job| job.job).collect();
+            updates.push(Box::new(move |app| app.receive_jobs(running)));
             updates.push(Box::new(move |app| app.receive_live(live)));
         }
         let (revision, started) = (store.get(Key::REVISION)?, Instant::now());

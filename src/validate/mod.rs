@@ -166,6 +166,10 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
             (Validity::Unchecked, obstacle.or(Some("no sanitizer runtime is installed".to_owned())))
         }
         () if !clean.is_empty() => (Validity::Clean, None),
+        // The driver knows nothing of what a real function asks of its callers.
+        () if obstacle.is_none() && rig.program().origin.is_real() && rig.driver_source().is_some() => {
+            (Validity::Unchecked, undefined.first().map(|words| format!("no made-up input suits it: {words}")))
+        }
         () if obstacle.is_none() => (Validity::Undefined, undefined.into_iter().next()),
         () => (Validity::Unchecked, obstacle),
     };

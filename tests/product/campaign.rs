@@ -13,7 +13,7 @@ use crate::builtin::programs;
 use crate::check::ANY;
 use crate::support::home::Home;
 
-fn announced(rows: &[Value]) -> HashSet<String> {
+pub fn announced(rows: &[Value]) -> HashSet<String> {
     rows.iter().filter(|row| row["event"] == "finding").map(|row| row["id"].as_str().unwrap().to_owned()).collect()
 }
 

@@ -95,7 +95,7 @@ fn other_targets_are_measured_and_disassembled() {
             )
             .unwrap()
             .object;
-        let functions = size::disassemble(&object);
+        let functions = size::disassemble(&object, &Default::default());
         let code: Vec<_> = functions.iter().flat_map(|function| &function.instructions).collect();
         let listing: Vec<String> = code.iter().map(|instruction| instruction.text()).collect();
         assert_eq!(

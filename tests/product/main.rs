@@ -3,14 +3,17 @@
 mod builtin;
 mod campaign;
 mod check;
+mod cluster;
 mod explorer;
 mod faults;
 mod generators;
 mod languages;
+mod merge;
 mod models;
 mod mutations;
 mod reduce;
 mod report;
+mod scan;
 mod store;
 mod support;
 mod triage;

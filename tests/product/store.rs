@@ -8,7 +8,7 @@ use bloathound::toolchain::Lab;
 use crate::check::SUM;
 
 /// Findings of one cause. A longer comment makes a worse one.
-fn findings() -> impl Fn(usize) -> Finding {
+pub fn findings() -> impl Fn(usize) -> Finding {
     let program = Program::single(Language::C, SUM, Origin::default());
     let [suspect, reference] = ["cc -O0", "cc -Os"].map(|text| Build::parse(text).unwrap());
     let comparison = Comparison {

@@ -30,6 +30,27 @@ pub struct Filing {
     pub generator: Option<String>,
     /// Whether its source may go into a link.
     pub may_link: bool,
+    /// Where its cause was seen in real code, the largest gap first, and whether in generated code too.
+    pub real: Vec<Sighting>,
+    pub is_generated: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Sighting {
+    pub file: String,
+    pub function: Option<String>,
+    pub sizes: Option<(u64, u64)>,
+}
+
+impl From<Finding> for Sighting {
+    fn from(finding: Finding) -> Self {
+        // The user's folders are no business of a tracker's.
+        Self {
+            file: finding.program.main().name.clone(),
+            function: super::function(&finding.judgement),
+            sizes: finding.judgement.sizes(),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -36,6 +36,19 @@ size_of() {
 }
 "#;
 
+/// A function counts with the parts and copies that the compiler made of it.
+const SIZE_OF_FUNCTION: &str = r#"command -v readelf >/dev/null || exit 125
+size_of() {
+  readelf -sW "$1" | {
+    total=
+    while read -r _ _ bytes type rest; do
+      case $type:${rest##* } in FUNC:"$judged" | FUNC:"$judged".*) total=$((total + bytes)) ;; esac
+    done
+    echo "$total"
+  }
+}
+"#;
+
 const SIZE_OF_GO: &str = r#"size_of() {
   awk '/ STEXT .*size=|\.jump.* SRODATA .*size=/ { sub(/.* size=/, ""); total += $1 } END { print total + 0 }' "${1%/*}/listing"
 }
@@ -43,6 +56,7 @@ const SIZE_OF_GO: &str = r#"size_of() {
 
 const COMPARE_SIZES: &str = r#"suspect && reference || exit 125
 ours=$(size_of "$work/suspect/out.o") theirs=$(size_of "$work/reference/out.o")
+[ -n "$ours" ] && [ -n "$theirs" ] || exit 125
 echo "suspect $ours bytes, reference $theirs bytes"
 [ $((ours - theirs)) -lt "$least" ]
 "#;
@@ -93,12 +107,15 @@ pub fn script(filing: &Filing) -> String {
             )
         }
         Verdict::Size | Verdict::None => {
-            let judged: Vec<String> = judgement.measure.0.iter().map(ToString::to_string).collect();
+            let judged: Vec<String> = judgement.measure.classes.iter().map(ToString::to_string).collect();
             let least = super::least_gap(judgement);
+            let (judged, size_of) = match &judgement.measure.function {
+                Some(function) => (function.clone(), SIZE_OF_FUNCTION),
+                None => (judged.join(" "), if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF }),
+            };
             format!(
-                "# The fault is there while half of the reported gap is.\nleast={least} judged='{}'\n{}{COMPARE_SIZES}",
-                judged.join(" "),
-                if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF }
+                "# The fault is there while half of the reported gap is.\nleast={least} judged={}\n{size_of}{COMPARE_SIZES}",
+                quoted(&judged)
             )
         }
     };

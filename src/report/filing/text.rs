@@ -1,8 +1,8 @@
 //! What a report says.
 
 use super::document::{Document, Format, Word, code, text};
-use super::{Filing, SCRIPT};
-use crate::domain::{Alternative, Cause, Finding, Kind, Measurement, Validity, Verdict, signed};
+use super::{Filing, SCRIPT, Sighting};
+use crate::domain::{Alternative, Cause, Finding, Kind, Measurement, Origin, Validity, Verdict, signed};
 use crate::{report, size};
 
 /// A longer listing is cut. The folder has the whole source, and the script makes the objects.
@@ -14,7 +14,7 @@ pub fn title(finding: &Finding) -> String {
     let name = Measurement::name;
     let at = |side: &Measurement| [name(side)].into_iter().chain(side.build.level_flag()).collect::<Vec<_>>().join(" ");
     let (ours, theirs) = judgement.sizes().unwrap_or_default();
-    let sizes = format!("{ours} bytes against {theirs}");
+    let sizes = format!("{ours} bytes against {theirs}{}", report::in_function(judgement));
     let what = match (judgement.failed(), judgement.comparison.kind) {
         (Some(side), _) if judgement.verdict == Verdict::Crash => {
             format!("{} crashes: {}", at(side), judgement.signature)
@@ -77,6 +77,21 @@ pub fn report(filing: &Filing, format: Format) -> String {
             page.listing("asm", &cut(&assembly(judgement, side)));
         }
     }
+    if !filing.real.is_empty() {
+        page.heading("In real code");
+        let both = if filing.is_generated {
+            "The same cause was seen in both generated and real code."
+        } else {
+            "This cause was seen in real code."
+        };
+        page.paragraph(&[text(both)]);
+        let row = |real: &Sighting| {
+            let bytes = real.sizes.map(|(ours, theirs)| format!("{ours} against {theirs}")).unwrap_or_default();
+            vec![code(&real.file), code(real.function.as_deref().unwrap_or("all")), text(bytes)]
+        };
+        let heading = ["file", "function", "bytes"].map(text).to_vec();
+        page.table(&[heading].into_iter().chain(filing.real.iter().map(row)).collect::<Vec<_>>());
+    }
     page.heading("Checks");
     let (validation, checks) = (&finding.validation, finding.validation.checks.join(", "));
     let reason = validation.reason.as_deref().unwrap_or("no check was run");
@@ -88,7 +103,8 @@ pub fn report(filing: &Filing, format: Format) -> String {
             format!("It could not be run to check for undefined behaviour: {reason}. Checks run: {checks}.")
         }
     })]);
-    let found = match &filing.generator {
+    let found = match filing.generator.as_deref() {
+        Some(Origin::SCAN) => format!("Found in real code by the scan of bloathound {}", env!("CARGO_PKG_VERSION")),
         Some(generator) => {
             format!("Found by a fuzzer, bloathound {}, with its generator {generator}", env!("CARGO_PKG_VERSION"))
         }
@@ -121,7 +137,15 @@ fn builds(page: &mut Document, filing: &Filing) {
     let heading = ["", "command", "version", "target", "bytes"].map(text).to_vec();
     page.table(&[heading, row("suspect", &judgement.suspect), row("reference", &judgement.reference)]);
     let rows = report::size_rows(judgement);
-    if !rows.is_empty() {
+    if let Some(function) = report::function(judgement) {
+        page.paragraph(&[
+            text("These are the bytes of "),
+            code(function),
+            text(" alone, by "),
+            code("readelf -sW"),
+            text("."),
+        ]);
+    } else if !rows.is_empty() {
         let bytes = |bytes: Option<u64>| bytes.unwrap_or(0);
         let sections = rows.iter().filter(|row| row.depth == 1 && row.judged);
         let each: Vec<String> = sections
@@ -189,7 +213,7 @@ fn evidence(page: &mut Document, finding: &Finding) {
 
 fn assembly(judgement: &crate::domain::Judgement, side: &Measurement) -> String {
     let mut lines = Vec::new();
-    for function in size::disassemble(&side.object) {
+    for function in size::disassemble(&side.object, &judgement.measure) {
         lines.push(format!("{}:", report::readable(judgement, &function.symbol)));
         lines.extend(
             function

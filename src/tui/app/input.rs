@@ -119,6 +119,8 @@ impl App {
             Action::Link => self.copy_link(),
             Action::Stats => self.open_stats(),
             Action::Corpus => self.ask_corpus(),
+            Action::Scan => self.ask_scan(),
+            Action::Cluster => self.cluster_menu(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
@@ -164,6 +166,8 @@ impl App {
             self.zoomed = false;
         } else if self.focus != Pane::Inbox {
             self.focus = Pane::Inbox;
+        } else if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Scan) {
+            self.say("cancelled; the next scan goes on from there");
         } else if !self.close_findings() {
             if self.inbox.ticked.is_empty() { self.set_filter("") } else { self.inbox.ticked.clear() }
         }

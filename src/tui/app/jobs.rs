@@ -19,6 +19,7 @@ pub enum Slot {
     Act,
     /// It goes on while the user looks at other things.
     Reduce,
+    Scan,
     Matrix,
     Chain,
     Detail,
@@ -26,6 +27,8 @@ pub enum Slot {
     Findings,
     Follow,
     Stats,
+    /// It asks after the tasks on Slurm, and merges their snapshots.
+    Gather,
     /// It reads what a dialog is to offer. Keys wait for it.
     Menu,
     /// It lasts as long as the campaign that this explorer owns.

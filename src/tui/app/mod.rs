@@ -1,6 +1,7 @@
 //! The explorer's state. It does no I/O: it asks for effects, and is updated with their results.
 
 mod chain;
+mod cluster;
 mod comparisons;
 mod detail;
 mod dialog;
@@ -10,6 +11,7 @@ mod jobs;
 mod models;
 mod pool;
 mod reduce;
+mod scan;
 mod scroll;
 mod triage;
 
@@ -45,6 +47,7 @@ pub struct App {
     pub zoomed: bool,
     pub tab: Tab,
     pub pool: Pool,
+    pub cluster: cluster::Cluster,
     pub inbox: Inbox,
     pub detail: Option<Detail>,
     pub chain: Option<ChainView>,
@@ -60,6 +63,7 @@ pub struct App {
     pub reply: Arc<std::sync::Mutex<String>>,
     undo: Vec<Undo>,
     reducing: reduce::Reducing,
+    scanned: scan::Scanned,
     typed_ahead: VecDeque<crossterm::event::Event>,
     last_input: Option<Instant>,
     /// Whether a late answer from the terminal is passing through as keys.
@@ -112,6 +116,8 @@ impl App {
             zoomed: false,
             tab: Tab::Sections,
             pool: Pool::default(),
+            cluster: Default::default(),
+            scanned: Default::default(),
             inbox: Inbox::default(),
             detail: None,
             chain: None,
@@ -133,7 +139,7 @@ impl App {
     /// Starts the campaign: paused, if there is one program to look at.
     pub fn start(&mut self, target: Option<Target>) {
         match target {
-            None => self.launch(false),
+            None => self.launch_at_start(),
             Some(target) => {
                 self.inbox.follows = false;
                 self.open_target(target);
@@ -191,6 +197,7 @@ impl App {
     /// Whether time alone has changed what is on the screen.
     pub fn tick(&mut self) -> bool {
         self.follow_reduction();
+        self.follow_tasks();
         let expired = self.notice.take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS).is_some();
         expired || self.jobs.progress().is_some()
     }

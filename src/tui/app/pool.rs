@@ -20,9 +20,18 @@ impl App {
         self.jobs.is_busy(Slot::Campaign)
     }
 
-    /// Runs the campaign for as long as the explorer is open, unless another process has it.
+    /// While tasks are at work this is likely a login node, which is no place for a campaign.
+    pub(super) fn launch_at_start(&mut self) {
+        self.launch_paused_if(|hound| Ok(hound.submissions()?.iter().any(|job| !job.is_over)));
+    }
+
     pub(super) fn launch(&mut self, paused: bool) {
-        let work = move |hound: &Hound| match hound.launch(Until::default(), paused)? {
+        self.launch_paused_if(move |_| Ok(paused));
+    }
+
+    /// Runs the campaign for as long as the explorer is open, unless another process has it.
+    fn launch_paused_if(&mut self, is_paused: impl Fn(&Hound) -> anyhow::Result<bool> + Copy + Send + 'static) {
+        let work = move |hound: &Hound| match hound.launch(Until::default(), is_paused(hound)?)? {
             Launch::Started(campaign) => campaign.finish().1,
             Launch::Taken => Ok(()),
         };
@@ -31,7 +40,7 @@ impl App {
                 app.refuse("attached to a running campaign, which keeps its own comparisons and not those of --suspect")
             }
             Ok(()) => app.say("attached to a campaign that another process runs; leaving does not stop it"),
-            Err(error) => app.fail_to_start(&error, move |app| app.launch(paused)),
+            Err(error) => app.fail_to_start(&error, move |app| app.launch_paused_if(is_paused)),
         });
     }
 

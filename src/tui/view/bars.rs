@@ -29,6 +29,7 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     ];
     parts.extend(searching.then(|| (3, plain(format!("{:.0}/s", live.rate())))));
     parts.push((0, plain(counted(app.inbox.causes.len() as u64, "cause"))));
+    parts.extend(app.cluster.words().map(|words| (0, span(words, ui.accent))));
     parts.extend(live.last_new.map(|at| (4, span(format!("last new {} ago", text::clock(live.seconds - at)), ui.dim))));
     for least_needed in (1..=5).rev() {
         if parts.iter().map(|(_, part)| part.width() + 2).sum::<usize>() > usize::from(area.width) + 1 {

@@ -97,6 +97,7 @@ fn cause_row(cause: &Cause, inbox: &Inbox, builds: usize, width: usize, ui: &Ui)
         ));
     }
     let tags = [
+        cause.seen_in().map(String::from),
         (cause.status != Status::Open).then(|| cause.status.to_string()),
         (cause.is_reduced && width >= 70).then(|| "reduced".to_owned()),
         (cause.validity == Validity::Undefined).then(|| cause.validity.to_string()),

@@ -1,0 +1,25 @@
+//! `scan`.
+
+use anyhow::Result;
+
+use super::{Exit, Out, json, with_progress};
+use crate::commands::{Hound, Scan, Scanned};
+use crate::process;
+
+pub fn scan(hound: &Hound, scan: &Scan, out: Out) -> Result<Exit> {
+    let listener = |scanned: Scanned| match scanned {
+        _ if !out.json => Ok(()),
+        Scanned::File(file) => out.either(&json::finding(file, false), String::new),
+        Scanned::Finding(finding) => out.either(&json::finding(finding, true), String::new),
+    };
+    let summary = with_progress(hound, "scanning", || hound.scan(scan, &listener))?;
+    let mut object = serde_json::to_value(&summary)?;
+    object["event"] = "summary".into();
+    object["cpu"] = serde_json::json!({ "children": hound.lab.control.cpu().as_secs_f64(), "own": process::own_cpu().as_secs_f64() });
+    out.either(&object, || summary.lines().join("\n"))?;
+    Ok(match () {
+        () if summary.has_growth() => Exit::Found,
+        () if summary.failures.is_empty() => Exit::Done,
+        () => Exit::Error,
+    })
+}

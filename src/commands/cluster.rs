@@ -1,0 +1,170 @@
+//! A campaign on Slurm: submitting it, and gathering what its tasks publish.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::Hound;
+use super::task::{self, Order, Progress};
+use crate::campaign::Until;
+use crate::config::Flags;
+use crate::domain::{Hint, JobId, Problem, Seed, Shard, Submission, grouped};
+use crate::store::{self, Key, Store};
+use crate::{process, slurm};
+
+#[derive(Debug, Clone)]
+pub struct Submit {
+    pub shards: u32,
+    /// For each shard.
+    pub until: Until,
+    /// Between snapshots.
+    pub every: Duration,
+    /// A folder that every node sees, if the workspace is not one.
+    pub shared: Option<PathBuf>,
+    /// For `sbatch`.
+    pub options: Vec<String>,
+}
+
+impl Submit {
+    pub const EVERY: Duration = Duration::from_secs(60);
+}
+
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+pub struct TaskState {
+    pub job: JobId,
+    pub task: u32,
+    pub state: String,
+    pub seconds: f64,
+    pub programs: u64,
+    pub findings: u64,
+    pub workers: usize,
+    /// What went wrong with its snapshot, or the last line of its log if it failed.
+    pub problem: Option<String>,
+}
+
+impl TaskState {
+    pub const HEADING: &str = "task          state        seconds    programs  findings  workers";
+
+    pub fn has_ended(&self) -> bool {
+        slurm::has_ended(&self.state) || self.state == ENDED_EARLY
+    }
+
+    pub fn line(&self) -> String {
+        let (name, problem) = (format!("{}_{}", self.job, self.task), self.problem.as_deref().unwrap_or_default());
+        let [programs, findings] = [self.programs, self.findings].map(grouped);
+        let line = format!(
+            "{name:<13} {:<11} {:>8.0} {programs:>11} {findings:>9} {:>8}  {problem}",
+            self.state, self.seconds, self.workers
+        );
+        line.trim_end().to_owned()
+    }
+}
+
+/// Slurm has forgotten it, and it did not reach its end.
+const ENDED_EARLY: &str = "stopped";
+const LOGS: &str = "logs";
+
+impl Hound {
+    pub fn submit(&self, submit: &Submit) -> Result<Submission> {
+        let flags = &self.settings.flags;
+        if Shard::new(1, submit.shards).is_none() || flags.shard.is_some() {
+            bail!(Problem::new(
+                format!("a job has from 1 to {} shards, and numbers them itself", Shard::MOST),
+                "give --shards N, and no --shard"
+            ));
+        }
+        // What a task would refuse is refused here, and not in a log.
+        self.generators()?;
+        self.campaign_comparisons()?;
+        let store = Store::create(self.dir())?;
+        self.keep_typed();
+        let seed = flags.seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
+        let name = format!("{}-{:04x}", jiff::Timestamp::now().strftime("%F-%H%M%S"), rand::random::<u16>());
+        let folder = std::path::absolute(submit.shared.clone().unwrap_or_else(|| self.dir().join("jobs")).join(name))?;
+        let order = Order {
+            flags: Flags { seed: Some(seed), ..flags.clone() },
+            directory: std::env::current_dir()?,
+            shards: submit.shards,
+            until: submit.until,
+            every: submit.every,
+        };
+        let job = self
+            .start_job(&store, &folder, &order, &submit.options)
+            .inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
+        let submission = Submission { job, folder, shards: submit.shards, merged: Default::default(), is_over: false };
+        store.write(|writer| writer.update(Key::JOBS, |jobs| jobs.push(submission.clone())))?;
+        Ok(submission)
+    }
+
+    fn start_job(&self, store: &Store, folder: &std::path::Path, order: &Order, options: &[String]) -> Result<JobId> {
+        let (what, hint) =
+            (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --shared");
+        std::fs::create_dir_all(folder.join(LOGS)).hint(what, hint)?;
+        process::write_within(folder, task::ORDER, &serde_json::to_vec_pretty(order)?).hint(what, hint)?;
+        let script =
+            process::write_within(folder, "job.sh", slurm::script(&std::env::current_exe()?, folder).as_bytes())
+                .hint(what, hint)?;
+        let known = store.snapshot()?;
+        known.keep_only_causes()?;
+        known.publish(&folder.join(task::START))?;
+        slurm::submit(&script, order.shards, &folder.join(LOGS), options, &self.lab.control)
+    }
+
+    pub fn submissions(&self) -> Result<Vec<Submission>> {
+        Ok(Store::open(self.dir())?.map(|store| store.get(Key::JOBS)).transpose()?.flatten().unwrap_or_default())
+    }
+
+    /// The tasks of the latest job, and of any other that is not over. It merges each snapshot that is new.
+    pub fn gather(&self) -> Result<Vec<TaskState>> {
+        let (jobs, mut tasks) = (self.submissions()?, Vec::new());
+        if jobs.is_empty() {
+            bail!(Problem::new("no job has been submitted from this workspace", "`bloathound submit` starts one"));
+        }
+        for job in jobs.iter().filter(|job| !job.is_over || Some(*job) == jobs.last()) {
+            tasks.extend(self.gather_job(job.clone())?);
+        }
+        Ok(tasks)
+    }
+
+    fn gather_job(&self, mut job: Submission) -> Result<Vec<TaskState>> {
+        // Asked first, so that a task that has ended has published its last.
+        let (mut states, before) = (slurm::states(job.job, &self.lab.control)?, job.clone());
+        let folder = |task| task::shard_folder(&before.folder, task);
+        let numbers = 1..=job.shards.min(Shard::MOST);
+        let published = numbers.clone().filter_map(|task| Some((task, store::snapshot_time(&folder(task))?)));
+        let news: Vec<_> = published.filter(|(task, time)| before.merged.get(task) != Some(time)).collect();
+        let inputs: Vec<PathBuf> = news.iter().map(|(task, _)| folder(*task)).collect();
+        let skipped = if inputs.is_empty() { Vec::new() } else { self.merge(&inputs)?.skipped };
+        let problem =
+            |task| skipped.iter().find(|(path, _)| *path == folder(task)).map(|(_, problem)| problem.message.clone());
+        job.merged.extend(news.into_iter().filter(|(task, _)| problem(*task).is_none()));
+        let state = |task| {
+            let Progress { seconds, programs, findings, workers, is_done } = Progress::read(&folder(task));
+            let state =
+                states.remove(&task).unwrap_or_else(|| if is_done { "completed" } else { ENDED_EARLY }.to_owned());
+            let complaint = || {
+                let log = std::fs::read(before.folder.join(LOGS).join(format!("{task}.log"))).ok()?;
+                String::from_utf8_lossy(&log).lines().rfind(|line| line.starts_with("error: ")).map(String::from)
+            };
+            let problem =
+                problem(task).or_else(|| ["failed", ENDED_EARLY].contains(&state.as_str()).then(complaint).flatten());
+            TaskState { job: before.job, task, state, seconds, programs, findings, workers, problem }
+        };
+        let tasks: Vec<TaskState> = numbers.map(state).collect();
+        job.is_over = tasks.iter().all(TaskState::has_ended);
+        if job != before {
+            let replace = |jobs: &mut Vec<Submission>| {
+                jobs.iter_mut().filter(|own| own.folder == job.folder).for_each(|own| own.clone_from(&job))
+            };
+            self.store()?.write(|writer| writer.update(Key::JOBS, replace))?;
+        }
+        Ok(tasks)
+    }
+
+    /// Each task saves first. Gives the jobs that were not over.
+    pub fn cancel_jobs(&self) -> Result<Vec<JobId>> {
+        let running = self.submissions()?.into_iter().filter(|job| !job.is_over);
+        running.map(|job| slurm::cancel(job.job, &self.lab.control).map(|()| job.job)).collect()
+    }
+}

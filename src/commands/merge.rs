@@ -1,0 +1,67 @@
+//! Joining workspaces.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::Hound;
+use crate::config::SHARDS;
+use crate::domain::{Problem, counted};
+use crate::store::{Snapshot, Store};
+
+#[derive(Debug, Default)]
+pub struct Merged {
+    pub merged: Vec<PathBuf>,
+    pub skipped: Vec<(PathBuf, Problem)>,
+    /// In the workspace, afterwards.
+    pub findings: u64,
+    pub causes: u64,
+}
+
+impl Merged {
+    pub fn words(&self) -> String {
+        let [merged, findings, causes] =
+            [(self.merged.len() as u64, "workspace"), (self.findings, "finding"), (self.causes, "cause")]
+                .map(|(count, noun)| counted(count, noun));
+        let skipped =
+            if self.skipped.is_empty() { String::new() } else { format!(", and skipped {}", self.skipped.len()) };
+        format!("merged {merged}{skipped}; this one has {findings} in {causes}")
+    }
+}
+
+impl Hound {
+    /// With no `inputs`, the workspace's own shards, and the snapshots of its tasks. One that can't be read is skipped.
+    pub fn merge(&self, inputs: &[PathBuf]) -> Result<Merged> {
+        let own = if inputs.is_empty() { self.own_shards()? } else { Vec::new() };
+        let inputs = [inputs, &own].concat();
+        if inputs.is_empty() {
+            bail!(Problem::new(
+                format!("{} has no shards of its own", self.dir().display()),
+                "name the workspaces to merge"
+            ));
+        }
+        let (store, mut merged) = (Store::create(self.dir())?, Merged::default());
+        let done = inputs.iter().enumerate().try_for_each(|(done, input)| {
+            self.lab.control.check()?;
+            self.lab.control.report(format!("{done} of {}", inputs.len()));
+            match Snapshot::of(input) {
+                Ok(snapshot) => store.absorb(&snapshot).map(|()| merged.merged.push(input.clone()))?,
+                Err(error) => merged.skipped.push((input.clone(), Problem::of(&error))),
+            }
+            anyhow::Ok(())
+        });
+        done.and(store.settle())?;
+        Ok(Merged { findings: store.finding_count()?, causes: store.cause_count()?, ..merged })
+    }
+
+    fn own_shards(&self) -> Result<Vec<PathBuf>> {
+        let jobs = self.submissions()?;
+        let shelves =
+            jobs.into_iter().map(|job| job.folder).chain([self.dir().into()]).map(|folder| folder.join(SHARDS));
+        let mut shards: Vec<PathBuf> =
+            shelves.flat_map(|shelf| shelf.read_dir()).flatten().flatten().map(|entry| entry.path()).collect();
+        shards.retain(|shard| crate::store::snapshot_time(shard).is_some());
+        shards.sort();
+        Ok(shards)
+    }
+}

@@ -1,0 +1,56 @@
+//! What a scan has compiled, kept in the workspace for the next. Each unit and build has one place there.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::domain::{Build, Measurement, Program, Unit};
+use crate::scan::Role;
+use crate::store::Store;
+use crate::toolchain::Lab;
+
+pub struct Cache {
+    store: Mutex<Store>,
+    /// What is older than this is not reused.
+    since: Option<jiff::Timestamp>,
+    compiles: AtomicU64,
+    reused: AtomicU64,
+}
+
+impl Cache {
+    pub fn new(store: Store, is_fresh: bool) -> Self {
+        Self {
+            store: Mutex::new(store),
+            since: is_fresh.then(jiff::Timestamp::now),
+            compiles: 0.into(),
+            reused: 0.into(),
+        }
+    }
+
+    pub fn store(&self) -> MutexGuard<'_, Store> {
+        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Compiles made, and compiles saved.
+    pub fn counts(&self) -> (u64, u64) {
+        (self.compiles.load(Relaxed), self.reused.load(Relaxed))
+    }
+
+    pub fn compile(&self, lab: &Lab, unit: &Unit, build: &Build, program: &Program, role: Role) -> Result<Measurement> {
+        let place = blake3::hash(format!("{:?}", (unit, build.words(), role)).as_bytes()).to_hex();
+        let inputs = format!("{} {}", program.id(), lab.fingerprint(build)?);
+        let known = self.store().compiled(&place, &inputs, self.since.unwrap_or_default())?;
+        // A workspace can be a stranger's, so nothing that it holds is taken as a command.
+        if let Some(known) = known {
+            self.reused.fetch_add(1, Relaxed);
+            return Ok(Measurement { build: build.clone(), ..known });
+        }
+        let measurement = lab.compile(build, program)?;
+        self.compiles.fetch_add(1, Relaxed);
+        if measurement.sizes.is_some() {
+            self.store().write(|writer| writer.put_compiled(&place, &inputs, &measurement))?;
+        }
+        Ok(measurement)
+    }
+}

@@ -1,0 +1,200 @@
+//! Scanning real code.
+
+mod cache;
+mod triage;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Hound, Purpose};
+use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit};
+use crate::report::scan::{Summary, Total};
+use crate::scan::{Failure, Judged, Scanner, Units};
+use crate::store::{Keep, Store};
+use crate::toolchain::{Installed, Lab};
+use cache::Cache;
+
+#[derive(Debug, Clone, Default)]
+pub struct Scan {
+    pub paths: Vec<PathBuf>,
+    /// For every unit.
+    pub flags: Vec<String>,
+    /// Whether to compile even what has not changed.
+    pub is_fresh: bool,
+    /// How long triage may take.
+    pub time: Option<Duration>,
+}
+
+/// What a scan says as it goes.
+pub enum Scanned<'a> {
+    /// A whole file that is no finding itself.
+    File(&'a Finding),
+    /// It is stored, and triage has done what it will.
+    Finding(&'a Finding),
+}
+
+/// A stored finding of this scan.
+struct Hit<'a> {
+    id: FindingId,
+    unit: &'a Unit,
+    gap: Option<i64>,
+}
+
+#[derive(Default)]
+struct Gathered<'a> {
+    totals: BTreeMap<String, Total>,
+    hits: BTreeMap<FindingId, Hit<'a>>,
+    failures: Vec<Failure>,
+    done: usize,
+}
+
+type Listener<'a> = &'a (dyn Fn(Scanned) -> Result<()> + Sync);
+
+impl Hound {
+    pub fn scan(&self, scan: &Scan, listener: Listener) -> Result<Summary> {
+        self.lab.control.report("reading");
+        let Units { mut units, mut failures, skipped, left_out, .. } = Units::find(&scan.paths, &scan.flags)?;
+        let (shard, mut places) = (self.settings.shard(), 0..);
+        units.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
+        failures.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
+        let mut comparisons = HashMap::new();
+        for unit in &units {
+            if let std::collections::hash_map::Entry::Vacant(slot) = comparisons.entry(Toolchain::of(unit)) {
+                let own = self.scan_comparisons(slot.key())?;
+                slot.insert(own);
+            }
+        }
+        self.keep_typed();
+        let (cache, gathered) =
+            (Cache::new(Store::create(self.dir())?, scan.is_fresh), Mutex::new(Gathered::default()));
+        let (lab, gather) = (self.lab.serial(), || gathered.lock().unwrap_or_else(PoisonError::into_inner));
+        self.lab.map(&(0..units.len()).collect::<Vec<_>>(), |&at| {
+            let unit = &units[at];
+            let judged = self.scan_unit(&lab, &cache, unit, &comparisons[&Toolchain::of(unit)])?;
+            let mut gathered = gather();
+            for (name, judged) in judged {
+                match judged {
+                    Ok(judged) => gathered.add(name, unit, &judged, listener)?,
+                    Err(reason) => gathered.failures.push(Failure { file: unit.file.clone(), reason }),
+                }
+            }
+            gathered.done += 1;
+            self.lab.control.report(format!(
+                "{} of {} units, {} findings",
+                gathered.done,
+                units.len(),
+                gathered.hits.len()
+            ));
+            Ok(())
+        })?;
+        let gathered = std::mem::take(&mut *gather());
+        failures.extend(gathered.failures);
+        failures.sort();
+        failures.dedup();
+        let mut hits: Vec<Hit> = gathered.hits.into_values().collect();
+        hits.sort_by_key(|hit| std::cmp::Reverse(hit.gap.unwrap_or(i64::MAX)));
+        let (compiles, reused) = cache.counts();
+        let (units, totals) = (units.len() as u64, gathered.totals.into_values().collect());
+        let mut summary =
+            Summary { units, compiles, reused, totals, failures, skipped, left_out, ..Summary::default() };
+        if self.settings.triage() {
+            self.triage_hits(&cache, &hits, scan.time)?;
+        }
+        self.add_up(&cache, &hits, &mut summary, listener)?;
+        Ok(summary)
+    }
+
+    /// Judges it under each comparison, and stores its findings.
+    fn scan_unit(
+        &self,
+        lab: &Lab,
+        cache: &Cache,
+        unit: &Unit,
+        comparisons: &[Comparison],
+    ) -> Result<Vec<(String, Result<Judged, String>)>> {
+        if comparisons.is_empty() {
+            let reason =
+                "no installed compiler is of its family and target; name the builds with --suspect and --reference";
+            return Ok(vec![(String::new(), Err(reason.to_owned()))]);
+        }
+        let compile = |build: &Build, program: &_, role| cache.compile(lab, unit, build, program, role);
+        let mut scanner = Scanner::new(lab, unit, &compile);
+        let one = |comparison: &Comparison| {
+            let judged = scanner.judge(&unit.fit(comparison))?;
+            if let Some(findings) = judged.as_ref().ok().map(|judged| &judged.findings).filter(|all| !all.is_empty()) {
+                // A trusted build with flags that can't load, run or write anything.
+                self.accept_now(findings.iter().flat_map(Finding::commands));
+                cache.store().write(|writer| {
+                    findings.iter().try_for_each(|finding| writer.put_finding(finding, Keep::IfNew).map(drop))
+                })?;
+            }
+            Ok((comparison.to_string(), judged))
+        };
+        comparisons.iter().map(one).collect()
+    }
+
+    /// Those that the user has named. With none, those of the newest installed compiler like the unit's own.
+    fn scan_comparisons(&self, wanted: &Toolchain) -> Result<Vec<Comparison>> {
+        let mut comparisons = self.comparisons(wanted.language, Purpose::Campaign)?;
+        comparisons.retain(|comparison| comparison.kind != Kind::DeadCode);
+        if comparisons.is_empty() {
+            bail!(Problem::new(
+                "real code has no parent, which a dead-code comparison needs",
+                "name another with --suspect and --reference"
+            ));
+        }
+        if !self.named_comparisons(Purpose::Campaign)?.is_empty() {
+            return self.try_out(&comparisons).map(|()| comparisons);
+        }
+        let own =
+            wanted.compiler.as_ref().and_then(|name| self.lab.identify(&Build::from_words(vec![name.clone()])).ok());
+        let is_cross = wanted.compiler.as_ref().is_some_and(|name| name.matches('-').count() > 1);
+        let is_like = |one: &Installed| match &own {
+            _ if wanted.names_target => one.compiler.family == Family::Clang,
+            Some(own) => (own.family, own.machine()) == (one.compiler.family, one.compiler.machine()),
+            None => one.is_native() && !is_cross,
+        };
+        let newest = self.installed(wanted.language)?.into_iter().find(is_like).map(|one| one.name);
+        // Two families always differ.
+        let counts = |kind| kind != Kind::Cross || self.settings.flags.kind.is_some();
+        comparisons.retain(|one| newest.as_deref() == Some(one.suspect.driver()) && counts(one.kind));
+        Ok(comparisons)
+    }
+}
+
+/// What decides a unit's comparisons.
+#[derive(PartialEq, Eq, Hash)]
+struct Toolchain {
+    language: crate::domain::Language,
+    compiler: Option<String>,
+    names_target: bool,
+}
+
+impl Toolchain {
+    fn of(unit: &Unit) -> Self {
+        let names_target = unit.flags.iter().any(|flag| flag.starts_with("--target="));
+        Self { language: unit.language, compiler: unit.compiler.clone(), names_target }
+    }
+}
+
+impl<'a> Gathered<'a> {
+    fn add(&mut self, comparison: String, unit: &'a Unit, judged: &Judged, listener: Listener) -> Result<()> {
+        let total = self.totals.entry(comparison.clone()).or_insert(Total { comparison, ..Total::default() });
+        if let Some((ours, theirs)) = judged.whole.judgement.sizes() {
+            (total.units, total.suspect, total.reference) =
+                (total.units + 1, total.suspect + ours, total.reference + theirs);
+            total.growth += ours as i64 - theirs as i64;
+        }
+        for finding in &judged.findings {
+            self.hits.insert(finding.id(), Hit { id: finding.id(), unit, gap: finding.judgement.gap() });
+        }
+        match judged.findings.iter().any(|finding| finding.judgement.measure.function.is_none()) {
+            true => Ok(()),
+            false => listener(Scanned::File(&judged.whole)),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use super::{Build, Comparison, Language};
+
+/// A translation unit of real code, with what is kept of the command that builds it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Unit {
+    /// Where that command runs.
+    pub directory: PathBuf,
+    /// As the command spells it, since `__FILE__` is part of the size.
+    pub file: String,
+    pub language: Language,
+    /// The name of its compiler, if that is a gcc or a clang.
+    pub compiler: Option<String>,
+    /// What only the preprocessor needs.
+    pub includes: Vec<String>,
+    /// What shapes the code, but for the level.
+    pub flags: Vec<String>,
+    /// What its programs keep as their context.
+    pub context: Vec<String>,
+}
+
+impl Unit {
+    pub fn path(&self) -> PathBuf {
+        self.directory.join(&self.file).components().collect()
+    }
+
+    /// `comparison`, with the unit's flags before each build's own, so that those win.
+    pub fn fit(&self, comparison: &Comparison) -> Comparison {
+        let fit = |build: &Build| {
+            if self.flags.is_empty() {
+                return build.clone();
+            }
+            let words = build.words();
+            let (driver, own) =
+                words.split_at(words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len()));
+            Build::from_words([driver, &self.flags, own].concat())
+        };
+        Comparison {
+            suspect: fit(&comparison.suspect),
+            references: comparison.references.iter().map(fit).collect(),
+            ..comparison.clone()
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Judges real code, a translation unit at a time.
+//!
+//! Each build preprocesses the unit, and compiles what it made of it. That text is also the key to what was compiled
+//! before, so a change to any header, flag or search path is seen.
+
+mod flags;
+mod units;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use units::Units;
+
+use crate::domain::{Build, Class, Comparison, Finding, Measurement, Outcome, Program, Unit, Verdict};
+use crate::judge::Judge;
+use crate::size;
+use crate::toolchain::{Form, Lab};
+
+/// A unit that could not be judged.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Failure {
+    pub file: String,
+    pub reason: String,
+}
+
+/// Compiles a unit's program, unless that was done before.
+pub type Compile<'a> = &'a (dyn Fn(&Build, &Program, Role) -> Result<Measurement> + Sync);
+
+/// Whose text a build is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Own(Form),
+    Shared(Form),
+}
+
+/// One unit under one comparison.
+pub struct Judged {
+    /// The whole file, as each build makes it.
+    pub whole: Finding,
+    /// Each function that grew, or else the whole file if it did, each with the figures of its one program.
+    pub findings: Vec<Finding>,
+}
+
+pub struct Scanner<'a> {
+    lab: &'a Lab,
+    unit: &'a Unit,
+    compile: Compile<'a>,
+    built: HashMap<Build, Result<(Arc<Program>, Measurement), String>>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(lab: &'a Lab, unit: &'a Unit, compile: Compile<'a>) -> Self {
+        Self { lab, unit, compile, built: HashMap::new() }
+    }
+
+    /// `comparison` must have the unit's flags. The inner error is why the unit fails.
+    pub fn judge(&mut self, comparison: &Comparison) -> Result<Result<Judged, String>> {
+        let mut sides = Vec::new();
+        for build in comparison.builds() {
+            if !self.built.contains_key(build) {
+                self.built.insert(build.clone(), self.build(build)?);
+            }
+            sides.push(self.built[build].clone().map_err(|reason| format!("`{build}`: {reason}")));
+        }
+        // A crash counts even where another build rejects the unit.
+        let failed =
+            sides.iter().flatten().find(|(_, side)| side.sizes.is_none()).map(|(program, _)| Arc::clone(program));
+        let refusal = sides.iter().find_map(|side| side.clone().err());
+        let sides: Vec<_> = sides.into_iter().flatten().collect();
+        let program = match (&failed, refusal) {
+            (None, Some(reason)) => return Ok(Err(reason)),
+            _ => failed.clone().unwrap_or_else(|| Arc::clone(&sides[0].0)),
+        };
+        let (own, differing): (Vec<_>, Vec<_>) = sides.iter().partition(|(text, _)| text.id() == program.id());
+        let all: Vec<&Measurement> = sides.iter().map(|(_, side)| side).collect();
+        let mut judged = self.weigh(
+            comparison,
+            &program,
+            &if failed.is_some() { own.iter().map(|(_, side)| side).collect() } else { all },
+        )?;
+        if differing.is_empty() || failed.is_some() {
+            return Ok(Ok(judged));
+        }
+        judged
+            .whole
+            .judgement
+            .notes
+            .push("each build compiled its own preprocessing of the file, and these differ".to_owned());
+        if !judged.findings.is_empty() {
+            let known = own.into_iter().map(|(_, side)| side.clone()).collect();
+            let Some(findings) = self.confirm(comparison, program, known, &judged.findings)? else {
+                return Ok(Err("it grew, but no one preprocessed form of it suits every build".to_owned()));
+            };
+            judged.findings = findings;
+        }
+        Ok(Ok(judged))
+    }
+
+    fn build(&self, build: &Build) -> Result<Result<(Arc<Program>, Measurement), String>> {
+        let mut reason = String::new();
+        for form in [Form::Plain, Form::Marked] {
+            let program = match self.lab.preprocess(build, self.unit, form)? {
+                Ok(program) => program,
+                Err(reason) => return Ok(Err(reason)),
+            };
+            match (self.compile)(build, &program, Role::Own(form))? {
+                Measurement { outcome: Outcome::Rejected, message, .. } => reason = message.unwrap_or_default(),
+                measurement => return Ok(Ok((Arc::new(program), measurement))),
+            }
+        }
+        Ok(Err(reason))
+    }
+
+    /// Those of `seen` that hold where both sides compile one text. Growth that an `#if` causes is no finding.
+    fn confirm(
+        &self,
+        comparison: &Comparison,
+        suspects: Arc<Program>,
+        known: Vec<Measurement>,
+        seen: &[Finding],
+    ) -> Result<Option<Vec<Finding>>> {
+        let is_needed = |build: &&Build| seen.iter().any(|finding| finding.judgement.reference.build == **build);
+        let narrowed = Comparison {
+            references: comparison.references.iter().filter(is_needed).cloned().collect(),
+            ..comparison.clone()
+        };
+        let (mut program, mut known) = (suspects, known);
+        for form in [Form::Plain, Form::Portable] {
+            if form == Form::Portable {
+                let Ok(portable) = self.lab.preprocess(&comparison.suspect, self.unit, form)? else { break };
+                (program, known) = (Arc::new(portable), Vec::new());
+            }
+            let side = |build: &Build| match known.iter().find(|side| side.build == *build) {
+                Some(side) => Ok(side.clone()),
+                None => (self.compile)(build, &program, Role::Shared(form)),
+            };
+            let sides: Vec<Measurement> = narrowed.builds().map(side).collect::<Result<_>>()?;
+            if sides.iter().all(|side| side.sizes.is_some()) {
+                let mut findings = self.weigh(&narrowed, &program, &sides.iter().collect::<Vec<_>>())?.findings;
+                findings.retain(|now| seen.iter().any(|before| before.judgement.measure == now.judgement.measure));
+                return Ok(Some(findings));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `sides` has the suspect first, unless one of them has failed.
+    fn weigh(&self, comparison: &Comparison, program: &Arc<Program>, sides: &[&Measurement]) -> Result<Judged> {
+        let mut judge = Judge::default();
+        sides.iter().for_each(|side| judge.remember(program.id(), side));
+        let mut by = |function: Option<&str>| {
+            let lab = self.lab.measuring(self.lab.measure.narrowed(function));
+            anyhow::Ok(Finding::new(Arc::clone(program), judge.judge(&lab, (&**program).into(), comparison)?))
+        };
+        let whole = by(None)?;
+        let tables: Vec<BTreeMap<&str, u64>> =
+            sides.iter().filter_map(|side| Some(side.sizes.as_ref()?.whole_functions())).collect();
+        let is_one = whole.judgement.verdict == Verdict::Size && tables.iter().all(|table| table.len() == 1);
+        let mut findings = Vec::new();
+        if let [ours, theirs @ ..] = &tables[..]
+            && whole.judgement.failed().is_none()
+            && self.lab.measure.counts(Class::Code)
+            && !is_one
+        {
+            // A constructor has two symbols.
+            let mut names = HashSet::new();
+            for (function, &bytes) in ours {
+                let least = theirs.iter().filter_map(|table| table.get(function)).min();
+                if least.is_some_and(|&least| comparison.threshold.is_met(bytes, least))
+                    && names.insert(size::demangle(function))
+                {
+                    findings.push(by(Some(function))?);
+                }
+            }
+        }
+        if findings.is_empty() && whole.is_found() {
+            findings.push(whole.clone());
+        }
+        Ok(Judged { whole, findings })
+    }
+}
