@@ -94,6 +94,8 @@ impl Hound {
             && let Some(cause) = store.cause(&finding.cause()).ok().filter(|cause| cause.is_real)
         {
             real = store.real_findings(&cause.id, SIGHTINGS)?.into_iter().map(Into::into).collect();
+            // A file can be built twice, as for a static and a shared library.
+            real.dedup();
             is_generated = cause.is_in_both();
         }
         Ok(Filing { finding, parent, versions, driver, inputs, generator, may_link, real, is_generated })

@@ -66,6 +66,14 @@ impl Job<'_> {
         }
         let explained = keeper.best().finding.clone();
         keeper.guard.keep_culprit(&explained);
+        // Real code can often be run only once it is small. From then on it must stay clean.
+        for enough in [SHORT_ENOUGH, SHORT_ENOUGH / 4] {
+            if self.tool.is_none() && explained.program.origin.is_real() && !keeper.guard.standard.is_clean() {
+                keeper.reduce(enough)?;
+                let reached = Arc::clone(&keeper.best().finding.program);
+                keeper.guard.standard = validate::Standard::of(self.lab, self.host, &reached)?;
+            }
+        }
         match self.tool {
             Some(tool) => keeper.hand_to(tool)?,
             None => keeper.reduce(0)?,

@@ -48,6 +48,10 @@ impl Standard {
         Ok(Self { validation, clean, patience: (slowest * 4).max(Duration::from_millis(150)), unreached })
     }
 
+    pub fn is_clean(&self) -> bool {
+        self.validation.validity == Validity::Clean
+    }
+
     /// What was seen of the start, if it says anything of code from `compiler`.
     pub fn validation_for(&self, host: &Host, compiler: &Compiler) -> Option<&Validation> {
         host.runs_code_of(compiler).then_some(&self.validation)

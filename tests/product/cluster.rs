@@ -56,8 +56,8 @@ fn a_job_array_survives_a_cancelled_task_and_a_requeued_one() {
     let mut terminal = Terminal::start(&home, "--no-triage", (100, 30));
     terminal.see("paused").see("2/2 tasks running").press("C\r").see(&format!("{}_2", job["job"]));
     slurm(format!("scancel {}_1", job["job"]));
-    terminal.see("cancelled").press("\x1b").see("1/2 tasks running");
-    assert_eq!(terminal.press("q").end(), 0);
+    terminal.see("cancelled").see("1/2 tasks running");
+    assert_eq!(terminal.press("\x1bq").end(), 0);
 
     slurm(format!("scontrol requeue {}_2", job["job"]));
     eventually("it is queued", || task(1)["state"] == "pending");

@@ -71,14 +71,15 @@ fn a_second_scan_compiles_only_what_changed() {
     std::fs::write(home.path("p/src/broken.c"), "int mended;\n").unwrap();
     home.script("mycc", "exec cc \"$@\"");
     let compiles = |more: &str| {
-        home.json(&format!("scan p --no-triage --suspect './mycc -O0' --reference 'cc -O1' {more}")).last()["compiles"]
+        home.json(&format!("scan p --no-triage --suspect './mycc -O0' --reference 'cc -O1' --min-bytes 9999 {more}"))
+            .last()["compiles"]
             .clone()
     };
     assert_eq!([compiles(""), compiles("")], [6, 0]);
     home.write("p/my inc/a.h", "#define STEP 4\n");
-    assert_eq!(compiles("--min-bytes 9999"), 2);
+    assert_eq!(compiles(""), 2);
     home.script("mycc", "exec cc -w \"$@\"");
-    assert_eq!([compiles("--min-bytes 9999"), compiles("--fresh --min-bytes 9999")], [3, 6]);
+    assert_eq!([compiles(""), compiles("--fresh")], [3, 6]);
 }
 
 #[test]
@@ -145,8 +146,7 @@ fn the_explorer_scans() {
 fn a_cause_in_both_real_and_generated_code_is_ranked_first_and_its_flag_is_measured() {
     let home = Home::new();
     let builds = "--suspect 'gcc-12 -O3' --reference 'gcc-12 -Os'";
-    let grown =
-        "int total(const int *all, int n) { int sum = 0; for (int i = 0; i < n; i++) sum += all[i]; return sum; }\n";
+    let grown = "int total(all, n) const int *all; int n; { int sum = 0; for (int i = 0; i < n; i++) sum += all[i]; return sum; }\n";
     home.write("p/f.c", format!("#include <stdlib.h>\n{SUM}{grown}"));
     let rows = home.json(&format!("scan p {builds}")).rows();
     let ([found], owed) = (&findings(&rows)[..], &rows.last().unwrap()["causes"][0]) else { panic!("{rows:?}") };
@@ -158,14 +158,14 @@ fn a_cause_in_both_real_and_generated_code_is_ranked_first_and_its_flag_is_measu
     );
     assert_eq!(json!([owed["bytes"], owed["cause"]]), json!([found["gap"], found["cause"]]));
 
-    home.write("seeds/loop.c", grown);
+    home.write("seeds/loop.c", grown.replace("(all, n) const int *all; int n;", "(const int *all, int n)"));
     home.json(&format!("run --programs 12 --seed 1 --generator mutate --seeds seeds --no-triage {builds}"));
     let generated = home.json("list --findings").rows().into_iter().find(|row| row["generator"] == "mutate").unwrap();
     home.json(&format!("explain {}", generated["id"].as_str().unwrap()));
     let first = home.json("list").rows().remove(0);
     assert_eq!(
-        json!([first["id"], first["real"], first["generated"], first["reduced"]]),
-        json!([owed["cause"], true, true, true])
+        json!([first["id"], first["real"], first["generated"], first["reduced"], first["validity"]]),
+        json!([owed["cause"], true, true, true, "clean"])
     );
     let text = home.run(&format!("report {} --format plain", first["id"].as_str().unwrap())).out;
     assert!(

@@ -35,7 +35,7 @@ pub struct Filing {
     pub is_generated: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Sighting {
     pub file: String,
     pub function: Option<String>,

@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mou
 use ratatui::layout::{Position, Rect};
 use strum::VariantArray;
 
-use super::{App, Effect, Pane, Slot, Tab};
+use super::{App, Dialog, Effect, Pane, Slot, Tab};
 use crate::tui::Left;
 use crate::tui::action::Action;
 
@@ -20,19 +20,21 @@ impl App {
             }
             Event::Mouse(mouse) => return self.mouse(*mouse),
             Event::Key(_) | Event::Paste(_) if self.must_wait(event) => self.typed_ahead.push_back(event.clone()),
+            // Esc and a key in quick succession arrive as Alt and that key.
+            Event::Key(key) if key.modifiers.contains(KeyModifiers::ALT) && !self.has_use_for_alt(*key) => {
+                self.handle(&Event::Key(KeyCode::Esc.into()));
+                self.handle(&Event::Key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT)));
+            }
             Event::Key(_) | Event::Paste(_) if self.dialog.is_some() => self.dialog_event(event),
-            Event::Key(key) => match self.keymap.action(*key) {
-                Some(action) => self.act(action),
-                // Esc and a key in quick succession arrive as Alt and that key.
-                None if key.modifiers.contains(KeyModifiers::ALT) => {
-                    self.act(Action::Back);
-                    self.handle(&Event::Key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT)));
-                }
-                None => {}
-            },
+            Event::Key(key) => self.keymap.action(*key).into_iter().for_each(|action| self.act(action)),
             _ => {}
         }
         true
+    }
+
+    /// In a line that is being typed, Alt moves by words.
+    fn has_use_for_alt(&self, key: KeyEvent) -> bool {
+        matches!(self.dialog, Some(Dialog::Prompt { .. } | Dialog::Filter(_))) || self.keymap.action(key).is_some()
     }
 
     /// An action on the finding waits until the one that the keys before it lead to is there, and later keys wait behind it.

@@ -145,6 +145,35 @@ pub fn bodies(source: &Source, names: &Names) -> Vec<Patch> {
     patches
 }
 
+/// A definition in the style of K&R gets a prototype, which the other passes and the driver can read.
+pub fn old_style(source: &Source, _: &Names) -> Vec<Patch> {
+    let modern = |head: &Head| {
+        let declarations: Vec<Node> =
+            children(head.item).into_iter().filter(|child| child.kind() == "declaration").collect();
+        let typed = |parameter: &Node| {
+            declarations.iter().find_map(|&declaration| {
+                let all = fields(declaration, "declarator");
+                let is_its = |own: &&Node| {
+                    types::declared_name(**own).is_some_and(|name| source.text(name) == source.text(*parameter))
+                };
+                let specifiers = &source.bytes[declaration.start_byte()..all.first()?.start_byte()];
+                Some(String::from_utf8_lossy(specifiers).into_owned() + source.text(*all.iter().find(is_its)?))
+            })
+        };
+        let parameters = head.parameters.iter().map(|parameter| Some((parameter.byte_range(), typed(parameter)?)));
+        let removals = declarations
+            .iter()
+            .map(|&declaration| Some((with_blanks(source, declaration, declaration), String::new())));
+        parameters.chain(removals).collect::<Option<Vec<_>>>()
+    };
+    let edits = Patch::new("", heads(source).iter().filter(|head| head.body.is_some()).filter_map(modern).flatten());
+    // The whole text is one edit, since declarations go and others come.
+    (!edits.is_empty())
+        .then(|| Patch::new("prototype", [(0..source.bytes.len(), edits.apply(source.bytes))]))
+        .into_iter()
+        .collect()
+}
+
 /// Compilers treat `main` apart, and a program that has it can't share a batch.
 pub fn without_main(source: &Source, names: &Names) -> Vec<Patch> {
     let renamed = Patch::new("", names.mentions("main").iter().map(|main| (main.node.byte_range(), "entry")));

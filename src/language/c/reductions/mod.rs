@@ -17,7 +17,7 @@ use names::Names;
 
 /// From the coarsest to the finest.
 pub const PASSES: [Pass; 4] = [
-    |language, bytes| propose(language, bytes, &[declarations::without_main]),
+    |language, bytes| propose(language, bytes, &[declarations::without_main, declarations::old_style]),
     |language, bytes| propose(language, bytes, &[declarations::unused, declarations::bodies, statements::all]),
     |language, bytes| propose(language, bytes, &[expressions::all, declarations::signatures, inline::all]),
     |language, bytes| propose(language, bytes, &[expressions::leaves, declarations::types]),
