@@ -19,8 +19,8 @@ const LIMITS: Limits = Limits {
     output: 64 << 20,
     file: u64::MAX,
 };
-const ENDED: [&str; 8] =
-    ["completed", "cancelled", "failed", "timeout", "out_of_memory", "node_fail", "boot_fail", "deadline"];
+const ENDED: [&str; 4] = ["completed", "cancelled", "timeout", "deadline"];
+const FAILED: [&str; 4] = ["failed", "out_of_memory", "node_fail", "boot_fail"];
 
 /// What each task runs.
 pub fn script(binary: &Path, folder: &Path) -> String {
@@ -49,7 +49,7 @@ fn run(argv: Vec<String>, control: &Control) -> Result<Result<String, String>> {
     Ok(match finished.end {
         process::End::Exited(0) => Ok(String::from_utf8_lossy(&finished.stdout).into_owned()),
         process::End::Stopped(limit) => Err(format!("it {}", LIMITS.describe(limit))),
-        _ => Err(finished.text().lines().next().unwrap_or_default().to_owned()),
+        _ => Err(finished.text().lines().take(10).collect::<Vec<_>>().join("; ")),
     })
 }
 
@@ -84,7 +84,11 @@ pub fn states(job: JobId, control: &Control) -> Result<BTreeMap<u32, String>> {
 }
 
 pub fn has_ended(state: &str) -> bool {
-    ENDED.contains(&state)
+    ENDED.contains(&state) || has_failed(state)
+}
+
+pub fn has_failed(state: &str) -> bool {
+    FAILED.contains(&state)
 }
 
 /// Each task gets a signal first, and saves.

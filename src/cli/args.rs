@@ -364,6 +364,7 @@ impl From<Options> for Flags {
             llm_url: options.llm_url,
             llm_model: options.llm_model,
             share: options.share,
+            config_copy: None,
         }
     }
 }

@@ -16,10 +16,10 @@ const LONGEST_REST: Duration = Duration::from_secs(30);
 pub fn merge(hound: &Hound, inputs: &[PathBuf], out: Out) -> Result<Exit> {
     let merged = with_progress(hound, "merging", || hound.merge(inputs))?;
     for (path, problem) in &merged.skipped {
-        out.problem(&Problem::new(
-            format!("skipped {}: {}", path.display(), problem.message),
-            "the others are merged; copy this one again, and merge it",
-        ));
+        out.problem(&Problem {
+            message: format!("skipped {}: {}", path.display(), problem.message),
+            ..problem.clone()
+        });
     }
     let skipped: Vec<_> = merged.skipped.iter().map(|(path, _)| path.to_string_lossy()).collect();
     let object = json!({ "merged": merged.merged.len(), "skipped": skipped, "findings": merged.findings, "causes": merged.causes });

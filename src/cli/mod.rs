@@ -68,12 +68,15 @@ pub fn main() -> ExitCode {
     }
     exit_on_panic();
     let out = Out { json: cli.options.json };
+    let is_task = matches!(cli.command, Some(Command::Task { .. }));
     let result = dispatch(cli.command, cli.options.into(), out);
     process::clean_up();
     let closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     };
     let exit = match result {
+        // A task that has saved on Slurm's signal has not failed.
+        Ok(exit) if is_task => exit,
         _ if process::interrupted() => Exit::Interrupted,
         Ok(exit) => exit,
         Err(error) if closed_pipe(&error) => Exit::Done,

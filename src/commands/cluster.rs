@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Hound;
 use super::task::{self, Order, Progress};
 use crate::campaign::Until;
-use crate::config::Flags;
+use crate::config::{DEFAULT_FILE, Flags};
 use crate::domain::{Hint, JobId, Problem, Seed, Shard, Submission, grouped};
 use crate::store::{self, Key, Store};
 use crate::{process, slurm};
@@ -83,7 +83,7 @@ impl Hound {
         let name = format!("{}-{:04x}", jiff::Timestamp::now().strftime("%F-%H%M%S"), rand::random::<u16>());
         let folder = std::path::absolute(submit.shared.clone().unwrap_or_else(|| self.dir().join("jobs")).join(name))?;
         let order = Order {
-            flags: Flags { seed: Some(seed), ..flags.clone() },
+            flags: Flags { seed: Some(seed), config_copy: Some(folder.join(DEFAULT_FILE)), ..flags.clone() },
             directory: std::env::current_dir()?,
             shards: submit.shards,
             until: submit.until,
@@ -102,6 +102,8 @@ impl Hound {
             (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --shared");
         std::fs::create_dir_all(folder.join(LOGS)).hint(what, hint)?;
         process::write_within(folder, task::ORDER, &serde_json::to_vec_pretty(order)?).hint(what, hint)?;
+        process::write_within(folder, DEFAULT_FILE, &std::fs::read(&self.settings.path).unwrap_or_default())
+            .hint(what, hint)?;
         let script =
             process::write_within(folder, "job.sh", slurm::script(&std::env::current_exe()?, folder).as_bytes())
                 .hint(what, hint)?;
@@ -129,7 +131,7 @@ impl Hound {
 
     fn gather_job(&self, mut job: Submission) -> Result<Vec<TaskState>> {
         // Asked first, so that a task that has ended has published its last.
-        let (mut states, before) = (slurm::states(job.job, &self.lab.control)?, job.clone());
+        let (states, before) = (slurm::states(job.job, &self.lab.control), job.clone());
         let folder = |task| task::shard_folder(&before.folder, task);
         let numbers = 1..=job.shards.min(Shard::MOST);
         let published = numbers.clone().filter_map(|task| Some((task, store::snapshot_time(&folder(task))?)));
@@ -139,32 +141,44 @@ impl Hound {
         let problem =
             |task| skipped.iter().find(|(path, _)| *path == folder(task)).map(|(_, problem)| problem.message.clone());
         job.merged.extend(news.into_iter().filter(|(task, _)| problem(*task).is_none()));
+        if job != before {
+            self.remember_job(&job)?;
+        }
+        let mut states = states.context("the snapshots are merged, but the tasks' states are unknown")?;
         let state = |task| {
             let Progress { seconds, programs, findings, workers, is_done } = Progress::read(&folder(task));
             let state =
                 states.remove(&task).unwrap_or_else(|| if is_done { "completed" } else { ENDED_EARLY }.to_owned());
             let complaint = || {
                 let log = std::fs::read(before.folder.join(LOGS).join(format!("{task}.log"))).ok()?;
-                String::from_utf8_lossy(&log).lines().rfind(|line| line.starts_with("error: ")).map(String::from)
+                String::from_utf8_lossy(&log).lines().rfind(|line| !line.starts_with("hint: ")).map(String::from)
             };
-            let problem =
-                problem(task).or_else(|| ["failed", ENDED_EARLY].contains(&state.as_str()).then(complaint).flatten());
+            let problem = problem(task).or_else(|| {
+                let has_failed = slurm::has_failed(&state) || (state == ENDED_EARLY && programs == 0);
+                has_failed.then(|| complaint().unwrap_or_else(|| "it left no log".to_owned()))
+            });
             TaskState { job: before.job, task, state, seconds, programs, findings, workers, problem }
         };
         let tasks: Vec<TaskState> = numbers.map(state).collect();
         job.is_over = tasks.iter().all(TaskState::has_ended);
-        if job != before {
-            let replace = |jobs: &mut Vec<Submission>| {
-                jobs.iter_mut().filter(|own| own.folder == job.folder).for_each(|own| own.clone_from(&job))
-            };
-            self.store()?.write(|writer| writer.update(Key::JOBS, replace))?;
+        if job.is_over != before.is_over {
+            self.remember_job(&job)?;
         }
         Ok(tasks)
     }
 
+    fn remember_job(&self, job: &Submission) -> Result<()> {
+        let replace = |jobs: &mut Vec<Submission>| {
+            jobs.iter_mut().filter(|own| own.folder == job.folder).for_each(|own| own.clone_from(job))
+        };
+        self.store()?.write(|writer| writer.update(Key::JOBS, replace))
+    }
+
     /// Each task saves first. Gives the jobs that were not over.
     pub fn cancel_jobs(&self) -> Result<Vec<JobId>> {
-        let running = self.submissions()?.into_iter().filter(|job| !job.is_over);
-        running.map(|job| slurm::cancel(job.job, &self.lab.control).map(|()| job.job)).collect()
+        let mut running: Vec<JobId> =
+            self.gather()?.into_iter().filter(|task| !task.has_ended()).map(|task| task.job).collect();
+        running.dedup();
+        running.iter().try_for_each(|&job| slurm::cancel(job, &self.lab.control)).map(|()| running)
     }
 }

@@ -40,16 +40,21 @@ impl Hound {
                 "name the workspaces to merge"
             ));
         }
-        let (store, mut merged) = (Store::create(self.dir())?, Merged::default());
+        let (mut store, mut merged) = (Store::open(self.dir())?, Merged::default());
         let done = inputs.iter().enumerate().try_for_each(|(done, input)| {
             self.lab.control.check()?;
             self.lab.control.report(format!("{done} of {}", inputs.len()));
             match Snapshot::of(input) {
-                Ok(snapshot) => store.absorb(&snapshot).map(|()| merged.merged.push(input.clone()))?,
+                Ok(snapshot) => {
+                    let open = store.take().map_or_else(|| Store::create(self.dir()), Ok)?;
+                    store.insert(open).absorb(&snapshot)?;
+                    merged.merged.push(input.clone());
+                }
                 Err(error) => merged.skipped.push((input.clone(), Problem::of(&error))),
             }
             anyhow::Ok(())
         });
+        let Some(store) = store else { return done.map(|()| merged) };
         done.and(store.settle())?;
         Ok(Merged { findings: store.finding_count()?, causes: store.cause_count()?, ..merged })
     }

@@ -54,6 +54,8 @@ pub struct Flags {
     pub llm_model: Option<String>,
     /// Whether the user's own source may go to a model, or into a link.
     pub share: bool,
+    /// For a task: a copy of the config as it was when the job was submitted, which is read in its place.
+    pub config_copy: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
@@ -90,7 +92,7 @@ impl Settings {
         }
         let path = flags.config.clone().unwrap_or_else(|| DEFAULT_FILE.into());
         let file = ConfigFile::read(
-            (flags.config.is_some() || path.exists()).then_some(&path),
+            flags.config_copy.as_deref().or((flags.config.is_some() || path.exists()).then_some(&path)),
             flags.preset.map_or("", Preset::config),
         )?;
         let mut settings = Self { flags, file, path, only_language: None };

@@ -107,7 +107,7 @@ impl Finding {
         self.judgement.verdict != Verdict::None
     }
 
-    /// The versions are part of the id, so the figures of a replaced compiler never mix with its successor's.
+    /// The versions and the sizes are part of the id, so the figures of a replaced or rebuilt compiler never mix with its successor's.
     pub fn id(&self) -> FindingId {
         let judgement = &self.judgement;
         let fixed = [
@@ -123,7 +123,9 @@ impl Finding {
                 .chain(judgement.measure.function.clone())
                 .collect(),
         ];
-        let versions = judgement.sides().map(|side| side.compiler.version().to_owned());
+        let versions = judgement
+            .sides()
+            .map(|side| format!("{} {}", side.compiler.version(), side.size(&judgement.measure).unwrap_or(0)));
         let builds = judgement.comparison.builds().map(|build| Build::quote(build.words()));
         FindingId::of(fixed.into_iter().chain(versions).chain(builds))
     }

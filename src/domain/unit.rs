@@ -25,6 +25,16 @@ impl Unit {
         self.directory.join(&self.file).components().collect()
     }
 
+    /// The sanitizers need to know which C++ it is, so its standard becomes its context, unless that would override a build's.
+    /// C is left with no context, so that its reductions share batches.
+    pub fn settle_standard(&mut self, comparisons: &[Comparison]) {
+        let is_standard = |flag: &String| flag.starts_with("-std=") || flag.starts_with("--std");
+        let mut words = comparisons.iter().flat_map(Comparison::builds).flat_map(Build::words);
+        if self.language == Language::Cpp && !words.any(is_standard) {
+            self.context = self.flags.extract_if(.., |flag| is_standard(flag)).collect();
+        }
+    }
+
     /// `comparison`, with the unit's flags before each build's own, so that those win.
     pub fn fit(&self, comparison: &Comparison) -> Comparison {
         let fit = |build: &Build| {

@@ -114,7 +114,9 @@ impl Generator for Chains {
         let step = |&seed: &Seed| {
             let ancestors = self.next_chain(seed, order)?;
             let (mut program, mutation) = mutate::any(ancestors.last()?, seed, |mutation| {
-                self.allows(mutation.name) * order.steering.weight(mutation.name)
+                self.allows(mutation.name)
+                    * order.steering.weight(mutation.name)
+                    * order.guide.map_or(1.0, |guide| guide.weight(mutation.name))
             })?;
             program.origin.generator = Some(NAME.to_owned());
             Some(Candidate { ancestors, ..Candidate::new(program, vec![mutation.name]) })

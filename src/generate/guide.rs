@@ -1,5 +1,6 @@
 //! Gu's seed schedule: a program that reaches new statements of the compiler joins a queue, and others start from it.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::toolchain::coverage::{Instrumented, Unit};
 
 /// A longer program would make all that start from it slow to compile.
 const LONGEST: usize = 16 << 10;
+const FORGETTING: f64 = 0.05;
 
 pub struct Guide {
     pub compiler: Instrumented,
@@ -32,6 +34,8 @@ struct State {
     covered: Vec<bool>,
     queue: Vec<Entry>,
     unsaved: Vec<Queued>,
+    /// By mutation, the share of its latest steps that reached something new.
+    yields: HashMap<String, f64>,
     /// Over the programs of this run.
     programs: u64,
     statements: u64,
@@ -90,6 +94,10 @@ impl Guide {
         let state = &mut *self.state();
         (state.programs, state.statements) = (state.programs + 1, state.statements + statements);
         state.times = [state.times[0] + reach.compile, state.times[1] + reach.reading];
+        if let Some(mutation) = &program.origin.mutation {
+            let share = state.yields.entry(mutation.clone()).or_insert(1.0);
+            *share += (f64::from(!new.units.is_empty()) - *share) * FORGETTING;
+        }
         state.unsaved.extend((!new.units.is_empty()).then_some(new));
         Ok(true)
     }
@@ -103,6 +111,11 @@ impl Guide {
         let entry = state.queue.choose_weighted_mut(&mut seed.nth(2).rng(), weight).ok()?;
         entry.drawn += 1;
         Some(Arc::clone(&entry.program))
+    }
+
+    /// A mutation is drawn more often while it reaches new statements.
+    pub fn weight(&self, mutation: &str) -> f64 {
+        self.state().yields.get(mutation).filter(|_| self.is_guiding).map_or(1.0, |share| share.powi(2).max(1e-4))
     }
 
     pub fn take_unsaved(&self) -> Vec<Queued> {

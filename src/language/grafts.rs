@@ -25,6 +25,7 @@ pub fn catalogue(language: Language) -> &'static [Mutation] {
                 language,
                 listed
                     .map(|(name, about)| Mutation { name, about, adds_dead_code: name.starts_with("dead-"), apply })
+                    .chain((language == Language::Go).then_some(super::go::rework::MUTATION))
                     .collect(),
             ))
         };

@@ -74,9 +74,9 @@ const SPECS: [&str; 4] = ["nano.specs", "nosys.specs", "rdimon.specs", "picolibc
 pub fn keep(unit: &mut Unit, words: &[String]) -> Vec<String> {
     let leading = words.iter().take_while(|word| !word.starts_with('-'));
     let mut names = leading.filter_map(|word| Path::new(word).file_name()?.to_str());
-    unit.compiler = names.find(|name| toolchain::is_compiler_name(name)).map(String::from);
-    if unit.compiler.as_ref().is_some_and(|name| name.contains("++")) {
-        unit.language = Language::Cpp;
+    if let Some(name) = names.find(|name| toolchain::is_compiler_name(name)) {
+        unit.compiler = Some(name.to_owned());
+        unit.language = if name.contains("++") { Language::Cpp } else { unit.language };
     }
     let (mut words, mut left_out) = (unwrapped(words).into_iter(), Vec::new());
     while let Some(word) = words.next() {
@@ -103,6 +103,7 @@ pub fn keep(unit: &mut Unit, words: &[String]) -> Vec<String> {
             "-target" | "--param" => {
                 unit.flags.extend(value().map(|value| format!("--{}={value}", word.trim_start_matches('-'))))
             }
+            _ if starts(&["--std="]) && shapes_code(&word[1..]) => unit.flags.push(word[1..].to_owned()),
             _ if starts(&["--specs=", "-specs="]) => match word.split_once('=') {
                 Some((_, name)) if SPECS.contains(&name) && !unit.directory.join(name).exists() => {
                     unit.includes.push(word.to_owned())
@@ -111,15 +112,23 @@ pub fn keep(unit: &mut Unit, words: &[String]) -> Vec<String> {
             },
             _ if word.strip_prefix("-f").is_some_and(|name| IDLE.iter().any(|idle| name.starts_with(idle))) => {}
             _ if shapes_code(word) => unit.flags.push(word.to_owned()),
-            _ if starts(&["-f", "-B", "--coverage", "--config"]) => left_out.push(word.to_owned()),
+            _ if starts(&["-f", "-B", "-Wa,", "-i", "--"]) && !starts(&["--serialize-diagnostics", "--output"]) => {
+                left_out.push(word.to_owned())
+            }
             _ => {}
         }
     }
-    // The sanitizers need to know which C++ it is. C is left with no context, so that its reductions share batches.
-    if unit.language == Language::Cpp {
-        unit.context = unit.flags.extract_if(.., |flag| flag.starts_with("-std=")).collect();
-    }
     left_out
+}
+
+/// The same for the user's own flags, of which all but a level are kept.
+pub fn keep_typed(unit: &mut Unit, words: &[String]) {
+    let rest = keep(unit, words);
+    unit.flags.extend(
+        rest.iter()
+            .flat_map(|flag| flag.strip_prefix("-mllvm ").map_or(vec![flag.as_str()], |value| vec!["-mllvm", value]))
+            .map(String::from),
+    );
 }
 
 /// With what is meant for the preprocessor set free, as in `-Wp,-DX` and CMake's `-Xclang -include -Xclang FILE`.
@@ -165,10 +174,7 @@ mod tests {
     fn check(command: &str, expected: [&str; 3]) {
         let mut unit = Unit::default();
         let left_out = keep(&mut unit, &shlex::split(command).unwrap());
-        assert_eq!(
-            [unit.includes, [unit.flags, unit.context].concat(), left_out].map(|words| words.join(" ")),
-            expected
-        );
+        assert_eq!([unit.includes, unit.flags, left_out].map(|words| words.join(" ")), expected);
     }
 
     #[test]

@@ -39,8 +39,22 @@ pub enum Role {
 pub struct Judged {
     /// The whole file, as each build makes it.
     pub whole: Finding,
-    /// Each function that grew, or else the whole file if it did, each with the figures of its one program.
+    /// Each function that grew, and the whole file if it grew past those, each with the figures of its one program.
     pub findings: Vec<Finding>,
+}
+
+impl Judged {
+    /// Its gap. That of a whole file is less those of its functions.
+    pub fn owed(&self, finding: &Finding) -> i64 {
+        let gap = finding.judgement.gap().unwrap_or(0);
+        if finding.judgement.measure.function.is_some() { gap } else { gap - owed_to(&self.findings) }
+    }
+}
+
+/// The sum of the gaps of the functions among these.
+fn owed_to(findings: &[Finding]) -> i64 {
+    let judgements = findings.iter().map(|finding| &finding.judgement);
+    judgements.filter(|one| one.measure.function.is_some()).filter_map(|one| one.gap()).sum()
 }
 
 pub struct Scanner<'a> {
@@ -175,7 +189,11 @@ impl<'a> Scanner<'a> {
                 }
             }
         }
-        if findings.is_empty() && whole.is_found() {
+        let rest = whole
+            .judgement
+            .sizes()
+            .map(|(ours, theirs)| (ours.saturating_sub(owed_to(&findings).unsigned_abs()), theirs));
+        if whole.is_found() && rest.is_none_or(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
             findings.push(whole.clone());
         }
         Ok(Judged { whole, findings })

@@ -26,6 +26,8 @@ pub struct Units {
     pub skipped: u64,
     /// Flags that may change the code.
     pub left_out: BTreeSet<String>,
+    /// The user's flags, for every unit.
+    typed: Vec<String>,
     seen: HashSet<blake3::Hash>,
 }
 
@@ -33,10 +35,16 @@ pub struct Units {
 struct Entry {
     #[serde(default)]
     directory: PathBuf,
-    #[serde(default)]
     file: String,
     command: Option<String>,
     arguments: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listed {
+    Entry(Entry),
+    Other(serde::de::IgnoredAny),
 }
 
 fn language_of(file: &Path) -> Option<Language> {
@@ -47,19 +55,19 @@ fn language_of(file: &Path) -> Option<Language> {
 impl Units {
     /// `extra` are flags for every unit.
     pub fn find(paths: &[PathBuf], extra: &[String]) -> Result<Self> {
-        let (mut found, here) = (Self::default(), std::env::current_dir()?);
-        let extra = toolchain::anchor_arguments(extra, &here);
+        let here = std::env::current_dir()?;
+        let mut found = Self { typed: toolchain::anchor_arguments(extra, &here), ..Self::default() };
         for path in paths {
             path.metadata().hint(|| format!("can't read {}", path.display()), "check the path")?;
             let database =
                 [path.join(DATABASE), path.join("build").join(DATABASE)].into_iter().find(|file| file.is_file());
             match database {
-                Some(database) => found.read_database(&database, &extra)?,
-                None if path.is_dir() => found.walk(&std::path::absolute(path)?, &extra),
+                Some(database) => found.read_database(&database)?,
+                None if path.is_dir() => found.walk(&std::path::absolute(path)?),
                 None if language_of(path).is_some() => {
-                    found.add(here.clone(), path.to_string_lossy().into_owned(), Ok(extra.clone()))
+                    found.add(here.clone(), path.to_string_lossy().into_owned(), Ok(Vec::new()))
                 }
-                None if path.extension().is_some_and(|suffix| suffix == "json") => found.read_database(path, &extra)?,
+                None if path.extension().is_some_and(|suffix| suffix == "json") => found.read_database(path)?,
                 None => bail!(Problem::new(
                     format!("{} is not C or C++", path.display()),
                     format!("name a {DATABASE}, a folder or such files; `check` takes other languages")
@@ -75,8 +83,8 @@ impl Units {
         Ok(found)
     }
 
-    fn walk(&mut self, root: &Path, extra: &[String]) {
-        let words = [extra, &["-iquote", ".", "-Iinclude"].map(String::from)].concat();
+    fn walk(&mut self, root: &Path) {
+        let words = ["-iquote", ".", "-Iinclude"].map(String::from).to_vec();
         let walk = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
         for entry in
             walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
@@ -95,17 +103,17 @@ impl Units {
         }
     }
 
-    fn read_database(&mut self, path: &Path, extra: &[String]) -> Result<()> {
+    fn read_database(&mut self, path: &Path) -> Result<()> {
         let what = || format!("can't read {}", path.display());
-        let entries: Vec<Entry> = serde_json::from_str(&read(path, LARGEST_DATABASE).hint(what, "check the file")?)
+        let entries: Vec<Listed> = serde_json::from_str(&read(path, LARGEST_DATABASE).hint(what, "check the file")?)
             .hint(what, "it must be a JSON list of entries with `directory`, `file`, and `command` or `arguments`")?;
         let base = std::path::absolute(path)?.parent().unwrap_or(Path::new("/")).to_owned();
         for (number, entry) in entries.into_iter().enumerate() {
-            if entry.file.is_empty() {
-                self.failures
-                    .push(Failure { file: format!("entry {}", number + 1), reason: "it has no `file`".to_owned() });
+            let Listed::Entry(entry) = entry else {
+                let reason = "it needs a `file` and a `command` that are strings, or a list of `arguments`".to_owned();
+                self.failures.push(Failure { file: format!("entry {}", number + 1), reason });
                 continue;
-            }
+            };
             let directory = base.join(&entry.directory);
             let words = match (entry.arguments, entry.command) {
                 _ if entry
@@ -126,16 +134,26 @@ impl Units {
                 language_of(Path::new(word)).is_some() && same_file(&directory.join(word), &directory.join(&entry.file))
             };
             let file = words.iter().flatten().find(is_it).cloned().unwrap_or(entry.file);
-            self.add(directory, file, words.map(|words| [&words, extra].concat()));
+            self.add(directory, file, words);
         }
         Ok(())
     }
 
     fn add(&mut self, directory: PathBuf, file: String, words: Result<Vec<String>, String>) {
-        let Some(language) = language_of(Path::new(&file)) else { return self.skipped += 1 };
+        let named = || {
+            words.iter().flatten().any(|word| word == "-xc" || word == "-xc++")
+                || words
+                    .iter()
+                    .flat_map(|words| words.windows(2))
+                    .any(|pair| pair == ["-x", "c"] || pair == ["-x", "c++"])
+        };
+        let Some(language) = language_of(Path::new(&file)).or_else(|| named().then_some(Language::C)) else {
+            return self.skipped += 1;
+        };
         let mut unit = Unit { directory, file, language, ..Unit::default() };
         let read = words.and_then(|words| {
             self.left_out.extend(flags::keep(&mut unit, &words));
+            flags::keep_typed(&mut unit, &self.typed);
             match unit.path().canonicalize() {
                 _ if !unit.directory.is_dir() => Err(format!("its directory {} is missing", unit.directory.display())),
                 Ok(path) if !path.is_file() => Err("it is not a plain file".to_owned()),
@@ -146,7 +164,7 @@ impl Units {
             // With other flags, it is another unit.
             Ok(path) => {
                 let includes = toolchain::anchor_arguments(&unit.includes, &unit.directory);
-                let key = format!("{:?}", (path, includes, &unit.flags, &unit.context, unit.language));
+                let key = format!("{:?}", (path, includes, &unit.flags, unit.language));
                 self.units.extend(self.seen.insert(blake3::hash(key.as_bytes())).then_some(unit));
             }
             Err(reason) => self.failures.push(Failure { file: unit.file, reason }),

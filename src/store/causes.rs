@@ -130,11 +130,12 @@ impl Writer<'_> {
     }
 
     pub fn mark(&self, mark: &Mark) -> Result<()> {
-        self.run(
-            "UPDATE causes SET status = ?, note = ?, status_at = ?, seen = 1 WHERE id = ?",
-            params![Json(mark.status), mark.note, now(), mark.cause.as_str()],
-        )?;
-        self.log(&mark.cause, &format!("marked {}", describe(mark.status, &mark.note)))
+        let text = format!("marked {}", describe(mark.status, &mark.note));
+        let values = params![mark.cause.as_str(), now(), text, Json(mark.status), mark.note];
+        self.run("UPDATE causes SET status_at = ?2, status = ?4, note = ?5, seen = 1 WHERE id = ?1", values)?;
+        self.run("INSERT OR REPLACE INTO marks SELECT id, ?2, ?4, ?5, ?3 FROM findings WHERE cause = ?1", values)?;
+        self.run("INSERT OR IGNORE INTO log VALUES (?, ?, ?)", &values[..3])?;
+        self.touch()
     }
 
     pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {

@@ -7,8 +7,7 @@ use super::{Json, Key, Snapshot, Store, Writer, first, id, json, rows};
 use crate::domain::{CauseId, Live};
 
 /// The causes come first, since a join changes where findings go.
-const CAUSES: &str = "CREATE TEMP TABLE causes_before AS SELECT id, status, note, status_at FROM main.causes;
-    INSERT INTO causes (id, key, found_at, status, seen) SELECT id, key, found_at, '\"open\"', seen FROM other.causes WHERE true
+const CAUSES: &str = "INSERT INTO causes (id, key, found_at, status, seen) SELECT id, key, found_at, '\"open\"', seen FROM other.causes WHERE true
     ON CONFLICT DO UPDATE SET found_at = min(found_at, excluded.found_at), seen = max(seen, excluded.seen)";
 
 impl Store {
@@ -59,20 +58,17 @@ impl Store {
         })
     }
 
-    /// Counts everything again.
+    /// Sets the statuses right, and counts everything again.
     pub fn settle(&self) -> Result<()> {
         self.write(|writer| {
-            writer.0.execute_batch(
-                "UPDATE causes SET elsewhere = 0;
-                UPDATE causes SET elsewhere = sum FROM (
-                    SELECT iif(joined, folded_into, id) AS home, sum(counts.dropped) AS sum FROM counts JOIN causes ON id = cause GROUP BY home
-                ) WHERE home = id",
-            )?;
+            writer.0.execute_batch(include_str!("settle.sql"))?;
             for cause in rows(&writer.0, "SELECT id FROM causes", [], |row| id(row, "id"))? {
                 writer.recount(&cause)?;
             }
             let mut totals = Live::default();
-            rows(&writer.0, "SELECT live FROM workspaces ORDER BY identity", [], |row| json(row, "live").map(|live| totals.add(&live)))?;
+            rows(&writer.0, "SELECT live FROM workspaces ORDER BY identity", [], |row| {
+                json(row, "live").map(|live| totals.add(&live))
+            })?;
             writer.set(Key::MERGED, &totals)
         })
     }

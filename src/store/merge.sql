@@ -3,6 +3,9 @@
 INSERT OR IGNORE INTO blobs SELECT * FROM other.blobs;
 INSERT OR IGNORE INTO commands SELECT * FROM other.commands;
 INSERT OR IGNORE INTO log SELECT * FROM other.log;
+INSERT INTO marks SELECT * FROM other.marks WHERE true
+ON CONFLICT DO UPDATE SET (at, status, note, text) = (excluded.at, excluded.status, excluded.note, excluded.text)
+WHERE (excluded.at, excluded.text) > (at, text);
 INSERT INTO programs SELECT * FROM other.programs WHERE true ORDER BY rowid
 ON CONFLICT DO UPDATE SET parent = excluded.parent, origin = excluded.origin
 WHERE (excluded.parent NOT NULL, excluded.origin) < (parent NOT NULL, origin);
@@ -24,17 +27,10 @@ CREATE TEMP TABLE shared AS SELECT id, ours.cause AS ours, ifnull(joined.folded_
 FROM other.findings AS theirs CROSS JOIN main.findings AS ours USING (id)
 LEFT JOIN (SELECT id AS cause, folded_into FROM causes WHERE joined) AS joined ON joined.cause = theirs.cause;
 
--- A status follows a finding that triage has moved on one side.
-CREATE TEMP TABLE moves AS
-SELECT ours AS old, theirs AS new, status, note, status_at FROM shared JOIN causes_before ON causes_before.id = ours WHERE is_better AND ours != theirs
-UNION SELECT theirs, ours, status, note, status_at FROM shared JOIN other.causes ON other.causes.id = theirs WHERE NOT is_better AND ours != theirs
-UNION SELECT id, folded_into, status, note, status_at FROM main.causes WHERE joined;
-UPDATE causes SET (status, note, status_at) = (latest.status, latest.note, latest.status_at)
-FROM (SELECT new, status, note, max(status_at) AS status_at FROM moves GROUP BY new) AS latest
-WHERE latest.new = id AND latest.status_at > causes.status_at;
-INSERT OR IGNORE INTO log SELECT new, at, text FROM moves JOIN main.log ON cause = old WHERE status_at > 0 AND text LIKE 'marked %';
-UPDATE causes SET folded_into = min(new, ifnull(folded_into, new)) FROM (SELECT old, min(new) AS new FROM moves GROUP BY old)
-WHERE old = id AND NOT joined;
+-- A cause that triage has emptied on one side leads to where its findings went.
+UPDATE causes SET folded_into = min(new, ifnull(folded_into, new)) FROM (
+    SELECT iif(is_better, ours, theirs) AS old, min(iif(is_better, theirs, ours)) AS new FROM shared WHERE ours != theirs GROUP BY old
+) WHERE old = id AND NOT joined;
 
 DELETE FROM findings WHERE id IN (SELECT id FROM shared WHERE is_better);
 INSERT OR IGNORE INTO findings SELECT * FROM other.findings;
@@ -50,6 +46,4 @@ INSERT INTO counts SELECT * FROM other.counts WHERE identity IN (SELECT identity
 INSERT OR REPLACE INTO workspaces SELECT * FROM newer;
 
 DROP TABLE shared;
-DROP TABLE moves;
 DROP TABLE newer;
-DROP TABLE causes_before;

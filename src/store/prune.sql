@@ -12,6 +12,7 @@ DELETE FROM blobs WHERE hash NOT IN (
 );
 UPDATE causes SET dropped = 0, elsewhere = 0, kept = min(kept, 1);
 DELETE FROM meta WHERE key NOT IN ('choice', 'cursors');
+DELETE FROM marks WHERE finding NOT IN (SELECT id FROM findings);
 DELETE FROM workspaces;
 DELETE FROM counts;
 DELETE FROM compiled;

@@ -67,6 +67,9 @@ CREATE TABLE causes (
 
 CREATE TABLE log (cause TEXT NOT NULL, at INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (cause, at, text)) WITHOUT ROWID;
 
+-- The latest status that was set while each finding was in the cause. In a merge it follows the finding.
+CREATE TABLE marks (finding TEXT PRIMARY KEY, at INTEGER NOT NULL, status TEXT NOT NULL, note TEXT NOT NULL, text TEXT NOT NULL) WITHOUT ROWID;
+
 -- From explorers to the process that owns the campaign.
 CREATE TABLE requests (number INTEGER PRIMARY KEY, request TEXT NOT NULL);
 

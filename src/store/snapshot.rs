@@ -28,6 +28,11 @@ impl Snapshot {
     pub fn of(dir: &Path) -> Result<Self> {
         if !dir.join(DATABASE).is_file() {
             bail!(Problem::new(format!("there is no workspace in {}", dir.display()), "check the path"));
+        } else if dir.join(DATABASE).metadata()?.len() == 0 {
+            bail!(Problem::new(
+                format!("the workspace {} is an empty file", dir.display()),
+                "copy it again from where it was made"
+            ));
         } else if is_running(dir) {
             return Store::connect(dir)?.snapshot();
         }
@@ -41,9 +46,16 @@ impl Snapshot {
     }
 
     fn within(folder: Scratch, original: &Path) -> Result<Self> {
-        let store = Store::connect_as(folder.path(), original)?;
-        store.read(|db| Ok(db.pragma_update(None, "synchronous", "OFF")?))?;
-        store.verify()?;
+        let checked = Store::connect_as(folder.path(), original).and_then(|store| {
+            store.read(|db| Ok(db.pragma_update(None, "synchronous", "OFF")?))?;
+            store.verify().map(|()| store)
+        });
+        let store = checked.map_err(|error| {
+            Problem::new(
+                format!("{error:#}"),
+                "copy it again from where it was made, or merge it with the release that made it",
+            )
+        })?;
         Ok(Self { store, _folder: folder })
     }
 
@@ -123,7 +135,8 @@ impl Store {
                 json::<Vec<String>>(row, "context")?;
                 json::<Origin>(row, "origin").map(drop)
             })?;
-            rows(db, "SELECT * FROM commands", [], |row| json::<Vec<String>>(row, "words").map(drop))?;
+            rows(db, "SELECT * FROM marks", [], |row| json::<Status>(row, "status").map(drop))?;
+rows(db, "SELECT * FROM commands", [], |row| json::<Vec<String>>(row, "words").map(drop))?;
             rows(db, "SELECT * FROM workspaces", [], |row| json::<crate::domain::Live>(row, "live").map(drop))?;
             let causes = rows(db, "SELECT * FROM causes", [], |row| {
                 json::<Status>(row, "status")?;

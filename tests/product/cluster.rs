@@ -17,10 +17,11 @@ fn a_task_starts_from_the_known_causes_keeps_to_its_cpus_and_resumes() {
     home.script("sbatch", "printf '%s\\n' \"$@\" > asked; echo '7;cluster'");
     let path = format!("{}:{}", home.path("").display(), std::env::var("PATH").unwrap());
     let line = format!("--json submit --shards 3 --programs 30 --generator builtin --no-triage {ANY} -- -p 'my queue'");
-    let job = ran(home.command(&line).env("PATH", path)).last();
+    let job = ran(home.command(&line).env("PATH", &path)).last();
     let asked = std::fs::read_to_string(home.path("asked")).unwrap();
     assert!(job["job"] == 7 && asked.contains("--array=1-3\n") && asked.contains("-p\nmy queue\n"));
 
+    home.write("bloathound.toml", "a later = mistake");
     let folder = job["folder"].as_str().unwrap();
     let task = || {
         ran(Command::new("sh")
@@ -32,10 +33,22 @@ fn a_task_starts_from_the_known_causes_keeps_to_its_cpus_and_resumes() {
     let progress: Value =
         serde_json::from_slice(&std::fs::read(format!("{folder}/shards/2/progress.json")).unwrap()).unwrap();
     assert_eq!(json!([progress["programs"], progress["workers"], progress["is_done"]]), json!([30, 1, true]));
+    std::fs::remove_file(home.path("bloathound.toml")).unwrap();
     home.run(&format!("merge '{folder}/shards/2' --dir alone"));
     assert_eq!(home.json("list --filter wont-fix --dir alone").last()["id"], known["cause"]);
-    home.run("merge");
+    let tasks = |squeue: &str| {
+        home.script("squeue", squeue);
+        ran(home.command("tasks --wait").env("PATH", &path))
+    };
+    assert!(tasks("echo down >&2; exit 1").err.contains("the snapshots are merged"));
     assert_eq!(home.json("stats").last()["programs"], 30);
+    std::fs::write(format!("{folder}/logs/1.log"), "exec: not found\n").unwrap();
+    let ended = tasks("echo '1 FAILED'");
+    assert!(
+        ended.code == 2 && ended.out.contains("exec: not found") && ended.out.contains("completed"),
+        "{}",
+        ended.out
+    );
     home.assert_tidy();
 }
 

@@ -72,14 +72,20 @@ fn a_killed_shard_is_merged_as_far_as_it_got_and_a_damaged_one_is_named() {
     let mut flipped = whole.clone();
     let magic = (0..whole.len()).filter(|&at| whole[at..].starts_with(b"\x28\xb5\x2f\xfd"));
     magic.for_each(|at| flipped[at + 30] ^= 1);
-    for (name, bytes) in
-        [("cut", &whole[..whole.len() / 2]), ("text", b"no database, whatever its name"), ("flipped", &flipped)]
-    {
+    for (name, bytes) in [
+        ("cut", &whole[..whole.len() / 2]),
+        ("text", b"no database, whatever its name"),
+        ("flipped", &flipped),
+        ("empty", b""),
+    ] {
         home.write(&format!("{name}/workspace.sqlite"), bytes);
     }
     let before = contents(&home.path("killed"));
-    let merged = home.json("merge cut killed text absent flipped");
-    assert_eq!(json!([merged.code, merged.last()["skipped"]]), json!([2, ["cut", "text", "absent", "flipped"]]));
+    let merged = home.json("merge cut killed text absent flipped empty");
+    assert_eq!(
+        json!([merged.code, merged.last()["skipped"]]),
+        json!([2, ["cut", "text", "absent", "flipped", "empty"]])
+    );
     assert!(["", "--dir while-running"].iter().all(|options| stored(&home, options).is_superset(&announced(&events))));
     assert_eq!(contents(&home.path("killed")), before);
 }
@@ -127,38 +133,39 @@ fn a_later_snapshot_replaces_an_earlier_and_a_status_follows_its_finding() {
 fn random_workspaces_merge_the_same_in_any_order_and_twice() {
     let finding = findings();
     let config = ProptestConfig {
-        cases: 16,
+        cases: 40,
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     };
-    let step = (0..3_usize, 0..8_usize, 0..4_u8);
+    let step = (0..3_usize, 0..8_usize, 0..5_u8);
     proptest!(config, |(steps in prop::collection::vec(step, 1..30))| {
-        let dirs = [(); 5].map(|()| tempfile::tempdir().unwrap());
-        let stores = dirs.each_ref().map(|dir| Store::create(dir.path()).unwrap());
-        for (shard, at, what) in steps {
-            let explained = blamed(finding(100 + at), ["x", "y", "z"][at % 3]);
-            stores[shard].write(|writer| {
-                writer.put_finding(&if what == 0 { finding(100 + at) } else { explained.clone() }, Keep::Always)?;
-                match what {
-                    2 => writer.mark(&Mark { cause: explained.cause(), status: Status::Reported, note: format!("{shard} {at}") }),
-                    // It reduces to a program that another culprit has reached before.
-                    3 => {
-                        let other = Finding { is_reduced: true, ..blamed(finding(at % 2), ["x", "y"][at % 2]) };
-                        writer.put_finding(&other, Keep::Always)?;
-                        writer.join(&explained, &Finding { explanation: explained.explanation.clone(), ..other })
+            let dirs = [(); 5].map(|()| tempfile::tempdir().unwrap());
+            let stores = dirs.each_ref().map(|dir| Store::create(dir.path()).unwrap());
+            for (shard, at, what) in steps {
+                let explained = blamed(finding(100 + at), ["x", "y", "z"][at % 3]);
+                stores[shard].write(|writer| {
+                    writer.put_finding(&if what % 4 == 0 { finding(100 + at) } else { explained.clone() }, Keep::Always)?;
+                    match what {
+                        2 => writer.mark(&Mark { cause: explained.cause(), status: Status::Reported, note: format!("{shard} {at}") }),
+                        4 => writer.mark(&Mark { cause: finding(100).cause(), status: Status::WontFix, note: format!("{shard}") }),
+    // It reduces to a program that another culprit has reached before.
+                        3 => {
+                            let other = Finding { is_reduced: true, ..blamed(finding(at % 2), ["x", "y"][at % 2]) };
+                            writer.put_finding(&other, Keep::Always)?;
+                            writer.join(&explained, &Finding { explanation: explained.explanation.clone(), ..other })
+                        }
+                        _ => Ok(()),
                     }
-                    _ => Ok(()),
-                }
-            }).unwrap();
-        }
-        let [a, b, c, ..] = dirs.each_ref().map(|dir| dir.path());
-        merge(&stores[3], &[a, b, c]);
-        [c, a, b, c].into_iter().for_each(|input| merge(&stores[4], &[input]));
-        let [one, other] = [3, 4].map(|at| {
-            let causes = stores[at].causes().unwrap().into_iter();
-            causes.map(|cause| (stores[at].findings_of(&cause.id).unwrap(), cause)).collect::<Vec<_>>()
+                }).unwrap();
+            }
+            let [a, b, c, ..] = dirs.each_ref().map(|dir| dir.path());
+            merge(&stores[3], &[a, b, c]);
+            [c, a, b, c].into_iter().for_each(|input| merge(&stores[4], &[input]));
+            let [one, other] = [3, 4].map(|at| {
+                let causes = stores[at].causes().unwrap().into_iter();
+                causes.map(|cause| (stores[at].findings_of(&cause.id).unwrap(), cause)).collect::<Vec<_>>()
+            });
+            prop_assert_eq!(one, other);
         });
-        prop_assert_eq!(one, other);
-    });
 }

@@ -115,6 +115,60 @@ fn a_function_that_grew_is_a_finding_where_its_file_shrank_and_gates_until_it_is
 }
 
 #[test]
+#[ignore = "needs gcc-12"]
+fn every_byte_is_owed_once_and_by_the_compiler_as_it_is_now() {
+    let home = Home::new();
+    let source = format!("{SUM}int other(void) {{ return 1; }}\nstatic char unused[400] = {{1}};\n");
+    ["p/x/f.c", "p/y/f.c"].iter().for_each(|name| home.write(name, &source));
+    let owed = |compiler: &str| {
+        home.script("mycc", compiler);
+        let summary =
+            home.json("scan p --no-triage --min-bytes 1 --suspect './mycc -O0' --reference 'gcc-12 -Os'").last();
+        let owed: i64 =
+            summary["causes"].as_array().unwrap().iter().map(|cause| cause["bytes"].as_i64().unwrap()).sum();
+        assert_eq!(summary["totals"][0]["growth"], owed);
+        owed
+    };
+    assert!(owed("exec gcc-12 \"$@\"") < owed("exec gcc-12 -fstack-protector-all \"$@\""));
+}
+
+#[test]
+fn odd_entries_and_typed_flags_are_honoured() {
+    let home = Home::new();
+    home.write("a.inc", "int restrict;\nint f(void) { return restrict; }\n");
+    let entries = json!([{ "directory": ".", "file": "a.inc", "command": "cc --std=c89 -Wa,-x -x c -c a.inc" }, { "file": "a.inc", "command": ["cc"] }, 7]);
+    home.write("db.json", entries.to_string());
+    let scanned = home.json(&format!("scan db.json --no-triage {ANY} -- -ftabstop=4 -O3"));
+    let (first, summary) = (scanned.rows().remove(0), scanned.last());
+    assert_eq!(first["suspect"]["command"], "cc -std=c89 -ftabstop=4 -O0");
+    assert_eq!(
+        json!([summary["failures"][0]["file"], summary["failures"][1]["file"], summary["left_out"]]),
+        json!(["entry 2", "entry 3", ["-Wa,-x"]])
+    );
+}
+
+#[test]
+#[ignore = "needs g++-12"]
+fn a_builds_own_standard_wins() {
+    let home = Home::new();
+    home.write(
+        "a.cpp",
+        "#include <vector>\nlong f(const std::vector<int> &all) { return __cplusplus + all.size(); }\n",
+    );
+    home.write(
+        "db.json",
+        json!([{ "directory": ".", "file": "a.cpp", "command": "g++ -std=c++11 -c a.cpp" }]).to_string(),
+    );
+    for (own, year) in [("", "201103L + all"), ("-std=c++17", "201703L + all")] {
+        let first = home
+            .json(&format!("scan db.json --no-triage --suspect 'g++-12 -O0 {own}' --reference 'g++-12 -Os {own}'"))
+            .rows()
+            .remove(0);
+        assert!(first["source"].as_str().unwrap().contains(year));
+    }
+}
+
+#[test]
 fn what_can_not_be_scanned_is_refused_with_its_cause() {
     let home = Home::new();
     home.write("utf16.json", b"\xff\xfe[\0]\0");
@@ -149,7 +203,7 @@ fn a_cause_in_both_real_and_generated_code_is_ranked_first_and_its_flag_is_measu
     let grown = "int total(all, n) const int *all; int n; { int sum = 0; for (int i = 0; i < n; i++) sum += all[i]; return sum; }\n";
     home.write("p/f.c", format!("#include <stdlib.h>\n{SUM}{grown}"));
     let rows = home.json(&format!("scan p {builds}")).rows();
-    let ([found], owed) = (&findings(&rows)[..], &rows.last().unwrap()["causes"][0]) else { panic!("{rows:?}") };
+    let (found, owed) = (findings(&rows)[0], &rows.last().unwrap()["causes"][0]);
     let flags = shlex::try_join(owed["culprit"]["flags"].as_array().unwrap().iter().flat_map(Value::as_str)).unwrap();
     let toggled = home.json(&format!("check p/f.c --suspect 'gcc-12 -O3 {flags}' --reference 'gcc-12 -Os'")).last();
     assert_eq!(

@@ -41,13 +41,14 @@ pub enum Scanned<'a> {
 struct Hit<'a> {
     id: FindingId,
     unit: &'a Unit,
-    gap: Option<i64>,
+    owed: i64,
 }
 
 #[derive(Default)]
 struct Gathered<'a> {
     totals: BTreeMap<String, Total>,
-    hits: BTreeMap<FindingId, Hit<'a>>,
+    /// Two units that preprocess to one text share a finding, and both are owed its gap.
+    hits: Vec<Hit<'a>>,
     failures: Vec<Failure>,
     done: usize,
 }
@@ -62,11 +63,12 @@ impl Hound {
         units.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
         failures.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
         let mut comparisons = HashMap::new();
-        for unit in &units {
+        for unit in &mut units {
             if let std::collections::hash_map::Entry::Vacant(slot) = comparisons.entry(Toolchain::of(unit)) {
                 let own = self.scan_comparisons(slot.key())?;
                 slot.insert(own);
             }
+            unit.settle_standard(&comparisons[&Toolchain::of(unit)]);
         }
         self.keep_typed();
         let (cache, gathered) =
@@ -95,8 +97,8 @@ impl Hound {
         failures.extend(gathered.failures);
         failures.sort();
         failures.dedup();
-        let mut hits: Vec<Hit> = gathered.hits.into_values().collect();
-        hits.sort_by_key(|hit| std::cmp::Reverse(hit.gap.unwrap_or(i64::MAX)));
+        let mut hits = gathered.hits;
+        hits.sort_by(|a, b| (b.owed, &a.id, &a.unit.file).cmp(&(a.owed, &b.id, &b.unit.file)));
         let (compiles, reused) = cache.counts();
         let (units, totals) = (units.len() as u64, gathered.totals.into_values().collect());
         let mut summary =
@@ -189,9 +191,11 @@ impl<'a> Gathered<'a> {
                 (total.units + 1, total.suspect + ours, total.reference + theirs);
             total.growth += ours as i64 - theirs as i64;
         }
-        for finding in &judged.findings {
-            self.hits.insert(finding.id(), Hit { id: finding.id(), unit, gap: finding.judgement.gap() });
-        }
+        self.hits.extend(judged.findings.iter().map(|finding| Hit {
+            id: finding.id(),
+            unit,
+            owed: judged.owed(finding),
+        }));
         match judged.findings.iter().any(|finding| finding.judgement.measure.function.is_none()) {
             true => Ok(()),
             false => listener(Scanned::File(&judged.whole)),

@@ -1,6 +1,6 @@
 //! Explaining a scan's findings, reducing the best of each cause, and adding up what each cause is owed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Cache, Hit, Listener, Scanned};
 use crate::commands::Hound;
-use crate::domain::{CauseId, Culprit, Explanation, Finding, Measurement, Side, Verdict};
+use crate::domain::{CauseId, Culprit, Explanation, Finding, Measurement, Side};
 use crate::explain::{self, Effort, Trial};
 use crate::guard::{self, Unfit};
 use crate::process::Cancelled;
@@ -46,7 +46,13 @@ impl Hound {
                 return Ok(());
             }
             watched.lab.control.report(format!("explaining {} of {} findings", done + 1, hits.len()));
-            let alone = self.explain_hit(cache, hit, &mut finding)?;
+            // Where its functions have most of a file's gap, a search would only find their culprit again.
+            let alone = if finding.judgement.gap().is_some_and(|gap| hit.owed * 2 < gap) {
+                finding.explanation = Some(Explanation::default());
+                None
+            } else {
+                self.explain_hit(cache, hit, &mut finding)?
+            };
             cache.store().write(|writer| {
                 [&finding].into_iter().chain(&alone).try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
             })
@@ -108,17 +114,20 @@ impl Hound {
     pub(super) fn add_up(&self, cache: &Cache, hits: &[Hit], summary: &mut Summary, listener: Listener) -> Result<()> {
         // One culprit can have several settings, and each wins back its own.
         let mut debts: BTreeMap<(CauseId, Vec<String>), Owed> = BTreeMap::new();
-        let mut weighed = BTreeSet::new();
+        // By cause and file, whether its first finding was of the whole, whose win includes those of its functions.
+        let mut weighed = HashMap::new();
         for hit in hits {
             self.lab.control.check()?;
-            let finding = cache.store().finding(&hit.id)?;
+            let mut finding = cache.store().finding(&hit.id)?;
+            std::sync::Arc::make_mut(&mut finding.program).origin.file = Some(hit.unit.file.clone());
             listener(Scanned::Finding(&finding))?;
             let (judgement, cause) = (&finding.judgement, cache.store().cause(&finding.cause())?);
             summary.count(&finding);
             summary.pending += u64::from(self.settings.triage() && finding.explanation.is_none());
             let key = (cause.id.clone(), finding.culprit().map(|culprit| culprit.flags.clone()).unwrap_or_default());
-            let is_new_file =
-                weighed.insert((key.clone(), finding.program.id().clone(), judgement.suspect.line.clone()));
+            let file = (key.clone(), hit.unit, judgement.suspect.line.clone());
+            let earlier = weighed.get(&file).copied();
+            weighed.entry(file).or_insert(judgement.measure.function.is_none());
             let (title, status, culprit) = (cause.title(), cause.status, finding.culprit().cloned());
             let owed = debts.entry(key).or_insert(Owed {
                 cause: cause.id,
@@ -131,8 +140,12 @@ impl Hound {
                 won_in_files: None,
             });
             owed.findings += 1;
-            owed.bytes += judgement.gap().filter(|_| judgement.verdict == Verdict::Size).unwrap_or(0);
-            let Some(closer) = finding.closer().filter(|closer| closer.culprit.side == Side::Suspect) else { continue };
+            owed.bytes += hit.owed;
+            let Some(closer) =
+                finding.closer().filter(|closer| closer.culprit.side == Side::Suspect && earlier != Some(true))
+            else {
+                continue;
+            };
             *owed.won_back.get_or_insert(0) += judgement.sizes().unwrap_or_default().0 as i64 - closer.size as i64;
             let is_listed = || {
                 anyhow::Ok(
@@ -142,7 +155,10 @@ impl Hound {
                         .any(|toggle| toggle.flags == closer.culprit.flags),
                 )
             };
-            if is_new_file && self.settings.triage() && self.ensure_trusted(finding.commands()).is_ok() && is_listed()?
+            if earlier.is_none()
+                && self.settings.triage()
+                && self.ensure_trusted(finding.commands()).is_ok()
+                && is_listed()?
             {
                 let sides = [judgement.suspect.clone(), toggled(&self.lab, cache, hit, &finding, &closer.culprit)?];
                 if let [Some(before), Some(after)] = sides.map(|side| side.size(&self.lab.measure)) {

@@ -1,5 +1,7 @@
 use std::sync::LazyLock;
 
+pub(super) mod rework;
+
 use regex::Regex;
 
 use super::dialect::{Dialect, idle_loops};
