@@ -67,7 +67,9 @@ impl Units {
                 None if language_of(path).is_some() => {
                     found.add(here.clone(), path.to_string_lossy().into_owned(), Ok(Vec::new()))
                 }
-                None if path.extension().is_some_and(|suffix| suffix == "json") => found.read_database(path)?,
+                None if path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("json")) => {
+                    found.read_database(path)?
+                }
                 None => bail!(Problem::new(
                     format!("{} is not C or C++", path.display()),
                     format!("name a {DATABASE}, a folder or such files; `check` takes other languages")

@@ -196,6 +196,17 @@ fn the_explorer_scans() {
 }
 
 #[test]
+fn keys_work_while_a_scan_waits_for_its_compiler() {
+    let home = project();
+    home.script("mycc", "case \"$*\" in *-P*) exec sleep 600 ;; esac; exec cc \"$@\"");
+    let line = "open p/src/b.c -j 1 --timeout 5m --no-triage --suspect './mycc -O0' --reference 'cc -Os'";
+    let mut terminal = Terminal::start(&home, line, (100, 30));
+    terminal.see("paused").press("ap\r").see("scanning").press("r").see("holds: ").press("\x1b").see("cancelled");
+    assert_eq!(terminal.press("q").end(), 0);
+    home.assert_tidy();
+}
+
+#[test]
 #[ignore = "needs gcc-12"]
 fn a_cause_in_both_real_and_generated_code_is_ranked_first_and_its_flag_is_measured() {
     let home = Home::new();

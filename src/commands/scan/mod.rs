@@ -56,7 +56,18 @@ struct Gathered<'a> {
 type Listener<'a> = &'a (dyn Fn(Scanned) -> Result<()> + Sync);
 
 impl Hound {
+    /// It has workers of its own, so that in the explorer what the user asks for meanwhile runs first.
     pub fn scan(&self, scan: &Scan, listener: Listener) -> Result<Summary> {
+        let is_exploring = self.is_exploring;
+        let workers = rayon::ThreadPoolBuilder::new().num_threads(self.settings.jobs()).start_handler(move |_| {
+            if is_exploring {
+                crate::process::lower_priority()
+            }
+        });
+        workers.build()?.install(|| self.scan_all(scan, listener))
+    }
+
+    fn scan_all(&self, scan: &Scan, listener: Listener) -> Result<Summary> {
         self.lab.control.report("reading");
         let Units { mut units, mut failures, skipped, left_out, .. } = Units::find(&scan.paths, &scan.flags)?;
         let (shard, mut places) = (self.settings.shard(), 0..);
