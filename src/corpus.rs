@@ -89,10 +89,10 @@ impl Sieve {
     }
 }
 
-/// A file up to where its first block opens, and the rest: what `llm-complete` asks for.
+/// A file up to where its first function opens, and the rest: what `llm-complete` asks for.
 pub fn example(program: &Program) -> Example {
     let text = program.text().trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let (prompt, completion) =
-        text.split_at(text.find("{\n").map(|at| at + 2).or_else(|| Some(text.find('\n')? + 1)).unwrap_or(0));
+    let start = language::openings(&program.child(text.as_str(), "")).first().map_or(0, |&(start, _)| start);
+    let (prompt, completion) = text.split_at_checked(start).unwrap_or(("", &text));
     Example { prompt: prompt.to_owned(), completion: completion.to_owned() }
 }

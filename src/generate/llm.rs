@@ -5,7 +5,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup, chains};
@@ -42,6 +41,8 @@ struct Request {
     chain: Vec<Arc<Program>>,
     instruction: Instruction,
     ending: String,
+    /// What follows the function that is to be completed.
+    rest: String,
     seed: Seed,
 }
 
@@ -94,7 +95,7 @@ impl Asker {
             .or(resumed)
             .or(fresh)
             .ok_or_else(|| anyhow::anyhow!("there is no seed in {language}"))?;
-        let mut request = Request { chain, instruction, ending: String::new(), seed };
+        let mut request = Request { chain, instruction, ending: String::new(), rest: String::new(), seed };
         let source = request.last().text().into_owned();
         let render = |name| self.prompts.render(language, name, &source, &request.instruction.text, seed);
         let mut question = Question { prompt: String::new(), is_start: self.method == COMPLETE, grammar: None, seed };
@@ -107,7 +108,13 @@ impl Asker {
                     request.ending = self.prompts.get(language, "ending").unwrap_or_default().to_owned();
                     start
                 }
-                None => start_of(&source, rng.random()).to_owned(),
+                None => {
+                    let (start, rest) =
+                        crate::language::openings(request.last()).into_iter().choose(&mut rng).unwrap_or_default();
+                    let part = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+                    request.rest = part(&request.last().source()[rest..]);
+                    part(&request.last().source()[..start])
+                }
             },
         };
         Ok((request, question))
@@ -119,7 +126,7 @@ impl Asker {
         let mut program = match self.method {
             CHAIN => model::step(parent, name, &request.instruction.name, exchange),
             SINGLE => model::step(&blank, name, "", exchange),
-            _ => model::completion(&blank, name, &request.ending, exchange),
+            _ => model::completion(&blank, name, [&request.ending, &request.rest], exchange),
         };
         (program.origin.generator, program.origin.seed) = (Some(self.method.to_owned()), Some(request.seed));
         if self.method != CHAIN {
@@ -132,13 +139,6 @@ impl Asker {
         }
         Ok(Candidate { ancestors: request.chain.clone(), objection, ..Candidate::new(program, Vec::new()) })
     }
-}
-
-/// A program, up to the end of one of the lines that open a block or, with none, of its first line.
-fn start_of(source: &str, draw: u32) -> &str {
-    let ends: Vec<usize> = source.match_indices("{\n").map(|(at, _)| at + 2).collect();
-    let end = ends.get(draw as usize % ends.len().max(1)).copied().or_else(|| Some(source.find('\n')? + 1));
-    &source[..end.unwrap_or(source.len())]
 }
 
 impl Generator for Asker {

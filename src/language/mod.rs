@@ -176,3 +176,33 @@ pub fn leaves_open(program: &Program) -> Option<&'static str> {
         .is_none_or(|source| c::order::may_depend_on_order(&source))
         .then_some("it may depend on the order of evaluation")
 }
+
+/// Where a model can be left to go on: after each line that opens a block in a function, each with where the program
+/// resumes after that function. With no such line, it is after the first, and nothing resumes.
+pub fn openings(program: &Program) -> Vec<(usize, usize)> {
+    let (bytes, mut openings) = (program.source(), Vec::new());
+    let ends_line =
+        |at: usize| Some(at + ["\n", "\r\n"].iter().find(|end| bytes[at..].starts_with(end.as_bytes()))?.len());
+    if let Some((source, dialect)) = Source::of(program).zip(dialect(program.language())) {
+        for function in syntax::children(source.root()).into_iter().filter(|node| dialect.is_function(*node)) {
+            let (body, end) = (function.child_by_field_name("body").unwrap_or(function), function.end_byte());
+            let braces = syntax::descendants(body).filter(|node| node.kind() == "{");
+            openings
+                .extend(braces.filter_map(|brace| Some((ends_line(brace.end_byte())?, ends_line(end).unwrap_or(end)))));
+        }
+    }
+    let first_line = bytes.split_inclusive(|&byte| byte == b'\n').next().map_or(0, <[u8]>::len);
+    if openings.is_empty() { vec![(first_line, bytes.len())] } else { openings }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_model_goes_on_within_a_function_and_the_rest_stays() {
+        let source = "package p\n// a {\ntype T struct {\n}\nfunc f() {\n\tg()\n}\nfunc g() {}\n";
+        let [(start, rest)] = openings(&Program::single(Language::Go, source, Origin::default()))[..] else { panic!() };
+        assert_eq!((&source[start - 11..start], &source[rest..]), ("func f() {\n", "func g() {}\n"));
+    }
+}

@@ -23,10 +23,10 @@ pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -
     signed(best.unwrap_or_else(|| parent.child("", mutation)), model, exchange)
 }
 
-/// The program that a reply makes of the start of one, which was its prompt.
-pub fn completion(like: &Program, model: &str, ending: &str, exchange: Exchange) -> Program {
+/// The program that a reply makes of the start of one, which was its prompt. `after` follows the function.
+pub fn completion(like: &Program, model: &str, [ending, after]: [&str; 2], exchange: Exchange) -> Program {
     let (start, reply) = (&exchange.prompt, &exchange.reply);
-    let whole = |rest: &str| like.child(language::closed(&format!("{start}{rest}"), start.len(), ending), "");
+    let whole = |rest: &str| like.child(language::closed(&format!("{start}{rest}"), start.len(), ending) + after, "");
     // Some servers wrap the start in a chat, and the model then answers as it would in one.
     let program = match reply::has_fence(reply).then(|| step(like, model, "", exchange.clone())) {
         Some(fenced) if !language::functions(&fenced).is_empty() && Flaws::of(&fenced).parses => fenced,
@@ -124,11 +124,14 @@ mod tests {
         ];
         for (reply, rest) in cases {
             assert_eq!(
-                completion(&parent(), "m", "  return r;\n", exchange(start, reply)).text(),
+                completion(&parent(), "m", ["  return r;\n", ""], exchange(start, reply)).text(),
                 format!("{start}{rest}")
             );
         }
-        assert_eq!(completion(&parent(), "m", "", exchange(start, &format!("Like this:\n```c\n{NEW}```"))).text(), NEW);
+        assert_eq!(
+            completion(&parent(), "m", ["", ""], exchange(start, &format!("Like this:\n```c\n{NEW}```"))).text(),
+            NEW
+        );
     }
 
     #[test]
@@ -143,7 +146,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
         fn any_reply_is_kept_as_it_came(reply in r#"(```|~~~|</?think>|\n\}|//|/\*|\*/|return|[{}()\[\];,"'\n cé漢]){0,40}"#) {
-            for program in [step(&parent(), "m", "", exchange("", &reply)), completion(&parent(), "m", "", exchange("int f() {\n", &reply))] {
+            for program in [step(&parent(), "m", "", exchange("", &reply)), completion(&parent(), "m", ["", ""], exchange("int f() {\n", &reply))] {
                 prop_assert_eq!(&program.origin.exchange.unwrap().reply, &reply);
             }
         }
