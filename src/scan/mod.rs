@@ -6,7 +6,7 @@
 mod flags;
 mod units;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,6 +15,7 @@ pub use units::Units;
 
 use crate::domain::{Build, Class, Comparison, Finding, Measurement, Outcome, Program, Unit, Verdict};
 use crate::judge::Judge;
+use crate::language::c::unused::differ_only_in_unused;
 use crate::size;
 use crate::toolchain::{Form, Lab};
 
@@ -57,26 +58,30 @@ fn owed_to(findings: &[Finding]) -> i64 {
     judgements.filter(|one| one.measure.function.is_some()).filter_map(|one| one.gap()).sum()
 }
 
+/// The text that a build compiled and what came of it, or why it refused the unit.
+type Built = Result<(Arc<Program>, Measurement), String>;
+
 pub struct Scanner<'a> {
     lab: &'a Lab,
     unit: &'a Unit,
     compile: Compile<'a>,
-    built: HashMap<Build, Result<(Arc<Program>, Measurement), String>>,
+    built: Vec<(Build, Built)>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(lab: &'a Lab, unit: &'a Unit, compile: Compile<'a>) -> Self {
-        Self { lab, unit, compile, built: HashMap::new() }
+        Self { lab, unit, compile, built: Vec::new() }
     }
 
     /// `comparison` must have the unit's flags. The inner error is why the unit fails.
     pub fn judge(&mut self, comparison: &Comparison) -> Result<Result<Judged, String>> {
         let mut sides = Vec::new();
         for build in comparison.builds() {
-            if !self.built.contains_key(build) {
-                self.built.insert(build.clone(), self.build(build)?);
+            let at = self.built.iter().position(|(own, _)| own == build).unwrap_or(self.built.len());
+            if at == self.built.len() {
+                self.built.push((build.clone(), self.build(build)?));
             }
-            sides.push(self.built[build].clone().map_err(|reason| format!("`{build}`: {reason}")));
+            sides.push(self.built[at].1.clone().map_err(|reason| format!("`{build}`: {reason}")));
         }
         // A crash counts even where another build rejects the unit.
         let failed =
@@ -112,16 +117,22 @@ impl<'a> Scanner<'a> {
         Ok(Ok(judged))
     }
 
-    fn build(&self, build: &Build) -> Result<Result<(Arc<Program>, Measurement), String>> {
+    fn build(&self, build: &Build) -> Result<Built> {
         let mut reason = String::new();
         for form in [Form::Plain, Form::Marked] {
             let program = match self.lab.preprocess(build, self.unit, form)? {
                 Ok(program) => program,
                 Err(reason) => return Ok(Err(reason)),
             };
+            // One text for both sides saves compiling it again to confirm a finding.
+            let is_alike = |other: &&Arc<Program>| {
+                other.id() == program.id() || differ_only_in_unused(other.source(), program.source())
+            };
+            let earlier = self.built.iter().filter_map(|(_, built)| Some(&built.as_ref().ok()?.0)).find(is_alike);
+            let program = earlier.filter(|_| form == Form::Plain).cloned().unwrap_or_else(|| Arc::new(program));
             match (self.compile)(build, &program, Role::Own(form))? {
                 Measurement { outcome: Outcome::Rejected, message, .. } => reason = message.unwrap_or_default(),
-                measurement => return Ok(Ok((Arc::new(program), measurement))),
+                measurement => return Ok(Ok((program, measurement))),
             }
         }
         Ok(Err(reason))

@@ -8,6 +8,7 @@ mod explorer;
 mod faults;
 mod generators;
 mod languages;
+mod layers;
 mod merge;
 mod models;
 mod mutations;

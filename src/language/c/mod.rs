@@ -9,6 +9,7 @@ pub mod order;
 pub mod reductions;
 mod scope;
 mod types;
+pub mod unused;
 
 use std::collections::BTreeSet;
 
