@@ -75,7 +75,8 @@ fn a_job_array_survives_a_cancelled_task_and_a_requeued_one() {
     slurm(format!("scontrol requeue {}_2", job["job"]));
     eventually("it is queued", || task(1)["state"] == "pending");
     let saved = programs(1);
-    slurm(format!("scontrol update jobid={}_2 starttime=now", job["job"]));
+    // Slurm refuses to start a job again within the second in which it was stopped.
+slurm(format!("scontrol update jobid={}_2 starttime=now+5", job["job"]));
     eventually("it has gone on", || {
         assert!(programs(1) >= saved);
         programs(1) > saved
