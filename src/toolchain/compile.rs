@@ -152,7 +152,9 @@ fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, 
         Unmeasurable::Bitcode => (error.to_string(), "drop -flto, or add -ffat-lto-objects"),
         Unmeasurable::NotElf => (error.to_string(), wrong_output),
     })?;
-    if sizes.functions.is_empty()
+    // A real file may be all switched off, but for the inline functions of its headers.
+    if program.origin.file.is_none()
+        && sizes.functions.is_empty()
         && sizes.class(crate::domain::Class::Code) == 0
         && crate::language::defines_function(program)
     {

@@ -76,7 +76,7 @@ fn a_job_array_survives_a_cancelled_task_and_a_requeued_one() {
     eventually("it is queued", || task(1)["state"] == "pending");
     let saved = programs(1);
     // Slurm refuses to start a job again within the second in which it was stopped.
-slurm(format!("scontrol update jobid={}_2 starttime=now+5", job["job"]));
+    slurm(format!("scontrol update jobid={}_2 starttime=now+5", job["job"]));
     eventually("it has gone on", || {
         assert!(programs(1) >= saved);
         programs(1) > saved

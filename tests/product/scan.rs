@@ -68,7 +68,7 @@ fn a_database_is_judged_as_it_is_built_and_its_tree_is_left_alone() {
 #[test]
 fn a_second_scan_compiles_only_what_changed() {
     let home = project();
-    std::fs::write(home.path("p/src/broken.c"), "int mended;\n").unwrap();
+    std::fs::write(home.path("p/src/broken.c"), "static inline int unused(void) { return 1; }\n").unwrap();
     home.script("mycc", "exec cc \"$@\"");
     let compiles = |more: &str| {
         home.json(&format!("scan p --no-triage --suspect './mycc -O0' --reference 'cc -O1' --min-bytes 9999 {more}"))
