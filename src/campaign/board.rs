@@ -1,7 +1,7 @@
 //! What the workers and the dispatcher share: the pool, and the running totals.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 
@@ -9,10 +9,12 @@ use super::lore::Lore;
 use super::schedule::Debts;
 use super::triage::Triage;
 use super::{Plan, Pool};
-use crate::domain::{GeneratorLive, GeneratorState, Live, Problem, Request, Sample, Seed, Stage, Tally};
+use crate::domain::{
+    Comparison, GeneratorLive, GeneratorState, Live, Problem, Request, Sample, Seed, Stage, Tally, locked,
+};
 use crate::generate::{self, Generator, Readiness, Steering};
 use crate::process;
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, Pins, Replaced};
 
 /// The debt that a generator of large programs starts with, so that the first findings don't wait for it.
 const LATE_START: f64 = 3.0;
@@ -42,6 +44,8 @@ pub struct State {
     pub notices: Vec<String>,
     pub triage: Triage,
     pub lore: Lore,
+    /// For the batches to come.
+    pub pins: Pins,
     /// CPU seconds of this run.
     pub spent: BTreeMap<Stage, f64>,
     pub debts: Debts,
@@ -142,7 +146,32 @@ impl Board {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
+    }
+
+    /// What is left of work that failed. Work that a replaced compiler had begun is dropped, and one that has
+    /// gone takes its own comparisons with it. Any other error ends the campaign.
+    pub fn weather(&self, pins: &Pins, comparisons: &[Comparison], error: anyhow::Error) -> Result<()> {
+        let state = &mut *self.state();
+        if let Some(replaced) = error.downcast_ref::<Replaced>() {
+            if pins.is_same(&state.pins) {
+                state.pins = pins.renewed(replaced);
+                state.lore.forget_counts();
+                state.notice(format!("{replaced}; earlier findings keep the old one's figures"));
+            }
+            return Ok(());
+        }
+        let is_gone = |comparison: &&Comparison| !comparison.builds().all(|build| self.plan.lab.is_installed(build));
+        let gone: Vec<&Comparison> = comparisons.iter().filter(is_gone).collect();
+        if error.is::<process::Cancelled>() || gone.is_empty() {
+            return Err(error);
+        }
+        state.live.comparisons.retain(|other| !gone.contains(&other));
+        if state.live.comparisons.is_empty() {
+            return Err(error);
+        }
+        gone.iter().for_each(|comparison| state.notice(format!("dropped {comparison}: {error}")));
+        Ok(())
     }
 
     /// Offers a finding to each generator.
@@ -157,8 +186,15 @@ impl Board {
     }
 
     /// Runs `work`, and charges its CPU time to a stage and, if there is one, to a generator.
-    pub fn timed<T>(&self, stage: Stage, generator: Option<usize>, work: impl FnOnce(&Lab) -> Result<T>) -> Result<T> {
-        let (lab, before) = (self.plan.lab.under(self.plan.lab.control.child()), process::thread_cpu());
+    pub fn timed<T>(
+        &self,
+        pins: &Pins,
+        stage: Stage,
+        generator: Option<usize>,
+        work: impl FnOnce(&Lab) -> Result<T>,
+    ) -> Result<T> {
+        let (lab, before) =
+            (self.plan.lab.under(self.plan.lab.control.child()).pinned(pins.clone()), process::thread_cpu());
         let result = work(&lab);
         let children = lab.control.cpu().as_secs_f64();
         let cpu = children + process::thread_cpu().saturating_sub(before).as_secs_f64();

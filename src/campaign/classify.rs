@@ -15,11 +15,6 @@ struct Hit<'a> {
     sizes: (u64, u64),
 }
 
-/// Whether a build's compiler lists the culprit, so that a batch can be compiled under it.
-fn fits(lab: &Lab, build: &Build, culprit: &Culprit) -> Result<bool> {
-    Ok(lab.toggles(build)?.iter().any(|toggle| toggle.flags == culprit.flags))
-}
-
 /// Gives each hit the first of `known` that seems to close its gap. `screened` is the comparison as the screen made it.
 pub fn classify<'k>(
     lab: &Lab,
@@ -46,7 +41,7 @@ pub fn classify<'k>(
             let is_its = |hit: &Hit| culprit.side == Side::Suspect || hit.reference == build;
             let program = |hit: &Hit| if culprit.side == Side::Suspect { hit.number } else { hit.other };
             let numbers: Vec<usize> = open.iter().filter(|hit| is_its(hit)).map(program).collect();
-            if numbers.is_empty() || !fits(lab, plain, culprit)? {
+            if numbers.is_empty() || lab.toggle(plain, &culprit.flags)?.is_none() {
                 continue;
             }
             let mut sizes = screen

@@ -13,6 +13,7 @@ use crate::domain::{Comparison, Seed, Stage, Status, Tally};
 use crate::generate::{Candidate, Queued};
 use crate::process::{self, Cancelled};
 use crate::store::{Filed, Keep, Key, Mark, Store};
+use crate::toolchain::Pins;
 
 /// How long findings gather before one commit stores them all.
 const TICK: Duration = Duration::from_millis(100);
@@ -55,6 +56,9 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
     let seed = plan.seed.unwrap_or(own);
     let board =
         Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default());
+    let pins = board.state().pins.clone();
+    let lab = board.plan.lab.pinned(pins.clone());
+    board.plan.comparisons.iter().flat_map(Comparison::builds).for_each(|build| _ = lab.identify(build));
     store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().lore.recall(*family, culprit));
     for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(500) {
         let finding = store.finding(&cause.best)?;
@@ -74,7 +78,7 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
                     .judgement
                     .sides()
                     .iter()
-                    .all(|side| board.plan.lab.identify(&side.build).is_ok_and(|now| now == side.compiler))
+                    .all(|side| lab.identify(&side.build).is_ok_and(|now| now == side.compiler))
             };
             if board.plan.triage
                 && finding.judgement.against.is_none()
@@ -83,7 +87,7 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
                 && is_current()
             {
                 let candidate = Candidate::new((*finding.program).clone(), Vec::new());
-                board.state().triage.take(&Found::new(finding, candidate, None), true);
+                board.state().triage.take(&Found::new(finding, candidate, None, pins.clone()), true);
             }
         }
     }
@@ -96,7 +100,8 @@ fn work(board: &Board, found: &SyncSender<Found>) -> Result<()> {
     let result = (|| loop {
         control.proceed()?;
         match board.next() {
-            Next::Batch(batch) => search::run(board, &batch, found)?,
+            Next::Batch(batch) => search::run(board, &batch, found)
+                .or_else(|error| board.weather(&batch.pins, &batch.comparisons, error))?,
             Next::Triage(job) => super::triage::run(board, *job, found)?,
             Next::Wait => match board.spare_job() {
                 Some(job) => super::triage::run(board, job, found)?,
@@ -148,7 +153,7 @@ impl Dispatcher<'_> {
             let changed = !requests.is_empty() || !arrived.is_empty() || sampled || ended;
             requests.into_iter().for_each(|request| board.obey(request));
             if changed {
-                board.timed(Stage::Store, None, |_| self.save(&arrived))?;
+                board.timed(&Pins::default(), Stage::Store, None, |_| self.save(&arrived))?;
             }
             if ended {
                 return Ok(());

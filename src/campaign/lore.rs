@@ -58,6 +58,11 @@ impl Lore {
         is_new
     }
 
+    /// A new compiler needs findings of its own.
+    pub fn forget_counts(&mut self) {
+        self.counts.clear();
+    }
+
     pub fn count_hit(&mut self, comparison: &Comparison, culprit: &Culprit) {
         *self.hits.entry((comparison.to_string(), culprit.clone())).or_default() += 1;
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::board::{Board, State};
 use super::triage::Job;
-use crate::domain::{Comparison, GeneratorState, Kind, Language, Seed, Stage};
+use crate::domain::{Comparison, GeneratorState, Language, Seed, Stage};
 use crate::generate::{Generator, Readiness};
+use crate::toolchain::Pins;
 
 /// A first batch is small, so that the first finding comes at once.
 const FIRST_BATCH: u64 = 12;
@@ -17,11 +18,13 @@ const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
 pub const UNBATCHED: u64 = 8;
 /// Explaining and validating get up to this much CPU time for each second of search.
 const TRIAGE_SHARE: f64 = 2.0;
-/// Reducing gets up to this much for each second of all else.
-const REDUCE_SHARE: f64 = 0.4;
+/// Reducing gets up to this much for each second of all else: for a culprit's first cause, and for any other.
+const REDUCE_SHARES: [f64; 2] = [1.0, 0.3];
 /// With steering, a batch is screened under only so many comparisons: those that are owed the most CPU time.
 const STEERED_COMPARISONS: usize = 2;
-/// The share of a `pipeline` comparison on a compiler that has a newer release in the campaign.
+/// The same for a generator's first batches, which are small.
+const FIRST_COMPARISONS: usize = 4;
+/// The share of a comparison whose suspect has a newer release in the campaign.
 const SUPERSEDED: f64 = 0.25;
 /// The share of a comparison in another language than C, whose compiles cost more.
 const OTHER_LANGUAGE: f64 = 0.5;
@@ -43,6 +46,7 @@ pub struct Batch {
     pub comparisons: Vec<Comparison>,
     /// How many batches its generator has had before.
     pub number: u32,
+    pub pins: Pins,
 }
 
 pub enum Next {
@@ -71,9 +75,11 @@ impl Board {
             return Next::Wait;
         };
         let (number, is_large) = (state.members[row].batches, generator.habits().is_large);
-        let Some((language, comparisons)) =
-            self.choose_comparisons(state, &**generator, is_large || number >= self.plan.workers as u32)
-        else {
+        let Some((language, comparisons)) = self.choose_comparisons(
+            state,
+            &**generator,
+            if is_large || number >= self.plan.workers as u32 { STEERED_COMPARISONS } else { FIRST_COMPARISONS },
+        ) else {
             return Next::Wait;
         };
         let builds: HashSet<_> = comparisons.iter().flat_map(Comparison::builds).collect();
@@ -92,15 +98,23 @@ impl Board {
             state.cursors.entry(format!("{} {} {}", generator.name(), self.seed.0, self.plan.shard)).or_default();
         let seeds = (*cursor..*cursor + count).map(|index| self.seed.nth(self.plan.shard.place(index))).collect();
         *cursor += count;
-        Next::Batch(Batch { row: *row, generator: Arc::clone(generator), seeds, language, comparisons, number })
+        Next::Batch(Batch {
+            row: *row,
+            generator: Arc::clone(generator),
+            seeds,
+            language,
+            comparisons,
+            number,
+            pins: state.pins.clone(),
+        })
     }
 
-    /// Those of one language. The first batches are small, and are not `narrowed`, to show that every comparison works.
+    /// Those of one language.
     fn choose_comparisons(
         &self,
         state: &mut State,
         generator: &dyn Generator,
-        narrowed: bool,
+        most: usize,
     ) -> Option<(Language, Vec<Comparison>)> {
         let mut comparisons: Vec<Comparison> =
             state.live.comparisons.iter().filter(|one| generator.has_work_for(one)).cloned().collect();
@@ -120,8 +134,8 @@ impl Board {
         let language = comparisons.first()?.language;
         comparisons.retain(|comparison| comparison.language == language);
         // A model's programs cost too much to be judged under only some.
-        if self.plan.steering && narrowed && !generator.name().starts_with(crate::llm::Instruction::PREFIX) {
-            comparisons.truncate(STEERED_COMPARISONS);
+        if self.plan.steering && !generator.name().starts_with(crate::llm::Instruction::PREFIX) {
+            comparisons.truncate(most);
             // Until its cost is known, so that the next worker takes others.
             comparisons
                 .iter()
@@ -134,8 +148,11 @@ impl Board {
         let of = |stage| spent.get(&stage).copied().unwrap_or(0.0);
         let (search, sorting) =
             (spent.range(..Stage::Validate).map(|(_, cpu)| cpu).sum::<f64>(), of(Stage::Validate) + of(Stage::Explain));
-        let reduction =
-            (of(Stage::Reduce) <= (search + sorting) * REDUCE_SHARE).then(|| triage.next_to_reduce()).flatten();
+        let reduction = match REDUCE_SHARES.map(|share| of(Stage::Reduce) <= (search + sorting) * share) {
+            [_, true] => triage.next_to_reduce(),
+            [true, _] => triage.first_of_its_kin(),
+            _ => None,
+        };
         reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
             true if of(Stage::Validate) * 4.0 < of(Stage::Explain) => {
                 triage.next_to_validate().or_else(|| triage.next_to_explain(&self.comparisons))
@@ -165,7 +182,7 @@ impl Board {
                 (other.family, other.machine()) == (own.family, own.machine()) && other.release() > own.release()
             })
         });
-        let share = if is_superseded && comparison.kind == Kind::Pipeline { SUPERSEDED } else { 1.0 };
+        let share = if is_superseded { SUPERSEDED } else { 1.0 };
         let share = if comparison.language == Language::C { share } else { share * OTHER_LANGUAGE };
         *self.state().debts.comparisons.entry(name.clone()).or_default() +=
             cpu / (share * self.comparisons.weight(&name));

@@ -17,7 +17,7 @@ use crate::judge::screen::Screen;
 use crate::judge::{Judge, Subject};
 use crate::language;
 use crate::process::Cancelled;
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, Pins};
 use crate::validate::{self, Host};
 
 /// One batch in so many is also run, to find wrong code.
@@ -38,18 +38,29 @@ pub struct Found {
     pub start: Option<Box<Finding>>,
     /// Whether the campaign has heard of its culprit before.
     pub is_counted: bool,
+    /// The compilers that its figures came from.
+    pub pins: Pins,
 }
 
 impl Found {
-    pub fn new(finding: Finding, candidate: Candidate, generator: Option<usize>) -> Self {
-        Self { finding, candidate, generator, hidden: None, tried: Arc::default(), start: None, is_counted: false }
+    pub fn new(finding: Finding, candidate: Candidate, generator: Option<usize>, pins: Pins) -> Self {
+        Self {
+            finding,
+            candidate,
+            generator,
+            hidden: None,
+            tried: Arc::default(),
+            start: None,
+            is_counted: false,
+            pins,
+        }
     }
 }
 
 pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()> {
     let host = (board.plan.host)(batch.language)?;
     let guide = board.plan.guide.as_ref().filter(|_| batch.language == crate::domain::Language::Go);
-    let Harvest { candidates, errors, cost } = board.timed(Stage::Generate, Some(batch.row), |lab| {
+    let Harvest { candidates, errors, cost } = board.timed(&batch.pins, Stage::Generate, Some(batch.row), |lab| {
         let harvest = batch.generator.generate(&Order {
             seeds: &batch.seeds,
             language: batch.language,
@@ -77,10 +88,13 @@ pub fn run(board: &Board, batch: &Batch, found: &SyncSender<Found>) -> Result<()
     }
     let Some(latest) = candidates.last() else { return Ok(()) };
     board.remember(batch.row, |live| &mut live.latest, &latest.program.text());
-    let mut search =
-        board.timed(Stage::Screen, Some(batch.row), |_| Ok(Search::new(board, batch, &host, &candidates, found)))?;
+    let mut search = board.timed(&batch.pins, Stage::Screen, Some(batch.row), |_| {
+        Ok(Search::new(board, batch, &host, &candidates, found))
+    })?;
     for comparison in &batch.comparisons {
-        search.compare(comparison, batch.number % 3 == 2).or_else(|error| retire(board, comparison, error))?;
+        search
+            .compare(comparison, batch.number % 3 == 2)
+            .or_else(|error| board.weather(&batch.pins, std::slice::from_ref(comparison), error))?;
         board.pace(batch.row, candidates.len() as f64 / batch.comparisons.len() as f64);
     }
     search.count();
@@ -157,7 +171,7 @@ impl<'a> Search<'a> {
         } else {
             (0..self.candidates.len()).map(|number| (number, number)).collect()
         };
-        let mut hits = board.timed(Stage::Screen, generator, |lab| {
+        let mut hits = board.timed(&self.batch.pins, Stage::Screen, generator, |lab| {
             let hits = self.screen.hits(lab, &screened, &pairs)?;
             self.count();
             let is_hit = |number: &usize| hits.contains(number) && self.candidates[*number].objection.is_none();
@@ -185,9 +199,9 @@ impl<'a> Search<'a> {
             };
             if is_dull && board.plan.steering {
                 culprit.into_iter().for_each(|culprit| board.state().lore.count_hit(comparison, culprit));
-            } else if let Some(found) =
-                board.timed(Stage::Confirm, generator, |lab| self.confirm(lab, comparison, number, culprit))?
-            {
+            } else if let Some(found) = board.timed(&self.batch.pins, Stage::Confirm, generator, |lab| {
+                self.confirm(lab, comparison, number, culprit)
+            })? {
                 room = room.saturating_sub(usize::from(found.finding.explanation.is_none()));
                 confirmed.push(culprit);
                 self.send(Found { hidden: hidden.clone(), tried: Arc::clone(&known), ..found })?;
@@ -199,19 +213,14 @@ impl<'a> Search<'a> {
     /// Runs the batch under the two sides of one comparison, and looks closer at each program on which they differ.
     fn run_programs(&mut self) -> Result<()> {
         let Some(pair) = outputs::pair(&self.batch.comparisons, &self.batch.seeds) else { return Ok(()) };
-        let ran = self.board.timed(Stage::Validate, Some(self.batch.row), |lab| {
+        let ran = self.board.timed(&self.batch.pins, Stage::Validate, Some(self.batch.row), |lab| {
             self.recall();
             for (number, finding) in outputs::wrong_code(lab, self.host, &pair, self.candidates, &mut self.judges)? {
                 self.send(self.found(lab, finding, number)?)?;
             }
             Ok(())
         });
-        let whole = self
-            .batch
-            .comparisons
-            .iter()
-            .find(|one| one.suspect == pair.suspect && one.references.contains(&pair.references[0]));
-        ran.or_else(|error| retire(self.board, whole.unwrap_or(&pair), error))
+        ran.or_else(|error| self.board.weather(&self.batch.pins, &self.batch.comparisons, error))
     }
 
     /// What the screen has compiled alone is not compiled again.
@@ -231,6 +240,7 @@ impl<'a> Search<'a> {
             outputs::with_relaxations(lab, self.host, finding, candidate)?,
             candidate.clone(),
             Some(self.batch.row),
+            self.batch.pins.clone(),
         ))
     }
 
@@ -310,17 +320,4 @@ impl<'a> Search<'a> {
             self.board.remember(self.batch.row, |live| &mut live.errors, &words);
         }
     }
-}
-
-/// A compiler that has gone takes only its own comparisons with it. Any other error ends the campaign.
-pub fn retire(board: &Board, comparison: &Comparison, error: anyhow::Error) -> Result<()> {
-    if error.is::<Cancelled>() || comparison.builds().all(|build| board.plan.lab.is_installed(build)) {
-        return Err(error);
-    }
-    board.state().live.comparisons.retain(|other| other != comparison);
-    if board.state().live.comparisons.is_empty() {
-        return Err(error);
-    }
-    board.state().notice(format!("dropped {comparison}: {error}"));
-    Ok(())
 }

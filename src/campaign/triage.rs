@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::board::Board;
 use super::search::Found;
-use crate::domain::{CauseId, Comparison, Culprit, Finding, Kind, Stage, Validity, Verdict};
+use crate::domain::{CauseId, Comparison, Culprit, Finding, Kin, Kind, Stage, Validity, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::generate::Steering;
 use crate::guard::{self, Step};
@@ -43,17 +43,21 @@ pub struct Triage {
     reductions: u32,
     /// The causes that have a reduced finding, or one on its way.
     reduced: HashSet<CauseId>,
+    /// How many of those there are in each kin.
+    reduced_kin: HashMap<Kin, u32>,
 }
 
 fn length(found: &Found) -> usize {
     found.finding.program.source().len()
 }
 
-/// What an engineer would read first.
-fn take_best(queue: &mut HashMap<CauseId, Found>) -> Option<Found> {
-    let worth = |found: &Found| found.finding.key().worth() + found.finding.merit();
-    let (cause, _) = queue.iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1)))?;
-    queue.remove(&cause.clone())
+/// What an engineer would read first, who has read the causes in `read`.
+fn best(queue: &HashMap<CauseId, Found>, read: &HashMap<Kin, u32>) -> Option<CauseId> {
+    let worth = |found: &Found| {
+        let key = found.finding.key();
+        key.worth() + found.finding.merit() - Kin::discount(read.get(&key.kin()).copied().unwrap_or(0))
+    };
+    queue.iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1))).map(|(cause, _)| cause.clone())
 }
 
 impl Triage {
@@ -62,7 +66,11 @@ impl Triage {
         let (finding, cause) = (&found.finding, found.finding.cause());
         if finding.is_reduced {
             self.unreduced.remove(&cause);
-            self.reduced.insert(cause);
+            // Its start may have turned out to have another culprit, and then that cause still needs a reduced finding.
+            found.start.iter().for_each(|start| _ = self.reduced.remove(&start.cause()));
+            if self.reduced.insert(cause) {
+                self.reduced_kin.entry(finding.key().kin()).or_insert(1);
+            }
         } else if finding.explanation.is_none() && finding.judgement.verdict == Verdict::Size {
             let waiting = match length(found) > LONG {
                 true => &mut self.long,
@@ -104,7 +112,7 @@ impl Triage {
     }
 
     pub fn next_to_validate(&mut self) -> Option<Job> {
-        take_best(&mut self.unvalidated).map(Job::Validate)
+        self.unvalidated.remove(&best(&self.unvalidated, &self.reduced_kin)?).map(Job::Validate)
     }
 
     pub fn next_to_reduce(&mut self) -> Option<Job> {
@@ -116,7 +124,19 @@ impl Triage {
             self.reductions = 0;
             return Some(Job::Reduce(self.long.remove(0)));
         }
-        let found = take_best(&mut self.unreduced)?;
+        self.start_reducing(&best(&self.unreduced, &self.reduced_kin)?)
+    }
+
+    /// The next to reduce, if no cause with its culprit has been.
+    pub fn first_of_its_kin(&mut self) -> Option<Job> {
+        let cause = best(&self.unreduced, &self.reduced_kin)?;
+        let key = self.unreduced.get(&cause)?.finding.key();
+        (key.is_known() && !self.reduced_kin.contains_key(&key.kin())).then(|| self.start_reducing(&cause))?
+    }
+
+    fn start_reducing(&mut self, cause: &CauseId) -> Option<Job> {
+        let found = self.unreduced.remove(cause)?;
+        *self.reduced_kin.entry(found.finding.key().kin()).or_default() += 1;
         self.reductions += 1;
         self.reduced.insert(found.finding.cause());
         Some(Job::Reduce(found))
@@ -130,9 +150,10 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
         Job::Reduce(found) => (Stage::Reduce, found),
     };
     found.is_counted = stage == Stage::Validate;
+    let pins = found.pins.clone();
     let (host, comparison) =
         (&*(board.plan.host)(found.finding.program.language())?, found.finding.judgement.comparison.clone());
-    let done = board.timed(stage, found.generator, |lab| {
+    let done = board.timed(&pins, stage, found.generator, |lab| {
         match stage {
             Stage::Validate => validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?,
             Stage::Explain => {
@@ -148,14 +169,14 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
         }
         Ok(sender.send(found).map_err(|_| Cancelled)?)
     });
-    done.or_else(|error| super::search::retire(board, &comparison, error))
+    done.or_else(|error| board.weather(&pins, &[comparison], error))
 }
 
 /// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.
 fn reduce(lab: &Lab, host: &validate::Host, found: Found, sender: &SyncSender<Found>) -> Result<()> {
     let latest = Mutex::new(None);
     let note = |step: &Step| {
-        *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(step.clone());
+        *locked(&latest) = Some(step.clone());
         Ok(())
     };
     let threshold = found.finding.judgement.comparison.threshold;

@@ -22,7 +22,7 @@ mod trust;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
@@ -42,10 +42,10 @@ pub use task::Order as TaskOrder;
 pub use trust::Untrusted;
 
 use crate::config::{Flags, Settings};
-use crate::domain::{Language, Problem};
+use crate::domain::{Language, Problem, locked};
 use crate::process::{Control, Limits};
 use crate::store::Store;
-use crate::toolchain::{self, Installed, Lab};
+use crate::toolchain::{self, Installed, Lab, Pins};
 
 /// The settings of one start of bloathound, and what it has learnt of the machine. It is cheap to clone.
 #[derive(Clone)]
@@ -86,9 +86,9 @@ impl Hound {
         Ok(hound)
     }
 
-    /// The same, with its work cancelled by `control`.
+    /// The same for one piece of work, which `control` cancels, and during which no compiler may change.
     pub fn under(&self, control: Control) -> Self {
-        Self { lab: self.lab.under(control), ..self.clone() }
+        Self { lab: self.lab.under(control).pinned(Pins::default()), ..self.clone() }
     }
 
     /// In the explorer the flags are for the campaign, and each finding keeps its own builds.
@@ -117,7 +117,7 @@ impl Hound {
     }
 
     pub fn installed(&self, language: Language) -> Result<Vec<Installed>> {
-        let known = || self.installed.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || locked(&self.installed);
         if let Some(installed) = known().get(&language) {
             return Ok(installed.clone());
         }

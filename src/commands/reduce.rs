@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 
 use super::{Hound, Target, refuse_if_rejected};
-use crate::domain::{Build, Finding, Threshold};
+use crate::domain::{Build, Finding, Threshold, locked};
 use crate::guard::{Job, Step};
 use crate::reduce::external::Tool;
 use crate::store::{Keep, Store};
@@ -62,7 +62,7 @@ impl Hound {
         let latest: Mutex<Option<Finding>> = Mutex::new(None);
         let store_step = |step: &Step| {
             self.keep_typed();
-            let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut latest = locked(&latest);
             Store::create(self.dir())?.write(|writer| {
                 writer.put_finding(finding, Keep::IfNew)?;
                 step.parent.iter().try_for_each(|parent| writer.put_program(parent))?;

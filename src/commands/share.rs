@@ -1,11 +1,10 @@
 //! The user's own source goes to a model, or into a link, only once they have said that it may.
 
-use std::sync::PoisonError;
 
 use anyhow::Result;
 
 use super::Hound;
-use crate::domain::{Origin, Problem, Program};
+use crate::domain::{Origin, Problem, Program, locked};
 use crate::store::Store;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -23,7 +22,7 @@ pub struct Unshared(pub Recipient);
 impl Hound {
     /// It holds for as long as this process runs.
     pub fn share_with(&self, recipient: Recipient) {
-        self.recipients.lock().unwrap_or_else(PoisonError::into_inner).push(recipient);
+        locked(&self.recipients).push(recipient);
     }
 
     /// The origin of each step from the root of its chain to it.
@@ -41,11 +40,7 @@ impl Hound {
             && lineage.iter().all(|step| step.mutation.as_deref() != Some("edit"));
         // A command that names both a file and a server says where the file is to go.
         let is_implied = recipient == Recipient::Model && flags.llm_url.is_some() && !self.is_exploring;
-        if is_generated
-            || is_implied
-            || flags.share
-            || self.recipients.lock().unwrap_or_else(PoisonError::into_inner).contains(&recipient)
-        {
+        if is_generated || is_implied || flags.share || locked(&self.recipients).contains(&recipient) {
             return Ok(());
         }
         Err(anyhow::Error::new(Problem::new(format!("it would go {recipient}"), "add --share if it may"))

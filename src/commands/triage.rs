@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Hound, Target, refuse_if_rejected};
-use crate::domain::{Culprit, Finding, Language, Problem, Program};
+use crate::domain::{Culprit, Finding, Language, Problem, Program, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::judge::{Judge, Subject};
 use crate::store::Store;
@@ -13,7 +13,7 @@ use crate::validate::{self, Host};
 
 impl Hound {
     pub fn host(&self, language: Language) -> Result<Arc<Host>> {
-        let known = || self.hosts.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let known = || locked(&self.hosts);
         if let Some(host) = known().get(&language) {
             return Ok(Arc::clone(host));
         }

@@ -1,13 +1,13 @@
 //! A config or a workspace can come with a stranger's repository, so its commands wait to be accepted.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 
 use super::Hound;
 use crate::config::trust;
-use crate::domain::{Build, Problem};
+use crate::domain::{Build, Problem, locked};
 use crate::store::{Key, Store};
 use crate::{language, toolchain};
 
@@ -17,7 +17,7 @@ pub(super) struct Accepted(Mutex<HashSet<Vec<String>>>);
 
 impl Accepted {
     fn typed(&self) -> MutexGuard<'_, HashSet<Vec<String>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

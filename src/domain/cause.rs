@@ -1,6 +1,12 @@
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{CauseId, Family, FindingId, Kind, Recheck, Validity, Verdict};
+use super::{CauseId, Compiler, Family, FindingId, Kind, Recheck, Validity, Verdict};
+
+/// In points of rank.
+const UNREAD: f64 = 2.0;
+const SUPERSEDED: f64 = 4.0;
 
 /// The findings that share a key: one row of the inbox.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,6 +34,8 @@ pub struct Cause {
     pub is_reduced: bool,
     pub recheck: Option<Recheck>,
     pub generator: Option<String>,
+    /// What it loses for being like other causes of its workspace. [`Cause::rank_all`] sets it.
+    pub discount: f64,
 }
 
 impl Cause {
@@ -56,7 +64,29 @@ impl Cause {
     /// What an engineer would read first is highest.
     pub fn rank(&self) -> f64 {
         let real = if self.is_in_both() { 60.0 } else { 4.0 * f64::from(self.is_real) };
-        self.key.worth() + self.merit + real + if self.is_new { 2.0 } else { 0.0 }
+        self.key.worth() + self.merit + real + if self.is_new { UNREAD } else { 0.0 } - self.discount
+    }
+
+    /// Sorts by rank, so that the top of the list is of the newest compilers and has each culprit once.
+    pub fn rank_all(causes: &mut [Self]) {
+        let (line, mut newest) = (|cause: &Self| (cause.key.family, cause.key.target.clone()), HashMap::new());
+        for cause in causes.iter() {
+            let known = newest.entry(line(cause)).or_insert_with(Vec::new);
+            *known = cause.key.release().max(known.clone());
+        }
+        for cause in causes.iter_mut() {
+            cause.discount = if cause.key.release() < newest[&line(cause)] { SUPERSEDED } else { 0.0 };
+        }
+        // Looking at a cause must not hand its place to its kin.
+        let steady = |cause: &Self| cause.rank() - if cause.is_new { UNREAD } else { 0.0 };
+        causes.sort_by(|a, b| steady(b).total_cmp(&steady(a)).then_with(|| a.id.cmp(&b.id)));
+        let mut above: HashMap<Kin, u32> = HashMap::new();
+        for cause in causes.iter_mut().filter(|cause| cause.validity != Validity::Undefined) {
+            let count = above.entry(cause.key.kin()).or_default();
+            cause.discount += Kin::discount(*count);
+            *count += 1;
+        }
+        causes.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| a.id.cmp(&b.id)));
     }
 }
 
@@ -88,10 +118,31 @@ impl CauseKey {
         self.reason.culprit().is_some() || self.verdict != Verdict::Size
     }
 
+    pub fn kin(&self) -> Kin {
+        Kin(self.verdict, self.family, self.reason.clone())
+    }
+
+    /// The suspect's, as numbers.
+    pub fn release(&self) -> Vec<u32> {
+        Compiler { family: self.family, version: Some(self.versions[0].clone()), target: None }.release()
+    }
+
     pub fn id(&self) -> CauseId {
         let [suspect, reference] = self.versions.clone();
         let (verdict, kind, family) = (self.verdict.to_string(), self.kind.to_string(), self.family.to_string());
-        CauseId::of([verdict, kind, family, self.target.clone(), suspect, reference, self.reason.to_string()])
+        let sort = if self.reason.culprit().is_some() { "culprit" } else { "signature" };
+        CauseId::of([verdict, kind, family, self.target.clone(), suspect, reference, format!("{sort} {}", self.reason)])
+    }
+}
+
+/// Causes that differ only in kind, target or versions. Often they are one fault, but one flag can close the gaps of several.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Kin(Verdict, Family, Reason);
+
+impl Kin {
+    /// The points of rank that a cause loses for so many of its kin that come first.
+    pub fn discount(earlier: u32) -> f64 {
+        10.0 * f64::from(earlier).sqrt()
     }
 }
 

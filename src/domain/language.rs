@@ -1,5 +1,6 @@
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use crate::domain::locked;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ impl Language {
     /// Each is kept once, for as long as the process runs, so that a language can be copied.
     pub fn custom(custom: Custom) -> Self {
         static KNOWN: Mutex<Vec<&Custom>> = Mutex::new(Vec::new());
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&KNOWN);
         let kept = known.iter().copied().find(|&kept| *kept == custom);
         Self::Custom(kept.unwrap_or_else(|| *known.push_mut(Box::leak(Box::new(custom)))))
     }

@@ -46,3 +46,6 @@ pub enum Outcome {
     /// Stopped at a limit: on CPU time, memory or output.
     TimedOut,
 }
+
+/// Objects are held in memory and stored, so a larger one is refused.
+pub const LARGEST_OBJECT: usize = 64 << 20;

@@ -19,14 +19,14 @@ mod validity;
 mod variety;
 
 pub use build::{Build, Compiler, Family};
-pub use cause::{Cause, CauseKey, Reason, Status};
+pub use cause::{Cause, CauseKey, Kin, Reason, Status};
 pub use comparison::{Comparison, Kind, Side, Threshold};
 pub use culprit::{Alternative, Culprit, Explanation, Parting, Strength};
 pub use finding::{Finding, Judgement, Recheck, Verdict};
 pub use id::{CauseId, FindingId, ProgramId};
 pub use language::{Custom, Language};
 pub use live::{Coverage, GeneratorLive, GeneratorState, Live, Request, Sample, Stage, Tally};
-pub use measurement::{Measurement, Outcome};
+pub use measurement::{LARGEST_OBJECT, Measurement, Outcome};
 pub use problem::{Hint, Problem};
 pub use program::{Exchange, File, Origin, Program, Seed};
 pub use shard::{JobId, Shard, Submission};
@@ -35,3 +35,8 @@ pub use text::{counted, grouped, printable, signed};
 pub use unit::Unit;
 pub use validity::{Validation, Validity};
 pub use variety::Variety;
+
+/// A panic ends the process, so no thread lives to see what a poisoned lock guards.
+pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

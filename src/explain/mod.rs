@@ -149,10 +149,20 @@ fn pair(one: &Toggle, other: &Toggle) -> Toggle {
     Toggle { name: names.join("+"), flags: [&one.flags[..], &other.flags].concat(), is_off: false, sort: Sort::Broad }
 }
 
+/// The fixed rule for picking among the toggles that close a gap. The least comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    strength: Strength,
+    is_inexact: bool,
+    sort: Sort,
+    gap_left: u64,
+    name: String,
+    flags: Vec<String>,
+}
+
 struct Search<'a> {
     trial: &'a Trial<'a>,
-    /// In the order of the fixed rule: the best evidence, the most specific, the nearest to closing the gap, the name.
-    found: BTreeMap<(Strength, Sort, u64, String, Vec<String>), Alternative>,
+    found: BTreeMap<Precedence, Alternative>,
     kept: usize,
 }
 
@@ -169,8 +179,10 @@ impl Search<'_> {
             } else {
                 closer.size.abs_diff(suspect)
             };
+            let Culprit { name, flags, .. } = closer.culprit.clone();
+            let is_inexact = !trial.is_exact(&closer.culprit)?;
             self.found.insert(
-                (closer.strength, sort, left, closer.culprit.name.clone(), closer.culprit.flags.clone()),
+                Precedence { strength: closer.strength, is_inexact, sort, gap_left: left, name, flags },
                 closer,
             );
         }
@@ -199,10 +211,10 @@ impl Search<'_> {
         self.singly(&singles)
     }
 
-    /// Whether there is a culprit with at least this evidence. Toggles that break the code are dropped on the way.
+    /// Whether there is a culprit with at least this evidence. Toggles that are not sound are dropped on the way.
     fn has(&mut self, strength: Strength) -> Result<bool> {
         while let Some(best) = self.found.first_entry().filter(|best| best.get().strength <= strength) {
-            if self.trial.is_right(&best.get().culprit)? {
+            if self.trial.is_sound(best.get())? {
                 return Ok(true);
             }
             best.remove();
@@ -214,7 +226,7 @@ impl Search<'_> {
         self.has(Strength::Weak)?;
         let mut closers = Vec::new();
         for closer in self.found.into_values().take(self.kept) {
-            if self.trial.is_right(&closer.culprit)? {
+            if self.trial.is_sound(&closer)? {
                 closers.push(closer);
             }
         }

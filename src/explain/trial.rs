@@ -1,11 +1,11 @@
 //! What makes a toggle a culprit. Each answer comes from compiling the program alone.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
-use crate::domain::{Alternative, Culprit, Finding, Measurement, Program, Side, Strength};
+use crate::domain::{Alternative, Culprit, Finding, Kind, Measurement, Program, Side, Strength, locked};
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
@@ -58,10 +58,7 @@ impl<'a> Trial<'a> {
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
     pub fn remember(&self, culprit: &Culprit, toggled: Measurement) {
-        self.compiled
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert((culprit.side, culprit.flags.clone()), toggled);
+        locked(&self.compiled).insert((culprit.side, culprit.flags.clone()), toggled);
     }
 
     /// The evidence for a culprit that is known from another program, if it is no weaker here.
@@ -77,11 +74,11 @@ impl<'a> Trial<'a> {
     }
 
     pub fn compiles(&self) -> usize {
-        self.compiled.lock().unwrap_or_else(PoisonError::into_inner).len()
+        locked(&self.compiled).len()
     }
 
     fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
-        let (key, compiled) = ((side, flags.to_vec()), || self.compiled.lock().unwrap_or_else(PoisonError::into_inner));
+        let (key, compiled) = ((side, flags.to_vec()), || locked(&self.compiled));
         if let Some(known) = compiled().get(&key) {
             return Ok(known.clone());
         }
@@ -143,6 +140,34 @@ impl<'a> Trial<'a> {
             strength,
             size,
         }))
+    }
+
+    pub fn is_sound(&self, closer: &Alternative) -> Result<bool> {
+        Ok(self.is_telling(closer)? && self.is_right(&closer.culprit)?)
+    }
+
+    /// Whether a toggle that makes the suspect smaller has to do with the gap, and is not just a saving of its own.
+    fn is_telling(&self, closer: &Alternative) -> Result<bool> {
+        let (judgement, Culprit { side, flags, .. }) = (&self.finding.judgement, &closer.culprit);
+        let kind = judgement.comparison.kind;
+        if *side == Side::Reference || kind == Kind::Cross {
+            return Ok(true);
+        }
+        // An older release may lack the option.
+        let (Some((suspect, reference)), Some(toggled)) =
+            (judgement.sizes(), self.compile(Side::Reference, flags)?.size(&self.lab.measure))
+        else {
+            return Ok(true);
+        };
+        let is_off = self.lab.toggle(&judgement.suspect.build, flags)?.is_some_and(|toggle| toggle.is_off);
+        // Switching on what the older release did not do either can't say what it did better.
+        let is_new_to_both = kind == Kind::Version && !is_off && toggled != reference;
+        Ok(!is_new_to_both && closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference))
+    }
+
+    /// Whether a toggle gives the suspect the reference's very code.
+    pub fn is_exact(&self, culprit: &Culprit) -> Result<bool> {
+        Ok(self.is_same(&self.compile(culprit.side, &culprit.flags)?, &self.finding.judgement.reference))
     }
 
     /// Whether the toggled build exports what the plain one does and, where the program can be run, behaves the same.

@@ -3,14 +3,14 @@
 //! Many chains advance side by side, one step to a batch, so they are screened like any programs.
 
 use std::collections::{HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 use rand::RngExt;
 use rand::seq::IteratorRandom;
 
 use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup};
-use crate::domain::{CauseId, Finding, Language, Program, Seed, Verdict};
+use crate::domain::{CauseId, Finding, Language, Program, Seed, Verdict, locked};
 use crate::mutate;
 
 pub const NAME: &str = "mutate";
@@ -59,7 +59,7 @@ impl Chains {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     fn next_chain(&self, seed: Seed, order: &Order) -> Option<Vec<Arc<Program>>> {

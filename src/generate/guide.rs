@@ -1,13 +1,13 @@
 //! Gu's seed schedule: a program that reaches new statements of the compiler joins a queue, and others start from it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::Result;
 use rand::seq::IndexedMutRandom;
 
-use crate::domain::{Coverage, Program, Seed};
+use crate::domain::{Coverage, Program, Seed, locked};
 use crate::toolchain::Lab;
 use crate::toolchain::coverage::{Instrumented, Unit};
 
@@ -55,7 +55,7 @@ impl Guide {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     fn statements<'u>(&self, units: impl IntoIterator<Item = &'u Unit>) -> u64 {

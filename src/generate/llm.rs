@@ -2,13 +2,13 @@
 //!
 //! No worker waits for one. A turn takes the replies that have come, and sends as many requests as there is room for.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup, chains};
-use crate::domain::{Exchange, GeneratorLive, Language, Origin, Program, Seed};
+use crate::domain::{Exchange, GeneratorLive, Language, Origin, Program, Seed, locked};
 use crate::llm::{Closed, Fault, Gate, Instruction, Prompts, Question};
 use crate::mutate::model;
 
@@ -66,7 +66,7 @@ pub fn create(method: &'static str, gate: &Arc<Gate>, setup: &Setup) -> Arc<dyn 
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(state)
 }
 
 impl Asker {

@@ -1,12 +1,12 @@
 //! What the generators that drive another program have in common.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::{Candidate, Generator, Habits, Harvest, Order, Readiness};
-use crate::domain::{Build, Language, Problem, Seed};
+use crate::domain::{Build, Language, Problem, Seed, locked};
 use crate::language::LARGEST_SOURCE;
 use crate::process::{Cancelled, End, Limits, Scratch};
 use crate::toolchain::Lab;
@@ -34,7 +34,7 @@ impl Outside {
     }
 
     fn failures(&self) -> MutexGuard<'_, (u32, String)> {
-        self.failures.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.failures)
     }
 }
 

@@ -1,11 +1,11 @@
 //! Leans toward whatever has lately brought new causes: features, mutations, generators, comparisons.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rand::seq::IndexedRandom;
 
-use crate::domain::Seed;
+use crate::domain::{Seed, locked};
 
 /// How many seeds compete for each place in a batch.
 const RIVALS: u64 = 6;
@@ -39,7 +39,7 @@ impl Steering {
 
     /// Notes that something with these tags cost `spent` and earned `earned`.
     pub fn learn(&self, tags: &[impl AsRef<str>], spent: f64, earned: f64) {
-        let mut record = self.record.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut record = locked(&self.record);
         let Record { all, arms } = &mut *record;
         if earned > 0.0 {
             let fade = 0.5_f64.powf(earned / HALF_LIFE);
@@ -54,7 +54,7 @@ impl Steering {
 
     /// How much better than the common run a tag has paid: 1 for no better, and always above 0.
     pub fn weight(&self, tag: &str) -> f64 {
-        let record = self.record.lock().unwrap_or_else(PoisonError::into_inner);
+        let record = locked(&self.record);
         match record.arms.get(tag) {
             Some(arm) if self.enabled && record.all.spent > 0.0 => {
                 let expected = arm.spent * record.all.earned / record.all.spent;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use super::{Guard, isolate};
-use crate::domain::{Culprit, Finding, Program, Threshold, Verdict};
+use crate::domain::{Culprit, Finding, Program, Threshold, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::reduce::{self, Hints, Test, external::Tool};
 use crate::report;
@@ -120,7 +120,7 @@ impl Job<'_> {
         let gives_way = is_other && self.pass_back(&again, start)?;
         let mut explanation = again.explanation.unwrap_or_default();
         if let Some(kept) = kept.filter(|_| is_other && !gives_way)
-            && self.trial(result).is_right(&kept.culprit)?
+            && self.trial(result).is_sound(&kept)?
         {
             explanation.closers.retain(|other| other.culprit != kept.culprit);
             explanation.closers.insert(0, kept);
@@ -142,7 +142,7 @@ struct Keeper<'a> {
 
 impl Keeper<'_> {
     fn best(&self) -> MutexGuard<'_, Step> {
-        self.best.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.best)
     }
 
     fn keep(&self, best: &mut Step, mut step: Step) -> Result<()> {
@@ -177,9 +177,9 @@ impl Keeper<'_> {
         let ran = tool.run(&from, &self.job.lab.control, &|candidate, control| {
             let guard = Guard { lab: self.guard.lab.under(control).serial(), ..self.guard.clone() };
             let step = guard.confirm(candidate)?;
-            last.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&step);
+            locked(&last).clone_from(&step);
             let Some(step) = step else { return Ok(false) };
-            let (mut best, mut waiting) = (self.best(), waiting.lock().unwrap_or_else(PoisonError::into_inner));
+            let (mut best, mut waiting) = (self.best(), locked(&waiting));
             let length = |step: &Step| step.finding.program.source().len();
             if length(&step) * 10 <= length(&best) * 9 {
                 *waiting = None;

@@ -1,10 +1,10 @@
 //! Decides when a campaign may send a model one more request.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::{Fault, Model, Question};
-use crate::domain::{Exchange, Problem};
+use crate::domain::{Exchange, Problem, locked};
 use crate::process::Control;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -46,7 +46,7 @@ impl Gate {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     pub fn enter(self: &Arc<Self>) -> Result<Ticket, Closed> {

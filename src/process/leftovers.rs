@@ -8,8 +8,9 @@ use std::io::{BufRead, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
+use crate::domain::locked;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +29,7 @@ struct Register {
 static REGISTER: Mutex<Register> = Mutex::new(Register { listed: BTreeSet::new(), janitor: None });
 
 fn register() -> MutexGuard<'static, Register> {
-    REGISTER.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&REGISTER)
 }
 
 impl Register {

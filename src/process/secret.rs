@@ -1,8 +1,9 @@
 //! Keys, which come from the environment and go into no child's.
 
+use crate::domain::locked;
 use std::collections::BTreeSet;
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 static WITHHELD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
@@ -13,7 +14,7 @@ pub struct Secret(String);
 impl Secret {
     /// From now on no child gets the variable.
     pub fn withhold(variable: &str) {
-        WITHHELD.lock().unwrap_or_else(PoisonError::into_inner).insert(variable.to_owned());
+        locked(&WITHHELD).insert(variable.to_owned());
     }
 
     pub fn from_env(variable: &str) -> Option<Self> {
@@ -39,6 +40,6 @@ impl Secret {
 
 pub(super) fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
-    WITHHELD.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|name| _ = command.env_remove(name));
+    locked(&WITHHELD).iter().for_each(|name| _ = command.env_remove(name));
     command
 }

@@ -1,13 +1,14 @@
 //! CPU time and memory, of this process and of its children.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 use rustix::time::ClockId;
 
 use super::{End, Limit, Limits};
+use crate::domain::locked;
 
 /// Most compiles end before their first look, and so cost nothing to watch.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -88,20 +89,19 @@ struct Usage {
 /// One reading of `/proc` serves all the workers.
 fn usage_of(group: i32) -> Usage {
     static CENSUS: Mutex<Option<(Instant, HashMap<i32, Usage>)>> = Mutex::new(None);
-    let mut census = CENSUS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut census = locked(&CENSUS);
     census.take_if(|(taken, _)| taken.elapsed() >= LOOK_EVERY);
     let (_, groups) = census.get_or_insert_with(|| (Instant::now(), take_census()));
     groups.get(&group).copied().unwrap_or_default()
 }
 
 fn take_census() -> HashMap<i32, Usage> {
-    let session = rustix::process::getsid(None).ok();
+    let own = session_of(0);
     let mut groups: HashMap<i32, Usage> = HashMap::new();
     for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).and_then(Pid::from_raw);
+        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok());
         // Asking for the session costs far less than reading the file, and rules out nearly all.
-        // SAFETY: `getsid` takes any number. Unlike rustix's, it copes with kernel threads, whose session is 0.
-        if pid.is_none_or(|pid| unsafe { libc::getsid(pid.as_raw_pid()) } != session.map_or(0, Pid::as_raw_pid)) {
+        if pid.is_none_or(|pid| session_of(pid) != own) {
             continue;
         }
         let stat = std::fs::read(entry.path().join("stat")).unwrap_or_default();
@@ -113,6 +113,12 @@ fn take_census() -> HashMap<i32, Usage> {
         }
     }
     groups
+}
+
+/// A session is 0 for kernel threads, and where its leader is outside the container. rustix's `getsid` panics on that.
+fn session_of(pid: i32) -> i32 {
+    // SAFETY: `getsid` takes any number.
+    unsafe { libc::getsid(pid) }
 }
 
 /// See proc_pid_stat(5). Fields are counted from the state, since the name before it may hold anything.

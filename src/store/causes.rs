@@ -2,7 +2,7 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
 use super::{Json, Store, Writer, first, id, json, now, rows, time};
-use crate::domain::{Cause, CauseId, CauseKey, Compiler, Culprit, Explanation, Family, Origin, Status};
+use crate::domain::{Cause, CauseId, CauseKey, Culprit, Explanation, Family, Origin, Status};
 
 const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.real, c.generated, c.kept + c.dropped + c.elsewhere AS findings,
     f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator, f.reduced FROM causes c JOIN findings f ON f.id = c.best";
@@ -114,13 +114,10 @@ impl Writer<'_> {
 
     /// A new finding reopens its cause, and the same cause on any older compiler, if that was marked `fixed`. Gives its cause's status.
     pub(super) fn reopen_if_fixed(&self, key: &CauseKey, status: Status) -> Result<Status> {
-        let release = |key: &CauseKey| {
-            Compiler { family: key.family, version: Some(key.versions[0].clone()), target: None }.release()
-        };
         let read = |row: &rusqlite::Row| Ok((json::<CauseKey>(row, "key")?, row.get::<_, String>("note")?));
         for (fixed, note) in rows(&self.0, r#"SELECT key, note FROM causes WHERE status = '"fixed"'"#, [], read)? {
             let same = CauseKey { versions: key.versions.clone(), ..fixed.clone() } == *key;
-            if same && release(key) >= release(&fixed) {
+            if same && key.release() >= fixed.release() {
                 self.log(&fixed.id(), &format!("found again on {} {}", key.family, key.versions[0]))?;
                 self.mark(&Mark { cause: fixed.id(), status: Status::Open, note })?;
                 self.run("UPDATE causes SET seen = 0 WHERE id = ?", [fixed.id().as_str()])?;
@@ -174,6 +171,7 @@ fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
         is_reduced: row.get("reduced")?,
         recheck: json(row, "recheck")?,
         generator: row.get("generator")?,
+        discount: 0.0,
     })
 }
 
@@ -188,7 +186,7 @@ impl Store {
     /// What an engineer would read first comes first.
     pub fn causes(&self) -> Result<Vec<Cause>> {
         let mut causes = self.read(|db| rows(db, SELECT, [], cause))?;
-        causes.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| a.id.cmp(&b.id)));
+        Cause::rank_all(&mut causes);
         Ok(causes)
     }
 

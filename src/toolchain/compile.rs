@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Lab, diagnostics, family};
-use crate::domain::{Build, Family, Measurement, Outcome, Program, Sizes};
+use crate::domain::{Build, Family, LARGEST_OBJECT, Measurement, Outcome, Program, Sizes};
 use crate::process::{End, Finished, Limits, Scratch};
 use crate::size::{self, Unmeasurable};
 
@@ -21,7 +21,10 @@ impl Lab {
         let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
         let limits =
             Limits { cpu: self.limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), ..self.limits };
-        let finished = self.run(&command, &[], &scratch, limits)?;
+        let finished = self.run(&command, &[], &scratch, limits);
+        // What a compiler did while it was being replaced or removed says nothing.
+        self.probe(build)?;
+        let finished = finished?;
         let mut output = finished.text();
         let mut measurement = Measurement {
             build: build.clone(),
@@ -34,7 +37,10 @@ impl Lab {
             object: Default::default(),
             compiler,
         };
-        if finished.succeeded() {
+        if scratch.path().join(OBJECT).metadata().is_ok_and(|file| file.len() > LARGEST_OBJECT as u64) {
+            measurement.message = Some(format!("the object is over the limit of {} MB", LARGEST_OBJECT >> 20));
+            measurement.hint = Some("make its arrays smaller, or leave debugging information out".to_owned());
+        } else if finished.succeeded() {
             let mut object = std::fs::read(scratch.path().join(OBJECT)).ok();
             if build.is_go() {
                 (object, output) = (
@@ -57,8 +63,7 @@ impl Lab {
             let (outcome, message) = failure(&finished, &output, &measurement, limits);
             (measurement.outcome, measurement.message) = (outcome, Some(message));
         }
-        output.truncate(output.floor_char_boundary(KEPT_OUTPUT));
-        measurement.output = output;
+        measurement.output = diagnostics::abridge(output, KEPT_OUTPUT);
         Ok(measurement)
     }
 
@@ -68,51 +73,20 @@ impl Lab {
         if build.is_go() {
             // A source in Go can't have the compiler read a file, and the packages are in the user's cache.
             scratch.is_foreign = false;
-            let (probe, imports) = (self.probe(build)?, crate::language::go::imports(program));
-            let mut known = probe.imports.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-            if !imports.is_empty() && !known.contains_key(&imports) {
+            let imports = crate::language::go::imports(program);
+            let list = || {
                 // The first use of a package compiles it.
                 let limits = Limits { cpu: Duration::from_secs(600), ..self.limits };
-                let listed = self.run(
-                    &family::go::driver(build).with(&family::go::LIST_IMPORTS).with(&imports),
-                    &[],
-                    &Scratch::new()?,
-                    limits,
-                )?;
-                known.insert(imports.clone(), listed.stdout);
-            }
-            scratch.write(family::go::IMPORTS, known.get(&imports).map_or(&[], Vec::as_slice))?;
+                let command = family::go::driver(build).with(&family::go::LIST_IMPORTS).with(&imports);
+                Ok(if imports.is_empty() {
+                    Vec::new()
+                } else {
+                    self.run(&command, &[], &Scratch::new()?, limits)?.stdout
+                })
+            };
+            scratch.write(family::go::IMPORTS, &self.probe(build)?.imports.get_or(imports.clone(), list)?)?;
         }
         Ok(scratch)
-    }
-
-    /// Readable names for the symbols of these objects, where that takes an outside tool. If it fails, there are none.
-    pub fn demangle(
-        &self,
-        language: crate::domain::Language,
-        sides: [&Measurement; 2],
-    ) -> Result<std::collections::BTreeMap<String, String>> {
-        let own = || family::demangler(sides[0].compiler.family, &sides[0].build);
-        let Some(demangler) =
-            self.demanglers.get(&language).cloned().or_else(own).filter(|tool| self.is_installed(tool))
-        else {
-            return Ok(Default::default());
-        };
-        let mut symbols: Vec<String> = sides
-            .iter()
-            .flat_map(|side| size::symbols(&side.object))
-            .filter(|name| !name.starts_with(['-', '@', '.']))
-            .take(500)
-            .collect();
-        symbols.sort();
-        symbols.dedup();
-        let printed = self.run(&demangler.with(&symbols), &[], &Scratch::new()?, self.limits)?.stdout;
-        let names: Vec<String> = String::from_utf8_lossy(&printed).lines().map(String::from).collect();
-        Ok(if names.len() == symbols.len() {
-            symbols.into_iter().zip(names).filter(|(symbol, name)| symbol != name).collect()
-        } else {
-            Default::default()
-        })
     }
 }
 

@@ -34,3 +34,17 @@ pub(super) fn normalise(title: &str) -> String {
         NOISE.iter().fold(title.to_owned(), |title, (noise, with)| noise.replace_all(&title, *with).into_owned());
     plain.trim().chars().take(LONGEST_TITLE).collect()
 }
+
+/// The start of a long output, and of the rest the first warning of each sort, since validity turns on those.
+pub fn abridge(mut output: String, kept: usize) -> String {
+    let rest = output.split_off(output.floor_char_boundary(kept));
+    let cut = output.rfind('\n').map_or(0, |at| at + 1);
+    let (rest, mut seen) = (format!("{}{rest}", &output[cut..]), std::collections::HashSet::new());
+    if cut + rest.len() > kept {
+        let firsts = rest.lines().filter(|line| {
+            line.len() < 1000 && super::family::warnings_in(line).first().is_some_and(|&sort| seen.insert(sort))
+        });
+        output.extend(firsts.take(50).flat_map(|line| ["\n", line]));
+    }
+    output
+}

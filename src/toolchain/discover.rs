@@ -19,7 +19,6 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Installed {
     pub name: String,
-    pub path: PathBuf,
     pub compiler: Compiler,
     pub levels: Vec<&'static str>,
 }
@@ -51,22 +50,21 @@ pub fn is_compiler_name(name: &str) -> bool {
 
 /// The drivers for `language`, without aliases: native ones first, and the newest of a family first.
 pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
-    let probed =
-        lab.map(&if language.is_c_family() { drivers(language) } else { releases(language) }, |(name, path)| {
-            let build = Build::from_words(vec![name.clone()]);
-            let compiler = lab.identify(&build);
-            lab.control.check()?;
-            let Some(compiler) = compiler.ok().filter(|compiler| compiler.family != Family::Other) else {
-                return Ok(None);
-            };
-            let mut levels = [family::size_levels(compiler.family), family::other_levels(compiler.family)].concat();
-            if compiler.family.is_like_cc() {
-                let takes_oz =
-                    lab.run(&build, &["-Oz", "-E", "-x", "c", "/dev/null"], &Scratch::new()?, lab.limits)?.succeeded();
-                levels = ["-O0", "-O1", "-O2", "-O3", "-Os"].into_iter().chain(takes_oz.then_some("-Oz")).collect();
-            }
-            Ok(Some(Installed { name: name.clone(), path: path.clone(), compiler, levels }))
-        })?;
+    let probed = lab.map(&if language.is_c_family() { drivers(language) } else { releases(language) }, |name| {
+        let build = Build::from_words(vec![name.clone()]);
+        let compiler = lab.identify(&build);
+        lab.control.check()?;
+        let Some(compiler) = compiler.ok().filter(|compiler| compiler.family != Family::Other) else {
+            return Ok(None);
+        };
+        let mut levels = [family::size_levels(compiler.family), family::other_levels(compiler.family)].concat();
+        if compiler.family.is_like_cc() {
+            let takes_oz =
+                lab.run(&build, &["-Oz", "-E", "-x", "c", "/dev/null"], &Scratch::new()?, lab.limits)?.succeeded();
+            levels = ["-O0", "-O1", "-O2", "-O3", "-Os"].into_iter().chain(takes_oz.then_some("-Oz")).collect();
+        }
+        Ok(Some(Installed { name: name.clone(), compiler, levels }))
+    })?;
     let mut seen = HashSet::new();
     let mut installed: Vec<Installed> = probed.into_iter().flatten().collect();
     installed.retain(|one| seen.insert((one.compiler.family, one.compiler.release(), one.compiler.machine())));
@@ -76,8 +74,9 @@ pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
     Ok(installed)
 }
 
-/// Names on `PATH`, one for each binary, the best name first: `gcc-12` still means the same after an upgrade.
-fn drivers(language: Language) -> Vec<(String, PathBuf)> {
+/// One name for each binary on `PATH`, the best first: `gcc-12` still means the same after an upgrade.
+/// A driver that another of its name hides, as conda's releases do each other, goes by its path.
+fn drivers(language: Language) -> Vec<String> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
     let entries = folders.filter_map(|folder| std::fs::read_dir(folder).ok()).flatten().flatten();
@@ -87,20 +86,20 @@ fn drivers(language: Language) -> Vec<(String, PathBuf)> {
         .collect();
     let mut ranked = Vec::new();
     for name in &names {
-        let (Some(parts), Ok(path)) = (NAME.captures(name), which::which(name)) else { continue };
+        let Some(parts) = NAME.captures(name) else { continue };
         if parts["driver"].ends_with("++") == (language == Language::Cpp) {
             let part = |group| parts.name(group).map_or("", |part| part.as_str());
             let major_only = !part("version").is_empty() && !part("version").contains('.');
-            ranked.push((
-                (
-                    part("prefix").len(),
-                    !major_only,
-                    parts["driver"].starts_with(['c']) && !name.contains("clang"),
-                    name.len(),
-                ),
-                name.clone(),
-                path,
-            ));
+            let is_generic = parts["driver"].starts_with('c') && !name.contains("clang");
+            let mut binaries = HashSet::new();
+            let paths = which::which_all(name)
+                .into_iter()
+                .flatten()
+                .filter(|path| path.is_absolute() && binaries.insert(path.canonicalize().ok()));
+            for (at, path) in paths.enumerate() {
+                let called = if at == 0 { name.clone() } else { path.to_string_lossy().into_owned() };
+                ranked.push(((at > 0, part("prefix").len(), !major_only, is_generic, name.len()), called, path));
+            }
         }
     }
     ranked.sort();
@@ -112,11 +111,11 @@ fn drivers(language: Language) -> Vec<(String, PathBuf)> {
         });
         binary.is_none_or(|binary| seen.insert(binary))
     };
-    ranked.into_iter().map(|(_, name, path)| (name, path)).filter(is_new).collect()
+    ranked.into_iter().map(|(_, name, path)| (name, path)).filter(is_new).map(|(name, _)| name).collect()
 }
 
 /// These have one name whatever their release, so all but the first on `PATH` go by their paths.
-fn releases(language: Language) -> Vec<(String, PathBuf)> {
+fn releases(language: Language) -> Vec<String> {
     let home = std::env::home_dir().unwrap_or_default();
     let rustup = std::env::var_os("RUSTUP_HOME").map_or_else(|| home.join(".rustup"), PathBuf::from);
     let (name, shelves) = match language {
@@ -130,7 +129,7 @@ fn releases(language: Language) -> Vec<(String, PathBuf)> {
     let shelved = shelves.iter().filter(|_| !on_path.is_empty()).flat_map(|shelf| shelf.read_dir()).flatten().flatten();
     let shelved = shelved.map(|entry| entry.path().join("bin").join(name)).filter(|path| path.is_file());
     let named = |(at, path): (usize, PathBuf)| {
-        (if at == 0 { name.to_owned() } else { path.to_string_lossy().into_owned() }, path)
+        if at == 0 { name.to_owned() } else { path.to_string_lossy().into_owned() }
     };
     on_path.iter().cloned().chain(shelved).enumerate().map(named).collect()
 }
@@ -161,6 +160,14 @@ pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<C
             let shared = |before: &Installed| sizes.iter().find(|level| before.levels.contains(level));
             if let Some((before, level)) = line.get(age + 1).and_then(|before| Some((before, shared(before)?))) {
                 add(Kind::Version, one.at(level), vec![before.at(level)]);
+            }
+        }
+        // What was lost some releases ago, and is still lost.
+        if let Some(level) = line[0].size_levels().first() {
+            let older = line.iter().skip(2).filter(|one| one.levels.contains(level));
+            let older: Vec<Build> = older.map(|one| one.at(level)).collect();
+            if !older.is_empty() {
+                add(Kind::Version, line[0].at(level), older);
             }
         }
         add(Kind::DeadCode, line[0].smallest(), vec![line[0].smallest()]);
@@ -205,7 +212,6 @@ mod tests {
     fn comparisons_stay_within_a_target() {
         let one = |name: &str, family, version: &str, target: &str| Installed {
             name: name.to_owned(),
-            path: PathBuf::new(),
             compiler: Compiler { family, version: Some(version.to_owned()), target: Some(target.to_owned()) },
             levels: vec!["-O1", "-O2", "-O3", "-Os", "-Oz"],
         };

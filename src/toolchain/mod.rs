@@ -3,6 +3,7 @@
 mod anchor;
 mod compile;
 pub mod coverage;
+mod demangle;
 mod diagnostics;
 mod discover;
 pub mod family;
@@ -21,6 +22,7 @@ use rayon::prelude::*;
 pub use anchor::{anchor, anchor_arguments};
 pub use diagnostics::first_error;
 pub use discover::{Installed, default_comparisons, discover, is_compiler_name};
+pub use probe::{Pins, Replaced};
 pub use source::Form;
 
 use crate::domain::{Build, Measure};
@@ -38,6 +40,7 @@ pub const DEFAULT_LIMITS: Limits = Limits {
 #[derive(Clone)]
 pub struct Lab {
     probes: Arc<probe::Probes>,
+    pins: Option<Pins>,
     pub limits: Limits,
     pub measure: Measure,
     pub control: Control,
@@ -59,6 +62,7 @@ impl Lab {
     pub fn new(limits: Limits, measure: Measure) -> Self {
         Self {
             probes: Arc::default(),
+            pins: None,
             limits,
             measure,
             control: Control::default(),
@@ -70,6 +74,10 @@ impl Lab {
 
     pub fn under(&self, control: Control) -> Self {
         Self { control, ..self.clone() }
+    }
+
+    pub fn pinned(&self, pins: Pins) -> Self {
+        Self { pins: Some(pins), ..self.clone() }
     }
 
     pub fn measuring(&self, measure: Measure) -> Self {

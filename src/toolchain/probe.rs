@@ -1,15 +1,16 @@
 //! Asks a compiler what it is. Answers are kept until its binary changes.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::{Lab, family};
-use crate::domain::{Build, Compiler, Language, Outcome, Problem};
+use crate::domain::{Build, Compiler, Family, Language, Outcome, Problem, locked};
 use crate::process::{Limits, Scratch};
 
 /// Settings that vendors choose, and the macro that shows each to be on.
@@ -19,29 +20,75 @@ const DEFAULTS: [(&str, &str); 3] = [("PIE", "__PIE__"), ("CET", "__CET__"), ("t
 pub(super) struct Probes(Mutex<HashMap<Build, Arc<Probe>>>);
 
 pub(super) struct Probe {
-    path: PathBuf,
-    stamp: Option<Stamp>,
+    /// The driver and, for gcc, the program behind it, which can be rebuilt without it.
+    files: Vec<PathBuf>,
+    stamps: Vec<Option<Stamp>>,
     pub compiler: Compiler,
-    defaults: OnceLock<BTreeSet<&'static str>>,
-    /// The program behind the driver, which can be rebuilt without it.
-    proper: OnceLock<PathBuf>,
-    toggles: Mutex<ByLevel>,
+    pub defaults: Memo<Build, BTreeSet<&'static str>>,
+    pub toggles: Memo<Build, Arc<Vec<family::Toggle>>>,
     /// For Go, by a program's imports, where the packages are.
-    pub imports: Mutex<HashMap<Vec<String>, Vec<u8>>>,
+    pub imports: Memo<Vec<String>, Vec<u8>>,
 }
 
-type ByLevel = HashMap<String, Arc<Vec<family::Toggle>>>;
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, V>>);
 
-impl Probe {
-    pub fn toggles(&self) -> std::sync::MutexGuard<'_, ByLevel> {
-        self.toggles.lock().unwrap_or_else(PoisonError::into_inner)
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    const MOST: usize = 1000;
+
+    pub fn get_or(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
+        let mut known = locked(&self.0);
+        if let Some(value) = known.get(&key) {
+            return Ok(value.clone());
+        }
+        if known.len() == Self::MOST {
+            known.clear();
+        }
+        Ok(known.entry(key).or_insert(make()?).clone())
     }
 }
 
 type Stamp = (u64, u64, i64, i64);
 
-fn stamp(path: &std::path::Path) -> Option<Stamp> {
-    std::fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+fn stamps(files: &[PathBuf]) -> Vec<Option<Stamp>> {
+    let stamp = |file: std::fs::Metadata| (file.ino(), file.size(), file.mtime(), file.mtime_nsec());
+    files.iter().map(|path| path.metadata().ok().map(stamp)).collect()
+}
+
+impl Probe {
+    fn is_current(&self) -> bool {
+        self.stamps == stamps(&self.files)
+    }
+}
+
+/// The compilers as some work first saw them. Under them, figures from before and after a replacement can't meet.
+#[derive(Clone, Default)]
+pub struct Pins(Arc<Mutex<HashMap<Build, Arc<Probe>>>>);
+
+impl Pins {
+    /// For the work to come after a replacement.
+    pub fn renewed(&self, replaced: &Replaced) -> Self {
+        let mut pins = locked(&self.0).clone();
+        pins.retain(|build, _| build.driver() != replaced.driver);
+        Self(Arc::new(Mutex::new(pins)))
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{driver}` has been replaced: it was {was}, and is {now}")]
+pub struct Replaced {
+    driver: String,
+    was: String,
+    now: String,
 }
 
 impl Lab {
@@ -52,51 +99,59 @@ impl Lab {
     /// It changes whenever the compiler does, even where its version stays.
     pub fn fingerprint(&self, build: &Build) -> Result<String> {
         let probe = self.probe(build)?;
-        if probe.proper.get().is_none() {
-            let _ = probe.proper.set(self.ask(&build.bare(), &["-print-prog-name=cc1"])?.trim().into());
-        }
-        let stamps = [probe.stamp, probe.proper.get().and_then(|path| stamp(path))];
         // A CI job's fresh install of the same compiler has another inode.
-        Ok(format!(
-            "{:?} {:?}",
-            probe.compiler,
-            stamps.map(|stamp| stamp.map(|(_, bytes, seconds, nanos)| (bytes, seconds, nanos)))
-        ))
+        let stamps: Vec<_> =
+            probe.stamps.iter().flatten().map(|(_, bytes, seconds, nanos)| (bytes, seconds, nanos)).collect();
+        Ok(format!("{:?} {stamps:?}", probe.compiler))
     }
 
     pub fn is_installed(&self, build: &Build) -> bool {
         locate(build).is_ok()
     }
 
+    /// Fails with [`Replaced`] if the compiler is no longer the one that is pinned.
     pub(super) fn probe(&self, build: &Build) -> Result<Arc<Probe>> {
-        let bare = build.bare();
-        let probes = || self.probes.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = probes().get(&bare).cloned();
-        if let Some(probe) = known.filter(|probe| probe.stamp == stamp(&probe.path)) {
-            return Ok(probe);
+        let identity = family::identity(build);
+        let known = locked(&self.probes.0).get(&identity).cloned();
+        let probe = match known.filter(|probe| probe.is_current()) {
+            Some(probe) => probe,
+            None => {
+                let probe = Arc::new(self.examine(&identity)?);
+                locked(&self.probes.0).insert(identity.clone(), Arc::clone(&probe));
+                probe
+            }
+        };
+        let pinned =
+            self.pins.as_ref().map(|pins| Arc::clone(locked(&pins.0).entry(identity).or_insert(Arc::clone(&probe))));
+        match pinned.filter(|pinned| pinned.stamps != probe.stamps) {
+            Some(old) => {
+                let [was, now] =
+                    [&old, &probe].map(|probe| format!("{} {}", probe.compiler.family, probe.compiler.version()));
+                let now = if now == was { format!("another build of {now}") } else { now };
+                bail!(Replaced { driver: build.driver().to_owned(), was, now })
+            }
+            None => Ok(probe),
         }
-        let path = locate(build)?;
-        let stamp = stamp(&path);
-        let asked = if bare.is_go() { family::go::driver(&bare) } else { bare.clone() };
+    }
+
+    fn examine(&self, build: &Build) -> Result<Probe> {
+        let mut files = vec![locate(build)?];
+        let mut seen = stamps(&files);
+        let asked = if build.is_go() { family::go::driver(build) } else { build.clone() };
         let banner = self.ask(&asked, family::version_arguments(build))?;
         let (family, version) = family::identify(&banner);
         let target = match family::target(family, &banner, build) {
             None if family.is_like_cc() => {
-                self.ask(&bare, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
+                self.ask(build, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
             }
             target => target,
         };
-        let probe = Arc::new(Probe {
-            path,
-            stamp,
-            compiler: Compiler { family, version, target },
-            defaults: OnceLock::new(),
-            proper: OnceLock::new(),
-            toggles: Mutex::default(),
-            imports: Mutex::default(),
-        });
-        probes().insert(bare, Arc::clone(&probe));
-        Ok(probe)
+        if family == Family::Gcc {
+            files.push(self.ask(build, &["-print-prog-name=cc1"])?.trim().into());
+            seen.extend(stamps(&files[1..]));
+        }
+        let (defaults, toggles, imports) = Default::default();
+        Ok(Probe { files, stamps: seen, compiler: Compiler { family, version, target }, defaults, toggles, imports })
     }
 
     /// What the compiler prints, or nothing if it fails.
@@ -119,13 +174,10 @@ impl Lab {
             if !probe.compiler.family.is_like_cc() {
                 return Ok(Vec::new());
             }
-            if probe.defaults.get().is_none() {
+            on.push(probe.defaults.get_or(build.bare(), || {
                 let macros = self.ask(&build.bare(), &["-dM", "-E", "-x", "c", "/dev/null"])?;
-                let _ = probe
-                    .defaults
-                    .set(DEFAULTS.iter().filter(|(_, sign)| macros.contains(sign)).map(|&(name, _)| name).collect());
-            }
-            on.push(probe.defaults.get().cloned().unwrap_or_default());
+                Ok(DEFAULTS.iter().filter(|(_, sign)| macros.contains(sign)).map(|&(name, _)| name).collect())
+            })?);
         }
         let warn = |name: &&str| {
             let has = usize::from(on[1].contains(name));

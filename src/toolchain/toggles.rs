@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,22 +12,26 @@ impl Lab {
     /// All that could be a culprit when added to `build`.
     pub fn toggles(&self, build: &Build) -> Result<Arc<Vec<Toggle>>> {
         let probe = self.probe(build)?;
-        if let Some(known) = probe.toggles().get(&build.level()) {
-            return Ok(Arc::clone(known));
-        }
         let (family, plain) = (probe.compiler.family, build.bare().with(build.level_flag().as_slice()));
         let Some(sample) = crate::language::sample(family::language(&probe.compiler, build)) else {
             return Ok(Arc::default());
         };
-        let scratch = Scratch::holding(&sample)?;
-        let ask = |arguments: &[&str]| {
-            Ok(self
-                .run(&super::compile::command(family, &plain.with(arguments), &sample), &[], &scratch, self.limits)?
-                .text())
-        };
-        let toggles = Arc::new(family::toggles(&probe.compiler, &ask)?);
-        probe.toggles().insert(build.level(), Arc::clone(&toggles));
-        Ok(toggles)
+        probe.toggles.get_or(plain.clone(), || {
+            let scratch = Scratch::holding(&sample)?;
+            let ask = |arguments: &[&str]| {
+                Ok(self
+                    .run(&super::compile::command(family, &plain.with(arguments), &sample), &[], &scratch, self.limits)?
+                    .text())
+            };
+            let (mut toggles, mut seen) = (family::toggles(&probe.compiler, &ask)?, HashSet::new());
+            toggles.retain(|toggle| seen.insert(toggle.flags.clone()));
+            Ok(Arc::new(toggles))
+        })
+    }
+
+    /// The toggle that has these flags, if the build's compiler lists it. Only then may a stored culprit reach a command line.
+    pub fn toggle(&self, build: &Build, flags: &[String]) -> Result<Option<Toggle>> {
+        Ok(self.toggles(build)?.iter().find(|toggle| toggle.flags == flags).cloned())
     }
 
     /// The IR before and after the pass where two builds of clang part.

@@ -1,11 +1,11 @@
 //! What a scan has compiled, kept in the workspace for the next. Each unit and build has one place there.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 
-use crate::domain::{Build, Measurement, Program, Unit};
+use crate::domain::{Build, Measurement, Program, Unit, locked};
 use crate::scan::Role;
 use crate::store::Store;
 use crate::toolchain::Lab;
@@ -29,7 +29,7 @@ impl Cache {
     }
 
     pub fn store(&self) -> MutexGuard<'_, Store> {
-        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.store)
     }
 
     /// Compiles made, and compiles saved.

@@ -5,13 +5,13 @@ mod triage;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::{Hound, Purpose};
-use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit};
+use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit, locked};
 use crate::report::scan::{Summary, Total};
 use crate::scan::{Failure, Judged, Scanner, Units};
 use crate::store::{Keep, Store};
@@ -84,7 +84,7 @@ impl Hound {
         self.keep_typed();
         let (cache, gathered) =
             (Cache::new(Store::create(self.dir())?, scan.is_fresh), Mutex::new(Gathered::default()));
-        let (lab, gather) = (self.lab.serial(), || gathered.lock().unwrap_or_else(PoisonError::into_inner));
+        let (lab, gather) = (self.lab.serial(), || locked(&gathered));
         self.lab.map(&(0..units.len()).collect::<Vec<_>>(), |&at| {
             let unit = &units[at];
             let judged = self.scan_unit(&lab, &cache, unit, &comparisons[&Toolchain::of(unit)])?;

@@ -147,18 +147,10 @@ impl Hound {
                 continue;
             };
             *owed.won_back.get_or_insert(0) += judgement.sizes().unwrap_or_default().0 as i64 - closer.size as i64;
-            let is_listed = || {
-                anyhow::Ok(
-                    self.lab
-                        .toggles(&judgement.suspect.build)?
-                        .iter()
-                        .any(|toggle| toggle.flags == closer.culprit.flags),
-                )
-            };
             if earlier.is_none()
                 && self.settings.triage()
                 && self.ensure_trusted(finding.commands()).is_ok()
-                && is_listed()?
+                && self.lab.toggle(&judgement.suspect.build, &closer.culprit.flags)?.is_some()
             {
                 let sides = [judgement.suspect.clone(), toggled(&self.lab, cache, hit, &finding, &closer.culprit)?];
                 if let [Some(before), Some(after)] = sides.map(|side| side.size(&self.lab.measure)) {

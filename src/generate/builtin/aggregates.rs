@@ -20,6 +20,11 @@ impl Writer {
 
     fn new_record(&mut self) {
         let (uniform, packed) = (self.chance(45).then(|| self.scalar()), self.wants(Feature::Packed, 80));
+        let uniform = if self.wants(Feature::Tuples, 70) {
+            Some(self.pick(&[Scalar::Float, Scalar::Float, Scalar::Double, U32, U16, U8]))
+        } else {
+            uniform
+        };
         let mut record = Record {
             name: format!("struct {}", self.name(&["item", "entry", "packet", "sample", "range", "header"])),
             fields: Vec::new(),
@@ -96,6 +101,9 @@ impl Writer {
 
     /// An expression for a whole struct.
     pub fn record_value(&mut self, shape: &Shape) -> String {
+        if let Some(tuple) = self.wants(Feature::Tuples, 70).then(|| self.tuple(shape)).flatten() {
+            return tuple;
+        }
         let known = self.records_of(shape, false);
         match self.pick_any(&known).filter(|_| self.chance(70)) {
             Some(path) => {
@@ -104,6 +112,37 @@ impl Writer {
             }
             None => format!("({}){}", self.declare(shape, "").trim_end(), self.any_initialiser(shape)),
         }
+    }
+
+    /// A struct of scalars, made field by field from one or two others, in their order or shuffled.
+    fn tuple(&mut self, shape: &Shape) -> Option<String> {
+        let &Shape::Record(record) = shape else { return None };
+        let scalar = |(name, shape): &(String, Shape)| match shape {
+            Shape::Scalar(ty, span) => Some((name.clone(), *ty, *span)),
+            _ => None,
+        };
+        let fields: Vec<_> = self.records[record].fields.iter().map(scalar).collect::<Option<_>>()?;
+        let (operator, is_pair) = (self.pick(&["+", "+", "-", "*"]), self.chance(60));
+        let turn = if fields.iter().all(|field| field.1 == fields[0].1) { self.pick(&[0, 0, 0, 1]) } else { 0 };
+        let mut given: Vec<String> =
+            self.frame.parameters.iter().filter(|one| one.shape == *shape).map(|one| one.name.clone()).collect();
+        while given.len() <= usize::from(is_pair) {
+            given.push(self.parameter(&["s", "t", "u"], shape.clone(), false).name);
+        }
+        let of = |path: &str, at: usize| {
+            let (name, ty, span) = &fields[at % fields.len()];
+            Expr::atom(field(path, name), *ty, *span)
+        };
+        let part = |at| {
+            of(&given[0], at + turn)
+                .binary(operator, if is_pair { of(&given[1], at) } else { Expr::number(2) })
+                .to_string()
+        };
+        Some(format!(
+            "({}){{{}}}",
+            self.records[record].name,
+            (0..fields.len()).map(part).collect::<Vec<_>>().join(", ")
+        ))
     }
 
     /// The structs of this shape that can be named here.

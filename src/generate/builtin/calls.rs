@@ -36,7 +36,9 @@ impl Writer {
     fn argument(&mut self, parameter: &Var) -> String {
         match &parameter.shape {
             Shape::Scalar(..) if parameter.name == "n" => self.rounds().to_string(),
-            Shape::Scalar(ty, span) if self.chance(40) => self.constant_for(*ty, *span).to_string(),
+            Shape::Scalar(ty, span) if self.chance(40) || self.wants(Feature::Closed, 70) => {
+                self.constant_for(*ty, *span).to_string()
+            }
             Shape::Scalar(ty, _) => self.value(*ty, 0).to_string(),
             Shape::Record(_) => self.record_value(&parameter.shape),
             Shape::Buffer(element) => self.buffer((**element).clone(), parameter.writable, "").name,
@@ -161,8 +163,12 @@ impl Writer {
             }
             _ => format!("\"{word}\""),
         };
+        self.hand_over_text(&argument);
+    }
+
+    pub fn hand_over_text(&mut self, text: &str) {
         let callee = self.declare_outside(vec![Shape::Opaque("const char *".to_owned())], None);
-        self.line(format!("{}({argument});", callee.name));
+        self.line(format!("{}({text});", callee.name));
     }
 
     pub fn callback(&mut self) {

@@ -22,6 +22,8 @@ const FORMS: &[(Feature, Form)] = &[
     (Feature::Helpers, Writer::helper_value),
     (Feature::Helpers, Writer::helper_value),
     (Feature::Recursion, Writer::recursive_value),
+    (Feature::Identities, Writer::identity),
+    (Feature::Identities, Writer::identity),
 ];
 
 impl Writer {

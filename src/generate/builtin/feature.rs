@@ -19,6 +19,9 @@ pub enum Feature {
     BitFields,
     Packed,
     Constants,
+    Closed,
+    Qualifiers,
+    Flags,
     // Expressions
     Division,
     Shifts,
@@ -34,6 +37,7 @@ pub enum Feature {
     Tables,
     Helpers,
     Membership,
+    Identities,
     // Control flow
     If,
     Ladder,
@@ -52,6 +56,12 @@ pub enum Feature {
     NestedLoops,
     Converge,
     Recursion,
+    Chase,
+    SharedCounter,
+    Twins,
+    StateMachine,
+    Checks,
+    Assumptions,
     // Data
     LocalArray,
     StructInit,
@@ -61,11 +71,18 @@ pub enum Feature {
     Aliases,
     Volatile,
     Vectors,
+    Tuples,
+    Escapes,
+    Atomics,
+    DynamicArrays,
+    Lists,
     // Calls
     Calls,
     Strings,
     Callbacks,
     Procedures,
+    Library,
+    Dispatch,
     // Idioms
     Fill,
     Copy,
@@ -82,9 +99,12 @@ pub enum Feature {
 
 /// These tell a compiler more: a trip count, a value, that two arrays are apart, that accesses are
 /// neighbours. A build that makes no use of what it knows is where gaps come from, so each program has a few.
-const TELLING: [Feature; 12] = {
+const TELLING: [Feature; 14] = {
     use Feature::*;
-    [Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors, Tables, Helpers, Converge]
+    [
+        Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors, Tables, Helpers,
+        Converge, Closed, Checks,
+    ]
 };
 
 /// The first thing drawn from a seed, so that it can be known without writing the program.

@@ -94,10 +94,60 @@ impl Writer {
     pub fn any_loop(&mut self) {
         self.prepare_variable();
         let rounds = self.rounds();
+        if self.may_write_outside() && self.wants(Feature::SharedCounter, 80) {
+            return self.shared_loop(&rounds);
+        }
         self.repeat(&rounds, |writer, _| writer.loop_body());
     }
 
-    fn loop_body(&mut self) {
+    /// Its counter is static, and may go on from where the last call left it.
+    fn shared_loop(&mut self, rounds: &Expr) {
+        let (i, known) = (self.name(&["ticks", "progress"]), self.frame.locals.len());
+        self.declarations.push(format!("static int {i};\n"));
+        self.frame.locals.push(Var::new(&i, Shape::Scalar(INT, Span(0, rounds.span.1 - 1)), false));
+        let start = if self.chance(50) { format!("{i} = 0") } else { String::new() };
+        self.frame.loops.push(true);
+        self.block(format!("for ({start}; {i} < {rounds}; {i}++)"), Self::loop_body);
+        self.frame.loops.pop();
+        self.frame.locals.truncate(known);
+    }
+
+    /// A signed value that runs after a limit, alone or within another loop. Where it ends has a closed form.
+    pub fn chase(&mut self) {
+        self.prepare_variable();
+        let (limit, start) = (self.count().cast(INT), self.between(0..=2));
+        let at = self.local(&["reach", "front"], Shape::Scalar(INT, Span(0, 2 * limit.span.1 + 9)), start);
+        let own = self.frame.locals.len() - 1;
+        self.frame.locals[own].writable = false;
+        let step = self.between(1..=9);
+        let advance = self.pick(&[
+            format!("{at} += {step}"),
+            format!("{at} = {limit} + {step}"),
+            format!("{at} = {at} * 2 + {step}"),
+            format!("{at} += {limit}"),
+        ]);
+        let (relation, works) = (
+            if advance.ends_with(&format!("+= {limit}")) { "<" } else { self.pick(&["<", "<", "<="]) },
+            self.chance(30),
+        );
+        let run = |writer: &mut Self| {
+            writer.frame.loops.push(false);
+            writer.block(format!("while ({at} {relation} {limit})"), |writer| {
+                writer.statements(works.into());
+                writer.line(format!("{advance};"));
+            });
+            writer.frame.loops.pop();
+        };
+        if self.chance(50) {
+            let rounds = self.rounds();
+            self.repeat(&rounds, |writer, _| run(writer));
+        } else {
+            run(self);
+        }
+        self.frame.locals[own].unread = true;
+    }
+
+    pub fn loop_body(&mut self) {
         let exits = self.wants(Feature::LoopExit, 80);
         let early = self.chance(50);
         if exits && early {

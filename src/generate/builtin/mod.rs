@@ -5,9 +5,12 @@
 //! type `int` or `long long` is within a thousand of zero. All else may have any value of its type.
 
 mod aggregates;
+mod algebra;
 mod calls;
 mod control;
 mod expressions;
+mod extensions;
+mod facts;
 mod feature;
 mod idioms;
 mod loops;

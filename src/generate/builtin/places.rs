@@ -169,7 +169,10 @@ impl Writer {
     }
 
     fn new_input(&mut self, ty: Scalar) -> Var {
-        if self.wants(Feature::Structs, 50) {
+        if self.frame.role == Role::Entry && self.wants(Feature::Closed, 90) {
+            let shape = if self.wants(Feature::Structs, 40) { self.record_shape() } else { ty.into() };
+            self.closed_input(shape)
+        } else if self.wants(Feature::Structs, 50) {
             let record = self.record_shape();
             let shape = if self.wants(Feature::ByValue, 70) { record } else { Shape::Pointer(Box::new(record)) };
             self.parameter(&["s", "t", "u"], shape, false)

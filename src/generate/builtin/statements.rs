@@ -22,6 +22,13 @@ const COMPOUND: &[(Feature, Form)] = &[
     (Feature::LoopExit, Writer::any_loop),
     (Feature::NestedLoops, Writer::nested_loops),
     (Feature::Converge, Writer::converge),
+    (Feature::Chase, Writer::chase),
+    (Feature::SharedCounter, Writer::any_loop),
+    (Feature::Twins, Writer::twins),
+    (Feature::StateMachine, Writer::state_machine),
+    (Feature::Flags, Writer::flag),
+    (Feature::Lists, Writer::list),
+    (Feature::Assumptions, Writer::assume),
 ];
 
 /// They write nothing outside their function.
@@ -36,6 +43,8 @@ const PURE: &[(Feature, Form)] = &[
     (Feature::Search, Writer::search),
     (Feature::Checksum, Writer::checksum),
     (Feature::Overflow, Writer::checked_arithmetic),
+    (Feature::Qualifiers, Writer::qualified),
+    (Feature::Dispatch, Writer::dispatch),
 ];
 
 const EFFECTS: &[(Feature, Form)] = &[
@@ -57,6 +66,11 @@ const EFFECTS: &[(Feature, Form)] = &[
     (Feature::Serialise, Writer::serialise),
     (Feature::Swap, Writer::swap),
     (Feature::Matrix, Writer::matrix),
+    (Feature::Checks, Writer::check),
+    (Feature::Escapes, Writer::escape),
+    (Feature::Atomics, Writer::atomics),
+    (Feature::DynamicArrays, Writer::dynamic_array),
+    (Feature::Library, Writer::library),
 ];
 
 impl Writer {
@@ -75,6 +89,8 @@ impl Writer {
         forms.extend(COMPOUND.iter().filter(|_| self.frame.depth < 2));
         forms.extend(EFFECTS.iter().filter(|_| self.may_write_outside()));
         let special = [96, 25, 10].get(self.frame.depth).copied().unwrap_or(0);
+        // A check holds a statement at its own depth, so depth alone would not end the nesting.
+        let special = if self.frame.names.len() > 16 { 0 } else { special };
         let special = if self.frame.role == Role::Entry { special } else { special * 2 / 3 };
         match self.pick_enabled(&forms).filter(|_| self.chance(special)) {
             Some(form) => form(self),

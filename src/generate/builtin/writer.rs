@@ -26,6 +26,8 @@ pub fn write(seed: Seed) -> String {
         if round == 0 || (!writer.helpers.is_empty() && writer.chance(35)) {
             let name = writer.name(ENTRY_NAMES);
             let statements = writer.pick(&[1, 1, 1, 1, 1, 1, 1, 2, 2, 3]);
+            let statements =
+                statements - u32::from(writer.wants(Feature::Tuples, 60) || writer.wants(Feature::Identities, 30));
             writer.function(&name, Role::Entry, statements);
         }
     }
@@ -77,6 +79,8 @@ pub struct Writer {
     pub globals: Vec<Var>,
     pub helpers: Vec<Callee>,
     pub outside: Vec<Callee>,
+    /// The outside function that a failed check calls.
+    pub alarm: Option<String>,
     pub frame: Frame,
 }
 
@@ -93,6 +97,7 @@ impl Writer {
             globals: Vec::new(),
             helpers: Vec::new(),
             outside: Vec::new(),
+            alarm: None,
             frame: Frame::default(),
         }
     }
@@ -167,7 +172,7 @@ impl Writer {
 
     /// Writes a whole function, apart from the one that is under way.
     pub fn function(&mut self, name: &str, role: Role, statements: u32) -> Callee {
-        let result = self.result_for(role);
+        let result = self.result_for(role, statements);
         let outer = std::mem::replace(&mut self.frame, Frame { role, result, ..Frame::default() });
         self.statements(statements);
         self.finish_function();
@@ -200,10 +205,10 @@ impl Writer {
         callee.result.as_ref().map_or_else(|| format!("void {head}"), |result| self.declare(result, &head))
     }
 
-    fn result_for(&mut self, role: Role) -> Option<Shape> {
-        if role != Role::Procedure && self.wants(Feature::ByValue, 40) {
+    fn result_for(&mut self, role: Role, statements: u32) -> Option<Shape> {
+        if role != Role::Procedure && (self.wants(Feature::ByValue, 40) || self.has(Feature::Tuples)) {
             Some(self.record_shape())
-        } else if role == Role::Pure || (role == Role::Entry && self.chance(50)) {
+        } else if role == Role::Pure || (role == Role::Entry && (statements == 0 || self.chance(50))) {
             Some(Shape::from(self.scalar()))
         } else {
             None

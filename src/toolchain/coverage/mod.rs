@@ -3,7 +3,7 @@
 mod files;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -11,7 +11,7 @@ use files::Layout;
 pub use files::Unit;
 
 use super::{Lab, compile, diagnostics, family::go};
-use crate::domain::{Build, Family, Hint, Language, Problem, Program};
+use crate::domain::{Build, Family, Hint, Language, Problem, Program, locked};
 use crate::process::{Limits, Scratch};
 
 pub struct Instrumented {
@@ -96,13 +96,13 @@ impl Instrumented {
 
     /// `None` for a program that it does not compile.
     pub fn reach(&self, lab: &Lab, program: &Program) -> Result<Option<Reach>> {
-        let spare = self.folders.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let spare = locked(&self.folders).pop();
         let folder = spare.map_or_else(Scratch::new, Ok)?;
         let (compile, started) = (self.run(lab, program, &folder)?, Instant::now());
         let counters = named(&folder, "covcounters");
         let units = counters.as_ref().and_then(|path| self.layout.reached(&std::fs::read(path).ok()?));
         counters.into_iter().try_for_each(std::fs::remove_file)?;
-        self.folders.lock().unwrap_or_else(PoisonError::into_inner).push(folder);
+        locked(&self.folders).push(folder);
         Ok(units.zip(compile).map(|(units, compile)| Reach { units, compile, reading: started.elapsed() }))
     }
 

@@ -19,7 +19,7 @@ static BARRED: LazyLock<Regex> = LazyLock::new(|| {
         # These change the ABI, or what the program means, or assume what may be false.
         | abi | tls | emulated | unsafe | assume | ignore | fp- | -fp$ | fma | math | force-attr | tbaa | noalias | -aa$ | -aa- | lto | import | devirt | internalize | stack-map | patch | ^eh | sections | mergefunc | ipra
         # Another instruction selector or register allocator changes all code, which says nothing of the cause.
-        | isel | ^gi- | regalloc | ^join- | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled | optimize-regalloc | ^enable-(new|npm|ml) | ml-advisor | ^(start|stop)-
+        | isel | ^gi- | regalloc | ^greedy- | topological | ^join- | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled | optimize-regalloc | ^enable-(new|npm|ml) | ml-advisor | ^(start|stop)-
         # These are for other languages and tools.
         | polly | openmp | ^omp | objc | coro | matrix | attributor | sbvec | sandbox | pipeliner | spp- | rs4gc | irce | bitcode | codegen-data",
     )
@@ -73,6 +73,7 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"shrink-wrap", "shrink-wrap"),
         (r"cf-opt|call-frame-opt", "x86-call-frame-opt"),
         (r"^scalar-evolution|^scev", "scalar-evolution"),
+        (r"^combiner-(tokenfactor|.*alias)", "combiner-alias-analysis"),
     ];
     names.map(|(options, name)| (pattern(options), name)).to_vec()
 });

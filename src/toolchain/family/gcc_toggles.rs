@@ -18,7 +18,7 @@ static BARRED: LazyLock<Regex> = LazyLock::new(|| {
         | short- | pack-struct | struct-return | plt | exception | unwind | frame-pointer | threadsafe | rtti | enums | wrapv | math | finite | signed-zeros
         | signaling | single-prec | cx- | float-store | excess | fp- | data-races | semantic | keep- | aliasing | null-pointer | lifetime | toplevel
         # Without these any code grows, which says nothing of its cause.
-        | ^peephole2?$ | ^(tree-)?(ter|coalesce-vars)$ | ^combine$ | ^ira- | ^lra- | function-cse | ^dce$
+        | ^peephole2?$ | ^(tree-)?(ter|coalesce-vars)$ | ^combine$ | ^ira- | ^lra- | function-cse | ^dce$ | ^max-cse-(insns|path)
         # These are not for the user's target, or not finished.
         | graphite | nest-opt | parallel | selective | sel-sched | modulo | openacc | omp | oacc | prefetch | delayed-branch",
     )

@@ -44,6 +44,23 @@ pub(super) fn target(family: Family, banner: &str, build: &Build) -> Option<Stri
     }
 }
 
+/// A build without the options that can't make it another compiler or change its target, so that a toggle costs no probe.
+pub(super) fn identity(build: &Build) -> Build {
+    let bare = build.bare();
+    // What comes before the last plain word may be a wrapper's.
+    let (head, options) =
+        bare.words().split_at(bare.words().iter().rposition(|word| !word.starts_with('-')).map_or(0, |last| last + 1));
+    let (mut words, mut options) = (head.to_vec(), options.iter());
+    while let Some(option) = options.next() {
+        if option == "-mllvm" {
+            options.next();
+        } else if !["-f", "-W", "--param=", "-C", "-d=", "-pedantic"].iter().any(|start| option.starts_with(start)) {
+            words.push(option.clone());
+        }
+    }
+    Build::from_words(words)
+}
+
 /// The arguments that make a compiler say what it is.
 pub(super) fn version_arguments(build: &Build) -> &'static [&'static str] {
     match build.name() {

@@ -1,10 +1,10 @@
 //! Models in the explorer: their steps, the offer of a local Ollama, and asking before the user's source leaves.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use super::{App, Slot};
 use crate::commands::{How, Recipient, Target, Unshared};
-use crate::domain::Finding;
+use crate::domain::{Finding, locked};
 use crate::llm::{self, Instruction};
 
 impl App {
@@ -13,7 +13,7 @@ impl App {
         let (target, reply, again) =
             (Target::Finding(Box::new(from.clone())), Arc::clone(&self.reply), instruction.clone());
         let work = move |hound: &crate::commands::Hound| {
-            let on_text = |text: &str| text.clone_into(&mut reply.lock().unwrap_or_else(PoisonError::into_inner));
+            let on_text = |text: &str| text.clone_into(&mut locked(&reply));
             hound.mutate(&target, How::Model(instruction, &on_text), None)
         };
         self.inbox.follows = false;

@@ -1,10 +1,10 @@
 //! Reducing, live, and writing reports.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{App, Effect, Slot, Tab};
 use crate::commands::{Hound, Reduction, Report};
-use crate::domain::{Finding, Problem, ProgramId, counted};
+use crate::domain::{Finding, Problem, ProgramId, counted, locked};
 use crate::reduce::external::Tool;
 use crate::tui::action::Action;
 
@@ -26,14 +26,12 @@ impl App {
         let finding = self.subject()?;
         self.reducing = Reducing { shown: Some(finding.program.id().clone()), ..Reducing::default() };
         let latest = Arc::clone(&self.reducing.latest);
-        Some((finding, move |step: &Finding| {
-            *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(step.clone())
-        }))
+        Some((finding, move |step: &Finding| *locked(&latest) = Some(step.clone())))
     }
 
     pub(super) fn follow_reduction(&mut self) {
         if !self.jobs.is_busy(Slot::Detail) {
-            let step = self.reducing.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let step = locked(&self.reducing.latest).take();
             step.into_iter().for_each(|step| self.show_step(step));
         }
     }
