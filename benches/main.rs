@@ -1,6 +1,7 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod explorer;
+mod hunt;
 mod languages;
 mod pool;
 mod real;
@@ -33,6 +34,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("scan", real::scan),
     ("scan-large", real::large_database),
     ("merge", real::merge),
+    ("hunt-csmith", hunt::against_csmith),
+    ("soak", hunt::soak),
 ];
 
 fn main() {

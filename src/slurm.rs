@@ -10,7 +10,7 @@ use crate::domain::{Build, JobId, Problem};
 use crate::process::{self, Control, Limits};
 
 /// The hidden subcommand that a task runs.
-pub const SUBCOMMAND: &str = "task";
+pub const SUBCOMMAND: &str = "__task";
 /// Slurm hands the limit on files on to the job, so there is none.
 const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(60),

@@ -12,7 +12,7 @@ use crate::domain::{Class, Kind, Measure, Seed, Shard, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
 
-pub const JANITOR: &str = "janitor";
+pub const JANITOR: &str = "__janitor";
 
 /// Finds programs that a compiler turns into more code than it should.
 ///
@@ -191,7 +191,7 @@ pub enum Command {
         every: Option<Duration>,
         /// A folder that every node sees [default: jobs/ in the workspace]
         #[arg(long, value_name = "DIR")]
-        shared: Option<PathBuf>,
+        job_dir: Option<PathBuf>,
         /// For sbatch, such as --partition=short --cpus-per-task=8
         #[arg(last = true)]
         options: Vec<String>,
@@ -228,6 +228,8 @@ pub enum Command {
     Trust,
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
     #[command(name = crate::slurm::SUBCOMMAND, hide = true)]
     Task { folder: PathBuf },
     #[command(name = JANITOR, hide = true)]

@@ -6,6 +6,7 @@ mod corpus;
 mod inbox;
 mod json;
 mod judging;
+mod man;
 mod reduce;
 mod run;
 mod scan;
@@ -13,7 +14,7 @@ mod text;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::mpsc::RecvTimeoutError;
+
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -107,6 +108,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             std::io::stdout().write_all(&script)?;
             return Ok(Exit::Done);
         }
+        Some(Command::Man) => return Ok(std::io::stdout().write_all(&man::page()?).map(|()| Exit::Done)?),
         Some(Command::Init { print: true }) => return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done),
         Some(Command::Init { print: false }) => {
             let path = Hound::init(&flags)?.display().to_string();
@@ -133,9 +135,9 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             scan::scan(&hound, &Scan { paths, flags, is_fresh: fresh, time }, out)
         }
         Some(Command::Merge { inputs }) => cluster::merge(&hound, &inputs, out),
-        Some(Command::Submit { shards, until, every, shared, options }) => cluster::submit(
+        Some(Command::Submit { shards, until, every, job_dir, options }) => cluster::submit(
             &hound,
-            &Submit { shards, until: until.into(), every: every.unwrap_or(Submit::EVERY), shared, options },
+            &Submit { shards, until: until.into(), every: every.unwrap_or(Submit::EVERY), job_dir, options },
             out,
         ),
         Some(Command::Tasks { wait, cancel }) => cluster::tasks(&hound, wait, cancel, out),
@@ -173,26 +175,19 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             Ok(Exit::Done)
         }
         Some(Command::Trust) => trust(&hound, out),
-        Some(Command::Completions { .. } | Command::Init { .. } | Command::Janitor | Command::Ask { .. }) => {
-            Ok(Exit::Done)
-        }
+        Some(
+            Command::Completions { .. } | Command::Man | Command::Init { .. } | Command::Janitor | Command::Ask { .. },
+        ) => Ok(Exit::Done),
     }
 }
 
 /// Shows, on a terminal, how far `work` has come.
 fn with_progress<T>(hound: &Hound, label: &str, work: impl FnOnce() -> T) -> T {
-    let (spinner, (running, ended)) = (indicatif::ProgressBar::new_spinner(), std::sync::mpsc::channel::<()>());
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
-                spinner.set_message(format!("{label}: {}", hound.lab.control.progress()));
-            }
-            spinner.finish_and_clear();
-        });
-        let result = work();
-        drop(running);
-        result
-    })
+    let spinner = indicatif::ProgressBar::new_spinner();
+    let show = || spinner.set_message(format!("{label}: {}", hound.lab.control.progress()));
+    let result = process::ticking(Duration::from_millis(100), show, work);
+    spinner.finish_and_clear();
+    result
 }
 
 fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {

@@ -21,7 +21,7 @@ pub struct Submit {
     /// Between snapshots.
     pub every: Duration,
     /// A folder that every node sees, if the workspace is not one.
-    pub shared: Option<PathBuf>,
+    pub job_dir: Option<PathBuf>,
     /// For `sbatch`.
     pub options: Vec<String>,
 }
@@ -81,8 +81,9 @@ impl Hound {
         self.keep_typed();
         let seed = flags.seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
         let name = format!("{}-{:04x}", jiff::Timestamp::now().strftime("%F-%H%M%S"), rand::random::<u16>());
-        let folder = std::path::absolute(submit.shared.clone().unwrap_or_else(|| self.dir().join("jobs")).join(name))?;
+        let folder = std::path::absolute(submit.job_dir.clone().unwrap_or_else(|| self.dir().join("jobs")).join(name))?;
         let order = Order {
+            release: env!("CARGO_PKG_VERSION").to_owned(),
             flags: Flags { seed: Some(seed), config_copy: Some(folder.join(DEFAULT_FILE)), ..flags.clone() },
             directory: std::env::current_dir()?,
             shards: submit.shards,
@@ -99,7 +100,7 @@ impl Hound {
 
     fn start_job(&self, store: &Store, folder: &std::path::Path, order: &Order, options: &[String]) -> Result<JobId> {
         let (what, hint) =
-            (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --shared");
+            (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --job-dir");
         std::fs::create_dir_all(folder.join(LOGS)).hint(what, hint)?;
         process::write_within(folder, task::ORDER, &serde_json::to_vec_pretty(order)?).hint(what, hint)?;
         process::write_within(folder, DEFAULT_FILE, &std::fs::read(&self.settings.path).unwrap_or_default())

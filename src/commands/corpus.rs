@@ -12,6 +12,7 @@ use crate::domain::{Hint, Language, Origin, Problem, Program, Seed, Validity};
 use crate::{language, process, reduce};
 
 const TRAINING: &str = "train.jsonl";
+pub(super) const LONGEST_SEED: usize = 8 * corpus::LONGEST;
 
 #[derive(Debug, Default)]
 pub struct Corpus {
@@ -42,7 +43,7 @@ impl Hound {
             };
             let mut source = Vec::new();
             let read = std::fs::File::open(entry.path())
-                .and_then(|file| file.take(8 * corpus::LONGEST as u64).read_to_end(&mut source));
+                .and_then(|file| file.take(LONGEST_SEED as u64 + 1).read_to_end(&mut source));
             read.hint(|| format!("can't read {}", entry.path().display()), "check its permissions")?;
             self.lab.control.check()?;
             programs.push(Program::single(language, source, Origin::default()));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Hound;
+use super::{Hound, corpus};
 use crate::config::{self, LanguageEntry, assets};
-use crate::domain::{Build, Comparison, Kind, Language, Origin, Program};
+use crate::domain::{Build, Comparison, Kind, Language, Origin, Problem, Program};
 use crate::generate::{Guide, Queued, chains};
 use crate::store::Store;
 use crate::toolchain::coverage::Instrumented;
@@ -71,9 +71,15 @@ impl Hound {
 
     pub(super) fn seeds(&self, language: Language) -> Result<Vec<Program>> {
         let read = |folders: Vec<std::path::PathBuf>| {
-            anyhow::Ok(
-                folders.iter().map(|folder| self.sources(folder, &[language])).collect::<Result<Vec<_>>>()?.concat(),
-            )
+            let mut seeds = Vec::new();
+            for folder in folders {
+                seeds.extend(self.sources(&folder, &[language])?);
+                if seeds.iter().any(|seed| seed.source().len() > corpus::LONGEST_SEED) {
+                    let message = format!("{} holds a seed of over {} bytes", folder.display(), corpus::LONGEST_SEED);
+                    anyhow::bail!(Problem::new(message, "`bloathound corpus` picks those that suit"));
+                }
+            }
+            Ok(seeds)
         };
         let named = read(self.settings.flags.seeds.clone())?;
         if !named.is_empty() {

@@ -6,6 +6,7 @@ mod check;
 mod cluster;
 mod comparisons;
 mod corpus;
+mod filter;
 mod inbox;
 mod languages;
 mod merge;
@@ -31,7 +32,7 @@ pub use chain::{Chain, ChainStep, How, refuse_if_rejected};
 pub use check::{Matrix, Rerun, Target};
 pub use cluster::{Submit, TaskState};
 pub use comparisons::Purpose;
-pub use inbox::{Filter, Order};
+pub use filter::{Filter, Order};
 pub use merge::Merged;
 pub use reduce::Reduction;
 pub use report::Report;
@@ -45,7 +46,7 @@ use crate::config::{Flags, Settings};
 use crate::domain::{Language, Problem, locked};
 use crate::process::{Control, Limits};
 use crate::store::Store;
-use crate::toolchain::{self, Installed, Lab, Pins};
+use crate::toolchain::{self, Installed, Lab};
 
 /// The settings of one start of bloathound, and what it has learnt of the machine. It is cheap to clone.
 #[derive(Clone)]
@@ -88,7 +89,7 @@ impl Hound {
 
     /// The same for one piece of work, which `control` cancels, and during which no compiler may change.
     pub fn under(&self, control: Control) -> Self {
-        Self { lab: self.lab.under(control).pinned(Pins::default()), ..self.clone() }
+        Self { lab: self.lab.under(control).pinned(self.lab.pins().unwrap_or_default()), ..self.clone() }
     }
 
     /// In the explorer the flags are for the campaign, and each finding keeps its own builds.

@@ -31,7 +31,7 @@ fn model(entry: &ModelEntry) -> Result<Model> {
         temperature: entry.temperature,
         patience: entry.timeout.0,
         in_flight: entry.in_flight.get().into(),
-        tokens: entry.max_tokens,
+        tokens: entry.token_budget,
     })
 }
 

@@ -98,7 +98,18 @@ impl Hound {
             real.dedup();
             is_generated = cause.is_in_both();
         }
-        Ok(Filing { finding, parent, versions, driver, inputs, generator, may_link, real, is_generated })
+        Ok(Filing {
+            finding,
+            parent,
+            versions,
+            driver,
+            inputs,
+            generator,
+            may_link,
+            real,
+            is_generated,
+            limits: self.lab.limits,
+        })
     }
 
     /// Both builds side by side in Compiler Explorer.

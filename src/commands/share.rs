@@ -1,6 +1,5 @@
 //! The user's own source goes to a model, or into a link, only once they have said that it may.
 
-
 use anyhow::Result;
 
 use super::Hound;

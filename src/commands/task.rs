@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
+
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::Hound;
@@ -24,6 +24,8 @@ const PROGRESS: &str = "progress.json";
 /// What `submit` leaves for its tasks.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Order {
+    /// The release that wrote it. A queued task runs whatever binary is there when it starts.
+    pub(super) release: String,
     pub(super) flags: Flags,
     /// Where it was typed.
     pub(super) directory: PathBuf,
@@ -60,9 +62,17 @@ impl Order {
     pub fn read(job: &Path) -> Result<Self> {
         let (what, hint) = (
             || format!("can't read {}", job.join(ORDER).display()),
-            "name a folder that every node sees with `submit --shared`",
+            "name a folder that every node sees with `submit --job-dir`",
         );
-        serde_json::from_slice(&std::fs::read(job.join(ORDER)).hint(what, hint)?).hint(what, hint)
+        let order: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(job.join(ORDER)).hint(what, hint)?).hint(what, hint)?;
+        if order["release"] != env!("CARGO_PKG_VERSION") {
+            bail!(Problem::new(
+                format!("the job was submitted by bloathound {}, which has been replaced", order["release"]),
+                "submit it again"
+            ));
+        }
+        serde_json::from_value(order).hint(what, hint)
     }
 
     /// Moves to where it was typed, and gives the flags of this task.
@@ -102,18 +112,8 @@ impl Hound {
                 .map(|time| time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())),
             programs: order.until.programs.map(|programs| programs.saturating_sub(live.total().programs)),
         };
-        let (running, ended) = channel::<()>();
-        let ran = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let ended = ended;
-                while ended.recv_timeout(order.every) == Err(RecvTimeoutError::Timeout) {
-                    // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
-                    let _ = hound.publish(&shared, false);
-                }
-            });
-            let _running = running;
-            run(&hound, until)
-        });
+        // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
+        let ran = process::ticking(order.every, || drop(hound.publish(&shared, false)), || run(&hound, until));
         hound.publish(&shared, ran.is_ok() && !process::interrupted()).and(ran)
     }
 

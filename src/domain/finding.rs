@@ -126,7 +126,7 @@ impl Finding {
         let versions = judgement
             .sides()
             .map(|side| format!("{} {}", side.compiler.version(), side.size(&judgement.measure).unwrap_or(0)));
-        let builds = judgement.comparison.builds().map(|build| Build::quote(build.words()));
+        let builds = judgement.comparison.builds().map(|build| build.words().join("\0"));
         FindingId::of(fixed.into_iter().chain(versions).chain(builds))
     }
 
@@ -203,7 +203,7 @@ impl Finding {
 }
 
 /// What compiling a finding again showed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Recheck {

@@ -88,7 +88,9 @@ pub struct Measure {
 }
 
 impl Measure {
-    pub fn of(classes: Vec<Class>) -> Self {
+    pub fn of(mut classes: Vec<Class>) -> Self {
+        classes.sort();
+        classes.dedup();
         Self { classes, function: None }
     }
 

@@ -18,8 +18,6 @@ pub fn tokens(source: &[u8]) -> Vec<Range<usize>> {
 
 /// A hash of each run of five tokens. All numbers count as one, and so do names, but for the language's own words.
 pub fn runs_of_tokens(source: &[u8]) -> Vec<u64> {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
     const WORDS: [&str; 32] = [
         "if", "else", "for", "while", "do", "switch", "case", "match", "return", "break", "continue", "goto", "struct",
         "union", "enum", "static", "const", "volatile", "void", "char", "short", "int", "long", "unsigned", "float",
@@ -32,7 +30,11 @@ pub fn runs_of_tokens(source: &[u8]) -> Vec<u64> {
         token => token,
     };
     let plain: Vec<&[u8]> = tokens(source).into_iter().map(plain).collect();
-    plain.windows(5).map(|run| BuildHasherDefault::<DefaultHasher>::default().hash_one(run)).collect()
+    // They are stored and merged, so the hash must be the same in every release.
+    let hash = |run: &[&[u8]]| {
+        blake3::hash(&run.join(&b' ')).as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
+    };
+    plain.windows(5).map(hash).collect()
 }
 
 /// `text` to where the block that is open at `from` ends. If it is cut off before that, it is closed after its

@@ -155,7 +155,7 @@ impl Model {
         let (mut events, mut is_whole) = (std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bytes)), false);
         while let Some(event) = events.next().await {
             let Some(data) = event.map_err(|error| self.broken(&error))?.data else { continue };
-            if data.trim() == "[DONE]" || exchange.reply.len() > LONGEST_REPLY {
+            if data.trim() == "[DONE]" || exchange.reply.len() >= LONGEST_REPLY {
                 return Ok(());
             }
             is_whole |= self.take(&data, exchange)?;
@@ -179,6 +179,7 @@ impl Model {
                 .into_iter()
                 .flatten(),
         );
+        exchange.reply.truncate(exchange.reply.ceil_char_boundary(LONGEST_REPLY));
         exchange.prompt_tokens = usage["prompt_tokens"].as_u64().unwrap_or(exchange.prompt_tokens);
         exchange.reply_tokens = usage["completion_tokens"].as_u64().unwrap_or(exchange.reply_tokens);
         Ok(choice["finish_reason"].is_string())

@@ -1,4 +1,5 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
@@ -115,4 +116,18 @@ impl Control {
     pub fn progress(&self) -> String {
         self.0.progress.lock().map(|slot| slot.clone()).unwrap_or_default()
     }
+}
+
+/// Does `work`, and beside it calls `tick` at each interval until that ends.
+pub fn ticking<T>(every: Duration, tick: impl Fn() + Send, work: impl FnOnce() -> T) -> T {
+    let (running, ended) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(every) == Err(mpsc::RecvTimeoutError::Timeout) {
+                tick();
+            }
+        });
+        let _running = running;
+        work()
+    })
 }

@@ -29,7 +29,7 @@ impl Scratch {
         Self::within(if is_plain { &usual } else { Path::new("/tmp") })
     }
 
-    fn within(folder: &Path) -> Result<Self> {
+    pub fn within(folder: &Path) -> Result<Self> {
         // It is listed before it exists, so that no moment is left in which `kill -9` leaks it.
         let name = format!("bloathound-{:016x}", rand::random::<u64>());
         let scratch = Self { path: std::path::absolute(folder.join(name))?, is_foreign: false };

@@ -17,7 +17,7 @@ use crate::language::LARGEST_SOURCE;
 use crate::process::{self, Control, Limits, Scratch};
 
 /// The hidden subcommand that leads to [`ask`].
-pub const SUBCOMMAND: &str = "ask";
+pub const SUBCOMMAND: &str = "__ask";
 const PASSES: u8 = b'y';
 const LIMITS: Limits = Limits {
     cpu: Duration::MAX,

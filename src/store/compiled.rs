@@ -6,6 +6,8 @@ use rusqlite::params;
 use super::{Json, Store, Writer, first, json, now};
 use crate::domain::Measurement;
 
+const KEPT_FOR: std::time::Duration = std::time::Duration::from_hours(30 * 24);
+
 impl Store {
     /// What is in `place`, if it was made from these inputs, and no earlier than `since`.
     pub fn compiled(&self, place: &str, inputs: &str, since: jiff::Timestamp) -> Result<Option<Measurement>> {
@@ -14,12 +16,17 @@ impl Store {
             |row: &rusqlite::Row| Ok((json::<Measurement>(row, "measurement")?, row.get::<_, Vec<u8>>("object")?));
         let found = self.read(|db| first(db, sql, params![place, inputs, since.as_microsecond()], read))?;
         Ok(found.and_then(|(known, object)| {
-            Some(Measurement { object: zstd::decode_all(&object[..]).ok()?.into(), ..known })
+            Some(Measurement { object: super::programs::unpack(&object)?.into(), ..known })
         }))
     }
 }
 
 impl Writer<'_> {
+    /// A unit whose flags or path have changed leaves its old place behind.
+    pub fn expire_compiled(&self) -> Result<()> {
+        self.run("DELETE FROM compiled WHERE at < ?", [now() - KEPT_FOR.as_micros() as i64]).map(drop)
+    }
+
     pub fn put_compiled(&self, place: &str, inputs: &str, measurement: &Measurement) -> Result<()> {
         let object = zstd::bulk::compress(&measurement.object, 1)?;
         self.run(

@@ -26,7 +26,10 @@ pub use snapshot::{Snapshot, snapshot_time};
 
 use crate::domain::{Hint, Problem};
 
+/// A new column, a new value of a stored enum, or a change to what an id hashes is a new format. It needs
+/// a migration in `connect_as`, and a fixture in `tests/formats`.
 pub const FORMAT: i64 = 1;
+const APPLICATION: i32 = i32::from_be_bytes(*b"blhd");
 const DATABASE: &str = "workspace.sqlite";
 /// By name, since `--dir` may be a folder that holds other things.
 const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n/shards\n/jobs\n";
@@ -70,6 +73,13 @@ impl Store {
             db.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA synchronous = FULL")?;
             Ok(format(db)?)
         })?;
+        let is_foreign = "SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id != ?";
+        if store.read(|db| first(db, is_foreign, [APPLICATION], |_| Ok(())))?.is_some() {
+            bail!(Problem::new(
+                format!("{} is some other database", dir.join(DATABASE).display()),
+                "choose another folder with --dir"
+            ));
+        }
         if found > FORMAT {
             let message = format!(
                 "the workspace {} has format {found}, from a newer release; this one reads format {FORMAT}",
@@ -78,18 +88,12 @@ impl Store {
             bail!(Problem::new(message, "upgrade bloathound, or choose another folder with --dir"));
         }
         if found == 0 {
-            let is_foreign = "SELECT 1 FROM sqlite_schema, pragma_user_version WHERE user_version = 0";
-            if store.read(|db| first(db, is_foreign, [], |_| Ok(())))?.is_some() {
-                bail!(Problem::new(
-                    format!("{} is some other database", dir.join(DATABASE).display()),
-                    "choose another folder with --dir"
-                ));
-            }
             store.read(|db| Ok(db.pragma_update(None, "journal_mode", "WAL")?))?;
             store.write(|writer| match format(&writer.0)? {
-                0 => Ok(writer
-                    .0
-                    .execute_batch(&format!("{}PRAGMA user_version = {FORMAT}", include_str!("schema.sql")))?),
+                0 => Ok(writer.0.execute_batch(&format!(
+                    "{}PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}",
+                    include_str!("schema.sql")
+                ))?),
                 _ => Ok(()),
             })?;
         }

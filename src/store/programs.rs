@@ -1,11 +1,12 @@
 use std::collections::HashSet;
+use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
 use super::{Json, Store, Writer, first, json, rows};
-use crate::domain::{File, Origin, Program, ProgramId};
+use crate::domain::{File, LARGEST_OBJECT, Origin, Program, ProgramId};
 
 /// The most programs that one chain's tree is shown with.
 const LARGEST_TREE: usize = 400;
@@ -54,7 +55,14 @@ pub(super) fn hash(bytes: &[u8]) -> String {
 
 pub(super) fn blob(db: &Connection, hash: &str) -> Result<Vec<u8>> {
     let packed: Option<Vec<u8>> = first(db, "SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| row.get(0))?;
-    zstd::decode_all(&packed.unwrap_or_default()[..]).context("a file in the workspace is damaged")
+    unpack(&packed.unwrap_or_default()).context("a file in the workspace is damaged")
+}
+
+/// `None` if it is damaged, or larger than anything that is stored.
+pub(super) fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    zstd::Decoder::with_buffer(packed).ok()?.take(LARGEST_OBJECT as u64 + 1).read_to_end(&mut bytes).ok()?;
+    (bytes.len() <= LARGEST_OBJECT).then_some(bytes)
 }
 
 pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {

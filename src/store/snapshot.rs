@@ -144,7 +144,7 @@ rows(db, "SELECT * FROM commands", [], |row| json::<Vec<String>>(row, "words").m
             })?;
             let blobs = rows(db, "SELECT * FROM blobs", [], |row| {
                 let (hash, packed): (String, Vec<u8>) = (row.get("hash")?, row.get("bytes")?);
-                Ok(zstd::decode_all(&packed[..]).is_ok_and(|bytes| programs::hash(&bytes) == hash))
+                Ok(programs::unpack(&packed).is_some_and(|bytes| programs::hash(&bytes) == hash))
             })?;
             let dangling = "SELECT 1 FROM findings WHERE program NOT IN (SELECT id FROM programs) OR cause NOT IN (SELECT id FROM causes)
                 UNION ALL SELECT 1 FROM findings, json_each(objects) WHERE value NOT IN (SELECT hash FROM blobs)

@@ -76,6 +76,10 @@ impl Lab {
         Self { control, ..self.clone() }
     }
 
+    pub fn pins(&self) -> Option<Pins> {
+        self.pins.clone()
+    }
+
     pub fn pinned(&self, pins: Pins) -> Self {
         Self { pins: Some(pins), ..self.clone() }
     }

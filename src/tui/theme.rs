@@ -14,11 +14,12 @@ use crate::domain::{Hint, Problem};
 pub struct Theme {
     pub ui: Ui,
     /// By scope selector.
+    #[serde(default)]
     pub syntax: BTreeMap<String, Ink>,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Ui {
     pub dim: Ink,
     pub border: Ink,

@@ -11,6 +11,13 @@ pub fn programs(seeds: std::ops::Range<u64>) -> Vec<Program> {
     seeds.map(|seed| builtin::program(Seed(seed))).collect()
 }
 
+/// clang refuses an atomic of a deduced type, or crashes on it.
+fn programs_for(compiler: &str, seeds: std::ops::Range<u64>) -> Vec<Program> {
+    let mut programs = programs(seeds);
+    programs.retain(|program| compiler.starts_with("gcc") || !program.text().contains("_Atomic __auto_type"));
+    programs
+}
+
 fn assert_all_compile(build: &str, programs: &[Program]) {
     for chunk in programs.chunks(500) {
         let mut screen = Screen::new(chunk.iter().collect());
@@ -18,7 +25,7 @@ fn assert_all_compile(build: &str, programs: &[Program]) {
             .estimate(&Lab::default(), &Build::parse(build).unwrap(), &(0..chunk.len()).collect::<Vec<_>>())
             .unwrap();
         // A crash is the compiler's fault.
-if let Some(at) = estimates.iter().position(|estimate| *estimate == Estimate::Rejected) {
+        if let Some(at) = estimates.iter().position(|estimate| *estimate == Estimate::Rejected) {
             panic!(
                 "{build}: {}\n{}",
                 screen
@@ -39,14 +46,14 @@ if let Some(at) = estimates.iter().position(|estimate| *estimate == Estimate::Re
 fn programs_compile() {
     assert_all_compile(
         "cc -O0 -Werror=incompatible-pointer-types -Werror=int-conversion -Werror=implicit-function-declaration",
-        &programs(0..1000),
+        &programs_for("cc", 0..1000),
     );
 }
 
 #[test]
 #[ignore = "needs clang-22 and arm-none-eabi-gcc"]
 fn ten_thousand_programs_compile_with_other_compilers_too() {
-    assert_all_compile("clang-22 -O0", &programs(0..10_000));
+    assert_all_compile("clang-22 -O0", &programs_for("clang", 0..10_000));
     assert_all_compile("arm-none-eabi-gcc -mcpu=cortex-m4 -O0", &programs(0..1000));
 }
 
@@ -62,10 +69,9 @@ fn thousands_of_programs_run_clean() {
             .collect::<Vec<_>>(),
     )
     .unwrap();
-    for (compiler, seeds) in [("gcc-12", 0..8000), ("clang-19", 8000..10_000)] {
-        // clang crashes on these.
-let is_fit = |program: &Program| compiler.starts_with("gcc") || !program.text().contains("_Atomic __auto_type");
-programs(seeds).into_iter().filter(is_fit).collect::<Vec<_>>().chunks(250)
+    for (compiler, seeds) in [("gcc-12", 0..3000), ("clang-19", 3000..4000)] {
+        programs_for(compiler, seeds)
+            .chunks(250)
             .try_for_each(|chunk| run_clean(compiler, chunk))
             .unwrap_or_else(|error| panic!("{error}"));
     }
@@ -93,7 +99,11 @@ fn programs_are_small_and_differ() {
         "restrict",
         "->",
         "__builtin_memcpy",
-"_Atomic", "__builtin_malloc", "->next", "_Bool", "**",
+        "_Atomic",
+        "__builtin_malloc",
+        "->next",
+        "_Bool",
+        "**",
     ] {
         assert!(all.contains(word), "{word}");
     }

@@ -136,7 +136,7 @@ fn the_key_reaches_no_child_and_no_file_and_tokens_run_out() {
     let (home, mock) = (Home::new(), Mock::new(|_, number| fenced(&format!("/* {KEY} {number} */\n{SUM}"))));
     home.script("nosy", &format!("env >> {:?}; exec cc \"$@\"", home.path("seen")));
     let model =
-        |name| format!("[[model]]\nname = '{name}'\nurl = '{}'\nkey-env = 'MY_KEY'\nmax-tokens = 60\n", mock.url);
+        |name| format!("[[model]]\nname = '{name}'\nurl = '{}'\nkey-env = 'MY_KEY'\ntoken-budget = 60\n", mock.url);
     home.write("bloathound.toml", model("one") + &model("two"));
     let line = "run --generator llm-single --no-triage --suspect './nosy -O0' --reference 'cc -Os'";
     assert!(home.run(line).err.contains("bloathound trust") && mock.requests().is_empty());

@@ -19,13 +19,14 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(store: Store, is_fresh: bool) -> Self {
-        Self {
+    pub fn new(store: Store, is_fresh: bool) -> Result<Self> {
+        store.write(|writer| writer.expire_compiled())?;
+        Ok(Self {
             store: Mutex::new(store),
             since: is_fresh.then(jiff::Timestamp::now),
             compiles: 0.into(),
             reused: 0.into(),
-        }
+        })
     }
 
     pub fn store(&self) -> MutexGuard<'_, Store> {

@@ -83,7 +83,7 @@ impl Hound {
         }
         self.keep_typed();
         let (cache, gathered) =
-            (Cache::new(Store::create(self.dir())?, scan.is_fresh), Mutex::new(Gathered::default()));
+            (Cache::new(Store::create(self.dir())?, scan.is_fresh)?, Mutex::new(Gathered::default()));
         let (lab, gather) = (self.lab.serial(), || locked(&gathered));
         self.lab.map(&(0..units.len()).collect::<Vec<_>>(), |&at| {
             let unit = &units[at];

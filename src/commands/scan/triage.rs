@@ -1,7 +1,7 @@
 //! Explaining a scan's findings, reducing the best of each cause, and adding up what each cause is owed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::mpsc;
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,7 +12,7 @@ use crate::commands::Hound;
 use crate::domain::{CauseId, Culprit, Explanation, Finding, Measurement, Side};
 use crate::explain::{self, Effort, Trial};
 use crate::guard::{self, Unfit};
-use crate::process::Cancelled;
+use crate::process::{self, Cancelled};
 use crate::report::scan::{Owed, Summary};
 use crate::scan::Role;
 use crate::store::Keep;
@@ -25,16 +25,9 @@ const VERIFIED: usize = 3;
 impl Hound {
     /// It does what the time allows. `hits` has the largest gap first.
     pub(super) fn triage_hits(&self, cache: &Cache, hits: &[Hit], time: Option<Duration>) -> Result<()> {
-        let (control, (running, ended)) = (self.lab.control.child(), mpsc::channel::<()>());
-        let timed = self.under(control.clone());
-        let done = std::thread::scope(|scope| {
-            scope.spawn(move || {
-                let _ = ended.recv_timeout(time.unwrap_or(TIME));
-                control.cancel();
-            });
-            let _running = running;
-            timed.explain_hits(cache, hits, self).and_then(|()| timed.reduce_hits(cache, hits, self))
-        });
+        let timed = self.under(self.lab.control.child());
+        let work = || timed.explain_hits(cache, hits, self).and_then(|()| timed.reduce_hits(cache, hits, self));
+        let done = process::ticking(time.unwrap_or(TIME), || timed.lab.control.cancel(), work);
         done.or_else(|error| if error.is::<Cancelled>() { Ok(self.lab.control.check()?) } else { Err(error) })
     }
 

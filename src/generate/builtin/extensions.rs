@@ -7,7 +7,7 @@ use super::writer::Writer;
 const ORDERS: &[&str] = &["RELAXED", "RELAXED", "SEQ_CST"];
 
 impl Writer {
-    /// A local with an unusual declaration. It is read once, since two reads of a volatile in one expression are unordered.
+    /// A local with an unusual declaration. A volatile one is read once, since two reads in one expression are unordered.
     pub fn qualified(&mut self) {
         let (ty, name) = (self.pick(&[INT, U32, U32, U8, I16]), self.local_name(&["own", "kept"]));
         let value = self.whole(1);
@@ -22,14 +22,17 @@ impl Writer {
             "",
         ]);
         match self.chance(15) {
-true => self.line(format!("{qualifier}__auto_type {name} = ({ty}){};", value.tight())),
-false => self.line(format!("{qualifier}{ty} {name} = {value};")),
-}
-if qualifier != "const " && self.chance(60) {
+            true => self.line(format!("{qualifier}__auto_type {name} = ({ty}){};", value.tight())),
+            false => self.line(format!("{qualifier}{ty} {name} = {value};")),
+        }
+        if qualifier != "const " && self.chance(60) {
             let (operator, by) = (self.pick(&["|", "&", "^"]), self.whole(0));
             self.line(format!("{name} {operator}= {by};"));
         }
-        self.local(&["x", "y", "z", "w"], ty.into(), name);
+        match qualifier {
+            "volatile " => drop(self.local(&["x", "y", "z", "w"], ty.into(), name)),
+            _ => self.frame.locals.push(Var { unread: true, ..Var::new(name, ty.into(), false) }),
+        }
     }
 
     pub fn atomics(&mut self) {

@@ -21,6 +21,8 @@ pub const COUNTS: [&str; 6] = ["n", "len", "count", "size", "length", "num"];
 const RUNTIME: &str = include_str!("driver.h");
 /// How far pointers within inputs lead to more inputs before they are null.
 const DEEPEST: usize = 3;
+/// Records within records multiply the places that a driver must fill. Past so many, it gives up.
+const MOST_PLACES: usize = 20_000;
 
 /// One program's part of a driver.
 pub struct Part {
@@ -57,7 +59,7 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
         .filter(|&name| !items.iter().any(|item| item.declared.name == name && item.is_static))
         .collect();
 
-    let mut out = Out { text: String::new(), types: &types, number, serial: 0 };
+    let mut out = Out { text: String::new(), types: &types, number, serial: 0, places: 0 };
     let names: BTreeSet<&str> = source.file_scope_names().union(&exported).copied().collect();
     for &name in &names {
         let own = if exported.contains(name) { format!("{name}__copy{number}") } else { linked(name) };
@@ -97,7 +99,7 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
         out.line("}");
     }
     names.iter().for_each(|name| out.line(format!("#undef {name}")));
-    Some(Part { text: out.text, has_main, supplies: !supplied.is_empty(), can_run })
+    (out.places <= MOST_PLACES).then_some(Part { text: out.text, has_main, supplies: !supplied.is_empty(), can_run })
 }
 
 /// One name declared at file scope.
@@ -164,6 +166,7 @@ struct Out<'a> {
     types: &'a Types<'a>,
     number: usize,
     serial: usize,
+    places: usize,
 }
 
 impl Out<'_> {
@@ -272,8 +275,9 @@ impl Out<'_> {
         into_unions: bool,
         leaf: &dyn Fn(&mut Self, &str, &Type, usize),
     ) {
+        self.places += 1;
         match ty {
-            _ if place.len() > 400 => {}
+            _ if place.len() > 400 || self.places > MOST_PLACES => {}
             Type::Array(element) | Type::Vector(element) => {
                 let count = format!("sizeof {place} / sizeof {place}[0]");
                 // An element of a vector has no address of its own.

@@ -8,6 +8,8 @@ use super::{Source, children, descendants, fields};
 
 /// Deeper declarators are legal, and nobody writes them.
 const DEEPEST: usize = 24;
+/// The most parts in a named type. Typedefs of typedefs could double them with each line.
+const LARGEST: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Type {
@@ -24,6 +26,19 @@ pub enum Type {
     Record(String),
     Function(Box<Signature>),
     Unknown,
+}
+
+impl Type {
+    fn parts(&self) -> usize {
+        1 + match self {
+            Self::Vector(inner) | Self::Pointer(inner) | Self::Array(inner) => inner.parts(),
+            Self::Function(signature) => {
+                signature.result.parts()
+                    + signature.parameters.iter().map(|parameter| parameter.ty.parts()).sum::<usize>()
+            }
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,6 +82,9 @@ impl<'s> Types<'s> {
                     for mut declared in types.declared(node) {
                         if is_vector {
                             declared.ty = Type::Vector(Box::new(declared.ty));
+                        }
+                        if declared.ty.parts() > LARGEST {
+                            declared.ty = Type::Unknown;
                         }
                         types.typedefs.insert(declared.name.clone(), declared);
                     }

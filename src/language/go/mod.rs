@@ -38,7 +38,9 @@ pub fn imports(program: &Program) -> Vec<String> {
     let Some(source) = source else { return Vec::new() };
     let paths =
         source.nodes().filter(|node| node.kind() == "import_spec").filter_map(|node| node.child_by_field_name("path"));
-    paths.map(|path| source.text(path).trim_matches(['"', '`'])).filter(is_plain).map(String::from).collect()
+    let sorted: std::collections::BTreeSet<&str> =
+        paths.map(|path| source.text(path).trim_matches(['"', '`'])).filter(is_plain).collect();
+    sorted.into_iter().map(String::from).collect()
 }
 
 fn risk(program: &Program) -> Option<&'static str> {

@@ -2,6 +2,9 @@
 
 use crate::domain::printable;
 
+/// A longer cell is written whole, and the others are not padded to match.
+const WIDEST_COLUMN: usize = 200;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Format {
@@ -70,7 +73,7 @@ impl Document {
         let columns = rows.first().map_or(0, Vec::len);
         let width =
             |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        let widths: Vec<usize> = (0..columns).filter_map(width).map(|width| width.min(WIDEST_COLUMN)).collect();
         if self.format == Format::Markdown && columns > 0 {
             rows.insert(1, vec!["---".to_owned(); columns]);
         }

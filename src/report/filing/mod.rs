@@ -33,6 +33,8 @@ pub struct Filing {
     /// Where its cause was seen in real code, the largest gap first, and whether in generated code too.
     pub real: Vec<Sighting>,
     pub is_generated: bool,
+    /// What a compile may use before it is a hang.
+    pub limits: crate::process::Limits,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::Filing;
 use crate::domain::{Build, Measurement, Side, Verdict};
-use crate::toolchain::DEFAULT_LIMITS;
+
 use crate::toolchain::family::go;
 
 const START: &str = r#"#!/bin/sh
@@ -87,9 +87,9 @@ pub fn script(filing: &Filing) -> String {
         ),
         Verdict::Hang => format!(
             "(ulimit -t {} && ulimit -v {} && {failing}) >/dev/null 2>&1\nstatus=$?\n{could_not_start}\n[ $status = 0 ]\n",
-            DEFAULT_LIMITS.cpu.as_secs(),
+            filing.limits.cpu.as_secs().max(1),
             // In KB of address space, of which a compiler takes more than it uses.
-            2 * (DEFAULT_LIMITS.memory >> 10)
+            2 * (filing.limits.memory >> 10)
         ),
         Verdict::WrongCode => {
             let driver = if filing.driver.is_some() {

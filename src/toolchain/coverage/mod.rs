@@ -51,11 +51,8 @@ impl Instrumented {
         if !binary.exists() {
             check(lab, go)?;
             lab.control.report("building Go's compiler with coverage, once; it takes a few minutes");
-            let built = tempfile::tempdir_in(
-                std::fs::create_dir_all(cache)
-                    .map(|()| cache)
-                    .hint(|| format!("can't make {}", cache.display()), "set XDG_CACHE_HOME")?,
-            )?;
+            std::fs::create_dir_all(cache).hint(|| format!("can't make {}", cache.display()), "set XDG_CACHE_HOME")?;
+            let built = Scratch::within(cache)?;
             let draft = built.path().join("compile");
             let arguments = [
                 "build",

@@ -91,7 +91,7 @@ impl App {
                         shards: shards.parse().ok()?,
                         until,
                         every: Submit::EVERY,
-                        shared: None,
+                        job_dir: None,
                         options: options.to_vec(),
                     })
                 };

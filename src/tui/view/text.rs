@@ -63,9 +63,9 @@ pub fn slice(line: &Line, left: usize, width: usize) -> Vec<Span<'static>> {
     spans
 }
 
-/// Breaks at spaces where it can.
+/// Breaks at spaces where it can. It cuts nothing, since a command must be seen whole to be accepted.
 pub fn wrap(text: &str, width: u16) -> Vec<String> {
-    let text = plain(text).content;
+    let text = printable(text).replace('\n', " ");
     let (mut lines, mut rest) = (Vec::new(), &*text);
     loop {
         let (head, _) = columns(rest, 0, usize::from(width).max(2));

@@ -1,0 +1,160 @@
+//! Long campaigns on the newest compilers. `HUNT_DIR` keeps their workspaces, and `HUNT_FOR` sets their length.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use bloathound::domain::Seed;
+use bloathound::generate::builtin;
+use bloathound::store::Store;
+use serde_json::Value;
+
+use crate::support::home::Home;
+use crate::support::mock::{self, Mock};
+
+/// One hour on two cores.
+const HUNT_CPU: f64 = 7200.0;
+const LOOK_EVERY: Duration = Duration::from_secs(10);
+const PRINT_EVERY: u32 = 30;
+
+fn workspace(home: &Home, name: &str) -> PathBuf {
+    std::env::var_os("HUNT_DIR").map_or_else(|| home.path(name), |dir| Path::new(&dir).join(name))
+}
+
+fn length(usual: &str) -> String {
+    std::env::var("HUNT_FOR").unwrap_or_else(|_| usual.to_owned())
+}
+
+/// Prints the causes that have a culprit, and gives how many of those are clean and reduced. Causes of one
+/// compiler family, kind and culprit count once, whatever their targets and versions.
+fn count(dir: &Path) -> usize {
+    let causes = Store::open(dir).unwrap().unwrap().causes().unwrap();
+    let explained: Vec<_> = causes.iter().filter(|cause| cause.key.reason.culprit().is_some()).collect();
+    let reduced: Vec<_> = explained.iter().filter(|cause| cause.is_reduced).collect();
+    let done: Vec<_> = reduced.iter().filter(|cause| cause.validity.to_string() == "clean").collect();
+    let different: BTreeSet<_> =
+        done.iter().map(|cause| (cause.key.family, cause.key.kind.to_string(), cause.key.reason.to_string())).collect();
+    let names: BTreeSet<_> = different.iter().map(|(family, _, name)| (family, name)).collect();
+    println!(
+        "{} causes, {} with a culprit, {} of those reduced, {} of those clean: {} different, {} of them `version`, with {} culprits",
+        causes.len(),
+        explained.len(),
+        reduced.len(),
+        done.len(),
+        different.len(),
+        different.iter().filter(|(_, kind, _)| kind == "version").count(),
+        names.len()
+    );
+    different.len()
+}
+
+fn cpu(summary: &Value) -> (f64, f64) {
+    (summary["cpu"]["children"].as_f64().unwrap(), summary["cpu"]["own"].as_f64().unwrap())
+}
+
+/// The same triage behind the built-in generators and behind Csmith, side by side on a core each.
+pub fn against_csmith() {
+    let home = Home::new();
+    home.write("hunt.toml", include_str!("hunt.toml"));
+    let run = |name: &str, generators: &str| {
+        let dir = workspace(&home, name);
+        let line = format!(
+            "run --config hunt.toml --dir '{}' --seed 2 -j 1 --for {} {generators}",
+            dir.display(),
+            length("20m")
+        );
+        let (children, own) = cpu(&home.json(&line).last());
+        (dir, children + own)
+    };
+    let runs = std::thread::scope(|scope| {
+        let csmith = scope.spawn(|| run("csmith", "--generator csmith"));
+        [run("builtin", "--generator builtin --generator mutate"), csmith.join().unwrap()]
+    });
+    let [ours, theirs] = runs.map(|(dir, cpu)| {
+        print!("{} in {cpu:.0} CPU seconds: ", dir.file_name().unwrap().display());
+        count(&dir) as f64 / cpu
+    });
+    println!("different causes for each CPU second, over Csmith's: {:.1}x", ours / theirs);
+}
+
+/// A slow model that writes programs, nonsense and errors.
+fn model() -> Mock {
+    Mock::new(|_, number| {
+        std::thread::sleep(Duration::from_secs(20));
+        let program = builtin::program(Seed(1 << 40).nth(number as u64)).text().into_owned();
+        match number % 8 {
+            0 => mock::error("429 Too Many Requests", "slow down"),
+            1 => mock::broken(&program),
+            2 => mock::streamed(&program[..program.len() / 2]),
+            _ => mock::streamed(&format!("```c\n{program}```\n")),
+        }
+    })
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    walkdir::WalkDir::new(folder).into_iter().flatten().flat_map(|entry| entry.metadata()).map(|file| file.len()).sum()
+}
+
+/// Its resident KB, and the CPU seconds of it and its children.
+fn usage(pid: u32) -> Option<(u64, f64)> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let fields: Vec<u64> = stat.rsplit_once(") ")?.1.split(' ').map(|field| field.parse().unwrap_or(0)).collect();
+    let ticks: u64 = fields[11..15].iter().sum();
+    Some((
+        fields[21] * rustix::param::page_size() as u64 / 1024,
+        ticks as f64 / rustix::param::clock_ticks_per_second() as f64,
+    ))
+}
+
+/// Every generator. The hunt is its first CPU hour on two cores.
+pub fn soak() {
+    let (home, model) = (Home::new(), model());
+    let (dir, hunt) = (workspace(&home, "soak"), workspace(&home, "hunt"));
+    home.script(
+        "own",
+        "echo \"unsigned f(unsigned a) { for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"",
+    );
+    let own = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
+    home.write("hunt.toml", format!("{}\n{own}", include_str!("hunt.toml")));
+    let line = format!(
+        "run --json --config hunt.toml --dir '{}' --seed 1 -j 2 --for {} {}",
+        dir.display(),
+        length("2h"),
+        model.flags()
+    );
+    let events = std::fs::File::create(home.path("events")).unwrap();
+    let mut child = home.command(&line).stdout(events).stderr(Stdio::inherit()).spawn().unwrap();
+
+    let (start, mut most, mut looks, mut has_hunted) = (Instant::now(), [0; 3], 0, false);
+    println!("minute, CPU seconds; the most resident KB, open files and temporary KB; workspace KB, programs, causes");
+    while child.try_wait().unwrap().is_none() {
+        std::thread::sleep(LOOK_EVERY);
+        let Some((resident, cpu)) = usage(child.id()) else { continue };
+        let files = std::fs::read_dir(format!("/proc/{}/fd", child.id())).map_or(0, Iterator::count) as u64;
+        most = [most[0].max(resident), most[1].max(files), most[2].max(bytes_in(&home.path("tmp")) >> 10)];
+        looks += 1;
+        if looks % PRINT_EVERY == 0 {
+            let store = Store::open(&dir).unwrap().unwrap();
+            let (programs, causes) = (store.live().unwrap().total().programs, store.cause_count().unwrap());
+            println!(
+                "{}, {cpu:.0}; {:?}; {}, {programs}, {causes}",
+                start.elapsed().as_secs() / 60,
+                std::mem::take(&mut most),
+                bytes_in(&dir) >> 10
+            );
+        }
+        if !has_hunted && cpu + 2.0 * LOOK_EVERY.as_secs_f64() >= HUNT_CPU {
+            has_hunted = home.run(&format!("merge '{}' --dir '{}'", dir.display(), hunt.display())).code == 0;
+            print!("the hunt, after {cpu:.0} CPU seconds: ");
+            count(&hunt);
+        }
+    }
+    home.assert_tidy();
+    let summary = std::fs::read_to_string(home.path("events")).unwrap().lines().last().unwrap().parse().unwrap();
+    let (children, own) = cpu(&summary);
+    println!("{:?}; no child and no temporary file is left\n{summary}", child.wait().unwrap().code());
+    println!("the children's share of the CPU: {:.1}%", 100.0 * children / (children + own));
+    count(&dir);
+    print!("{}", home.run(&format!("stats --dir '{}'", dir.display())).out);
+}
