@@ -65,13 +65,13 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
         // What is picked up from the store runs only under a comparison of this campaign, and with a harmless context.
         if crate::language::is_plain_context(finding.program.context()) {
             board.offer(&finding);
-            let is_ours = |comparison: &Comparison| {
-                *comparison == finding.judgement.comparison
-                    && finding
-                        .judgement
-                        .sides()
-                        .iter()
-                        .all(|side| comparison.builds().any(|build| *build == side.build))
+            // A reduced finding has only the reference that counted.
+            let is_ours = |ours: &Comparison| {
+                let (theirs, sides) =
+                    (&finding.judgement.comparison, finding.judgement.sides().map(|side| &side.build));
+                (ours.kind, &ours.suspect, ours.language) == (theirs.kind, &theirs.suspect, theirs.language)
+                    && (finding.is_reduced || ours.threshold == theirs.threshold)
+                    && theirs.builds().chain(sides).all(|build| ours.builds().any(|own| own == build))
             };
             let is_current = || {
                 finding

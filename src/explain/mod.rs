@@ -90,6 +90,13 @@ pub fn explain<'a>(
             && toggle.sort == Sort::Flag
             && !flags.iter().all(|own| own.contains(&toggle.flags))
     };
+    // What neither build does may close the gap, but did not open it.
+    let is_off_in_both = |toggle: &Toggle| {
+        sides.len() == 2
+            && toggle.sort == Sort::Flag
+            && !toggle.is_off
+            && flags.iter().all(|own| own.contains(&toggle.flags))
+    };
     search.singly(&pick(&|side, toggle| toggle.sort.is_usual() && side == Side::Suspect))?;
     for &side in sides {
         if !search.has(Strength::WinsBack)? {
@@ -106,6 +113,7 @@ pub fn explain<'a>(
                     pick(&|own, toggle| {
                         own == side
                             && sorts.contains(&toggle.sort)
+                            && !is_off_in_both(toggle)
                             && (side == Side::Suspect || toggle.is_off || toggle.sort == Sort::Flag)
                     }),
                 )?;
@@ -124,6 +132,9 @@ pub fn explain<'a>(
         })
         .collect();
     search.singly(&pairs.iter().map(|toggle| (Side::Suspect, toggle)).collect::<Vec<_>>())?;
+    if effort == Effort::Search && !search.has(Strength::Weak)? {
+        search.in_groups(Side::Suspect, pick(&|side, toggle| side == Side::Suspect && is_off_in_both(toggle)))?;
+    }
     search.finish(true)
 }
 
@@ -191,8 +202,11 @@ impl Search<'_> {
 
     /// Most toggles do nothing to a small program, so a group that shows no promise is dropped whole, and the rest are split.
     fn in_groups(&mut self, side: Side, mut toggles: Vec<(Side, &Toggle)>) -> Result<()> {
-        toggles.sort_by_key(|(_, toggle)| toggle.sort);
         let (trial, mut singles) = (self.trial, Vec::new());
+        let build = &trial.finding.judgement.side(side).build;
+        let spoilers = trial.lab.spoilers(build)?;
+        toggles.retain(|(_, toggle)| !spoilers.contains(&toggle.flags));
+        toggles.sort_by_key(|(_, toggle)| toggle.sort);
         let mut groups: Vec<&[(Side, &Toggle)]> =
             toggles.chunk_by(|a, b| a.1.sort == b.1.sort).flat_map(|same| same.chunks(GROUP)).collect();
         while !groups.is_empty() {
@@ -208,7 +222,13 @@ impl Search<'_> {
                 .flat_map(|(group, _)| group.chunks(group.len().div_ceil(3)))
                 .collect();
         }
-        self.singly(&singles)
+        self.singly(&singles)?;
+        for (_, toggle) in singles {
+            if trial.fails(side, &toggle.flags)? {
+                trial.lab.note_spoiler(build, toggle)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether there is a culprit with at least this evidence. Toggles that are not sound are dropped on the way.

@@ -94,6 +94,10 @@ impl<'a> Trial<'a> {
         Ok(measurement)
     }
 
+    pub fn fails(&self, side: Side, flags: &[String]) -> Result<bool> {
+        Ok(self.compile(side, flags)?.sizes.is_none())
+    }
+
     /// Whether these flags leave a side's code and size as they are.
     pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
         Ok(self.is_same(&self.compile(side, flags)?, self.finding.judgement.side(side)))

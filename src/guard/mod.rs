@@ -115,6 +115,10 @@ impl<'a> Guard<'a> {
     fn keep_culprit(&mut self, finding: &Finding) {
         self.culprit = finding.closer().cloned();
         self.start.reference = finding.judgement.reference.clone();
+        // Another reference that became the smallest would not have this culprit, and would stop the reduction early.
+        if self.start.verdict == Verdict::Size {
+            self.start.comparison.references = vec![self.start.reference.build.clone()];
+        }
     }
 
     /// What needs no compiler. Gives the program that the reference compiles.

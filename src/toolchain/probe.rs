@@ -1,6 +1,6 @@
 //! Asks a compiler what it is. Answers are kept until its binary changes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -26,6 +26,8 @@ pub(super) struct Probe {
     pub compiler: Compiler,
     pub defaults: Memo<Build, BTreeSet<&'static str>>,
     pub toggles: Memo<Build, Arc<Vec<family::Toggle>>>,
+    /// The flags of the toggles under which it has failed.
+    pub spoilers: Mutex<HashSet<Vec<String>>>,
     /// For Go, by a program's imports, where the packages are.
     pub imports: Memo<Vec<String>, Vec<u8>>,
 }
@@ -150,8 +152,16 @@ impl Lab {
             files.push(self.ask(build, &["-print-prog-name=cc1"])?.trim().into());
             seen.extend(stamps(&files[1..]));
         }
-        let (defaults, toggles, imports) = Default::default();
-        Ok(Probe { files, stamps: seen, compiler: Compiler { family, version, target }, defaults, toggles, imports })
+        let (defaults, toggles, spoilers, imports) = Default::default();
+        Ok(Probe {
+            files,
+            stamps: seen,
+            compiler: Compiler { family, version, target },
+            defaults,
+            toggles,
+            spoilers,
+            imports,
+        })
     }
 
     /// What the compiler prints, or nothing if it fails.

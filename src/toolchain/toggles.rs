@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::Lab;
 use super::family::{self, Toggle};
-use crate::domain::{Build, Family, Parting, Program};
+use crate::domain::{Build, Family, Parting, Program, locked};
 use crate::process::Scratch;
 
 impl Lab {
@@ -32,6 +32,16 @@ impl Lab {
     /// The toggle that has these flags, if the build's compiler lists it. Only then may a stored culprit reach a command line.
     pub fn toggle(&self, build: &Build, flags: &[String]) -> Result<Option<Toggle>> {
         Ok(self.toggles(build)?.iter().find(|toggle| toggle.flags == flags).cloned())
+    }
+
+    /// Notes a toggle under which the compiler fails or hangs. It would spoil each group that it is tried in.
+    pub fn note_spoiler(&self, build: &Build, toggle: &Toggle) -> Result<()> {
+        locked(&self.probe(build)?.spoilers).insert(toggle.flags.clone());
+        Ok(())
+    }
+
+    pub fn spoilers(&self, build: &Build) -> Result<HashSet<Vec<String>>> {
+        Ok(locked(&self.probe(build)?.spoilers).clone())
     }
 
     /// The IR before and after the pass where two builds of clang part.

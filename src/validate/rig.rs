@@ -129,7 +129,8 @@ impl<'a> Rig<'a> {
             .into_iter()
             .chain(self.driver.as_ref().map(|_| driver))
             .chain((self.program.language() == Language::Cpp).then_some(Self::FIRST_DEFINITION))
-            .chain(["-no-pie", "-lm", "-o", binary])
+            // Copying the symbols of a sanitizer's runtime is a third of the link.
+            .chain(["-no-pie", "-s", "-lm", "-o", binary])
             .collect()
     }
 
