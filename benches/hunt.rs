@@ -158,3 +158,10 @@ pub fn soak() {
     count(&dir);
     print!("{}", home.run(&format!("stats --dir '{}'", dir.display())).out);
 }
+
+pub fn kills() {
+    let ([search, reduction, merge], announced) = crate::support::kills::survive(200);
+    println!(
+        "{search} kills in search, {reduction} in reduction and {merge} in merge lost none of {announced} findings"
+    );
+}

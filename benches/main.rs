@@ -36,6 +36,7 @@ const BENCHES: &[(&str, fn())] = &[
     ("merge", real::merge),
     ("hunt-csmith", hunt::against_csmith),
     ("soak", hunt::soak),
+    ("kills", hunt::kills),
 ];
 
 fn main() {

@@ -125,7 +125,8 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
     // Without a janitor, only `kill -9` can leave anything behind.
     let _ = process::start_janitor(args::JANITOR);
     rayon::ThreadPoolBuilder::new().num_threads(hound.settings.jobs().min(64)).build_global()?;
-    let lasts = matches!(command, None | Some(Command::Open(_) | Command::Run(_) | Command::Task { .. }));
+    // A command is one piece of work. In the explorer, each key starts another.
+    let lasts = matches!(command, None | Some(Command::Open(_)));
     let hound = if lasts { hound } else { hound.under(hound.lab.control.clone()) };
     match command {
         None => explore(hound, None),

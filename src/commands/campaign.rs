@@ -31,9 +31,10 @@ impl Hound {
             }
             guide => guide?,
         };
-        let [hound, for_hosts, for_more] = [(); 3].map(|()| self.clone());
+        // A campaign outlasts a compiler, and keeps pins of its own.
+        let [hound, for_hosts, for_more] = [(); 3].map(|()| Self { lab: self.lab.unpinned(), ..self.clone() });
         let mut plan = Plan {
-            lab: self.lab.clone(),
+            lab: hound.lab.clone(),
             comparisons,
             generators,
             more_generators: Box::new(move || for_more.generators()),

@@ -95,3 +95,25 @@ impl Order {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::{Kind, sample_cause};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_word_and_its_opposite_part_the_causes(word in "[^-\\s]\\S{0,6}", rest in "(all|open|gcc|size|[- \té漢İa-c]){0,8}", note in ".{0,20}") {
+            let cause = Cause { note, ..sample_cause("16.1", Kind::Version, "sra", 0.0) };
+            let shows = |text: String| Filter::parse(&text).matches(&cause);
+            prop_assume!(word.to_lowercase() != "all");
+            prop_assert_ne!(shows(word.clone()), shows(format!("-{word}")));
+            prop_assert_eq!(shows(format!("{word} {rest}")), shows(word) && shows(rest));
+            prop_assert!(shows(cause.note.split_whitespace().filter(|word| !word.starts_with('-')).collect::<Vec<_>>().join(" ")));
+        }
+    }
+}

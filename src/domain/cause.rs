@@ -207,3 +207,56 @@ impl Status {
         matches!(self, Self::Open | Self::Confirmed)
     }
 }
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    pub fn cause(version: &str, kind: Kind, culprit: &str, merit: f64) -> Cause {
+        let key = CauseKey {
+            verdict: Verdict::Size,
+            kind,
+            family: Family::Gcc,
+            target: "x86_64-linux".to_owned(),
+            versions: [version.to_owned(), "9.1".to_owned()],
+            reason: Reason::Culprit(culprit.to_owned()),
+        };
+        Cause {
+            id: key.id(),
+            key,
+            status: Status::Open,
+            note: String::new(),
+            findings: 1,
+            is_new: false,
+            is_real: false,
+            is_generated: true,
+            found_at: jiff::Timestamp::UNIX_EPOCH,
+            best: FindingId::of([culprit]),
+            builds: format!("gcc {version}"),
+            gap: Some(9),
+            percent: None,
+            source_bytes: 80,
+            merit,
+            validity: Validity::Clean,
+            is_reduced: true,
+            recheck: None,
+            generator: None,
+            discount: 0.0,
+        }
+    }
+
+    #[test]
+    fn the_top_has_each_culprit_once_and_on_the_newest_compiler() {
+        let mut causes = [
+            cause("12.2", Kind::Pipeline, "sra", 3.0),
+            cause("16.1", Kind::Pipeline, "sra", 1.0),
+            cause("16.1", Kind::Version, "sra", 1.0),
+            cause("16.1", Kind::Pipeline, "pre", -2.0),
+        ];
+        Cause::rank_all(&mut causes);
+        assert_eq!(
+            causes.map(|cause| cause.title()),
+            ["version gcc 16.1: sra", "pipeline gcc 16.1: pre", "pipeline gcc 16.1: sra", "pipeline gcc 12.2: sra"]
+        );
+    }
+}

@@ -132,7 +132,7 @@ pub fn explain<'a>(
         })
         .collect();
     search.singly(&pairs.iter().map(|toggle| (Side::Suspect, toggle)).collect::<Vec<_>>())?;
-    if effort == Effort::Search && !search.has(Strength::Weak)? {
+    if (effort == Effort::Search || trial.lab.is_by_hand()) && !search.has(Strength::Weak)? {
         search.in_groups(Side::Suspect, pick(&|side, toggle| side == Side::Suspect && is_off_in_both(toggle)))?;
     }
     search.finish(true)

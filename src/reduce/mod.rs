@@ -56,6 +56,7 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
         reducer = Reducer::new(flat.clone(), test, hints.enough);
     }
     reducer.exhaust(&|program| language::focus(program, &hints.functions))?;
+    let mut has_retried = false;
     loop {
         let before = reducer.current.id().clone();
         // What failed the screen may pass once the rest has changed.
@@ -65,6 +66,16 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
         }
         if *reducer.current.id() != before {
             continue;
+        }
+        // So may what failed the full test. That costs more, so it gets one more try, when all else is done.
+        if !std::mem::replace(&mut has_retried, true) {
+            reducer.failed.retain(|_, failed| *failed == Failed::Screen);
+            for pass in language::reductions(&reducer.current) {
+                reducer.exhaust(&|program| pass(program.language(), program.source()))?;
+            }
+            if !reducer.settle()? || *reducer.current.id() != before {
+                continue;
+            }
         }
         for pass in language::polish(start.language()) {
             reducer.exhaust(&|program| pass(program.language(), program.source()))?;

@@ -48,3 +48,48 @@ pub fn abridge(mut output: String, kept: usize) -> String {
     }
     output
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::Family;
+    use crate::toolchain::family;
+
+    /// Pieces of what the compilers print, in any order.
+    const OUTPUT: &str = "(internal compiler error: |fatal error: error in backend: |Cannot select: |Stack dump:|Assertion `|' failed|\
+        UNREACHABLE executed|during RTL pass: |Running pass '|thread 'rustc' panicked at |panic: |#0 0x1f |clang version |go version go|\
+        rustc |Free Software Foundation|Target: |warning: | \\[-Wall\\]|error:|, at x\\.cc:12|1\\.2\\.3|4\\.\t|main\\.f STEXT size=|\t0x0000 |\
+        \\(f\\.go:2\\)\t|  -fx \\[enabled\\]|  --param=max-y=|<1,2>|  --z = |99999999999999999999|\\*\\*\\* IR Dump After |\n|\n|[ -~é漢\t\r]){0,40}";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_output_gives_short_single_lines(output in OUTPUT, kept in 0..200_usize) {
+            for family in [Family::Gcc, Family::Clang, Family::Rustc, Family::Swiftc, Family::Go, Family::Other] {
+                let title = normalise(&family::crash_title(family, &output).unwrap_or_default());
+                prop_assert!(title.chars().count() <= LONGEST_TITLE && !title.contains('\n'));
+            }
+            let error = first_error(&output);
+            prop_assert!(!error.is_empty() && !error.contains('\n'));
+            prop_assert!(family::crashed_pass(&output).is_none_or(|pass| output.contains(&pass)));
+            let (found, version) = family::identify(&output);
+            prop_assert_eq!(version.is_none(), found == Family::Other);
+            prop_assert!(family::warnings_in(&abridge(output.clone(), kept)).is_superset(&family::warnings_in(&output)));
+        }
+
+        #[test]
+        fn any_listing_gives_toggles_that_are_options_and_sizes_that_add_up(output in OUTPUT) {
+            let sizes = crate::size::measure(&crate::size::listing::wrap(&output)).unwrap();
+            prop_assert!(sizes.functions.values().all(|&bytes| bytes <= sizes.class(crate::domain::Class::Code)));
+            // Each call compiles its patterns, so only some cases make one.
+            for family in [Family::Gcc, Family::Clang].into_iter().filter(|_| output.len().is_multiple_of(100)) {
+                let compiler = crate::domain::Compiler { family, version: None, target: None };
+                let toggles = family::toggles(&compiler, &|_| Ok(output.clone())).unwrap();
+                prop_assert!(toggles.iter().flat_map(|toggle| &toggle.flags).all(|flag| flag.starts_with('-')));
+            }
+        }
+    }
+}

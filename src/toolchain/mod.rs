@@ -84,6 +84,10 @@ impl Lab {
         Self { pins: Some(pins), ..self.clone() }
     }
 
+    pub fn unpinned(&self) -> Self {
+        Self { pins: None, ..self.clone() }
+    }
+
     pub fn measuring(&self, measure: Measure) -> Self {
         Self { measure, ..self.clone() }
     }

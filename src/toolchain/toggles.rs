@@ -24,6 +24,7 @@ impl Lab {
                     .text())
             };
             let (mut toggles, mut seen) = (family::toggles(&probe.compiler, &ask)?, HashSet::new());
+            toggles.sort_by_key(|toggle| toggle.sort);
             toggles.retain(|toggle| seen.insert(toggle.flags.clone()));
             Ok(Arc::new(toggles))
         })

@@ -140,6 +140,7 @@ fn with_no_config_the_installed_compilers_are_compared() {
     for words in [
         "version: gcc-12 -Os against gcc-11 -Os",
         "version: clang-19 -Oz against clang-14 -Oz",
+        "version: clang-22 -Oz against clang-14 -Oz",
         "cross: clang-22 -Oz against gcc-12 -Os, from 32 B",
     ] {
         assert!(report.contains(words), "{words}\n{report}");
@@ -147,5 +148,26 @@ fn with_no_config_the_installed_compilers_are_compared() {
     assert!(
         !report.contains("x86_64-linux-gnu-gcc")
             && report.lines().any(|line| line.contains("gcc-11:") && line.ends_with("-Os"))
+    );
+}
+
+#[test]
+fn a_compiler_that_another_of_its_name_hides_is_found_by_its_path() {
+    let home = Home::new();
+    let real = which::which("cc").unwrap();
+    for version in ["88", "99"] {
+        home.write(&format!("{version}/.keep"), "");
+        let banner = format!("echo 'gcc (x) {version}.1.0'; echo Free Software Foundation");
+        home.script(
+            &format!("{version}/x-y-gcc"),
+            &format!("case \"$*\" in *--version*) {banner}; exit;; esac; exec {} \"$@\"", real.display()),
+        );
+    }
+    let path =
+        format!("{}:{}:{}", home.path("99").display(), home.path("88").display(), std::env::var("PATH").unwrap());
+    let report = crate::support::home::ran(home.command("doctor --language c").env("PATH", path)).out;
+    assert!(
+        report.lines().any(|line| line.contains("version: x-y-gcc -Os against") && line.contains("88/x-y-gcc")),
+        "{report}"
     );
 }

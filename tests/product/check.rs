@@ -191,3 +191,11 @@ fn mutate_stores_a_chain_and_dead_code_is_judged_against_the_parent() {
     };
     assert_eq!([&dead("O0")["verdict"], &dead("O2")["verdict"], &dead("O0")["kind"]], ["size", "none", "dead-code"]);
 }
+
+#[test]
+fn the_order_of_the_classes_makes_no_other_finding() {
+    let home = Home::new();
+    home.write("f.c", SUM);
+    let id = |classes| home.json(&format!("check f.c --save --measure {classes} {ANY}")).last()["id"].clone();
+    assert_eq!(id("code,data"), id("data,code,data"));
+}

@@ -86,6 +86,12 @@ fn a_newer_or_damaged_workspace_is_left_alone() {
         .iter()
         .for_each(|line| assert_refused(&home.json(line), "newer release", "upgrade"));
     assert!(std::fs::read(&file).unwrap() == before);
+    std::fs::remove_file(&file).unwrap();
+    rusqlite::Connection::open(&file)
+        .unwrap()
+        .execute_batch("CREATE TABLE causes (x); PRAGMA user_version = 1")
+        .unwrap();
+    assert_refused(&home.json("list"), "some other database", "--dir");
     std::fs::write(&file, "not a database, though it is long enough to have a header".repeat(9)).unwrap();
     assert_refused(&home.json("list"), "not a database", "damaged");
 }
@@ -130,4 +136,9 @@ fn init_writes_a_config_that_works_and_never_overwrites() {
     assert_eq!([home.run("init").code, home.run("list").code], [0, 0]);
     assert_refused(&home.json("init"), "exists", "--print");
     assert!(home.run("completions bash").out.contains("--suspect"));
+    let man = home.run("man").out;
+    assert!(
+        [".TH bloathound 1", ".SS reduce", r"\-\-suspect", ".SH EXIT STATUS"].iter().all(|part| man.contains(part))
+            && !man.contains("janitor")
+    );
 }

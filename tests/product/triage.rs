@@ -214,3 +214,25 @@ fn a_campaign_groups_by_culprit_and_keeps_ignored_ones_quiet() {
     assert!(ignored[0]["status"] == "wont-fix" && ignored[0]["findings"].as_u64() > Some(1), "{causes:?}");
     assert!(!others.is_empty() && others.iter().all(|cause| cause["status"] == "open"), "{causes:?}");
 }
+
+#[test]
+#[ignore = "needs gcc 11 and 12"]
+fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
+    // `h` has nothing to do with the gap in `submit_blank`, and each release makes it smaller under the flag.
+    let (lab, unrelated) = (
+        Lab::default(),
+        "char t[40]; void h(void) { __builtin_strcpy(t, \"ab\"); __builtin_strcat(t, \"cd\"); __builtin_strcat(t, \"ef\"); }\n",
+    );
+    let program =
+        Program::single(Language::C, [&case("byval_zero.c")[..], unrelated.as_bytes()].concat(), Origin::default());
+    let [suspect, reference] = ["gcc-12 -Os", "gcc-11 -Os"].map(|text| Build::parse(text).unwrap());
+    let toggle = lab.toggle(&suspect, &["-foptimize-strlen".to_owned()]).unwrap().unwrap();
+    let comparison = Comparison::new(Kind::Version, suspect, vec![reference]).with_threshold(Threshold::ANY_GROWTH);
+    let finding =
+        Finding::new(program.clone().into(), Judge::default().judge(&lab, (&program).into(), &comparison).unwrap());
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let trial = Trial::new(&lab, &host, &finding, None);
+    assert!(!trial.is_sound(&trial.weigh(Side::Suspect, &toggle).unwrap().unwrap()).unwrap());
+    let explained = bloathound::explain::explain(&trial, &[], None, bloathound::explain::Effort::Search).unwrap();
+    assert_eq!(explained.culprit().unwrap().name, "push-args");
+}

@@ -206,6 +206,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_toggle_leaves_a_compiler_who_it_is() {
+        let cases = [
+            ("X=1 gcc -m32 -Os -fno-tree-ch --param=a=1 -Wall", "X=1 gcc -m32"),
+            ("clang -target arm -Oz -mllvm -x=1 -mcpu=m4", "clang -target arm -mcpu=m4"),
+            ("wrap -f cc -fno-inline", "wrap -f cc"),
+        ];
+        for (build, expected) in cases {
+            assert_eq!(identity(&Build::parse(build).unwrap()).text(), expected);
+        }
+    }
+
+    #[test]
     fn banners() {
         let gnu = "\nCopyright (C) 2022 Free Software Foundation, Inc.";
         let cases = [

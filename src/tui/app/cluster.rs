@@ -112,7 +112,9 @@ impl App {
         }
         let lines = self.cluster.running.iter().map(|job| format!("job {job}")).collect();
         self.confirm("Cancel these?", lines, |app| {
-            app.write(Hound::cancel_jobs, |app, _| app.say("cancelled; each task saves what it has"))
+            app.spawn(Slot::Act, "cancelling", Hound::cancel_jobs, |app, _| {
+                app.say("cancelled; each task saves what it has")
+            })
         });
     }
 

@@ -125,3 +125,12 @@ pub fn brief(number: u64) -> String {
         _ => format!("{}M", number / 1_000_000),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wrapping_drops_nothing() {
+        let command = format!("cc {} ; evil", "-DX ".repeat(900));
+        assert_eq!(super::wrap(&command, 70).concat(), command);
+    }
+}

@@ -1,4 +1,5 @@
 pub mod home;
+pub mod kills;
 pub mod mock;
 pub mod sanitize;
 pub mod terminal;
