@@ -1,34 +1,32 @@
-//! Long campaigns on the newest compilers. `HUNT_DIR` keeps their workspaces, and `HUNT_FOR` sets their length.
+//! Long campaigns on the newest compilers. `HUNT_DIR` keeps their workspaces.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+
 use std::time::{Duration, Instant};
 
 use bloathound::domain::Seed;
 use bloathound::generate::builtin;
 use bloathound::store::Store;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::support::home::Home;
 use crate::support::mock::{self, Mock};
 
-/// One hour on two cores.
-const HUNT_CPU: f64 = 7200.0;
-const LOOK_EVERY: Duration = Duration::from_secs(10);
-const PRINT_EVERY: u32 = 30;
+/// One hour on two cores, and the shorter run that Csmith is compared on.
+const HOUR: f64 = 7200.0;
+const SHORT: f64 = 900.0;
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+const PRINT_EVERY: Duration = Duration::from_secs(300);
 
 fn workspace(home: &Home, name: &str) -> PathBuf {
     std::env::var_os("HUNT_DIR").map_or_else(|| home.path(name), |dir| Path::new(&dir).join(name))
 }
 
-fn length(usual: &str) -> String {
-    std::env::var("HUNT_FOR").unwrap_or_else(|_| usual.to_owned())
-}
-
-/// Prints the causes that have a culprit, and gives how many of those are clean and reduced. Causes of one
+/// Prints the causes that have a culprit, and how many of those are clean and reduced. Causes of one
 /// compiler family, kind and culprit count once, whatever their targets and versions.
-fn count(dir: &Path) -> usize {
+fn count(dir: &Path) {
     let causes = Store::open(dir).unwrap().unwrap().causes().unwrap();
     let explained: Vec<_> = causes.iter().filter(|cause| cause.key.reason.culprit().is_some()).collect();
     let reduced: Vec<_> = explained.iter().filter(|cause| cause.is_reduced).collect();
@@ -46,36 +44,6 @@ fn count(dir: &Path) -> usize {
         different.iter().filter(|(_, kind, _)| kind == "version").count(),
         names.len()
     );
-    different.len()
-}
-
-fn cpu(summary: &Value) -> (f64, f64) {
-    (summary["cpu"]["children"].as_f64().unwrap(), summary["cpu"]["own"].as_f64().unwrap())
-}
-
-/// The same triage behind the built-in generators and behind Csmith, side by side on a core each.
-pub fn against_csmith() {
-    let home = Home::new();
-    home.write("hunt.toml", include_str!("hunt.toml"));
-    let run = |name: &str, generators: &str| {
-        let dir = workspace(&home, name);
-        let line = format!(
-            "run --config hunt.toml --dir '{}' --seed 2 -j 1 --for {} {generators}",
-            dir.display(),
-            length("20m")
-        );
-        let (children, own) = cpu(&home.json(&line).last());
-        (dir, children + own)
-    };
-    let runs = std::thread::scope(|scope| {
-        let csmith = scope.spawn(|| run("csmith", "--generator csmith"));
-        [run("builtin", "--generator builtin --generator mutate"), csmith.join().unwrap()]
-    });
-    let [ours, theirs] = runs.map(|(dir, cpu)| {
-        print!("{} in {cpu:.0} CPU seconds: ", dir.file_name().unwrap().display());
-        count(&dir) as f64 / cpu
-    });
-    println!("different causes for each CPU second, over Csmith's: {:.1}x", ours / theirs);
 }
 
 /// A slow model that writes programs, nonsense and errors.
@@ -107,34 +75,23 @@ fn usage(pid: u32) -> Option<(u64, f64)> {
     ))
 }
 
-/// Every generator. The hunt is its first CPU hour on two cores.
-pub fn soak() {
-    let (home, model) = (Home::new(), model());
-    let (dir, hunt) = (workspace(&home, "soak"), workspace(&home, "hunt"));
-    home.script(
-        "own",
-        "echo \"unsigned f(unsigned a) { for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"",
-    );
-    let own = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
-    home.write("hunt.toml", format!("{}\n{own}", include_str!("hunt.toml")));
-    let line = format!(
-        "run --json --config hunt.toml --dir '{}' --seed 1 -j 2 --for {} {}",
-        dir.display(),
-        length("2h"),
-        model.flags()
-    );
+/// Runs a campaign on the comparisons of `hunt.toml`. It is stopped by CPU time, so that a busy machine changes little.
+fn watch(home: &Home, name: &str, config: &str, options: &str, most_cpu: f64) {
+    let dir = workspace(home, name);
+    home.write("hunt.toml", format!("{}\n{config}", include_str!("hunt.toml")));
+    let line = format!("run --json --config hunt.toml --dir '{}' -j 2 {options}", dir.display());
     let events = std::fs::File::create(home.path("events")).unwrap();
-    let mut child = home.command(&line).stdout(events).stderr(Stdio::inherit()).spawn().unwrap();
+    let mut child = home.command(&line).stdout(events).spawn().unwrap();
 
-    let (start, mut most, mut looks, mut has_hunted) = (Instant::now(), [0; 3], 0, false);
+    let (start, mut most, mut printed, mut counted) = (Instant::now(), [0; 3], 0, 0.0);
     println!("minute, CPU seconds; the most resident KB, open files and temporary KB; workspace KB, programs, causes");
     while child.try_wait().unwrap().is_none() {
         std::thread::sleep(LOOK_EVERY);
         let Some((resident, cpu)) = usage(child.id()) else { continue };
         let files = std::fs::read_dir(format!("/proc/{}/fd", child.id())).map_or(0, Iterator::count) as u64;
         most = [most[0].max(resident), most[1].max(files), most[2].max(bytes_in(&home.path("tmp")) >> 10)];
-        looks += 1;
-        if looks % PRINT_EVERY == 0 {
+        if start.elapsed() > PRINT_EVERY * (printed + 1) {
+            printed += 1;
             let store = Store::open(&dir).unwrap().unwrap();
             let (programs, causes) = (store.live().unwrap().total().programs, store.cause_count().unwrap());
             println!(
@@ -144,19 +101,42 @@ pub fn soak() {
                 bytes_in(&dir) >> 10
             );
         }
-        if !has_hunted && cpu + 2.0 * LOOK_EVERY.as_secs_f64() >= HUNT_CPU {
-            has_hunted = home.run(&format!("merge '{}' --dir '{}'", dir.display(), hunt.display())).code == 0;
-            print!("the hunt, after {cpu:.0} CPU seconds: ");
-            count(&hunt);
+        if cpu >= most_cpu {
+            kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+            child.wait().unwrap();
+        } else if cpu >= counted + SHORT {
+            counted += SHORT;
+            print!("after {cpu:.0} CPU seconds: ");
+            count(&dir);
         }
     }
     home.assert_tidy();
-    let summary = std::fs::read_to_string(home.path("events")).unwrap().lines().last().unwrap().parse().unwrap();
-    let (children, own) = cpu(&summary);
-    println!("{:?}; no child and no temporary file is left\n{summary}", child.wait().unwrap().code());
+    let summary: Value = std::fs::read_to_string(home.path("events")).unwrap().lines().last().unwrap().parse().unwrap();
+    let [children, own] = ["children", "own"].map(|whose| summary["cpu"][whose].as_f64().unwrap());
+    println!("no child and no temporary file is left\n{summary}");
     println!("the children's share of the CPU: {:.1}%", 100.0 * children / (children + own));
     count(&dir);
     print!("{}", home.run(&format!("stats --dir '{}'", dir.display())).out);
+}
+
+pub fn hunt() {
+    watch(&Home::new(), "hunt", "", "--seed 2 --generator builtin --generator mutate", HOUR);
+}
+
+/// To set beside the first count of [`hunt`].
+pub fn csmith() {
+    watch(&Home::new(), "csmith", "", "--seed 2 --generator csmith", SHORT);
+}
+
+/// Two hours, with every generator.
+pub fn soak() {
+    let (home, model) = (Home::new(), model());
+    home.script(
+        "own",
+        "echo \"unsigned f(unsigned a) { for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"",
+    );
+    let own = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
+    watch(&home, "soak", own, &format!("--seed 1 --for 2h {}", model.flags()), f64::MAX);
 }
 
 pub fn kills() {

@@ -2,6 +2,7 @@
 
 mod explorer;
 mod hunt;
+mod kinds;
 mod languages;
 mod pool;
 mod real;
@@ -34,9 +35,11 @@ const BENCHES: &[(&str, fn())] = &[
     ("scan", real::scan),
     ("scan-large", real::large_database),
     ("merge", real::merge),
-    ("hunt-csmith", hunt::against_csmith),
+    ("hunt", hunt::hunt),
+    ("hunt-csmith", hunt::csmith),
     ("soak", hunt::soak),
     ("kills", hunt::kills),
+    ("kinds", kinds::kinds),
 ];
 
 fn main() {

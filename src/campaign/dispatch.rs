@@ -259,7 +259,7 @@ impl Dispatcher<'_> {
         }
         if filed.opened_cause && finding.culprit().is_some() {
             // A known culprit on one more compiler is worth less than a new one.
-            let earned = if is_new_culprit { 1.0 } else { 0.1 };
+            let earned = if is_new_culprit { 1.0 } else { 0.3 };
             board.steering.learn(&found.candidate.tags, 0.0, earned);
             board.generators.learn(finding.program.origin.row().as_slice(), 0.0, earned);
             board.comparisons.learn(&[finding.judgement.comparison.to_string()], 0.0, earned);

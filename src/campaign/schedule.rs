@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::board::{Board, State};
 use super::triage::Job;
-use crate::domain::{Comparison, GeneratorState, Language, Seed, Stage};
+use crate::domain::{Comparison, GeneratorState, Kind, Language, Seed, Stage};
 use crate::generate::{Generator, Readiness};
 use crate::toolchain::Pins;
 
@@ -18,8 +18,8 @@ const BATCH: std::ops::RangeInclusive<u64> = 64..=200;
 pub const UNBATCHED: u64 = 8;
 /// Explaining and validating get up to this much CPU time for each second of search.
 const TRIAGE_SHARE: f64 = 2.0;
-/// Reducing gets up to this much for each second of all else: for a culprit's first cause, and for any other.
-const REDUCE_SHARES: [f64; 2] = [1.0, 0.3];
+/// Reducing gets up to this much for each second of all else: for causes with a culprit, and for any.
+const REDUCE_SHARES: [f64; 2] = [1.0, 0.25];
 /// With steering, a batch is screened under only so many comparisons: those that are owed the most CPU time.
 const STEERED_COMPARISONS: usize = 2;
 /// The same for a generator's first batches, which are small.
@@ -28,6 +28,16 @@ const FIRST_COMPARISONS: usize = 4;
 const SUPERSEDED: f64 = 0.25;
 /// The share of a comparison in another language than C, whose compiles cost more.
 const OTHER_LANGUAGE: f64 = 0.5;
+
+/// Two compilers always differ, and most often by no one flag. What a release has lost matters most.
+fn kinds_share(kind: Kind) -> f64 {
+    match kind {
+        Kind::Version => 1.5,
+        Kind::Pipeline => 1.0,
+        Kind::DeadCode => 0.5,
+        Kind::Cross => 0.4,
+    }
+}
 
 /// CPU time over weight, for this run. The lowest goes next.
 #[derive(Default)]
@@ -150,7 +160,7 @@ impl Board {
             (spent.range(..Stage::Validate).map(|(_, cpu)| cpu).sum::<f64>(), of(Stage::Validate) + of(Stage::Explain));
         let reduction = match REDUCE_SHARES.map(|share| of(Stage::Reduce) <= (search + sorting) * share) {
             [_, true] => triage.next_to_reduce(),
-            [true, _] => triage.first_of_its_kin(),
+            [true, _] => triage.next_known_to_reduce(),
             _ => None,
         };
         reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
@@ -184,6 +194,7 @@ impl Board {
         });
         let share = if is_superseded { SUPERSEDED } else { 1.0 };
         let share = if comparison.language == Language::C { share } else { share * OTHER_LANGUAGE };
+        let share = share * kinds_share(comparison.kind);
         *self.state().debts.comparisons.entry(name.clone()).or_default() +=
             cpu / (share * self.comparisons.weight(&name));
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::board::Board;
 use super::search::Found;
-use crate::domain::{CauseId, Comparison, Culprit, Finding, Kin, Kind, Stage, Validity, Verdict, locked};
+use crate::domain::{CauseId, CauseKey, Comparison, Culprit, Finding, Kin, Kind, Stage, Validity, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::generate::Steering;
 use crate::guard::{self, Step};
@@ -22,6 +22,8 @@ const WAITING: usize = 3;
 const LONG: usize = 6000;
 /// While others wait, one reduction in so many is of a long finding.
 const LONG_EVERY: u32 = 16;
+/// Once so many causes of one culprit are reduced, the others can wait.
+const KIN_ENOUGH: u32 = 4;
 
 pub enum Job {
     Explain(Found),
@@ -52,12 +54,12 @@ fn length(found: &Found) -> usize {
 }
 
 /// What an engineer would read first, who has read the causes in `read`.
-fn best(queue: &HashMap<CauseId, Found>, read: &HashMap<Kin, u32>) -> Option<CauseId> {
+fn best<'a>(queue: impl IntoIterator<Item = (&'a CauseId, &'a Found)>, read: &HashMap<Kin, u32>) -> Option<CauseId> {
     let worth = |found: &Found| {
         let key = found.finding.key();
         key.worth() + found.finding.merit() - Kin::discount(read.get(&key.kin()).copied().unwrap_or(0))
     };
-    queue.iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1))).map(|(cause, _)| cause.clone())
+    queue.into_iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1))).map(|(cause, _)| cause.clone())
 }
 
 impl Triage {
@@ -127,11 +129,13 @@ impl Triage {
         self.start_reducing(&best(&self.unreduced, &self.reduced_kin)?)
     }
 
-    /// The next to reduce, if no cause with its culprit has been.
-    pub fn first_of_its_kin(&mut self) -> Option<Job> {
-        let cause = best(&self.unreduced, &self.reduced_kin)?;
-        let key = self.unreduced.get(&cause)?.finding.key();
-        (key.is_known() && !self.reduced_kin.contains_key(&key.kin())).then(|| self.start_reducing(&cause))?
+    /// The next to reduce among the causes that are known, and have few of their kin reduced.
+    pub fn next_known_to_reduce(&mut self) -> Option<Job> {
+        let is_wanted =
+            |key: &CauseKey| key.is_known() && self.reduced_kin.get(&key.kin()).is_none_or(|&count| count < KIN_ENOUGH);
+        let cause =
+            best(self.unreduced.iter().filter(|(_, found)| is_wanted(&found.finding.key())), &self.reduced_kin)?;
+        self.start_reducing(&cause)
     }
 
     fn start_reducing(&mut self, cause: &CauseId) -> Option<Job> {

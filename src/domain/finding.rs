@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Alternative, Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement,
-    Outcome, Program, ProgramId, Reason, Side, Validation, Validity,
+    Outcome, Program, ProgramId, Reason, Side, Strength, Validation, Validity,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
@@ -193,7 +193,11 @@ impl Finding {
             Validity::Unchecked => 0.0,
             Validity::Undefined => -100.0,
         };
-        let evidence = self.closer().map_or(0.0, |closer| 3.0 - f64::from(closer.strength as u8) * 0.5);
+        let evidence = self.closer().map_or(0.0, |closer| match closer.strength {
+            Strength::WinsBack => 3.0,
+            Strength::SameCode => 2.5,
+            Strength::Weak => 1.0,
+        });
         let gap = self.judgement.gap().unwrap_or(0).max(1) as f64;
         let share = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
         let length = self.program.source().len().max(60) as f64;

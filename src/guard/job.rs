@@ -161,8 +161,23 @@ impl Keeper<'_> {
         let functions =
             grown.map(|row| row.name.split(['.', '(']).next().unwrap_or_default().to_owned()).take(FOCUSED).collect();
         let flattened = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)?;
+        // A program that runs clean only on its own driver's inputs keeps that, and once it is small may do without.
+        let with_driver =
+            flattened.as_ref().zip(from.program.own_driver()).filter(|_| from.program.headers().len() > 1).map(
+                |(flat, driver)| {
+                    Program::new(
+                        flat.language(),
+                        flat.main().clone(),
+                        vec![driver.clone()],
+                        flat.context().to_vec(),
+                        flat.origin.clone(),
+                    )
+                },
+            );
+        let flattened = flattened.into_iter().chain(with_driver).collect();
         let reached = reduce::reduce(&from.program, self, &Hints { flattened, functions, enough })?;
-        if enough == 0 && self.guard.notices_being_misled(&reached)? { self.reduce(0) } else { Ok(()) }
+        let may_flatten = !reached.headers().is_empty() && reached.source().len() < from.program.source().len();
+        if enough == 0 && (may_flatten || self.guard.notices_being_misled(&reached)?) { self.reduce(0) } else { Ok(()) }
     }
 
     fn hand_to(&self, tool: &Tool) -> Result<()> {

@@ -38,8 +38,8 @@ pub trait Test: Sync {
 /// What the caller knows that may help.
 #[derive(Debug, Default)]
 pub struct Hints {
-    /// The same program as one file, with its macros expanded.
-    pub flattened: Option<Program>,
+    /// The same program with its headers inlined and its macros expanded. The first that passes is taken.
+    pub flattened: Vec<Program>,
     /// The functions that most likely matter, the likeliest first.
     pub functions: Vec<String>,
     /// It stops once the source has no more bytes than this.
@@ -49,11 +49,11 @@ pub struct Hints {
 /// `start` must pass the test. Gives the smallest program that was confirmed.
 pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program> {
     let mut reducer = Reducer::new(start.clone(), test, hints.enough);
-    if let Some(flat) = &hints.flattened
-        && test.screen(&[flat])? == [true]
-        && test.confirm(flat)?
-    {
-        reducer = Reducer::new(flat.clone(), test, hints.enough);
+    for flat in &hints.flattened {
+        if test.screen(&[flat])? == [true] && test.confirm(flat)? {
+            reducer = Reducer::new(flat.clone(), test, hints.enough);
+            break;
+        }
     }
     reducer.exhaust(&|program| language::focus(program, &hints.functions))?;
     let mut has_retried = false;

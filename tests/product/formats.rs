@@ -79,6 +79,7 @@ fn a_script_for_a_release_still_works() {
         home.write("f.c", crate::check::SUM);
         home.write("bad.c", "int f(void) { return nothing; }\n");
         home.write("all.toml", std::fs::read(release.join("config.toml")).unwrap());
+        home.write("bloathound.toml", "[[generator]]\nname = 'mine'\ncommand = './mine {seed}'\n");
         home.script("sbatch", "echo 7");
         home.script("squeue", "echo '1 PENDING'");
         replay(&home, &lines(release.join("commands.jsonl")), false);

@@ -66,7 +66,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
     }
     if !program.headers().is_empty() {
         let names = program.headers().iter().flat_map(|header| [text(" "), code(&header.name)]);
-        page.paragraph(&[text("It includes:")].into_iter().chain(names).collect::<Vec<_>>());
+        page.paragraph(&[text("These files go with it:")].into_iter().chain(names).collect::<Vec<_>>());
     }
     builds(&mut page, filing);
     evidence(&mut page, finding);

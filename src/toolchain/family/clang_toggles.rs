@@ -79,9 +79,10 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 });
 
 /// Their lists give no value that tells a size level from another, since the level is an attribute of each function.
-const USUAL: [(&str, &str, bool); 15] = [
+const USUAL: [(&str, &str, bool); 16] = [
     ("loop-unroll", "-mllvm -unroll-threshold=300", false),
     ("loop-rotate", "-mllvm -enable-loop-header-duplication", false),
+    ("loop-rotate", "-mllvm -enable-loop-header-duplication-at-minsize", false),
     ("inline", "-mllvm -inline-threshold=500", false),
     ("slp-vectorize", "-fslp-vectorize", false),
     ("loop-vectorize", "-fvectorize", false),

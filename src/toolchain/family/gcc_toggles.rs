@@ -66,7 +66,7 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"^bbro|^reorder-blocks", "reorder-blocks"),
         (r"accumulate-outgoing", "push-args"),
         (r"^sccvn|^rpo-vn", "fre"),
-        (r"^(tree-)?dse", "dse"),
+        (r"(^|-)dse", "dse"),
         (r"phiopt", "phiopt"),
         (r"reassoc", "reassoc"),
         (r"^(tree-)?sink", "sink"),

@@ -120,7 +120,11 @@ pub fn rename(source: &Source, names: &Names) -> Vec<Patch> {
     let own: Vec<&Mention> = names
         .declarations
         .iter()
-        .filter(|declared| declared.node.kind() != "primitive_type" && !is_fixed(declared.name))
+        .filter(|declared| declared.node.kind() != "primitive_type")
+        .filter(|declared| {
+            !is_fixed(declared.name)
+                || names.mentions(declared.name).iter().all(|one| one.node.kind() == "field_identifier")
+        })
         .filter(|declared| seen.insert(declared.name))
         .collect();
     let (mut taken, mut edits) = (HashSet::new(), Vec::new());
