@@ -11,7 +11,7 @@ use bloathound::toolchain::{self, Lab};
 use bloathound::validate::{self, Host};
 
 const BATCH: u64 = 200;
-const MOST: u64 = 20_000;
+const MOST: u64 = 10_000;
 
 fn judged(lab: &Lab, host: &Host, program: &Program, comparison: &Comparison, runs: bool) -> Finding {
     let mut finding =
@@ -41,9 +41,8 @@ fn is_like(lab: &Lab, host: &Host, case: &Finding, finding: &Finding) -> bool {
 pub fn kinds() {
     let (lab, cases) = (Lab::default(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"));
     let only = std::env::var("CASES").unwrap_or_default();
-    for line in
-        std::fs::read_to_string(cases.join("cases.tsv")).unwrap().lines().filter(|line| !line.starts_with("file\t"))
-    {
+    let listed = std::fs::read_to_string(cases.join("cases.tsv")).unwrap();
+    for line in listed.lines().skip(1).chain(["rs_zip_fold.rs\tpipeline\trustc -Copt-level=z\trustc -Copt-level=3"]) {
         let [file, kind, suspect, reference, ..] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
         if !only.is_empty() && !only.contains(file) {
             continue;

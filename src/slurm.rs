@@ -66,7 +66,7 @@ pub fn submit(script: &Path, tasks: u32, logs: &Path, options: &[String], contro
             .and_then(|line| line.split(';').next()?.trim().parse().ok())
             .ok_or(format!("it named no job: {printed}"))
     };
-    let refused = |words| Problem::new(format!("sbatch did not take the job: {words}"), "check the options after `--`");
+    let refused = |words| Problem::new(format!("sbatch did not take the job: {words}"), "check the options for sbatch");
     Ok(JobId(run(argv, control)?.and_then(number).map_err(refused)?))
 }
 

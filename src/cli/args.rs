@@ -142,7 +142,7 @@ pub enum Command {
     Report {
         #[arg(required_unless_present = "all", conflicts_with = "all")]
         id: Option<String>,
-        /// Each open cause as it stands, with an index
+        /// Each open cause as it stands, reduced or not, with an index
         #[arg(long)]
         all: bool,
         /// Print the text, as markdown or plain, and not only where it is

@@ -77,7 +77,8 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     }
     if extras.log {
         let log = hound.history(&store, &finding)?;
-        parts.push(log.join("\n"));
+        // The details above have the IR already.
+        parts.push(log[..log.len() - report::parting(&finding).len()].join("\n"));
         object["log"] = log.into();
     }
     out.either(&object, || parts.join("\n\n"))?;

@@ -58,7 +58,12 @@ pub fn report(hound: &Hound, id: &str, format: Option<Format>, folder: Option<&P
 }
 
 pub fn report_all(hound: &Hound, folder: Option<&Path>, out: Out) -> Result<Exit> {
-    let (index, count) = with_progress(hound, "writing", || hound.report_all(folder))?;
+    let (index, count, unreduced) = with_progress(hound, "writing", || hound.report_all(folder))?;
+    if unreduced > 0 {
+        out.note(&format!(
+            "note: not yet reduced: {unreduced}; `bloathound report ID` reduces one, and a campaign all"
+        ));
+    }
     let object = serde_json::json!({ "index": index.to_string_lossy(), "reports": count });
     out.either(&object, || format!("wrote {}, of {}", index.display(), counted(count as u64, "report")))?;
     Ok(Exit::Done)

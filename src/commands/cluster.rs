@@ -122,7 +122,10 @@ impl Hound {
     pub fn gather(&self) -> Result<Vec<TaskState>> {
         let (jobs, mut tasks) = (self.submissions()?, Vec::new());
         if jobs.is_empty() {
-            bail!(Problem::new("no job has been submitted from this workspace", "`bloathound submit` starts one"));
+            bail!(Problem::new(
+                "no job has been submitted from this workspace",
+                "`bloathound submit` starts one, or submit in the explorer's cluster menu"
+            ));
         }
         for job in jobs.iter().filter(|job| !job.is_over || Some(*job) == jobs.last()) {
             tasks.extend(self.gather_job(job.clone())?);

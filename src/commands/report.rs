@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{Hound, Recipient};
-use crate::domain::{Build, Comparison, Finding, Hint, Outcome, Problem, Threshold, Validity, Verdict};
+use crate::domain::{Build, Comparison, Finding, Hint, Kind, Outcome, Problem, Threshold, Validity, Verdict};
 use crate::judge::{Judge, Subject};
 use crate::process::{self, Cancelled};
 use crate::report::filing::{self, Filing, Version};
@@ -51,8 +51,8 @@ impl Hound {
         Ok(Report { filing, folder, warning: stopped.map(|error| format!("{error:#}")) })
     }
 
-    /// A report of each open cause as it stands, and an index of them. Gives the index's path, and their number.
-    pub fn report_all(&self, folder: Option<&Path>) -> Result<(PathBuf, usize)> {
+    /// A report of each open cause as it stands, and an index of them. Gives the index's path, their number, and how many are not reduced.
+    pub fn report_all(&self, folder: Option<&Path>) -> Result<(PathBuf, usize, usize)> {
         let (store, top) = (self.store()?, folder.map_or_else(|| self.reports(), Path::to_owned));
         folder.map(|folder| ensure_free(folder, INDEX)).transpose()?;
         let mut causes = store.causes()?;
@@ -70,7 +70,7 @@ impl Hound {
             write(&filing, &top.join(&name))?;
             reports.push((cause, filing::title(&filing.finding), name));
         }
-        save(&reports).map(|()| (path, count))
+        save(&reports).map(|()| (path, count, reports.iter().filter(|(cause, ..)| !cause.is_reduced).count()))
     }
 
     fn reports(&self) -> PathBuf {
@@ -128,6 +128,10 @@ impl Hound {
         let (judgement, program) = (&finding.judgement, &finding.program);
         let (blamed, lab) =
             (judgement.failed().unwrap_or(&judgement.suspect), self.lab.measuring(judgement.measure.clone()));
+        // What a patch does to one version says nothing of the others.
+        if judgement.comparison.kind == Kind::Version && judgement.suspect.compiler == judgement.reference.compiler {
+            return Ok(Vec::new());
+        }
         let mut installed = self.installed(program.language())?;
         installed.retain(|one| {
             (one.compiler.family, one.compiler.machine()) == (blamed.compiler.family, blamed.compiler.machine())

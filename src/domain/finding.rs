@@ -175,6 +175,9 @@ impl Finding {
         let label = match (judgement.failed(), judgement.comparison.kind) {
             (Some(side), _) => format!("{} {}", name(side), side.build.level()),
             (_, Kind::Pipeline) => format!("{} {}>{}", name(suspect), suspect.build.level(), reference.build.level()),
+            (_, Kind::Version) if ours.version == theirs.version => {
+                format!("{} {} new>old", name(suspect), suspect.build.level())
+            }
             (_, Kind::Version) if ours.major() != theirs.major() => format!("{}>{}", name(suspect), theirs.major()),
             (_, Kind::Version) => format!("{} {}>{}", ours.family, ours.version(), theirs.version()),
             (_, Kind::Cross) => format!("{}>{}", name(suspect), name(reference)),

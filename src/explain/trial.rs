@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
-use crate::domain::{Alternative, Culprit, Finding, Kind, Measurement, Program, Side, Strength, locked};
+use crate::domain::{Alternative, Culprit, Finding, Kind, Measurement, Program, Side, Strength, counted, locked};
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
@@ -90,7 +90,7 @@ impl<'a> Trial<'a> {
         }
         let measurement = lab.compile(&self.finding.judgement.side(side).build.with(flags), program)?;
         compiled().insert(key, measurement.clone());
-        self.lab.control.report(format!("{} builds tried", self.compiles()));
+        self.lab.control.report(format!("{} tried", counted(self.compiles() as u64, "build")));
         Ok(measurement)
     }
 

@@ -53,7 +53,11 @@ pub fn headline(finding: &Finding) -> String {
     match judgement.verdict {
         Verdict::WrongCode => format!("wrong-code: `{suspect}` and `{reference}` give different output"),
         verdict => {
-            format!("{verdict} {gap} {percent}{}: `{suspect}` {ours}, `{reference}` {theirs}", in_function(judgement))
+            format!(
+                "{verdict} {}{}: `{suspect}` {ours}, `{reference}` {theirs}",
+                format!("{gap} {percent}").trim_end(),
+                in_function(judgement)
+            )
         }
     }
 }

@@ -53,12 +53,13 @@ pub fn anchor_arguments(arguments: &[String], base: &Path) -> Vec<String> {
 }
 
 fn absolute(path: &str, base: &Path) -> String {
-    // A build is quoted, so no shell has done this.
-    let joined = path
-        .strip_prefix("~/")
-        .zip(std::env::home_dir())
-        .map_or_else(|| base.join(path), |(rest, home)| home.join(rest));
+    let joined = base.join(with_home(path));
     std::path::absolute(&joined).unwrap_or(joined).to_string_lossy().into_owned()
+}
+
+/// For a path that was quoted, or typed in the explorer, so that no shell has seen its `~`.
+pub fn with_home(path: &str) -> std::path::PathBuf {
+    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
 #[cfg(test)]

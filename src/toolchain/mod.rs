@@ -19,7 +19,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use anchor::{anchor, anchor_arguments};
+pub use anchor::{anchor, anchor_arguments, with_home};
 pub use diagnostics::first_error;
 pub use discover::{Installed, default_comparisons, discover, is_compiler_name};
 pub use probe::{Pins, Replaced};

@@ -47,7 +47,7 @@ impl<'a> Rig<'a> {
         let part =
             if is_c { driver::part(program.source(), 0, str::to_owned) } else { crate::language::cpp::driver(program) };
         let Some(part) = part.filter(|part| part.has_main || part.can_run) else {
-            return Ok(Err("it has no `main`, and no function that a driver can call".to_owned()));
+            return Ok(Err("it has no `main`, and outside `#if` no function that a driver can call".to_owned()));
         };
         let inputs = if part.has_main || own.is_some() {
             vec![Vec::new()]

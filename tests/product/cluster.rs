@@ -93,3 +93,29 @@ fn a_job_array_survives_a_cancelled_task_and_a_requeued_one() {
     assert!(stored(&home, "").is_superset(&announced(&same.rows())));
     assert!(home.run("submit --shards 1 -- --partition=absent").err.contains("invalid partition"));
 }
+
+#[test]
+fn the_explorer_submits_cancels_and_merges() {
+    let home = Home::new();
+    home.write("f.c", SUM);
+    home.run(&format!("check f.c --save --dir other {ANY}"));
+    home.write("bin/.keep", "");
+    home.script("bin/sbatch", "printf '%s\\n' \"$@\" > asked; echo 7");
+    home.script("bin/squeue", "[ -e cancelled ] && echo '1 CANCELLED' || echo '1 PENDING'");
+    home.script("bin/scancel", "echo \"$@\" > cancelled");
+    let mut terminal = Terminal::start(&home, "--no-triage --suspect 'cc -Os' --reference 'cc -Os'", (120, 30));
+    terminal
+        .see("running")
+        .press(" ")
+        .see("paused")
+        .press("Cj\r")
+        .see("Shards")
+        .press("\x151 5s -- -p short\r")
+        .see("1/1 task pending");
+    let asked = std::fs::read_to_string(home.path("asked")).unwrap();
+    assert!(asked.contains("-p\nshort\n") && !asked.contains("\n--\n"), "{asked}");
+    terminal.press("Cjj\r").see("job 7").press("y").see("each task saves");
+    assert!(std::fs::read_to_string(home.path("cancelled")).unwrap().contains('7'));
+    terminal.press("Cjjj\r").see("Workspaces to merge").press("~/other\r").see("O0>Os");
+    assert_eq!(terminal.press("q").end(), 0);
+}

@@ -138,7 +138,9 @@ fn init_writes_a_config_that_works_and_never_overwrites() {
     assert!(home.run("completions bash").out.contains("--suspect"));
     let man = home.run("man").out;
     assert!(
-        [".TH bloathound 1", ".SS reduce", r"\-\-suspect", ".SH EXIT STATUS"].iter().all(|part| man.contains(part))
+        [".TH bloathound 1", ".SS reduce", r"<FILE> [\-\- <CONTEXT>...]", r"\-\-suspect", ".SH EXIT STATUS"]
+            .iter()
+            .all(|part| man.contains(part))
             && !man.contains("janitor")
     );
 }

@@ -80,3 +80,15 @@ fn it_names_good_and_bad_versions_and_links_both_builds() {
     report(&home, "f.c --validate --suspect 'gcc-12 -O2' --reference 'clang-22 -O2'");
     assert_eq!([None, Some("clang-22")].map(|suspect| reproduce(&home, suspect)), [1, 0]);
 }
+
+#[test]
+fn two_builds_of_one_version_are_named_by_their_commands() {
+    let home = Home::new();
+    home.write("f.c", crate::check::SUM);
+    let saved = home.json(&format!("check f.c --save --kind version {}", crate::check::ANY)).last();
+    let text = home.run(&format!("report {} --no-triage --format plain", saved["id"].as_str().unwrap())).out;
+    assert!(
+        text.contains("'cc -O0' gives more code than 'cc -Os'") && !text.contains("since") && !text.contains("good"),
+        "{text}"
+    );
+}

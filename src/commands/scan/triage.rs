@@ -94,7 +94,7 @@ impl Hound {
             }
         }
         for (done, best) in causes.iter().enumerate() {
-            watched.lab.control.report(format!("reducing {} of {} causes", done + 1, causes.len()));
+            watched.lab.control.report(format!("reducing cause {} of {}", done + 1, causes.len()));
             let best = cache.store().finding(best)?;
             match self.reduce(&best, None, &|_| {}) {
                 Err(error) if !error.is::<Unfit>() && !error.is::<crate::commands::Untrusted>() => return Err(error),

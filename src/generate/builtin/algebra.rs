@@ -1,7 +1,7 @@
 //! Expressions and branches that repeat their parts, which is what simplifiers look for.
 
 use super::value::{Expr, INT, U32, U64};
-use super::writer::Writer;
+use super::writer::{Role, Writer};
 
 const ARITHMETIC: &[&str] = &["+", "-", "*", "&", "|", "^"];
 const RELATIONS: &[&str] = &["<", ">", "<=", ">=", "==", "!="];
@@ -17,15 +17,26 @@ impl Step {
 
 impl Writer {
     pub fn step(&mut self) -> Step {
-        match self.pick(&["+", "-", "*", "*", "&", "|", "^", "<<", ">>", "/", "%"]) {
+        let operator = self.pick(&["+", "-", "*", "*", "&", "|", "^", "<<", ">>", "/", "%"]);
+        self.step_by(operator)
+    }
+
+    fn step_by(&mut self, operator: &'static str) -> Step {
+        match operator {
             shift @ ("<<" | ">>") => Step(shift, self.pick(&[1, 2, 3, 4, 7, 8, 16, 24, 31])),
             operator => Step(operator, self.pick(&[1, 2, 2, 3, 4, 4, 5, 7, 8, 10, 16, 255, 256])),
         }
     }
 
-    pub fn identity(&mut self, depth: u32) -> Expr {
+    pub fn identity(&mut self, _: u32) -> Expr {
         let a = self.read(false);
-        let b = self.operand(0, &a).cast(a.ty.promoted());
+        let b = match self.frame.role == Role::Entry && self.chance(50) {
+            true => {
+                let twin = self.scalar_parameter(a.ty);
+                self.scalar_in(&twin)
+            }
+            false => self.operand(0, &a).cast(a.ty.promoted()),
+        };
         let (one, other) = (self.step(), self.step());
         let [first, second, third] = [(); 3].map(|()| self.pick(ARITHMETIC));
         let relation = self.pick(RELATIONS);
@@ -46,7 +57,12 @@ impl Writer {
                 .binary(self.pick(&["&&", "||", "&", "|"]), a.binary("<", b)),
             _ => a.cast(U32).cast(U64).binary(first, b.cast(U32)).binary(">>", Expr::number(self.pick(&[1, 31, 32]))),
         };
-        if depth > 0 || self.chance(40) { self.step().of(value) } else { value }
+        // The same operator again invites a compiler to fold the two constants.
+        match self.between(0..=3) {
+            0 | 1 => self.step_by(one.0).of(value),
+            2 => self.step().of(value),
+            _ => value,
+        }
     }
 
     /// Two arms that differ in little, so that their code could be shared.

@@ -3,7 +3,7 @@
 use super::feature::Feature;
 use super::places::{Shape, Var};
 use super::value::{Expr, INT};
-use super::writer::Writer;
+use super::writer::{Role, Writer};
 
 impl Writer {
     /// `if (test) fail();`, which is defined whether or not the test ever holds.
@@ -19,8 +19,14 @@ impl Writer {
     }
 
     pub fn check(&mut self) {
-        let forms: [fn(&mut Self); 5] =
-            [Self::check_range, Self::check_range, Self::check_implied, Self::check_kept, Self::check_result];
+        let forms: [fn(&mut Self); 6] = [
+            Self::check_range,
+            Self::check_range,
+            Self::check_implied,
+            Self::check_kept,
+            Self::check_result,
+            Self::check_arguments,
+        ];
         self.pick(&forms)(self);
     }
 
@@ -82,6 +88,34 @@ impl Writer {
         }
         self.set_unread(&place.to_string(), false);
         self.fail_if(&place.binary("!=", known));
+    }
+
+    /// A static function tests its parameter, and each call passes a constant.
+    fn check_arguments(&mut self) {
+        if self.frame.role != Role::Entry {
+            return self.check_range();
+        }
+        let (name, ty) = (self.name(&["verify", "require"]), self.integer());
+        let shape = if self.wants(Feature::Structs, 70) { self.record_shape() } else { ty.into() };
+        self.function_of(&name, Role::Procedure, None, |writer| {
+            let given = writer.parameter(&["a"], shape.clone(), false);
+            let value = writer.scalar_in(&given);
+            let mut value = if value.ty.is_float() { value.binary(">", Expr::number(1)) } else { value };
+            for _ in 0..writer.between(1..=3) {
+                value = if writer.chance(40) { value.cast(writer.integer()) } else { writer.step().of(value) };
+            }
+            let test = value.binary(writer.pick(&["==", "==", ">", "<"]), writer.constant());
+            writer.fail_if(&test);
+        });
+        for _ in 0..self.between(2..=3) {
+            let kind = if matches!(shape, Shape::Record(_)) {
+                format!("({})", self.declare(&shape, "").trim_end())
+            } else {
+                String::new()
+            };
+            let known = self.initialiser(&shape, true);
+            self.line(format!("{name}({kind}{known});"));
+        }
     }
 
     /// Whatever a statement has left behind.

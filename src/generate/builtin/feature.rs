@@ -99,11 +99,11 @@ pub enum Feature {
 
 /// These tell a compiler more: a trip count, a value, that two arrays are apart, that accesses are
 /// neighbours. A build that makes no use of what it knows is where gaps come from, so each program has a few.
-const TELLING: [Feature; 14] = {
+const TELLING: [Feature; 15] = {
     use Feature::*;
     [
         Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors, Tables, Helpers,
-        Converge, Closed, Checks,
+        Converge, Closed, Checks, Identities,
     ]
 };
 

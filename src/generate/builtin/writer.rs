@@ -173,8 +173,18 @@ impl Writer {
     /// Writes a whole function, apart from the one that is under way.
     pub fn function(&mut self, name: &str, role: Role, statements: u32) -> Callee {
         let result = self.result_for(role, statements);
+        self.function_of(name, role, result, |writer| writer.statements(statements))
+    }
+
+    pub fn function_of(
+        &mut self,
+        name: &str,
+        role: Role,
+        result: Option<Shape>,
+        body: impl FnOnce(&mut Self),
+    ) -> Callee {
         let outer = std::mem::replace(&mut self.frame, Frame { role, result, ..Frame::default() });
-        self.statements(statements);
+        body(self);
         self.finish_function();
         let frame = std::mem::replace(&mut self.frame, outer);
         let callee = Callee { name: name.to_owned(), role, parameters: frame.parameters, result: frame.result };

@@ -23,6 +23,9 @@ pub fn title(finding: &Finding) -> String {
         _ if judgement.verdict == Verdict::WrongCode => {
             format!("{} and {} give different output", at(suspect), at(reference))
         }
+        (_, Kind::Version) if suspect.compiler.version == reference.compiler.version => {
+            format!("{}: '{}' gives more code than '{}' ({sizes})", name(suspect), suspect.build, reference.build)
+        }
         (_, Kind::Version) => {
             let older = if name(suspect) == name(reference) {
                 reference.compiler.version().to_owned()

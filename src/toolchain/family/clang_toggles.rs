@@ -8,7 +8,6 @@ use regex::Regex;
 
 use super::Ask;
 use super::toggle::{Sort, Toggle, pattern, shared_name};
-use crate::domain::{Build, Parting};
 
 static BARRED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -165,37 +164,4 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
         );
     }
     Ok(toggles)
-}
-
-pub const PRINT_CHANGES: [&str; 4] = ["-mllvm", "-print-changed=quiet", "-mllvm", "-print-module-scope"];
-
-/// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes.
-pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
-    let [ours, theirs] = printed.map(|text| {
-        let dump = |dump: &str| {
-            let (head, body) = dump.split_once('\n')?;
-            let code: Vec<&str> = body
-                .lines()
-                .filter(|line| {
-                    ["  ", "define ", "}", "@"].iter().any(|start| line.starts_with(start)) || line.contains("; preds")
-                })
-                .collect();
-            Some((head.trim_end_matches(" ***").to_owned(), code.join("\n")))
-        };
-        let mut dumps: Vec<(String, String)> = text.split("*** IR Dump After ").skip(1).filter_map(dump).collect();
-        dumps.dedup_by_key(|(_, code)| code.lines().count());
-        dumps
-    });
-    let lines = |dumps: &[(String, String)], at: usize| dumps.get(at).map(|(_, code)| code.lines().count());
-    let at = (1..ours.len().max(theirs.len())).find(|&at| lines(&ours, at) != lines(&theirs, at))?;
-    // The build that got further from where both were made the change that matters.
-    let moved = |dumps: &[(String, String)]| {
-        lines(dumps, at).zip(lines(dumps, at - 1)).map(|(after, before)| after.abs_diff(before))
-    };
-    let (build, dumps) = if moved(&ours) >= moved(&theirs) { (builds[0], &ours) } else { (builds[1], &theirs) };
-    Some(Parting {
-        pass: format!("{}, under `{build}`", dumps.get(at)?.0),
-        before: dumps[at - 1].1.clone(),
-        after: dumps[at].1.clone(),
-    })
 }

@@ -1,6 +1,7 @@
 //! All that is particular to a compiler family.
 
 mod clang;
+mod clang_parting;
 mod clang_toggles;
 mod gcc;
 mod gcc_toggles;
@@ -12,7 +13,7 @@ mod toggle;
 
 use anyhow::Result;
 
-pub(super) use clang_toggles::{PRINT_CHANGES, parting};
+pub(super) use clang_parting::{PRINT_CHANGES, parting};
 pub use public::{explorer_id, tracker};
 pub use toggle::{Sort, Toggle};
 

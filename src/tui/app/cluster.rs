@@ -7,6 +7,7 @@ use super::{App, Dialog, Slot};
 use crate::campaign::Until;
 use crate::commands::{Hound, Submit, TaskState};
 use crate::domain::{JobId, Problem, counted};
+use crate::toolchain::with_home;
 
 const TITLE: &str = "Tasks";
 const GATHER_EVERY: Duration = Duration::from_secs(10);
@@ -18,13 +19,21 @@ pub struct Cluster {
     running: Vec<JobId>,
     gathered_at: Option<Instant>,
     complaint: String,
+    /// The latest answer to `submit`.
+    typed: Option<String>,
 }
 
 impl Cluster {
     /// For the header.
     pub fn words(&self) -> Option<String> {
         let running = self.tasks.iter().filter(|task| task.state == "running").count();
-        (!self.tasks.is_empty()).then(|| format!("{running}/{} running", counted(self.tasks.len() as u64, "task")))
+        let all = counted(self.tasks.len() as u64, "task");
+        match self.tasks.iter().filter(|task| !task.has_ended()).count() {
+            _ if self.tasks.is_empty() => None,
+            0 => Some(format!("{all} ended")),
+            waiting if running == 0 => Some(format!("{waiting}/{all} pending")),
+            _ => Some(format!("{running}/{all} running")),
+        }
     }
 
     fn lines(&self) -> Vec<String> {
@@ -82,8 +91,9 @@ impl App {
     fn ask_submit(&mut self) {
         self.prompt(
             "Shards, the time for each, and options for sbatch",
-            "8 1h --cpus-per-task=4".to_owned(),
+            self.cluster.typed.clone().unwrap_or_else(|| "8 1h --cpus-per-task=4".to_owned()),
             |app, typed| {
+                app.cluster.typed = Some(typed.clone());
                 let read = |words: Vec<String>| {
                     let ([shards, time], options) = words.split_first_chunk()?;
                     let until = Until { time: Some(crate::config::duration(time).ok()?), programs: None };
@@ -92,7 +102,7 @@ impl App {
                         until,
                         every: Submit::EVERY,
                         job_dir: None,
-                        options: options.to_vec(),
+                        options: options.strip_prefix(&["--".to_owned()]).unwrap_or(options).to_vec(),
                     })
                 };
                 let Some(submit) = shlex::split(&typed).and_then(read) else {
@@ -121,7 +131,7 @@ impl App {
     fn ask_merge(&mut self) {
         self.prompt("Workspaces to merge, or none for this one's own shards", String::new(), |app, typed| {
             let Some(words) = shlex::split(&typed) else { return app.refuse("that has an open quote") };
-            let inputs: Vec<PathBuf> = words.into_iter().map(PathBuf::from).collect();
+            let inputs: Vec<PathBuf> = words.iter().map(|word| with_home(word)).collect();
             app.spawn(
                 Slot::Act,
                 "merging",

@@ -143,7 +143,7 @@ impl App {
         self.follow_selection();
     }
 
-    fn mark_seen(&mut self) {
+    pub(super) fn mark_seen(&mut self) {
         let selected = self.inbox.shown.get(self.inbox.scroll.cursor).map(|&at| &mut self.inbox.causes[at]);
         if let Some(cause) = selected.filter(|cause| cause.is_new) {
             cause.is_new = false;

@@ -88,6 +88,12 @@ impl App {
     pub fn act(&mut self, action: Action) {
         self.last_input = Some(Instant::now());
         self.notice = None;
+        if matches!(
+            action,
+            Action::Explain | Action::Reduce | Action::Report | Action::Mutate | Action::Edit | Action::Rerun
+        ) {
+            self.mark_seen();
+        }
         match action {
             Action::Quit => self.effects.push_back(Effect::Leave(Left::Quit)),
             Action::Help => self.help(),

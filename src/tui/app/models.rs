@@ -51,7 +51,7 @@ impl App {
                     let corpus = if folder.is_empty() {
                         hound.corpus_of_chains(&output)
                     } else {
-                        hound.corpus(folder.as_ref(), &output)
+                        hound.corpus(&crate::toolchain::with_home(&folder), &output)
                     }?;
                     Ok(corpus
                         .dropped

@@ -116,7 +116,13 @@ impl App {
             Slot::Act,
             "writing reports",
             |hound| hound.report_all(None),
-            |app, (index, count)| app.say(format!("wrote {}, of {}", index.display(), counted(count as u64, "report"))),
+            |app, (index, count, unreduced)| {
+                app.say(format!(
+                    "wrote {}, of {}; not reduced: {unreduced}",
+                    index.display(),
+                    counted(count as u64, "report")
+                ))
+            },
         );
     }
 

@@ -28,7 +28,10 @@ impl App {
 
     fn ask_path(&mut self) {
         self.prompt("A compile_commands.json, a folder or a file", self.scanned.typed.clone(), |app, typed| {
-            let scan = Scan { paths: vec![if typed.is_empty() { "." } else { &typed }.into()], ..Scan::default() };
+            let scan = Scan {
+                paths: vec![crate::toolchain::with_home(if typed.is_empty() { "." } else { &typed })],
+                ..Scan::default()
+            };
             app.scanned.typed = typed;
             app.spawn(
                 Slot::Scan,

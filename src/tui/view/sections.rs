@@ -58,7 +58,8 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
         );
         let bar = match row.judged {
             true => text::bar(row.growth().unsigned_abs() as f64 / largest as f64, bars),
-            false => if row.depth == 0 && bars >= 10 { "not judged" } else { "" }.to_owned(),
+            false if row.depth > 0 => String::new(),
+            false => if bars >= 10 { "not judged" } else { "n/j" }.to_owned(),
         };
         Line::from(vec![
             span(

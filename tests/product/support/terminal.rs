@@ -27,6 +27,7 @@ impl Terminal {
         home.env().into_iter().for_each(|(name, value)| command.env(name, value));
         command.env("TERM", "xterm-256color");
         command.env("VISUAL", "./editor");
+        command.env("PATH", format!("{}:{}", home.path("bin").display(), std::env::var("PATH").unwrap()));
         let child = pair.slave.spawn_command(command).unwrap();
         let shared = Arc::new((
             Mutex::new((vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0), Vec::new())),

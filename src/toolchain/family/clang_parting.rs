@@ -1,0 +1,83 @@
+//! Where two builds of clang part, from the changes that each pass makes.
+
+use crate::domain::{Build, Parting};
+
+pub const PRINT_CHANGES: [&str; 4] = ["-mllvm", "-print-changed", "-mllvm", "-print-module-scope"];
+
+/// A pass that changed the number of lines. Other changes, such as new attributes, would only be noise.
+struct Change {
+    pass: String,
+    before: String,
+    after: String,
+    /// Whether it is the step from IR to machine code, of which a diff says nothing.
+    is_selection: bool,
+}
+
+impl Change {
+    fn moved(&self) -> Option<usize> {
+        (!self.is_selection).then(|| self.before.lines().count().abs_diff(self.after.lines().count()))
+    }
+}
+
+fn changes(printed: &str) -> Vec<Change> {
+    let (mut changes, mut before, mut was_machine, mut unseen) = (Vec::new(), String::new(), false, None);
+    for (head, body) in printed.split("*** IR ").skip(1).filter_map(|part| part.split_once(" ***")) {
+        // A pass that deletes its loop gets no dump, so its work shows in the next one.
+        if let Some(pass) = head.strip_prefix("Pass ").and_then(|rest| rest.strip_suffix(" invalidated")) {
+            unseen = unseen.or(Some(pass).filter(|pass| !pass.starts_with("PassManager")));
+        }
+        let is_code = |line: &&str| {
+            ["  ", "define ", "}", "@"].iter().any(|start| line.starts_with(start)) || line.contains("; preds")
+        };
+        let after = body.lines().filter(is_code).collect::<Vec<_>>().join("\n");
+        if after.is_empty() {
+            continue;
+        }
+        let (pass, is_machine) =
+            (unseen.take().or(head.strip_prefix("Dump After ")), body.contains("# Machine code for"));
+        let is_selection = is_machine && !std::mem::replace(&mut was_machine, true);
+        if let Some(pass) = pass.filter(|_| before.lines().count() != after.lines().count()) {
+            changes.push(Change { pass: pass.to_owned(), before, after: after.clone(), is_selection });
+        }
+        before = after;
+    }
+    changes
+}
+
+/// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes.
+pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
+    let [ours, theirs] = printed.map(changes);
+    let lines = |changes: &[Change], at: usize| changes.get(at).map(|change| change.after.lines().count());
+    let at = (0..ours.len().max(theirs.len())).find(|&at| lines(&ours, at) != lines(&theirs, at))?;
+    // The build that got further from where both were made the change that matters.
+    let moved = |(build, changes): (_, Vec<Change>)| {
+        changes.into_iter().nth(at).and_then(|change| Some((change.moved()?, build, change)))
+    };
+    let (_, build, change) =
+        [(builds[1], theirs), (builds[0], ours)].into_iter().filter_map(moved).max_by_key(|(moved, ..)| *moved)?;
+    Some(Parting { pass: format!("{}, under `{build}`", change.pass), before: change.before, after: change.after })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_that_deletes_its_loop_is_named_and_instruction_selection_is_not() {
+        let start =
+            "*** IR Dump At Start ***\n  a\n  b\n  c\n*** IR Dump After LICMPass on f omitted because no change ***\n";
+        let machine = "*** IR Dump After isel on f ***\n# Machine code for f\n  1\n  2\n  3\n  4\n  5\n  6\n  7\n";
+        let unrolled = "*** IR Pass LoopFullUnrollPass invalidated ***\n*** IR Pass PassManager<Loop> invalidated ***\n*** IR Dump After GVNPass on f ***\n  a\n";
+        let [plain, toggled] = ["cc", "cc -x"].map(|text| Build::parse(text).unwrap());
+        let found = parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{unrolled}{machine}")])
+            .unwrap();
+        assert_eq!(
+            [found.pass, found.before, found.after],
+            ["LoopFullUnrollPass, under `cc -x`", "  a\n  b\n  c", "  a"]
+        );
+        assert_eq!(
+            parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{machine}  8\n")]),
+            None
+        );
+    }
+}
