@@ -1,7 +1,8 @@
 use std::sync::Mutex;
 
-use crate::domain::locked;
 use serde::{Deserialize, Serialize};
+
+use crate::domain::locked;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]

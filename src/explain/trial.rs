@@ -9,7 +9,7 @@ use crate::domain::{Alternative, Culprit, Finding, Kind, Measurement, Program, S
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
-use crate::toolchain::family::{Sort, Toggle};
+use crate::toolchain::family::{self, Sort, Toggle};
 use crate::validate::{Behaviour, Host, Rig};
 
 /// On a gap of 2 bytes, an unrelated flag can save one.
@@ -157,16 +157,18 @@ impl<'a> Trial<'a> {
         if *side == Side::Reference || kind == Kind::Cross {
             return Ok(true);
         }
-        // An older release may lack the option.
-        let (Some((suspect, reference)), Some(toggled)) =
-            (judgement.sizes(), self.compile(Side::Reference, flags)?.size(&self.lab.measure))
-        else {
-            return Ok(true);
-        };
+        let (suspect, reference) = judgement.sizes().unwrap_or_default();
+        let toggled = self.compile(Side::Reference, flags)?.size(&self.lab.measure);
         let is_off = self.lab.toggle(&judgement.suspect.build, flags)?.is_some_and(|toggle| toggle.is_off);
-        // Switching on what the older release did not do either can't say what it did better.
-        let is_new_to_both = kind == Kind::Version && !is_off && toggled != reference;
-        Ok(!is_new_to_both && closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference))
+        // Switching something on explains a regression only if the older release did it unasked.
+        if kind == Kind::Version && !is_off {
+            let listed = self.lab.toggle(&judgement.reference.build, flags)?;
+            let was_off =
+                listed.is_some_and(|toggle| family::shows_it_is_off(judgement.reference.compiler.family, &toggle));
+            return Ok(toggled == Some(reference) && !was_off);
+        }
+        // An older release may lack the option.
+        Ok(toggled.is_none_or(|toggled| closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference)))
     }
 
     /// Whether a toggle gives the suspect the reference's very code.

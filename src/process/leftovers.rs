@@ -10,9 +10,10 @@ use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::{Mutex, MutexGuard};
 
-use crate::domain::locked;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
+
+use crate::domain::locked;
 
 /// Groups sort first, so that nothing still writes to a folder when it is removed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

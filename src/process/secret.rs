@@ -1,9 +1,10 @@
 //! Keys, which come from the environment and go into no child's.
 
-use crate::domain::locked;
 use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::Mutex;
+
+use crate::domain::locked;
 
 static WITHHELD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 

@@ -233,6 +233,11 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
     let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
     let trial = Trial::new(&lab, &host, &finding, None);
     assert!(!trial.is_sound(&trial.weigh(Side::Suspect, &toggle).unwrap().unwrap()).unwrap());
+    // Neither release does this at -Os, so it is no culprit even where it saves only the newer one.
+    let clones = lab.toggle(&finding.judgement.suspect.build, &["-fipa-cp-clone".to_owned()]).unwrap().unwrap();
+    let culprit = Culprit { name: clones.name, side: Side::Suspect, flags: clones.flags };
+    let claim = bloathound::domain::Alternative { culprit, strength: bloathound::domain::Strength::WinsBack, size: 0 };
+    assert!(!trial.is_sound(&claim).unwrap());
     let explained = bloathound::explain::explain(&trial, &[], None, bloathound::explain::Effort::Search).unwrap();
     assert_eq!(explained.culprit().unwrap().name, "push-args");
 }

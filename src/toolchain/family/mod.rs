@@ -137,6 +137,11 @@ pub(super) fn toggles(compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
     }
 }
 
+/// Whether a build that lists this toggle is known not to do what it switches on. Only gcc prints that for each level.
+pub fn shows_it_is_off(family: Family, toggle: &Toggle) -> bool {
+    family == Family::Gcc && !toggle.is_off && !matches!(toggle.sort, Sort::Lowered | Sort::Raised)
+}
+
 /// The levels that ask for small code, the one that its users choose first.
 pub fn size_levels(family: Family) -> &'static [&'static str] {
     match family {

@@ -113,18 +113,18 @@ fn declared_by(node: Node<'_>) -> Vec<(Node<'_>, Role)> {
 /// Short names in the order of the source, so that two programs of one form end as one text.
 pub fn rename(source: &Source, names: &Names) -> Vec<Patch> {
     // The driver and the compilers read something into these.
+    let is_parameter =
+        |mention: &Mention| mention.node.parent().is_some_and(|parent| parent.kind() == "parameter_declaration");
     let is_fixed = |name: &str| {
-        ["main", "i", "j", "k"].contains(&name) || driver::COUNTS.contains(&name) || is_library_function(name)
+        ["main", "i", "j", "k"].contains(&name)
+            || is_library_function(name)
+            || (driver::COUNTS.contains(&name) && names.mentions(name).iter().any(is_parameter))
     };
     let mut seen = HashSet::new();
     let own: Vec<&Mention> = names
         .declarations
         .iter()
-        .filter(|declared| declared.node.kind() != "primitive_type")
-        .filter(|declared| {
-            !is_fixed(declared.name)
-                || names.mentions(declared.name).iter().all(|one| one.node.kind() == "field_identifier")
-        })
+        .filter(|declared| declared.node.kind() != "primitive_type" && !is_fixed(declared.name))
         .filter(|declared| seen.insert(declared.name))
         .collect();
     let (mut taken, mut edits) = (HashSet::new(), Vec::new());
