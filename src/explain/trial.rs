@@ -160,12 +160,14 @@ impl<'a> Trial<'a> {
         let (suspect, reference) = judgement.sizes().unwrap_or_default();
         let toggled = self.compile(Side::Reference, flags)?.size(&self.lab.measure);
         let is_off = self.lab.toggle(&judgement.suspect.build, flags)?.is_some_and(|toggle| toggle.is_off);
-        // Switching something on explains a regression only if the older release did it unasked.
+        // Switching on what the older release lacks, or has off too, can't say what that did better.
         if kind == Kind::Version && !is_off {
             let listed = self.lab.toggle(&judgement.reference.build, flags)?;
             let was_off =
                 listed.is_some_and(|toggle| family::shows_it_is_off(judgement.reference.compiler.family, &toggle));
-            return Ok(toggled == Some(reference) && !was_off);
+            if was_off || toggled.is_none() {
+                return Ok(false);
+            }
         }
         // An older release may lack the option.
         Ok(toggled.is_none_or(|toggled| closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference)))

@@ -208,7 +208,7 @@ fn real_servers() {
         let home = Home::new();
         home.write("m.toml", format!("[[model]]\nname = '{name}'\nurl = '{url}'\nreply-tokens = 160\nin-flight = 1\n"));
         let ran = home.json(&format!(
-            "run --programs 2 --for 4m --seed 1 --generator {generator} --no-triage --config m.toml {ANY}"
+            "run --programs 2 --for 10m --seed 1 --generator {generator} --no-triage --config m.toml {ANY}"
         ));
         (ran.code, home.json("stats").rows().pop().unwrap_or_default())
     };

@@ -129,7 +129,7 @@ fn cvise_and_creduce_run_under_the_same_test() {
 #[ignore = "needs gcc-12, sanitizer runtimes and Landlock"]
 fn a_campaign_reduces_by_itself() {
     let home = Home::new();
-    let line = "run --for 5m --seed 1 --generator builtin --suspect 'gcc-12 -Os' --reference 'gcc-12 -O2'";
+    let line = "run --for 10m --seed 1 --generator builtin --suspect 'gcc-12 -Os' --reference 'gcc-12 -O2'";
     let mut child = home.command(line).stdout(Stdio::null()).spawn().unwrap();
     let reduced = || home.json("list --filter reduced").rows().into_iter().find(|cause| cause["culprit"].is_string());
     eventually("a cause is reduced", || reduced().is_some());

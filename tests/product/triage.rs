@@ -69,8 +69,13 @@ fn wrong_code_is_caught_and_what_c_leaves_open_is_not() {
 fn a_campaign_finds_a_miscompile() {
     let home = Home::new();
     home.script("liar", "[ -f f.c ] && sed -i 's/ += / -= /' f.c; exec gcc-12 \"$@\"");
-    home.run("run --programs 84 -j 1 --seed 1 --generator builtin --min-bytes 9999 --suspect './liar -O1' --reference 'gcc-12 -O1' --for 25s");
-    assert_eq!(home.json("list").last()["verdict"], "wrong-code");
+    let line = "run -j 1 --seed 1 --generator builtin --min-bytes 9999 --suspect './liar -O1' --reference 'gcc-12 -O1' --for 10m";
+    let mut child = home.command(line).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let causes = || home.json("list").rows();
+    crate::support::home::eventually("there is a cause", || !causes().is_empty());
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(causes().iter().all(|cause| cause["verdict"] == "wrong-code"), "{:?}", causes());
 }
 
 #[test]

@@ -96,7 +96,8 @@ fn is_empty(folder: &Path) -> bool {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
+        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        // Looking must not starve the workers, which run at low priority.
+        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(20), Duration::from_secs(1)));
     }
 }

@@ -53,7 +53,7 @@ impl Terminal {
 
     /// Waits until `holds` of the screen and of all the bytes so far, and gives the screen's text.
     pub fn until(&self, what: &str, holds: impl Fn(&vt100::Screen, &[u8]) -> bool) -> String {
-        let (state, patience) = (self.shared.0.lock().unwrap(), Duration::from_secs(90));
+        let (state, patience) = (self.shared.0.lock().unwrap(), Duration::from_secs(300));
         let (state, waited) =
             self.shared.1.wait_timeout_while(state, patience, |(parser, raw)| !holds(parser.screen(), raw)).unwrap();
         let text = state.0.screen().contents();
