@@ -110,14 +110,19 @@ impl Job<'_> {
         Ok(true)
     }
 
-    /// The culprit that was kept gives way only to one that the fixed rule puts first and that explains the start too.
+    /// The culprit that was kept gives way only to one that the fixed rule puts first and that explains the start too,
+    /// or to one half of itself.
     fn explain_again(&self, result: &mut Step, start: &mut Step) -> Result<()> {
         let kept = result.finding.closer().cloned();
         let mut again = result.finding.clone();
         let known: Vec<Culprit> = kept.iter().map(|kept| kept.culprit.clone()).collect();
         again.explanation = Some(explain::explain(&self.trial(result), &known, None, Effort::Again)?);
         let is_other = again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
-        let gives_way = is_other && self.pass_back(&again, start)?;
+        let is_half_of_kept = again
+            .culprit()
+            .zip(kept.as_ref())
+            .is_some_and(|(now, kept)| kept.culprit.name.split('+').any(|half| half == now.name));
+        let gives_way = is_other && (self.pass_back(&again, start)? || is_half_of_kept);
         let mut explanation = again.explanation.unwrap_or_default();
         if let Some(kept) = kept.filter(|_| is_other && !gives_way)
             && self.trial(result).is_sound(&kept)?

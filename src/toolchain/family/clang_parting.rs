@@ -7,6 +7,8 @@ pub const PRINT_CHANGES: [&str; 4] = ["-mllvm", "-print-changed", "-mllvm", "-pr
 /// A pass that changed the number of lines. Other changes, such as new attributes, would only be noise.
 struct Change {
     pass: String,
+    /// How many passes ran before it.
+    place: usize,
     before: String,
     after: String,
     /// Whether it is the step from IR to machine code, of which a diff says nothing.
@@ -21,7 +23,8 @@ impl Change {
 
 fn changes(printed: &str) -> Vec<Change> {
     let (mut changes, mut before, mut was_machine, mut unseen) = (Vec::new(), String::new(), false, None);
-    for (head, body) in printed.split("*** IR ").skip(1).filter_map(|part| part.split_once(" ***")) {
+    for (place, (head, body)) in printed.split("*** IR ").skip(1).filter_map(|part| part.split_once(" ***")).enumerate()
+    {
         // A pass that deletes its loop gets no dump, so its work shows in the next one.
         if let Some(pass) = head.strip_prefix("Pass ").and_then(|rest| rest.strip_suffix(" invalidated")) {
             unseen = unseen.or(Some(pass).filter(|pass| !pass.starts_with("PassManager")));
@@ -37,7 +40,7 @@ fn changes(printed: &str) -> Vec<Change> {
             (unseen.take().or(head.strip_prefix("Dump After ")), body.contains("# Machine code for"));
         let is_selection = is_machine && !std::mem::replace(&mut was_machine, true);
         if let Some(pass) = pass.filter(|_| before.lines().count() != after.lines().count()) {
-            changes.push(Change { pass: pass.to_owned(), before, after: after.clone(), is_selection });
+            changes.push(Change { pass: pass.to_owned(), place, before, after: after.clone(), is_selection });
         }
         before = after;
     }
@@ -49,12 +52,15 @@ pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
     let [ours, theirs] = printed.map(changes);
     let lines = |changes: &[Change], at: usize| changes.get(at).map(|change| change.after.lines().count());
     let at = (0..ours.len().max(theirs.len())).find(|&at| lines(&ours, at) != lines(&theirs, at))?;
-    // The build that got further from where both were made the change that matters.
+    // Of two passes, the earlier matters. Of one, the build in which it did more.
+    let is_one_pass = ours.get(at).map(|change| &change.pass) == theirs.get(at).map(|change| &change.pass);
     let moved = |(build, changes): (_, Vec<Change>)| {
         changes.into_iter().nth(at).and_then(|change| Some((change.moved()?, build, change)))
     };
-    let (_, build, change) =
-        [(builds[1], theirs), (builds[0], ours)].into_iter().filter_map(moved).max_by_key(|(moved, ..)| *moved)?;
+    let (_, build, change) = [(builds[1], theirs), (builds[0], ours)]
+        .into_iter()
+        .filter_map(moved)
+        .max_by_key(|(moved, _, change)| (std::cmp::Reverse(if is_one_pass { 0 } else { change.place }), *moved))?;
     Some(Parting { pass: format!("{}, under `{build}`", change.pass), before: change.before, after: change.after })
 }
 
@@ -79,5 +85,13 @@ mod tests {
             parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{machine}  8\n")]),
             None
         );
+
+        let (folded, idle) = (
+            "*** IR Dump After CFG on f ***\n  a\n  b\n",
+            "*** IR Dump After CFG on f omitted because no change ***\n",
+        );
+        let sroa = |code| format!("*** IR Dump After SROA on f ***\n{code}");
+        let printed = [format!("{start}{folded}{}", sroa("  b\n")), format!("{start}{idle}{}", sroa("  c\n"))];
+        assert_eq!(parting([&plain, &toggled], [&printed[0], &printed[1]]).unwrap().pass, "CFG on f, under `cc`");
     }
 }

@@ -55,6 +55,7 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"^(enable-)?gvn$|^gvn-|^enable-(load-)?pre$", "gvn"),
         (r"indvars|replexitval|lftr", "indvars"),
         (r"tail-?dup", "tail-duplicate"),
+        (r"^simplifycfg-branch-fold|^bonus-inst", "simplifycfg-branch-fold"),
         (r"branch-fold|tail-merge", "branch-folder"),
         (r"block-placement", "block-placement"),
         (r"jump-threading", "jump-threading"),
