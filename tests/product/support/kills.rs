@@ -47,7 +47,8 @@ pub fn survive(kills: u32) -> ([u32; 3], usize) {
     let started = Instant::now();
     let mut announced: BTreeSet<String> =
         found(home.json(&format!("{search} --programs 24 --no-triage")).rows()).collect();
-    let (searching, mut merging, mut merged) = (started.elapsed(), Duration::from_millis(100), BTreeSet::new());
+    let (searching, mut merging, mut merged) =
+        (started.elapsed().min(Duration::from_secs(1)), Duration::from_millis(100), BTreeSet::new());
     while hits.iter().sum::<u32>() < kills {
         let stage = (0..3).min_by_key(|&stage| hits[stage]).unwrap();
         let (line, longest) = match stage {

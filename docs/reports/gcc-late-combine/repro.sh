@@ -6,20 +6,20 @@ here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d) || exit 125
 trap 'rm -rf "$work"' EXIT
 absolute() { case $1 in /*) printf %s "$1" ;; */*) printf %s "$PWD/$1" ;; *) printf %s "$1" ;; esac; }
 
-[ -n "$SUSPECT" ] || SUSPECT=clang-23
-[ -n "$REFERENCE" ] || REFERENCE=clang-19
+[ -n "$SUSPECT" ] || SUSPECT=gcc-16
+[ -n "$REFERENCE" ] || REFERENCE=gcc-14
 SUSPECT=$(absolute "$SUSPECT") REFERENCE=$(absolute "$REFERENCE")
 suspect() (
   cp -R "$here/src" "$work/suspect" && cd "$work/suspect" || exit 126
-  "$SUSPECT" -Oz -c f.c -o out.o
+  "$SUSPECT" -Os -c f.c -o out.o
 )
 reference() (
   cp -R "$here/src" "$work/reference" && cd "$work/reference" || exit 126
-  "$REFERENCE" -Oz -c f.c -o out.o
+  "$REFERENCE" -Os -c f.c -o out.o
 )
 
 # The fault is there while half of the reported gap is.
-least=11 judged='code rodata data'
+least=4 judged='code rodata data'
 command -v readelf >/dev/null || exit 125
 size_of() {
   readelf -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | {
