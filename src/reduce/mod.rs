@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use crate::domain::{Program, ProgramId};
-use crate::language::{self, Patch};
+use crate::language::{self, Pass, Patch};
 
 /// The mutation of a step starts with this.
 pub const MUTATION: &str = "reduce";
@@ -61,25 +61,19 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
         let before = reducer.current.id().clone();
         // What failed the screen may pass once the rest has changed.
         reducer.failed.retain(|_, failed| *failed == Failed::FullTest);
-        for pass in language::reductions(&reducer.current) {
-            reducer.exhaust(&|program| pass(program.language(), program.source()))?;
-        }
+        reducer.exhaust_each(&language::reductions(&reducer.current))?;
         if *reducer.current.id() != before {
             continue;
         }
         // So may what failed the full test. That costs more, so it gets one more try, when all else is done.
         if !std::mem::replace(&mut has_retried, true) {
             reducer.failed.retain(|_, failed| *failed == Failed::Screen);
-            for pass in language::reductions(&reducer.current) {
-                reducer.exhaust(&|program| pass(program.language(), program.source()))?;
-            }
+            reducer.exhaust_each(&language::reductions(&reducer.current))?;
             if !reducer.settle()? || *reducer.current.id() != before {
                 continue;
             }
         }
-        for pass in language::polish(start.language()) {
-            reducer.exhaust(&|program| pass(program.language(), program.source()))?;
-        }
+        reducer.exhaust_each(language::polish(start.language()))?;
         if reducer.settle()? {
             break;
         }
@@ -137,6 +131,10 @@ impl<'a> Reducer<'a> {
     fn new(current: Program, test: &'a dyn Test, enough: usize) -> Self {
         let visited = HashSet::from([current.id().clone()]);
         Self { test, enough, current, failed: HashMap::new(), rounds: Vec::new(), screened: HashMap::new(), visited }
+    }
+
+    fn exhaust_each(&mut self, passes: &[Pass]) -> Result<()> {
+        passes.iter().try_for_each(|pass| self.exhaust(&|program| pass(program.language(), program.source())))
     }
 
     /// Applies a pass until none of its patches is left to try.
