@@ -68,6 +68,16 @@ fn csmith_findings_keep_their_headers() {
 }
 
 #[test]
+#[ignore = "needs csmith and clang-22"]
+fn csmith_needs_no_c_library() {
+    let build = "clang-22 --target=thumbv7em-none-eabi";
+    let line = format!(
+        "run --programs 4 --seed 1 --generator csmith --no-triage --suspect '{build} -Oz' --reference '{build} -O1'"
+    );
+    assert_eq!(Home::new().json(&line).last()["compiled"], 4);
+}
+
+#[test]
 #[ignore = "needs yarpgen"]
 fn yarpgen_findings_keep_their_headers() {
     assert_eq!(findings_of("yarpgen")[0]["files"], json!(["func.c", "init.h", "own-driver.c"]));

@@ -32,6 +32,22 @@ const FEATURES: [&str; 12] = [
     "volatiles",
 ];
 
+/// A bare-metal toolchain may have no C library. These are its headers that Csmith names, and what is used of each.
+const LIBRARY: [(&str, &str); 4] = [
+    ("assert.h", "#define assert(test) ((test) ? (void)0 : __builtin_trap())"),
+    ("math.h", "float fabsf(float);\ndouble fabs(double);"),
+    ("stdio.h", "int printf(const char *, ...);"),
+    ("string.h", "int strcmp(const char *, const char *);"),
+];
+
+fn with_library_optional(header: File) -> File {
+    let text = LIBRARY.iter().fold(String::from_utf8_lossy(&header.bytes).into_owned(), |text, (name, used)| {
+        let line = format!("#include <{name}>");
+        text.replace(&line, &format!("#if __has_include(<{name}>)\n{line}\n#else\n{used}\n#endif"))
+    });
+    File::new(header.name, text)
+}
+
 pub struct Csmith {
     headers: Vec<File>,
     varies_options: bool,
@@ -60,7 +76,11 @@ impl Csmith {
             .headers()
             .iter()
             .filter(|file| ["random_inc.h", "platform_generic.h", "safe_math.h"].contains(&file.name.as_str()));
-        let headers = [File::new("csmith.h", loaded.source())].into_iter().chain(used.cloned()).collect();
+        let headers = [File::new("csmith.h", loaded.source())]
+            .into_iter()
+            .chain(used.cloned())
+            .map(with_library_optional)
+            .collect();
         Ok(Self { headers, varies_options })
     }
 
