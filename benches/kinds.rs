@@ -53,8 +53,7 @@ pub fn kinds() {
         let [suspect, reference] = [suspect, reference].map(|text| Build::parse(text).unwrap());
         let mut comparison = Comparison::new(kind.parse().unwrap_or(Kind::Cross), suspect, vec![reference]);
         let mut case = judged(&lab, &host, &program, &comparison.with_threshold(Threshold::ANY_GROWTH), runs);
-        case.explanation =
-            Some(explain::explain(&Trial::new(&lab, &host, &case, None), &[], None, Effort::Search).unwrap());
+        case.explanation = Some(explain::explain(&Trial::new(&lab, &host, &case, None), &[], Effort::Search).unwrap());
         if case.judgement.verdict != Verdict::Size {
             comparison.threshold.bytes = u64::MAX;
         }

@@ -93,7 +93,7 @@ pub fn explain() {
         let findings: Vec<Finding> = judged.filter(Finding::is_found).take(9).collect();
         let time = |finding: &Finding, effort| {
             let start = Instant::now();
-            explain::explain(&Trial::new(&lab, &host, finding, None), &[], None, effort).unwrap();
+            explain::explain(&Trial::new(&lab, &host, finding, None), &[], effort).unwrap();
             start.elapsed()
         };
         let mut times: Vec<Duration> = findings.iter().map(|finding| time(finding, Effort::Search)).collect();

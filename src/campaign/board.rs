@@ -190,7 +190,7 @@ impl Board {
         &self,
         pins: &Pins,
         stage: Stage,
-        generator: Option<usize>,
+        generators: impl IntoIterator<Item = usize>,
         work: impl FnOnce(&Lab) -> Result<T>,
     ) -> Result<T> {
         let (lab, before) =
@@ -204,7 +204,9 @@ impl Board {
             *live.stages.entry(stage).or_default() += cpu;
             live.children_cpu += children;
         }
-        generator.into_iter().for_each(|generator| self.count(generator, Tally { cpu, ..Tally::default() }));
+        let generators: Vec<usize> = generators.into_iter().collect();
+        let share = Tally { cpu: cpu / generators.len().max(1) as f64, ..Tally::default() };
+        generators.into_iter().for_each(|generator| self.count(generator, share));
         result
     }
 

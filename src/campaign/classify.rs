@@ -48,9 +48,8 @@ pub fn classify<'k>(
                 .estimate(lab, &build.with(&culprit.flags), &numbers)?
                 .into_iter()
                 .map(|estimate| estimate.size());
-            let closes = if culprit.side == Side::Suspect { explain::wins_back } else { explain::adds_half };
             let closed = open.extract_if(.., |hit| {
-                is_its(hit) && sizes.next().flatten().is_some_and(|size| closes(hit.sizes.0, hit.sizes.1, size))
+                is_its(hit) && sizes.next().flatten().is_some_and(|size| explain::closes(culprit.side, hit.sizes, size))
             });
             classified.extend(closed.map(|hit| (hit.number, Some(culprit))));
         }

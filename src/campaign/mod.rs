@@ -8,6 +8,7 @@ mod outputs;
 mod schedule;
 mod search;
 mod triage;
+mod unexplained;
 
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::board::{Board, State};
-use super::triage::Job;
+use super::triage::{Job, Triage};
 use crate::domain::{Comparison, GeneratorState, Kind, Language, Seed, Stage};
 use crate::generate::{Generator, Readiness};
 use crate::toolchain::Pins;
@@ -137,7 +137,7 @@ impl Board {
                 .copied()
                 .unwrap_or(if comparison.language == Language::C { 0.0 } else { 1.0 })
         };
-        let is_full = |comparison: &Comparison| self.plan.steering && state.triage.room(comparison) == 0;
+        let is_full = |comparison: &Comparison| self.plan.steering && state.triage.unexplained.room(comparison) == 0;
         let in_hand = generator.languages_in_hand();
         let is_late = |comparison: &Comparison| (!in_hand.contains(&comparison.language), is_full(comparison));
         comparisons.sort_by(|a, b| is_late(a).cmp(&is_late(b)).then(debt(a).total_cmp(&debt(b))));
@@ -163,11 +163,12 @@ impl Board {
             [true, _] => triage.next_known_to_reduce(),
             _ => None,
         };
+        let explanation = |triage: &mut Triage| triage.unexplained.next(&self.comparisons, true).map(Job::Explain);
         reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
             true if of(Stage::Validate) * 4.0 < of(Stage::Explain) => {
-                triage.next_to_validate().or_else(|| triage.next_to_explain(&self.comparisons))
+                triage.next_to_validate().or_else(|| explanation(triage))
             }
-            true => triage.next_to_explain(&self.comparisons).or_else(|| triage.next_to_validate()),
+            true => explanation(triage).or_else(|| triage.next_to_validate()),
             false => None,
         })
     }
@@ -175,10 +176,8 @@ impl Board {
     /// What a worker does when no generator has work for it: triage, past its share.
     pub fn spare_job(&self) -> Option<Job> {
         let triage = &mut self.state().triage;
-        triage
-            .next_to_explain(&self.comparisons)
-            .or_else(|| triage.next_to_validate())
-            .or_else(|| triage.next_to_reduce())
+        let explanation = triage.unexplained.next(&self.comparisons, false).map(Job::Explain);
+        explanation.or_else(|| triage.next_to_validate()).or_else(|| triage.next_to_reduce())
     }
 
     /// Counts CPU time against a comparison. One that pays less than the others runs up its debt faster.

@@ -23,6 +23,9 @@ use crate::validate::{self, Host};
 /// One batch in so many is also run, to find wrong code.
 const RUN_EVERY: u32 = 4;
 
+/// A batch's hits are sorted by so many of the commonest culprits. Rarer ones cost less in triage, where more hits meet.
+const COMMONEST: usize = 8;
+
 /// A finding on its way to the store.
 #[derive(Clone)]
 pub struct Found {
@@ -54,6 +57,10 @@ impl Found {
             is_counted: false,
             pins,
         }
+    }
+
+    pub fn length(&self) -> usize {
+        self.finding.program.source().len()
     }
 }
 
@@ -165,7 +172,9 @@ impl<'a> Search<'a> {
         let hidden = hidden.map(|culprit| culprit.name.clone());
         let known =
             seen.iter().map(|seen| seen.culprit.clone()).filter(|culprit| Some(&culprit.name) != hidden.as_ref());
-        let known: Arc<[Culprit]> = known.collect();
+        // Each costs a whole compile of a large program.
+        let known: Arc<[Culprit]> =
+            known.take(if self.batch.generator.habits().is_large { 3 } else { COMMONEST }).collect();
         let pairs = if comparison.kind == Kind::DeadCode {
             self.dead_steps.clone()
         } else {
@@ -176,15 +185,13 @@ impl<'a> Search<'a> {
             self.count();
             let is_hit = |number: &usize| hits.contains(number) && self.candidates[*number].objection.is_none();
             let pairs: Vec<_> = pairs.iter().copied().filter(|(number, _)| is_hit(number)).collect();
-            // Each known culprit would cost a whole compile of a large program.
-            let known = if self.batch.generator.habits().is_large { &known[..known.len().min(3)] } else { &known[..] };
-            let classified = classify(lab, &mut self.screen, (comparison, &screened), &pairs, known);
+            let classified = classify(lab, &mut self.screen, (comparison, &screened), &pairs, &known);
             board.charge(comparison, lab.control.cpu().as_secs_f64());
             classified
         })?;
         let length = |number: usize| self.candidates[number].program.source().len();
         hits.sort_by_key(|&(number, _)| length(number));
-        let (mut room, mut confirmed) = (board.state().triage.room(comparison), Vec::new());
+        let (mut room, mut confirmed) = (board.state().triage.unexplained.room(comparison), Vec::new());
         for (number, culprit) in hits {
             let coming = confirmed.iter().filter(|&&earlier| earlier == culprit).count() as u32;
             let is_dull = match culprit {
@@ -276,7 +283,6 @@ impl<'a> Search<'a> {
             let explanation = explain::explain(
                 &Trial::new(lab, self.host, &finding, candidate.live_parent()),
                 &known,
-                None,
                 Effort::Known,
             )?;
             finding.explanation = Some(explanation).filter(|found| found.searched || found.culprit().is_some());

@@ -8,35 +8,36 @@ use anyhow::Result;
 
 use super::board::Board;
 use super::search::Found;
-use crate::domain::{CauseId, CauseKey, Comparison, Culprit, Finding, Kin, Kind, Stage, Validity, Verdict, locked};
+use super::unexplained::Unexplained;
+use crate::domain::{CauseId, CauseKey, Culprit, Finding, Kin, Stage, Validity, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
-use crate::generate::Steering;
+
 use crate::guard::{self, Step};
 use crate::process::Cancelled;
 use crate::toolchain::Lab;
 use crate::validate;
 
-/// Unexplained findings that wait for each comparison.
-const WAITING: usize = 3;
+/// So many known culprits are tried before the whole search, which finds the rarer ones for less.
+const KNOWN: usize = 24;
 /// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
 const LONG: usize = 6000;
+/// So many of those wait to be cut.
+const LONG_WAITING: usize = 12;
 /// While others wait, one reduction in so many is of a long finding.
 const LONG_EVERY: u32 = 16;
 /// Once so many causes of one culprit are reduced, the others can wait.
 const KIN_ENOUGH: u32 = 4;
 
 pub enum Job {
-    Explain(Found),
+    /// They share their builds.
+    Explain(Vec<Found>),
     Validate(Found),
     Reduce(Found),
 }
 
 #[derive(Default)]
 pub struct Triage {
-    /// By comparison, the shortest first.
-    unexplained: HashMap<String, Vec<Found>>,
-    /// How often each shape has had the whole search, by comparison.
-    searched: HashMap<(String, String), u32>,
+    pub unexplained: Unexplained,
     /// The best finding of each cause, until it is validated, and then until it is reduced.
     unvalidated: HashMap<CauseId, Found>,
     unreduced: HashMap<CauseId, Found>,
@@ -47,10 +48,6 @@ pub struct Triage {
     reduced: HashSet<CauseId>,
     /// How many of those there are in each kin.
     reduced_kin: HashMap<Kin, u32>,
-}
-
-fn length(found: &Found) -> usize {
-    found.finding.program.source().len()
 }
 
 /// What an engineer would read first, who has read the causes in `read`.
@@ -74,43 +71,17 @@ impl Triage {
                 self.reduced_kin.entry(finding.key().kin()).or_insert(1);
             }
         } else if finding.explanation.is_none() && finding.judgement.verdict == Verdict::Size {
-            let waiting = match length(found) > LONG {
-                true => &mut self.long,
-                false => self.unexplained.entry(finding.judgement.comparison.to_string()).or_default(),
-            };
-            waiting.push(found.clone());
-            waiting.sort_by_key(length);
-            // Without steering, more come than can ever be explained.
-            waiting.truncate(4 * WAITING);
+            if found.length() <= LONG {
+                return self.unexplained.add(found);
+            }
+            self.long.push(found.clone());
+            self.long.sort_by_key(Found::length);
+            self.long.truncate(LONG_WAITING);
         } else if is_best && validate::is_pending(finding) {
             self.unvalidated.insert(cause, found.clone());
         } else if is_best && finding.validation.validity != Validity::Undefined && !self.reduced.contains(&cause) {
             self.unreduced.insert(cause, found.clone());
         }
-    }
-
-    /// How many more unexplained findings of a comparison would soon get their turn.
-    pub fn room(&self, comparison: &Comparison) -> usize {
-        WAITING.saturating_sub(self.unexplained.get(&comparison.to_string()).map_or(0, Vec::len))
-    }
-
-    /// First what looks like a new cause: a short program, of a shape seldom searched, from a comparison that pays.
-    pub fn next_to_explain(&mut self, steering: &Steering) -> Option<Job> {
-        let shape = |name: &String, found: &Found| (name.clone(), found.finding.judgement.signature.clone());
-        let promise = |&(name, _, found): &(&String, usize, &Found)| {
-            let searched = self.searched.get(&shape(name, found)).copied().unwrap_or(0);
-            let is_cross = found.finding.judgement.comparison.kind == Kind::Cross;
-            steering.weight(name) / (f64::from(1 + searched + u32::from(is_cross)) * (100 + length(found)) as f64)
-        };
-        let waiting = self
-            .unexplained
-            .iter()
-            .flat_map(|(name, all)| all.iter().enumerate().map(move |(at, found)| (name, at, found)));
-        let (name, at) =
-            waiting.max_by(|a, b| promise(a).total_cmp(&promise(b))).map(|(name, at, _)| (name.clone(), at))?;
-        let found = self.unexplained.get_mut(&name)?.remove(at);
-        *self.searched.entry(shape(&name, &found)).or_default() += 1;
-        Some(Job::Explain(found))
     }
 
     pub fn next_to_validate(&mut self) -> Option<Job> {
@@ -119,9 +90,7 @@ impl Triage {
 
     pub fn next_to_reduce(&mut self) -> Option<Job> {
         let is_longs_turn = self.reductions >= LONG_EVERY
-            || (self.unreduced.is_empty()
-                && self.unvalidated.is_empty()
-                && self.unexplained.values().all(Vec::is_empty));
+            || (self.unreduced.is_empty() && self.unvalidated.is_empty() && self.unexplained.is_empty());
         if is_longs_turn && !self.long.is_empty() {
             self.reductions = 0;
             return Some(Job::Reduce(self.long.remove(0)));
@@ -148,32 +117,43 @@ impl Triage {
 }
 
 pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
-    let (stage, mut found) = match job {
-        Job::Explain(found) => (Stage::Explain, found),
-        Job::Validate(found) => (Stage::Validate, found),
-        Job::Reduce(found) => (Stage::Reduce, found),
+    let (stage, all) = match &job {
+        Job::Explain(pool) => (Stage::Explain, &pool[..]),
+        Job::Validate(found) => (Stage::Validate, std::slice::from_ref(found)),
+        Job::Reduce(found) => (Stage::Reduce, std::slice::from_ref(found)),
     };
-    found.is_counted = stage == Stage::Validate;
-    let pins = found.pins.clone();
-    let (host, comparison) =
-        (&*(board.plan.host)(found.finding.program.language())?, found.finding.judgement.comparison.clone());
-    let done = board.timed(&pins, stage, found.generator, |lab| {
-        match stage {
-            Stage::Validate => validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?,
-            Stage::Explain => {
-                let known = board.state().lore.culprits(&comparison, found.finding.judgement.suspect.compiler.family);
-                let untried: Vec<Culprit> =
-                    known.into_iter().map(|seen| seen.culprit).filter(|one| !found.tried.contains(one)).collect();
-                let trial = Trial::new(lab, host, &found.finding, found.candidate.live_parent());
-                found.finding.explanation =
-                    Some(explain::explain(&trial, &untried, found.hidden.as_deref(), Effort::Quick)?);
-                board.charge(&comparison, lab.control.cpu().as_secs_f64());
-            }
-            _ => return reduce(lab, host, found, sender),
+    let (first, generators) = (&all[0], all.iter().filter_map(|found| found.generator).collect::<Vec<_>>());
+    let (pins, comparison) = (first.pins.clone(), first.finding.judgement.comparison.clone());
+    let host = &*(board.plan.host)(first.finding.program.language())?;
+    let done = board.timed(&pins, stage, generators, |lab| match job {
+        Job::Explain(pool) => explain(board, lab, host, &pool, sender),
+        Job::Validate(mut found) => {
+            validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?;
+            Ok(sender.send(Found { is_counted: true, ..found }).map_err(|_| Cancelled)?)
         }
-        Ok(sender.send(found).map_err(|_| Cancelled)?)
+        Job::Reduce(found) => reduce(lab, host, Found { is_counted: false, ..found }, sender),
     });
     done.or_else(|error| board.weather(&pins, &[comparison], error))
+}
+
+fn explain(board: &Board, lab: &Lab, host: &validate::Host, pool: &[Found], sender: &SyncSender<Found>) -> Result<()> {
+    let judgement = &pool[0].finding.judgement;
+    let known = board.state().lore.culprits(&judgement.comparison, judgement.suspect.compiler.family);
+    let is_untried = |culprit: &Culprit| pool.iter().any(|found| !found.tried.contains(culprit));
+    let untried: Vec<Culprit> = known.into_iter().take(KNOWN).map(|seen| seen.culprit).filter(is_untried).collect();
+    let trials: Vec<Trial> = pool
+        .iter()
+        .map(|found| {
+            Trial::new(lab, host, &found.finding, found.candidate.live_parent()).looking_past(found.hidden.as_deref())
+        })
+        .collect();
+    explain::explain_each(&trials, &untried, Effort::Quick, &mut |number, explanation| {
+        let mut found = Found { is_counted: false, ..pool[number].clone() };
+        found.finding.explanation = Some(explanation);
+        Ok(sender.send(found).map_err(|_| Cancelled)?)
+    })?;
+    board.charge(&judgement.comparison, lab.control.cpu().as_secs_f64());
+    Ok(())
 }
 
 /// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.

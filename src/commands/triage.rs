@@ -83,8 +83,7 @@ impl Hound {
 
     fn find_culprit(&self, finding: &mut Finding, parent: Option<&Program>, known: &[Culprit]) -> Result<()> {
         let host = self.host(finding.program.language())?;
-        let mut explanation =
-            explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, None, Effort::Search)?;
+        let mut explanation = explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, Effort::Search)?;
         explanation.parting = explain::parting(&self.lab, finding, explanation.culprit())?;
         finding.explanation = Some(explanation);
         Ok(())

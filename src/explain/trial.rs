@@ -13,7 +13,7 @@ use crate::toolchain::family::{self, Sort, Toggle};
 use crate::validate::{Behaviour, Host, Rig};
 
 /// On a gap of 2 bytes, an unrelated flag can save one.
-const LEAST_WIN: u64 = 2;
+pub(super) const LEAST_WIN: u64 = 2;
 
 const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
@@ -30,6 +30,8 @@ pub fn adds_half(suspect: u64, reference: u64, toggled: u64) -> bool {
 pub struct Trial<'a> {
     pub lab: &'a Lab,
     pub finding: &'a Finding,
+    /// The name of a culprit to look past.
+    pub hidden: Option<&'a str>,
     host: &'a Host,
     /// What the reference compiles.
     other: &'a Program,
@@ -50,10 +52,15 @@ impl<'a> Trial<'a> {
             lab,
             host,
             finding,
+            hidden: None,
             other: parent.unwrap_or(&finding.program),
             compiled: Mutex::default(),
             baseline: OnceLock::new(),
         }
+    }
+
+    pub fn looking_past(self, hidden: Option<&'a str>) -> Self {
+        Self { hidden, ..self }
     }
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
@@ -77,43 +84,44 @@ impl<'a> Trial<'a> {
         locked(&self.compiled).len()
     }
 
+    /// Some toggles make a compiler loop. With no headers to read, a compile that takes long is one of those.
+    pub(super) fn impatient<'p>(&self, programs: impl IntoIterator<Item = &'p Program>) -> Lab {
+        let (mut lab, mut patience) = (self.lab.clone(), PATIENCE);
+        for program in programs {
+            if program.source().windows(7).any(|word| word == b"include") {
+                return lab;
+            }
+            patience += PATIENCE / 10;
+        }
+        lab.limits.cpu = lab.limits.cpu.min(patience);
+        lab
+    }
+
     fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
         let (key, compiled) = ((side, flags.to_vec()), || locked(&self.compiled));
         if let Some(known) = compiled().get(&key) {
             return Ok(known.clone());
         }
         let program = if side == Side::Suspect { &self.finding.program } else { self.other };
-        // Some toggles make a compiler loop. With no headers to read, a compile that takes this long is one of those.
-        let mut lab = self.lab.clone();
-        if !program.source().windows(7).any(|word| word == b"include") {
-            lab.limits.cpu = lab.limits.cpu.min(PATIENCE);
-        }
-        let measurement = lab.compile(&self.finding.judgement.side(side).build.with(flags), program)?;
+        let measurement =
+            self.impatient([program]).compile(&self.finding.judgement.side(side).build.with(flags), program)?;
         compiled().insert(key, measurement.clone());
         self.lab.control.report(format!("{} tried", counted(self.compiles() as u64, "build")));
         Ok(measurement)
     }
 
-    pub fn fails(&self, side: Side, flags: &[String]) -> Result<bool> {
-        Ok(self.compile(side, flags)?.sizes.is_none())
+    /// `None` if the compiler fails.
+    pub(super) fn size(&self, side: Side, flags: &[String]) -> Result<Option<u64>> {
+        Ok(self.compile(side, flags)?.size(&self.lab.measure))
+    }
+
+    pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {
+        locked(&self.compiled).get(&(side, flags.to_vec())).is_some_and(|tried| tried.sizes.is_none())
     }
 
     /// Whether these flags leave a side's code and size as they are.
     pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
         Ok(self.is_same(&self.compile(side, flags)?, self.finding.judgement.side(side)))
-    }
-
-    /// Whether these flags may hold a culprit: they fail, or they move a side's size toward the other's.
-    pub fn is_promising(&self, side: Side, flags: &[String]) -> Result<bool> {
-        let (suspect, reference) = self.finding.judgement.sizes().unwrap_or_default();
-        let toggled = self.compile(side, flags)?.size(&self.lab.measure);
-        Ok(toggled.is_none_or(|size| {
-            if side == Side::Suspect {
-                size + LEAST_WIN <= suspect || size > suspect
-            } else {
-                adds_half(suspect, reference, size)
-            }
-        }))
     }
 
     fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
@@ -158,7 +166,7 @@ impl<'a> Trial<'a> {
             return Ok(true);
         }
         let (suspect, reference) = judgement.sizes().unwrap_or_default();
-        let toggled = self.compile(Side::Reference, flags)?.size(&self.lab.measure);
+        let toggled = self.size(Side::Reference, flags)?;
         let is_off = self.lab.toggle(&judgement.suspect.build, flags)?.is_some_and(|toggle| toggle.is_off);
         // Switching on what the older release lacks, or has off too, can't say what that did better.
         if kind == Kind::Version && !is_off {

@@ -60,7 +60,7 @@ impl Job<'_> {
                 keeper.reduce(SHORT_ENOUGH)?;
             }
             let mut cut = keeper.best().clone();
-            cut.finding.explanation = Some(explain::explain(&self.trial(&cut), self.known, None, Effort::Search)?);
+            cut.finding.explanation = Some(explain::explain(&self.trial(&cut), self.known, Effort::Search)?);
             self.pass_back(&cut.finding, start)?;
             *keeper.best() = cut;
         }
@@ -116,7 +116,7 @@ impl Job<'_> {
         let kept = result.finding.closer().cloned();
         let mut again = result.finding.clone();
         let known: Vec<Culprit> = kept.iter().map(|kept| kept.culprit.clone()).collect();
-        again.explanation = Some(explain::explain(&self.trial(result), &known, None, Effort::Again)?);
+        again.explanation = Some(explain::explain(&self.trial(result), &known, Effort::Again)?);
         let is_other = again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
         let is_half_of_kept = again
             .culprit()

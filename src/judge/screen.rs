@@ -126,6 +126,25 @@ impl<'a> Screen<'a> {
         &self.measured
     }
 
+    pub fn can_join(&self, number: usize) -> bool {
+        self.members[number].is_some()
+    }
+
+    /// The size of each program, by its number, from one compile of those in `numbers`. `None` if that fails.
+    pub fn at_once(&self, lab: &Lab, build: &Build, numbers: &[usize]) -> Result<Option<Vec<u64>>> {
+        let Some(flags) = family::batch_flags(&lab.identify(build)?, build) else { return Ok(None) };
+        let object = lab.compile(&build.with(&flags), &self.joined(numbers))?.object;
+        Ok(self.shares(lab, &object).map(|shares| shares.iter().map(|share| share.size).collect()))
+    }
+
+    fn joined(&self, numbers: &[usize]) -> Program {
+        batch::join(numbers.iter().filter_map(|&number| self.members[number].as_ref()))
+    }
+
+    fn shares(&self, lab: &Lab, object: &[u8]) -> Option<Vec<Share>> {
+        size::attribute(object, self.programs.len(), &lab.measure, batch::owner).ok()
+    }
+
     fn alone(&mut self, lab: &Lab, build: &Build, numbers: &[usize], known: &mut [Option<Estimate>]) -> Result<()> {
         for &number in numbers {
             let measurement = lab.compile(build, self.programs[number])?;
@@ -152,10 +171,9 @@ impl<'a> Screen<'a> {
         if numbers.len() < 2 {
             return self.alone(lab, build, numbers, known);
         }
-        let joined = batch::join(numbers.iter().filter_map(|&number| self.members[number].as_ref()));
+        let joined = self.joined(numbers);
         let measurement = lab.compile(&build.with(flags), &joined)?;
-        let shares = size::attribute(&measurement.object, self.programs.len(), &lab.measure, batch::owner);
-        if let Ok(shares) = shares {
+        if let Some(shares) = self.shares(lab, &measurement.object) {
             // A program that seems to have no code may have been dropped whole, or have symbols of another form.
             let (empty, sized): (Vec<usize>, Vec<usize>) =
                 numbers.iter().partition(|&&number| shares[number].size == 0);

@@ -66,7 +66,9 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
             continue;
         }
         // So may what failed the full test. That costs more, so it gets one more try, when all else is done.
-        if !std::mem::replace(&mut has_retried, true) {
+        if reducer.failed.values().any(|failed| *failed == Failed::FullTest)
+            && !std::mem::replace(&mut has_retried, true)
+        {
             reducer.failed.retain(|_, failed| *failed == Failed::Screen);
             reducer.exhaust_each(&language::reductions(&reducer.current))?;
             if !reducer.settle()? || *reducer.current.id() != before {

@@ -92,11 +92,13 @@ impl Host {
                 // clang checks the source's own arithmetic, where gcc may have folded it first.
                 let (clangs, others): (Vec<_>, Vec<_>) =
                     self.compilers.iter().partition(|(_, one)| one.family == Family::Clang);
-                for (compiler, _) in clangs.into_iter().chain(others) {
+                // gold links a sanitizer's runtime in half the time.
+                let linkers = |(compiler, _): &(Build, Compiler)| [compiler.with(&["-fuse-ld=gold"]), compiler.clone()];
+                for compiler in clangs.into_iter().chain(others).flat_map(linkers) {
                     if make(lab, &compiler.with(flags), &[&name, "-o", checks[0]], &scratch)?.is_ok()
                         && self.run(lab, &scratch, checks[0], &[])?.succeeded()
                     {
-                        return Ok(Some(Sanitizer { checks, compiler: compiler.clone(), flags }));
+                        return Ok(Some(Sanitizer { checks, compiler, flags }));
                     }
                 }
                 Ok(None)

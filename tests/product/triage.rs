@@ -243,6 +243,6 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
     let culprit = Culprit { name: clones.name, side: Side::Suspect, flags: clones.flags };
     let claim = bloathound::domain::Alternative { culprit, strength: bloathound::domain::Strength::WinsBack, size: 0 };
     assert!(!trial.is_sound(&claim).unwrap());
-    let explained = bloathound::explain::explain(&trial, &[], None, bloathound::explain::Effort::Search).unwrap();
+    let explained = bloathound::explain::explain(&trial, &[], bloathound::explain::Effort::Search).unwrap();
     assert_eq!(explained.culprit().unwrap().name, "push-args");
 }

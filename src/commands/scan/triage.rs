@@ -60,7 +60,7 @@ impl Hound {
         let search = |finding: &Finding| {
             let lab = serial.measuring(finding.judgement.measure.clone());
             let known = self.known_culprits()?;
-            explain::explain(&Trial::new(&lab, &host, finding, None), &known, None, Effort::Search)
+            explain::explain(&Trial::new(&lab, &host, finding, None), &known, Effort::Search)
         };
         let Some(mut alone) = guard::isolate(&lab, &host, finding)? else {
             finding.explanation = Some(search(finding)?);

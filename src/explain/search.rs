@@ -1,0 +1,148 @@
+//! Tries toggles on findings that share their builds, and keeps those that close each gap.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Trial;
+use super::pool::Pool;
+use crate::domain::{Alternative, Culprit, Explanation, Side, Strength};
+use crate::toolchain::family::{Sort, Toggle};
+
+/// How many toggles one compile tries at first.
+const GROUP: usize = 48;
+
+pub type Sided<'t> = (Side, &'t Toggle);
+
+/// The fixed rule for picking among the toggles that close a gap. The least comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    strength: Strength,
+    is_inexact: bool,
+    sort: Sort,
+    gap_left: u64,
+    name: String,
+    flags: Vec<String>,
+}
+
+pub struct Search<'a, 'p> {
+    pool: &'p Pool<'a>,
+    /// By their numbers in the pool, the findings that are not finished.
+    open: BTreeMap<usize, BTreeMap<Precedence, Alternative>>,
+    /// How many closers an explanation lists.
+    kept: usize,
+}
+
+impl<'a, 'p> Search<'a, 'p> {
+    pub fn new(pool: &'p Pool<'a>, kept: usize) -> Self {
+        Self { pool, open: pool.numbers().map(|number| (number, BTreeMap::new())).collect(), kept }
+    }
+
+    pub fn open(&self) -> Vec<usize> {
+        self.open.keys().copied().collect()
+    }
+
+    /// The findings with no culprit of at least this evidence. Toggles that are not sound are dropped on the way.
+    pub fn lacking(&mut self, strength: Strength) -> Result<Vec<usize>> {
+        let mut lacking = Vec::new();
+        'findings: for (&number, found) in &mut self.open {
+            while let Some(best) = found.first_entry().filter(|best| best.get().strength <= strength) {
+                if self.pool.trial(number).is_sound(best.get())? {
+                    continue 'findings;
+                }
+                best.remove();
+            }
+            lacking.push(number);
+        }
+        Ok(lacking)
+    }
+
+    pub fn singly(&mut self, numbers: &[usize], toggles: &[Sided]) -> Result<()> {
+        self.weigh(&toggles.iter().map(|&toggle| (toggle, numbers.to_vec())).collect::<Vec<_>>())
+    }
+
+    /// Each toggle, on the findings beside it.
+    fn weigh(&mut self, tries: &[(Sided, Vec<usize>)]) -> Result<()> {
+        let pool = self.pool;
+        let weighed = pool.lab().map(tries, |((side, toggle), numbers)| {
+            let mut closers = Vec::new();
+            for number in pool.may_close(*side, toggle, numbers)? {
+                let trial = pool.trial(number);
+                if let Some(closer) = trial.weigh(*side, toggle)? {
+                    closers.push((number, precedence(trial, toggle.sort, &closer)?, closer));
+                }
+            }
+            Ok(closers)
+        })?;
+        for (number, precedence, closer) in weighed.into_iter().flatten() {
+            self.open.entry(number).or_default().insert(precedence, closer);
+        }
+        Ok(())
+    }
+
+    /// Most toggles do nothing to a small program, so a group that shows no promise is dropped whole, and the rest are split.
+    pub fn in_groups(&mut self, numbers: &[usize], side: Side, mut toggles: Vec<Sided>) -> Result<()> {
+        let (pool, mut singles) = (self.pool, Vec::new());
+        let Some(&first) = numbers.first() else { return Ok(()) };
+        let build = &pool.trial(first).finding.judgement.side(side).build;
+        let spoilers = pool.lab().spoilers(build)?;
+        toggles.retain(|(_, toggle)| !spoilers.contains(&toggle.flags));
+        toggles.sort_by_key(|(_, toggle)| toggle.sort);
+        let alike = toggles.chunk_by(|a, b| a.1.sort == b.1.sort);
+        let mut groups: Vec<(&[Sided], Vec<usize>)> =
+            alike.flat_map(|same| same.chunks(GROUP)).map(|group| (group, numbers.to_vec())).collect();
+        while !groups.is_empty() {
+            for (group, numbers) in groups.extract_if(.., |(group, _)| group.len() <= 2) {
+                singles.extend(group.iter().map(|&toggle| (toggle, numbers.clone())));
+            }
+            let promising = pool.lab().map(&groups, |(group, numbers)| {
+                let flags: Vec<String> = group.iter().flat_map(|(_, toggle)| toggle.flags.clone()).collect();
+                pool.promising(side, &flags, numbers)
+            })?;
+            let left = groups.into_iter().zip(promising).filter(|(_, numbers)| !numbers.is_empty());
+            groups = left
+                .flat_map(|((group, _), numbers)| {
+                    group.chunks(group.len().div_ceil(3)).map(move |part| (part, numbers.clone()))
+                })
+                .collect();
+        }
+        self.weigh(&singles)?;
+        for ((_, toggle), numbers) in singles {
+            if numbers.iter().any(|&number| pool.trial(number).has_failed(side, &toggle.flags)) {
+                pool.lab().note_spoiler(build, toggle)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the search for each finding that has at least this evidence or, with none given, for all.
+    pub fn finish(&mut self, evidence: Option<Strength>, searched: bool) -> Result<Vec<(usize, Explanation)>> {
+        let lacking = self.lacking(evidence.unwrap_or(Strength::Weak))?;
+        let mut finished = Vec::new();
+        for (number, found) in self.open.extract_if(.., |number, _| evidence.is_none() || !lacking.contains(number)) {
+            let mut closers = Vec::new();
+            for closer in found.into_values().take(self.kept) {
+                if self.pool.trial(number).is_sound(&closer)? {
+                    closers.push(closer);
+                }
+            }
+            finished.push((number, Explanation { closers, searched, ..Explanation::default() }));
+        }
+        Ok(finished)
+    }
+}
+
+fn precedence(trial: &Trial, sort: Sort, closer: &Alternative) -> Result<Precedence> {
+    let (suspect, reference) = trial.finding.judgement.sizes().unwrap_or_default();
+    let Culprit { name, flags, side } = closer.culprit.clone();
+    let gap_left =
+        if side == Side::Suspect { closer.size.saturating_sub(reference) } else { closer.size.abs_diff(suspect) };
+    Ok(Precedence {
+        strength: closer.strength,
+        is_inexact: !trial.is_exact(&closer.culprit)?,
+        sort,
+        gap_left,
+        name,
+        flags,
+    })
+}
