@@ -26,6 +26,11 @@ pub fn interrupted() -> bool {
     ENDED.load(Relaxed) || (CTRL_C.load(Relaxed) && !TERMINAL_LENT.load(Relaxed))
 }
 
+/// What Ctrl-Z does on a terminal that is not in raw mode. It returns when the shell lets this process go on.
+pub fn suspend() -> std::io::Result<()> {
+    Ok(rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?)
+}
+
 /// While another program has the terminal, Ctrl-C is meant for that one.
 pub(super) fn without_interrupt<T>(work: impl FnOnce() -> T) -> T {
     TERMINAL_LENT.store(true, Relaxed);

@@ -19,7 +19,7 @@ use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 
-pub use control::{Cancelled, Control, interrupted, ticking, watch_signals};
+pub use control::{Cancelled, Control, interrupted, suspend, ticking, watch_signals};
 pub use leftovers::{clean_up, janitor, start_janitor};
 pub use sandbox::{has_sandbox, run_confined, run_sandboxed};
 pub use scratch::{Scratch, write_within};

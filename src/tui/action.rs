@@ -71,6 +71,7 @@ actions! {
     Top "top" "g home" "to the top";
     Bottom "bottom" "G end" "to the bottom";
     Help "help" "?" "this help";
+    Suspend "suspend" "ctrl-z" "stop, until the shell's `fg`";
     Quit "quit" "q" "quit";
 }
 

@@ -54,6 +54,12 @@ pub fn run(hound: Hound, target: Option<Target>) -> Result<Left> {
                     Effect::Run(task) => workers.run(task),
                     Effect::Copy(text) => terminal::copy(&text)?,
                     Effect::Leave(left) => return Ok(left),
+                    Effect::Suspend => {
+                        terminal::restore();
+                        process::suspend()?;
+                        screen = terminal::take(mouse)?;
+                        changed = true;
+                    }
                     Effect::Edit(from) => {
                         // The editor must be the only reader of the keyboard.
                         drop(events);

@@ -45,6 +45,11 @@ fn stepping_through_a_chain() {
     terminal.see("int total = a + b;").see("paused");
     terminal.press("Madd-switch\r").see("add-switch: gap").see("+  switch (");
     terminal.press("]]").see("Gap along the path").press("pMadd-call\r").see("├● add-switch").see("╰● add-call");
+    // No shell controls this job, so it goes on at once.
+    terminal
+        .press("\x1a")
+        .until("the screen taken again", |_, raw| raw.windows(8).filter(|code| code == b"\x1b[?1049h").count() == 2);
+    terminal.see("╰● add-call");
     terminal.press("be").see("edit: gap").see("+int edited").see("from ◆");
     terminal.press("\x03");
     assert_eq!(terminal.end(), 130);

@@ -95,6 +95,7 @@ impl App {
             self.mark_seen();
         }
         match action {
+            Action::Suspend => self.effects.push_back(Effect::Suspend),
             Action::Quit => self.effects.push_back(Effect::Leave(Left::Quit)),
             Action::Help => self.help(),
             Action::NextPane => self.focus = turn(Pane::VARIANTS, self.focus, 1),

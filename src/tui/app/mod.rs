@@ -74,6 +74,7 @@ pub enum Effect {
     Run(Task),
     Copy(String),
     Edit(Box<Finding>),
+    Suspend,
     Leave(Left),
 }
 
