@@ -49,7 +49,7 @@ pub fn kinds() {
         }
         let program = bloathound::language::load(&cases.join(file), None, Vec::new()).unwrap();
         let (language, runs) = (program.language(), kind == "wrong-code");
-        let host = Host::new(&toolchain::discover(&lab, language).unwrap(), language, false);
+        let host = Host::new(&toolchain::discover(&lab, language).unwrap(), language);
         let [suspect, reference] = [suspect, reference].map(|text| Build::parse(text).unwrap());
         let mut comparison = Comparison::new(kind.parse().unwrap_or(Kind::Cross), suspect, vec![reference]);
         let mut case = judged(&lab, &host, &program, &comparison.with_threshold(Threshold::ANY_GROWTH), runs);

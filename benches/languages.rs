@@ -57,7 +57,7 @@ pub fn go_coverage() {
         let added = lab.map(&[true, false], |&is_guiding| {
             let guide = Guide::new(Instrumented::build(&lab, &go, &Path::new(env!("CARGO_TARGET_TMPDIR")).join("bloathound"))?, is_guiding);
             seeds.iter().try_for_each(|seed| guide.observe(&lab, &Arc::new(seed.clone())).map(drop))?;
-            let (start, host, steering) = (guide.coverage(), Host::new(&[], Language::Go, false), Steering::default());
+            let (start, host, steering) = (guide.coverage(), Host::new(&[], Language::Go), Steering::default());
             let chains = generate::create(&[chains::NAME.to_owned()], &Setup { seeds: seeds.clone(), steps: 6, ..Setup::default() })?.remove(0);
             let (mut done, mut compiled, mut risky) = (0, 0, 0);
             for seed in (0..).map(|index| Seed(run).nth(index)) {

@@ -18,7 +18,7 @@ fn outputs(lab: &Lab, host: &Host, program: &Program) -> [Option<Vec<Behaviour>>
 
 pub fn edge() {
     let (lab, csmith) = (Lab::default(), Csmith::find(true).unwrap());
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
     let (seeds, [plain, relaxed]) =
         ((0..100).map(Seed).collect::<Vec<_>>(), [(); 2].map(|()| lab.under(lab.control.child())));
     let tested = lab.map(&seeds, |&seed| {

@@ -82,7 +82,7 @@ pub fn unsteered() {
 
 pub fn explain() {
     let lab = Lab::default();
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
     for comparison in [pipeline("gcc-12 -Os", "gcc-12 -O2"), pipeline("clang-22 -Oz", "clang-22 -O2")] {
         let judged = programs(600).into_iter().map(|program| {
             Finding::new(

@@ -23,6 +23,7 @@ const KEPT_SAMPLES: usize = 240;
 const KEPT_TEXTS: usize = 5;
 
 pub struct Board {
+    pub started: std::time::Instant,
     pub plan: Plan,
     /// By feature and mutation, for each program.
     pub steering: Steering,
@@ -142,7 +143,15 @@ impl Board {
         state.enrol(&plan.generators, plan.is_equal);
         plan.notices.iter().for_each(|notice| state.notice(notice.clone()));
         let [steering, comparisons, generators] = [(); 3].map(|()| Steering::new(plan.steering));
-        Self { steering, comparisons, generators, seed, state: Mutex::new(state), plan }
+        Self {
+            started: std::time::Instant::now(),
+            steering,
+            comparisons,
+            generators,
+            seed,
+            state: Mutex::new(state),
+            plan,
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

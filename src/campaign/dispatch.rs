@@ -24,8 +24,7 @@ pub fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, R
         Ok(board) => board,
         Err(error) => return (Summary::default(), Err(error)),
     };
-    let mut dispatcher =
-        Dispatcher { board: &board, store, events, started: Instant::now(), sampled: Instant::now(), causes: 0 };
+    let mut dispatcher = Dispatcher { board: &board, store, events, sampled: Instant::now(), causes: 0 };
     let result = std::thread::scope(|scope| {
         let (sender, found) = sync_channel(64 * board.plan.workers);
         let start = |_| {
@@ -123,7 +122,6 @@ struct Dispatcher<'a> {
     board: &'a Board,
     store: &'a Store,
     events: &'a SyncSender<Event>,
-    started: Instant,
     sampled: Instant,
     causes: u64,
 }
@@ -145,7 +143,7 @@ impl Dispatcher<'_> {
                     Err(error) => break error == RecvTimeoutError::Disconnected,
                 }
             };
-            if board.plan.until.time.is_some_and(|most| self.started.elapsed() >= most) {
+            if board.plan.until.time.is_some_and(|most| self.board.started.elapsed() >= most) {
                 board.plan.lab.control.cancel();
             }
             let requests = self.store.take_requests()?;
@@ -299,7 +297,7 @@ impl Dispatcher<'_> {
             coverage: state.live.coverage,
             tally: state.tally,
             causes: self.causes,
-            elapsed: self.started.elapsed(),
+            elapsed: self.board.started.elapsed(),
             children_cpu,
         }
     }

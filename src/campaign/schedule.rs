@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::board::{Board, State};
 use super::triage::{Job, Triage};
@@ -69,12 +70,14 @@ pub enum Next {
 impl Board {
     pub fn next(&self) -> Next {
         let state = &mut *self.state();
-        if let Some(job) = self.next_job(state) {
-            return Next::Triage(Box::new(job));
-        }
         let left = self.plan.until.programs.map_or(u64::MAX, |most| most.saturating_sub(state.ordered));
         let able = state.able_generators();
-        if left == 0 || able.is_empty() {
+        let is_over = left == 0 || able.is_empty();
+        let time_left = self.plan.until.time.map_or(Duration::MAX, |most| most.saturating_sub(self.started.elapsed()));
+        if let Some(job) = self.next_job(state, if is_over { Duration::ZERO } else { time_left }) {
+            return Next::Triage(Box::new(job));
+        }
+        if is_over {
             return Next::Done;
         }
         let debt = |(row, _, _): &&(usize, _, _)| state.debts.generators.get(row).copied().unwrap_or(0.0);
@@ -154,7 +157,7 @@ impl Board {
         Some((language, comparisons))
     }
 
-    fn next_job(&self, State { spent, triage, .. }: &mut State) -> Option<Job> {
+    fn next_job(&self, State { spent, triage, .. }: &mut State, left: Duration) -> Option<Job> {
         let of = |stage| spent.get(&stage).copied().unwrap_or(0.0);
         let (search, sorting) =
             (spent.range(..Stage::Validate).map(|(_, cpu)| cpu).sum::<f64>(), of(Stage::Validate) + of(Stage::Explain));
@@ -163,7 +166,7 @@ impl Board {
             [true, _] => triage.next_known_to_reduce(),
             _ => None,
         };
-        let explanation = |triage: &mut Triage| triage.unexplained.next(&self.comparisons, true).map(Job::Explain);
+        let explanation = |triage: &mut Triage| triage.next_to_explain(&self.comparisons, left);
         reduction.or_else(|| match sorting <= search * TRIAGE_SHARE {
             true if of(Stage::Validate) * 4.0 < of(Stage::Explain) => {
                 triage.next_to_validate().or_else(|| explanation(triage))
@@ -176,7 +179,7 @@ impl Board {
     /// What a worker does when no generator has work for it: triage, past its share.
     pub fn spare_job(&self) -> Option<Job> {
         let triage = &mut self.state().triage;
-        let explanation = triage.unexplained.next(&self.comparisons, false).map(Job::Explain);
+        let explanation = triage.next_to_explain(&self.comparisons, Duration::ZERO);
         explanation.or_else(|| triage.next_to_validate()).or_else(|| triage.next_to_reduce())
     }
 

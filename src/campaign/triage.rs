@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -12,6 +13,7 @@ use super::unexplained::Unexplained;
 use crate::domain::{CauseId, CauseKey, Culprit, Finding, Kin, Stage, Validity, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 
+use crate::generate::Steering;
 use crate::guard::{self, Step};
 use crate::process::Cancelled;
 use crate::toolchain::Lab;
@@ -23,8 +25,8 @@ const KNOWN: usize = 24;
 const LONG: usize = 6000;
 /// So many of those wait to be cut.
 const LONG_WAITING: usize = 12;
-/// While others wait, one reduction in so many is of a long finding.
-const LONG_EVERY: u32 = 16;
+/// While others wait, a long finding is cut after so many pools and reductions of short ones.
+const LONG_EVERY: u32 = 32;
 /// Once so many causes of one culprit are reduced, the others can wait.
 const KIN_ENOUGH: u32 = 4;
 
@@ -43,7 +45,7 @@ pub struct Triage {
     unreduced: HashMap<CauseId, Found>,
     /// Unexplained findings so long that they are cut first, the shortest first.
     long: Vec<Found>,
-    reductions: u32,
+    short_jobs: u32,
     /// The causes that have a reduced finding, or one on its way.
     reduced: HashSet<CauseId>,
     /// How many of those there are in each kin.
@@ -84,15 +86,21 @@ impl Triage {
         }
     }
 
+    pub fn next_to_explain(&mut self, steering: &Steering, left: Duration) -> Option<Job> {
+        let pool = self.unexplained.next(steering, left)?;
+        self.short_jobs += 1;
+        Some(Job::Explain(pool))
+    }
+
     pub fn next_to_validate(&mut self) -> Option<Job> {
         self.unvalidated.remove(&best(&self.unvalidated, &self.reduced_kin)?).map(Job::Validate)
     }
 
     pub fn next_to_reduce(&mut self) -> Option<Job> {
-        let is_longs_turn = self.reductions >= LONG_EVERY
+        let is_longs_turn = self.short_jobs >= LONG_EVERY
             || (self.unreduced.is_empty() && self.unvalidated.is_empty() && self.unexplained.is_empty());
         if is_longs_turn && !self.long.is_empty() {
-            self.reductions = 0;
+            self.short_jobs = 0;
             return Some(Job::Reduce(self.long.remove(0)));
         }
         self.start_reducing(&best(&self.unreduced, &self.reduced_kin)?)
@@ -110,7 +118,7 @@ impl Triage {
     fn start_reducing(&mut self, cause: &CauseId) -> Option<Job> {
         let found = self.unreduced.remove(cause)?;
         *self.reduced_kin.entry(found.finding.key().kin()).or_default() += 1;
-        self.reductions += 1;
+        self.short_jobs += 1;
         self.reduced.insert(found.finding.cause());
         Some(Job::Reduce(found))
     }

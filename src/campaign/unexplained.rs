@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::search::Found;
-use crate::domain::{Build, Comparison, Kind};
+use crate::domain::{Build, Comparison, Kind, Language};
 use crate::generate::Steering;
 use crate::language::batch;
+use crate::toolchain::family;
 
 /// So many wait for each comparison.
 const WAITING: usize = 24;
@@ -27,8 +28,8 @@ pub struct Unexplained {
 struct Waiting {
     found: Found,
     came: Instant,
-    /// Its reference, if it can go into a batch.
-    pool: Option<Build>,
+    /// Its language and its reference, if it can go into a batch.
+    pool: Option<(Language, Build)>,
 }
 
 impl Waiting {
@@ -41,7 +42,10 @@ impl Unexplained {
     pub fn add(&mut self, found: &Found) {
         let (judgement, came) = (&found.finding.judgement, Instant::now());
         self.first_came.get_or_insert(came);
-        let pool = batch::member(&found.finding.program, 0).map(|_| judgement.reference.build.clone());
+        let program = &found.finding.program;
+        let can_batch = batch::member(program, 0).is_some()
+            && judgement.sides().iter().all(|side| family::batch_flags(&side.compiler, &side.build).is_some());
+        let pool = can_batch.then(|| (program.language(), judgement.reference.build.clone()));
         let waiting = self.waiting.entry(judgement.comparison.to_string()).or_default();
         waiting.push(Waiting { found: found.clone(), came, pool });
         waiting.sort_by_key(|one| one.found.length());
@@ -59,12 +63,11 @@ impl Unexplained {
     }
 
     /// First what looks like a new cause: a short program, of a shape seldom searched, from a comparison that pays.
-    /// With `may_wait`, a pool that is small and young is passed over.
-    pub fn next(&mut self, steering: &Steering, may_wait: bool) -> Option<Vec<Found>> {
-        let patience = (self.first_came?.elapsed() / 4).min(LONGEST_WAIT);
+    /// A pool that is small and young is passed over, unless the run has little time `left`.
+    pub fn next(&mut self, steering: &Steering, left: Duration) -> Option<Vec<Found>> {
+        let patience = (self.first_came?.elapsed() / 4).min(LONGEST_WAIT).min(left / 2);
         let is_due = |one: &Waiting, all: &[Waiting]| {
-            !may_wait
-                || one.pool.is_none()
+            one.pool.is_none()
                 || one.came.elapsed() >= patience
                 || all.len() >= WAITING
                 || all.iter().filter(|other| one.goes_with(other)).count() >= POOL[0]

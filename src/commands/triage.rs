@@ -17,7 +17,8 @@ impl Hound {
         if let Some(host) = known().get(&language) {
             return Ok(Arc::clone(host));
         }
-        let host = Arc::new(Host::new(&self.installed(language)?, language, self.lab.may_go_unconfined));
+        let is_trusted = if self.lab.may_go_unconfined { |_: &_| true } else { crate::generate::builtin::wrote };
+        let host = Arc::new(Host::new(&self.installed(language)?, language).trusting(is_trusted));
         Ok(Arc::clone(known().entry(language).or_insert(host)))
     }
 

@@ -4,10 +4,13 @@
 use anyhow::Result;
 
 use super::trial::{LEAST_WIN, Trial, adds_half, wins_back};
-use crate::domain::Side;
+use crate::domain::{Kind, Side};
 use crate::judge::screen::Screen;
 use crate::toolchain::Lab;
 use crate::toolchain::family::Toggle;
+
+/// Jumps and padding can differ by this much in a batch.
+const ROUGH: u64 = 16;
 
 pub struct Pool<'a> {
     trials: &'a [Trial<'a>],
@@ -30,10 +33,20 @@ impl<'a> Pool<'a> {
         let builds = |number: usize| trials[number].finding.judgement.sides().map(|side| &side.build);
         pool.members =
             (0..trials.len()).filter(|&number| pool.screen.can_join(number) && builds(number) == builds(0)).collect();
-        let [ours, theirs] = [Side::Suspect, Side::Reference].map(|side| pool.batch(side, &[], &pool.members));
-        match (ours?, theirs?) {
-            (Some(ours), Some(theirs)) => pool.plain = [ours, theirs],
-            _ => pool.members.clear(),
+        // A plain batch must be quick, so that a toggled one that runs out of time means something.
+        let mut hasty = pool.impatient(&pool.members);
+        hasty.limits.cpu /= 3;
+        let is_dead_code = trials[0].finding.judgement.comparison.kind == Kind::DeadCode;
+        for &side in if is_dead_code { &[Side::Suspect][..] } else { &[Side::Suspect, Side::Reference] } {
+            let plain = pool.batch(&hasty, side, &[], &pool.members)?.unwrap_or_default();
+            // A batch does not see all programs as they are alone.
+            let is_seen = |number: usize| {
+                plain
+                    .get(number)
+                    .is_some_and(|&size| size > 0 && size.abs_diff(size_of(&trials[number], side)) <= ROUGH)
+            };
+            pool.members.retain(|&number| is_seen(number));
+            pool.plain[usize::from(side == Side::Reference)] = plain;
         }
         let others: Vec<Self> = (0..trials.len()).filter(|number| !pool.members.contains(number)).map(alone).collect();
         Ok([pool].into_iter().filter(|pool| !pool.members.is_empty()).chain(others).collect())
@@ -55,11 +68,14 @@ impl<'a> Pool<'a> {
         self.trials[0].lab
     }
 
-    /// By their numbers among all the trials. `None` if they are too few for a batch, or it fails.
-    fn batch(&self, side: Side, flags: &[String], numbers: &[usize]) -> Result<Option<Vec<u64>>> {
+    fn impatient(&self, numbers: &[usize]) -> Lab {
+        self.trials[0].impatient(numbers.iter().map(|&number| &*self.trial(number).finding.program))
+    }
+
+    /// Sizes by their numbers among all the trials. `None` if `numbers` are too few for a batch, or it fails.
+    fn batch(&self, lab: &Lab, side: Side, flags: &[String], numbers: &[usize]) -> Result<Option<Vec<u64>>> {
         let [first, _, ..] = *numbers else { return Ok(None) };
-        let (trial, programs) = (self.trial(first), numbers.iter().map(|&number| &*self.trial(number).finding.program));
-        self.screen.at_once(&trial.impatient(programs), &trial.finding.judgement.side(side).build.with(flags), numbers)
+        self.screen.at_once(lab, &self.trial(first).finding.judgement.side(side).build.with(flags), numbers)
     }
 
     /// Those of `numbers` whose size, as a batch moves it, passes `test`.
@@ -69,12 +85,11 @@ impl<'a> Pool<'a> {
         numbers: &[usize],
         test: fn(Side, (u64, u64), u64) -> bool,
     ) -> Result<Option<Vec<usize>>> {
-        let Some(toggled) = self.batch(side, flags, numbers)? else { return Ok(None) };
+        let Some(toggled) = self.batch(&self.impatient(numbers), side, flags, numbers)? else { return Ok(None) };
         let passes = |&number: &usize| {
-            let sizes = self.trial(number).finding.judgement.sizes().unwrap_or_default();
-            let (alone, plain) =
-                if side == Side::Suspect { (sizes.0, &self.plain[0]) } else { (sizes.1, &self.plain[1]) };
-            test(side, sizes, (alone + toggled[number]).saturating_sub(plain[number]))
+            let (trial, plain) = (self.trial(number), self.plain[usize::from(side == Side::Reference)][number]);
+            let sizes = trial.finding.judgement.sizes().unwrap_or_default();
+            test(side, sizes, (size_of(trial, side) + toggled[number]).saturating_sub(plain))
         };
         Ok(Some(numbers.iter().copied().filter(passes).collect()))
     }
@@ -93,26 +108,25 @@ impl<'a> Pool<'a> {
     /// Those on which a toggle is worth a compile alone.
     pub fn may_close(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Vec<usize>> {
         let mut numbers = numbers.to_vec();
-        numbers.retain(|&number| self.trial(number).hidden != Some(&toggle.name));
+        numbers.retain(|&number| toggle.name.split('+').all(|half| self.trial(number).hidden != Some(half)));
         match self.sift((side, &toggle.flags), &numbers, closes)? {
             Some(passing) => Ok(passing),
-            // What fails on two programs is the compiler's doing, and not theirs.
-            None if numbers.len() > 2
-                && self.trial(numbers[0]).size(side, &toggle.flags)?.is_none()
-                && self.trial(numbers[1]).size(side, &toggle.flags)?.is_none() =>
-            {
-                Ok(Vec::new())
-            }
+            // A release that lacks an option refuses it whatever the program.
+            None if numbers.len() > 1 && self.trial(numbers[0]).is_refused(side, &toggle.flags)? => Ok(Vec::new()),
             None => Ok(numbers),
         }
     }
+}
+
+fn size_of(trial: &Trial, side: Side) -> u64 {
+    trial.finding.judgement.side(side).size(&trial.lab.measure).unwrap_or_default()
 }
 
 /// One toggle of a group can add more than another wins, so on the suspect growth counts too.
 fn moves(side: Side, (suspect, reference): (u64, u64), size: u64) -> bool {
     match side {
         Side::Suspect => size + LEAST_WIN <= suspect || size > suspect,
-        Side::Reference => adds_half(suspect, reference, size),
+        Side::Reference => closes(side, (suspect, reference), size),
     }
 }
 
@@ -120,6 +134,6 @@ fn moves(side: Side, (suspect, reference): (u64, u64), size: u64) -> bool {
 pub fn closes(side: Side, (suspect, reference): (u64, u64), size: u64) -> bool {
     match side {
         Side::Suspect => wins_back(suspect, reference, size),
-        Side::Reference => adds_half(suspect, reference, size),
+        Side::Reference => size == suspect || adds_half(suspect, reference, size),
     }
 }

@@ -5,7 +5,9 @@ use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
-use crate::domain::{Alternative, Culprit, Finding, Kind, Measurement, Program, Side, Strength, counted, locked};
+use crate::domain::{
+    Alternative, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength, counted, locked,
+};
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
@@ -53,7 +55,7 @@ impl<'a> Trial<'a> {
             host,
             finding,
             hidden: None,
-            other: parent.unwrap_or(&finding.program),
+            other: parent.filter(|_| finding.judgement.comparison.kind == Kind::DeadCode).unwrap_or(&finding.program),
             compiled: Mutex::default(),
             baseline: OnceLock::new(),
         }
@@ -113,6 +115,10 @@ impl<'a> Trial<'a> {
     /// `None` if the compiler fails.
     pub(super) fn size(&self, side: Side, flags: &[String]) -> Result<Option<u64>> {
         Ok(self.compile(side, flags)?.size(&self.lab.measure))
+    }
+
+    pub(super) fn is_refused(&self, side: Side, flags: &[String]) -> Result<bool> {
+        Ok(self.compile(side, flags)?.outcome == Outcome::Rejected)
     }
 
     pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {

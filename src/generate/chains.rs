@@ -165,7 +165,7 @@ mod tests {
         let seed = Program::single(Language::C, "int f(int a) {\n  return a;\n}\n", Default::default());
         let chains = Chains::new(&Setup { seeds: vec![seed], steps: 3, ..Setup::default() }).unwrap();
         let (steering, lab, host) =
-            (&Steering::default(), &Default::default(), &crate::validate::Host::new(&[], Language::C, false));
+            (&Steering::default(), &Default::default(), &crate::validate::Host::new(&[], Language::C));
         let depth = |seed| {
             let candidate = chains
                 .generate(&Order { seeds: &[Seed(seed)], language: Language::C, steering, lab, host, guide: None })

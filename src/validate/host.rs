@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::domain::{Build, Compiler, Family, Language, Program};
-use crate::generate::builtin;
+
 use crate::process::{self, Finished, Limits, Scratch};
 use crate::toolchain::{self, Installed, Lab};
 
@@ -44,16 +44,26 @@ pub struct Host {
     compilers: Vec<(Build, Compiler)>,
     language: Language,
     is_sandboxed: bool,
-    /// Whether the user lets any program run with no sandbox.
-    opted_in: bool,
+    /// The programs that may run where there is no sandbox.
+    is_trusted: fn(&Program) -> bool,
     sanitizers: OnceLock<Vec<Sanitizer>>,
 }
 
 impl Host {
-    pub fn new(installed: &[Installed], language: Language, opted_in: bool) -> Self {
+    pub fn new(installed: &[Installed], language: Language) -> Self {
         let native = installed.iter().filter(|one| one.is_native());
         let compilers = native.map(|one| (Build::from_words(vec![one.name.clone()]), one.compiler.clone())).collect();
-        Self { compilers, language, is_sandboxed: process::has_sandbox(), opted_in, sanitizers: OnceLock::new() }
+        Self {
+            compilers,
+            language,
+            is_sandboxed: process::has_sandbox(),
+            is_trusted: |_| false,
+            sanitizers: OnceLock::new(),
+        }
+    }
+
+    pub fn trusting(self, is_trusted: fn(&Program) -> bool) -> Self {
+        Self { is_trusted, ..self }
     }
 
     pub fn runs_code_of(&self, compiler: &Compiler) -> bool {
@@ -64,14 +74,11 @@ impl Host {
 
     /// Why code of `program` from `compiler` can't be run here, if it can't.
     pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
-        let is_ours = program.origin.seed.is_some_and(|seed| {
-            program.origin.parent.is_none() && builtin::program_in(program.language(), seed).id() == program.id()
-        });
         match self.compilers.first() {
             _ if !program.language().is_c_family() => Some(format!("programs in {} are not run", program.language())),
             None => Some("no compiler for this machine is installed".to_owned()),
             _ if !self.runs_code_of(compiler) => Some(format!("code for {} can't be run here", compiler.machine())),
-            _ if !self.is_sandboxed && !self.opted_in && !is_ours => {
+            _ if !self.is_sandboxed && !(self.is_trusted)(program) => {
                 Some("this kernel has no sandbox, and no config named by --config sets `unsandboxed`".to_owned())
             }
             _ => None,

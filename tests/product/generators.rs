@@ -99,7 +99,7 @@ fn a_finding_records_the_relaxations_that_it_needs() {
 #[ignore = "needs csmith and Landlock"]
 fn relaxing_changes_no_checksum() {
     let (lab, csmith) = (Lab::default(), Csmith::find(true).unwrap());
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
     let output = |program: &Program| {
         let (rig, object) = (
             Rig::new(&lab, &host, program).unwrap().unwrap(),

@@ -116,7 +116,7 @@ fn cpp_that_is_written_or_mutated_compiles_and_runs_clean() {
         .for_each(|build| assert_all_compile(Language::Cpp, build, 8));
     let lab = Lab::default();
     let (host, compiler) = (
-        Host::new(&toolchain::discover(&lab, Language::Cpp).unwrap(), Language::Cpp, false),
+        Host::new(&toolchain::discover(&lab, Language::Cpp).unwrap(), Language::Cpp),
         lab.identify(&Build::parse("g++-12").unwrap()).unwrap(),
     );
     let validity = |program: &Program| {

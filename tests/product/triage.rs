@@ -171,7 +171,7 @@ fn false_culprits_are_refused() {
     let comparison = Comparison::new(Kind::Version, suspect, vec![reference]).with_threshold(Threshold::ANY_GROWTH);
     let finding =
         Finding::new(program.clone().into(), Judge::default().judge(&lab, (&program).into(), &comparison).unwrap());
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
     let trial = Trial::new(&lab, &host, &finding, None);
     let toggle =
         |flag: &str| Toggle { name: flag.to_owned(), flags: vec![flag.to_owned()], is_off: true, sort: Sort::Flag };
@@ -235,7 +235,7 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
     let comparison = Comparison::new(Kind::Version, suspect, vec![reference]).with_threshold(Threshold::ANY_GROWTH);
     let finding =
         Finding::new(program.clone().into(), Judge::default().judge(&lab, (&program).into(), &comparison).unwrap());
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C, false);
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
     let trial = Trial::new(&lab, &host, &finding, None);
     assert!(!trial.is_sound(&trial.weigh(Side::Suspect, &toggle).unwrap().unwrap()).unwrap());
     // Neither release does this at -Os, so it is no culprit even where it saves only the newer one.
@@ -245,4 +245,59 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
     assert!(!trial.is_sound(&claim).unwrap());
     let explained = bloathound::explain::explain(&trial, &[], bloathound::explain::Effort::Search).unwrap();
     assert_eq!(explained.culprit().unwrap().name, "push-args");
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn findings_explained_together_get_the_culprits_that_they_get_alone() {
+    use bloathound::explain::{self, Effort};
+    let lab = Lab::default();
+    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
+    let [suspect, reference] = ["gcc-12 -Os", "gcc-12 -O2"].map(|text| Build::parse(text).unwrap());
+    let comparison = Comparison::new(Kind::Pipeline, suspect, vec![reference]);
+    let mut programs: Vec<Program> =
+        (0..400).map(|seed| bloathound::generate::builtin::program(bloathound::domain::Seed(seed))).collect();
+    // With a macro, this one can't go into a batch.
+    let apart = [
+        b"#define UNUSED 1\n",
+        &b"int f(void) { int s = 0; for (int i = 1; i < 9; i++) s = s * i + 3; return s; }\n"[..],
+    ]
+    .concat();
+    programs.insert(0, Program::single(Language::C, apart, Origin::default()));
+    let judged = programs.into_iter().map(|program| {
+        let judgement = Judge::default().judge(&lab, (&program).into(), &comparison).unwrap();
+        Finding::new(program.into(), judgement)
+    });
+    let findings: Vec<Finding> = judged.filter(Finding::is_found).take(9).collect();
+    let [together, alone] =
+        [(); 2].map(|()| findings.iter().map(|finding| Trial::new(&lab, &host, finding, None)).collect::<Vec<_>>());
+    let mut culprits = vec![None; findings.len()];
+    explain::explain_each(&together, &[], Effort::Quick, &mut |number, explanation| {
+        assert!(culprits[number].replace(explanation.culprit().cloned()).is_none());
+        Ok(())
+    })
+    .unwrap();
+    let by_itself = |trial| Some(explain::explain(trial, &[], Effort::Quick).unwrap().culprit().cloned());
+    assert_eq!(culprits, alone.iter().map(by_itself).collect::<Vec<_>>());
+    assert!(culprits.iter().flatten().flatten().count() > 4, "{culprits:?}");
+    // A parent matters only to dead code.
+    let (stranger, last) = (bloathound::generate::builtin::program(bloathound::domain::Seed(999)), findings.len() - 1);
+    let explained =
+        explain::explain(&Trial::new(&lab, &host, &findings[last], Some(&stranger)), &[], Effort::Quick).unwrap();
+    assert_eq!(Some(explained.culprit().cloned()), culprits[last]);
+    for (finding, culprit) in findings
+        .iter()
+        .zip(&culprits)
+        .filter_map(|(finding, culprit)| Some((finding, culprit.as_ref()?.as_ref()?)))
+        .take(3)
+    {
+        let trial = Trial::new(&lab, &host, finding, None).looking_past(Some(&culprit.name));
+        let behind = explain::explain(&trial, &[], Effort::Quick).unwrap();
+        assert!(
+            behind.culprit().is_none_or(|other| other.name.split('+').all(|half| half != culprit.name)),
+            "{behind:?}"
+        );
+    }
+    let compiles = |trials: &[Trial]| trials[1..].iter().map(Trial::compiles).sum::<usize>();
+    assert!(compiles(&together) < compiles(&alone));
 }

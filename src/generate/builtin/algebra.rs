@@ -21,6 +21,12 @@ impl Writer {
         self.step_by(operator)
     }
 
+    /// Compilers have rules of their own for a constant at the top or the middle of the other operand's range.
+    pub fn edge_step(&mut self, value: Expr) -> Expr {
+        let top = value.span.1.max(2);
+        Step(self.pick(&["%", "%", "/", "&", "-", "+"]), self.pick(&[top, top, top - 1, top / 2 + 1])).of(value)
+    }
+
     fn step_by(&mut self, operator: &'static str) -> Step {
         match operator {
             shift @ ("<<" | ">>") => Step(shift, self.pick(&[1, 2, 3, 4, 7, 8, 16, 24, 31])),
@@ -60,6 +66,7 @@ impl Writer {
         // The same operator again invites a compiler to fold the two constants.
         match self.between(0..=3) {
             0 | 1 => self.step_by(one.0).of(value),
+            2 if self.chance(25) => self.edge_step(value),
             2 => self.step().of(value),
             _ => value,
         }

@@ -2,7 +2,7 @@
 
 use super::feature::Feature;
 use super::places::{Shape, Var};
-use super::value::{Expr, INT};
+use super::value::{Expr, I8, I16, INT, U8, U16};
 use super::writer::{Role, Writer};
 
 impl Writer {
@@ -96,13 +96,20 @@ impl Writer {
             return self.check_range();
         }
         let (name, ty) = (self.name(&["verify", "require"]), self.integer());
-        let shape = if self.wants(Feature::Structs, 70) { self.record_shape() } else { ty.into() };
+        let shape = if self.wants(Feature::Structs, 70) || self.chance(25) { self.record_shape() } else { ty.into() };
         self.function_of(&name, Role::Procedure, None, |writer| {
             let given = writer.parameter(&["a"], shape.clone(), false);
             let value = writer.scalar_in(&given);
             let mut value = if value.ty.is_float() { value.binary(">", Expr::number(1)) } else { value };
             for _ in 0..writer.between(1..=3) {
-                value = if writer.chance(40) { value.cast(writer.integer()) } else { writer.step().of(value) };
+                value = match writer.between(0..=4) {
+                    0 => value.cast(writer.integer()),
+                    1 | 2 => {
+                        let narrow = value.cast(writer.pick(&[U8, I8, U16, I16]));
+                        writer.edge_step(narrow)
+                    }
+                    _ => writer.step().of(value),
+                };
             }
             let test = value.binary(writer.pick(&["==", "==", ">", "<"]), writer.constant());
             writer.fail_if(&test);
@@ -128,7 +135,7 @@ impl Writer {
 
     /// A variable's address is kept for a while in a static pointer, which otherwise points to a static variable.
     pub fn escape(&mut self) {
-        let ty = self.pick(&[INT, INT, super::value::U32, super::value::I16]);
+        let ty = self.pick(&[INT, INT, super::value::U32, I16]);
         let (home, kept) = (self.name(&["spare", "backup"]), self.name(&["current", "active"]));
         let (declared, mut pointer) = match self.between(0..=2) {
             0 => (format!("*{kept}[4] = {{0, &{home}}}"), format!("{kept}[1]")),

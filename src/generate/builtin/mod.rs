@@ -67,6 +67,13 @@ pub fn program_in(language: Language, seed: Seed) -> Program {
     }
 }
 
+/// A stored origin can say anything, so the program is written again from its seed.
+pub fn wrote(program: &Program) -> bool {
+    program.origin.seed.is_some_and(|seed| {
+        program.origin.parent.is_none() && program_in(program.language(), seed).id() == program.id()
+    })
+}
+
 fn features(language: Language, seed: Seed) -> Vec<&'static str> {
     if language != Language::C {
         return phrases::features(language, seed);
