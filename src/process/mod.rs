@@ -32,6 +32,10 @@ use usage::Watch;
 
 /// How often a running child is checked for cancellation.
 const TICK: Duration = Duration::from_millis(50);
+/// clang writes its messages a few bytes at a time, and waking for each would be half of our own CPU time.
+/// So after this many short reads, each is followed by a pause in which the pipe fills.
+const SHORT_READS: u32 = 8;
+const FILLING: Duration = Duration::from_millis(1);
 
 pub struct Command<'a> {
     pub argv: Vec<String>,
@@ -184,12 +188,13 @@ fn has_exited(pid: Pid) -> bool {
 struct Streams {
     pipes: [Option<std::fs::File>; 2],
     bytes: [Vec<u8>; 2],
+    short_reads: u32,
 }
 
 impl Streams {
     fn of(child: &mut Child) -> Self {
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-        Self { pipes: pipes.map(|pipe| pipe.map(std::fs::File::from)), bytes: Default::default() }
+        Self { pipes: pipes.map(|pipe| pipe.map(std::fs::File::from)), bytes: Default::default(), short_reads: 0 }
     }
 
     fn is_open(&self) -> bool {
@@ -213,7 +218,13 @@ impl Streams {
         for ((pipe, bytes), _) in open.zip(ready).filter(|(_, ready)| *ready) {
             let mut buffer = [0; 16 << 10];
             match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
-                Some(Ok(count @ 1..)) => bytes.extend_from_slice(&buffer[..count]),
+                Some(Ok(count @ 1..)) => {
+                    bytes.extend_from_slice(&buffer[..count]);
+                    self.short_reads = self.short_reads.saturating_add(u32::from(count < buffer.len()));
+                    if count < buffer.len() && self.short_reads > SHORT_READS {
+                        std::thread::sleep(FILLING);
+                    }
+                }
                 _ => *pipe = None,
             }
         }
@@ -247,6 +258,14 @@ mod tests {
             (End::Exited(3), &b"out\n"[..], &b"err\n"[..])
         );
         assert_eq!(shell("kill -SEGV $$", LIMITS, &Control::default()).unwrap().end, End::Signalled(11));
+    }
+
+    #[test]
+    fn output_in_many_small_pieces_comes_whole() {
+        let finished =
+            shell("for i in $(seq 20000); do echo $i; echo $i >&2; done", LIMITS, &Control::default()).unwrap();
+        let expected: String = (1..=20000).map(|number| format!("{number}\n")).collect();
+        assert!(finished.stdout == expected.as_bytes() && finished.stderr == expected.as_bytes());
     }
 
     #[test]

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{Lab, diagnostics, family};
 use crate::domain::{Build, Family, LARGEST_OBJECT, Measurement, Outcome, Program, Sizes};
-use crate::process::{End, Finished, Limits, Scratch};
+use crate::process::{End, Finished, Limit, Limits, Scratch};
 use crate::size::{self, Unmeasurable};
 
 pub(super) const OBJECT: &str = "out.o";
@@ -59,6 +59,10 @@ impl Lab {
             }
         } else if diagnostics::says_disk_is_full(&output, &program.text()) {
             bail!(Scratch::full());
+        } else if finished.end == End::Stopped(Limit::Output) && diagnostics::has_many_messages(&output) {
+            measurement.message = Some(format!("it {} of warnings or errors", limits.describe(Limit::Output)));
+            measurement.hint =
+                Some("add -w to the build, or break up long lines, which each message quotes".to_owned());
         } else {
             let (outcome, message) = failure(&finished, &output, &measurement, limits);
             (measurement.outcome, measurement.message) = (outcome, Some(message));

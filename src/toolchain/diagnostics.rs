@@ -6,6 +6,7 @@ use regex::Regex;
 
 const LONGEST_MESSAGE: usize = 300;
 const LONGEST_TITLE: usize = 100;
+const MANY_MESSAGES: usize = 4;
 
 pub fn first_error(output: &str) -> String {
     let error = output.lines().find(|line| line.contains("error:") || line.contains("Error:"));
@@ -18,6 +19,12 @@ pub(super) fn says_disk_is_full(output: &str, source: &str) -> bool {
     ["No space left on device", "Disk quota exceeded"]
         .iter()
         .any(|words| output.contains(words) && !source.contains(words))
+}
+
+/// Whether a flood is the compiler's word on many places in the source. One that is stuck repeats itself.
+pub(super) fn has_many_messages(output: &str) -> bool {
+    let is_message = |line: &&str| ["warning:", "error:", "error["].iter().any(|word| line.contains(word));
+    output.lines().filter(is_message).collect::<std::collections::HashSet<_>>().len() >= MANY_MESSAGES
 }
 
 pub(super) fn signal_title(signal: i32) -> String {

@@ -61,6 +61,17 @@ fn a_runaway_compiler_is_stopped_with_its_children() {
 }
 
 #[test]
+fn a_flood_of_warnings_is_no_hang_but_one_that_repeats_is() {
+    let home = Home::new();
+    // Each warning quotes the whole line.
+    home.write("f.c", format!("signed char a[] = {{{}}};\nint f(int i) {{ return a[i]; }}\n", "70000, ".repeat(2000)));
+    home.script("chatty", "case \"$*\" in *f.c*) n=0; while :; do n=$((n + 1)); echo \"f.c:1:$n: warning: overflow\"; cat f.c; done >&2;; esac; exec cc \"$@\"");
+    assert_refused(&home.json("check f.c --suspect ./chatty --reference 'cc -w'"), "8 MB of warnings", "-w");
+    home.script("stuck", "case \"$*\" in *f.c*) yes 'f.c:1:1: warning: overflow' >&2;; esac; exec cc \"$@\"");
+    assert_eq!(home.json("check f.c --suspect ./stuck --reference 'cc -w'").last()["verdict"], "hang");
+}
+
+#[test]
 fn a_crash_counts_where_the_other_build_rejects() {
     let home = Home::new();
     home.write("f.c", "not C \x1b[2J");
