@@ -1,7 +1,7 @@
 //! `kill -9` at random moments of search, reduction and merge. The benchmark uses this too.
 
 use std::collections::BTreeSet;
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -14,19 +14,23 @@ use super::home::Home;
 
 const BUILDS: &str = "--suspect 'cc -O0' --reference 'cc -Os'";
 
-/// Gives the lines that it printed, and whether it was still at work.
-fn kill_after(home: &Home, line: &str, wait: Duration) -> (Vec<Value>, bool) {
+/// Gives the lines that it printed, and whether it was still at work. The wait starts once it has announced so many `findings`.
+fn kill_after(home: &Home, line: &str, findings: usize, wait: Duration) -> (Vec<Value>, bool) {
     let mut child = home.command(&format!("--json {line}")).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut output, mut printed) = (child.stdout.take().unwrap(), String::new());
+    let mut output =
+        BufReader::new(child.stdout.take().unwrap()).lines().map(|line| line.unwrap().parse::<Value>().unwrap());
+    let mut rows: Vec<Value> = Vec::new();
+    while rows.iter().filter(|row| row["event"] == "finding").count() < findings {
+        rows.push(output.next().unwrap());
+    }
     let was_at_work = std::thread::scope(|scope| {
-        scope.spawn(|| output.read_to_string(&mut printed).unwrap());
+        scope.spawn(|| rows.extend(output));
         std::thread::sleep(wait);
         child.kill().unwrap();
         child.wait().unwrap().code().is_none()
     });
     home.assert_tidy();
-    let rows: Vec<Value> = printed.lines().map(|line| line.parse().unwrap()).collect();
-    assert!(rows.iter().all(|row| row["error"].is_null()), "{line}: {printed}");
+    assert!(rows.iter().all(|row| row["error"].is_null()), "{line}: {rows:?}");
     (rows, was_at_work)
 }
 
@@ -39,7 +43,7 @@ fn assert_holds(home: &Home, dir: &str, ids: &BTreeSet<String>) {
 
 /// Goes on until so many kills have hit a process at work. Gives their counts in search, reduction and merge, and how many findings were announced.
 pub fn survive(kills: u32) -> ([u32; 3], usize) {
-    let (home, mut rng, mut hits) = (Home::new(), Seed(9).rng(), [0; 3]);
+    let (home, mut rng, mut hits, mut elsewhere) = (Home::new(), Seed(9).rng(), [0; 3], 0);
     let found = |rows: Vec<Value>| {
         rows.into_iter().filter(|row| row["event"] != "cause").filter_map(|row| row["id"].as_str().map(String::from))
     };
@@ -51,15 +55,26 @@ pub fn survive(kills: u32) -> ([u32; 3], usize) {
         (started.elapsed().min(Duration::from_secs(1)), Duration::from_millis(100), BTreeSet::new());
     while hits.iter().sum::<u32>() < kills {
         let stage = (0..3).min_by_key(|&stage| hits[stage]).unwrap();
+        // Just after its announcement is when a finding could be lost, and a new workspace announces the most.
+        if stage == 0 && hits[0] % 2 == 0 {
+            let (dir, wait) = (format!("new-{}", hits[0]), Duration::from_millis(rng.random_range(0..20)));
+            let (rows, was_at_work) =
+                kill_after(&home, &format!("{search} --no-triage --dir {dir}"), rng.random_range(1..8), wait);
+            let ids = found(rows).collect();
+            assert_holds(&home, &dir, &ids);
+            hits[0] += u32::from(was_at_work);
+            elsewhere += ids.len();
+            continue;
+        }
         let (line, longest) = match stage {
-            0 => (if rng.random() { format!("{search} --no-triage") } else { search.clone() }, searching * 2),
+            0 => (search.clone(), searching * 2),
             1 => (
                 format!("reduce {}", announced.iter().nth(rng.random_range(0..announced.len())).unwrap()),
                 searching * 4,
             ),
             _ => ("merge .bloathound --dir merged".to_owned(), merging),
         };
-        let (rows, was_at_work) = kill_after(&home, &line, longest.mul_f64(rng.random()));
+        let (rows, was_at_work) = kill_after(&home, &line, 0, longest.mul_f64(rng.random()));
         hits[stage] += u32::from(was_at_work);
         announced.extend(found(rows));
         assert_holds(&home, ".bloathound", &announced);
@@ -76,5 +91,5 @@ pub fn survive(kills: u32) -> ([u32; 3], usize) {
             assert!(counts("merged") >= counts(".bloathound"));
         }
     }
-    (hits, announced.len())
+    (hits, announced.len() + elsewhere)
 }
