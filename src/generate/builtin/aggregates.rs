@@ -30,7 +30,7 @@ impl Writer {
             fields: Vec::new(),
         };
         let mut text = String::new();
-        for name in &FIELDS[..self.pick(&[2, 2, 3, 3, 4, 4, 5, 6, 8])] {
+        for name in &FIELDS[..self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6, 8])] {
             let ty = uniform.unwrap_or_else(|| self.scalar());
             let (shape, declared) = if self.wants(Feature::BitFields, 75) {
                 let (bits, signed) = (self.pick(&[1, 1, 2, 3, 4, 5, 7, 8, 12, 16]), self.chance(15));
