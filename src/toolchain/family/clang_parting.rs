@@ -1,10 +1,15 @@
 //! Where two builds of clang part, from the changes that each pass makes.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::domain::{Build, Parting};
 
 pub const PRINT_CHANGES: [&str; 4] = ["-mllvm", "-print-changed", "-mllvm", "-print-module-scope"];
 
-/// A pass that changed the number of lines. Other changes, such as new attributes, would only be noise.
+/// A pass that changed the code.
 struct Change {
     pass: String,
     /// How many passes ran before it.
@@ -19,6 +24,12 @@ impl Change {
     fn moved(&self) -> Option<usize> {
         (!self.is_selection).then(|| self.before.lines().count().abs_diff(self.after.lines().count()))
     }
+}
+
+/// Code without the numbers of its attributes and metadata, which differ between builds that do the same.
+fn essence(code: &str) -> Cow<'_, str> {
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" #\d+|,? ![\w.]+ !\d+").expect("a fixed pattern"));
+    NOISE.replace_all(code, "")
 }
 
 fn changes(printed: &str) -> Vec<Change> {
@@ -39,7 +50,7 @@ fn changes(printed: &str) -> Vec<Change> {
         let (pass, is_machine) =
             (unseen.take().or(head.strip_prefix("Dump After ")), body.contains("# Machine code for"));
         let is_selection = is_machine && !std::mem::replace(&mut was_machine, true);
-        if let Some(pass) = pass.filter(|_| before.lines().count() != after.lines().count()) {
+        if let Some(pass) = pass.filter(|_| essence(&before) != essence(&after)) {
             changes.push(Change { pass: pass.to_owned(), place, before, after: after.clone(), is_selection });
         }
         before = after;
@@ -49,9 +60,19 @@ fn changes(printed: &str) -> Vec<Change> {
 
 /// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes.
 pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
-    let [ours, theirs] = printed.map(changes);
-    let lines = |changes: &[Change], at: usize| changes.get(at).map(|change| change.after.lines().count());
-    let at = (0..ours.len().max(theirs.len())).find(|&at| lines(&ours, at) != lines(&theirs, at))?;
+    let [mut ours, mut theirs] = printed.map(changes);
+    // Where the front ends differ already, so does every text, and only the numbers of lines can be compared.
+    let start = |changes: &[Change]| changes.first().map(|first| essence(&first.before).into_owned());
+    let is_exact = start(&ours) == start(&theirs);
+    for changes in [&mut ours, &mut theirs] {
+        changes.retain(|change| is_exact || change.moved() != Some(0));
+    }
+    let state = |changes: &[Change], at: usize| {
+        changes
+            .get(at)
+            .map(|change| (change.after.lines().count(), is_exact.then(|| essence(&change.after).into_owned())))
+    };
+    let at = (0..ours.len().max(theirs.len())).find(|&at| state(&ours, at) != state(&theirs, at))?;
     // Of two passes, the earlier matters. Of one, the build in which it did more.
     let is_one_pass = ours.get(at).map(|change| &change.pass) == theirs.get(at).map(|change| &change.pass);
     let moved = |(build, changes): (_, Vec<Change>)| {
@@ -67,6 +88,21 @@ pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_that_keeps_the_number_of_lines_counts_but_new_metadata_does_not() {
+        let dump = |pass: &str, code: &str| format!("*** IR Dump {pass} ***\n{code}");
+        let (start, tagged) = (dump("At Start", "  a #1\n  b\n"), dump("After Tag on f", "  a #2, !tbaa !7\n  b\n"));
+        let (swapped, later) = (dump("After Swap on f", "  b\n  a\n"), dump("After Later on f", "  a\n"));
+        let idle = dump("After Swap on f omitted because no change", "");
+        let [plain, toggled] = ["cc", "cc -x"].map(|text| Build::parse(text).unwrap());
+        let pass = |ours: &[&str], theirs: &[&str]| {
+            parting([&plain, &toggled], [&ours.concat(), &theirs.concat()]).unwrap().pass
+        };
+        assert_eq!(pass(&[&start, &swapped], &[&start, &tagged, &idle, &later]), "Swap on f, under `cc`");
+        let other = dump("At Start", "  c\n  b\n");
+        assert_eq!(pass(&[&start, &swapped], &[&other, &idle, &later]), "Later on f, under `cc -x`");
+    }
 
     #[test]
     fn a_pass_that_deletes_its_loop_is_named_and_instruction_selection_is_not() {
