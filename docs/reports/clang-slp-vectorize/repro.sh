@@ -19,7 +19,7 @@ reference() (
 )
 
 # The fault is there while half of the reported gap is.
-least=17 judged='code rodata data'
+least=12 judged='code rodata data'
 command -v readelf >/dev/null || exit 125
 size_of() {
   readelf -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | {

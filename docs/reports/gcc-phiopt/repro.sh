@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 absolute() { case $1 in /*) printf %s "$1" ;; */*) printf %s "$PWD/$1" ;; *) printf %s "$1" ;; esac; }
 
 [ -n "$SUSPECT" ] || SUSPECT=gcc-16
-[ -n "$REFERENCE" ] || REFERENCE=gcc-11
+[ -n "$REFERENCE" ] || REFERENCE=gcc-12
 SUSPECT=$(absolute "$SUSPECT") REFERENCE=$(absolute "$REFERENCE")
 suspect() (
   cp -R "$here/src" "$work/suspect" && cd "$work/suspect" || exit 126
@@ -19,7 +19,7 @@ reference() (
 )
 
 # The fault is there while half of the reported gap is.
-least=6 judged='code rodata data'
+least=9 judged='code rodata data'
 command -v readelf >/dev/null || exit 125
 size_of() {
   readelf -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | {

@@ -1,9 +1,6 @@
-struct S {
-  int a;
-};
-void f(int n, struct S *b) {
-  int c = 0;
-  while (c < n)
-    c += n;
-  b->a = c;
+int f(int n) {
+  int a = 0;
+  while (a < n)
+    a += n;
+  return a;
 }

@@ -1,5 +1,4 @@
-void f(int *);
-void g(int *a, int b) {
-  int c[2] = {__builtin_memcmp(a, "on", 2) == 0, b == 0};
-  f(c);
+void f(int *a) {
+  a[0] = a[0] + 1;
+  a[1] = a[0] + 1;
 }
