@@ -35,6 +35,7 @@ pub fn finding(finding: &Finding, stored: bool) -> Value {
         "gap": judgement.gap(),
         "measure": judgement.measure.classes,
         "function": judgement.measure.function,
+        "together_with": judgement.measure.together_with,
         "file": program.origin.file,
         "signature": finding.is_found().then_some(&judgement.signature),
         "notes": judgement.notes,
@@ -65,6 +66,7 @@ pub fn side(side: &Measurement, measure: &Measure) -> Value {
         "other": class(Class::Other),
         "sections": sizes.map(|sizes| sizes.sections.iter().map(|(name, section)| (name, section.bytes)).collect::<BTreeMap<_, _>>()),
         "functions": sizes.map(|sizes| &sizes.functions),
+        "aliases": sizes.map(|sizes| &sizes.aliases),
     })
 }
 

@@ -237,6 +237,10 @@ impl Out {
         let _ = writeln!(std::io::stderr(), "{}", printable(text));
     }
 
+    fn warn(self, text: &str) {
+        self.note(&format!("warning: {text}"));
+    }
+
     fn problem(self, problem: &Problem) {
         if self.json {
             let _ = self.either(&json!({ "error": problem }), String::new);

@@ -7,6 +7,9 @@ use crate::commands::{Hound, Scan, Scanned};
 use crate::process;
 
 pub fn scan(hound: &Hound, scan: &Scan, out: Out) -> Result<Exit> {
+    for level in crate::scan::typed_levels(&scan.flags) {
+        out.warn(&format!("`{level}` after `--` has no effect; levels belong in --suspect and --reference"));
+    }
     let listener = |scanned: Scanned| match scanned {
         _ if !out.json => Ok(()),
         Scanned::File(file) => out.either(&json::finding(file, false), String::new),

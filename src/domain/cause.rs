@@ -51,6 +51,11 @@ impl Cause {
         format!("{} {}: {}", self.class(), self.builds, self.key.reason)
     }
 
+    /// The title for people to read.
+    pub fn label(&self) -> String {
+        format!("{} {}: {}", self.class(), self.builds, self.key.label())
+    }
+
     /// A shape is too rough to say that two findings have one cause.
     pub fn is_in_both(&self) -> bool {
         self.is_real && self.is_generated && self.key.is_known()
@@ -116,6 +121,11 @@ impl CauseKey {
     /// Whether it has a culprit, or needs none.
     pub fn is_known(&self) -> bool {
         self.reason.culprit().is_some() || self.verdict != Verdict::Size
+    }
+
+    /// Its reason. Without a culprit that is only a guess from the shape of the code, and it reads as one.
+    pub fn label(&self) -> String {
+        if self.is_known() { self.reason.to_string() } else { format!("{}?", self.reason) }
     }
 
     pub fn kin(&self) -> Kin {

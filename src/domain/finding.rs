@@ -121,6 +121,7 @@ impl Finding {
                 .iter()
                 .map(|class| format!("{class} "))
                 .chain(judgement.measure.function.clone())
+                .chain(judgement.measure.together_with.iter().map(|function| format!(" {function}")))
                 .collect(),
         ];
         let versions = judgement

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,22 @@ pub struct Measurement {
     pub sizes: Option<Sizes>,
     #[serde(skip)]
     pub object: Arc<[u8]>,
+    /// By section. It is empty unless our own decoder does not know all of the code.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub objdump: BTreeMap<String, Vec<ObjdumpLine>>,
+}
+
+/// An instruction, as the toolchain's `objdump` reads it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ObjdumpLine {
+    /// From the start of its section.
+    pub offset: u64,
+    pub length: u64,
+    /// Empty if `objdump` does not know it either.
+    pub mnemonic: String,
+    pub operands: String,
+    /// Where in the section a direct branch leads. The operands lack that.
+    pub destination: Option<u64>,
 }
 
 impl Measurement {

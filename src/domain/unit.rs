@@ -35,20 +35,21 @@ impl Unit {
         }
     }
 
-    /// `comparison`, with the unit's flags before each build's own, so that those win.
+    /// `build`, with the unit's flags before its own, so that those win.
+    pub fn fit_build(&self, build: &Build) -> Build {
+        if self.flags.is_empty() {
+            return build.clone();
+        }
+        let words = build.words();
+        let (driver, own) = words.split_at(words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len()));
+        Build::from_words([driver, &self.flags, own].concat())
+    }
+
+    /// The same for each build of a comparison.
     pub fn fit(&self, comparison: &Comparison) -> Comparison {
-        let fit = |build: &Build| {
-            if self.flags.is_empty() {
-                return build.clone();
-            }
-            let words = build.words();
-            let (driver, own) =
-                words.split_at(words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len()));
-            Build::from_words([driver, &self.flags, own].concat())
-        };
         Comparison {
-            suspect: fit(&comparison.suspect),
-            references: comparison.references.iter().map(fit).collect(),
+            suspect: self.fit_build(&comparison.suspect),
+            references: comparison.references.iter().map(|build| self.fit_build(build)).collect(),
             ..comparison.clone()
         }
     }

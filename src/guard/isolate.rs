@@ -27,7 +27,7 @@ pub fn isolate(lab: &Lab, host: &Host, finding: &Finding) -> Result<Option<Findi
     // The tables that it reads are the same on both sides, and would only dilute a share.
     let comparison = judgement.comparison.with_threshold(Threshold { percent: 0.0, ..judgement.comparison.threshold });
     let mut judge = Judge::default();
-    for measure in [judgement.measure.narrowed(None), judgement.measure.clone()] {
+    for measure in [judgement.measure.whole(), judgement.measure.clone()] {
         let lab = lab.measuring(measure);
         for cut in &cuts {
             let mut alone = Finding::new(Arc::clone(cut), judge.judge(&lab, (&**cut).into(), &comparison)?);

@@ -86,6 +86,7 @@ impl Judge {
         }
         if judgement.verdict == Verdict::Size || lab.is_by_hand() {
             judgement.names = lab.demangle(subject.program.language(), [suspect, reference])?;
+            lab.add_objdump(&mut judgement)?;
         }
         Ok(judgement)
     }

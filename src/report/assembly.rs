@@ -29,7 +29,7 @@ pub struct Cell {
 /// The two builds side by side, with the function that grew most first.
 pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
     let sides = [&judgement.reference, &judgement.suspect];
-    let listings = sides.map(|side| size::disassemble(&side.object, &judgement.measure));
+    let listings = sides.map(|side| size::assembly(side, &judgement.measure));
     let mut pairs: Vec<(&str, [Option<&Function>; 2])> = Vec::new();
     let mut places: HashMap<&str, usize> = HashMap::new();
     for side in [1, 0] {

@@ -22,8 +22,18 @@ pub fn function(judgement: &crate::domain::Judgement) -> Option<String> {
     judgement.measure.function.as_deref().map(|symbol| readable(judgement, symbol))
 }
 
+/// The same, with those that are judged together with it.
+pub fn judged_functions(judgement: &crate::domain::Judgement) -> Option<String> {
+    let first = function(judgement)?;
+    Some(match &judgement.measure.together_with[..] {
+        [] => first,
+        [other] => format!("{first} and {}", readable(judgement, other)),
+        others => format!("{first} and {} others", others.len()),
+    })
+}
+
 fn in_function(judgement: &crate::domain::Judgement) -> String {
-    function(judgement).map(|name| format!(" in {name}")).unwrap_or_default()
+    judged_functions(judgement).map(|name| format!(" in {name}")).unwrap_or_default()
 }
 
 /// An instruction, with the symbol that it names made readable.
@@ -140,6 +150,10 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
             validation.validity,
             if validation.checks.is_empty() { "no checks".to_owned() } else { validation.checks.join(", ") }
         ));
+    }
+    let together: Vec<String> = judgement.measure.together_with.iter().map(|name| readable(judgement, name)).collect();
+    if let Some(function) = function(judgement).filter(|_| !together.is_empty()) {
+        lines.push(format!("{function} is judged together with {}, since code has moved between them", together.join(", ")));
     }
     let needed = &finding.program.origin.relaxations;
     lines.extend((!needed.is_empty()).then(|| format!("it needs these relaxations: {}", needed.join(", "))));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::domain::{CauseId, Culprit, Finding, Side, Status, counted, grouped, signed};
+use crate::domain::{Build, Cause, CauseId, Culprit, Finding, Side, Status, counted, grouped, signed};
 use crate::scan::Failure;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -23,6 +23,8 @@ pub struct Summary {
     #[serde(skip)]
     pub largest: Vec<String>,
     pub failures: Vec<Failure>,
+    /// Units that are in the totals, but have no findings because no one preprocessed text suits every build.
+    pub unconfirmed: BTreeSet<String>,
     pub skipped: u64,
     pub left_out: BTreeSet<String>,
 }
@@ -41,6 +43,9 @@ pub struct Total {
 pub struct Owed {
     pub cause: CauseId,
     pub title: String,
+    /// The title as people read it, where a guess is marked as one.
+    #[serde(skip)]
+    pub label: String,
     pub status: Status,
     pub findings: u64,
     /// The sum of their gaps.
@@ -49,6 +54,33 @@ pub struct Owed {
     /// With a culprit's flags on the suspect: what the functions of these findings lose, and what their whole files do.
     pub won_back: Option<i64>,
     pub won_in_files: Option<i64>,
+    /// What those flags do to the whole project. `None` if triage had no time to compile it with them.
+    pub net: Option<Net>,
+}
+
+/// The change in all units when flags are added to a suspect.
+#[derive(Debug, Clone, Serialize)]
+pub struct Net {
+    pub suspect: String,
+    pub units: u64,
+    /// Below zero if they get smaller.
+    pub growth: i64,
+    /// Units that fail with the flags, and so are not counted.
+    pub broken: u64,
+    pub worth_adopting: bool,
+}
+
+impl Net {
+    /// From the growth of each unit, which is `None` if it fails.
+    pub fn of(suspect: &Build, changes: impl Iterator<Item = Option<i64>>) -> Self {
+        let mut net = Self { suspect: suspect.to_string(), units: 0, growth: 0, broken: 0, worth_adopting: false };
+        for change in changes {
+            net.units += u64::from(change.is_some());
+            net.broken += u64::from(change.is_none());
+            net.growth += change.unwrap_or(0);
+        }
+        Self { worth_adopting: net.growth < 0 && net.broken == 0, ..net }
+    }
 }
 
 impl Summary {
@@ -59,12 +91,12 @@ impl Summary {
         if self.findings <= LISTED {
             let (judgement, file) = (&finding.judgement, finding.program.origin.file.as_deref().unwrap_or_default());
             let (gap, percent) = super::gap_words(judgement.gap(), judgement.percent());
-            let what = super::function(judgement).map(|name| format!("{name} in ")).unwrap_or_default();
+            let what = super::judged_functions(judgement).map(|name| format!("{name} in ")).unwrap_or_default();
             self.largest.push(format!(
                 "{} {gap:>9} {percent:>6}  {what}{file} ({}: {})",
                 finding.id().short(),
                 finding.builds_label(),
-                finding.key().reason
+                finding.key().label()
             ));
         }
     }
@@ -86,7 +118,10 @@ impl Summary {
         }
         lines.push(String::new());
         lines.extend(self.failures.iter().map(|Failure { file, reason }| format!("failed: {file}: {reason}")));
-        let left_out: Vec<&str> = self.left_out.iter().take(20).map(String::as_str).collect();
+        lines.extend(self.unconfirmed.iter().map(|file| {
+            format!("unconfirmed: {file}: it is in the totals, but the builds can't compile one text of it, so it has no findings")
+        }));
+        let left_out: Vec<&str> = self.left_out.iter().map(String::as_str).collect();
         let notes = [
             (!left_out.is_empty(), format!("these flags were left out: {}", left_out.join(" "))),
             (self.skipped > 0, format!("skipped {} in other languages", counted(self.skipped, "file"))),
@@ -121,19 +156,46 @@ impl Total {
 }
 
 impl Owed {
+    /// With no findings yet.
+    pub fn of(cause: &Cause, culprit: Option<Culprit>) -> Self {
+        Self {
+            cause: cause.id.clone(),
+            title: cause.title(),
+            label: cause.label(),
+            status: cause.status,
+            findings: 0,
+            bytes: 0,
+            culprit,
+            won_back: None,
+            won_in_files: None,
+            net: None,
+        }
+    }
+
     fn lines(&self) -> Vec<String> {
         let status = if self.status == Status::Open { String::new() } else { format!(" [{}]", self.status) };
-        let head = format!("{}  {:>8}  {:>10}  {}{status}", self.cause.short(), self.findings, self.bytes, self.title);
-        let remedy =
-            self.culprit.as_ref().map(|culprit| match (culprit.flags.join(" "), culprit.side, self.won_back) {
-                (flags, Side::Reference, _) => format!("no flag wins it back; the reference loses it with {flags}"),
-                (flags, _, Some(won)) => {
-                    let files =
-                        self.won_in_files.map(|won| format!("; their whole files change by {} B", signed(-won)));
-                    format!("{flags} wins back {won} B{}", files.unwrap_or_default())
-                }
-                (flags, ..) => flags,
-            });
-        [head].into_iter().chain(remedy.map(|remedy| format!("{:12}{remedy}", ""))).collect()
+        let head = format!("{}  {:>8}  {:>10}  {}{status}", self.cause.short(), self.findings, self.bytes, self.label);
+        [head].into_iter().chain(self.advice().map(|advice| format!("{:12}{advice}", ""))).collect()
+    }
+
+    fn advice(&self) -> Option<String> {
+        let culprit = self.culprit.as_ref()?;
+        let flags = culprit.flags.join(" ");
+        if culprit.side == Side::Reference {
+            return Some(format!("no flag wins it back; the reference loses it with {flags}"));
+        }
+
+        let own = format!("{} B in these findings", signed(-self.won_back.unwrap_or(0)));
+        let Some(net) = &self.net else {
+            return Some(format!("{flags}: not yet tried on all units, so it may do harm; {own}"));
+        };
+        let change = format!("{} B over all {}", signed(net.growth), counted(net.units, "unit"));
+        Some(if net.worth_adopting {
+            format!("{flags}: {change}, so it is worth adopting; {own}")
+        } else if net.broken > 0 {
+            format!("{flags}: it breaks {}, so it is not worth adopting; {own}", counted(net.broken, "unit"))
+        } else {
+            format!("{flags}: {change}, so it is not worth adopting; {own}")
+        })
     }
 }

@@ -37,7 +37,7 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
         rows.sort_by_key(|row| std::cmp::Reverse(row.growth()));
         rows
     };
-    let (measure, function) = (&judgement.measure, super::function(judgement));
+    let (measure, function) = (&judgement.measure, super::judged_functions(judgement));
     let mut rows = vec![row(function.as_deref().unwrap_or("size"), 0, true, &|sizes| sizes.judged(measure))];
     for &class in Class::VARIANTS {
         let judged = measure.counts(class) && function.is_none();
@@ -55,12 +55,8 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
                 .collect(),
         ));
         if class == Class::Code {
-            let functions: BTreeSet<&String> = suspect
-                .functions
-                .keys()
-                .chain(reference.functions.keys())
-                .filter(|symbol| measure.covers(symbol))
-                .collect();
+            let functions: BTreeSet<&str> =
+                [suspect, reference].into_iter().flat_map(|sizes| sizes.covered(measure).into_keys()).collect();
             rows.extend(by_growth(
                 functions
                     .into_iter()

@@ -4,19 +4,21 @@
 //! before, so a change to any header, flag or search path is seen.
 
 mod flags;
+mod growth;
+mod options;
+mod precompiled;
 mod units;
 
-use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use flags::typed_levels;
 pub use units::Units;
 
-use crate::domain::{Build, Class, Comparison, Finding, Measurement, Outcome, Program, Unit, Verdict};
+use crate::domain::{Build, Class, Comparison, Finding, Measure, Measurement, Outcome, Program, Unit, Verdict};
 use crate::judge::Judge;
 use crate::language::c::unused::differ_only_in_unused;
-use crate::size;
 use crate::toolchain::{Form, Lab};
 
 /// A unit that could not be judged.
@@ -42,6 +44,8 @@ pub struct Judged {
     pub whole: Finding,
     /// Each function that grew, and the whole file if it grew past those, each with the figures of its one program.
     pub findings: Vec<Finding>,
+    /// Whether something grew that could not be confirmed, because the builds can't compile one text.
+    pub is_unconfirmed: bool,
 }
 
 impl Judged {
@@ -109,12 +113,16 @@ impl<'a> Scanner<'a> {
             .push("each build compiled its own preprocessing of the file, and these differ".to_owned());
         if !judged.findings.is_empty() {
             let known = own.into_iter().map(|(_, side)| side.clone()).collect();
-            let Some(findings) = self.confirm(comparison, program, known, &judged.findings)? else {
-                return Ok(Err("it grew, but no one preprocessed form of it suits every build".to_owned()));
-            };
-            judged.findings = findings;
+            let confirmed = self.confirm(comparison, program, known, &judged.findings)?;
+            judged.is_unconfirmed = confirmed.is_none();
+            judged.findings = confirmed.unwrap_or_default();
         }
         Ok(Ok(judged))
+    }
+
+    /// The size of the whole unit. `None` if `build` fails on it.
+    pub fn size_with(&self, build: &Build) -> Result<Option<u64>> {
+        Ok(self.build(build)?.ok().and_then(|(_, side)| side.size(&self.lab.measure)))
     }
 
     fn build(&self, build: &Build) -> Result<Built> {
@@ -122,7 +130,10 @@ impl<'a> Scanner<'a> {
         for form in [Form::Plain, Form::Marked] {
             let program = match self.lab.preprocess(build, self.unit, form)? {
                 Ok(program) => program,
-                Err(reason) => return Ok(Err(reason)),
+                Err(reason) => {
+                    let hint = self.lab.missing_headers_hint(build, self.unit, &reason)?;
+                    return Ok(Err([reason].into_iter().chain(hint).collect::<Vec<_>>().join("; ")));
+                }
             };
             // One text for both sides saves compiling it again to confirm a finding.
             let is_alike = |other: &&Arc<Program>| {
@@ -164,7 +175,7 @@ impl<'a> Scanner<'a> {
             let sides: Vec<Measurement> = narrowed.builds().map(side).collect::<Result<_>>()?;
             if sides.iter().all(|side| side.sizes.is_some()) {
                 let mut findings = self.weigh(&narrowed, &program, &sides.iter().collect::<Vec<_>>())?.findings;
-                findings.retain(|now| seen.iter().any(|before| before.judgement.measure == now.judgement.measure));
+                findings.retain(|now| seen.iter().any(|before| before.judgement.measure.function == now.judgement.measure.function));
                 return Ok(Some(findings));
             }
         }
@@ -175,31 +186,21 @@ impl<'a> Scanner<'a> {
     fn weigh(&self, comparison: &Comparison, program: &Arc<Program>, sides: &[&Measurement]) -> Result<Judged> {
         let mut judge = Judge::default();
         sides.iter().for_each(|side| judge.remember(program.id(), side));
-        let mut by = |function: Option<&str>| {
-            let lab = self.lab.measuring(self.lab.measure.narrowed(function));
+        let mut by = |measure: Measure| {
+            let lab = self.lab.measuring(measure);
             anyhow::Ok(Finding::new(Arc::clone(program), judge.judge(&lab, (&**program).into(), comparison)?))
         };
-        let whole = by(None)?;
-        let tables: Vec<BTreeMap<&str, u64>> =
-            sides.iter().filter_map(|side| Some(side.sizes.as_ref()?.whole_functions())).collect();
-        let is_one = whole.judgement.verdict == Verdict::Size && tables.iter().all(|table| table.len() == 1);
+        let whole = by(self.lab.measure.whole())?;
+
+        let has_one_function = |side: &&Measurement| side.sizes.iter().all(|sizes| sizes.whole_functions().len() == 1);
+        let is_one = whole.judgement.verdict == Verdict::Size && sides.iter().all(has_one_function);
         let mut findings = Vec::new();
-        if let [ours, theirs @ ..] = &tables[..]
-            && whole.judgement.failed().is_none()
-            && self.lab.measure.counts(Class::Code)
-            && !is_one
-        {
-            // A constructor has two symbols.
-            let mut names = HashSet::new();
-            for (function, &bytes) in ours {
-                let least = theirs.iter().filter_map(|table| table.get(function)).min();
-                if least.is_some_and(|&least| comparison.threshold.is_met(bytes, least))
-                    && names.insert(size::demangle(function))
-                {
-                    findings.push(by(Some(function))?);
-                }
+        if whole.judgement.failed().is_none() && self.lab.measure.counts(Class::Code) && !is_one {
+            for measure in growth::grown(sides, &self.lab.measure, comparison.threshold) {
+                findings.push(by(measure)?);
             }
         }
+
         let rest = whole
             .judgement
             .sizes()
@@ -207,6 +208,6 @@ impl<'a> Scanner<'a> {
         if whole.is_found() && rest.is_none_or(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
             findings.push(whole.clone());
         }
-        Ok(Judged { whole, findings })
+        Ok(Judged { whole, findings, is_unconfirmed: false })
     }
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::{Failure, flags};
+use super::precompiled::Precompiled;
+use super::{Failure, flags, options};
 use crate::domain::{Hint, Language, Problem, Unit};
 use crate::toolchain;
 
@@ -29,6 +30,7 @@ pub struct Units {
     /// The user's flags, for every unit.
     typed: Vec<String>,
     seen: HashSet<blake3::Hash>,
+    precompiled: Precompiled,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +112,7 @@ impl Units {
         let entries: Vec<Listed> = serde_json::from_str(&read(path, LARGEST_DATABASE).hint(what, "check the file")?)
             .hint(what, "it must be a JSON list of entries with `directory`, `file`, and `command` or `arguments`")?;
         let base = std::path::absolute(path)?.parent().unwrap_or(Path::new("/")).to_owned();
+        let mut commands = Vec::new();
         for (number, entry) in entries.into_iter().enumerate() {
             let Listed::Entry(entry) = entry else {
                 let reason = "it needs a `file` and a `command` that are strings, or a list of `arguments`".to_owned();
@@ -136,25 +139,27 @@ impl Units {
                 language_of(Path::new(word)).is_some() && same_file(&directory.join(word), &directory.join(&entry.file))
             };
             let file = words.iter().flatten().find(is_it).cloned().unwrap_or(entry.file);
+            let flags = options::parse(words.as_deref().unwrap_or_default());
+            if !self.precompiled.note(&flags, &directory, &file) {
+                commands.push((directory, file, words));
+            }
+        }
+
+        // A header can be listed after the units that use it precompiled.
+        for (directory, file, words) in commands {
             self.add(directory, file, words);
         }
         Ok(())
     }
 
     fn add(&mut self, directory: PathBuf, file: String, words: Result<Vec<String>, String>) {
-        let named = || {
-            words.iter().flatten().any(|word| word == "-xc" || word == "-xc++")
-                || words
-                    .iter()
-                    .flat_map(|words| words.windows(2))
-                    .any(|pair| pair == ["-x", "c"] || pair == ["-x", "c++"])
-        };
-        let Some(language) = language_of(Path::new(&file)).or_else(|| named().then_some(Language::C)) else {
+        let named = || words.iter().flat_map(|words| options::parse(words)).find_map(|flag| flags::language_named(&flag));
+        let Some(language) = language_of(Path::new(&file)).or_else(named) else {
             return self.skipped += 1;
         };
         let mut unit = Unit { directory, file, language, ..Unit::default() };
         let read = words.and_then(|words| {
-            self.left_out.extend(flags::keep(&mut unit, &words));
+            self.left_out.extend(flags::keep(&mut unit, &words, &self.precompiled));
             flags::keep_typed(&mut unit, &self.typed);
             match unit.path().canonicalize() {
                 _ if !unit.directory.is_dir() => Err(format!("its directory {} is missing", unit.directory.display())),
@@ -203,6 +208,11 @@ fn expand(mut words: Vec<String>, directory: &Path) -> Result<Vec<String>, Strin
     for _ in 0..=MOST_RESPONSES {
         let Some(at) = words.iter().position(|word| word.starts_with('@')) else { return Ok(words) };
         let name = &words[at][1..];
+        // CMake lists these for C++20, and writes them only during the build. They hold nothing but flags for modules.
+        if name.ends_with(".modmap") && !directory.join(name).exists() {
+            words.remove(at);
+            continue;
+        }
         let text = read(&directory.join(name), LARGEST_RESPONSE)
             .map_err(|error| format!("can't read its response file {name}: {error}"))?;
         words.splice(at..=at, split(&text)?);

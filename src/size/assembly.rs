@@ -1,52 +1,22 @@
-//! Disassembly, by function, with relocations named.
+//! Disassembly, by function, with relocations and the targets of branches named.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use capstone::arch::{self, BuildsCapstone, BuildsCapstoneExtraMode, BuildsCapstoneSyntax};
-use capstone::{Capstone, Endian};
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
-use super::{class_of, is_function, parse, text};
-use crate::domain::{Class, Measure};
+use super::decoder::{Decoder, Mode};
+use super::symbols::{Definition, definitions};
+use super::{Instruction, class_of, parse, text};
+use crate::domain::{Class, Measure, Measurement, ObjdumpLine};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Function {
     pub symbol: String,
     /// They run up to the next function, so padding is among them.
     pub instructions: Vec<Instruction>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Instruction {
-    /// From the start of the function.
-    pub offset: u64,
-    pub bytes: Vec<u8>,
-    pub mnemonic: String,
-    pub operands: String,
-    /// What the linker will fill in.
-    pub relocation: Option<String>,
-    /// Where in its own function it branches to.
-    pub target: Option<u64>,
-}
-
-impl Instruction {
-    pub fn is_branch(&self) -> bool {
-        let name = self.mnemonic.trim_start_matches("c.");
-        let not_branches =
-            ["bic", "bfi", "bfc", "bfx", "bswap", "bsf", "bsr", "bt", "bsl", "bit", "bif", "blend", "bzhi", "bext"];
-        let branches = ["j", "b", "cbz", "cbnz", "tbz", "tbnz", "call", "loop"];
-        branches.iter().any(|start| name.starts_with(start))
-            && !not_branches.iter().any(|start| name.starts_with(start))
-    }
-
-    pub fn text(&self) -> String {
-        let code = format!("{} {}", self.mnemonic, self.operands);
-        match &self.relocation {
-            Some(name) => format!("{} <{name}>", code.trim_end()),
-            None => code.trim_end().to_owned(),
-        }
-    }
+    /// The functions of this object that it branches to with no relocation, once for each branch.
+    pub(super) branches_to: Vec<String>,
 }
 
 /// A readable name for a symbol of C++ or Rust. Others stay as they are.
@@ -57,79 +27,107 @@ pub fn demangle(symbol: &str) -> String {
     mangled.then(|| rust().or_else(cpp)).flatten().unwrap_or_else(|| symbol.to_owned())
 }
 
-/// The functions of an object that `measure` covers. Code of a target that we can't decode is shown as data.
+/// The functions of an object that `measure` covers. Code that we can't decode is shown as bytes.
 pub fn disassemble(object: &[u8], measure: &Measure) -> Vec<Function> {
+    read(object, measure, &BTreeMap::new())
+}
+
+/// The same for a reader: in the words of the toolchain's `objdump`, where that was asked.
+pub fn assembly(side: &Measurement, measure: &Measure) -> Vec<Function> {
+    read(&side.object, measure, &side.objdump)
+}
+
+fn read(object: &[u8], measure: &Measure, objdump: &BTreeMap<String, Vec<ObjdumpLine>>) -> Vec<Function> {
     if let Some(listing) = super::listing::of(object) {
         return super::listing::functions(listing);
     }
-
     let Ok(file) = parse(object) else { return Vec::new() };
-    let mut decoders = Decoders { file: &file, made: [None, None] };
+
+    let definitions = definitions(&file);
+    let mut by_section: BTreeMap<usize, Vec<&Definition>> = BTreeMap::new();
+    for definition in &definitions {
+        by_section.entry(definition.section.0).or_default().push(definition);
+    }
+    let is_covered = |one: &Definition| measure.covers(&one.name) || one.aliases.iter().any(|name| measure.covers(name));
+
+    let mut decoder = Decoder::new(&file);
     let mut functions = Vec::new();
-    // With a section for each function, reading the layout of every one would take long.
-    let homes: Option<Vec<_>> = measure.function.as_ref().map(|_| {
-        let own = file.symbols().filter(|symbol| measure.covers(&text(symbol.name_bytes())));
-        own.filter_map(|symbol| symbol.section_index()).collect()
-    });
-    let code = file.sections().filter(|section| class_of(section) == Some(Class::Code) && section.size() > 0);
-    for section in code.filter(|section| homes.as_ref().is_none_or(|homes| homes.contains(&section.index()))) {
-        let layout = Layout::of(&file, &section);
+    let modes = modes(&file);
+    for section in file.sections().filter(|section| class_of(section) == Some(Class::Code) && section.size() > 0) {
+        let own = by_section.remove(&section.index().0).unwrap_or_default();
+        // With a section for each function, reading the layout of every one would take long.
+        if measure.function.is_some() && !own.iter().any(|one| is_covered(one)) {
+            continue;
+        }
+
+        let layout = Layout::of(&file, &section, &own, modes.get(&section.index().0));
         let data = section.data().unwrap_or_default();
+        let lines = objdump.get(&text(section.name_bytes())).map_or(&[][..], Vec::as_slice);
         let ends = layout.starts.keys().skip(1).copied().chain([data.len() as u64]);
-        for ((&start, symbol), end) in layout.starts.iter().zip(ends).filter(|((_, symbol), _)| measure.covers(symbol))
-        {
-            functions
-                .push(Function { symbol: symbol.clone(), instructions: decoders.decode(data, start..end, &layout) });
+        for ((&start, symbol), end) in layout.starts.iter().zip(ends) {
+            if measure.covers(symbol) || own.iter().any(|one| one.offset == start && is_covered(one)) {
+                let code = Code { data, range: start..end.min(data.len() as u64), layout: &layout };
+                functions.push(code.function(symbol, &mut decoder, lines));
+            }
         }
     }
     functions
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Mode {
-    Code,
-    Thumb,
-    Data,
+/// For each section, where its mapping symbols say that code and data begin.
+fn modes(file: &object::File) -> BTreeMap<usize, BTreeMap<u64, Mode>> {
+    let mut modes: BTreeMap<usize, BTreeMap<u64, Mode>> = BTreeMap::new();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Text) {
+        let mode = match symbol.name_bytes().unwrap_or_default() {
+            [b'$', b'a' | b'x', ..] => Mode::Code,
+            [b'$', b't', ..] => Mode::Thumb,
+            [b'$', b'd', ..] => Mode::Data,
+            _ => continue,
+        };
+        if let Some(section) = symbol.section_index().and_then(|index| file.section_by_index(index).ok()) {
+            modes.entry(section.index().0).or_default().insert(symbol.address().wrapping_sub(section.address()), mode);
+        }
+    }
+    modes
 }
 
 /// What symbols and relocations say about one section, by offset.
 struct Layout {
+    architecture: Architecture,
     starts: BTreeMap<u64, String>,
     modes: BTreeMap<u64, Mode>,
     relocations: BTreeMap<u64, String>,
-    /// RISC-V leaves even its branches to local labels to the linker. These are where they lead.
+    /// RISC-V and AVR leave even their branches within a section to the linker. These are where they lead.
     labels: BTreeMap<u64, u64>,
 }
 
 impl Layout {
-    fn of(file: &object::File, section: &object::Section) -> Self {
+    fn of(
+        file: &object::File,
+        section: &object::Section,
+        functions: &[&Definition],
+        modes: Option<&BTreeMap<u64, Mode>>,
+    ) -> Self {
         let mut starts = BTreeMap::from([(0, text(section.name_bytes()))]);
-        let mut modes = BTreeMap::new();
-        for symbol in file.symbols().filter(|symbol| symbol.section_index() == Some(section.index())) {
-            let name = text(symbol.name_bytes());
-            let at = symbol.address().wrapping_sub(section.address());
-            match name.get(..2) {
-                // The lowest bit of an ARM function's address says that it is Thumb code.
-                _ if is_function(&symbol) => {
-                    drop(starts.insert(at & !u64::from(file.architecture() == Architecture::Arm), name))
-                }
-                Some("$a" | "$x") => drop(modes.insert(at, Mode::Code)),
-                Some("$t") => drop(modes.insert(at, Mode::Thumb)),
-                Some("$d") => drop(modes.insert(at, Mode::Data)),
-                _ => {}
-            }
-        }
-        let (mut relocations, mut labels) = (BTreeMap::new(), BTreeMap::new());
+        starts.extend(functions.iter().map(|function| (function.offset, function.name.clone())));
+
+        let mut relocations = BTreeMap::new();
+        let mut labels = BTreeMap::new();
         for (at, relocation) in section.relocations() {
             let RelocationTarget::Symbol(index) = relocation.target() else { continue };
             let Ok(symbol) = file.symbol_by_index(index) else { continue };
-            if symbol.section_index() == Some(section.index()) && text(symbol.name_bytes()).starts_with(".L") {
-                labels.insert(at, symbol.address());
+
+            let is_label = text(symbol.name_bytes()).starts_with(".L")
+                || (symbol.kind() == SymbolKind::Section && file.architecture() == Architecture::Avr);
+            if is_label && symbol.section_index() == Some(section.index()) {
+                labels.insert(at, symbol.address().wrapping_add_signed(relocation.addend()));
             } else if let Some(name) = relocation_name(file, &symbol, &relocation) {
                 relocations.insert(at, name);
             }
         }
-        Self { starts, modes, relocations, labels }
+
+        let modes = modes.cloned().unwrap_or_default();
+        Self { architecture: file.architecture(), starts, modes, relocations, labels }
     }
 }
 
@@ -139,116 +137,118 @@ fn relocation_name(file: &object::File, symbol: &object::Symbol, relocation: &ob
         Some(section) if symbol.kind() == SymbolKind::Section => text(section.name_bytes()),
         _ => demangle(&text(symbol.name_bytes())),
     };
-    // An x86 displacement counts from the end of the instruction, which takes up to 8 off the addend.
-    let x86 = file.architecture() == Architecture::X86_64 && relocation.kind() != object::RelocationKind::Absolute;
-    let addend = if x86 { relocation.addend().saturating_add(4).max(0) } else { relocation.addend() };
+    let addend = addend(file, relocation);
     (!name.is_empty()).then(|| if addend == 0 { name } else { format!("{name}{addend:+}") })
 }
 
-struct Decoders<'a> {
-    file: &'a object::File<'a>,
-    /// For `Code` and for `Thumb`, each made when first needed.
-    made: [Option<Option<Capstone>>; 2],
+/// How far past its symbol a relocation points.
+pub(super) fn addend(file: &object::File, relocation: &object::Relocation) -> i64 {
+    // An x86 displacement counts from the end of the instruction, which takes up to 8 off the addend.
+    let is_displacement =
+        file.architecture() == Architecture::X86_64 && relocation.kind() != object::RelocationKind::Absolute;
+    if is_displacement { relocation.addend().saturating_add(4).max(0) } else { relocation.addend() }
 }
 
-impl Decoders<'_> {
-    fn decode(&mut self, data: &[u8], range: Range<u64>, layout: &Layout) -> Vec<Instruction> {
-        let mut instructions = Vec::new();
-        let end = range.end.min(data.len() as u64);
-        let mut at = range.start;
-        while at < end {
-            let mode = layout.modes.range(..=at).next_back().map_or(Mode::Code, |(_, &mode)| mode);
-            let until = layout.modes.range(at + 1..).next().map_or(end, |(&next, _)| next.min(end));
-            for mut instruction in self.stretch(&data[at as usize..until as usize], at - range.start, mode) {
-                let next = at + instruction.bytes.len() as u64;
-                instruction.relocation = layout.relocations.range(at..next).next().map(|(_, name)| name.clone());
-                self.resolve(&mut instruction, &range, layout);
-                instructions.push(instruction);
-                at = next;
+/// One function's part of its section.
+struct Code<'a> {
+    data: &'a [u8],
+    range: Range<u64>,
+    layout: &'a Layout,
+}
+
+/// An instruction and, if it is a direct branch, where in the section it leads. Its operands then lack that place.
+type Decoded = (Instruction, Option<u64>);
+
+impl Code<'_> {
+    fn function(&self, symbol: &str, decoder: &mut Decoder, objdump: &[ObjdumpLine]) -> Function {
+        let mut function = Function { symbol: symbol.to_owned(), instructions: Vec::new(), branches_to: Vec::new() };
+        for (mut instruction, destination) in self.by_objdump(objdump).unwrap_or_else(|| self.by_decoder(decoder)) {
+            let at = self.range.start + instruction.offset;
+            let mut relocations = self.layout.relocations.range(at..at + instruction.bytes.len() as u64);
+            instruction.relocation = relocations.next().map(|(_, name)| name.clone());
+
+            // Until it is linked, the number in a relocated branch means nothing.
+            if let Some(destination) = destination.filter(|_| instruction.relocation.is_none()) {
+                let destination = self.layout.labels.get(&at).copied().unwrap_or(destination);
+                function.branches_to.extend(self.aim(&mut instruction, destination));
+            }
+            instruction.operands.truncate(instruction.operands.trim_end().len());
+            function.instructions.push(instruction);
+        }
+        function
+    }
+
+    /// Gives a branch its place in this function, or the name of another. Returns that other's symbol.
+    fn aim(&self, branch: &mut Instruction, destination: u64) -> Option<String> {
+        if self.range.contains(&destination) {
+            let place = destination - self.range.start;
+            branch.operands += &format!("@{place:x}");
+            branch.target = Some(place);
+            return None;
+        }
+
+        let callee = self.layout.starts.get(&destination);
+        match callee {
+            Some(symbol) => branch.relocation = Some(demangle(symbol)),
+            None => branch.operands += &format!(".{:+}", destination.wrapping_sub(self.range.start + branch.offset) as i64),
+        }
+        callee.cloned()
+    }
+
+    fn by_decoder(&self, decoder: &mut Decoder) -> Vec<Decoded> {
+        let modes = &self.layout.modes;
+        let mut decoded = Vec::new();
+        let mut at = self.range.start;
+        while at < self.range.end {
+            let mode = modes.range(..=at).next_back().map_or(Mode::Code, |(_, &mode)| mode);
+            let until = modes.range(at + 1..).next().map_or(self.range.end, |(&next, _)| next.min(self.range.end));
+            for mut instruction in decoder.decode(&self.data[at as usize..until as usize], at - self.range.start, mode) {
+                at += instruction.bytes.len() as u64;
+                let destination = self.take_destination(&mut instruction);
+                decoded.push((instruction, destination));
             }
         }
-        instructions
+        decoded
     }
 
-    /// As many instructions as decode from the start of `bytes`, or else one piece of data.
-    fn stretch(&mut self, bytes: &[u8], offset: u64, mode: Mode) -> Vec<Instruction> {
-        let file = self.file;
-        let make = |offset, bytes: &[u8], mnemonic: &str, operands: &str| Instruction {
-            offset,
-            bytes: bytes.to_vec(),
-            mnemonic: mnemonic.to_owned(),
-            operands: operands.to_owned(),
-            relocation: None,
-            target: None,
-        };
-        let decoder = self.made[usize::from(mode == Mode::Thumb)].get_or_insert_with(|| decoder(file, mode));
-        let decoded =
-            decoder.as_ref().filter(|_| mode != Mode::Data).and_then(|decoder| decoder.disasm_all(bytes, offset).ok());
-        if let Some(decoded) = decoded.filter(|decoded| !decoded.is_empty()) {
-            let each = decoded
-                .iter()
-                .map(|one| make(one.address(), one.bytes(), one.mnemonic().unwrap_or("?"), one.op_str().unwrap_or("")));
-            return each.collect();
-        }
-        let width = match file.architecture() {
-            Architecture::X86_64 | Architecture::I386 => 1,
-            Architecture::Riscv32 | Architecture::Riscv64 if bytes[0] & 3 != 3 => 2,
-            _ if mode == Mode::Thumb => 2,
-            _ => 4,
-        };
-        let piece = &bytes[..width.min(bytes.len())];
-        let listed: Vec<String> = piece.iter().map(|byte| format!("{byte:#04x}")).collect();
-        vec![make(offset, piece, ".byte", &listed.join(","))]
-    }
-
-    /// Turns a branch's number into a place in its function, or into the name of another.
-    fn resolve(&self, instruction: &mut Instruction, function: &Range<u64>, layout: &Layout) {
-        let last = instruction.operands.rsplit(' ').next().unwrap_or_default();
+    /// Takes the number off the end of a direct branch, as Capstone prints it.
+    fn take_destination(&self, instruction: &mut Instruction) -> Option<u64> {
+        let last = instruction.operands.rsplit(' ').next()?;
         let digits = last.trim_start_matches(['#', '-']);
-        let number =
-            digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok());
-        let Some(number) = number.filter(|_| instruction.is_branch()) else { return };
-        let mut place = if last.contains('-') { number.wrapping_neg() } else { number } as i32 as u64;
-        if matches!(self.file.architecture(), Architecture::Riscv32 | Architecture::Riscv64) {
-            let label = layout.labels.get(&(function.start + instruction.offset));
-            place = label.map_or(place.wrapping_add(instruction.offset), |label| label.wrapping_sub(function.start));
+        let number = match digits.strip_prefix("0x") {
+            Some(hex) => u64::from_str_radix(hex, 16).ok()?,
+            None => digits.parse().ok()?,
+        };
+        // The number of a `jalr` counts from a register.
+        if !instruction.is_branch() || instruction.mnemonic == "jalr" {
+            return None;
         }
-        let head = &instruction.operands[..instruction.operands.len() - last.len()];
-        let inside = place < function.end - function.start;
-        if instruction.relocation.is_none() && !inside {
-            instruction.relocation = layout.starts.get(&function.start.wrapping_add(place)).map(|name| demangle(name));
-        }
-        if instruction.relocation.is_some() {
-            instruction.operands = head.trim_end().to_owned();
-        } else if inside {
-            instruction.operands = format!("{head}@{place:x}");
-            instruction.target = Some(place);
-        }
-    }
-}
 
-fn decoder(file: &object::File, mode: Mode) -> Option<Capstone> {
-    let new = Capstone::new();
-    let x86 = |width| Capstone::new().x86().mode(width).syntax(arch::x86::ArchSyntax::Intel).build();
-    let riscv = |width| {
-        Capstone::new().riscv().mode(width).extra_mode([arch::riscv::ArchExtraMode::RiscVC].into_iter()).build()
-    };
-    let mut decoder = match file.architecture() {
-        Architecture::X86_64 | Architecture::X86_64_X32 => x86(arch::x86::ArchMode::Mode64),
-        Architecture::I386 => x86(arch::x86::ArchMode::Mode32),
-        Architecture::Arm if mode == Mode::Thumb => {
-            new.arm().mode(arch::arm::ArchMode::Thumb).extra_mode([arch::arm::ArchExtraMode::V8].into_iter()).build()
+        let distance = if last.contains('-') { number.wrapping_neg() } else { number } as i32;
+        let counts_from_itself = matches!(self.layout.architecture, Architecture::Riscv32 | Architecture::Riscv64);
+        let base = self.range.start + if counts_from_itself { instruction.offset } else { 0 };
+        instruction.operands.truncate(instruction.operands.len() - last.len());
+        Some(base.wrapping_add_signed(distance.into()))
+    }
+
+    /// `None` if `objdump` has no line for the start of this function. What it left out is shown as bytes.
+    fn by_objdump(&self, lines: &[ObjdumpLine]) -> Option<Vec<Decoded>> {
+        let line_at = |at: u64| Some(&lines[lines.binary_search_by_key(&at, |line| line.offset).ok()?]);
+        line_at(self.range.start)?;
+
+        let mut decoded = Vec::new();
+        let mut at = self.range.start;
+        while at < self.range.end {
+            let line = line_at(at);
+            let end = at.saturating_add(line.map_or(1, |line| line.length.max(1))).min(self.range.end);
+            let bytes = &self.data[at as usize..end as usize];
+            let offset = at - self.range.start;
+            decoded.push(match line.filter(|line| !line.mnemonic.is_empty()) {
+                Some(line) => (Instruction::new(offset, bytes, &line.mnemonic, &line.operands), line.destination),
+                None => (Instruction::undecoded(offset, bytes), None),
+            });
+            at = end;
         }
-        Architecture::Arm => new.arm().mode(arch::arm::ArchMode::Arm).build(),
-        Architecture::Aarch64 => new.arm64().mode(arch::arm64::ArchMode::Arm).build(),
-        Architecture::Riscv32 => riscv(arch::riscv::ArchMode::RiscV32),
-        Architecture::Riscv64 => riscv(arch::riscv::ArchMode::RiscV64),
-        _ => return None,
+        Some(decoded)
     }
-    .ok()?;
-    // Of these targets, only 32-bit ARM stores its instructions in the order of its data.
-    if !file.is_little_endian() && file.architecture() == Architecture::Arm {
-        decoder.set_endian(Endian::Big).ok()?;
-    }
-    Some(decoder)
 }

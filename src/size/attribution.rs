@@ -37,13 +37,21 @@ pub fn attribute(
 ) -> Result<Vec<Share>, Unmeasurable> {
     let file = parse(object)?;
     let mut roots = vec![Vec::new(); programs];
+    let mut common = vec![0_u64; programs];
     for symbol in file.symbols().filter(ObjectSymbol::is_global) {
-        let root = symbol.name().ok().and_then(&owner).and_then(|program| roots.get_mut(program));
-        if let (Some(root), Some(section)) = (root, symbol.section_index()) {
-            root.push(Piece { section: section.0, constant: None });
+        let Some(program) = symbol.name().ok().and_then(&owner).filter(|&program| program < programs) else { continue };
+        if let Some(section) = symbol.section_index() {
+            roots[program].push(Piece { section: section.0, constant: None });
+        } else if symbol.is_common() && measure.counts(Class::Bss) {
+            common[program] = common[program].saturating_add(symbol.size());
         }
     }
-    Ok(roots.into_iter().map(|roots| lay_out(&file, &reach(&file, roots), measure)).collect())
+
+    let share = |(roots, common): (Vec<Piece>, u64)| {
+        let placed = lay_out(&file, &reach(&file, roots), measure);
+        Share { size: placed.size.saturating_add(common), ..placed }
+    };
+    Ok(roots.into_iter().zip(common).map(share).collect())
 }
 
 fn reach(file: &object::File, mut open: Vec<Piece>) -> BTreeSet<Piece> {

@@ -82,7 +82,7 @@ pub(super) fn functions(listing: &str) -> Vec<Function> {
         }
         // Directives take no bytes.
         instructions.retain(|one| !one.bytes.is_empty());
-        Some(Function { symbol: name.to_owned(), instructions })
+        Some(Function { symbol: name.to_owned(), instructions, branches_to: Vec::new() })
     };
     symbols(listing).filter_map(function).collect()
 }
@@ -99,6 +99,7 @@ fn instruction(line: &str) -> Option<Instruction> {
         operands: target.map_or_else(|| operands.to_owned(), |target| format!("{target:#x}")),
         relocation: None,
         target,
+        is_undecoded: false,
     })
 }
 

@@ -2,51 +2,54 @@
 
 mod assembly;
 mod attribution;
+mod calls;
+mod decoder;
+mod format;
+mod instruction;
 pub mod listing;
+pub mod objdump;
 mod shape;
+mod symbols;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use object::elf;
-use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind};
+use object::{Object, ObjectSection, SectionFlags};
 
-pub use assembly::{Function, Instruction, demangle, disassemble};
+pub use assembly::{Function, assembly, demangle, disassemble};
 pub use attribution::{Share, attribute};
+pub use calls::{Calls, calls};
+pub use format::Unmeasurable;
+pub use instruction::Instruction;
 pub use shape::shape;
+pub use symbols::{exports, symbols};
 
 use crate::domain::{Class, Measure, Measurement, Section, Sizes};
 
-/// Why a compiler's output has no size.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Unmeasurable {
-    #[error("the object holds LTO bitcode and no machine code")]
-    Bitcode,
-    #[error("the compiler's output is not an ELF object")]
-    NotElf,
-}
+/// The name that linker scripts give to the variables that are in no section yet.
+const COMMON: &str = "COMMON";
 
 pub fn measure(object: &[u8]) -> Result<Sizes, Unmeasurable> {
-    if object.starts_with(b"BC\xc0\xde") {
-        return Err(Unmeasurable::Bitcode);
-    }
     if let Some(listing) = listing::of(object) {
         return Ok(listing::measure(listing));
     }
     let file = parse(object)?;
-    let mut sizes = Sizes::default();
-    for section in file.sections().filter(|section| section.size() > 0) {
-        if let Some(class) = class_of(&section) {
-            let entry = sizes.sections.entry(text(section.name_bytes())).or_insert(Section { class, bytes: 0 });
-            entry.bytes = entry.bytes.saturating_add(section.size());
-        }
+    if file.symbol_by_name("__gnu_lto_slim").is_some() {
+        return Err(Unmeasurable::Bitcode);
     }
-    for symbol in file.symbols() {
-        if symbol.name() == Ok("__gnu_lto_slim") {
-            return Err(Unmeasurable::Bitcode);
-        }
-        if is_function(&symbol) {
-            sizes.functions.insert(text(symbol.name_bytes()), symbol.size());
-        }
+
+    let mut sizes = Sizes::default();
+    let loaded = file.sections().filter_map(|section| Some((text(section.name_bytes()), class_of(&section)?, section.size())));
+    let common = (COMMON.to_owned(), Class::Bss, symbols::common_bytes(&file));
+    for (name, class, bytes) in loaded.chain([common]).filter(|(_, _, bytes)| *bytes > 0) {
+        let section = sizes.sections.entry(name).or_insert(Section { class, bytes: 0 });
+        section.bytes = section.bytes.saturating_add(bytes);
+    }
+
+    for function in symbols::definitions(&file) {
+        sizes.aliases.extend(function.aliases.into_iter().map(|alias| (alias, function.name.clone())));
+        let bytes = sizes.functions.entry(function.name).or_default();
+        *bytes = bytes.saturating_add(function.bytes);
     }
     Ok(sizes)
 }
@@ -77,40 +80,17 @@ pub fn judged_code(side: &Measurement, measure: &Measure) -> Vec<u8> {
     instructions.flat_map(|one| if one.relocation.is_some() { one.mnemonic.into_bytes() } else { one.bytes }).collect()
 }
 
-/// The names that the object defines and that others may need.
-pub fn exports(object: &[u8]) -> std::collections::BTreeSet<String> {
-    let Ok(file) = parse(object) else { return Default::default() };
-    file.symbols()
-        .filter(|symbol| symbol.is_global() && !symbol.is_weak() && symbol.is_definition())
-        .map(|symbol| text(symbol.name_bytes()))
-        .collect()
-}
-
-/// Every name that the object defines or needs.
-pub fn symbols(object: &[u8]) -> Vec<String> {
-    let Ok(file) = parse(object) else { return Vec::new() };
-    file.symbols()
-        .filter(|symbol| symbol.kind() != SymbolKind::File)
-        .map(|symbol| text(symbol.name_bytes()))
-        .filter(|name| !name.is_empty())
-        .collect()
-}
-
 /// Comparable with [`Share::code`] for a program of one function.
 pub fn code_hash(object: &[u8]) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(&code(object)[..])
 }
 
 fn parse(object: &[u8]) -> Result<object::File<'_>, Unmeasurable> {
-    object::File::parse(object).map_err(|_| Unmeasurable::NotElf)
+    object::File::parse(object).map_err(|_| Unmeasurable::of(object))
 }
 
 fn text(name: object::Result<&[u8]>) -> String {
     String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
-}
-
-fn is_function(symbol: &object::Symbol) -> bool {
-    symbol.kind() == SymbolKind::Text && symbol.section_index().is_some()
 }
 
 fn has_flag(section: &object::Section, flag: elf::SectionFlags) -> bool {

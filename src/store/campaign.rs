@@ -27,6 +27,8 @@ impl Key<()> {
     /// The totals of the workspaces that were merged in.
     pub(super) const MERGED: Key<Live> = Key("merged", PhantomData);
     pub const JOBS: Key<Vec<Submission>> = Key("jobs", PhantomData);
+    /// For each finding or cause that `scan` has yet to finish, how often it ran out of time on it.
+    pub const OVERRUNS: Key<BTreeMap<String, u32>> = Key("overruns", PhantomData);
     /// Grows with every change to findings and causes.
     pub const REVISION: Key<u64> = Key("revision", PhantomData);
 }

@@ -35,6 +35,7 @@ impl Lab {
             output: String::new(),
             sizes: None,
             object: Default::default(),
+            objdump: Default::default(),
             compiler,
         };
         if scratch.path().join(OBJECT).metadata().is_ok_and(|file| file.len() > LARGEST_OBJECT as u64) {
@@ -128,6 +129,7 @@ fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, 
     let object = object.ok_or(("the compiler wrote no object file".to_owned(), wrong_output))?;
     let sizes = size::measure(object).map_err(|error| match error {
         Unmeasurable::Bitcode => (error.to_string(), "drop -flto, or add -ffat-lto-objects"),
+        Unmeasurable::OtherFormat(_) => (error.to_string(), "choose a target that uses ELF, such as Linux or bare metal"),
         Unmeasurable::NotElf => (error.to_string(), wrong_output),
     })?;
     // A real file may be all switched off, but for the inline functions of its headers.

@@ -7,6 +7,7 @@ mod demangle;
 mod diagnostics;
 mod discover;
 pub mod family;
+mod objdump;
 mod probe;
 mod reach;
 mod source;

@@ -28,6 +28,8 @@ pub(super) struct Probe {
     pub toggles: Memo<Build, Arc<Vec<family::Toggle>>>,
     /// The flags of the toggles under which it has failed.
     pub spoilers: Mutex<HashSet<Vec<String>>>,
+    /// The path of the toolchain's own.
+    pub objdump: Memo<(), String>,
     /// For Go, by a program's imports, where the packages are.
     pub imports: Memo<Vec<String>, Vec<u8>>,
 }
@@ -152,7 +154,7 @@ impl Lab {
             files.push(self.ask(build, &["-print-prog-name=cc1"])?.trim().into());
             seen.extend(stamps(&files[1..]));
         }
-        let (defaults, toggles, spoilers, imports) = Default::default();
+        let (defaults, toggles, spoilers, objdump, imports) = Default::default();
         Ok(Probe {
             files,
             stamps: seen,
@@ -160,12 +162,13 @@ impl Lab {
             defaults,
             toggles,
             spoilers,
+            objdump,
             imports,
         })
     }
 
     /// What the compiler prints, or nothing if it fails.
-    fn ask(&self, build: &Build, arguments: &[&str]) -> Result<String> {
+    pub(super) fn ask(&self, build: &Build, arguments: &[&str]) -> Result<String> {
         let brief = Duration::from_secs(3);
         let finished =
             self.run(build, arguments, &Scratch::new()?, Limits { cpu: brief, idle: brief, ..self.limits })?;

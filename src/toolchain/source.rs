@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Lab, compile, family};
-use crate::domain::{Build, File, Origin, Outcome, Program, Unit};
+use crate::domain::{Build, Family, File, Origin, Outcome, Program, Unit};
 use crate::language::LARGEST_SOURCE;
 use crate::process::{End, Limits, Scratch};
 
@@ -22,13 +22,16 @@ impl Lab {
     pub fn preprocess(&self, build: &Build, unit: &Unit, form: Form) -> Result<Result<Program, String>> {
         let scratch = Scratch::new()?;
         let output = scratch.path().join(compile::OBJECT);
-        let command = build.bare().with(build.level_flag().as_slice()).with(&unit.context).with(&unit.includes).with(
-            match form {
-                Form::Plain => &["-E", "-P"][..],
-                Form::Marked => &["-E"],
-                Form::Portable => &["-E", "-dI"],
-            },
-        );
+        let asking: &[&str] = match form {
+            Form::Plain => &["-E", "-P"],
+            Form::Marked => &["-E"],
+            Form::Portable => &["-E", "-dI"],
+        };
+        // For its first `-include`, clang takes a precompiled header that lies beside it, whichever build made that.
+        let includes_file = unit.includes.iter().any(|flag| flag.starts_with("-include"));
+        let decoy: &[&str] = if includes_file { &["-include", "/dev/null"] } else { &[] };
+        let leveled = build.bare().with(build.level_flag().as_slice());
+        let command = leveled.with(&unit.context).with(decoy).with(&unit.includes).with(asking);
         let file = if unit.file.starts_with(['-', '@']) { format!("./{}", unit.file) } else { unit.file.clone() };
         let arguments = ["-w", "-x", &unit.language.to_string(), &file, "-o", &output.to_string_lossy()];
         let limits = Limits { cpu: self.limits.cpu * 3, file: LARGEST_SOURCE as u64, ..self.limits };
@@ -54,6 +57,27 @@ impl Lab {
         let origin =
             Origin { generator: Some(Origin::SCAN.to_owned()), file: Some(unit.file.clone()), ..Origin::default() };
         Ok(Ok(Program::new(unit.language, main, Vec::new(), context, origin)))
+    }
+
+    /// What to do where clang has failed with `error` for want of the C library that the unit's own cross gcc brings.
+    pub fn missing_headers_hint(&self, build: &Build, unit: &Unit, error: &str) -> Result<Option<String>> {
+        let is_cross_gcc = |name: &&String| name.matches('-').count() > 1 && !name.contains("clang");
+        let own = unit.compiler.as_ref().filter(is_cross_gcc).map(|name| Build::from_words(vec![name.clone()]));
+        let compiler = self.identify(build)?;
+        let is_cross = own.is_some() || compiler.arch() != std::env::consts::ARCH;
+        if compiler.family != Family::Clang || !is_cross || !error.contains("file not found") {
+            return Ok(None);
+        }
+
+        let mut flags = Vec::new();
+        if let Some(gcc) = own.filter(|gcc| self.is_installed(gcc)) {
+            let specs: Vec<&String> = unit.includes.iter().filter(|flag| flag.starts_with("--specs=")).collect();
+            let gcc = gcc.with(&unit.flags).with(&specs);
+            let printed = self.ask(&gcc, &["-E", "-v", "-x", &unit.language.to_string(), "/dev/null"])?;
+            flags.extend(library_folders(&printed).flat_map(|folder| ["-isystem".to_owned(), folder]));
+        }
+        let flags = if flags.is_empty() { "-isystem FOLDER".to_owned() } else { Build::quote(&flags) };
+        Ok(Some(format!("clang does not know a gcc toolchain's headers, so name them at the end of the command: -- {flags}")))
     }
 
     /// `build`, made to refuse any undefined or sloppy code of a sort that it does not see in `program`.
@@ -99,6 +123,13 @@ impl Lab {
         let origin = program.child([], &format!("{mutation}: headers")).origin;
         Ok(Some(Program::new(program.language(), main, Vec::new(), context, origin)))
     }
+}
+
+/// Of the search path that `gcc -E -v` prints, the folders of its libraries. Those of gcc itself do not suit clang.
+fn library_folders(printed: &str) -> impl Iterator<Item = String> {
+    let lines = printed.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+    let folders = lines.map_while(|line| line.strip_prefix(' ')).filter_map(|folder| std::fs::canonicalize(folder).ok());
+    folders.map(|folder| folder.to_string_lossy().into_owned()).filter(|folder| !folder.contains("/lib/gcc"))
 }
 
 /// Of a preprocessor's output, the lines that came from no system header, and the `#include`s that led to one.

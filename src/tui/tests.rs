@@ -33,6 +33,7 @@ fn finding(program: Program, signature: &str) -> Finding {
         output: "f.c:1: \x1b[31mwarning\x1b[0m:\tred\n".to_owned(),
         sizes: size::measure(OBJECTS[side]).ok(),
         object: OBJECTS[side].into(),
+        objdump: Default::default(),
     });
     let comparison = Comparison {
         kind: Kind::Version,

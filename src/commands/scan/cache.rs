@@ -10,6 +10,9 @@ use crate::scan::Role;
 use crate::store::Store;
 use crate::toolchain::Lab;
 
+/// It changes whenever objects are measured differently, so that no figure of an older release is reused.
+const READER: &str = "aliases-and-common";
+
 pub struct Cache {
     store: Mutex<Store>,
     /// What is older than this is not reused.
@@ -40,7 +43,7 @@ impl Cache {
 
     pub fn compile(&self, lab: &Lab, unit: &Unit, build: &Build, program: &Program, role: Role) -> Result<Measurement> {
         let place = blake3::hash(format!("{:?}", (unit, build.words(), role)).as_bytes()).to_hex();
-        let inputs = format!("{} {}", program.id(), lab.fingerprint(build)?);
+        let inputs = format!("{READER} {} {}", program.id(), lab.fingerprint(build)?);
         let known = self.store().compiled(&place, &inputs, self.since.unwrap_or_default())?;
         // A workspace can be a stranger's, so nothing that it holds is taken as a command.
         if let Some(known) = known {

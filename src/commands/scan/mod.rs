@@ -1,9 +1,11 @@
 //! Scanning real code.
 
+mod advice;
 mod cache;
 mod triage;
+mod turns;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -16,6 +18,7 @@ use crate::report::scan::{Summary, Total};
 use crate::scan::{Failure, Judged, Scanner, Units};
 use crate::store::{Keep, Store};
 use crate::toolchain::{Installed, Lab};
+use advice::{Baseline, Effects};
 use cache::Cache;
 
 #[derive(Debug, Clone, Default)]
@@ -41,7 +44,11 @@ pub enum Scanned<'a> {
 struct Hit<'a> {
     id: FindingId,
     unit: &'a Unit,
+    /// Without the unit's own flags.
+    suspect: Build,
     owed: i64,
+    /// The judged bytes of the suspect, which tell how long it takes to explain.
+    size: u64,
 }
 
 #[derive(Default)]
@@ -49,7 +56,9 @@ struct Gathered<'a> {
     totals: BTreeMap<String, Total>,
     /// Two units that preprocess to one text share a finding, and both are owed its gap.
     hits: Vec<Hit<'a>>,
+    baselines: Vec<Baseline<'a>>,
     failures: Vec<Failure>,
+    unconfirmed: BTreeSet<String>,
     done: usize,
 }
 
@@ -87,11 +96,17 @@ impl Hound {
         let (lab, gather) = (self.lab.serial(), || locked(&gathered));
         self.lab.map(&(0..units.len()).collect::<Vec<_>>(), |&at| {
             let unit = &units[at];
-            let judged = self.scan_unit(&lab, &cache, unit, &comparisons[&Toolchain::of(unit)])?;
+            let own = &comparisons[&Toolchain::of(unit)];
+            let judged = self.scan_unit(&lab, &cache, unit, own)?;
             let mut gathered = gather();
-            for (name, judged) in judged {
+            if own.is_empty() {
+                let reason =
+                    "no installed compiler is of its family and target; name the builds with --suspect and --reference";
+                gathered.failures.push(Failure { file: unit.file.clone(), reason: reason.to_owned() });
+            }
+            for (comparison, judged) in own.iter().zip(judged) {
                 match judged {
-                    Ok(judged) => gathered.add(name, unit, &judged, listener)?,
+                    Ok(judged) => gathered.add(comparison, unit, &judged, listener)?,
                     Err(reason) => gathered.failures.push(Failure { file: unit.file.clone(), reason }),
                 }
             }
@@ -112,12 +127,15 @@ impl Hound {
         hits.sort_by(|a, b| (b.owed, &a.id, &a.unit.file).cmp(&(a.owed, &b.id, &b.unit.file)));
         let (compiles, reused) = cache.counts();
         let (units, totals) = (units.len() as u64, gathered.totals.into_values().collect());
+        let unconfirmed = gathered.unconfirmed;
         let mut summary =
-            Summary { units, compiles, reused, totals, failures, skipped, left_out, ..Summary::default() };
+            Summary { units, compiles, reused, totals, failures, unconfirmed, skipped, left_out, ..Summary::default() };
+
+        let mut effects = Effects::default();
         if self.settings.triage() {
-            self.triage_hits(&cache, &hits, scan.time)?;
+            effects = self.triage_hits(&cache, &hits, &gathered.baselines, scan.time)?;
         }
-        self.add_up(&cache, &hits, &mut summary, listener)?;
+        self.add_up(&cache, &hits, &effects, &mut summary, listener)?;
         Ok(summary)
     }
 
@@ -128,12 +146,7 @@ impl Hound {
         cache: &Cache,
         unit: &Unit,
         comparisons: &[Comparison],
-    ) -> Result<Vec<(String, Result<Judged, String>)>> {
-        if comparisons.is_empty() {
-            let reason =
-                "no installed compiler is of its family and target; name the builds with --suspect and --reference";
-            return Ok(vec![(String::new(), Err(reason.to_owned()))]);
-        }
+    ) -> Result<Vec<Result<Judged, String>>> {
         let compile = |build: &Build, program: &_, role| cache.compile(lab, unit, build, program, role);
         let mut scanner = Scanner::new(lab, unit, &compile);
         let one = |comparison: &Comparison| {
@@ -145,7 +158,7 @@ impl Hound {
                     findings.iter().try_for_each(|finding| writer.put_finding(finding, Keep::IfNew).map(drop))
                 })?;
             }
-            Ok((comparison.to_string(), judged))
+            Ok(judged)
         };
         comparisons.iter().map(one).collect()
     }
@@ -195,17 +208,26 @@ impl Toolchain {
 }
 
 impl<'a> Gathered<'a> {
-    fn add(&mut self, comparison: String, unit: &'a Unit, judged: &Judged, listener: Listener) -> Result<()> {
-        let total = self.totals.entry(comparison.clone()).or_insert(Total { comparison, ..Total::default() });
+    fn add(&mut self, comparison: &Comparison, unit: &'a Unit, judged: &Judged, listener: Listener) -> Result<()> {
+        let name = comparison.to_string();
+        let total = self.totals.entry(name.clone()).or_insert(Total { comparison: name, ..Total::default() });
         if let Some((ours, theirs)) = judged.whole.judgement.sizes() {
-            (total.units, total.suspect, total.reference) =
-                (total.units + 1, total.suspect + ours, total.reference + theirs);
+            total.units += 1;
+            total.suspect += ours;
+            total.reference += theirs;
             total.growth += ours as i64 - theirs as i64;
+            self.baselines.push(Baseline { unit, suspect: comparison.suspect.clone(), size: ours });
         }
+        if judged.is_unconfirmed {
+            self.unconfirmed.insert(unit.file.clone());
+        }
+
         self.hits.extend(judged.findings.iter().map(|finding| Hit {
             id: finding.id(),
             unit,
+            suspect: comparison.suspect.clone(),
             owed: judged.owed(finding),
+            size: finding.judgement.sizes().unwrap_or_default().0,
         }));
         match judged.findings.iter().any(|finding| finding.judgement.measure.function.is_none()) {
             true => Ok(()),

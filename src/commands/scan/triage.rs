@@ -1,54 +1,83 @@
-//! Explaining a scan's findings, reducing the best of each cause, and adding up what each cause is owed.
+//! Explaining a scan's findings, and reducing the best of each cause.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
-use std::time::Duration;
+use std::collections::{HashSet, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Cache, Hit, Listener, Scanned};
-use crate::commands::Hound;
-use crate::domain::{CauseId, Culprit, Explanation, Finding, Measurement, Side};
+use super::turns::Turns;
+use super::{Baseline, Cache, Effects, Hit};
+use crate::commands::{Hound, Untrusted};
+use crate::domain::{Culprit, Explanation, Finding, Measurement};
 use crate::explain::{self, Effort, Trial};
 use crate::guard::{self, Unfit};
-use crate::process::{self, Cancelled};
-use crate::report::scan::{Owed, Summary};
 use crate::scan::Role;
 use crate::store::Keep;
 use crate::toolchain::{Form, Lab};
 
 const TIME: Duration = Duration::from_secs(300);
+/// Any longer time is as good as this, and could not be added to the clock's.
+const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
 /// Each costs a compile of the whole file.
 const VERIFIED: usize = 3;
 
 impl Hound {
     /// It does what the time allows. `hits` has the largest gap first.
-    pub(super) fn triage_hits(&self, cache: &Cache, hits: &[Hit], time: Option<Duration>) -> Result<()> {
-        let timed = self.under(self.lab.control.child());
-        let work = || timed.explain_hits(cache, hits, self).and_then(|()| timed.reduce_hits(cache, hits, self));
-        let done = process::ticking(time.unwrap_or(TIME), || timed.lab.control.cancel(), work);
-        done.or_else(|error| if error.is::<Cancelled>() { Ok(self.lab.control.check()?) } else { Err(error) })
+    pub(super) fn triage_hits<'a>(
+        &self,
+        cache: &Cache,
+        hits: &[Hit],
+        baselines: &[Baseline<'a>],
+        time: Option<Duration>,
+    ) -> Result<Effects<'a>> {
+        let time = time.unwrap_or(TIME).min(LONGEST_TIME);
+        let start = Instant::now();
+        let deadline = start + time;
+        let turns = |last_start, first_turn| Turns { hound: self, cache, last_start, deadline, first_turn };
+
+        // Explaining pauses after half the time, so that even a scan that can't finish measures the flags that it found.
+        let mut effects = Effects::default();
+        for last_start in [start + time / 2, deadline] {
+            let turns = turns(last_start, time / 8);
+            self.explain_hits(&turns, hits)?;
+            self.measure_remedies(&turns, hits, baselines, &mut effects)?;
+        }
+
+        self.reduce_hits(&turns(deadline, time / 3), hits)?;
+        Ok(effects)
     }
 
-    fn explain_hits(&self, cache: &Cache, hits: &[Hit], watched: &Self) -> Result<()> {
-        hits.iter().enumerate().par_bridge().try_for_each(|(done, hit)| {
-            self.lab.control.check()?;
-            let mut finding = cache.store().finding(&hit.id)?;
-            if finding.explanation.is_some() {
-                return Ok(());
+    fn explain_hits(&self, turns: &Turns, hits: &[Hit]) -> Result<()> {
+        while !turns.is_over() {
+            let queue = unexplained(turns, hits)?;
+            if queue.is_empty() {
+                break;
             }
-            watched.lab.control.report(format!("explaining {} of {} findings", done + 1, hits.len()));
-            // Where its functions have most of a file's gap, a search would only find their culprit again.
-            let alone = if finding.judgement.gap().is_some_and(|gap| hit.owed * 2 < gap) {
-                finding.explanation = Some(Explanation::default());
-                None
-            } else {
-                self.explain_hit(cache, hit, &mut finding)?
-            };
-            cache.store().write(|writer| {
-                [&finding].into_iter().chain(&alone).try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
-            })
+
+            let explained = AtomicUsize::new(hits.len() - queue.len());
+            queue.into_iter().par_bridge().try_for_each(|hit| {
+                self.lab.control.report(format!("explained {} of {} findings", explained.load(Relaxed), hits.len()));
+                let has_ended = turns.take(hit.id.as_str(), |timed| timed.explain_and_store(turns.cache, hit))?;
+                explained.fetch_add(usize::from(has_ended), Relaxed);
+                anyhow::Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn explain_and_store(&self, cache: &Cache, hit: &Hit) -> Result<()> {
+        let mut finding = cache.store().finding(&hit.id)?;
+        // Where its functions have most of a file's gap, a search would only find their culprit again.
+        let alone = if finding.judgement.gap().is_some_and(|gap| hit.owed * 2 < gap) {
+            finding.explanation = Some(Explanation::default());
+            None
+        } else {
+            self.explain_hit(cache, hit, &mut finding)?
+        };
+        cache.store().write(|writer| {
+            [&finding].into_iter().chain(&alone).try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
         })
     }
 
@@ -76,7 +105,7 @@ impl Hound {
             }
         }
         let Some((at, closer)) = holding else {
-            finding.explanation = Some(Explanation { searched: true, ..Explanation::default() });
+            finding.explanation = Some(Explanation { closers: Vec::new(), ..found });
             return Ok(None);
         };
         found.closers[..=at].rotate_right(1);
@@ -84,77 +113,56 @@ impl Hound {
         Ok(Some(alone))
     }
 
-    fn reduce_hits(&self, cache: &Cache, hits: &[Hit], watched: &Self) -> Result<()> {
-        let (mut causes, mut seen) = (Vec::new(), HashSet::new());
+    fn reduce_hits(&self, turns: &Turns, hits: &[Hit]) -> Result<()> {
+        let mut causes = Vec::new();
         for hit in hits {
-            let store = cache.store();
+            let store = turns.cache.store();
             let cause = store.cause(&store.finding(&hit.id)?.cause())?;
-            if cause.key.is_known() && cause.status.is_active() && !cause.is_reduced && seen.insert(cause.id.clone()) {
-                causes.push(cause.best);
+            if cause.key.is_known() && cause.status.is_active() && !cause.is_reduced && !causes.contains(&cause.id) {
+                causes.push(cause.id);
             }
         }
-        for (done, best) in causes.iter().enumerate() {
-            watched.lab.control.report(format!("reducing cause {} of {}", done + 1, causes.len()));
-            let best = cache.store().finding(best)?;
-            match self.reduce(&best, None, &|_| {}) {
-                Err(error) if !error.is::<Unfit>() && !error.is::<crate::commands::Untrusted>() => return Err(error),
-                _ => self.lab.control.check()?,
-            }
-        }
-        Ok(())
-    }
+        let overruns = turns.overruns()?;
+        causes.sort_by_key(|cause| overruns.get(cause.as_str()));
 
-    pub(super) fn add_up(&self, cache: &Cache, hits: &[Hit], summary: &mut Summary, listener: Listener) -> Result<()> {
-        // One culprit can have several settings, and each wins back its own.
-        let mut debts: BTreeMap<(CauseId, Vec<String>), Owed> = BTreeMap::new();
-        // By cause and file, whether its first finding was of the whole, whose win includes those of its functions.
-        let mut weighed = HashMap::new();
-        for hit in hits {
-            self.lab.control.check()?;
-            let mut finding = cache.store().finding(&hit.id)?;
-            std::sync::Arc::make_mut(&mut finding.program).origin.file = Some(hit.unit.file.clone());
-            listener(Scanned::Finding(&finding))?;
-            let (judgement, cause) = (&finding.judgement, cache.store().cause(&finding.cause())?);
-            summary.count(&finding);
-            summary.pending += u64::from(self.settings.triage() && finding.explanation.is_none());
-            let key = (cause.id.clone(), finding.culprit().map(|culprit| culprit.flags.clone()).unwrap_or_default());
-            let file = (key.clone(), hit.unit, judgement.suspect.line.clone());
-            let earlier = weighed.get(&file).copied();
-            weighed.entry(file).or_insert(judgement.measure.function.is_none());
-            let (title, status, culprit) = (cause.title(), cause.status, finding.culprit().cloned());
-            let owed = debts.entry(key).or_insert(Owed {
-                cause: cause.id,
-                title,
-                status,
-                findings: 0,
-                bytes: 0,
-                culprit,
-                won_back: None,
-                won_in_files: None,
-            });
-            owed.findings += 1;
-            owed.bytes += hit.owed;
-            let Some(closer) =
-                finding.closer().filter(|closer| closer.culprit.side == Side::Suspect && earlier != Some(true))
-            else {
-                continue;
+        let count = causes.len();
+        let mut queue = VecDeque::from(causes);
+        while let Some(cause) = queue.pop_front().filter(|_| !turns.is_over()) {
+            self.lab.control.report(format!("reduced {} of {count} causes", count - queue.len() - 1));
+            // Each step is stored, so a later turn goes on from the smallest.
+            let best = turns.cache.store().cause(&cause)?.best;
+            let best = turns.cache.store().finding(&best)?;
+            let reduce = |timed: &Hound| match timed.reduce(&best, None, &|_| {}) {
+                Err(error) if !error.is::<Unfit>() && !error.is::<Untrusted>() => Err(error),
+                _ => Ok(timed.lab.control.check()?),
             };
-            *owed.won_back.get_or_insert(0) += judgement.sizes().unwrap_or_default().0 as i64 - closer.size as i64;
-            if earlier.is_none()
-                && self.settings.triage()
-                && self.ensure_trusted(finding.commands()).is_ok()
-                && self.lab.toggle(&judgement.suspect.build, &closer.culprit.flags)?.is_some()
-            {
-                let sides = [judgement.suspect.clone(), toggled(&self.lab, cache, hit, &finding, &closer.culprit)?];
-                if let [Some(before), Some(after)] = sides.map(|side| side.size(&self.lab.measure)) {
-                    *owed.won_in_files.get_or_insert(0) += before as i64 - after as i64;
-                }
+            if !turns.take(cause.as_str(), reduce)? {
+                queue.push_back(cause);
             }
         }
-        summary.causes = debts.into_values().collect();
-        summary.causes.sort_by_key(|owed| std::cmp::Reverse(owed.bytes));
         Ok(())
     }
+}
+
+/// Those that have had the fewest turns come first. Among them the largest gaps, which matter most, alternate with the
+/// smallest functions, which are soonest done.
+fn unexplained<'h, 'a>(turns: &Turns, hits: &'h [Hit<'a>]) -> Result<Vec<&'h Hit<'a>>> {
+    let mut by_gap = Vec::new();
+    for hit in hits {
+        if turns.cache.store().finding(&hit.id)?.explanation.is_none() {
+            by_gap.push(hit);
+        }
+    }
+    let mut by_size = by_gap.clone();
+    by_size.sort_by_key(|hit| hit.size);
+
+    let mut seen = HashSet::new();
+    let alternating = by_gap.into_iter().zip(by_size).flat_map(|(largest, smallest)| [largest, smallest]);
+    let mut queue: Vec<&Hit> = alternating.filter(|hit| seen.insert(&hit.id)).collect();
+
+    let overruns = turns.overruns()?;
+    queue.sort_by_key(|hit| overruns.get(hit.id.as_str()));
+    Ok(queue)
 }
 
 /// The whole file with a culprit toggled. Its other functions need the same.

@@ -141,13 +141,11 @@ fn builds(page: &mut Document, filing: &Filing) {
     page.table(&[heading, row("suspect", &judgement.suspect), row("reference", &judgement.reference)]);
     let rows = report::size_rows(judgement);
     if let Some(function) = report::function(judgement) {
-        page.paragraph(&[
-            text("These are the bytes of "),
-            code(function),
-            text(" alone, by "),
-            code("readelf -sW"),
-            text("."),
-        ]);
+        let others = judgement.measure.together_with.iter().map(|name| report::readable(judgement, name));
+        let mut words = vec![text("These are the bytes of "), code(function)];
+        words.extend(others.flat_map(|name| [text(" and "), code(name)]));
+        words.extend([text(" alone, by "), code("readelf -sW"), text(".")]);
+        page.paragraph(&words);
     } else if !rows.is_empty() {
         let bytes = |bytes: Option<u64>| bytes.unwrap_or(0);
         let sections = rows.iter().filter(|row| row.depth == 1 && row.judged);
@@ -216,7 +214,7 @@ fn evidence(page: &mut Document, finding: &Finding) {
 
 fn assembly(judgement: &crate::domain::Judgement, side: &Measurement) -> String {
     let mut lines = Vec::new();
-    for function in size::disassemble(&side.object, &judgement.measure) {
+    for function in size::assembly(side, &judgement.measure) {
         lines.push(format!("{}:", report::readable(judgement, &function.symbol)));
         lines.extend(
             function
