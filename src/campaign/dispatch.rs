@@ -80,13 +80,18 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
                     .all(|side| lab.identify(&side.build).is_ok_and(|now| now == side.compiler))
             };
             if board.plan.triage
-                && finding.judgement.against.is_none()
                 && finding.judgement.measure == board.plan.lab.measure
                 && board.plan.comparisons.iter().any(is_ours)
                 && is_current()
             {
-                let candidate = Candidate::new((*finding.program).clone(), Vec::new());
-                board.state().triage.take(&Found::new(finding, candidate, None, pins.clone()), true);
+                let mut candidate = Candidate::new((*finding.program).clone(), Vec::new());
+                candidate.ancestors.extend(finding.judgement.against.as_ref().map(|id| store.program(id)).transpose()?);
+                let is_harmless =
+                    candidate.ancestors.iter().all(|parent| parent.context() == finding.program.context())
+                        && (finding.is_reduced || crate::explain::has_known_flags(&lab, &finding)?);
+                if is_harmless {
+                    board.state().triage.take(&Found::new(finding, candidate, None, pins.clone()), true);
+                }
             }
         }
     }

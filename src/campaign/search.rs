@@ -10,7 +10,7 @@ use super::classify::classify;
 use super::lore::{self, toggled};
 use super::outputs;
 use super::schedule::Batch;
-use crate::domain::{Comparison, Culprit, Finding, Kind, Outcome, Stage, Tally, Validity, Variety, Verdict};
+use crate::domain::{Comparison, Culprit, Finding, Kind, Outcome, Program, Stage, Tally, Validity, Variety, Verdict};
 use crate::explain::{self, Effort, Trial};
 use crate::generate::{Candidate, Fate, Harvest, Order};
 use crate::judge::screen::Screen;
@@ -57,6 +57,12 @@ impl Found {
             is_counted: false,
             pins,
         }
+    }
+
+    /// For `dead-code`, the program that the reference compiles.
+    pub fn parent(&self) -> Option<&Arc<Program>> {
+        let against = self.finding.judgement.against.as_ref()?;
+        self.candidate.ancestors.iter().rfind(|ancestor| ancestor.id() == against)
     }
 
     pub fn length(&self) -> usize {

@@ -152,7 +152,8 @@ fn explain(board: &Board, lab: &Lab, host: &validate::Host, pool: &[Found], send
     let trials: Vec<Trial> = pool
         .iter()
         .map(|found| {
-            Trial::new(lab, host, &found.finding, found.candidate.live_parent()).looking_past(found.hidden.as_deref())
+            Trial::new(lab, host, &found.finding, found.parent().map(|parent| &**parent))
+                .looking_past(found.hidden.as_deref())
         })
         .collect();
     explain::explain_each(&trials, &untried, Effort::Quick, &mut |number, explanation| {
@@ -172,8 +173,7 @@ fn reduce(lab: &Lab, host: &validate::Host, found: Found, sender: &SyncSender<Fo
         Ok(())
     };
     let threshold = found.finding.judgement.comparison.threshold;
-    let mut start =
-        Step { finding: found.finding.clone(), parent: found.candidate.live_parent().cloned().map(Arc::new) };
+    let mut start = Step { finding: found.finding.clone(), parent: found.parent().cloned() };
     let ended = guard::Job { lab, host, threshold, known: &[], tool: None, on_step: &note }.run(&mut start);
     let reached = ended.as_ref().ok().cloned().or(latest.into_inner().unwrap_or_else(PoisonError::into_inner));
     if let Some(Step { finding, parent }) = reached {

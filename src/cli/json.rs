@@ -38,7 +38,7 @@ pub fn finding(finding: &Finding, stored: bool) -> Value {
         "together_with": judgement.measure.together_with,
         "file": program.origin.file,
         "signature": finding.is_found().then_some(&judgement.signature),
-        "notes": judgement.notes,
+        "notes": finding.notes(),
         "suspect": side(&judgement.suspect, &judgement.measure),
         "reference": side(&judgement.reference, &judgement.measure),
         "culprit": finding.culprit(),

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::{Hound, Purpose};
-use crate::domain::{Build, Comparison, Finding, Judgement, Kind, Measurement, Program, Recheck, Threshold, signed};
+use crate::domain::{
+    Build, Comparison, Finding, Judgement, Kind, Measurement, Program, Recheck, Threshold, Verdict, signed,
+};
 use crate::judge::{Judge, Subject};
 use crate::store::{Keep, Store};
-use crate::{language, toolchain};
+use crate::{language, toolchain, validate};
 
 /// What `FILE|ID` names.
 #[derive(Clone)]
@@ -125,7 +127,16 @@ impl Hound {
             &comparison,
         )?;
         let mut now = Finding { judgement, ..before.clone() };
-        let recheck = Recheck::of(&before.judgement, &now.judgement);
+        if before.judgement.verdict == Verdict::WrongCode {
+            self.ensure_trusted(now.commands())?;
+            validate::validate(&lab, &*self.host(before.program.language())?, std::slice::from_mut(&mut now))?;
+        }
+        let mut recheck = Recheck::of(&before.judgement, &now.judgement);
+        let was_compared = now.validation.checks.iter().any(|check| check == "outputs");
+        if before.judgement.verdict == Verdict::WrongCode && recheck == Recheck::Fixed && !was_compared {
+            // It could not be run here, which is no sign that it is mended.
+            recheck = Recheck::Changed;
+        }
         if recheck != Recheck::Holds {
             now.explanation = None;
         }

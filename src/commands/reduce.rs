@@ -10,7 +10,7 @@ use crate::domain::{Build, Finding, Threshold, locked};
 use crate::guard::{Job, Step};
 use crate::reduce::external::Tool;
 use crate::store::{Keep, Store};
-use crate::toolchain;
+use crate::{explain, toolchain, validate};
 
 /// How a reduction ended.
 pub struct Reduction {
@@ -43,6 +43,21 @@ impl Hound {
         Ok(best)
     }
 
+    /// With the verdict that running it gives, and with no culprit that a stranger's workspace could have made up.
+    fn fit_to_reduce(&self, stored: &Finding) -> Result<Finding> {
+        let mut finding = stored.clone();
+        if !explain::has_known_flags(&self.lab, &finding)? {
+            finding.explanation = None;
+        }
+
+        // Real code is run only once it is small.
+        if validate::is_pending(&finding) && !finding.program.origin.is_real() {
+            self.lab.control.report("running it");
+            self.validate(std::slice::from_mut(&mut finding))?;
+        }
+        Ok(finding)
+    }
+
     /// Stores each step as it is reached, and tells `on_step` of it. It is an `Err` only if there was no step.
     pub fn reduce(
         &self,
@@ -51,6 +66,7 @@ impl Hound {
         on_step: &(dyn Fn(&Finding) + Sync),
     ) -> Result<Reduction> {
         let parent = self.parent_of(finding)?;
+        let finding = &self.fit_to_reduce(finding)?;
         let (lab, host) =
             (self.lab.measuring(finding.judgement.measure.clone()), self.host(finding.program.language())?);
         let comparison = &finding.judgement.comparison;

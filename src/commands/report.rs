@@ -11,6 +11,7 @@ use crate::judge::{Judge, Subject};
 use crate::process::{self, Cancelled};
 use crate::report::filing::{self, Filing, Version};
 use crate::store::Store;
+use crate::toolchain::launcher;
 use crate::validate::{self, Rig, Standard};
 
 const INDEX: &str = "index.md";
@@ -140,7 +141,8 @@ impl Hound {
         let host = self.host(program.language())?;
         let version = |one: &crate::toolchain::Installed| {
             let swap = |build: &Build| {
-                if build.driver() == blamed.build.driver() { build.driven_by(&one.name) } else { build.clone() }
+                let is_blamed = launcher::compiler_of(build) == launcher::compiler_of(&blamed.build);
+                if is_blamed { launcher::with_compiler(build, &one.name) } else { build.clone() }
             };
             let comparison = Comparison {
                 suspect: swap(&judgement.suspect.build),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Hound, Target, refuse_if_rejected};
-use crate::domain::{Culprit, Finding, Language, Problem, Program, locked};
+use crate::domain::{Culprit, Explanation, Finding, Language, Problem, Program, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::judge::{Judge, Subject};
 use crate::store::Store;
@@ -36,6 +36,10 @@ impl Hound {
             Target::Finding(finding) if self.overrides_stored() => self.check(&finding.program, None)?,
             Target::Finding(finding) => return self.explain_stored(finding).map(|finding| vec![finding]),
         };
+        // Wrong code shows only when it is run, and has no culprit to look for.
+        self.lab.control.report("running it");
+        self.validate(&mut findings)?;
+
         let mut known = self.known_culprits()?;
         for finding in findings.iter_mut().filter(|finding| finding.is_found()) {
             self.find_culprit(finding, None, &known)?;
@@ -66,17 +70,23 @@ impl Hound {
             Subject { program: &stored.program, parent: parent.as_deref() },
             &stored.judgement.comparison,
         )?;
-        if stored.judgement.sizes() != now.sizes() {
-            bail!(Problem::new(
-                "the compilers no longer give this finding's figures",
-                "`bloathound rerun` shows what they give now"
-            ));
-        }
         let mut finding = stored.clone();
-        hound.find_culprit(&mut finding, parent.as_deref(), &self.known_culprits()?)?;
-        if validate::is_pending(&finding) {
-            hound.lab.control.report("running it");
-            hound.validate(std::slice::from_mut(&mut finding))?;
+        if stored.judgement.sizes() != now.sizes() {
+            let fresh = Finding::new(Arc::clone(&stored.program), now);
+            let host = hound.host(stored.program.language())?;
+            let Some(side) = Trial::new(&hound.lab, &host, &fresh, parent.as_deref()).unsteady_side()? else {
+                bail!(Problem::new(
+                    "the compilers no longer give this finding's figures",
+                    "`bloathound rerun` shows what they give now"
+                ));
+            };
+            finding.explanation = Some(Explanation::of_unsteady(side));
+        } else {
+            if validate::is_pending(&finding) {
+                hound.lab.control.report("running it");
+                hound.validate(std::slice::from_mut(&mut finding))?;
+            }
+            hound.find_culprit(&mut finding, parent.as_deref(), &self.known_culprits()?)?;
         }
         self.save(&[], std::slice::from_ref(&finding))?;
         Ok(finding)
@@ -85,7 +95,9 @@ impl Hound {
     fn find_culprit(&self, finding: &mut Finding, parent: Option<&Program>, known: &[Culprit]) -> Result<()> {
         let host = self.host(finding.program.language())?;
         let mut explanation = explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, Effort::Search)?;
-        explanation.parting = explain::parting(&self.lab, finding, explanation.culprit())?;
+        if explanation.unsteady.is_none() {
+            explanation.parting = explain::parting(&self.lab, finding, explanation.culprit())?;
+        }
         finding.explanation = Some(explanation);
         Ok(())
     }

@@ -83,13 +83,6 @@ impl Build {
         Self { text, words: [self.words.clone(), flags].concat() }
     }
 
-    /// The same settings and flags, for another compiler.
-    pub fn driven_by(&self, driver: &str) -> Self {
-        let mut words = self.words.clone();
-        words[self.env().count()] = driver.to_owned();
-        Self::from_words(words)
-    }
-
     /// The name of its compiler's file.
     pub fn name(&self) -> &str {
         self.driver().rsplit('/').next().unwrap_or_default()

@@ -50,9 +50,21 @@ pub struct Explanation {
     /// For a crash, the pass that the compiler names.
     pub pass: Option<String>,
     pub parting: Option<Parting>,
+    /// The side that gave another size when it compiled the program again. Then no toggle can be blamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsteady: Option<Side>,
 }
 
 impl Explanation {
+    pub fn of_unsteady(side: Side) -> Self {
+        Self { searched: true, unsteady: Some(side), ..Self::default() }
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let side = self.unsteady?;
+        Some(format!("the {side}'s sizes don't repeat from one compile to the next, so no culprit can be told"))
+    }
+
     pub fn culprit(&self) -> Option<&Culprit> {
         self.closers.first().map(|closer| &closer.culprit)
     }
@@ -64,7 +76,7 @@ impl From<Alternative> for Explanation {
     }
 }
 
-/// The first pass after which the IR differs with and without the culprit.
+/// The pass after which the two builds' IR differs, with what it did in one of them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Parting {
     pub pass: String,

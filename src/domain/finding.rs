@@ -18,6 +18,11 @@ pub enum Verdict {
     None,
 }
 
+/// How a note starts that says that the builds differ in more than their optimisers.
+pub const UNFAIR: &str = "may be unfair: ";
+/// The merit that a finding loses if its gap may be no fault at all. It sinks it below those of any other comparison.
+const DOUBT: f64 = 15.0;
+
 /// One program under one comparison, each build compiled alone.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
@@ -190,6 +195,19 @@ impl Finding {
         }
     }
 
+    /// What else the reader should know, from judging it and from explaining it.
+    pub fn notes(&self) -> Vec<String> {
+        let unsteady = self.explanation.as_ref().and_then(Explanation::note);
+        self.judgement.notes.iter().cloned().chain(unsteady).collect()
+    }
+
+    /// Whether its gap may come from the builds' defaults, or from chance.
+    pub fn is_doubtful(&self) -> bool {
+        let is_unfair = self.judgement.notes.iter().any(|note| note.starts_with(UNFAIR));
+        let is_unsteady = self.explanation.as_ref().is_some_and(|explanation| explanation.unsteady.is_some());
+        self.judgement.verdict == Verdict::Size && (is_unfair || is_unsteady)
+    }
+
     /// How much an engineer would like to read this: clean, explained, reduced, short, with a large gap.
     pub fn merit(&self) -> f64 {
         let validity = match self.validation.validity {
@@ -205,8 +223,9 @@ impl Finding {
         let gap = self.judgement.gap().unwrap_or(0).max(1) as f64;
         let share = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
         let length = self.program.source().len().max(60) as f64;
-        validity + evidence + if self.is_reduced { 3.0 } else { 0.0 } + 0.4 * gap.ln() + 0.6 * share.ln()
-            - 1.5 * length.ln()
+        let reduced = if self.is_reduced { 3.0 } else { 0.0 };
+        let doubt = if self.is_doubtful() { DOUBT } else { 0.0 };
+        validity + evidence + reduced + 0.4 * gap.ln() + 0.6 * share.ln() - 1.5 * length.ln() - doubt
     }
 }
 
@@ -222,9 +241,12 @@ pub enum Recheck {
 
 impl Recheck {
     pub fn of(before: &Judgement, now: &Judgement) -> Self {
+        // Wrong code is mended when the builds agree, whichever of them is larger.
+        let is_gone =
+            now.verdict == Verdict::None || (before.verdict, now.verdict) == (Verdict::WrongCode, Verdict::Size);
         if now.verdict == before.verdict && now.sizes() == before.sizes() && now.signature == before.signature {
             Self::Holds
-        } else if now.verdict == Verdict::None && now.rejection().is_none() && before.verdict != Verdict::None {
+        } else if is_gone && now.rejection().is_none() && before.verdict != Verdict::None {
             Self::Fixed
         } else {
             Self::Changed

@@ -71,7 +71,7 @@ impl Program {
     }
 
     pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self.source())
+        super::source_text(self.source())
     }
 
     pub fn headers(&self) -> &[File] {

@@ -1,5 +1,7 @@
 //! Numbers and foreign text, as every front end shows them.
 
+use std::borrow::Cow;
+
 use unicode_width::UnicodeWidthChar;
 
 const TAB_STOP: usize = 4;
@@ -31,6 +33,15 @@ pub fn printable(text: &str) -> String {
         out.push(shown);
     }
     out
+}
+
+/// Source code as text that compiles to the same. A byte that is no UTF-8 can only stand in a comment or a literal,
+/// so it becomes an octal escape.
+pub fn source_text(source: &[u8]) -> Cow<'_, str> {
+    let escaped = |chunk: std::str::Utf8Chunk| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\{byte:o}"))
+    };
+    str::from_utf8(source).map_or_else(|_| source.utf8_chunks().map(escaped).collect(), Cow::Borrowed)
 }
 
 /// `41,230`

@@ -1,5 +1,6 @@
 //! Finds the culprit: the pass, flag or parameter whose toggling closes a gap.
 
+mod leads;
 mod pool;
 mod search;
 mod trial;
@@ -12,8 +13,9 @@ pub use pool::closes;
 pub use trial::{Trial, adds_half, wins_back};
 
 use crate::domain::{Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};
-use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
+use crate::toolchain::{Lab, options};
+use leads::Differences;
 use pool::Pool;
 use search::Search;
 
@@ -50,7 +52,13 @@ pub type Report<'r> = &'r mut dyn FnMut(usize, Explanation) -> Result<()>;
 /// For findings of one comparison and one verdict. Those with the same builds cost far less together than one by one.
 pub fn explain_each<'a>(trials: &'a [Trial<'a>], known: &[Culprit], effort: Effort, report: Report) -> Result<()> {
     if trials.iter().all(|trial| trial.finding.judgement.verdict == Verdict::Size) {
-        return Pool::of(trials)?.iter().try_for_each(|pool| search(pool, known, effort, report));
+        // Where sizes vary by themselves, some toggle will seem to close the gap.
+        let mut checked = |number: usize, explanation: Explanation| {
+            let is_wanted = explanation.searched || explanation.culprit().is_some();
+            let unsteady = if is_wanted && effort != Effort::Again { trials[number].unsteady_side()? } else { None };
+            report(number, unsteady.map_or(explanation, Explanation::of_unsteady))
+        };
+        return Pool::of(trials)?.iter().try_for_each(|pool| search(pool, known, effort, &mut checked));
     }
     trials.iter().enumerate().try_for_each(|(number, trial)| {
         let pass = trial.finding.judgement.failed().and_then(|side| family::crashed_pass(&side.output));
@@ -78,9 +86,28 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     };
     let mut search = Search::new(pool, if effort == Effort::Quick { 1 } else { KEPT });
     if effort == Effort::InTurn {
-        search.singly(&search.open(), &all)?;
+        search.singly(&search.open(), &pick(&|_, toggle| toggle.sort != Sort::Essential))?;
         return finish(&mut search, None, true);
     }
+
+    // What the user put on only one command line is what they are asking about.
+    let differences = Differences::of(judgement);
+    let is_one_compiler = sides.len() == 2 && judgement.suspect.compiler == judgement.reference.compiler;
+    let copied = if is_one_compiler { differences.as_toggles(&all) } else { Vec::new() };
+    let typed: Vec<_> =
+        differences.among(&all).into_iter().chain(copied.iter().map(|(side, own)| (*side, own))).collect();
+    search.singly(&search.open(), &typed)?;
+    finish(&mut search, Some(Strength::SameCode), true)?;
+
+    if effort == Effort::Search && is_one_compiler {
+        for number in search.open() {
+            if let Some(parting) = parting(lab, pool.trial(number).finding, None)? {
+                search.singly_if_exact(number, &leads::of_pass(&parting, &all))?;
+            }
+        }
+        finish(&mut search, Some(Strength::SameCode), true)?;
+    }
+
     // A known culprit counts only if this compiler lists it, since a workspace can be a stranger's.
     let listed = |culprit: &Culprit| pick(&|side, toggle| culprit.side == side && culprit.flags == toggle.flags);
     for some in known.chunks(if effort == Effort::Quick { 1 } else { usize::MAX }) {
@@ -153,20 +180,36 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     finish(&mut search, None, true)
 }
 
-/// For clang, the IR before and after the pass where the builds part.
+/// For clang, the IR before and after the pass where the builds part. It is always the IR of one of those two.
 pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Result<Option<Parting>> {
     let judgement = &finding.judgement;
-    let [ours, theirs] = match culprit {
-        // The builds to set side by side are those that it alone parts.
-        Some(Culprit { side, flags, .. }) => {
-            [judgement.side(*side).build.clone(), judgement.side(*side).build.with(flags)]
-        }
-        None if judgement.verdict == Verdict::Size && judgement.comparison.kind == Kind::Pipeline => {
-            judgement.sides().map(|side| side.build.clone())
-        }
-        None => return Ok(None),
-    };
-    lab.parting([&ours, &theirs], &finding.program)
+    if judgement.verdict != Verdict::Size {
+        return Ok(None);
+    }
+    if judgement.against.is_none() && judgement.suspect.compiler == judgement.reference.compiler {
+        let builds = judgement.sides().map(|side| &side.build);
+        return lab.parting(builds, &finding.program, culprit.map(|culprit| culprit.name.as_str()));
+    }
+
+    // The IR of two releases differs from the start. The culprit then tells which pass to show, in its own side.
+    let Some(Culprit { side, flags, .. }) = culprit else { return Ok(None) };
+    let own = &judgement.side(*side).build;
+    let parting = lab.parting([own, &own.with(flags)], &finding.program, None)?;
+    Ok(parting.filter(|parting| parting.pass.ends_with(&format!("`{own}`"))))
+}
+
+/// Whether each word of a finding's culprit is one that its compiler lists, or that its builds have. A workspace can be
+/// a stranger's, so no other may reach a command line.
+pub fn has_known_flags(lab: &Lab, finding: &Finding) -> Result<bool> {
+    let Some(culprit) = finding.culprit() else { return Ok(true) };
+    let judgement = &finding.judgement;
+    let listed = lab.toggles(&judgement.side(culprit.side).build)?;
+    let typed = judgement.sides().into_iter().flat_map(|side| options::parse(side.build.argv()));
+
+    let mut known: Vec<Vec<String>> =
+        typed.filter(|flag| flag.word.starts_with('-')).map(|flag| flag.words().collect()).collect();
+    known.extend(listed.iter().flat_map(|toggle| options::parse(&toggle.flags)).map(|flag| flag.words().collect()));
+    Ok(options::parse(&culprit.flags).iter().all(|flag| known.contains(&flag.words().collect())))
 }
 
 fn pair(one: &Toggle, other: &Toggle) -> Toggle {

@@ -61,6 +61,15 @@ impl<'a, 'p> Search<'a, 'p> {
         self.weigh(&toggles.iter().map(|&toggle| (toggle, numbers.to_vec())).collect::<Vec<_>>())
     }
 
+    /// The same for one finding, but it keeps only the toggles that give one side the other's very code.
+    pub fn singly_if_exact(&mut self, number: usize, toggles: &[Sided]) -> Result<()> {
+        self.singly(&[number], toggles)?;
+        let found = self.open.entry(number).or_default();
+        let is_exact = |precedence: &Precedence| precedence.strength == Strength::SameCode || !precedence.is_inexact;
+        found.retain(|precedence, _| is_exact(precedence));
+        Ok(())
+    }
+
     /// Each toggle, on the findings beside it.
     fn weigh(&mut self, tries: &[(Sided, Vec<usize>)]) -> Result<()> {
         let pool = self.pool;

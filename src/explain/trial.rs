@@ -12,7 +12,7 @@ use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
-use crate::validate::{Behaviour, Host, Rig};
+use crate::validate::{self, Behaviour, Host, Rig};
 
 /// On a gap of 2 bytes, an unrelated flag can save one.
 pub(super) const LEAST_WIN: u64 = 2;
@@ -80,6 +80,17 @@ impl<'a> Trial<'a> {
             sort: Sort::Flag,
         };
         self.weigh(culprit.side, &toggle)
+    }
+
+    /// The side that gives another size when it compiles its program again, if one does.
+    pub fn unsteady_side(&self) -> Result<Option<Side>> {
+        let times = if self.lab.is_by_hand() { 4 } else { 2 };
+        for (side, program) in [(Side::Suspect, &*self.finding.program), (Side::Reference, self.other)] {
+            if !self.lab.repeats(self.finding.judgement.side(side), program, times)? {
+                return Ok(Some(side));
+            }
+        }
+        Ok(None)
     }
 
     pub fn compiles(&self) -> usize {
@@ -211,7 +222,7 @@ impl<'a> Trial<'a> {
 
     fn run_both(&self) -> Result<Option<Baseline<'a>>> {
         let (program, judgement) = (&*self.finding.program, &self.finding.judgement);
-        if self.host.obstacle(program, &judgement.suspect.compiler).is_some() {
+        if validate::obstacle(self.lab, self.host, program, judgement)?.is_some() {
             return Ok(None);
         }
         let Ok(rig) = Rig::new(self.lab, self.host, program)? else { return Ok(None) };

@@ -4,18 +4,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
-use super::{Guard, isolate};
-use crate::domain::{Culprit, Finding, Program, Threshold, Verdict, locked};
+use super::{Guard, Unfit, isolate};
+use crate::domain::{Culprit, Finding, Problem, Program, Threshold, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::reduce::{self, Hints, Test, external::Tool};
-use crate::report;
 use crate::toolchain::Lab;
 use crate::validate::{self, Host};
+use crate::{language, report};
 
 /// On a longer source many unrelated flags pass for a culprit, so it is cut to this before it is explained.
 const SHORT_ENOUGH: usize = 2000;
 /// How many of the functions that grew are tried on their own.
 const FOCUSED: usize = 3;
+/// Removing no more than these is not worth another round.
+const FEW_TOKENS: usize = 2;
 
 /// A finding that a reduction has reached.
 #[derive(Debug, Clone)]
@@ -65,6 +67,9 @@ impl Job<'_> {
             *keeper.best() = cut;
         }
         let explained = keeper.best().finding.clone();
+        if let Some(side) = explained.explanation.as_ref().and_then(|explanation| explanation.unsteady) {
+            return Err(super::unsteady(side));
+        }
         keeper.guard.keep_culprit(&explained);
         // Real code can often be run only once it is small. From then on it must stay clean.
         for enough in [SHORT_ENOUGH, SHORT_ENOUGH / 4] {
@@ -80,6 +85,20 @@ impl Job<'_> {
         }
         let mut result = keeper.best().clone();
         self.explain_again(&mut result, start)?;
+
+        // The test is made from the start, and one that is made from the result can allow more. So it goes round again.
+        let threshold = keeper.guard.start.comparison.threshold;
+        let mut is_at_end = true;
+        while result.finding.program.id() != start.finding.program.id() || self.tool.is_some() {
+            let Some(smaller) = self.once_more(&result, threshold)? else { break };
+            if self.tool.is_some() {
+                is_at_end = false;
+                break;
+            }
+            result = smaller;
+            self.explain_again(&mut result, start)?;
+        }
+
         self.lab.control.report("running the result");
         let verdict = result.finding.judgement.verdict;
         let mut validated = result.finding.clone();
@@ -88,8 +107,38 @@ impl Job<'_> {
         if validated.judgement.verdict != verdict {
             result.finding.judgement.notes = validated.judgement.notes;
         }
-        result.finding.is_reduced = true;
+        result.finding.is_reduced = is_at_end;
         Ok(result)
+    }
+
+    /// What another `reduce` would make of `result`, if that is much smaller. Only then is it kept, as one step.
+    /// After an outside tool nothing is kept, since the user has asked for that tool's work.
+    fn once_more(&self, result: &Step, threshold: Threshold) -> Result<Option<Step>> {
+        let finding = &result.finding;
+        let mut guard = match Guard::new(self.lab, self.host, finding, result.parent.as_deref(), threshold) {
+            Err(error) if error.is::<Unfit>() => return Ok(None),
+            guard => guard?,
+        };
+        guard.keep_culprit(finding);
+
+        let quiet = Job { on_step: &|_| Ok(()), ..*self };
+        let first = finding.program.source().len();
+        let mut keeper = Keeper { job: &quiet, guard, first, best: Mutex::new(result.clone()) };
+        // To show that a tool has left much, it is enough to remove half.
+        keeper.reduce(if self.tool.is_some() { first / 2 } else { 0 })?;
+
+        let mut smaller = keeper.best().clone();
+        let [before, after] = [finding, &smaller.finding].map(|one| language::tokens(one.program.source()).len());
+        let least_gain = if self.tool.is_some() { before / 4 } else { before / 10 };
+        if after + least_gain.max(FEW_TOKENS) >= before {
+            return Ok(None);
+        }
+
+        if self.tool.is_none() {
+            Arc::make_mut(&mut smaller.finding.program).origin.parent = Some(finding.program.id().clone());
+            (self.on_step)(&smaller)?;
+        }
+        Ok(Some(smaller))
     }
 
     fn trial<'t>(&'t self, step: &'t Step) -> Trial<'t> {
@@ -193,12 +242,9 @@ impl Keeper<'_> {
         }
         // A tool takes hundreds of small steps. The latest waits here until it is a tenth smaller than the last one kept.
         let (from, waiting) = (Arc::clone(&self.best().finding.program), Mutex::new(None::<Step>));
-        let last = Mutex::new(None);
-        let ran = tool.run(&from, &self.job.lab.control, &|candidate, control| {
+        let left = tool.run(&from, &self.job.lab.control, &|candidate, control| {
             let guard = Guard { lab: self.guard.lab.under(control).serial(), ..self.guard.clone() };
-            let step = guard.confirm(candidate)?;
-            locked(&last).clone_from(&step);
-            let Some(step) = step else { return Ok(false) };
+            let Ok(step) = guard.confirm(candidate)? else { return Ok(false) };
             let (mut best, mut waiting) = (self.best(), locked(&waiting));
             let length = |step: &Step| step.finding.program.source().len();
             if length(&step) * 10 <= length(&best) * 9 {
@@ -209,17 +255,24 @@ impl Keeper<'_> {
             }
             Ok(true)
         });
-        // What the tool leaves is laid out for reading, and so may not be the shortest.
-        let [last, waiting] = [last, waiting].map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner));
+
+        // What the tool leaves is laid out for reading, and so may not be the shortest. One that writes its result to
+        // another file leaves the start, and then the shortest that passed stands.
+        let last = left.and_then(|left| match left.source() == from.source() {
+            true => Ok(None),
+            false => self.guard.confirm(&left)?.map(Some).map_err(|refusal| {
+                let message = format!("what `{}` left was thrown away, because {refusal}", tool.name());
+                Problem::new(message, "it must leave a file that its test has passed; the smallest that did is kept")
+                    .into()
+            }),
+        });
+        let waiting = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut best = self.best();
-        if let Some(step) = last
-            .filter(|_| ran.is_ok())
-            .or(waiting)
-            .filter(|step| step.finding.program.id() != best.finding.program.id())
-        {
+        let step = last.as_ref().ok().cloned().flatten().or(waiting);
+        if let Some(step) = step.filter(|step| step.finding.program.id() != best.finding.program.id()) {
             self.keep(&mut best, step)?;
         }
-        ran
+        last.map(drop)
     }
 }
 
@@ -233,7 +286,7 @@ impl Test for Keeper<'_> {
     }
 
     fn confirm(&self, candidate: &Program) -> Result<bool> {
-        let Some(step) = self.guard.confirm(candidate)? else { return Ok(false) };
+        let Ok(step) = self.guard.confirm(candidate)? else { return Ok(false) };
         self.keep(&mut self.best(), step).map(|()| true)
     }
 }

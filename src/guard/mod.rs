@@ -13,12 +13,13 @@ pub use isolate::isolate;
 pub use job::{Job, Step};
 
 use crate::domain::{
-    Alternative, Build, Finding, Judgement, Outcome, Problem, Program, Side, Threshold, Validity, Verdict,
+    Alternative, Build, Explanation, Finding, Judgement, Measurement, Outcome, Problem, Program, Side, Threshold,
+    Validity, Verdict,
 };
 use crate::explain::Trial;
 use crate::judge::{Judge, Subject};
-use crate::language;
 use crate::toolchain::Lab;
+use crate::{language, size};
 
 use crate::validate::{self, Host, Standard};
 use dead::DeadCode;
@@ -32,6 +33,32 @@ fn unfit(message: impl Into<String>, hint: &str) -> anyhow::Error {
     anyhow::Error::new(Problem::new(message, hint)).context(Unfit)
 }
 
+fn unsteady(side: Side) -> anyhow::Error {
+    unfit(
+        Explanation::of_unsteady(side).note().unwrap_or_default(),
+        "look for a random seed or a date among its inputs",
+    )
+}
+
+/// Why a candidate fails the test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it no longer parses, has a new endless loop, or has lost its dead code")]
+    Flawed,
+    #[error("it does not compile, or has a new warning of undefined or sloppy code")]
+    Rejected,
+    #[error("it no longer has the fault")]
+    FaultGone,
+    #[error("one of its objects is empty")]
+    Empty,
+    #[error("it has undefined behaviour that the start lacks, or no longer runs as the start does")]
+    Undefined,
+    #[error("its gap is no longer the culprit's")]
+    OtherCulprit,
+    #[error("its builds differ in another way than those of the start")]
+    OtherShape,
+}
+
 #[derive(Clone)]
 pub struct Guard<'a> {
     lab: Lab,
@@ -39,6 +66,8 @@ pub struct Guard<'a> {
     /// The start, with the least gap that is allowed as its threshold.
     start: Judgement,
     culprit: Option<Alternative>,
+    /// With no culprit to keep, how the code of the builds must go on differing.
+    shape: Option<String>,
     /// A build that took the start, with its warnings of undefined or sloppy code made errors.
     strict: Option<(Side, Build)>,
     standard: Standard,
@@ -70,6 +99,12 @@ impl<'a> Guard<'a> {
             Verdict::Size => start.sizes() == stored.sizes(),
             _ => (start.verdict, &start.signature) == (stored.verdict, &stored.signature),
         };
+        if !holds && stored.verdict == Verdict::Size {
+            let fresh = Finding::new(Arc::clone(&finding.program), start.clone());
+            if let Some(side) = Trial::new(lab, host, &fresh, parent).unsteady_side()? {
+                bail!(unsteady(side));
+            }
+        }
         if !holds {
             bail!(unfit(
                 "the compilers no longer give this finding's figures",
@@ -102,6 +137,7 @@ impl<'a> Guard<'a> {
             lab: lab.clone(),
             host,
             culprit: None,
+            shape: None,
             is_misled: false,
             strict,
             standard,
@@ -111,9 +147,11 @@ impl<'a> Guard<'a> {
         })
     }
 
-    /// From now on the culprit of `finding` must stay, with evidence that is no weaker.
+    /// From now on the culprit of `finding` must stay, with evidence that is no weaker. If it has none, its shape must.
     fn keep_culprit(&mut self, finding: &Finding) {
         self.culprit = finding.closer().cloned();
+        let is_size = finding.judgement.verdict == Verdict::Size;
+        self.shape = (is_size && self.culprit.is_none()).then(|| finding.judgement.signature.clone());
         self.start.reference = finding.judgement.reference.clone();
         // Another reference that became the smallest would not have this culprit, and would stop the reduction early.
         if self.start.verdict == Verdict::Size {
@@ -127,42 +165,70 @@ impl<'a> Guard<'a> {
         other.filter(|_| language::Flaws::of(candidate).is_within(self.flaws))
     }
 
-    /// The full test, with every figure from compiling the candidate alone. `None` if it fails.
-    pub fn confirm(&self, candidate: &Program) -> Result<Option<Step>> {
+    /// The full test, with every figure from compiling the candidate alone.
+    pub fn confirm(&self, candidate: &Program) -> Result<Result<Step, Refusal>> {
         let (lab, start) = (&self.lab, &self.start);
-        let Some(other) = self.inspect(candidate) else { return Ok(None) };
+        let Some(other) = self.inspect(candidate) else { return Ok(Err(Refusal::Flawed)) };
         if let Some((_, strict)) = &self.strict
             && lab.compile(strict, candidate)?.outcome != Outcome::Compiled
         {
-            return Ok(None);
+            return Ok(Err(Refusal::Rejected));
         }
+
         let parent = self.dead.is_some().then(|| Arc::new(other));
         let subject = Subject { program: candidate, parent: parent.as_deref() };
         let mut finding =
             Finding::new(Arc::new(candidate.clone()), Judge::default().judge(lab, subject, &start.comparison)?);
-        let now = &finding.judgement;
-        let holds = match start.failed() {
-            Some(failed) => {
-                now.failed().is_some_and(|own| own.compiler == failed.compiler) && now.signature == start.signature
-            }
-            None => now.verdict == Verdict::Size || start.verdict == Verdict::WrongCode,
-        };
-        if !holds {
-            return Ok(None);
+        if let Some(refusal) = self.refusal_of(&finding.judgement) {
+            return Ok(Err(refusal));
         }
+
         if let Some(kept) = &self.culprit {
             let Some(closer) = Trial::new(lab, self.host, &finding, parent.as_deref()).weigh_known(kept)? else {
-                return Ok(None);
+                return Ok(Err(Refusal::OtherCulprit));
             };
             finding.explanation = Some(closer.into());
         }
+
         let Some(validation) = self.standard.check(lab, self.host, candidate, &start.suspect.compiler)? else {
-            return Ok(None);
+            return Ok(Err(Refusal::Undefined));
         };
         finding.validation = validation;
         if start.verdict == Verdict::WrongCode {
             validate::validate(lab, self.host, std::slice::from_mut(&mut finding))?;
         }
-        Ok((finding.judgement.verdict == start.verdict).then_some(Step { finding, parent }))
+        Ok(if finding.judgement.verdict == start.verdict {
+            Ok(Step { finding, parent })
+        } else {
+            Err(Refusal::FaultGone)
+        })
+    }
+
+    /// What a candidate's objects show to be wrong with it.
+    fn refusal_of(&self, now: &Judgement) -> Option<Refusal> {
+        let start = &self.start;
+        if let Some(failed) = start.failed() {
+            let is_same =
+                now.failed().is_some_and(|own| own.compiler == failed.compiler) && now.signature == start.signature;
+            return (!is_same).then_some(Refusal::FaultGone);
+        }
+        if start.verdict == Verdict::WrongCode {
+            return None;
+        }
+        if now.verdict != Verdict::Size {
+            return Some(Refusal::FaultGone);
+        }
+
+        let pairs = || start.sides().into_iter().zip(now.sides());
+        let is_empty = |side: &Measurement| side.size(&start.measure) == Some(0);
+        // Where no run can show undefined behaviour, a trap shows that a compiler has proved some.
+        let gains_trap = |(was, is): (&Measurement, &Measurement)| size::traps(&is.object) > size::traps(&was.object);
+        if pairs().any(|(was, is)| is_empty(is) && !is_empty(was)) {
+            Some(Refusal::Empty)
+        } else if !self.standard.is_clean() && pairs().any(gains_trap) {
+            Some(Refusal::Undefined)
+        } else {
+            self.shape.as_ref().filter(|shape| **shape != now.signature).map(|_| Refusal::OtherShape)
+        }
     }
 }

@@ -73,6 +73,7 @@ impl Guard<'_> {
         let mut gaps: Vec<(usize, Share, Share)> =
             left.into_iter().zip(theirs).filter_map(|(at, theirs)| Some((at, ours[at]?, theirs?))).collect();
         gaps.retain(|(_, ours, theirs)| start.comparison.threshold.is_met(ours.size, theirs.size));
+        gaps.retain(|(_, _, theirs)| theirs.size > 0 || start.reference.size(&start.measure) == Some(0));
 
         if let Some(kept) = &self.culprit {
             let (side, left) = (kept.culprit.side, gaps.iter().map(|(at, ..)| *at).collect::<Vec<_>>());

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use crate::domain::{Build, Comparison, Judgement, Kind, Measurement, Outcome, Problem, Program, ProgramId, Verdict};
 use crate::size;
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, launcher};
 
 /// A program, and its parent if the step between them only added dead code.
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +80,10 @@ impl Judge {
         } else if judgement.sizes().is_some_and(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
             judgement.verdict = Verdict::Size;
             judgement.signature = size::shape(&judgement).to_owned();
-            if matches!(comparison.kind, Kind::Cross | Kind::Version) {
+            // With one compiler on both sides, whatever differs is what the user asked to compare.
+            if launcher::compiler_of(&suspect.build) != launcher::compiler_of(&reference.build)
+                || matches!(comparison.kind, Kind::Cross | Kind::Version)
+            {
                 judgement.notes = lab.unfairness([&suspect.build, &reference.build])?;
             }
         }

@@ -48,13 +48,13 @@ impl Tool {
         self.0.name()
     }
 
-    /// Runs the tool to its end. `test` hears of each candidate, and last of what the tool left.
+    /// Runs the tool to its end. `test` hears of each candidate. Gives what the tool left in the file.
     pub fn run(
         &self,
         start: &Program,
         control: &Control,
         test: &(dyn Fn(&Program, Control) -> Result<bool> + Sync),
-    ) -> Result<()> {
+    ) -> Result<Program> {
         let (work, own) = (Scratch::with_plain_path()?, Scratch::new()?);
         let (file, socket) = (format!("candidate.{}", start.language().suffix()), own.path().join("s"));
         let path = work.write(&file, start.source())?;
@@ -62,9 +62,12 @@ impl Tool {
             UnixListener::bind(&socket).hint(|| "can't make a socket".to_owned(), "set TMPDIR to a shorter path")?;
         let [program, address] =
             [std::env::current_exe()?, socket.clone()].map(|path| path.to_string_lossy().into_owned());
-        let asking = Build::quote(&[program, SUBCOMMAND.to_owned(), address, file.clone()]);
+        let asking = Build::quote(&[program, SUBCOMMAND.to_owned(), address]);
 
-        let script = work.write("test.sh", format!("#!/bin/sh\nexec {asking}\n").as_bytes())?;
+        // C-Vise and C-Reduce run the test beside the file, and `llvm-reduce` passes its path.
+        let default = shlex::try_quote(&file)?;
+        let script = format!("#!/bin/sh\n[ $# -gt 0 ] || set -- {default}\nexec {asking} -- \"$1\"\n");
+        let script = work.write("test.sh", script.as_bytes())?;
         std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o700))?;
 
         let fill = |word: &String| word.replace("{test}", "./test.sh").replace("{file}", &file);
@@ -94,7 +97,7 @@ impl Tool {
             let last = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed nothing");
             bail!(Problem::new(format!("`{}` failed: {}", self.name(), last.trim()), "what it had reached is kept"));
         }
-        test(&candidate(left), control.child()).map(drop)
+        Ok(candidate(left))
     }
 }
 

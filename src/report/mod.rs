@@ -153,11 +153,14 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     }
     let together: Vec<String> = judgement.measure.together_with.iter().map(|name| readable(judgement, name)).collect();
     if let Some(function) = function(judgement).filter(|_| !together.is_empty()) {
-        lines.push(format!("{function} is judged together with {}, since code has moved between them", together.join(", ")));
+        lines.push(format!(
+            "{function} is judged together with {}, since code has moved between them",
+            together.join(", ")
+        ));
     }
     let needed = &finding.program.origin.relaxations;
     lines.extend((!needed.is_empty()).then(|| format!("it needs these relaxations: {}", needed.join(", "))));
-    [lines, judgement.notes.clone()].concat()
+    [lines, finding.notes()].concat()
 }
 
 /// The IR before and after the pass where the builds part, as a diff.

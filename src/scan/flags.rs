@@ -4,10 +4,10 @@
 
 use std::path::Path;
 
-use super::options::{self, Flag};
 use super::precompiled::Precompiled;
 use crate::domain::{Language, Unit};
 use crate::toolchain;
+use crate::toolchain::options::{self, Flag};
 
 /// How the options start that only the preprocessor needs.
 const FOR_PREPROCESSOR: [&str; 25] = [
@@ -230,11 +230,16 @@ fn use_of(flag: Flag, unit: &Unit) -> Use {
 /// A driver hands a value on as a word of its own, and one that starts with `@` is then read as a file of more options.
 /// An option that has lost its value would take the next flag for it.
 fn could_name_options_file(flag: &Flag) -> bool {
-    let has_lost_value = flag.value.is_none() && options::parse(&[flag.word.clone(), "x".to_owned()]).len() == 1;
-    let starts_value = |at: usize| !flag.word[..at].contains(['/', '.']) && !flag.word.starts_with("-D") || at == 2;
-    has_lost_value
-        || flag.value.as_ref().is_some_and(|value| value.starts_with('@'))
-        || flag.word.match_indices('@').any(|(at, _)| starts_value(at))
+    let value = match (&flag.value, flag.word.strip_prefix("-D")) {
+        (Some(value), _) => value.as_str(),
+        (None, Some(definition)) => definition,
+        (None, None) if options::takes_next_word(&flag.word) => return true,
+        // Where a joined value starts is not known, so every letter before it counts as the option's.
+        (None, None) => {
+            flag.word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || "-+=".contains(letter))
+        }
+    };
+    value.starts_with('@') || flag.word == "-D"
 }
 
 /// Since gcc 14 and clang 16 some warnings are errors, and old code compiles only with those switched off.
@@ -251,9 +256,10 @@ fn toolchains_specs<'a>(file: &'a Path, unit: &Unit) -> Option<&'a str> {
     let is_installed = || {
         let has_compiler = |prefix: &Path| unit.compiler.iter().any(|own| prefix.join("bin").join(own).is_file());
         // The root does not count, since `/bin` leads to `/usr/bin`.
-        unit.directory.join(file).canonicalize().is_ok_and(|path| {
-            path.ancestors().filter(|prefix| prefix.parent().is_some()).any(has_compiler)
-        })
+        unit.directory
+            .join(file)
+            .canonicalize()
+            .is_ok_and(|path| path.ancestors().filter(|prefix| prefix.parent().is_some()).any(has_compiler))
     };
     // gcc would also look in the folder where it runs.
     let is_shadowed = unit.directory.join(name).exists();
@@ -291,7 +297,7 @@ fn shapes_code(flag: &Flag) -> bool {
     if let Some(value) = &flag.value {
         return ["-meabi", "-mthread-model"].contains(&word) && value.chars().all(|c| c.is_ascii_alphanumeric());
     }
-    if word.contains(['/', '@', '{']) || options::parse(&[word.to_owned(), "-x".to_owned()]).len() == 1 {
+    if word.contains(['/', '@', '{']) || options::takes_next_word(word) {
         return false;
     }
 

@@ -180,7 +180,8 @@ fn calls_to_missing<'a>(object: &'a Object, other: &Object) -> Vec<(&'a str, &'a
 fn folded<'a>(object: &'a Object, other: &'a Object) -> impl Iterator<Item = (&'a str, &'a str)> {
     let aliases = object.sizes.aliases.iter().filter(|(alias, name)| other.sizes.aliases.get(*alias) != Some(name));
     let is_thunk = |object: &Object, symbol: &str| object.own_bytes(function_of(symbol)) <= THUNK;
-    let thunks = object.calls.sites.iter().filter(move |(caller, _)| is_thunk(object, caller) && !is_thunk(other, caller));
+    let thunks =
+        object.calls.sites.iter().filter(move |(caller, _)| is_thunk(object, caller) && !is_thunk(other, caller));
     aliases.chain(thunks.map(|(caller, callee)| (caller, callee))).map(|(one, other)| (one.as_str(), other.as_str()))
 }
 

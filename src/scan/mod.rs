@@ -5,7 +5,6 @@
 
 mod flags;
 mod growth;
-mod options;
 mod precompiled;
 mod units;
 
@@ -175,7 +174,9 @@ impl<'a> Scanner<'a> {
             let sides: Vec<Measurement> = narrowed.builds().map(side).collect::<Result<_>>()?;
             if sides.iter().all(|side| side.sizes.is_some()) {
                 let mut findings = self.weigh(&narrowed, &program, &sides.iter().collect::<Vec<_>>())?.findings;
-                findings.retain(|now| seen.iter().any(|before| before.judgement.measure.function == now.judgement.measure.function));
+                findings.retain(|now| {
+                    seen.iter().any(|before| before.judgement.measure.function == now.judgement.measure.function)
+                });
                 return Ok(Some(findings));
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::options::Flag;
+use crate::toolchain::options::Flag;
 
 /// The headers that a database's own commands precompile, by the files that those commands write.
 #[derive(Debug, Default)]
@@ -13,14 +13,19 @@ impl Precompiled {
     /// Notes a command if it precompiles `file`, and says whether it does.
     pub fn note(&mut self, flags: &[Flag], directory: &Path, file: &str) -> bool {
         let is_precompiled = |output: &&str| output.ends_with(".gch") || output.ends_with(".pch");
-        let Some(output) = flags.iter().find_map(|flag| flag.value_of("-o").filter(is_precompiled)) else { return false };
+        let Some(output) = flags.iter().find_map(|flag| flag.value_of("-o").filter(is_precompiled)) else {
+            return false;
+        };
         self.0.insert(directory.join(output), directory.join(file));
         true
     }
 
     pub fn replace(&self, flags: Vec<Flag>, directory: &Path) -> Vec<Flag> {
-        let search_path: Vec<PathBuf> =
-            ["."].into_iter().chain(flags.iter().filter_map(|flag| flag.value_of("-I"))).map(|own| directory.join(own)).collect();
+        let search_path: Vec<PathBuf> = ["."]
+            .into_iter()
+            .chain(flags.iter().filter_map(|flag| flag.value_of("-I")))
+            .map(|own| directory.join(own))
+            .collect();
         let including = |header: &Path| Flag::new("-include", Some(header.to_string_lossy().into_owned()));
 
         let replace = |flag: &Flag| match (flag.word.as_str(), &flag.value) {

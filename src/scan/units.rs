@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::precompiled::Precompiled;
-use super::{Failure, flags, options};
+use super::{Failure, flags};
 use crate::domain::{Hint, Language, Problem, Unit};
-use crate::toolchain;
+use crate::toolchain::{self, options};
 
 pub const DATABASE: &str = "compile_commands.json";
 /// Chromium's is about half of this.
@@ -153,7 +153,8 @@ impl Units {
     }
 
     fn add(&mut self, directory: PathBuf, file: String, words: Result<Vec<String>, String>) {
-        let named = || words.iter().flat_map(|words| options::parse(words)).find_map(|flag| flags::language_named(&flag));
+        let named =
+            || words.iter().flat_map(|words| options::parse(words)).find_map(|flag| flags::language_named(&flag));
         let Some(language) = language_of(Path::new(&file)).or_else(named) else {
             return self.skipped += 1;
         };

@@ -48,7 +48,8 @@ fn read(object: &[u8], measure: &Measure, objdump: &BTreeMap<String, Vec<Objdump
     for definition in &definitions {
         by_section.entry(definition.section.0).or_default().push(definition);
     }
-    let is_covered = |one: &Definition| measure.covers(&one.name) || one.aliases.iter().any(|name| measure.covers(name));
+    let is_covered =
+        |one: &Definition| measure.covers(&one.name) || one.aliases.iter().any(|name| measure.covers(name));
 
     let mut decoder = Decoder::new(&file);
     let mut functions = Vec::new();
@@ -190,7 +191,9 @@ impl Code<'_> {
         let callee = self.layout.starts.get(&destination);
         match callee {
             Some(symbol) => branch.relocation = Some(demangle(symbol)),
-            None => branch.operands += &format!(".{:+}", destination.wrapping_sub(self.range.start + branch.offset) as i64),
+            None => {
+                branch.operands += &format!(".{:+}", destination.wrapping_sub(self.range.start + branch.offset) as i64)
+            }
         }
         callee.cloned()
     }
@@ -202,7 +205,8 @@ impl Code<'_> {
         while at < self.range.end {
             let mode = modes.range(..=at).next_back().map_or(Mode::Code, |(_, &mode)| mode);
             let until = modes.range(at + 1..).next().map_or(self.range.end, |(&next, _)| next.min(self.range.end));
-            for mut instruction in decoder.decode(&self.data[at as usize..until as usize], at - self.range.start, mode) {
+            for mut instruction in decoder.decode(&self.data[at as usize..until as usize], at - self.range.start, mode)
+            {
                 at += instruction.bytes.len() as u64;
                 let destination = self.take_destination(&mut instruction);
                 decoded.push((instruction, destination));

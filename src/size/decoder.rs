@@ -40,7 +40,9 @@ impl Decoder {
         Self {
             architecture: file.architecture(),
             is_little_endian: file.is_little_endian(),
-            arm: attributes(".ARM.attributes").and_then(|data| arm_profile(file.endianness(), data)).unwrap_or_default(),
+            arm: attributes(".ARM.attributes")
+                .and_then(|data| arm_profile(file.endianness(), data))
+                .unwrap_or_default(),
             riscv_isa: attributes(".riscv.attributes").and_then(riscv_isa),
             made: [None, None],
         }

@@ -58,6 +58,11 @@ impl Instruction {
         BRANCH.is_match(&self.mnemonic)
     }
 
+    pub fn is_trap(&self) -> bool {
+        let names = ["ud2", "ud1", "udf", "udf.w", "trap", "brk", "unimp", "c.unimp", "ebreak", "c.ebreak"];
+        names.contains(&self.mnemonic.as_str())
+    }
+
     pub fn text(&self) -> String {
         let code = format!("{} {}", self.mnemonic, self.operands);
         match &self.relocation {

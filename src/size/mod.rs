@@ -39,7 +39,8 @@ pub fn measure(object: &[u8]) -> Result<Sizes, Unmeasurable> {
     }
 
     let mut sizes = Sizes::default();
-    let loaded = file.sections().filter_map(|section| Some((text(section.name_bytes()), class_of(&section)?, section.size())));
+    let loaded =
+        file.sections().filter_map(|section| Some((text(section.name_bytes()), class_of(&section)?, section.size())));
     let common = (COMMON.to_owned(), Class::Bss, symbols::common_bytes(&file));
     for (name, class, bytes) in loaded.chain([common]).filter(|(_, _, bytes)| *bytes > 0) {
         let section = sizes.sections.entry(name).or_insert(Section { class, bytes: 0 });
@@ -78,6 +79,12 @@ pub fn judged_code(side: &Measurement, measure: &Measure) -> Vec<u8> {
     };
     let instructions = disassemble(&side.object, measure).into_iter().flat_map(own);
     instructions.flat_map(|one| if one.relocation.is_some() { one.mnemonic.into_bytes() } else { one.bytes }).collect()
+}
+
+/// How many of its instructions only stop the program. Compilers put those where they have proved the code undefined.
+pub fn traps(object: &[u8]) -> usize {
+    let functions = disassemble(object, &Measure::default());
+    functions.iter().flat_map(|function| &function.instructions).filter(|one| one.is_trap()).count()
 }
 
 /// Comparable with [`Share::code`] for a program of one function.

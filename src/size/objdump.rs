@@ -24,7 +24,8 @@ pub fn lines(object: &[u8], printed: &str, measure: &Measure) -> BTreeMap<String
         let is_covered = |one: &&super::symbols::Definition| {
             one.section == section.index() && one.aliases.iter().chain([&one.name]).any(|name| measure.covers(name))
         };
-        let covered: Vec<_> = definitions.iter().filter(is_covered).map(|one| one.offset..one.offset.saturating_add(one.bytes)).collect();
+        let covered: Vec<_> =
+            definitions.iter().filter(is_covered).map(|one| one.offset..one.offset.saturating_add(one.bytes)).collect();
 
         let mut lines: Vec<ObjdumpLine> = body.lines().filter_map(|text| line(text, section.address())).collect();
         lines.retain(|line| measure.function.is_none() || covered.iter().any(|range| range.contains(&line.offset)));
@@ -41,7 +42,8 @@ fn line(printed: &str, section_start: u64) -> Option<ObjdumpLine> {
     static PARTS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^ *([0-9a-f]+):\s([0-9a-f ]+)\t(\S+)\s*(.*)$").expect("a fixed pattern"));
     static NOISE: std::sync::OnceLock<[Regex; 2]> = std::sync::OnceLock::new();
-    let [comment, place] = NOISE.get_or_init(|| [r"\s+(;|@|#|//)\s.*$", r"(?:(?:0x)?([0-9a-f]+) <.*>|\.([+-]\d+))\s*$"].map(fixed));
+    let [comment, place] =
+        NOISE.get_or_init(|| [r"\s+(;|@|#|//)\s.*$", r"(?:(?:0x)?([0-9a-f]+) <.*>|\.([+-]\d+))\s*$"].map(fixed));
 
     let parts = PARTS.captures(printed)?;
     let offset = u64::from_str_radix(&parts[1], 16).ok()?.checked_sub(section_start)?;

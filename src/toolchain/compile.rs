@@ -18,9 +18,7 @@ impl Lab {
         let compiler = self.identify(build)?;
         let scratch = self.folder_for(build, program)?;
         let command = command(compiler.family, build, program);
-        let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
-        let limits =
-            Limits { cpu: self.limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), ..self.limits };
+        let limits = limits_for(self.limits, program);
         let finished = self.run(&command, &[], &scratch, limits);
         // What a compiler did while it was being replaced or removed says nothing.
         self.probe(build)?;
@@ -95,6 +93,12 @@ impl Lab {
     }
 }
 
+/// The limits of one compile of `program`.
+pub fn limits_for(limits: Limits, program: &Program) -> Limits {
+    let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
+    Limits { cpu: limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64), ..limits }
+}
+
 pub(super) fn command(family: Family, build: &Build, program: &Program) -> Build {
     let name = &program.main().name;
     // A name such as `-x.c` or `@x.c` must not be read as an option.
@@ -129,7 +133,9 @@ fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, 
     let object = object.ok_or(("the compiler wrote no object file".to_owned(), wrong_output))?;
     let sizes = size::measure(object).map_err(|error| match error {
         Unmeasurable::Bitcode => (error.to_string(), "drop -flto, or add -ffat-lto-objects"),
-        Unmeasurable::OtherFormat(_) => (error.to_string(), "choose a target that uses ELF, such as Linux or bare metal"),
+        Unmeasurable::OtherFormat(_) => {
+            (error.to_string(), "choose a target that uses ELF, such as Linux or bare metal")
+        }
         Unmeasurable::NotElf => (error.to_string(), wrong_output),
     })?;
     // A real file may be all switched off, but for the inline functions of its headers.

@@ -7,7 +7,10 @@ mod demangle;
 mod diagnostics;
 mod discover;
 pub mod family;
+pub mod launcher;
+mod macros;
 mod objdump;
+pub mod options;
 mod probe;
 mod reach;
 mod source;
@@ -21,6 +24,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 pub use anchor::{anchor, anchor_arguments, with_home};
+pub use compile::limits_for;
 pub use diagnostics::first_error;
 pub use discover::{Installed, default_comparisons, discover, is_compiler_name};
 pub use probe::{Pins, Replaced};

@@ -1,33 +1,33 @@
 //! Asks a compiler what it is. Answers are kept until its binary changes.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::{Lab, family};
-use crate::domain::{Build, Compiler, Family, Language, Outcome, Problem, locked};
+use super::{Lab, family, launcher};
+use crate::domain::{Build, Compiler, Family, Language, Measurement, Outcome, Problem, Program, locked};
 use crate::process::{Limits, Scratch};
-
-/// Settings that vendors choose, and the macro that shows each to be on.
-const DEFAULTS: [(&str, &str); 3] = [("PIE", "__PIE__"), ("CET", "__CET__"), ("the stack protector", "__SSP")];
 
 #[derive(Default)]
 pub(super) struct Probes(Mutex<HashMap<Build, Arc<Probe>>>);
 
 pub(super) struct Probe {
-    /// The driver and, for gcc, the program behind it, which can be rebuilt without it.
+    /// The driver and what it runs, such as gcc's `cc1`, which can be rebuilt without it.
     files: Vec<PathBuf>,
     stamps: Vec<Option<Stamp>>,
     pub compiler: Compiler,
-    pub defaults: Memo<Build, BTreeSet<&'static str>>,
+    pub macros: Memo<Build, Arc<super::macros::Macros>>,
     pub toggles: Memo<Build, Arc<Vec<family::Toggle>>>,
     /// The flags of the toggles under which it has failed.
     pub spoilers: Mutex<HashSet<Vec<String>>>,
+    /// How often in a row it has given the same size when it compiled a program again.
+    pub repeats: AtomicU32,
     /// The path of the toolchain's own.
     pub objdump: Memo<(), String>,
     /// For Go, by a program's imports, where the packages are.
@@ -140,6 +140,9 @@ impl Lab {
 
     fn examine(&self, build: &Build) -> Result<Probe> {
         let mut files = vec![locate(build)?];
+        // A launcher stays the same when the compiler behind it is rebuilt.
+        let launched = Some(launcher::compiler_of(build)).filter(|compiler| *compiler != build.driver());
+        files.extend(launched.and_then(|compiler| which::which(compiler).ok()));
         let mut seen = stamps(&files);
         let asked = if build.is_go() { family::go::driver(build) } else { build.clone() };
         let banner = self.ask(&asked, family::version_arguments(build))?;
@@ -152,14 +155,15 @@ impl Lab {
         };
         if family == Family::Gcc {
             files.push(self.ask(build, &["-print-prog-name=cc1"])?.trim().into());
-            seen.extend(stamps(&files[1..]));
+            seen.extend(stamps(&files[files.len() - 1..]));
         }
-        let (defaults, toggles, spoilers, objdump, imports) = Default::default();
+        let (macros, repeats, toggles, spoilers, objdump, imports) = Default::default();
         Ok(Probe {
             files,
             stamps: seen,
             compiler: Compiler { family, version, target },
-            defaults,
+            macros,
+            repeats,
             toggles,
             spoilers,
             objdump,
@@ -179,24 +183,24 @@ impl Lab {
         })
     }
 
-    /// A warning for each code-changing default that only one of two builds has on.
-    pub fn unfairness(&self, builds: [&Build; 2]) -> Result<Vec<String>> {
-        let mut on = Vec::new();
-        for build in builds {
-            let probe = self.probe(build)?;
-            if !probe.compiler.family.is_like_cc() {
-                return Ok(Vec::new());
+    /// Whether `side` gets its size again, each of so many `times`. In a campaign, a compiler that has done so often is
+    /// believed, since most findings cost only a few compiles to explain.
+    pub fn repeats(&self, side: &Measurement, program: &Program, times: u32) -> Result<bool> {
+        const ENOUGH: u32 = 24;
+        let probe = self.probe(&side.build)?;
+        for _ in 0..times {
+            if !self.is_by_hand() && probe.repeats.load(Relaxed) >= ENOUGH {
+                break;
             }
-            on.push(probe.defaults.get_or(build.bare(), || {
-                let macros = self.ask(&build.bare(), &["-dM", "-E", "-x", "c", "/dev/null"])?;
-                Ok(DEFAULTS.iter().filter(|(_, sign)| macros.contains(sign)).map(|&(name, _)| name).collect())
-            })?);
+            // A compile that fails on a busy machine says nothing of its size.
+            let again = self.compile(&side.build, program)?.size(&self.measure);
+            if again.is_some() && again != side.size(&self.measure) {
+                probe.repeats.store(0, Relaxed);
+                return Ok(false);
+            }
+            probe.repeats.fetch_add(1, Relaxed);
         }
-        let warn = |name: &&str| {
-            let has = usize::from(on[1].contains(name));
-            format!("may be unfair: {name} is on in `{}` and off in `{}`", builds[has], builds[1 - has])
-        };
-        Ok(on[0].symmetric_difference(&on[1]).map(warn).collect())
+        Ok(true)
     }
 
     /// Fails, with the compiler's own words, if a build refuses even the simplest program.

@@ -77,7 +77,9 @@ impl Lab {
             flags.extend(library_folders(&printed).flat_map(|folder| ["-isystem".to_owned(), folder]));
         }
         let flags = if flags.is_empty() { "-isystem FOLDER".to_owned() } else { Build::quote(&flags) };
-        Ok(Some(format!("clang does not know a gcc toolchain's headers, so name them at the end of the command: -- {flags}")))
+        Ok(Some(format!(
+            "clang does not know a gcc toolchain's headers, so name them at the end of the command: -- {flags}"
+        )))
     }
 
     /// `build`, made to refuse any undefined or sloppy code of a sort that it does not see in `program`.
@@ -128,7 +130,8 @@ impl Lab {
 /// Of the search path that `gcc -E -v` prints, the folders of its libraries. Those of gcc itself do not suit clang.
 fn library_folders(printed: &str) -> impl Iterator<Item = String> {
     let lines = printed.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-    let folders = lines.map_while(|line| line.strip_prefix(' ')).filter_map(|folder| std::fs::canonicalize(folder).ok());
+    let folders =
+        lines.map_while(|line| line.strip_prefix(' ')).filter_map(|folder| std::fs::canonicalize(folder).ok());
     folders.map(|folder| folder.to_string_lossy().into_owned()).filter(|folder| !folder.contains("/lib/gcc"))
 }
 

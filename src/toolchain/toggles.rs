@@ -45,8 +45,8 @@ impl Lab {
         Ok(locked(&self.probe(build)?.spoilers).clone())
     }
 
-    /// The IR before and after the pass where two builds of clang part.
-    pub fn parting(&self, builds: [&Build; 2], program: &Program) -> Result<Option<Parting>> {
+    /// The IR before and after the pass where two builds of clang part, in the pass of `culprit` if they do so there.
+    pub fn parting(&self, builds: [&Build; 2], program: &Program, culprit: Option<&str>) -> Result<Option<Parting>> {
         let (scratch, mut printed) = (Scratch::holding(program)?, Vec::new());
         for build in builds {
             if self.identify(build)?.family != Family::Clang {
@@ -62,6 +62,6 @@ impl Lab {
                 .text(),
             );
         }
-        Ok(family::parting(builds, [&printed[0], &printed[1]]))
+        Ok(family::parting(builds, [&printed[0], &printed[1]], culprit))
     }
 }

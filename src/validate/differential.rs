@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Host, Rig};
-use crate::domain::{Build, Finding, Program, Validation, Verdict};
+use crate::domain::{Build, Finding, Measurement, Program, Validation, Verdict};
 use crate::language::{self, batch, c::driver};
 use crate::process::{End, Scratch};
+use crate::size;
 use crate::toolchain::Lab;
 
 /// With these, two correct builds agree where C lets them differ, and where no sanitizer sees what is undefined.
@@ -43,6 +44,12 @@ pub(super) fn compare(
     let strictly = |build: &Build| run(&lab.compile(&build.with(&STRICT), program)?.object);
     let excuse = match language::leaves_open(program) {
         Some(what) => Some(what),
+        None if is_illegal(&ours, &judgement.suspect) || is_illegal(&theirs, &judgement.reference) => {
+            Some("one of them has an instruction that this CPU lacks")
+        }
+        None if defines_library_function(program, [&suspect, &reference]) => Some(
+            "it defines a function of the C library, which the compiler may call by itself unless it is given -ffreestanding",
+        ),
         None if is_loose(&suspect) || is_loose(&reference) || meaning(&suspect) != meaning(&reference) => {
             Some("the builds' flags give it different meanings")
         }
@@ -75,6 +82,21 @@ pub(super) fn compare(
     (judgement.verdict, judgement.signature, finding.explanation) =
         (Verdict::WrongCode, "different output".to_owned(), None);
     Ok(())
+}
+
+/// Whether a run died of an illegal instruction that is no trap, such as the `ud2` that a compiler puts where it has
+/// concluded that no run can get.
+fn is_illegal(runs: &[super::Behaviour], side: &Measurement) -> bool {
+    runs.iter().any(|(end, _)| *end == End::Signalled(libc::SIGILL)) && size::traps(&side.object) == 0
+}
+
+/// C reserves those names. gcc turns the loop of a home-made `strlen` into a call of `strlen`, and is within its rights.
+fn defines_library_function(program: &Program, builds: [&Build; 2]) -> bool {
+    let is_hosted = |build: &Build| {
+        !build.words().iter().chain(program.context()).any(|word| word == "-ffreestanding" || word == "-fno-builtin")
+    };
+    let is_reserved = |name: &String| !name.starts_with("__") && language::c::is_library_function(name);
+    builds.into_iter().any(is_hosted) && language::functions(program).iter().any(is_reserved)
 }
 
 /// Runs many programs to a binary under each of two builds, and gives those that may be wrong code.
@@ -124,7 +146,7 @@ pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Pro
 /// Whether a program's two objects do different things, with no word on whether it is clean.
 pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
     let (program, [suspect, reference]) = (&*finding.program, finding.judgement.sides());
-    if finding.judgement.sizes().is_none() || host.obstacle(program, &suspect.compiler).is_some() {
+    if finding.judgement.sizes().is_none() || super::obstacle(lab, host, program, &finding.judgement)?.is_some() {
         return Ok(false);
     }
     let Ok(rig) = Rig::new(lab, host, program)? else { return Ok(false) };

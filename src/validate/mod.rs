@@ -16,13 +16,15 @@ pub use host::Host;
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;
 
-use crate::domain::{Finding, Language, Outcome, Validation, Validity, Verdict};
+use crate::domain::{Finding, Judgement, Language, Outcome, Program, Validation, Validity, Verdict};
 
 use crate::process::{End, Finished};
 use crate::toolchain::Lab;
 
 /// Warnings of what is undefined whatever the input.
 const DAMNING: [&str; 3] = ["[-Wuninitialized]", "[-Wsequence-point]", "[-Wunsequenced]"];
+/// They are named, since a project's own `-Wno-uninitialized` would outlast `-Wall`.
+const ASKING: [&str; 3] = ["-Wall", "-Wuninitialized", "-Wsequence-point"];
 const SANITIZER_WORDS: [&str; 3] = ["runtime error: ", "ERROR: AddressSanitizer: ", "WARNING: MemorySanitizer: "];
 
 /// Validates findings of one program. Where a finding's two builds differ on inputs that ran clean, its verdict becomes `wrong-code`.
@@ -40,13 +42,13 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
                 Validation { reason: Some("neither build compiles it".to_owned()), ..Validation::default() };
             continue;
         };
-        let warned = lab.compile(&working.build.with(&["-Wall"]), &program)?.output;
+        let warned = lab.compile(&working.build.with(&ASKING), &program)?.output;
         let warning =
             warned.lines().find(|line| line.contains("warning: ") && DAMNING.iter().any(|flag| line.ends_with(flag)));
         let mut validation = Validation {
             validity: Validity::Unchecked,
             checks: vec!["warnings".to_owned()],
-            reason: host.obstacle(&program, &working.compiler),
+            reason: obstacle(lab, host, &program, judgement)?,
         };
         if validation.reason.is_none() {
             if ran.is_none() {
@@ -92,8 +94,28 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
     Ok(())
 }
 
+/// Why the code of a judgement's builds can't be run here, if it can't.
+pub fn obstacle(lab: &Lab, host: &Host, program: &Program, judgement: &Judgement) -> Result<Option<String>> {
+    let compiled = || judgement.sides().into_iter().filter(|side| side.outcome == Outcome::Compiled);
+    if let Some(obstacle) = compiled().next().and_then(|side| host.obstacle(program, &side.compiler)) {
+        return Ok(Some(obstacle));
+    }
+
+    for side in compiled() {
+        let missing = lab.missing_extensions(&side.build.with(program.context()))?;
+        if !missing.is_empty() {
+            let missing = missing.join(", ");
+            return Ok(Some(format!(
+                "it was not run, as `{}` may use instructions that this CPU lacks: {missing}",
+                side.build
+            )));
+        }
+    }
+    Ok(None)
+}
+
 /// Safe Rust, Swift and Go have no undefined behaviour to look for.
-fn by_its_words(program: &crate::domain::Program) -> Validation {
+fn by_its_words(program: &Program) -> Validation {
     let unknown = (!crate::language::is_safe(program.language()))
         .then(|| format!("there is no check for {}", program.language()));
     match unknown.or_else(|| crate::language::risk(program).map(String::from)) {
@@ -106,6 +128,8 @@ struct Runs {
     validation: Validation,
     /// The inputs that ran to their end under every sanitizer.
     clean: Vec<Vec<String>>,
+    /// What the sanitizers said of the others.
+    complaints: Vec<String>,
     /// The CPU time of the longest of those runs.
     slowest: Duration,
 }
@@ -170,10 +194,10 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
         () if obstacle.is_none() && rig.program().origin.is_real() && rig.driver_source().is_some() => {
             (Validity::Unchecked, undefined.first().map(|words| format!("no made-up input suits it: {words}")))
         }
-        () if obstacle.is_none() => (Validity::Undefined, undefined.into_iter().next()),
+        () if obstacle.is_none() => (Validity::Undefined, undefined.first().cloned()),
         () => (Validity::Unchecked, obstacle),
     };
-    Ok(Runs { validation: Validation { validity, checks, reason }, clean, slowest })
+    Ok(Runs { validation: Validation { validity, checks, reason }, clean, complaints: undefined, slowest })
 }
 
 /// The sanitizer's words, without the addresses.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::host::{self, Host, Sanitizer};
-use crate::domain::{Language, Program};
+use crate::domain::{Language, Program, source_text};
 use crate::language::c::{Source, coverage, driver};
 use crate::process::{End, Finished, Scratch};
 use crate::toolchain::Lab;
@@ -42,7 +42,7 @@ impl<'a> Rig<'a> {
 
     /// The inner error says why there is nothing to run.
     pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
-        let own = program.own_driver().map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
+        let own = program.own_driver().map(|file| source_text(&file.bytes).into_owned());
         let is_c = program.language() == Language::C;
         let part =
             if is_c { driver::part(program.source(), 0, str::to_owned) } else { crate::language::cpp::driver(program) };
@@ -70,8 +70,21 @@ impl<'a> Rig<'a> {
             &name[2..],
             own.unwrap_or_else(|| if is_c { driver::join(&[(0, &part)]) } else { part.text }).as_bytes(),
         )?;
-        let made = host.make(lab, &rig.with_context(&["-c", name, "-o", "driver.o"]), &rig.scratch)?;
+        let arguments = [&Self::driver_flags(program)[..], &["-c", name, "-o", "driver.o"]].concat();
+        let made = host.make(lab, &rig.with_context(&arguments), &rig.scratch)?;
         Ok(made.map_err(|error| format!("no driver could be written for it: {error}")).map(|()| rig))
+    }
+
+    /// What the driver needs after the program's context. It uses GNU's extensions, and in C++ the templates of C++11.
+    pub fn driver_flags(program: &Program) -> Vec<&'static str> {
+        let has = |test: fn(&str) -> bool| program.context().iter().any(|word| test(word));
+        let is_old = program.language() == Language::Cpp
+            && has(|word| word == "-ansi" || word.ends_with("++98") || word.ends_with("++03"));
+        let is_pedantic = has(|word| word == "-pedantic-errors");
+        [(is_old, "-std=gnu++11"), (is_pedantic, "-Wno-pedantic")]
+            .into_iter()
+            .filter_map(|(holds, flag)| holds.then_some(flag))
+            .collect()
     }
 
     pub fn program(&self) -> &Program {

@@ -1,10 +1,11 @@
 //! How clean one program is, as a standard that smaller forms of it must meet.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Host, Rig, Until, sanitize};
+use super::{Host, Rig, SANITIZER_WORDS, Until, sanitize};
 use crate::domain::{Compiler, Program, Validation, Validity};
 use crate::language::c::driver;
 use crate::toolchain::Lab;
@@ -19,6 +20,21 @@ pub struct Standard {
     /// Of a start that is clean on only some inputs, how many statements those never reach. A candidate with
     /// more may be clean only because what is undefined in it does not run.
     unreached: Option<usize>,
+    /// Of a start that is clean on no input, the sorts of fault that it has here. Code for a microcontroller has one
+    /// when it reads a register at its address. A candidate may keep these, and gain no other.
+    faults: BTreeSet<String>,
+}
+
+/// A sanitizer's complaint without its place, names and numbers. A fault near the null pointer is a sort of its own.
+fn sort_of_fault(complaint: &str) -> String {
+    const NULL_PAGE: u64 = 4096;
+    let words =
+        SANITIZER_WORDS.iter().find_map(|start| complaint.split_once(start)).map_or(complaint, |(_, words)| words);
+    if let Some(address) = words.strip_prefix("SEGV on unknown address 0x") {
+        let address = u64::from_str_radix(address.split(' ').next().unwrap_or_default(), 16).unwrap_or(u64::MAX);
+        return if address < NULL_PAGE { "SEGV near null" } else { "SEGV" }.to_owned();
+    }
+    words.split(|letter: char| letter.is_ascii_digit() || "':(".contains(letter)).next().unwrap_or_default().to_owned()
 }
 
 fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
@@ -35,9 +51,13 @@ impl Standard {
         };
         let (mut validation, mut clean, mut slowest, mut unreached) =
             (Validation::default(), Vec::new(), Duration::ZERO, None);
+        let mut faults = BTreeSet::new();
         match rig {
             Ok(rig) => {
                 let runs = sanitize(lab, host, &rig, Until::End)?;
+                if runs.clean.is_empty() {
+                    faults = runs.complaints.iter().map(|complaint| sort_of_fault(complaint)).collect();
+                }
                 (validation, clean, slowest) = (runs.validation, modest(&runs.clean), runs.slowest);
                 if !clean.is_empty() && clean != modest(&rig.inputs) {
                     unreached = rig.coverage(lab, &clean)?.map(|coverage| coverage.unreached.len());
@@ -45,7 +65,7 @@ impl Standard {
             }
             Err(reason) => validation.reason = Some(reason),
         }
-        Ok(Self { validation, clean, patience: (slowest * 4).max(Duration::from_millis(150)), unreached })
+        Ok(Self { validation, clean, patience: (slowest * 4).max(Duration::from_millis(150)), unreached, faults })
     }
 
     pub fn is_clean(&self) -> bool {
@@ -72,11 +92,11 @@ impl Standard {
         compiler: &Compiler,
     ) -> Result<Option<Validation>> {
         let was = self.validation.validity;
-        if was == Validity::Undefined || host.obstacle_to_source(candidate).is_some() {
+        if host.obstacle_to_source(candidate).is_some() {
             return Ok(Some(Validation::default()));
         }
         let Ok(mut rig) = Rig::new(lab, host, candidate)? else {
-            return Ok((was == Validity::Unchecked).then(Validation::default));
+            return Ok((was != Validity::Clean).then(Validation::default));
         };
         (rig.inputs, rig.patience) = (self.inputs(&rig), self.patience);
         if let Some(most) = self.unreached
@@ -87,8 +107,21 @@ impl Standard {
         let runs = sanitize(lab, host, &rig, if was == Validity::Clean { Until::Fault } else { Until::End })?;
         let meets = match was {
             Validity::Clean => runs.clean == rig.inputs && runs.validation.checks == self.validation.checks,
-            _ => runs.validation.validity != Validity::Undefined,
+            _ if !runs.clean.is_empty() => true,
+            Validity::Undefined => runs.complaints.iter().all(|words| self.faults.contains(&sort_of_fault(words))),
+            Validity::Unchecked => {
+                runs.validation.validity != Validity::Undefined && !self.loses_an_address(&runs.complaints)
+            }
         };
         Ok(meets.then(|| if host.runs_code_of(compiler) { runs.validation } else { Validation::default() }))
+    }
+
+    /// Whether the start went wrong only at a fixed address, and the candidate goes wrong in another way. Real code
+    /// that fails on made-up inputs is held to no more than this, since each cut uncovers its next such failure.
+    fn loses_an_address(&self, complaints: &[String]) -> bool {
+        let is_at_address = |fault: &String| fault == "SEGV";
+        !self.faults.is_empty()
+            && self.faults.iter().all(is_at_address)
+            && !complaints.iter().all(|words| is_at_address(&sort_of_fault(words)))
     }
 }

@@ -1,4 +1,5 @@
-/* What every driver starts with. It includes no header, so it clashes with no program's names. */
+/* What every driver starts with. It includes no header, so it clashes with no program's names.
+   It is compiled under the program's standard, which may be C89. */
 #define BH_ELEMENTS 256
 
 extern int bh_flush(void *) __asm__("fflush");
@@ -39,7 +40,8 @@ static unsigned long long bh_integer(int is_signed, int is_count) {
 
 static void *bh_new(unsigned long long size) {
   unsigned char *block = bh_allocate(64, (size + 63) / 64 * 64);
-  for (unsigned long long at = 0; at < size; at++)
+  unsigned long long at;
+  for (at = 0; at < size; at++)
     block[at] = bh_input == 1 ? 0 : bh_input == 0 ? (at % 8 ? 0 : 1 + bh_random() % 3) : bh_random() >> 24;
   /* Whatever is read as a string ends. */
   if (size >= BH_ELEMENTS) block[size - 1] = 0;
@@ -77,7 +79,8 @@ __attribute__((noreturn)) static void bh_leave(void) {
 
 #define BH_MAIN                                                   \
   int main(int count, char **runs) {                              \
-    for (int at = 1; at < count; at++) {                          \
+    int at;                                                       \
+    for (at = 1; at < count; at++) {                              \
       bh_scan(runs[at], "%d:%d", &bh_program, &bh_input);         \
       bh_state = bh_input + 1, bh_hash = 0;                       \
       bh_run(bh_program);                                         \

@@ -65,7 +65,7 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
         let own = if exported.contains(name) { format!("{name}__copy{number}") } else { linked(name) };
         out.line(format!("#define {name} {own}"));
     }
-    out.line(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
+    out.line(crate::domain::source_text(bytes).trim_start_matches('\u{feff}'));
     let mut supplied = BTreeSet::new();
     for item in items
         .iter()
@@ -257,13 +257,13 @@ impl Out<'_> {
         format!("{caller}({}); ", blanks.collect::<Vec<_>>().join(", "))
     }
 
-    /// A loop over elements, unless there is nothing to do with them.
+    /// A loop over elements, unless there is nothing to do with them. C89 has no declaration in a `for`.
     fn each(&mut self, array: &str, count: &str, body: impl FnOnce(&mut Self, &str)) {
         let (index, before) = (self.fresh(), self.text.len());
-        self.line(format!("for (unsigned {index} = 0; {index} < {count}; {index}++) {{"));
+        self.line(format!("{{ unsigned {index}; for ({index} = 0; {index} < {count}; {index}++) {{"));
         let opened = self.text.len();
         body(self, &format!("{array}[{index}]"));
-        if self.text.len() == opened { self.text.truncate(before) } else { self.line("}") }
+        if self.text.len() == opened { self.text.truncate(before) } else { self.line("} }") }
     }
 
     /// Applies `leaf` to each scalar and pointer within `place`. A union counts as its first member, or as nothing.

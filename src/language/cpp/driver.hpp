@@ -47,11 +47,15 @@ template <class R, class A, class... Rest> struct Caller<R, A, Rest...> {
 };
 
 template <class R, class... A> void call(R (*function)(A...)) {
+#ifdef __cpp_exceptions
   try {
     Caller<R, A...>::call(function);
   } catch (...) {
     hash += 1;
   }
+#else
+  Caller<R, A...>::call(function);
+#endif
 }
 } // namespace bh
 

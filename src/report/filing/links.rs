@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Filing;
 use crate::domain::{Build, Finding, Language, Measurement, Program};
-use crate::toolchain::family;
+use crate::toolchain::{family, launcher};
 
 /// Servers refuse a longer address.
 const LONGEST: usize = 8000;
@@ -18,7 +18,7 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
     let compiler = |side: &Measurement| {
         let (id, target) = family::explorer_id(&side.compiler, program.language() == Language::C)?;
         let own = side.build.bare();
-        let flags = own.argv()[1..].iter().chain(program.context()).cloned();
+        let flags = own.words()[launcher::compiler_place(&own) + 1..].iter().chain(program.context()).cloned();
         let options: Vec<String> = target.into_iter().chain(side.build.level_flag()).chain(flags).collect();
         Some(json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }))
     };

@@ -1,145 +1,185 @@
 //! A shell script that reproduces a finding without bloathound, for `git bisect run`.
+//!
+//! Whatever the verdict, it exits 1 only for this fault, and 0 only where the program compiled and the fault is gone.
+//! Anything else, such as a commit that does not build or that fails in another way, is 125.
+
+use regex::Regex;
 
 use super::Filing;
-use crate::domain::{Build, Measurement, Side, Verdict};
-
+use crate::domain::{Build, Class, Judgement, Measurement, NUMBERED, Side, Verdict};
 use crate::toolchain::family::go;
+use crate::toolchain::{self, launcher};
+use crate::validate::Rig;
 
-const START: &str = r#"#!/bin/sh
-# Exits 1 if the fault is there, 0 if it is not, and 125 if that can't be told, as `git bisect run` expects.
-# To try another compiler: SUSPECT=path/to/compiler ./repro.sh. REFERENCE names the other side's.
-export LC_ALL=C
-here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d) || exit 125
-trap 'rm -rf "$work"' EXIT
-absolute() { case $1 in /*) printf %s "$1" ;; */*) printf %s "$PWD/$1" ;; *) printf %s "$1" ;; esac; }
-"#;
+const START: &str = include_str!("script/start.sh");
+const SIZE_OF_OBJECT: &str = include_str!("script/size_of_object.sh");
+const SIZE_OF_FUNCTIONS: &str = include_str!("script/size_of_functions.sh");
+const SIZE_OF_GO: &str = include_str!("script/size_of_go.sh");
+const COMPARE_SIZES: &str = include_str!("script/compare_sizes.sh");
+const CRASH: &str = include_str!("script/crash.sh");
+const HANG: &str = include_str!("script/hang.sh");
+const WRONG_CODE: &str = include_str!("script/wrong_code.sh");
 
-/// It classes sections as `size` does.
-const SIZE_OF: &str = r#"command -v readelf >/dev/null || exit 125
-size_of() {
-  readelf -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | {
-    total=0
-    while read -r name type _ _ bytes _ flags _; do
-      case $flags in *A*) ;; *) continue ;; esac
-      case $flags:$type:$name in
-        *X*:*:*) class=code ;;
-        *:*:.eh_frame* | *:*:.gcc_except_table* | *:*:.ARM.ex* | *:*:.sframe*) class=unwind ;;
-        *:NOBITS:*) class=bss ;;
-        *W*:*:*) class=data ;;
-        *:PROGBITS:*) class=rodata ;;
-        *) class=other ;;
-      esac
-      case " $judged " in *" $class "*) total=$((total + 0x$bytes)) ;; esac
-    done
-    echo "$total"
-  }
-}
-"#;
-
-/// A function counts with the parts and copies that the compiler made of it.
-const SIZE_OF_FUNCTION: &str = r#"command -v readelf >/dev/null || exit 125
-size_of() {
-  readelf -sW "$1" | {
-    total=
-    while read -r _ _ bytes type rest; do
-      case $type:${rest##* } in FUNC:"$judged" | FUNC:"$judged".*) total=$((total + bytes)) ;; esac
-    done
-    echo "$total"
-  }
-}
-"#;
-
-const SIZE_OF_GO: &str = r#"size_of() {
-  awk '/ STEXT .*size=|\.jump.* SRODATA .*size=/ { sub(/.* size=/, ""); total += $1 } END { print total + 0 }' "${1%/*}/listing"
-}
-"#;
-
-const COMPARE_SIZES: &str = r#"suspect && reference || exit 125
-ours=$(size_of "$work/suspect/out.o") theirs=$(size_of "$work/reference/out.o")
-[ -n "$ours" ] && [ -n "$theirs" ] || exit 125
-echo "suspect $ours bytes, reference $theirs bytes"
-[ $((ours - theirs)) -lt "$least" ]
-"#;
+/// A compiler that was built for bisecting, with its checks on, is slower than a release.
+const PATIENCE: u64 = 3;
 
 pub fn script(filing: &Filing) -> String {
-    let judgement = &filing.finding.judgement;
-    let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-    let [ours, theirs] = judgement.sides().map(|side| side.build.driver());
-    let mut script = format!("{START}\n[ -n \"$SUSPECT\" ] || SUSPECT={}\n", quoted(ours));
-    // One compiler on both sides is bisected as one.
-    let other = if ours == theirs { "$SUSPECT".to_owned() } else { quoted(theirs) };
-    script += &format!("[ -n \"$REFERENCE\" ] || REFERENCE={other}\n");
-    script += "SUSPECT=$(absolute \"$SUSPECT\") REFERENCE=$(absolute \"$REFERENCE\")\n";
-    let imports = crate::language::go::imports(&filing.finding.program);
-    script += &compile(Side::Suspect, &judgement.suspect, super::SOURCES, &imports);
-    script += &compile(
-        Side::Reference,
-        &judgement.reference,
-        if filing.parent.is_some() { super::PARENT } else { super::SOURCES },
-        &imports,
-    );
-    let failing = if judgement.failed() == Some(&judgement.suspect) { Side::Suspect } else { Side::Reference };
-    let could_not_start = "case $status in 126 | 127) exit 125 ;; esac";
+    let finding = &filing.finding;
+    let judgement = &finding.judgement;
+    let imports = crate::language::go::imports(&finding.program);
+    let references_folder = if filing.parent.is_some() { super::PARENT } else { super::SOURCES };
+
     let test = match judgement.verdict {
-        Verdict::Crash => format!(
-            "{failing} >\"$work/log\" 2>&1\nstatus=$?\ncat \"$work/log\"\n{could_not_start}\n\
-             [ $status -le 128 ] && ! grep -Eq 'internal compiler error|PLEASE submit a bug|error in backend' \"$work/log\"\n"
-        ),
-        Verdict::Hang => format!(
-            "(ulimit -t {} && ulimit -v {} && {failing}) >/dev/null 2>&1\nstatus=$?\n{could_not_start}\n[ $status = 0 ]\n",
-            filing.limits.cpu.as_secs().max(1),
-            // In KB of address space, of which a compiler takes more than it uses.
-            2 * (filing.limits.memory >> 10)
-        ),
-        Verdict::WrongCode => {
-            let driver = if filing.driver.is_some() {
-                format!("\"$here\"/driver.* {}", crate::validate::Rig::FIRST_DEFINITION)
-            } else {
-                String::new()
-            };
-            let runs: String = filing.inputs.iter().map(|input| format!(" '{}'", input.concat())).collect();
-            format!(
-                "suspect && reference || exit 125\nfor side in suspect reference; do\n  cd \"$work/$side\" && \
-                 \"$REFERENCE\" -w -I. {} out.o {driver} -no-pie -lm -o program || exit 125\n  \
-                 for input in{runs}; do ./program $input; echo \"exit $?\"; done >output\ndone\n\
-                 diff \"$work/reference/output\" \"$work/suspect/output\"\n",
-                Build::quote(filing.finding.program.context())
-            )
-        }
-        Verdict::Size | Verdict::None => {
-            let judged: Vec<String> = judgement.measure.classes.iter().map(ToString::to_string).collect();
-            let least = super::least_gap(judgement);
-            let (judged, size_of) = match &judgement.measure.function {
-                Some(function) => (function.clone(), SIZE_OF_FUNCTION),
-                None => (judged.join(" "), if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF }),
-            };
-            format!(
-                "# The fault is there while half of the reported gap is.\nleast={least} judged={}\n{size_of}{COMPARE_SIZES}",
-                quoted(&judged)
-            )
-        }
+        Verdict::Crash => crash(judgement),
+        Verdict::Hang => hang(filing),
+        Verdict::WrongCode => wrong_code(filing),
+        Verdict::Size | Verdict::None => size(judgement),
     };
-    format!("{script}\n{test}")
+    [
+        START.to_owned(),
+        settings(filing),
+        compile(Side::Suspect, &judgement.suspect, super::SOURCES, &imports),
+        compile(Side::Reference, &judgement.reference, references_folder, &imports),
+        test,
+    ]
+    .join("\n")
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+fn settings(filing: &Filing) -> String {
+    let judgement = &filing.finding.judgement;
+    let [suspect, reference] = judgement.sides().map(|side| launcher::compiler_of(&side.build));
+    // One compiler on both sides is bisected as one.
+    let reference = if suspect == reference { "$SUSPECT".to_owned() } else { quoted(reference) };
+
+    let cpu = toolchain::limits_for(filing.limits, &filing.finding.program).cpu.as_secs().max(1);
+    let seconds = if judgement.verdict == Verdict::Hang { cpu } else { PATIENCE * cpu };
+    format!(
+        "[ -n \"$SUSPECT\" ] || SUSPECT={}\n[ -n \"$REFERENCE\" ] || REFERENCE={reference}\n\
+         [ -n \"$LIMIT\" ] || LIMIT={seconds}\nSUSPECT=$(absolute \"$SUSPECT\") REFERENCE=$(absolute \"$REFERENCE\")\n",
+        quoted(suspect)
+    )
 }
 
 /// A shell function that runs one side's exact command in a copy of its sources.
 fn compile(side: Side, measurement: &Measurement, folder: &str, imports: &[String]) -> String {
     let line = Build::parse(&measurement.line).unwrap_or_else(|_| measurement.build.clone());
-    let settings = Build::quote(&line.words()[..line.env().count()]);
-    let driver = format!("{settings} \"${}\"", side.to_string().to_uppercase());
-    let mut command = format!("{driver} {}", Build::quote(&line.argv()[1..]));
+    let (settings, rest) = line.words().split_at(line.env().count());
+    let (launcher, rest) = rest.split_at(launcher::compiler_place(&line) - settings.len());
+
+    let compiler = format!("\"${}\"", side.to_string().to_uppercase());
+    let parts = [Build::quote(settings), "limited \"$LIMIT\"".to_owned(), Build::quote(launcher), compiler];
+    let driver = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+    // With no command before them, words such as `a=b` would be quoted as settings.
+    let arguments = |words: &[String]| Build::quote(&[&["cc".to_owned()], words].concat())[3..].to_owned();
+
+    let mut command = format!("{driver} {}", arguments(rest.get(1..).unwrap_or_default()));
     if measurement.build.is_go() {
-        let listing: Vec<String> =
-            go::LIST_IMPORTS.into_iter().map(String::from).chain(imports.iter().cloned()).collect();
-        let lists = if imports.is_empty() {
-            String::new()
-        } else {
-            format!("{driver} {} >{}\n  ", Build::quote(&listing), go::IMPORTS)
-        };
-        command = format!("{lists}{} >listing || {{ cat listing; false; }}", command.trim());
+        command += " >listing || { status=$?; cat listing; exit $status; }";
+        if !imports.is_empty() {
+            let asking: Vec<String> = go::LIST_IMPORTS.into_iter().map(String::from).chain(imports.to_vec()).collect();
+            command = format!("(LIMIT=600; {driver} {}) >{}\n  {command}", arguments(&asking), go::IMPORTS);
+        }
     }
     format!(
-        "{side}() (\n  cp -R \"$here/{folder}\" \"$work/{side}\" && cd \"$work/{side}\" || exit 126\n  {}\n)\n",
-        command.trim()
+        "{side}() (\n  cp -R \"$here/{folder}\" \"$work/{side}\" && cd \"$work/{side}\" || exit 125\n  {command}\n)\n"
+    )
+}
+
+fn size(judgement: &Judgement) -> String {
+    let measure = &judgement.measure;
+    let (judged, size_of): (Vec<String>, _) = if measure.function.is_some() {
+        // Numbered names are one lump.
+        let pattern = |name: &String| if NUMBERED.contains(&name.as_str()) { format!("{name}*") } else { name.clone() };
+        (measure.functions().map(pattern).collect(), SIZE_OF_FUNCTIONS)
+    } else {
+        let size_of = if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF_OBJECT };
+        (measure.classes.iter().map(ToString::to_string).collect(), size_of)
+    };
+
+    let has_code = |side: &&Measurement| side.sizes.as_ref().is_some_and(|sizes| sizes.class(Class::Code) > 0);
+    let least_size = u8::from(measure.counts(Class::Code) && judgement.sides().iter().all(has_code));
+    format!(
+        "# The fault is there while half of the reported gap is.\nleast_gap={}\n\
+         # An object with fewer bytes has lost its code.\nleast_size={least_size}\njudged={}\n\n{size_of}\n{COMPARE_SIZES}",
+        super::least_gap(judgement),
+        quoted(&judged.join(" "))
+    )
+}
+
+fn failing_side(judgement: &Judgement) -> Side {
+    if judgement.failed() == Some(&judgement.suspect) { Side::Suspect } else { Side::Reference }
+}
+
+fn crash(judgement: &Judgement) -> String {
+    let failing = failing_side(judgement);
+    let tests: Vec<String> = match judgement.signature.strip_prefix("killed by SIG") {
+        Some(signal) => vec![format!("[ $status -gt 128 ] && [ \"$(kill -l $status)\" = {} ]", quoted(signal))],
+        None => {
+            let patterns = title_patterns(&judgement.signature, &judgement.side(failing).output);
+            let has = |pattern: &String| format!("grep -Eq {} \"$work/log\"", quoted(pattern));
+            ["has_crashed".to_owned()].into_iter().chain(patterns.iter().map(has)).collect()
+        }
+    };
+    format!("failing={failing}\nis_this_crash() {{\n  {}\n}}\n\n{CRASH}", tests.join(" &&\n    "))
+}
+
+/// A pattern for each run of a title's words that the compiler printed on one line. A title also has words that it did
+/// not print, such as the `N` that stands for any number.
+fn title_patterns(title: &str, output: &str) -> Vec<String> {
+    let pattern = |words: &[&str]| words.iter().map(|word| format!(r"\b{word}\b")).collect::<Vec<_>>().join(".*");
+    let was_printed = |words: &[&str]| Regex::new(&pattern(words)).is_ok_and(|regex| regex.is_match(output));
+
+    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let mut runs: Vec<Vec<&str>> = Vec::new();
+    for word in words.filter(|&word| !word.is_empty() && word != "N" && was_printed(&[word])) {
+        match runs.last_mut().filter(|run| was_printed(&[&run[..], &[word]].concat())) {
+            Some(run) => run.push(word),
+            None => runs.push(vec![word]),
+        }
+    }
+    runs.iter().map(|run| pattern(run)).collect()
+}
+
+fn hang(filing: &Filing) -> String {
+    let judgement = &filing.finding.judgement;
+    let limits = filing.limits;
+    let (limit, symptom) = match judgement.signature.as_str() {
+        // In KB of address space, of which a compiler takes more than it uses.
+        "out of memory" => (
+            format!("ulimit -v {}", 2 * (limits.memory >> 10)),
+            "grep -Eiq 'out of memory|memory exhausted|cannot allocate|bad_alloc|memory allocation' \"$work/log\"",
+        ),
+        // In blocks of 512 bytes.
+        "endless output" => (
+            format!("ulimit -f {}", limits.output / 512),
+            "[ $status = 153 ] || grep -q 'File size limit' \"$work/log\"",
+        ),
+        _ => ("true".to_owned(), "false"),
+    };
+    let failing = failing_side(judgement);
+    format!("failing={failing}\nset_other_limit() {{ {limit}; }}\npassed_other_limit() {{ {symptom}; }}\n\n{HANG}")
+}
+
+fn wrong_code(filing: &Filing) -> String {
+    let driver = match filing.driver {
+        Some(_) => format!(
+            " {} \"$here\"/driver.* {}",
+            Rig::driver_flags(&filing.finding.program).join(" "),
+            Rig::FIRST_DEFINITION
+        ),
+        None => String::new(),
+    };
+    let inputs: Vec<String> = filing.inputs.iter().map(|input| quoted(&input.concat())).collect();
+    // Unless it was the fault, an illegal instruction means that this CPU is not the one that the code is for.
+    let was_illegal = filing.finding.judgement.notes.iter().any(|note| note.contains("dies of signal 4"));
+    format!(
+        "link() {{ limited \"$LIMIT\" \"$REFERENCE\" -w -I. {} out.o{driver} -no-pie -lm -o program; }}\n\
+         set -- {}\nmay_be_illegal={was_illegal}\n\n{WRONG_CODE}",
+        Build::quote(filing.finding.program.context()),
+        inputs.join(" ")
     )
 }

@@ -159,7 +159,11 @@ fn builds(page: &mut Document, filing: &Filing) {
             text(format!(": {}.", each.join(", "))),
         ]);
     }
-    judgement.notes.iter().for_each(|note| page.paragraph(&[text(format!("Note: {}.", note.replace('`', "'")))]));
+    filing
+        .finding
+        .notes()
+        .iter()
+        .for_each(|note| page.paragraph(&[text(format!("Note: {}.", note.replace('`', "'")))]));
     if let Some(link) = filing.compiler_explorer() {
         page.paragraph(&[Word::Link("Compiler Explorer, with the nearest releases".to_owned(), link)]);
     }

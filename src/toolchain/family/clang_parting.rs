@@ -21,6 +21,10 @@ struct Change {
 }
 
 impl Change {
+    fn under(self, build: &Build) -> Parting {
+        Parting { pass: format!("{}, under `{build}`", self.pass), before: self.before, after: self.after }
+    }
+
     fn moved(&self) -> Option<usize> {
         (!self.is_selection).then(|| self.before.lines().count().abs_diff(self.after.lines().count()))
     }
@@ -58,9 +62,34 @@ fn changes(printed: &str) -> Vec<Change> {
     changes
 }
 
-/// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes.
-pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
-    let [mut ours, mut theirs] = printed.map(changes);
+/// Whether a dump's heading, such as `LoopFullUnrollPass on f`, is of the pass that a culprit is named for.
+pub fn is_pass_of(heading: &str, culprit: &str) -> bool {
+    let pass = heading.split(" on ").next().unwrap_or(heading).to_lowercase();
+    culprit.split('+').any(|name| name.to_lowercase().split('-').all(|word| pass.contains(word)))
+}
+
+/// The first change, in what two builds print under [`PRINT_CHANGES`], that only one of them makes. Two levels part
+/// in many harmless ways, so a change by the pass of `culprit` goes before all others.
+pub fn parting(builds: [&Build; 2], printed: [&str; 2], culprit: Option<&str>) -> Option<Parting> {
+    let in_culprit = culprit.and_then(|culprit| parting_in_pass(builds, printed.map(changes), culprit));
+    in_culprit.or_else(|| first_parting(builds, printed.map(changes)))
+}
+
+/// The first time that the pass changes more lines in one build than it does in the other.
+fn parting_in_pass(builds: [&Build; 2], changes: [Vec<Change>; 2], culprit: &str) -> Option<Parting> {
+    let [mut ours, mut theirs] = changes.map(|all| all.into_iter().filter(|change| is_pass_of(&change.pass, culprit)));
+    loop {
+        let pair = [(builds[0], ours.next()), (builds[1], theirs.next())];
+        let moved = |(_, change): &(&Build, Option<Change>)| change.as_ref().map(Change::moved);
+        if moved(&pair[0]) != moved(&pair[1]) {
+            let (build, change) = pair.into_iter().max_by_key(moved)?;
+            return Some(change?.under(build));
+        }
+        pair[0].1.as_ref()?;
+    }
+}
+
+fn first_parting(builds: [&Build; 2], [mut ours, mut theirs]: [Vec<Change>; 2]) -> Option<Parting> {
     // Where the front ends differ already, so does every text, and only the numbers of lines can be compared.
     let start = |changes: &[Change]| changes.first().map(|first| essence(&first.before).into_owned());
     let is_exact = start(&ours) == start(&theirs);
@@ -82,7 +111,7 @@ pub fn parting(builds: [&Build; 2], printed: [&str; 2]) -> Option<Parting> {
         .into_iter()
         .filter_map(moved)
         .max_by_key(|(moved, _, change)| (std::cmp::Reverse(if is_one_pass { 0 } else { change.place }), *moved))?;
-    Some(Parting { pass: format!("{}, under `{build}`", change.pass), before: change.before, after: change.after })
+    Some(change.under(build))
 }
 
 #[cfg(test)]
@@ -97,7 +126,7 @@ mod tests {
         let idle = dump("After Swap on f omitted because no change", "");
         let [plain, toggled] = ["cc", "cc -x"].map(|text| Build::parse(text).unwrap());
         let pass = |ours: &[&str], theirs: &[&str]| {
-            parting([&plain, &toggled], [&ours.concat(), &theirs.concat()]).unwrap().pass
+            parting([&plain, &toggled], [&ours.concat(), &theirs.concat()], None).unwrap().pass
         };
         assert_eq!(pass(&[&start, &swapped], &[&start, &tagged, &idle, &later]), "Swap on f, under `cc`");
         let other = dump("At Start", "  c\n  b\n");
@@ -111,14 +140,15 @@ mod tests {
         let machine = "*** IR Dump After isel on f ***\n# Machine code for f\n  1\n  2\n  3\n  4\n  5\n  6\n  7\n";
         let unrolled = "*** IR Pass LoopFullUnrollPass invalidated ***\n*** IR Pass PassManager<Loop> invalidated ***\n*** IR Dump After GVNPass on f ***\n  a\n";
         let [plain, toggled] = ["cc", "cc -x"].map(|text| Build::parse(text).unwrap());
-        let found = parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{unrolled}{machine}")])
-            .unwrap();
+        let found =
+            parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{unrolled}{machine}")], None)
+                .unwrap();
         assert_eq!(
             [found.pass, found.before, found.after],
             ["LoopFullUnrollPass, under `cc -x`", "  a\n  b\n  c", "  a"]
         );
         assert_eq!(
-            parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{machine}  8\n")]),
+            parting([&plain, &toggled], [&format!("{start}{machine}"), &format!("{start}{machine}  8\n")], None),
             None
         );
 
@@ -128,6 +158,6 @@ mod tests {
         );
         let sroa = |code| format!("*** IR Dump After SROA on f ***\n{code}");
         let printed = [format!("{start}{folded}{}", sroa("  b\n")), format!("{start}{idle}{}", sroa("  c\n"))];
-        assert_eq!(parting([&plain, &toggled], [&printed[0], &printed[1]]).unwrap().pass, "CFG on f, under `cc`");
+        assert_eq!(parting([&plain, &toggled], [&printed[0], &printed[1]], None).unwrap().pass, "CFG on f, under `cc`");
     }
 }

@@ -7,20 +7,28 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::Ask;
-use super::toggle::{Sort, Toggle, pattern, shared_name};
+use super::toggle::{Sort, Toggle, lists, pattern, shared_name, whole_words};
 
 static BARRED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x)
+    whole_words(
+        r"
         # Instrumentation, hardening, debugging and alignment are no optimisations.
-          san- | ^[a-z]*san$ | sanit | prof | pgo | instr-?(prof|ument) | icp | xray | gcov | cov | harden | slh | lvi | seses | protect | safe-?stack | cfi | guard | trap | align | pad-
-        | print | view | dump | dot- | debug | dbg | dwarf | verif | stats | time- | track | remark | stress | verbose | bisect | check | crash | emit | annot | test | trace | help | version | warn | diag | fault
+          (a|df|hwa|m|n|t|ty|rt|ub)san | sanitizer | \w*prof | \w*profil(e|es|ing) | pgo | instrument(ation)? | icp | xray | gcov | coverage
+        | alloc-token | runtime-counter | hardening | slh | x86-lvi | seses | protect | safe-?stack | cfi | hardware-loop-guard | trap
+        | ^align | stackrealign | align-(rvc|branch) | (for|loop)-alignment | pad
+        | print(ing)? | view\w* | dump | dot | \w*debug\w* | dbg | dwarf(64)? | verify | stats | time-passes | track-memory
+        | (branch|liveness|run)-tracking | remarks? | stress | verbose | bisect | checking | ^check | allow-check | implicit-null-checks
+        | imp-null | no-type-check | crash | emit | annotat(e|ions) | lowertypetests | trace(back)? | ^help | (object|stackmap)-version
+        | m?warn(ings?)?
         # These change the ABI, or what the program means, or assume what may be false.
-        | abi | tls | emulated | unsafe | assume | ignore | fp- | -fp$ | fma | math | force-attr | tbaa | noalias | -aa$ | -aa- | lto | import | devirt | internalize | stack-map | patch | ^eh | sections | mergefunc | ipra
+        | (ext)?abi | (ld)?tls | emulated | unsafe | assume | ignore-(tti|xcoff|missing) | fp | fma | math | force-attr | tbaa | noalias | aa
+        | delinearization-checks | (thin)?lto | import | \w*devirt\w* | internalize | patchpoint | ^eh | (bb)?sections | mergefunc | ipra
         # Another instruction selector or register allocator changes all code, which says nothing of the cause.
-        | isel | ^gi- | regalloc | ^greedy- | topological | ^join- | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled | optimize-regalloc | ^enable-(new|npm|ml) | ml-advisor | ^(start|stop)-
+        | g?isel | ^gi | (ml)?regalloc | ^greedy | topological | ^join | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$
+        | combiner-disabled | ^enable-(new|npm|ml)\w* | ml-advisor | inliner-interactive | ^(start|stop)
         # These are for other languages and tools.
-        | polly | openmp | ^omp | objc | coro | matrix | attributor | sbvec | sandbox | pipeliner | spp- | rs4gc | irce | bitcode | codegen-data",
+        | polly | openmp | omp | objc | coro(utine)? | matrix | attributor | sbvec | sandbox | pipeliner | spp | rs4gc | irce | bitcode
+        | codegen-data",
     )
 });
 
@@ -31,15 +39,21 @@ static TARGET: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Most passes only lower, analyse or tidy, and disabling one breaks the object or bloats any code. These optimise.
-static PASS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"^(globalopt|ipsccp|sccp|deadargelim|argpromotion|function-attrs|inline|gvn|licm|indvars|loop-(rotate|idiom|deletion|unroll|unroll-full|vectorize|reduce|sink|load-elim|instsimplify|simplifycfg)|",
-        r"simple-loop-unswitch|slp-vectorizer|vector-combine|memcpyopt|dse|jump-threading|correlated-propagation|constraint-elimination|aggressive-instcombine|reassociate|tailcallelim|",
-        r"mldst-motion|bdce|adce|float2int|div-rem-pairs|speculative-execution|callsite-splitting|consthoist|mergeicmps|expand-memcmp|early-cse|infer-alignment|move-auto-init|",
-        r"(early-)?tailduplication|branch-folder|block-placement|machine-(cse|sink|combiner|scheduler|latecleanup)|(early-)?machinelicm|shrink-wrap|x86-(cmov-conversion|optimize-LEAs|fixup-[\w-]+|cf-opt))$"
-    ))
-});
+/// Most passes only lower, analyse or tidy, and disabling one bloats any code. These optimise.
+const PASSES: &str = "globalopt ipsccp sccp deadargelim argpromotion function-attrs inline gvn licm indvars loop-rotate \
+    loop-idiom loop-deletion loop-unroll loop-unroll-full loop-vectorize loop-sink loop-load-elim loop-instsimplify \
+    loop-simplifycfg simple-loop-unswitch slp-vectorizer vector-combine memcpyopt dse jump-threading \
+    correlated-propagation constraint-elimination aggressive-instcombine reassociate tailcallelim mldst-motion bdce adce \
+    float2int div-rem-pairs speculative-execution callsite-splitting consthoist mergeicmps expand-memcmp early-cse \
+    infer-alignment move-auto-init constmerge libcalls-shrinkwrap partially-inline-libcalls select-optimize type-promotion \
+    hardware-loops tailduplication early-tailduplication branch-folder block-placement machine-cse machine-sink \
+    postra-machine-sink machine-scheduler machine-latecleanup machinelicm early-machinelicm shrink-wrap early-ifcvt \
+    if-converter machine-outliner";
+
+/// Each pass of a back end that can be skipped at all optimises, but for its instruction selector.
+fn is_optimising(pass: &str) -> bool {
+    lists(PASSES, pass) || (TARGET.is_match(pass) && !pass.ends_with("isel"))
+}
 
 static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let names = [
@@ -48,7 +62,7 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"unroll", "loop-unroll"),
         (r"rotat|header-duplication", "loop-rotate"),
         (r"^inline", "inline"),
-        (r"lsr|loop-reduce", "loop-reduce"),
+        (r"lsr", "loop-reduce"),
         (r"machine-?licm", "machine-licm"),
         (r"licm", "licm"),
         (r"l(oop-)?idiom|^disable-lir", "loop-idiom"),
@@ -67,7 +81,7 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"phi-node-folding", "phi-node-folding"),
         (r"^dse", "dse"),
         (r"^early-?cse", "early-cse"),
-        (r"lea-opt|optimize-LEAs", "x86-lea-opt"),
+        (r"lea-opt|optimize-leas", "x86-lea-opt"),
         (r"^instcombine", "instcombine"),
         (r"machine-sink", "machine-sink"),
         (r"shrink-wrap", "shrink-wrap"),
@@ -157,12 +171,55 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
             .captures_iter(&ran)
             .filter_map(|found| Some(found.get(1)?.as_str()))
             .collect();
-        toggles.extend(
-            passes
-                .into_iter()
-                .filter(|pass| PASS.is_match(pass))
-                .map(|pass| Toggle::new(&name(pass), &format!("-mllvm -opt-disable={pass}"), true, Sort::Pass)),
-        );
+        for pass in passes.into_iter().filter(|pass| !pass.contains('<') && !pass.ends_with("isel")) {
+            let sort = if is_optimising(pass) { Sort::Pass } else { Sort::Essential };
+            toggles.push(Toggle::new(&name(pass), &format!("-mllvm -opt-disable={pass}"), true, sort));
+        }
     }
     Ok(toggles)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::toggle::tests::printed_by;
+    use super::*;
+
+    #[test]
+    fn a_barred_word_bars_no_option_that_only_contains_it() {
+        let good = "unroll-threshold-default inlinedefault-threshold machine-sink-split-probability-threshold \
+            enable-if-conversion unroll-runtime-epilog simple-loop-unswitch-guards min-bit-test-cmps misched-cyclicpath \
+            vectorize-memory-check-threshold enable-dse-partial-overwrite-tracking global-merge-ignore-single-use";
+        for option in good.split_whitespace() {
+            assert!(!BARRED.is_match(option), "{option}");
+        }
+        let bad = "asan-stack print-after-all verify-scev align-loops vec-extabi enable-tbaa fast-isel time-passes \
+            loop-flatten-assume-no-overflow enable-newgvn memprof-histogram debugify-quiet";
+        for option in bad.split_whitespace() {
+            assert!(BARRED.is_match(option), "{option}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs clang 14, 19 and 22"]
+    fn every_listed_name_is_one_that_clang_prints() {
+        let targets = ["clang-22", "clang-22 --target=thumbv7m-none-eabi", "clang-22 --target=aarch64"];
+        let passes = printed_by(&targets, &["-O3 -mllvm -opt-bisect-limit=-1", "-Oz -mllvm -opt-bisect-limit=-1"]);
+        let help = printed_by(&["clang-14", "clang-19", "clang-22"], &["-mllvm --help-list-hidden", "--help-hidden"]);
+        let printed = passes + &help;
+        let names: Vec<&str> = pattern(r"(?m)^  --?([\w-]+)|running pass \(\d+\) (\S+) on")
+            .captures_iter(&printed)
+            .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
+            .collect();
+
+        for pass in PASSES.split_whitespace() {
+            assert!(printed.contains(&format!(") {pass} on")), "{pass}");
+        }
+        for flag in USUAL.iter().flat_map(|(_, flags, _)| flags.split(' ')) {
+            let name = flag[1..].split('=').next().unwrap();
+            assert!(names.contains(&name) || names.contains(&&*name.replace("fno-", "f")), "{flag}");
+        }
+        for (options, _) in NAMES.iter() {
+            assert!(names.iter().any(|name| options.is_match(name)), "{options}");
+        }
+    }
 }

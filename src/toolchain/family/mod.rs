@@ -13,6 +13,7 @@ mod toggle;
 
 use anyhow::Result;
 
+pub use clang_parting::is_pass_of;
 pub(super) use clang_parting::{PRINT_CHANGES, parting};
 pub use public::{explorer_id, tracker};
 pub use toggle::{Sort, Toggle};

@@ -67,7 +67,8 @@ const LONG: [(&str, &str); 22] = [
 ];
 
 /// Long spellings that the rest of the option is joined to.
-const LONG_STARTS: [(&str, &str); 4] = [("--machine-", "-m"), ("--warn-", "-W"), ("--optimize=", "-O"), ("--debug=", "-g")];
+const LONG_STARTS: [(&str, &str); 4] =
+    [("--machine-", "-m"), ("--warn-", "-W"), ("--optimize=", "-O"), ("--debug=", "-g")];
 
 /// An option, or a word that is none, such as a file.
 #[derive(Debug, Clone, PartialEq)]
@@ -118,7 +119,7 @@ pub fn parse(words: &[String]) -> Vec<Flag> {
 
         let flag = if let Some((_, short)) = LONG_WITH_VALUE.iter().find(|(long, _)| *long == name) {
             with_value(short, joined.or_else(|| words.next()))
-        } else if is_separate(&word) {
+        } else if takes_next_word(&word) {
             // For PowerPC's gcc, `-meabi` has no value.
             with_value(&word, words.next_if(|next| word != "-meabi" || !next.starts_with('-')))
         } else {
@@ -129,7 +130,7 @@ pub fn parse(words: &[String]) -> Vec<Flag> {
     flags
 }
 
-fn is_separate(word: &str) -> bool {
+pub fn takes_next_word(word: &str) -> bool {
     word.starts_with('-') && SEPARATE.split(' ').any(|option| option == word)
 }
 
