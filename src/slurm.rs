@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::domain::{Build, JobId, Problem};
+use crate::domain::{Build, JobId, Problem, Submission};
 use crate::process::{self, Control, Limits};
 
 /// The hidden subcommand that a task runs.
@@ -19,7 +19,8 @@ const LIMITS: Limits = Limits {
     output: 64 << 20,
     file: u64::MAX,
 };
-const ENDED: [&str; 4] = ["completed", "cancelled", "timeout", "deadline"];
+/// A task stays `preempted` only where it is not queued again.
+const ENDED: [&str; 5] = ["completed", "cancelled", "timeout", "deadline", "preempted"];
 const FAILED: [&str; 4] = ["failed", "out_of_memory", "node_fail", "boot_fail"];
 
 /// What each task runs.
@@ -53,30 +54,42 @@ fn run(argv: Vec<String>, control: &Control) -> Result<Result<String, String>> {
     })
 }
 
-/// The user's `options` come last, and so win.
-pub fn submit(script: &Path, tasks: u32, logs: &Path, options: &[String], control: &Control) -> Result<JobId> {
+/// Gives the job and, where `sbatch` names one, its cluster. The user's `options` come last, and so win.
+pub fn submit(
+    script: &Path,
+    tasks: u32,
+    logs: &Path,
+    options: &[String],
+    control: &Control,
+) -> Result<(JobId, Option<String>)> {
     let (array, output) =
         (format!("--array=1-{tasks}"), format!("--output={}/%a.log", logs.to_string_lossy().replace('%', "%%")));
     let own = ["sbatch", "--parsable", "--job-name=bloathound", "--requeue", "--open-mode=append", &array, &output];
     let argv = [&own.map(String::from), options, &[script.to_string_lossy().into_owned()]].concat();
-    let number = |printed: String| {
-        printed
-            .lines()
-            .last()
-            .and_then(|line| line.split(';').next()?.trim().parse().ok())
-            .ok_or(format!("it named no job: {printed}"))
+    let job = |printed: String| {
+        let mut parts = printed.lines().last().unwrap_or_default().split(';').map(str::trim);
+        let number =
+            parts.next().and_then(|number| number.parse().ok()).ok_or(format!("it named no job: {printed}"))?;
+        Ok((JobId(number), parts.next().filter(|cluster| !cluster.is_empty()).map(String::from)))
     };
     let refused = |words| Problem::new(format!("sbatch did not take the job: {words}"), "check the options for sbatch");
-    Ok(JobId(run(argv, control)?.and_then(number).map_err(refused)?))
+    Ok(run(argv, control)?.and_then(job).map_err(refused)?)
+}
+
+/// Each cluster numbers its own jobs, so without its name another job could be asked after, or cancelled.
+fn about(job: &Submission, command: &[&str]) -> Vec<String> {
+    let mut argv: Vec<String> = command.iter().map(|&word| word.to_owned()).collect();
+    argv.splice(1..1, job.cluster.iter().map(|cluster| format!("--clusters={cluster}")));
+    argv
 }
 
 /// In lower case, by task. Slurm forgets a task some minutes after it has ended.
-pub fn states(job: JobId, control: &Control) -> Result<BTreeMap<u32, String>> {
-    let argv = ["squeue", "--noheader", "--array", "--states=all", "--format=%K %T", &format!("--jobs={job}")];
+pub fn states(job: &Submission, control: &Control) -> Result<BTreeMap<u32, String>> {
+    let argv = ["squeue", "--noheader", "--array", "--states=all", "--format=%K %T", &format!("--jobs={}", job.job)];
     let state = |line: &str| {
         line.trim().split_once(' ').and_then(|(task, state)| Some((task.parse().ok()?, state.to_lowercase())))
     };
-    match run(argv.map(String::from).to_vec(), control)? {
+    match run(about(job, &argv), control)? {
         Ok(printed) => Ok(printed.lines().filter_map(state).collect()),
         Err(words) if words.contains("Invalid job id") => Ok(BTreeMap::new()),
         Err(words) => bail!(Problem::new(format!("squeue failed: {words}"), "check that Slurm is up")),
@@ -92,8 +105,8 @@ pub fn has_failed(state: &str) -> bool {
 }
 
 /// Each task gets a signal first, and saves.
-pub fn cancel(job: JobId, control: &Control) -> Result<()> {
-    let cancelled = run(vec!["scancel".to_owned(), job.to_string()], control)?;
+pub fn cancel(job: &Submission, control: &Control) -> Result<()> {
+    let cancelled = run(about(job, &["scancel", &job.job.to_string()]), control)?;
     Ok(cancelled
         .map(drop)
         .map_err(|words| Problem::new(format!("scancel failed: {words}"), "check that Slurm is up"))?)

@@ -282,7 +282,7 @@ impl Dispatcher<'_> {
         if filed.opened_cause {
             // A later finding of the same commit may have emptied it again.
             let cause = self.store.cause(&finding.cause())?;
-            self.emit(Event::Cause { title: cause.title(), id: cause.id });
+            self.emit(Event::Cause { title: cause.title(), label: cause.label(), id: cause.id });
         }
         if filed.is_best && start.is_none() {
             self.board.offer(finding);

@@ -108,6 +108,8 @@ pub enum Event {
     Cause {
         id: CauseId,
         title: String,
+        /// The title for people to read.
+        label: String,
     },
     Notice(String),
     Progress(Summary),

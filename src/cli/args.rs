@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use super::values::{folder, one_of, path, timeout};
 use crate::commands::Order;
-use crate::config::{Flags, MOST_JOBS, Percent, Preset, Seconds, duration};
+use crate::config::{Bytes, Flags, MOST_JOBS, Percent, Preset, duration};
 use crate::domain::{Class, Kind, Measure, Seed, Shard, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
@@ -46,7 +46,7 @@ pub enum Command {
         #[arg(long)]
         validate: bool,
         /// For a dead-code comparison: the same program without the dead code
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_parser = path())]
         parent: Option<PathBuf>,
         /// What the file needs to compile, such as -Iinclude -DX
         #[arg(last = true)]
@@ -78,8 +78,8 @@ pub enum Command {
         /// Add the exact commands, their output and the cause's history
         #[arg(long)]
         log: bool,
-        /// Write the source there
-        #[arg(short, value_name = "PATH")]
+        /// Write the source there; - is standard output
+        #[arg(short, value_name = "PATH", value_parser = path())]
         output: Option<PathBuf>,
     },
     /// Set the status of causes
@@ -98,8 +98,8 @@ pub enum Command {
         /// The best finding of every cause that is not marked fixed
         #[arg(long)]
         all: bool,
-        /// Write the source there
-        #[arg(short, value_name = "PATH", conflicts_with = "all")]
+        /// Write the source there; - is standard output
+        #[arg(short, value_name = "PATH", conflicts_with = "all", value_parser = path())]
         output: Option<PathBuf>,
     },
     /// Take one step of a chain, and judge and store it
@@ -112,8 +112,8 @@ pub enum Command {
         /// Ask the model for a change, in your own words
         #[arg(long, value_name = "TEXT")]
         ask: Option<String>,
-        /// Write the new source there
-        #[arg(short, value_name = "PATH")]
+        /// Write the new source there; - is standard output
+        #[arg(short, value_name = "PATH", value_parser = path())]
         output: Option<PathBuf>,
         /// What the file needs to compile, such as -Iinclude -DX
         #[arg(last = true)]
@@ -123,8 +123,8 @@ pub enum Command {
     Explain {
         #[command(flatten)]
         target: TargetArgs,
-        /// Write the evidence there
-        #[arg(short, value_name = "PATH")]
+        /// Write the evidence there; - is standard output
+        #[arg(short, value_name = "PATH", value_parser = path())]
         output: Option<PathBuf>,
     },
     /// Make a finding as small as it gets, and store each step
@@ -134,8 +134,8 @@ pub enum Command {
         /// cvise, creduce, or a command of your own that takes {test} and {file} [default: builtin]
         #[arg(long, value_name = "CMD")]
         with: Option<String>,
-        /// Write the result there
-        #[arg(short, value_name = "PATH")]
+        /// Write the result there; - is standard output
+        #[arg(short, value_name = "PATH", value_parser = path())]
         output: Option<PathBuf>,
     },
     /// Write a folder with a report that is ready to file, reducing the finding first
@@ -149,7 +149,7 @@ pub enum Command {
         #[arg(long, value_name = "NAME", value_parser = one_of::<Format>(), conflicts_with = "all")]
         format: Option<Format>,
         /// The folder [default: under reports/ in the workspace]
-        #[arg(short, value_name = "PATH")]
+        #[arg(short, value_name = "PATH", value_parser = folder())]
         output: Option<PathBuf>,
     },
     /// Compare the generators
@@ -161,7 +161,7 @@ pub enum Command {
     /// Judge real code, and say what each cause costs it
     Scan {
         /// A compile_commands.json, a folder, or files of C or C++
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(required = true, value_name = "PATH", value_parser = path())]
         paths: Vec<PathBuf>,
         /// Compile even what has not changed
         #[arg(long)]
@@ -176,7 +176,7 @@ pub enum Command {
     /// Join other workspaces into this one
     Merge {
         /// [default: this workspace's own shards and tasks]
-        #[arg(value_name = "DIR")]
+        #[arg(value_name = "DIR", value_parser = path())]
         inputs: Vec<PathBuf>,
     },
     /// Run a campaign on Slurm, as a job array with a task for each shard
@@ -190,7 +190,7 @@ pub enum Command {
         #[arg(long, value_name = "TIME", value_parser = timeout)]
         every: Option<Duration>,
         /// A folder that every node sees [default: jobs/ in the workspace]
-        #[arg(long, value_name = "DIR")]
+        #[arg(long, value_name = "DIR", value_parser = path())]
         job_dir: Option<PathBuf>,
         /// For sbatch, such as --partition=short --cpus-per-task=8
         #[arg(last = true)]
@@ -207,13 +207,13 @@ pub enum Command {
     },
     /// Turn a folder of source into seeds and training data
     Corpus {
-        #[arg(value_name = "DIR", required_unless_present = "chains", conflicts_with = "chains")]
+        #[arg(value_name = "DIR", required_unless_present = "chains", conflicts_with = "chains", value_parser = path())]
         folder: Option<PathBuf>,
         /// Take the workspace's chains that ended in findings instead
         #[arg(long)]
         chains: bool,
         /// The folder to write
-        #[arg(short, value_name = "PATH", default_value = "corpus")]
+        #[arg(short, value_name = "PATH", default_value = "corpus", value_parser = folder())]
         output: PathBuf,
     },
     /// Say what is installed and what is missing
@@ -236,6 +236,20 @@ pub enum Command {
     Janitor,
     #[command(name = external::SUBCOMMAND, hide = true)]
     Ask { socket: PathBuf, file: PathBuf },
+}
+
+impl Command {
+    /// The file that `-o` names, where that is no folder.
+    pub fn output_file(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Show { output, .. }
+            | Self::Rerun { output, .. }
+            | Self::Mutate { output, .. }
+            | Self::Explain { output, .. }
+            | Self::Reduce { output, .. } => output.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -267,10 +281,10 @@ pub struct TargetArgs {
 #[command(next_help_heading = "Settings")]
 pub struct Options {
     /// The workspace [default: .bloathound]
-    #[arg(long, global = true)]
+    #[arg(long, global = true, value_parser = path())]
     dir: Option<PathBuf>,
     /// The config; naming it accepts its commands [default: bloathound.toml]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path())]
     config: Option<PathBuf>,
     /// Print one JSON object a line
     #[arg(long, global = true)]
@@ -285,13 +299,13 @@ pub struct Options {
     #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Kind>())]
     kind: Option<Kind>,
     /// A generator to run: builtin, mutate, csmith, csmith-edge, yarpgen, llm-chain, llm-single, llm-complete, or one of the config's [default: all]
-    #[arg(long, global = true, value_name = "NAME")]
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     generator: Vec<String>,
     /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a campaign, all that have a compiler]
     #[arg(long, global = true, value_name = "NAME")]
     language: Option<String>,
     /// A folder of programs to start chains from, in place of the built-in ones
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path())]
     seeds: Vec<PathBuf>,
     /// The same seed gives the same programs
     #[arg(long, global = true, value_name = "N")]
@@ -304,7 +318,7 @@ pub struct Options {
     jobs: Option<u16>,
     /// The least gap that counts [default: 8 in a campaign, 1 on a file]
     #[arg(long, global = true, value_name = "N")]
-    min_bytes: Option<u64>,
+    min_bytes: Option<Bytes>,
     /// The same, as a share of the reference [default: 5 in a campaign, 0 on a file]
     #[arg(long, global = true, value_name = "N")]
     min_percent: Option<Percent>,
@@ -348,7 +362,7 @@ impl From<Options> for Flags {
             suspect: options.suspect,
             references: options.reference,
             kind: options.kind,
-            generators: options.generator,
+            generators: options.generator.iter().map(|name| name.trim().to_owned()).collect(),
             language: options.language,
             seeds: options.seeds,
             seed: options.seed.map(Seed),
@@ -369,16 +383,4 @@ impl From<Options> for Flags {
             config_copy: None,
         }
     }
-}
-
-fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
-}
-
-fn timeout(text: &str) -> Result<Duration, String> {
-    let seconds = duration(text).map_err(|error| error.to_string())?.as_secs_f64();
-    Ok(Seconds::try_from(seconds)?.0)
 }

@@ -29,7 +29,7 @@ pub fn merge(hound: &Hound, inputs: &[PathBuf], out: Out) -> Result<Exit> {
 
 pub fn submit(hound: &Hound, submit: &Submit, out: Out) -> Result<Exit> {
     let job = with_progress(hound, "submitting", || hound.submit(submit))?;
-    out.either(&json!({ "job": job.job, "shards": job.shards, "folder": job.folder.to_string_lossy() }), || {
+    out.either(&json!({ "job": job.job, "cluster": job.cluster, "shards": job.shards, "folder": job.folder.to_string_lossy() }), || {
         let tasks = counted(job.shards.into(), "task");
         format!(
             "submitted job {}, of {tasks}, in {}\n`bloathound` or `bloathound tasks` follows it",

@@ -15,9 +15,13 @@ pub fn list(hound: &Hound, findings: bool, filter: Option<&str>, order: Order, o
         out.note(&format!("there is no workspace in {} yet; `bloathound run` makes one", hound.dir().display()));
         return Ok(Exit::Done);
     };
-    let (filter, kind) = (Filter::parse(filter.unwrap_or("all")), hound.settings.flags.kind);
-    let mut causes = store.causes()?;
-    causes.retain(|cause| filter.matches(cause) && kind.is_none_or(|kind| kind == cause.key.kind));
+    let filter = Filter::parse(filter.unwrap_or("all"));
+    let mut causes = Vec::new();
+    for cause in store.causes()?.into_iter().filter(|cause| filter.matches(cause)) {
+        if findings || hound.lists_cause(&store, &cause)? {
+            causes.push(cause);
+        }
+    }
     causes.sort_by(|a, b| order.score(b).total_cmp(&order.score(a)));
     if !findings && !out.json {
         out.text(text::CAUSE_HEADING)?;
@@ -29,6 +33,9 @@ pub fn list(hound: &Hound, findings: bool, filter: Option<&str>, order: Order, o
         }
         for row in store.findings_of(&cause.id)? {
             hound.lab.control.check()?;
+            if !hound.lists_finding(&store, cause, &row)? {
+                continue;
+            }
             let finding = store.finding(&row.id)?;
             out.either(&json::finding(&finding, true), || {
                 format!("{}  {}", cause.id.short(), text::line(&finding, true))
@@ -48,10 +55,13 @@ pub struct Extras {
 pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out: Out) -> Result<Exit> {
     let (store, finding) = (hound.store()?, hound.judged(id)?);
     let stored = hound.finding(id).is_ok();
-    judging::write_source(&finding.program, output)?;
+    judging::write_source(&finding.program, output, out)?;
     let (mut object, measure) = (json::finding(&finding, stored), &finding.judgement.measure);
     object["program"] = serde_json::json!(finding.program.id());
-    let mut parts = vec![text::detail(&finding, stored), finding.program.text().trim_end().to_owned()];
+    let mut parts = vec![text::detail(&finding, stored)];
+    if !out.is_claimed {
+        parts.push(report::excerpt(&finding).trim_end().to_owned());
+    }
     if stored && finding.is_found() {
         let cause = store.cause(&finding.cause())?;
         parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
@@ -98,7 +108,7 @@ pub fn mark(hound: &Hound, ids: &[String], status: Status, note: Option<&str>, o
 pub fn stats(hound: &Hound, csv: bool, out: Out) -> Result<Exit> {
     let stats = hound.stats()?;
     match (csv, out.json) {
-        (true, _) => std::io::Write::write_all(&mut std::io::stdout(), &stats.csv()?)?,
+        (true, _) => out.bytes(&stats.csv()?)?,
         (_, true) => stats.rows.iter().try_for_each(|row| out.either(row, String::new))?,
         _ => out.text(&stats.table())?,
     }

@@ -62,8 +62,11 @@ pub fn print(judged: &[Finding], stored: bool, out: Out) -> Result<Exit> {
 }
 
 /// Its headers go beside it, where no file has their name yet.
-pub fn write_source(program: &Program, path: Option<&Path>) -> Result<()> {
+pub fn write_source(program: &Program, path: Option<&Path>, out: Out) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
+    if out.is_claimed {
+        return out.file(program.source());
+    }
     let (what, hint) = (|| format!("can't write {}", path.display()), "check the path, and for free space");
     std::fs::write(path, program.source()).hint(what, hint)?;
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -96,7 +99,7 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
     match id {
         Some(id) => {
             let finding = hound.finding(id)?;
-            write_source(&finding.program, output)?;
+            write_source(&finding.program, output, out)?;
             print(Ok(hound.rerun(&finding)?))?;
         }
         None => hound.rerun_all(&mut print)?,
@@ -119,7 +122,7 @@ pub fn mutate(hound: &Hound, target: &Target, ask: Option<&str>, output: Option<
         instruction.map_or(How::Builtin(flags.mutation.as_deref()), |instruction| How::Model(instruction, &on_text));
     let judged = super::with_progress(hound, "mutating", || hound.mutate(target, how, flags.seed))?;
     if let Some(Finding { program, .. }) = judged.first() {
-        write_source(program, output)?;
+        write_source(program, output, out)?;
         if !out.json {
             out.text(&format!(
                 "{}\n{}",
@@ -134,7 +137,9 @@ pub fn mutate(hound: &Hound, target: &Target, ask: Option<&str>, output: Option<
 pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
     let explained = super::with_progress(hound, "explaining", || hound.explain(target))?;
     let stored = matches!(target, Target::Finding(_)) && hound.settings.flags.suspect.is_none();
-    if let Some(path) = output {
+    // The evidence is what it prints anyway.
+    let out = Out { is_claimed: false, ..out };
+    if let Some(path) = output.filter(|path| path.as_os_str() != super::STANDARD_OUTPUT) {
         let evidence: String = explained
             .iter()
             .filter(|finding| finding.is_found())

@@ -7,25 +7,32 @@ mod inbox;
 mod json;
 mod judging;
 mod man;
+mod out;
 mod reduce;
 mod run;
 mod scan;
 mod text;
+mod unused;
+mod values;
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use serde_json::json;
 
 use crate::commands::{Hound, Scan, Submit, TaskOrder};
 use crate::config::{self, Flags};
-use crate::domain::{Build, Problem, printable};
+use crate::domain::{Build, Problem};
 use crate::{process, tui};
 use args::{Cli, Command};
+use out::Out;
+
+/// As the value of `-o`.
+const STANDARD_OUTPUT: &str = "-";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Exit {
@@ -40,11 +47,12 @@ pub fn main() -> ExitCode {
     let is_loose_level = |error: &clap::Error| {
         error.kind() == clap::error::ErrorKind::UnknownArgument && error.to_string().contains("'-O")
     };
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) if is_loose_level(&error) => {
             let json = std::env::args_os().any(|word| word == "--json");
-            Out { json }.problem(&Problem::new(
+            Out { json, ..Out::default() }.problem(&Problem::new(
                 "a compiler's level stands outside its build",
                 "quote the whole build, as in --suspect 'gcc -Os'",
             ));
@@ -55,7 +63,7 @@ pub fn main() -> ExitCode {
             let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
             let hint =
                 text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).unwrap_or("see `bloathound --help`");
-            Out { json: true }.problem(&Problem::new(message, hint));
+            Out { json: true, ..Out::default() }.problem(&Problem::new(message, hint));
             return ExitCode::from(Exit::Error as u8);
         }
         Err(error) => error.exit(),
@@ -68,7 +76,16 @@ pub fn main() -> ExitCode {
         return ExitCode::from(u8::from(!crate::reduce::external::ask(socket, file).unwrap_or(false)));
     }
     exit_on_panic();
-    let out = Out { json: cli.options.json };
+    let out = Out {
+        json: cli.options.json,
+        is_claimed: cli
+            .command
+            .as_ref()
+            .and_then(Command::output_file)
+            .is_some_and(|path| path.as_os_str() == STANDARD_OUTPUT),
+        ends_with_reader: matches!(cli.command, Some(Command::Run(_) | Command::List { .. })),
+    };
+    unused::warnings(&matches).iter().for_each(|warning| out.warn(warning));
     let is_task = matches!(cli.command, Some(Command::Task { .. }));
     let result = dispatch(cli.command, cli.options.into(), out);
     process::clean_up();
@@ -105,10 +122,10 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "bloathound", &mut script);
-            std::io::stdout().write_all(&script)?;
+            out.bytes(&script)?;
             return Ok(Exit::Done);
         }
-        Some(Command::Man) => return Ok(std::io::stdout().write_all(&man::page()?).map(|()| Exit::Done)?),
+        Some(Command::Man) => return out.bytes(&man::page()?).map(|()| Exit::Done),
         Some(Command::Init { print: true }) => return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done),
         Some(Command::Init { print: false }) => {
             let path = Hound::init(&flags)?.display().to_string();
@@ -212,44 +229,4 @@ fn trust(hound: &Hound, out: Out) -> Result<Exit> {
         out.note("there is nothing left to accept");
     }
     Ok(Exit::Done)
-}
-
-/// Data goes to standard output, and all else to standard error.
-#[derive(Debug, Clone, Copy)]
-struct Out {
-    json: bool,
-}
-
-impl Out {
-    fn text(self, text: &str) -> Result<()> {
-        Ok(writeln!(std::io::stdout(), "{}", printable(text))?)
-    }
-
-    fn either(self, object: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        match self.json {
-            // One write, so that a reader never sees half a line.
-            true => Ok(std::io::stdout().write_all((serde_json::to_string(object)? + "\n").as_bytes())?),
-            false => self.text(&text()),
-        }
-    }
-
-    fn note(self, text: &str) {
-        let _ = writeln!(std::io::stderr(), "{}", printable(text));
-    }
-
-    fn warn(self, text: &str) {
-        self.note(&format!("warning: {text}"));
-    }
-
-    fn problem(self, problem: &Problem) {
-        if self.json {
-            let _ = self.either(&json!({ "error": problem }), String::new);
-        }
-        self.complain(problem);
-    }
-
-    fn complain(self, problem: &Problem) {
-        self.note(&format!("error: {}", problem.message));
-        problem.hint.iter().for_each(|hint| self.note(&format!("hint: {hint}")));
-    }
 }

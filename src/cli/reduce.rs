@@ -30,7 +30,7 @@ pub fn reduce(hound: &Hound, target: &TargetArgs, with: Option<&str>, output: Op
     out.either(&object, || {
         format!("{}\n  {before} → {after} tokens\n\n{}", text::detail(best, true), best.program.text().trim_end())
     })?;
-    judging::write_source(&best.program, output)?;
+    judging::write_source(&best.program, output, out)?;
     reduction.stopped.map_or(Ok(Exit::Done), Err)
 }
 

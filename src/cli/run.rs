@@ -9,6 +9,7 @@ use crate::campaign::{Event, Summary, Until};
 use crate::commands::{Hound, Launch};
 use crate::domain::{Problem, counted};
 use crate::process;
+use crate::store::Deleted;
 
 const STEPS: u64 = 1000;
 
@@ -33,8 +34,8 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
             out.either(&json!({ "event": "reduced", "id": id, "cause": cause, "start": start }), String::new)
         }),
         Event::Finding { .. } | Event::Reduced { .. } => Ok(()),
-        Event::Cause { id, title } => bar.suspend(|| {
-            out.either(&json!({ "event": "cause", "id": id, "title": title }), || format!("{}  {title}", id.short()))
+        Event::Cause { id, title, label } => bar.suspend(|| {
+            out.either(&json!({ "event": "cause", "id": id, "title": title }), || format!("{}  {label}", id.short()))
         }),
         Event::Notice(notice) => {
             bar.suspend(|| out.note(&format!("note: {notice}")));
@@ -52,6 +53,11 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
     let (summary, result) = campaign.finish();
     bar.finish_and_clear();
     printed?;
+    // Counts of what is gone would only mislead.
+    let result = match result {
+        Err(error) if error.is::<Deleted>() => return Err(error),
+        result => result,
+    };
     let tally = summary.tally;
     let object = json!({
         "event": "summary",

@@ -15,7 +15,7 @@ pub fn cause(cause: &Cause) -> String {
         cause.id.short(),
         cause.status,
         cause.findings,
-        cause.title()
+        cause.label()
     )
 }
 

@@ -21,6 +21,11 @@ impl Hound {
         if store::is_running(self.dir()) {
             return Ok(Launch::Taken);
         }
+        if self.is_read_only() {
+            let message =
+                format!("the workspace {} can only be read, so no campaign can run in it", self.dir().display());
+            anyhow::bail!(Problem::new(message, "choose another folder with --dir"));
+        }
         let (settings, generators) = (&self.settings, self.generators()?);
         let (comparisons, problems) = self.campaign_comparisons()?;
         let mut notices: Vec<String> = problems.iter().map(Problem::line).collect();
@@ -61,6 +66,9 @@ impl Hound {
         self.keep_typed();
         if plan.triage && !crate::process::has_sandbox() {
             plan.notices.push("this kernel has no Landlock or seccomp, so only `builtin` programs are run; see `unsandboxed` in the config".to_owned());
+        }
+        if let Some(problem) = crate::process::Scratch::bar_to_running().filter(|_| plan.triage) {
+            plan.notices.push(format!("no program is run: {}", problem.line()));
         }
         if store::is_on_network(self.dir()) {
             plan.notices.push(format!(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::comparisons::refuse_mistyped_level;
 use super::{Hound, Purpose};
 use crate::domain::{
     Build, Comparison, Finding, Judgement, Kind, Measurement, Program, Recheck, Threshold, Verdict, signed,
@@ -66,6 +67,7 @@ impl Hound {
                 "leave it out; levels belong in --suspect and --reference"
             ));
         }
+        refuse_mistyped_level(context)?;
         let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
         let custom = self.settings.languages().into_iter().find(|language| language.has_suffix(suffix));
         let context = toolchain::anchor_arguments(context, Path::new("."));
@@ -75,7 +77,8 @@ impl Hound {
     }
 
     pub fn target(&self, name: &str, context: &[String]) -> Result<Target> {
-        let looks_like_id = name.starts_with(['c', 'f', 'p']) && name[1..].chars().all(|c| c.is_ascii_hexdigit());
+        let looks_like_id =
+            name.starts_with(['c', 'f', 'p', 'C', 'F', 'P']) && name[1..].chars().all(|c| c.is_ascii_hexdigit());
         match looks_like_id && !Path::new(name).is_file() {
             true => self.stored(name),
             false => Ok(Target::Program(self.load(Path::new(name), context)?)),
@@ -141,7 +144,7 @@ impl Hound {
             now.explanation = None;
         }
         let rerun = Rerun { before: before.clone(), now, recheck };
-        if comparison.same_builds(&before.judgement.comparison) {
+        if comparison.same_builds(&before.judgement.comparison) && !self.is_read_only() {
             store.write(|writer| writer.note_recheck(before, recheck, &rerun.words()))?;
         }
         Ok(rerun)

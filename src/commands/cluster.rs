@@ -90,15 +90,22 @@ impl Hound {
             until: submit.until,
             every: submit.every,
         };
-        let job = self
+        let (job, cluster) = self
             .start_job(&store, &folder, &order, &submit.options)
             .inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
-        let submission = Submission { job, folder, shards: submit.shards, merged: Default::default(), is_over: false };
+        let submission =
+            Submission { job, cluster, folder, shards: submit.shards, merged: Default::default(), is_over: false };
         store.write(|writer| writer.update(Key::JOBS, |jobs| jobs.push(submission.clone())))?;
         Ok(submission)
     }
 
-    fn start_job(&self, store: &Store, folder: &std::path::Path, order: &Order, options: &[String]) -> Result<JobId> {
+    fn start_job(
+        &self,
+        store: &Store,
+        folder: &std::path::Path,
+        order: &Order,
+        options: &[String],
+    ) -> Result<(JobId, Option<String>)> {
         let (what, hint) =
             (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --job-dir");
         std::fs::create_dir_all(folder.join(LOGS)).hint(what, hint)?;
@@ -135,7 +142,7 @@ impl Hound {
 
     fn gather_job(&self, mut job: Submission) -> Result<Vec<TaskState>> {
         // Asked first, so that a task that has ended has published its last.
-        let (states, before) = (slurm::states(job.job, &self.lab.control), job.clone());
+        let (states, before) = (slurm::states(&job, &self.lab.control), job.clone());
         let folder = |task| task::shard_folder(&before.folder, task);
         let numbers = 1..=job.shards.min(Shard::MOST);
         let published = numbers.clone().filter_map(|task| Some((task, store::snapshot_time(&folder(task))?)));
@@ -180,9 +187,8 @@ impl Hound {
 
     /// Each task saves first. Gives the jobs that were not over.
     pub fn cancel_jobs(&self) -> Result<Vec<JobId>> {
-        let mut running: Vec<JobId> =
-            self.gather()?.into_iter().filter(|task| !task.has_ended()).map(|task| task.job).collect();
-        running.dedup();
-        running.iter().try_for_each(|&job| slurm::cancel(job, &self.lab.control)).map(|()| running)
+        self.gather()?;
+        let running: Vec<Submission> = self.submissions()?.into_iter().filter(|job| !job.is_over).collect();
+        running.iter().map(|job| slurm::cancel(job, &self.lab.control).map(|()| job.job)).collect()
     }
 }

@@ -37,6 +37,20 @@ fn no_compiler(language: Language) -> Problem {
     )
 }
 
+/// A compiler reads `-os` as the name of its output, and then does not optimise.
+pub(super) fn refuse_mistyped_level(words: &[String]) -> Result<()> {
+    let levels = ["s", "z", "g", "0", "1", "2", "3", "fast"];
+    let mistyped =
+        |word: &String| word.strip_prefix("-o").map(str::to_lowercase).filter(|rest| levels.contains(&&**rest));
+    if let Some((word, level)) = words.iter().find_map(|word| Some((word, mistyped(word)?))) {
+        bail!(Problem::new(
+            format!("`{word}` names an output file, and is no level"),
+            format!("write -O{level}, with a capital O")
+        ));
+    }
+    Ok(())
+}
+
 impl Hound {
     /// Those that the user has named, by flags, in the config or in the workspace.
     pub(super) fn named_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
@@ -219,6 +233,9 @@ impl Hound {
         purpose: Purpose,
         entry: Option<&ComparisonEntry>,
     ) -> Result<Comparison> {
+        for build in references.iter().chain([&suspect]) {
+            refuse_mistyped_level(build.words())?;
+        }
         let compiler = self.lab.identify(&suspect)?;
         if kind == Some(Kind::DeadCode) {
             if references.iter().any(|reference| *reference != suspect) {

@@ -29,6 +29,12 @@ impl Corpus {
     }
 }
 
+/// Whether we have written to `folder` before. A `train.jsonl` alone may be the user's own.
+fn is_corpus(folder: &Path) -> bool {
+    let training = folder.join(TRAINING).metadata();
+    training.is_ok_and(|file| file.len() == 0 || folder.join("seeds").is_dir())
+}
+
 impl Hound {
     /// The files of a folder in any of `languages`, in the order of their paths. Of a long one it reads only the start.
     pub(super) fn sources(&self, folder: &Path, languages: &[Language]) -> Result<Vec<Program>> {
@@ -53,7 +59,7 @@ impl Hound {
 
     /// With no language named, it takes the one that most of the folder's files are in.
     pub fn corpus(&self, folder: &Path, output: &Path) -> Result<Corpus> {
-        super::report::ensure_free(output, TRAINING)?;
+        super::report::ensure_free(output, is_corpus(output))?;
         let mut programs = self.sources(folder, &self.languages())?;
         let count = |language: &Language| programs.iter().filter(|program| program.language() == *language).count();
         let Some(language) = self.languages().into_iter().filter(|language| count(language) > 0).max_by_key(count)
@@ -75,7 +81,7 @@ impl Hound {
 
     /// Each step of each chain that ended in a finding, as the prompt that would ask for it and the reply.
     pub fn corpus_of_chains(&self, output: &Path) -> Result<Corpus> {
-        super::report::ensure_free(output, TRAINING)?;
+        super::report::ensure_free(output, is_corpus(output))?;
         let (store, prompts, mut seen) = (self.store()?, self.prompts(), HashSet::new());
         let (mut seeds, mut examples) = (Vec::new(), Vec::new());
         for cause in store.causes()? {

@@ -1,6 +1,8 @@
 //! Which causes a list shows, and in what order.
 
-use crate::domain::{Cause, Validity};
+use strum::VariantNames;
+
+use crate::domain::{Cause, Status, Validity, is_spelling_of};
 
 /// Words that must all be in a cause's row. A word after `-` must not be.
 ///
@@ -14,12 +16,16 @@ pub struct Filter {
 impl Filter {
     pub fn parse(text: &str) -> Self {
         let mut filter = Self::default();
+        let as_listed = |word: &str| {
+            let status = Status::VARIANTS.iter().find(|status| is_spelling_of(word, status));
+            status.map_or(word, |status| status).to_owned()
+        };
         for word in text.to_lowercase().split_whitespace() {
             match word.strip_prefix('-') {
                 _ if word == "all" => filter.all = true,
                 Some("") => {}
-                Some(unwanted) => filter.words.push((false, unwanted.to_owned())),
-                None => filter.words.push((true, word.to_owned())),
+                Some(unwanted) => filter.words.push((false, as_listed(unwanted))),
+                None => filter.words.push((true, as_listed(word))),
             }
         }
         filter
@@ -43,7 +49,7 @@ impl Filter {
         let (reduced, real) = (if cause.is_reduced { "reduced" } else { "" }, cause.seen_in().unwrap_or_default());
         let row = format!(
             "{} {} {} {} {} {} {new} {generator} {recheck} {reduced} {real} {}",
-            cause.title(),
+            cause.label(),
             cause.key.verdict,
             cause.key.kind,
             cause.key.target,

@@ -6,7 +6,7 @@ use super::{Hound, Target};
 use crate::domain::{Cause, CauseId, Finding, Problem, ProgramId, Status};
 use crate::judge::Judge;
 use crate::report;
-use crate::store::{Mark, Store};
+use crate::store::{FindingRow, Mark, Store};
 
 impl Hound {
     /// A cause stands for its best finding, and so does a program that has any.
@@ -67,6 +67,55 @@ impl Hound {
         self.store()?.cause(&finding.cause())
     }
 
+    /// Whether `--kind`, `--min-bytes`, `--min-percent`, `--generator` and `--language` let a cause into a list. Its gap is the
+    /// one that its row shows. Any of its findings may have the generator and the language.
+    pub fn lists_cause(&self, store: &Store, cause: &Cause) -> Result<bool> {
+        let flags = &self.settings.flags;
+        if !self.lists_gap(cause, cause.gap, cause.percent) {
+            return Ok(false);
+        }
+        if flags.generators.is_empty() && flags.language.is_none() {
+            return Ok(true);
+        }
+
+        for row in store.findings_of(&cause.id)? {
+            if self.lists_origin(store, &row)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The same for one finding of `cause`.
+    pub fn lists_finding(&self, store: &Store, cause: &Cause, row: &FindingRow) -> Result<bool> {
+        Ok(self.lists_gap(cause, row.gap, row.percent) && self.lists_origin(store, row)?)
+    }
+
+    fn lists_gap(&self, cause: &Cause, gap: Option<i64>, percent: Option<f64>) -> bool {
+        let flags = &self.settings.flags;
+        let bytes = gap.and_then(|gap| u64::try_from(gap).ok());
+        // Against a reference of no bytes, any gap is more than every share.
+        let percent = percent.or(bytes.map(|_| f64::MAX));
+        flags.kind.is_none_or(|kind| kind == cause.key.kind)
+            && flags.min_bytes.is_none_or(|least| bytes.is_some_and(|bytes| bytes >= least.0))
+            && flags.min_percent.is_none_or(|least| percent.is_some_and(|percent| percent >= least.into()))
+    }
+
+    fn lists_origin(&self, store: &Store, row: &FindingRow) -> Result<bool> {
+        let generators = &self.settings.flags.generators;
+        // The row of a model's generator ends in the model's name.
+        let is_its = |name: &String| {
+            row.generator.as_ref().is_some_and(|own| own == name || own.starts_with(&format!("{name}/")))
+        };
+        if !generators.is_empty() && !generators.iter().any(is_its) {
+            return Ok(false);
+        }
+        match self.settings.only_language {
+            Some(language) => Ok(store.finding(&row.id)?.program.language() == language),
+            None => Ok(true),
+        }
+    }
+
     /// Sets a status and, if one is given, a note. Returns the marks that would undo it.
     pub fn mark(&self, causes: &[CauseId], status: Status, note: Option<&str>) -> Result<Vec<Mark>> {
         let store = self.store()?;
@@ -88,6 +137,9 @@ impl Hound {
     }
 
     pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {
+        if self.is_read_only() {
+            return Ok(());
+        }
         self.store()?.write(|writer| writer.mark_seen(cause))
     }
 

@@ -106,6 +106,10 @@ impl Hound {
         self.settings.dir()
     }
 
+    pub fn is_read_only(&self) -> bool {
+        crate::store::is_read_only(self.dir())
+    }
+
     /// The workspace, which must be there.
     pub fn store(&self) -> Result<Store> {
         let missing = || {

@@ -32,6 +32,7 @@ fn model(entry: &ModelEntry) -> Result<Model> {
         patience: entry.timeout.0,
         in_flight: entry.in_flight.get().into(),
         tokens: entry.token_budget,
+        refused_fields: Default::default(),
     })
 }
 
@@ -48,7 +49,7 @@ fn ollama(name: &str) -> ModelEntry {
 fn as_error(fault: Fault) -> anyhow::Error {
     match fault {
         Fault::Cancelled => Cancelled.into(),
-        Fault::Lasting(problem) => problem.into(),
+        Fault::Lasting(problem) | Fault::NoEndpoint(problem) | Fault::NoAnswer(problem, _) => problem.into(),
         fault => Problem::new(fault.to_string(), "check that the server is up, and try again").into(),
     }
 }

@@ -36,7 +36,9 @@ impl Hound {
         if !finding.is_found() {
             bail!(Problem::new("its verdict is none, so there is nothing to report", "choose a finding"));
         }
-        folder.map(|folder| ensure_free(folder, filing::SCRIPT)).transpose()?;
+        folder
+            .map(|folder| ensure_free(folder, has_words(&folder.join(filing::SCRIPT), filing::SCRIPT_SIGN)))
+            .transpose()?;
         let (mut finding, mut stopped) = (finding.clone(), None);
         if !finding.is_reduced && self.settings.triage() {
             match self.reduce(&finding, None, on_step) {
@@ -55,7 +57,7 @@ impl Hound {
     /// A report of each open cause as it stands, and an index of them. Gives the index's path, their number, and how many are not reduced.
     pub fn report_all(&self, folder: Option<&Path>) -> Result<(PathBuf, usize, usize)> {
         let (store, top) = (self.store()?, folder.map_or_else(|| self.reports(), Path::to_owned));
-        folder.map(|folder| ensure_free(folder, INDEX)).transpose()?;
+        folder.map(|folder| ensure_free(folder, has_words(&folder.join(INDEX), filing::INDEX_SIGN))).transpose()?;
         let mut causes = store.causes()?;
         causes.retain(|cause| cause.status.is_active() && cause.validity != Validity::Undefined);
         let (path, count, mut reports) = (top.join(INDEX), causes.len(), Vec::new());
@@ -181,11 +183,16 @@ impl Hound {
 }
 
 /// A folder that the user names is written to only if it is empty, or has been written to like this before.
-pub(super) fn ensure_free(folder: &Path, sign: &str) -> Result<()> {
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !folder.join(sign).exists() {
+pub(super) fn ensure_free(folder: &Path, is_ours: bool) -> Result<()> {
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !is_ours {
         bail!(Problem::new(format!("{} holds other files", folder.display()), "name a new or an empty folder"));
     }
     Ok(())
+}
+
+/// A file's name does not show that we wrote it, since users have an `index.md` or a `repro.sh` of their own.
+fn has_words(file: &Path, words: &str) -> bool {
+    std::fs::read_to_string(file).is_ok_and(|text| text.contains(words))
 }
 
 fn write(filing: &Filing, folder: &Path) -> Result<()> {

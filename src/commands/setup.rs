@@ -146,6 +146,9 @@ impl Hound {
         if let Err(error) = Scratch::new() {
             say("temporary", Health::Missing, Problem::of(&error).line());
         }
+        if let Some(problem) = Scratch::bar_to_running() {
+            say("temporary", Health::Missing, problem.line());
+        }
         let limits = self.lab.limits;
         say(
             "limits",

@@ -88,7 +88,9 @@ impl Hound {
             }
             hound.find_culprit(&mut finding, parent.as_deref(), &self.known_culprits()?)?;
         }
-        self.save(&[], std::slice::from_ref(&finding))?;
+        if !self.is_read_only() {
+            self.save(&[], std::slice::from_ref(&finding))?;
+        }
         Ok(finding)
     }
 

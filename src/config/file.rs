@@ -17,7 +17,7 @@ const LARGEST: u64 = 1 << 20;
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ConfigFile {
-    pub min_bytes: Option<u64>,
+    pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,
     pub measure: Vec<Class>,
     pub jobs: Option<NonZeroUsize>,
@@ -79,7 +79,7 @@ pub struct ComparisonEntry {
     pub reference: OneOrMore,
     pub kind: Option<Kind>,
     pub language: Option<String>,
-    pub min_bytes: Option<u64>,
+    pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,
 }
 
@@ -185,8 +185,27 @@ impl From<Either> for OneOrMore {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
-#[serde(try_from = "f64")]
+#[serde(try_from = "NumberOrWords<f64>")]
 pub struct Percent(f64);
+
+/// A number, or the same in quotes and with its unit.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number from 0 up")]
+enum NumberOrWords<T> {
+    Number(T),
+    Words(String),
+}
+
+impl TryFrom<NumberOrWords<f64>> for Percent {
+    type Error = &'static str;
+
+    fn try_from(value: NumberOrWords<f64>) -> Result<Self, Self::Error> {
+        match value {
+            NumberOrWords::Number(number) => number.try_into(),
+            NumberOrWords::Words(words) => words.parse(),
+        }
+    }
+}
 
 impl TryFrom<f64> for Percent {
     type Error = &'static str;
@@ -200,13 +219,39 @@ impl std::str::FromStr for Percent {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim_end_matches('%').parse().unwrap_or(f64::NAN).try_into()
+        text.trim().trim_end_matches('%').trim_end().parse().unwrap_or(f64::NAN).try_into()
     }
 }
 
 impl From<Percent> for f64 {
     fn from(percent: Percent) -> Self {
         percent.0
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
+#[serde(try_from = "NumberOrWords<u64>")]
+pub struct Bytes(pub u64);
+
+impl TryFrom<NumberOrWords<u64>> for Bytes {
+    type Error = &'static str;
+
+    fn try_from(value: NumberOrWords<u64>) -> Result<Self, Self::Error> {
+        match value {
+            NumberOrWords::Number(number) => Ok(Self(number)),
+            NumberOrWords::Words(words) => words.parse(),
+        }
+    }
+}
+
+impl std::str::FromStr for Bytes {
+    type Err = &'static str;
+
+    /// It takes a gap as bloathound prints one, such as `+8 B`.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim().to_lowercase();
+        let number = ["bytes", "byte", "b"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(&text);
+        number.trim_end().parse().map(Self).map_err(|_| "write a whole number of bytes, such as 8 or 8B")
     }
 }
 
@@ -233,9 +278,9 @@ impl TryFrom<Time> for Seconds {
     }
 }
 
-/// A bare number is seconds.
+/// A bare number is seconds. The case of a unit makes no difference, so `10M` is minutes and not months.
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() })
+    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_lowercase() })
 }
 
 impl TryFrom<f64> for Seconds {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
+pub use file::{Bytes, ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
 
 pub use language::LanguageEntry;
 
@@ -41,7 +41,7 @@ pub struct Flags {
     pub seed: Option<Seed>,
     pub shard: Option<Shard>,
     pub jobs: Option<usize>,
-    pub min_bytes: Option<u64>,
+    pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,
     pub measure: Option<Measure>,
     pub timeout: Option<Duration>,
@@ -172,7 +172,10 @@ impl Settings {
     pub fn threshold(&self, default: Threshold, entry: Option<&ComparisonEntry>) -> Threshold {
         let bytes = self.flags.min_bytes.or(entry.and_then(|entry| entry.min_bytes)).or(self.file.min_bytes);
         let percent = self.flags.min_percent.or(entry.and_then(|entry| entry.min_percent)).or(self.file.min_percent);
-        Threshold { bytes: bytes.unwrap_or(default.bytes), percent: percent.map_or(default.percent, f64::from) }
+        Threshold {
+            bytes: bytes.map_or(default.bytes, |bytes| bytes.0),
+            percent: percent.map_or(default.percent, f64::from),
+        }
     }
 }
 

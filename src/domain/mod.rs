@@ -31,7 +31,7 @@ pub use problem::{Hint, Problem};
 pub use program::{Exchange, File, Origin, Program, Seed};
 pub use shard::{JobId, Shard, Submission};
 pub use sizes::{Class, Measure, NUMBERED, Section, Sizes, function_of, is_numbered};
-pub use text::{counted, grouped, printable, signed, source_text};
+pub use text::{counted, grouped, is_spelling_of, printable, signed, source_text};
 pub use unit::Unit;
 pub use validity::{Validation, Validity};
 pub use variety::Variety;

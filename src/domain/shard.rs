@@ -62,6 +62,9 @@ impl std::fmt::Display for JobId {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Submission {
     pub job: JobId,
+    /// Where the job went to another than the default one.
+    #[serde(default)]
+    pub cluster: Option<String>,
     /// Where the tasks publish.
     pub folder: PathBuf,
     pub shards: u32,

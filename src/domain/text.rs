@@ -44,6 +44,12 @@ pub fn source_text(source: &[u8]) -> Cow<'_, str> {
     str::from_utf8(source).map_or_else(|_| source.utf8_chunks().map(escaped).collect(), Cow::Borrowed)
 }
 
+/// Whether `typed` is `name` but for its case and its marks, as `WontFix` and `won't-fix` are `wont-fix`.
+pub fn is_spelling_of(typed: &str, name: &str) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(['-', '_', '\'', ' '], "");
+    letters(typed) == letters(name)
+}
+
 /// `41,230`
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -90,6 +90,8 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
         return finish(&mut search, None, true);
     }
 
+    search.looks_past_openers = effort == Effort::Search;
+
     // What the user put on only one command line is what they are asking about.
     let differences = Differences::of(judgement);
     let is_one_compiler = sides.len() == 2 && judgement.suspect.compiler == judgement.reference.compiler;
@@ -157,6 +159,7 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
             let lacking = search.lacking(Strength::SameCode)?;
             search.in_groups(&lacking, side, pick(&fits))?;
         }
+        search.looks_past_openers = false;
         finish(&mut search, Some(Strength::Weak), true)?;
     }
     let mut halves = usual(Side::Suspect);

@@ -1,12 +1,13 @@
 //! Tries toggles on findings that share their builds, and keeps those that close each gap.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::Trial;
 use super::pool::Pool;
-use crate::domain::{Alternative, Culprit, Explanation, Side, Strength};
+use crate::domain::{Alternative, Culprit, Explanation, Kind, Side, Strength};
 use crate::toolchain::family::{Sort, Toggle};
 
 /// How many toggles one compile tries at first.
@@ -19,6 +20,9 @@ pub type Sided<'t> = (Side, &'t Toggle);
 struct Precedence {
     strength: Strength,
     is_inexact: bool,
+    /// Whether it switches off what both builds do to open the way for other passes, such as rotating a loop. The gap then
+    /// closes because a later pass no longer gets its chance, and that one is the culprit.
+    is_opener: bool,
     sort: Sort,
     gap_left: u64,
     name: String,
@@ -31,11 +35,18 @@ pub struct Search<'a, 'p> {
     open: BTreeMap<usize, BTreeMap<Precedence, Alternative>>,
     /// How many closers an explanation lists.
     kept: usize,
+    /// While this is set, a toggle that only opens the way does not end the search.
+    pub looks_past_openers: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
     pub fn new(pool: &'p Pool<'a>, kept: usize) -> Self {
-        Self { pool, open: pool.numbers().map(|number| (number, BTreeMap::new())).collect(), kept }
+        Self {
+            pool,
+            open: pool.numbers().map(|number| (number, BTreeMap::new())).collect(),
+            kept,
+            looks_past_openers: false,
+        }
     }
 
     pub fn open(&self) -> Vec<usize> {
@@ -47,6 +58,9 @@ impl<'a, 'p> Search<'a, 'p> {
         let mut lacking = Vec::new();
         'findings: for (&number, found) in &mut self.open {
             while let Some(best) = found.first_entry().filter(|best| best.get().strength <= strength) {
+                if best.key().is_opener && self.looks_past_openers {
+                    break;
+                }
                 if self.pool.trial(number).is_sound(best.get())? {
                     continue 'findings;
                 }
@@ -78,7 +92,7 @@ impl<'a, 'p> Search<'a, 'p> {
             for number in pool.may_close(*side, toggle, numbers)? {
                 let trial = pool.trial(number);
                 if let Some(closer) = trial.weigh(*side, toggle)? {
-                    closers.push((number, precedence(trial, toggle.sort, &closer)?, closer));
+                    closers.push((number, precedence(trial, toggle, &closer)?, closer));
                 }
             }
             Ok(closers)
@@ -129,8 +143,14 @@ impl<'a, 'p> Search<'a, 'p> {
         let lacking = self.lacking(evidence.unwrap_or(Strength::Weak))?;
         let mut finished = Vec::new();
         for (number, found) in self.open.extract_if(.., |number, _| evidence.is_none() || !lacking.contains(number)) {
+            let has_opener = found.keys().any(|precedence| precedence.is_opener);
+            let mut ranked: Vec<Alternative> = found.into_values().collect();
+            if has_opener {
+                put_last_pass_first(self.pool.trial(number), &mut ranked)?;
+            }
+
             let mut closers = Vec::new();
-            for closer in found.into_values().take(self.kept) {
+            for closer in ranked.into_iter().take(self.kept) {
                 if self.pool.trial(number).is_sound(&closer)? {
                     closers.push(closer);
                 }
@@ -141,17 +161,31 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 }
 
-fn precedence(trial: &Trial, sort: Sort, closer: &Alternative) -> Result<Precedence> {
+/// Where each pass of a chain needs the one before, switching off any of them gives the same size. The last of them is the
+/// one that spends the bytes.
+fn put_last_pass_first(trial: &Trial, ranked: &mut [Alternative]) -> Result<()> {
+    let Some(best) = ranked.first().cloned() else { return Ok(()) };
+    let toggles = trial.lab.toggles(&trial.finding.judgement.suspect.build)?;
+    let place_in_pipeline = |closer: &Alternative| {
+        toggles.iter().position(|toggle| toggle.sort == Sort::Pass && toggle.name == closer.culprit.name)
+    };
+
+    let alike = ranked.iter().enumerate().filter(|(_, one)| (one.strength, one.size) == (best.strength, best.size));
+    let last = alike.max_by_key(|&(at, closer)| (place_in_pipeline(closer), Reverse(at))).map_or(0, |(at, _)| at);
+    ranked[..=last].rotate_right(1);
+    Ok(())
+}
+
+fn precedence(trial: &Trial, toggle: &Toggle, closer: &Alternative) -> Result<Precedence> {
     let (suspect, reference) = trial.finding.judgement.sizes().unwrap_or_default();
     let Culprit { name, flags, side } = closer.culprit.clone();
     let gap_left =
         if side == Side::Suspect { closer.size.saturating_sub(reference) } else { closer.size.abs_diff(suspect) };
-    Ok(Precedence {
-        strength: closer.strength,
-        is_inexact: !trial.is_exact(&closer.culprit)?,
-        sort,
-        gap_left,
-        name,
-        flags,
-    })
+
+    let is_inexact = !trial.is_exact(&closer.culprit)?;
+    let is_opener = is_inexact
+        && (side, toggle.sort, toggle.is_off) == (Side::Suspect, Sort::Enabling, true)
+        && trial.finding.judgement.comparison.kind == Kind::Pipeline
+        && !trial.is_inert(Side::Reference, &flags)?;
+    Ok(Precedence { strength: closer.strength, is_inexact, is_opener, sort: toggle.sort, gap_left, name, flags })
 }

@@ -111,7 +111,7 @@ impl Asker {
                 None => {
                     let (start, rest) =
                         crate::language::openings(request.last()).into_iter().choose(&mut rng).unwrap_or_default();
-                    let part = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+                    let part = |bytes: &[u8]| crate::domain::source_text(bytes).into_owned();
                     request.rest = part(&request.last().source()[rest..]);
                     part(&request.last().source()[..start])
                 }
@@ -166,7 +166,7 @@ impl Generator for Asker {
 
     fn readiness(&self) -> Readiness {
         let state = lock(&self.state);
-        match self.gate.enter() {
+        match self.gate.enter(self.method == COMPLETE) {
             _ if !state.answered.is_empty() => Readiness::Ready,
             Ok(_) => Readiness::Ready,
             Err(Closed::Spent) if state.in_flight == 0 => Readiness::Spent("tokens"),
@@ -188,6 +188,9 @@ impl Generator for Asker {
                 }
                 Err(fault) => {
                     harvest.errors.push(fault.to_string());
+                    if let Fault::NoAnswer(_, tokens) = fault {
+                        harvest.cost.tokens += tokens;
+                    }
                     if matches!(fault, Fault::Passing(..)) && request.chain.len() > 1 {
                         lock(&self.state).waiting.push(request.chain);
                     }
@@ -196,7 +199,7 @@ impl Generator for Asker {
         }
         // A chain's next request waits for the verdict on its last step.
         let seeds = if harvest.candidates.is_empty() { order.seeds } else { &[] };
-        for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| self.gate.enter().ok())) {
+        for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| self.gate.enter(self.method == COMPLETE).ok())) {
             let ((request, question), state, control) =
                 (self.request(order, seed)?, Arc::clone(&self.state), order.lab.control.clone());
             lock(&state).in_flight += 1;

@@ -132,6 +132,19 @@ pub fn functions(program: &Program) -> BTreeSet<String> {
         .collect()
 }
 
+/// Where the function `name` is defined. Of several, it is the last, since the user's own code comes after the headers.
+pub fn definition(program: &Program, name: &str) -> Option<std::ops::Range<usize>> {
+    let (source, dialect) = Source::of(program).zip(dialect(program.language()))?;
+    // In C++ the name is the last word before the parameters, after any class.
+    let is_named = |node: &tree_sitter::Node| {
+        let head = node.child_by_field_name("declarator").map_or("", |declarator| source.text(declarator));
+        let mut before_brackets =
+            head.split('(').map(str::trim_end).filter_map(|part| part.rsplit([' ', ':', '*', '&', '\n']).next());
+        before_brackets.any(|word| word.trim_end_matches(')') == name)
+    };
+    source.nodes().filter(|node| dialect.is_function(*node) && is_named(node)).last().map(|node| node.byte_range())
+}
+
 pub fn defines_function(program: &Program) -> bool {
     Source::of(program)
         .zip(dialect(program.language()))

@@ -6,8 +6,8 @@ use futures_util::StreamExt;
 use reqwest::{RequestBuilder, Response, StatusCode, header};
 use serde_json::{Value, json};
 
-use super::Model;
-use crate::domain::{Exchange, Problem, Seed};
+use super::{Model, reply};
+use crate::domain::{Exchange, Problem, Seed, locked};
 use crate::process::Control;
 
 /// A stream wraps each token in a few hundred bytes.
@@ -32,44 +32,111 @@ pub enum Fault {
     /// This request can't be answered, and another may be.
     #[error("{0}")]
     Refused(String),
+    /// No request of this sort will be answered. A server may chat, and not continue a text.
+    #[error(transparent)]
+    NoEndpoint(Problem),
     /// No request will be answered.
     #[error(transparent)]
     Lasting(Problem),
+    /// The model spent its whole reply on reasoning, at the cost of so many tokens.
+    #[error("{}", .0.line())]
+    NoAnswer(Problem, u64),
     #[error("cancelled")]
     Cancelled,
+}
+
+/// Why a reply ended, as far as one of its parts says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    NotYet,
+    Done,
+    OutOfTokens,
 }
 
 impl Model {
     /// `on_text` hears of the whole reply so far, each time that it grows.
     pub fn ask(&self, question: &Question, control: &Control, on_text: &dyn Fn(&str)) -> Result<Exchange, Fault> {
+        let path = if question.is_start { "completions" } else { "chat/completions" };
+        let started = Instant::now();
+        let mut exchange = Exchange { prompt: question.prompt.clone(), ..Exchange::default() };
+
+        let ending = self.call(control, async {
+            loop {
+                let body = self.body(question);
+                match self.send(|client| client.post(format!("{}/{path}", self.url)).json(&body)).await {
+                    Err(Fault::Refused(message)) if self.learns_from(&message, &body) => {}
+                    response => return self.read(response?, &mut exchange, on_text).await,
+                }
+            }
+        })?;
+
+        // A token is about four bytes, where the server doesn't count them.
+        let counted =
+            |tokens: u64, text: &str| if tokens == 0 { text.len().div_ceil(4) as u64 } else { tokens.min(1 << 32) };
+        let exchange = Exchange {
+            prompt_tokens: counted(exchange.prompt_tokens, &exchange.prompt),
+            reply_tokens: counted(exchange.reply_tokens, &exchange.reply),
+            reply: self.scrub(&exchange.reply),
+            seconds: started.elapsed().as_secs_f64(),
+            ..exchange
+        };
+
+        if ending == Ending::OutOfTokens && reply::without_reasoning(&exchange.reply).trim().is_empty() {
+            let problem = Problem::new(
+                format!("`{}` used all its {} tokens on reasoning, and wrote no answer", self.name, self.reply_tokens),
+                "raise `reply-tokens` in its [[model]], or choose a model that does not reason",
+            );
+            return Err(Fault::NoAnswer(
+                problem,
+                exchange.prompt_tokens + exchange.reply_tokens.max(self.reply_tokens),
+            ));
+        }
+        Ok(exchange)
+    }
+
+    fn body(&self, question: &Question) -> Value {
         let mut body = json!({
-            "model": self.name, "max_tokens": self.reply_tokens, "temperature": self.temperature, "seed": question.seed.0 % (1 << 31),
-            "stream": true, "stream_options": { "include_usage": true },
+            "model": self.name,
+            "max_tokens": self.reply_tokens,
+            "temperature": self.temperature,
+            "seed": question.seed.0 % (1 << 31),
+            "stream": true,
+            "stream_options": { "include_usage": true },
         });
         if question.is_start {
-            (body["prompt"], body["stop"]) = (json!(question.prompt), json!(["\n}\n"]));
+            body["prompt"] = json!(question.prompt);
+            body["stop"] = json!(["\n}\n"]);
         } else {
             body["messages"] = json!([{ "role": "user", "content": question.prompt }]);
         }
         if let Some(grammar) = &question.grammar {
             body["grammar"] = json!(grammar);
         }
-        let (path, started) = (if question.is_start { "completions" } else { "chat/completions" }, Instant::now());
-        let mut exchange = Exchange { prompt: question.prompt.clone(), ..Exchange::default() };
-        self.call(control, async {
-            let response = self.send(|client| client.post(format!("{}/{path}", self.url)).json(&body)).await?;
-            self.read(response, &mut exchange, on_text).await
-        })?;
-        // A token is about four bytes, where the server doesn't count them.
-        let counted =
-            |tokens: u64, text: &str| if tokens == 0 { text.len().div_ceil(4) as u64 } else { tokens.min(1 << 32) };
-        Ok(Exchange {
-            prompt_tokens: counted(exchange.prompt_tokens, &exchange.prompt),
-            reply_tokens: counted(exchange.reply_tokens, &exchange.reply),
-            reply: self.scrub(&exchange.reply),
-            seconds: started.elapsed().as_secs_f64(),
-            ..exchange
-        })
+
+        let refused = locked(&self.refused_fields);
+        // The newer name is not known to `/completions`, and Ollama ignores it.
+        if refused.contains("max_tokens") && !question.is_start {
+            body["max_completion_tokens"] = json!(self.reply_tokens);
+        }
+        if let Some(fields) = body.as_object_mut() {
+            fields.retain(|name, _| !refused.contains(name.as_str()) || (name == "max_tokens" && question.is_start));
+        }
+        body
+    }
+
+    /// Notes a field of `body` that a server's refusal names, so that it is sent no more. Says whether there was one.
+    fn learns_from(&self, refusal: &str, body: &Value) -> bool {
+        let said = refusal.split_once("`: ").map_or(refusal, |(_, said)| said);
+        let is_chat = !body["messages"].is_null();
+        // `max_tokens` is also named when its value is too large, which no other name would mend.
+        let signs = [
+            ("max_tokens", is_chat && said.contains("max_completion_tokens")),
+            ("temperature", said.contains("temperature")),
+            ("seed", said.contains("seed")),
+            ("stream_options", said.contains("stream_options")),
+        ];
+        let named = signs.into_iter().find(|(field, is_named)| *is_named && !body[field].is_null());
+        named.inspect(|(field, _)| _ = locked(&self.refused_fields).insert(field)).is_some()
     }
 
     /// The models that its server has.
@@ -139,34 +206,38 @@ impl Model {
         Ok(String::from_utf8_lossy(&body).into_owned())
     }
 
-    async fn read(&self, response: Response, exchange: &mut Exchange, on_text: &dyn Fn(&str)) -> Result<(), Fault> {
+    async fn read(&self, response: Response, exchange: &mut Exchange, on_text: &dyn Fn(&str)) -> Result<Ending, Fault> {
         if response
             .headers()
             .get(header::CONTENT_TYPE)
             .is_none_or(|kind| !kind.as_bytes().starts_with(b"text/event-stream"))
         {
-            return self.take(&self.whole(response).await?, exchange).map(drop);
+            return self.take(&self.whole(response).await?, exchange);
         }
         let mut room = LARGEST_BODY;
         let bytes = response.bytes_stream().take_while(move |chunk| {
             room = room.saturating_sub(chunk.as_ref().map_or(0, |bytes| bytes.len()));
             std::future::ready(room > 0)
         });
-        let (mut events, mut is_whole) = (std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bytes)), false);
+        let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bytes));
+        let mut ending = Ending::NotYet;
         while let Some(event) = events.next().await {
             let Some(data) = event.map_err(|error| self.broken(&error))?.data else { continue };
             if data.trim() == "[DONE]" || exchange.reply.len() >= LONGEST_REPLY {
-                return Ok(());
+                return Ok(ending);
             }
-            is_whole |= self.take(&data, exchange)?;
+            ending = ending.max(self.take(&data, exchange)?);
             let shown = self.scrub(&exchange.reply);
             on_text(self.key.as_ref().map_or(&shown, |key| key.hold_back(&shown)));
         }
-        if is_whole { Ok(()) } else { Err(Fault::Passing(format!("the stream from {} broke off", self.url), None)) }
+        match ending {
+            Ending::NotYet => Err(Fault::Passing(format!("the stream from {} broke off", self.url), None)),
+            _ => Ok(ending),
+        }
     }
 
-    /// Adds one part of a reply, and says whether it is the last.
-    fn take(&self, data: &str, exchange: &mut Exchange) -> Result<bool, Fault> {
+    /// Adds one part of a reply.
+    fn take(&self, data: &str, exchange: &mut Exchange) -> Result<Ending, Fault> {
         let part: Value = serde_json::from_str(data)
             .map_err(|_| Fault::Refused(format!("{} sent no JSON: {}", self.url, self.quote(data))))?;
         if !part["error"].is_null() {
@@ -182,10 +253,16 @@ impl Model {
         exchange.reply.truncate(exchange.reply.ceil_char_boundary(LONGEST_REPLY));
         exchange.prompt_tokens = usage["prompt_tokens"].as_u64().unwrap_or(exchange.prompt_tokens);
         exchange.reply_tokens = usage["completion_tokens"].as_u64().unwrap_or(exchange.reply_tokens);
-        Ok(choice["finish_reason"].is_string())
+        Ok(match choice["finish_reason"].as_str() {
+            None => Ending::NotYet,
+            Some("length") => Ending::OutOfTokens,
+            Some(_) => Ending::Done,
+        })
     }
 
     async fn refusal(&self, response: Response) -> Fault {
+        let continues_text =
+            response.url().path().ends_with("/completions") && !response.url().path().ends_with("/chat/completions");
         let (status, wait) = (
             response.status(),
             response.headers().get(header::RETRY_AFTER).and_then(|value| retry_after(value.to_str().ok()?)),
@@ -200,8 +277,12 @@ impl Model {
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 Fault::Lasting(Problem::new(message, format!("set {} to the right key", self.key_variable)))
             }
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED if continues_text => {
+                let hint = "llm-complete needs a server with /v1/completions; if it has that, check the model's name";
+                Fault::NoEndpoint(Problem::new(message, hint))
+            }
             _ if status == StatusCode::NOT_FOUND || status.is_redirection() => {
-                Fault::Lasting(Problem::new(message, "check the model's name, and that the address ends in /v1"))
+                Fault::NoEndpoint(Problem::new(message, "check the model's name, and that the address ends in /v1"))
             }
             StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Fault::Passing(message, wait),
             _ if status.is_server_error() => Fault::Passing(message, wait),

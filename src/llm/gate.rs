@@ -25,10 +25,23 @@ struct State {
     /// Whether the latest request was answered. Until one is, they go one at a time.
     is_proven: bool,
     failures: u32,
-    refusals: u32,
     not_before: Option<Instant>,
     refuses_grammar: bool,
+    chat: Endpoint,
+    completions: Endpoint,
+}
+
+/// A server may answer on one of its paths and not on the other.
+#[derive(Default)]
+struct Endpoint {
+    refusals: u32,
     lasting: Option<Problem>,
+}
+
+impl State {
+    fn endpoint(&mut self, is_start: bool) -> &mut Endpoint {
+        if is_start { &mut self.completions } else { &mut self.chat }
+    }
 }
 
 pub enum Closed {
@@ -49,12 +62,13 @@ impl Gate {
         locked(&self.state)
     }
 
-    pub fn enter(self: &Arc<Self>) -> Result<Ticket, Closed> {
+    /// `is_start` is that of the question to come.
+    pub fn enter(self: &Arc<Self>, is_start: bool) -> Result<Ticket, Closed> {
         let (mut state, model) = (self.state(), &self.model);
         let promised = state.tokens + state.in_flight as u64 * model.reply_tokens;
         let is_full = state.in_flight >= if state.is_proven { model.in_flight } else { 1 };
-        match &state.lasting {
-            Some(problem) => Err(Closed::ForGood(problem.clone())),
+        match state.endpoint(is_start).lasting.clone() {
+            Some(problem) => Err(Closed::ForGood(problem)),
             None if state.tokens >= model.tokens => Err(Closed::Spent),
             None if is_full
                 || promised >= model.tokens
@@ -78,8 +92,9 @@ impl Ticket {
         state.is_proven = answer.is_ok();
         match &answer {
             Ok(exchange) => {
-                (state.tokens, state.failures, state.refusals) =
-                    (state.tokens + exchange.prompt_tokens + exchange.reply_tokens, 0, 0)
+                state.tokens += exchange.prompt_tokens + exchange.reply_tokens;
+                state.failures = 0;
+                state.endpoint(question.is_start).refusals = 0;
             }
             Err(Fault::Passing(_, wait)) => {
                 let wait = wait.unwrap_or_default().max((FIRST_WAIT * (1 << state.failures.min(8))).min(LONGEST_WAIT));
@@ -88,13 +103,26 @@ impl Ticket {
             }
             Err(Fault::Refused(_)) if question.grammar.is_some() => state.refuses_grammar = true,
             Err(Fault::Refused(message)) => {
-                state.refusals += 1;
-                if state.refusals >= MOST_REFUSALS || (message.contains("model") && !message.contains("context")) {
-                    state.lasting =
+                let endpoint = state.endpoint(question.is_start);
+                endpoint.refusals += 1;
+                if endpoint.refusals >= MOST_REFUSALS || (message.contains("model") && !message.contains("context")) {
+                    endpoint.lasting =
                         Some(Problem::new(message, "check the model's name, its address and its `reply-tokens`"));
                 }
             }
-            Err(Fault::Lasting(problem)) => state.lasting = Some(problem.clone()),
+            Err(Fault::NoAnswer(problem, tokens)) => {
+                state.tokens += tokens;
+                let endpoint = state.endpoint(question.is_start);
+                endpoint.refusals += 1;
+                if endpoint.refusals >= MOST_REFUSALS {
+                    endpoint.lasting = Some(problem.clone());
+                }
+            }
+            Err(Fault::NoEndpoint(problem)) => state.endpoint(question.is_start).lasting = Some(problem.clone()),
+            Err(Fault::Lasting(problem)) => {
+                state.chat.lasting = Some(problem.clone());
+                state.completions.lasting = Some(problem.clone());
+            }
             Err(Fault::Cancelled) => {}
         }
         answer

@@ -5,6 +5,8 @@ mod gate;
 mod prompts;
 pub mod reply;
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -31,6 +33,8 @@ pub struct Model {
     pub in_flight: usize,
     /// The most for one run of a campaign.
     pub tokens: u64,
+    /// The fields of a request that its server has refused, and that are no longer sent.
+    pub refused_fields: Arc<Mutex<HashSet<&'static str>>>,
 }
 
 /// The address that an endpoint's paths start from.

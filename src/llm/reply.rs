@@ -1,5 +1,6 @@
 //! Takes the code out of a reply.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,18 +13,22 @@ pub struct Block {
     pub is_cut: bool,
 }
 
-/// The fenced blocks that are no part of the model's reasoning. With none, what looks like code.
-pub fn blocks(reply: &str) -> Vec<Block> {
+pub fn without_reasoning(reply: &str) -> Cow<'_, str> {
     static REASONING: LazyLock<Regex> = LazyLock::new(|| {
         // A server may have put the opening tag in the prompt.
         Regex::new(r"(?is)^.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*")
             .expect("a fixed pattern")
     });
+    REASONING.replace_all(reply, "")
+}
+
+/// The fenced blocks that are no part of the model's reasoning. With none, what looks like code.
+pub fn blocks(reply: &str) -> Vec<Block> {
     static FENCED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)(?:```+|~~~+)[ \t]*[\w+#.-]*[ \t]*\n(.*?)(```+|(?m:^)[ \t]*~~~+|$)").expect("a fixed pattern")
     });
     let reply = reply.replace("\r\n", "\n");
-    let answer = REASONING.replace_all(&reply, "");
+    let answer = without_reasoning(&reply);
     let fenced = FENCED
         .captures_iter(&answer)
         .map(|found| Block { code: format!("{}\n", found[1].trim_end()), is_cut: found[2].is_empty() });

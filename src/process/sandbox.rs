@@ -76,7 +76,9 @@ pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
 }
 
 /// What any compiler needs. The rest of `/etc` and all of `/proc` could hold secrets.
-const SYSTEM: [&str; 11] = [
+const SYSTEM: [&str; 12] = [
+    // Fedora and Gentoo keep the default flags of clang here.
+    "/etc/clang",
     "/usr",
     "/bin",
     "/sbin",

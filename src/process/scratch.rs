@@ -3,6 +3,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use rustix::fs::{StatVfsMountFlags, statvfs};
 
 use super::leftovers::{self, Leftover};
 use crate::domain::{Hint, Problem, Program};
@@ -60,6 +61,22 @@ impl Scratch {
             }
             .into()
         })
+    }
+
+    /// Why no program that is written to a temporary folder can run, if none can.
+    pub fn bar_to_running() -> Option<Problem> {
+        let folder = std::env::temp_dir();
+        let is_barred = statvfs(&folder).is_ok_and(|system| system.f_flag.contains(StatVfsMountFlags::NOEXEC));
+        let message = || format!("the temporary folder {} is mounted noexec", folder.display());
+        is_barred.then(|| Problem::new(message(), "set TMPDIR to a folder where programs may run"))
+    }
+
+    /// Whether a child that has failed here, and printed `output`, did so for want of space.
+    pub fn was_full(&self, output: &[u8]) -> bool {
+        // It may have removed its files since, and it may only be quoting a source.
+        const LITTLE: u64 = 64 << 20;
+        let free = statvfs(&self.path).map_or(u64::MAX, |system| system.f_bavail.saturating_mul(system.f_frsize));
+        free == 0 || (free < LITTLE && String::from_utf8_lossy(output).contains("No space left on device"))
     }
 
     /// The error for a child that found the disk full.

@@ -55,6 +55,9 @@ impl Tool {
         control: &Control,
         test: &(dyn Fn(&Program, Control) -> Result<bool> + Sync),
     ) -> Result<Program> {
+        if let Some(problem) = Scratch::bar_to_running() {
+            bail!(problem);
+        }
         let (work, own) = (Scratch::with_plain_path()?, Scratch::new()?);
         let (file, socket) = (format!("candidate.{}", start.language().suffix()), own.path().join("s"));
         let path = work.write(&file, start.source())?;

@@ -1,6 +1,7 @@
 //! A finding laid out for reading: rows of text that the explorer colours and the command line prints.
 
 mod assembly;
+mod excerpt;
 pub mod filing;
 pub mod plain;
 pub mod scan;
@@ -8,6 +9,7 @@ mod sizes;
 pub mod stats;
 
 pub use assembly::{AssemblyRow, Cell, assembly};
+pub use excerpt::{excerpt, lines_of_interest};
 pub use sizes::{SizeRow, size_rows};
 
 use crate::domain::{Alternative, Finding, Measurement, Verdict, signed};

@@ -37,43 +37,50 @@ pub fn lines(object: &[u8], printed: &str, measure: &Measure) -> BTreeMap<String
     sections
 }
 
-fn line(printed: &str, section_start: u64) -> Option<ObjdumpLine> {
-    let fixed = |pattern| Regex::new(pattern).expect("a fixed pattern");
-    static PARTS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^ *([0-9a-f]+):\s([0-9a-f ]+)\t(\S+)\s*(.*)$").expect("a fixed pattern"));
-    static NOISE: std::sync::OnceLock<[Regex; 2]> = std::sync::OnceLock::new();
-    let [comment, place] =
-        NOISE.get_or_init(|| [r"\s+(;|@|#|//)\s.*$", r"(?:(?:0x)?([0-9a-f]+) <.*>|\.([+-]\d+))\s*$"].map(fixed));
+/// The address, what follows its colon, the bytes, the mnemonic and the operands.
+static LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *([0-9a-f]+):(\s)([0-9a-f ]+)\t(\S+)\s*(.*)$"));
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+(;|@|#|//)\s.*$"));
 
-    let parts = PARTS.captures(printed)?;
-    let offset = u64::from_str_radix(&parts[1], 16).ok()?.checked_sub(section_start)?;
-    let length = parts[2].replace(' ', "").len() as u64 / 2;
-    let mut mnemonic = parts[3].to_owned();
-    let mut operands = comment.replace(&parts[4], "").replace('\t', " ");
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a fixed pattern")
+}
+
+fn line(printed: &str, section_start: u64) -> Option<ObjdumpLine> {
+    let parts = LINE.captures(printed)?;
+    let address = u64::from_str_radix(&parts[1], 16).ok()?;
+    let is_gnu = &parts[2] == "\t";
+    let length = parts[3].replace(' ', "").len() as u64 / 2;
+    let operands = COMMENT.replace(&parts[5], "").replace('\t', " ");
 
     // What it does not know is `<unknown>`, `(bad)` or a directive such as `.insn`.
-    if !mnemonic.starts_with(|first: char| first.is_ascii_alphabetic()) || operands.contains("(bad)") {
-        mnemonic.clear();
-    }
+    let is_known = parts[4].starts_with(|first: char| first.is_ascii_alphabetic()) && !operands.contains("(bad)");
+    let mnemonic = if is_known { &parts[4] } else { "" };
 
-    let is_branch = Instruction::new(0, &[], &mnemonic, "").is_branch();
-    let mut destination = None;
-    if let Some(found) = place.captures(&operands) {
-        let address = found.get(1).and_then(|hex| u64::from_str_radix(hex.as_str(), 16).ok());
+    // It names the symbol at an address, which before linking is often the wrong one.
+    let (operands, names_symbol) = match operands.split_once(" <") {
+        Some((before, _)) => (before, true),
+        None => (operands.trim_end(), false),
+    };
+    let (head, last) = operands.split_at(operands.rfind([' ', ',']).map_or(0, |at| at + 1));
+    let is_branch = Instruction::new(0, &[], mnemonic, "").is_branch() && mnemonic != "jalr";
+
+    let destination = match (last.strip_prefix('.'), last.strip_prefix("0x")) {
         // AVR's `.+4` counts from the end of the instruction.
-        let distance = found.get(2).and_then(|number| number.as_str().parse::<i64>().ok());
-        destination = address
-            .map(|address| address.wrapping_sub(section_start))
-            .or(distance.map(|distance| offset.wrapping_add(length).wrapping_add_signed(distance)));
-        operands.truncate(found.get_match().start());
-    } else if is_branch && let Ok(address) = u64::from_str_radix(operands.trim().trim_start_matches("0x"), 16) {
-        // AVR's `call 0`. A register such as RISC-V's `a0` reads as a number too, so it must start with a digit.
-        if operands.starts_with(|first: char| first.is_ascii_digit()) {
-            destination = Some(address.wrapping_sub(section_start));
-            operands.clear();
+        (Some(distance), _) => {
+            distance.parse().ok().map(|distance| address.wrapping_add(length).wrapping_add_signed(distance))
         }
-    }
-    Some(ObjdumpLine { offset, length, mnemonic, operands, destination })
+        (_, Some(hex)) if names_symbol || is_branch => u64::from_str_radix(hex, 16).ok(),
+        // Only GNU's leaves the `0x` out. In LLVM's, `a0` is a register.
+        _ if (is_gnu && names_symbol) || (is_branch && last == "0") => u64::from_str_radix(last, 16).ok(),
+        _ => None,
+    };
+    Some(ObjdumpLine {
+        offset: address.checked_sub(section_start)?,
+        length,
+        mnemonic: mnemonic.to_owned(),
+        operands: if destination.is_some() { head } else { operands }.to_owned(),
+        destination: destination.map(|address| address.wrapping_sub(section_start)),
+    })
 }
 
 #[cfg(test)]
@@ -90,6 +97,8 @@ mod tests {
             ("   2:\tf3ef 8310 \tmrs\tr3, PRIMASK", (2, 4, "mrs", "r3, PRIMASK", None)),
             ("   6:\t2001      \tmovs\tr0, #1\t@ 0x1", (6, 2, "movs", "r0, #1", None)),
             ("   c:\t8502                \tjr\ta0", (0xc, 2, "jr", "a0", None)),
+            ("      1c: 000080e7     \tjalr\tra <f+0x18>", (0x1c, 4, "jalr", "ra", None)),
+            ("  10:\tc501                \tbeqz\ta0,a8 <.L3>", (0x10, 2, "beqz", "a0,", Some(0xa8))),
             ("       e: 9c61         \t<unknown>", (0xe, 2, "", "", None)),
         ];
         for (printed, expected) in cases {

@@ -243,6 +243,7 @@ impl Store {
 
     /// The whole id that starts with `prefix`, among causes, findings and programs.
     pub fn complete(&self, prefix: &str) -> Result<String> {
+        let prefix = &prefix.trim().to_lowercase();
         let table = match prefix.chars().next() {
             Some(CauseId::LETTER) => "causes",
             Some(ProgramId::LETTER) => "programs",

@@ -9,6 +9,7 @@ mod merge;
 mod programs;
 mod snapshot;
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,6 +38,39 @@ const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports
 pub struct Store {
     db: Connection,
     dir: PathBuf,
+    /// The database's path, and the inode that was there when it was opened.
+    file: (PathBuf, Option<u64>),
+}
+
+/// SQLite goes on writing to a file that has been deleted, and all of that is lost when it is closed.
+#[derive(Debug, thiserror::Error)]
+#[error("what was found since can't be stored")]
+pub struct Deleted;
+
+/// Whether there is a workspace in `dir` that this user may only read.
+pub fn is_read_only(dir: &Path) -> bool {
+    let is_writable = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
+    let file = dir.join(DATABASE);
+    file.exists() && !(is_writable(dir) && is_writable(&file))
+}
+
+fn inode(file: &Path) -> Option<u64> {
+    file.metadata().ok().map(|file| file.ino())
+}
+
+fn open_database(file: &Path) -> rusqlite::Result<Connection> {
+    if !file.parent().is_some_and(is_read_only) {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        return Connection::open_with_flags(file, flags);
+    }
+
+    // Even to read, SQLite makes its write-ahead log, unless it is told that the file can't change. Where the log is
+    // there, its owner is at work or was killed, and it holds the latest findings.
+    let has_log = file.with_file_name(format!("{DATABASE}-wal")).metadata().is_ok_and(|log| log.len() > 0);
+    let path: String = form_urlencoded::byte_serialize(file.as_os_str().as_encoded_bytes()).collect();
+    let address = format!("file:{}?immutable={}", path.replace('+', "%20"), !has_log);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    Connection::open_with_flags(address, flags)
 }
 
 impl Store {
@@ -61,10 +95,9 @@ impl Store {
 
     /// Errors name `dir`, of which `folder` may be a copy.
     fn connect_as(folder: &Path, dir: &Path) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(std::path::absolute(folder.join(DATABASE))?, flags)
-            .map_err(|error| explain(dir, error.into()))?;
-        let store = Self { db, dir: dir.to_owned() };
+        let file = std::path::absolute(folder.join(DATABASE))?;
+        let db = open_database(&file).map_err(|error| explain(dir, error.into()))?;
+        let store = Self { db, dir: dir.to_owned(), file: (file.clone(), inode(&file)) };
         let format = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
         let found = store.read(|db| {
             db.busy_timeout(Duration::from_secs(30))?;
@@ -106,12 +139,19 @@ impl Store {
 
     /// All of `work` is stored, or none of it.
     pub fn write<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-        self.read(|db| {
+        let written = self.read(|db| {
             let writer = Writer(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?);
             let result = work(&writer)?;
             writer.0.commit()?;
             Ok(result)
-        })
+        });
+
+        let (file, opened) = &self.file;
+        if inode(file) != *opened {
+            let message = format!("the workspace {} was deleted or moved while it was in use", self.dir.display());
+            bail!(anyhow::Error::new(Deleted).context(message));
+        }
+        written
     }
 }
 
@@ -147,7 +187,8 @@ fn explain(dir: &Path, error: anyhow::Error) -> anyhow::Error {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
             "the disk may be full: free some space and run again; all that was announced is stored"
         }
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+        Some(ErrorCode::ReadOnly) => "it can only be read; `bloathound merge` copies it into one that can be changed",
+        Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
             "check the folder's permissions and free space, or choose another with --dir"
         }
         Some(ErrorCode::DatabaseBusy) => "another program holds it; try again",

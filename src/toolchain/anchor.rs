@@ -59,7 +59,8 @@ fn absolute(path: &str, base: &Path) -> String {
 
 /// For a path that was quoted, or typed in the explorer, so that no shell has seen its `~`.
 pub fn with_home(path: &str) -> std::path::PathBuf {
-    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+    let rest = path.strip_prefix("~/").or((path == "~").then_some(""));
+    rest.zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 
 #[cfg(test)]

@@ -9,7 +9,16 @@ const LONGEST_TITLE: usize = 100;
 const MANY_MESSAGES: usize = 4;
 
 pub fn first_error(output: &str) -> String {
-    let error = output.lines().find(|line| line.contains("error:") || line.contains("Error:"));
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        // rustc writes `error[E0425]:`. A linker's own words come before the driver's `error: ld returned 1`.
+        Regex::new(r"(?i)\berror(\[\w+\])?:|undefined reference to|multiple definition of").expect("a fixed pattern")
+    });
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        // A quoted line of the source, or a warning that quotes it, may have the word too.
+        Regex::new(r"^\s*\d*\s+\| |^\d+ *\| |^([^:]*:(\d+:)* )?(warning|note):").expect("a fixed pattern")
+    });
+
+    let error = output.lines().find(|line| ERROR.is_match(line) && !ASIDE.is_match(line));
     let line = error.or_else(|| output.lines().find(|line| !line.trim().is_empty()));
     line.unwrap_or("the compiler failed and printed nothing").trim().chars().take(LONGEST_MESSAGE).collect()
 }
@@ -69,6 +78,24 @@ mod tests {
         UNREACHABLE executed|during RTL pass: |Running pass '|thread 'rustc' panicked at |panic: |#0 0x1f |clang version |go version go|\
         rustc |Free Software Foundation|Target: |warning: | \\[-Wall\\]|error:|, at x\\.cc:12|1\\.2\\.3|4\\.\t|main\\.f STEXT size=|\t0x0000 |\
         \\(f\\.go:2\\)\t|  -fx \\[enabled\\]|  --param=max-y=|<1,2>|  --z = |99999999999999999999|\\*\\*\\* IR Dump After |\n|\n|[ -~é漢\t\r]){0,40}";
+
+    #[test]
+    fn the_first_real_error_is_named() {
+        let cases = [
+            (
+                "error[E0425]: cannot find value `y`\n --> f.rs:1:2\nerror: aborting due to 1 previous error\n",
+                "error[E0425]",
+            ),
+            ("f.c:1:2: warning: x\n    1 | puts(\"error: no\");\nf.c:3:1: error: expected ';'\n", "f.c:3:1: error"),
+            (
+                "ld: f.o: in function `f':\nf.c:(.text+0x1): undefined reference to `g'\ncollect2: error: ld returned 1\n",
+                "f.c:(.text",
+            ),
+        ];
+        for (output, start) in cases {
+            assert!(first_error(output).starts_with(start), "{output}");
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]

@@ -141,9 +141,13 @@ impl Lab {
             .chain(build.env())
             .collect();
         let command = process::Command { argv, env, dir, limits };
-        match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
-            true => process::run_confined(&command, &reach::readable(build)?, &self.control),
-            false => process::run(&command, &self.control),
+        let finished = match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
+            true => process::run_confined(&command, &reach::readable(build)?, &self.control)?,
+            false => process::run(&command, &self.control)?,
+        };
+        if !finished.succeeded() && scratch.was_full(&finished.stderr) {
+            anyhow::bail!(Scratch::full());
         }
+        Ok(finished)
     }
 }

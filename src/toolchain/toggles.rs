@@ -9,7 +9,7 @@ use crate::domain::{Build, Family, Parting, Program, locked};
 use crate::process::Scratch;
 
 impl Lab {
-    /// All that could be a culprit when added to `build`.
+    /// All that could be a culprit when added to `build`. Its passes are in the order in which they first run.
     pub fn toggles(&self, build: &Build) -> Result<Arc<Vec<Toggle>>> {
         let probe = self.probe(build)?;
         let (family, plain) = (probe.compiler.family, build.bare().with(build.level_flag().as_slice()));

@@ -190,8 +190,81 @@ fn a_click_selects() {
     assert!(rig.screen(80, 24).contains("␛[2J"));
 }
 
+impl Rig {
+    /// Adds causes, and one step that is no finding, as the child of the first.
+    fn with_more_causes(mut self) -> Self {
+        let program = |source: &str| Program::single(Language::C, source, Origin::default());
+        let root = finding(program("int a;"), "more data");
+        let mut step = finding(root.program.child("int a, b;", "edit"), "");
+        step.judgement.verdict = Verdict::None;
+        let others = [finding(program("int c;"), "inlined"), finding(program("int long_name;"), "inlined")];
+
+        self.app.hound.save(&[], &[&[root, step][..], &others].concat()).unwrap();
+        self.settle();
+        self
+    }
+
+    /// What the screen says must be what the next `s` marks: the cause of the finding in the panes.
+    fn assert_agreement(&mut self) {
+        let shown = self.app.detail.as_ref().map(|detail| detail.finding.clone());
+        let is_marked = self.app.shows_selection();
+        if let Some(selected) = self.app.inbox.selected().filter(|_| is_marked && self.app.inbox.opened.is_none()) {
+            assert_eq!(shown.as_ref().map(Finding::cause).as_ref(), Some(&selected.id));
+        }
+        if self.app.dialog.is_some() {
+            return;
+        }
+
+        let has_row = |finding: &Finding| {
+            self.app.inbox.shown.iter().any(|&at| finding.is_found() && self.app.inbox.causes[at].id == finding.cause())
+        };
+        assert!(is_marked || self.app.inbox.opened.is_some() || !shown.as_ref().is_some_and(has_row));
+        if !self.app.zoomed {
+            let inbox = self.screen(200, 50);
+            assert_eq!(
+                inbox.contains('▷'),
+                !is_marked && !self.app.inbox.shown.is_empty() || self.is_hollow_in_findings()
+            );
+        }
+
+        if let Some(finding) = shown.filter(|finding| finding.is_found() && self.app.inbox.ticked.is_empty()) {
+            assert!(
+                self.press("s").screen(200, 50).contains(&format!("Status of 1 cause: {}", finding.cause().short()))
+            );
+            self.press("\x1b");
+        }
+    }
+
+    fn is_hollow_in_findings(&self) -> bool {
+        self.app.inbox.opened.is_some() && !self.app.shows_selection()
+    }
+}
+
+#[test]
+fn marking_a_cause_after_a_step_moves_the_panes_with_the_selection() {
+    let mut rig = Rig::new();
+    rig.press("]]\t\tjk\x1bswont\r\r");
+    rig.settle();
+    assert_eq!(rig.app.inbox.shown.len(), 1);
+    assert!(rig.app.shows_selection());
+    rig.assert_agreement();
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 40, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    /// Moving in the Chain tab leaves the selected row as a mutation or a reduction does, with no compile.
+    #[test]
+    fn the_selection_and_the_panes_never_disagree(
+        steps in proptest::collection::vec("j|k|g|G|u|v|\r|\x1b|\t\t[jkhl]\x1b|swont\r\r|sconf\r\r|/(all|loop|data|zz)\r|ogap\r", 25),
+    ) {
+        let mut rig = Rig::new().with_more_causes();
+        rig.press("]]");
+        for keys in steps {
+            rig.press(&keys).settle();
+            rig.assert_agreement();
+        }
+    }
 
     /// The keys that compile are left out. `[` is too, since the Matrix tab compiles.
     #[test]

@@ -44,6 +44,8 @@ pub struct Host {
     compilers: Vec<(Build, Compiler)>,
     language: Language,
     is_sandboxed: bool,
+    /// Why no binary can run in a temporary folder.
+    bar_to_running: Option<String>,
     /// The programs that may run where there is no sandbox.
     is_trusted: fn(&Program) -> bool,
     sanitizers: OnceLock<Vec<Sanitizer>>,
@@ -57,6 +59,7 @@ impl Host {
             compilers,
             language,
             is_sandboxed: process::has_sandbox(),
+            bar_to_running: Scratch::bar_to_running().map(|problem| problem.line()),
             is_trusted: |_| false,
             sanitizers: OnceLock::new(),
         }
@@ -81,7 +84,7 @@ impl Host {
             _ if !self.is_sandboxed && !(self.is_trusted)(program) => {
                 Some("this kernel has no sandbox, and no config named by --config sets `unsandboxed`".to_owned())
             }
-            _ => None,
+            _ => self.bar_to_running.clone(),
         }
     }
 
@@ -92,7 +95,7 @@ impl Host {
 
     /// Those that link and run a trivial program.
     pub fn sanitizers(&self, lab: &Lab) -> Result<&[Sanitizer]> {
-        if self.sanitizers.get().is_none() {
+        if self.sanitizers.get().is_none() && self.bar_to_running.is_none() {
             let (scratch, name) = (Scratch::new()?, format!("t.{}", self.language.suffix()));
             scratch.write(&name, b"int main(void) { return 0; }\n")?;
             let first_to_work = |&(checks, flags): &(&'static [&'static str], &'static [&'static str])| {

@@ -119,3 +119,22 @@ fn the_explorer_submits_cancels_and_merges() {
     terminal.press("Cjjj\r").see("Workspaces to merge").press("~/other\r").see("O0>Os");
     assert_eq!(terminal.press("q").end(), 0);
 }
+
+#[test]
+fn a_job_is_asked_after_on_its_own_cluster_and_a_preempted_task_has_ended() {
+    let home = Home::new();
+    let path = format!("{}:{}", home.path("").display(), std::env::var("PATH").unwrap());
+    let run = |line: &str| ran(home.command(line).env("PATH", &path));
+    home.script("sbatch", "echo '4242;gpu'");
+    home.script("scancel", "echo \"$*\" >cancelled");
+    home.script("squeue", "[ \"$1\" = --clusters=gpu ] || exit 1; echo 'CLUSTER: gpu'; cat state");
+    run(&format!("submit --shards 1 --programs 1 {ANY}"));
+
+    home.write("state", "1 RUNNING\n");
+    assert!(run("tasks --cancel").out.contains("running"));
+    assert_eq!(std::fs::read_to_string(home.path("cancelled")).unwrap(), "--clusters=gpu 4242\n");
+
+    home.write("state", "1 PREEMPTED\n");
+    let waited = run("tasks --wait");
+    assert!(waited.code == 0 && waited.out.contains("preempted"), "{}", waited.out);
+}

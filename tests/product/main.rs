@@ -1,13 +1,17 @@
 //! The product, tested from outside. They are one binary, so that they link once.
 
+mod assembly;
 mod builtin;
 mod campaign;
 mod check;
 mod cluster;
+mod databases;
 mod explorer;
 mod faults;
 mod formats;
 mod generators;
+mod growth;
+mod hands;
 mod languages;
 mod layers;
 mod limits;
@@ -19,6 +23,8 @@ mod properties;
 mod reduce;
 mod report;
 mod scan;
+mod script;
 mod store;
 mod support;
 mod triage;
+mod verdicts;

@@ -219,3 +219,51 @@ fn real_servers() {
     assert_eq!(run(&llama, "smol", "llm-complete").1["compiled"], 2);
     assert_eq!(run(&ollama, "absent", "llm-single").0, 2);
 }
+
+#[test]
+fn a_server_without_completions_stops_only_that_generator() {
+    let home = Home::new();
+    let mock = Mock::new(|request, _| match request.head.starts_with("POST /v1/completions") {
+        true => error("404 Not Found", "this is a chat model"),
+        false => fenced(SUM),
+    });
+
+    let line = format!("run --programs 6 --generator llm-complete,llm-single --no-triage {ANY} {}", mock.flags());
+    let run = home.json(&line);
+    assert_eq!((run.code, &stats(&home, "llm-single")["programs"]), (0, &json!(6)), "{}", run.err);
+    assert!(run.err.contains("/v1/completions"), "{}", run.err);
+}
+
+#[test]
+fn fields_that_a_server_refuses_are_left_out() {
+    let home = Home::new();
+    let mock = Mock::new(|request, _| match (&request.body["max_tokens"], &request.body["temperature"]) {
+        (Value::Number(_), _) => error(
+            "400 Bad Request",
+            "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+        ),
+        (_, Value::Number(_)) => error("400 Bad Request", "'temperature' does not support 0.8 with this model."),
+        _ => fenced(SUM),
+    });
+
+    let summary =
+        home.json(&format!("run --programs 3 --generator llm-single --no-triage {ANY} {}", mock.flags())).last();
+    assert_eq!(summary["compiled"], 3);
+    assert!(mock.requests()[2..].iter().all(|request| request.body["max_completion_tokens"] == 1024));
+}
+
+#[test]
+fn a_reply_that_is_all_reasoning_is_no_program_and_gets_advice() {
+    let home = Home::new();
+    let thought =
+        json!({ "choices": [{ "message": { "content": "", "reasoning_content": "Hm" }, "finish_reason": "length" }] });
+    let mock = Mock::new(move |_, _| format!("HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{thought}"));
+
+    let run = home.json(&format!("run --programs 50 --generator llm-single --no-triage {ANY} {}", mock.flags()));
+    assert_eq!((run.code, &run.rows()[0]["programs"]), (2, &json!(0)));
+    assert!(run.err.contains("reasoning") && run.err.contains("reply-tokens"), "{}", run.err);
+
+    home.write("f.c", SUM);
+    let step = home.run(&format!("mutate f.c --ask more {ANY} {}", mock.flags()));
+    assert!(step.code == 2 && step.err.contains("reply-tokens"), "{}", step.err);
+}

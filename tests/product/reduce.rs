@@ -150,3 +150,49 @@ fn the_explorer_shows_a_reduction_and_writes_its_report() {
     let folder = std::fs::read_dir(home.path(".bloathound/reports")).unwrap().next().unwrap().unwrap().path();
     assert!(std::fs::read_to_string(folder.join("report.txt")).unwrap().contains("-mno-push-args"));
 }
+
+#[test]
+fn an_outside_reducer_is_told_why_its_result_is_thrown_away_and_may_name_its_file() {
+    let home = Home::new();
+    home.write("f.c", format!("int unneeded(void) {{ return 1; }}\n{SUM}"));
+
+    home.script("spoiler", "echo 'int x;' >\"$2\"");
+    let spoilt = home.run(&format!("reduce f.c --with ./spoiler {ANY}"));
+    assert!(
+        spoilt.code == 2 && spoilt.err.contains("thrown away, because it no longer has the fault"),
+        "{}",
+        spoilt.err
+    );
+
+    // As `llvm-reduce` does, it tests a copy, and leaves its result in another file.
+    home.script("copier", "sed 1d \"$2\" >copy && \"$1\" copy && echo 'int x;' >bad && ! \"$1\" bad");
+    let row = home.json(&format!("reduce f.c --with ./copier {ANY}")).last();
+    assert_eq!((source(&row), &row["reduced"]), (SUM, &json!(false)));
+}
+
+#[test]
+fn reducing_a_reduced_finding_removes_nothing_much() {
+    let home = Home::new();
+    home.json(&format!("run --programs 3 --seed 2 --generator builtin --no-triage {ANY}"));
+    let first = home.json(&format!("reduce {}", home.json("list").last()["best"].as_str().unwrap())).last();
+    let again = home.json(&format!("reduce {}", first["id"].as_str().unwrap())).last();
+
+    let [before, after] = ["before", "after"].map(|name| again["tokens"][name].as_u64().unwrap());
+    assert!(first["reduced"] == true && after + (before / 10).max(2) >= before, "{before} to {after}");
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc, clang-22, g++-12, sanitizer runtimes and Landlock"]
+fn with_no_culprit_a_reduction_keeps_its_shape_and_adds_no_undefined_behaviour() {
+    let home = Home::new();
+    home.take_case("static_ctor.cpp");
+    let builds =
+        "--suspect 'arm-none-eabi-gcc -mcpu=cortex-m4 -Os' --reference 'clang++-22 --target=thumbv7em-none-eabi -Os'";
+    let row = home.json(&format!("reduce static_ctor.cpp {builds}")).last();
+    assert!(source(&row).contains("0x4000") && row["reference"]["size"] != 0, "{}", source(&row));
+
+    home.take_case("stack_temps.cpp");
+    let row = home.json("reduce stack_temps.cpp --suspect 'clang++-22 -Os' --reference 'g++-12 -Os'").last();
+    let calls = source(&row).lines().filter(|line| line.starts_with("  ") && line.ends_with("(b);")).count();
+    assert_eq!(calls, 3, "{}", source(&row));
+}

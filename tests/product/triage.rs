@@ -301,3 +301,74 @@ fn findings_explained_together_get_the_culprits_that_they_get_alone() {
     let compiles = |trials: &[Trial]| trials[1..].iter().map(Trial::compiles).sum::<usize>();
     assert!(compiles(&together) < compiles(&alone));
 }
+
+#[test]
+#[ignore = "needs clang-22 and gcc-12"]
+fn what_the_command_lines_differ_in_is_blamed_first() {
+    let home = Home::new();
+    home.take_case("hoist.c");
+    let suspect = "clang-22 -Oz -mllvm -enable-gvn-hoist";
+    let row = home.json(&format!("explain hoist.c --suspect '{suspect}' --reference 'clang-22 -Oz'")).last();
+    assert_eq!(row["culprit"]["name"], "gvn-hoist");
+    assert_eq!(row["evidence"]["parting"]["pass"], format!("GVNHoistPass on g, under `{suspect}`"));
+
+    // The search bars this one, and the user has asked about it.
+    let row = home.json("explain hoist.c --suspect 'gcc-12 -Os -fstack-protector-all' --reference 'gcc-12 -Os'").last();
+    assert_eq!(row["culprit"]["name"], "stack-protector-all");
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn the_pass_where_the_builds_part_is_blamed_and_kept_by_a_reduction() {
+    let home = Home::new();
+    home.take_case("rv_compress.c");
+    let clang = "clang-22 --target=riscv32-unknown-elf -march=rv32imc";
+    let row = home.json(&format!("reduce rv_compress.c --suspect '{clang} -Os' --reference '{clang} -Oz'")).last();
+    assert_eq!(row["culprit"]["name"], "riscv-make-compressible");
+    assert_eq!(row["suspect"]["functions"].as_object().unwrap().len(), 1);
+}
+
+#[test]
+#[ignore = "needs clang-22 and arm-none-eabi-gcc"]
+fn a_library_helper_in_an_image_is_no_export_and_the_last_pass_of_a_chain_is_blamed() {
+    let home = Home::new();
+    home.take_case("link_uldivmod.c");
+    let linker = home.shell("command -v arm-none-eabi-ld").out;
+    let libgcc = home.shell("arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -print-libgcc-file-name").out;
+    let build = |level: &str| {
+        let linking =
+            format!("-nostdlib -fuse-ld={} -Wl,-e,skip_records {{src}} {} -o {{obj}}", linker.trim(), libgcc.trim());
+        format!("'clang-22 --target=thumbv7m-none-eabi {level} {linking}'")
+    };
+
+    let row =
+        home.json(&format!("explain link_uldivmod.c --suspect {} --reference {}", build("-Os"), build("-O2"))).last();
+    assert_eq!(json!([row["culprit"]["name"], row["evidence"]["closers"][0]["size"]]), json!(["indvars", 52]));
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn a_dead_code_finding_is_triaged_after_a_restart() {
+    let home = Home::new();
+    // Its code grows with its source, dead or not.
+    home.script("padder", "[ -f f.c ] && echo \"char padding[$(wc -c <f.c)] = {1};\" >>f.c; exec gcc-12 \"$@\"");
+    let builds = "--suspect './padder -Os' --kind dead-code";
+    let dead = home.json("mutate --list").rows().into_iter().find(|row| row["dead"] == true).unwrap();
+    home.json(&format!(
+        "run --programs 4 --seed 1 --generator mutate --mutation {} --no-triage {builds}",
+        dead["name"]
+    ));
+    assert!(home.json("list --findings").rows().iter().all(|row| row["evidence"].is_null()));
+    let stored = home.json("list").last()["best"].clone();
+
+    let mut run = home
+        .command(&format!("run --generator mutate --no-steering {builds}"))
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    crate::support::home::eventually("it is explained", || {
+        !home.json(&format!("show {}", stored.as_str().unwrap())).last()["evidence"].is_null()
+    });
+    run.kill().unwrap();
+    run.wait().unwrap();
+}

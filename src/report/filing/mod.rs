@@ -15,6 +15,9 @@ use crate::domain::{Compiler, Family, File, Finding, Judgement, Program};
 const SOURCES: &str = "src";
 const PARENT: &str = "parent";
 pub const SCRIPT: &str = "repro.sh";
+/// Words that the script, and the index of reports, have had in every release.
+pub const SCRIPT_SIGN: &str = "REFERENCE names the other side's.";
+pub const INDEX_SIGN: &str = "# Open causes\n\n| cause | report | program |";
 
 #[derive(Debug, Clone)]
 pub struct Filing {

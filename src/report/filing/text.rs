@@ -61,8 +61,10 @@ fn cut(listing: &str) -> String {
 pub fn report(filing: &Filing, format: Format) -> String {
     let (finding, mut page) = (&filing.finding, Document::new(format, &title(&filing.finding)));
     let (program, judgement) = (&finding.program, &finding.judgement);
+    let is_long = program.text().lines().count() > LONGEST_LISTING;
+    let listing = if is_long { report::excerpt(finding) } else { program.text().into_owned() };
     page.paragraph(&[code(&program.main().name), text(":")]);
-    page.listing(program.language().suffix(), &cut(&program.text()));
+    page.listing(program.language().suffix(), &cut(&listing));
     if let Some(parent) = &filing.parent {
         page.paragraph(&[text("The reference is the same file without the code that never runs:")]);
         page.listing(program.language().suffix(), &cut(&parent.text()));

@@ -66,6 +66,8 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"machine-?licm", "machine-licm"),
         (r"licm", "licm"),
         (r"l(oop-)?idiom|^disable-lir", "loop-idiom"),
+        (r"gvn-hoist", "gvn-hoist"),
+        (r"gvn-sink", "gvn-sink"),
         (r"^(enable-)?gvn$|^gvn-|^enable-(load-)?pre$", "gvn"),
         (r"indvars|replexitval|lftr", "indvars"),
         (r"tail-?dup", "tail-duplicate"),
@@ -167,7 +169,8 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
     }
     if help.contains("--opt-disable=") {
         let ran = ask(&["-mllvm", "-opt-bisect-limit=-1"])?;
-        let passes: BTreeSet<&str> = pattern(r"running pass \(\d+\) (\S+) on")
+        // In the order in which they run.
+        let passes: Vec<&str> = pattern(r"running pass \(\d+\) (\S+) on")
             .captures_iter(&ran)
             .filter_map(|found| Some(found.get(1)?.as_str()))
             .collect();
@@ -200,11 +203,13 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs clang 14, 19 and 22"]
+    #[ignore = "needs clang 14, 19 and 22, and the path of clang 23 in TEST_CLANG_23"]
     fn every_listed_name_is_one_that_clang_prints() {
         let targets = ["clang-22", "clang-22 --target=thumbv7m-none-eabi", "clang-22 --target=aarch64"];
         let passes = printed_by(&targets, &["-O3 -mllvm -opt-bisect-limit=-1", "-Oz -mllvm -opt-bisect-limit=-1"]);
-        let help = printed_by(&["clang-14", "clang-19", "clang-22"], &["-mllvm --help-list-hidden", "--help-hidden"]);
+        let newest = std::env::var("TEST_CLANG_23").expect("the path of clang 23");
+        let help =
+            printed_by(&["clang-14", "clang-19", "clang-22", &newest], &["-mllvm --help-list-hidden", "--help-hidden"]);
         let printed = passes + &help;
         let names: Vec<&str> = pattern(r"(?m)^  --?([\w-]+)|running pass \(\d+\) (\S+) on")
             .captures_iter(&printed)
@@ -214,9 +219,12 @@ mod tests {
         for pass in PASSES.split_whitespace() {
             assert!(printed.contains(&format!(") {pass} on")), "{pass}");
         }
-        for flag in USUAL.iter().flat_map(|(_, flags, _)| flags.split(' ')) {
-            let name = flag[1..].split('=').next().unwrap();
-            assert!(names.contains(&name) || names.contains(&&*name.replace("fno-", "f")), "{flag}");
+        // LLVM takes some options that it does not list.
+        for (_, flags, _) in USUAL {
+            assert!(
+                ["clang-22", &newest].iter().any(|clang| printed_by(&[clang], &[&format!("-Os {flags}")]).is_empty()),
+                "{flags}"
+            );
         }
         for (options, _) in NAMES.iter() {
             assert!(names.iter().any(|name| options.is_match(name)), "{options}");

@@ -93,7 +93,6 @@ impl App {
             return self.refuse("that step has not been compiled alone yet");
         };
         view.scroll.cursor = at;
-        self.inbox.follows = false;
         self.show(finding);
     }
 
@@ -102,7 +101,6 @@ impl App {
         if finding.program.origin.parent.is_none() {
             return self.refuse("this is the start of its chain");
         }
-        self.inbox.follows = false;
         self.spawn(Slot::Act, "compiling", move |hound| hound.parent_step(&finding), Self::show);
     }
 
@@ -136,6 +134,7 @@ impl App {
     pub(super) fn ask_mutation(&mut self) {
         let Some(finding) = self.subject() else { return };
         let (language, catalogue) = (finding.program.language(), language::mutations(finding.program.language()));
+        let name = self.subjects_name();
         let read = move |hound: &Hound| {
             Ok(if hound.models()?.is_empty() { None } else { Some(hound.prompts().instructions(language)) })
         };
@@ -149,14 +148,16 @@ impl App {
                 return app.refuse(format!("there are no mutations of {language} without a model"));
             }
             let first_built_in = items.len() - catalogue.len();
-            app.pick("Mutation", items, 0, move |app, picked| match picked.checked_sub(first_built_in) {
-                Some(at) => app.mutate_from(finding, Some(catalogue[at].name)),
-                None => match picked.checked_sub(1).and_then(|at| instructions?.into_iter().nth(at)) {
-                    Some(instruction) => app.ask_model(finding, instruction),
-                    None => app.prompt("The change to ask for", String::new(), |app, text| {
-                        app.ask_model(finding, Instruction::own(&text))
-                    }),
-                },
+            app.pick(format!("Mutation of {name}"), items, 0, move |app, picked| {
+                match picked.checked_sub(first_built_in) {
+                    Some(at) => app.mutate_from(finding, Some(catalogue[at].name)),
+                    None => match picked.checked_sub(1).and_then(|at| instructions?.into_iter().nth(at)) {
+                        Some(instruction) => app.ask_model(finding, instruction),
+                        None => app.prompt("The change to ask for", String::new(), |app, text| {
+                            app.ask_model(finding, Instruction::own(&text))
+                        }),
+                    },
+                }
             });
         });
     }
@@ -177,7 +178,6 @@ impl App {
 
     /// Takes a step, and shows it.
     fn step(&mut self, from: Finding, take: impl FnOnce(&Hound) -> Result<Vec<Finding>> + Send + 'static) {
-        self.inbox.follows = false;
         self.spawn(Slot::Act, "compiling", take, |app, judged| app.stepped(from, judged));
     }
 

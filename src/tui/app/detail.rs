@@ -7,7 +7,7 @@ use similar::ChangeTag;
 
 use super::{App, Scroll, Slot};
 use crate::commands::{Hound, Matrix};
-use crate::domain::{Finding, FindingId, Program, printable};
+use crate::domain::{CauseId, Finding, FindingId, Program, printable};
 use crate::report::{self, AssemblyRow, SizeRow};
 use crate::tui::highlight::{self, SourceLine};
 use crate::tui::theme::Theme;
@@ -28,6 +28,8 @@ pub struct Detail {
     pub finding: Finding,
     /// Its id, or its program's if it is only a step.
     pub name: String,
+    /// The cause that the workspace has it in.
+    pub cause: Option<CauseId>,
     pub source: Vec<SourceLine>,
     /// What the diff is against, and the diff.
     pub diff: Option<(Arc<Program>, Vec<SourceLine>)>,
@@ -58,6 +60,8 @@ impl Detail {
             .as_ref()
             .filter(|_| shows_diff)
             .and_then(|(_, lines)| lines.iter().position(|line| line.change != ChangeTag::Equal));
+        let function = || report::lines_of_interest(&finding).map(|lines| lines.start);
+        let first_line = first_change.map(|line| line.saturating_sub(3)).or_else(function);
         let log = hound.history(&store, &finding)?;
         Ok(Self {
             name: if finding.is_found() {
@@ -65,13 +69,14 @@ impl Detail {
             } else {
                 finding.program.id().short().to_owned()
             },
+            cause: finding.is_found().then(|| store.cause(&finding.cause()).ok()).flatten().map(|cause| cause.id),
             shows_diff,
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
             remarks: report::remarks(&finding),
             log: log.iter().map(|line| printable(line)).collect(),
             matrix: None,
-            source_scroll: Scroll::starting_at(first_change.unwrap_or(0).saturating_sub(3)),
+            source_scroll: Scroll::starting_at(first_line.unwrap_or(0)),
             tab_scroll: Scroll::default(),
             finding,
             source,
@@ -85,15 +90,23 @@ impl Detail {
 }
 
 impl App {
+    /// Shows the finding of a row that was selected.
     pub(super) fn load(&mut self, id: FindingId) {
-        if self.detail.as_ref().is_some_and(|detail| detail.finding.id() == id) {
+        self.inbox.follows = true;
+        if let Some(detail) = self.detail.as_mut().filter(|detail| detail.finding.id() == id) {
+            // Triage may have moved it to this row's cause since it was laid out.
+            if let Some(cause) = self.inbox.selected().filter(|cause| cause.best == id) {
+                detail.cause = Some(cause.id.clone());
+            }
             self.jobs.cancel(Slot::Detail);
         } else {
             self.lay_out(move |hound| hound.store()?.finding(&id), None);
         }
     }
 
+    /// Shows a finding that came from elsewhere. The selection then goes to its cause.
     pub(super) fn show(&mut self, finding: Finding) {
+        self.inbox.follows = false;
         let base = self.chain.as_ref().and_then(|view| view.base_for(&finding));
         self.lay_out(|_| Ok(finding), base);
     }
@@ -131,6 +144,7 @@ impl App {
                 app.detail = Some(detail);
                 app.colour_the_rest();
                 app.fill_tab();
+                app.select_what_is_shown();
             },
         );
     }

@@ -24,10 +24,10 @@ pub struct Inbox {
     pub order: Order,
     pub ticked: HashSet<CauseId>,
     pub opened: Option<Opened>,
-    /// Whether the detail shows the selected row, and not a step or a file.
+    /// Whether the detail was last asked for by selecting a row, and not by a step, a reduction or a file.
     pub follows: bool,
     /// A cause to select once it is in the list.
-    pub wanted: Option<CauseId>,
+    pub(super) wanted: Option<CauseId>,
     scores: HashMap<CauseId, f64>,
 }
 
@@ -80,28 +80,53 @@ impl Inbox {
 }
 
 impl App {
+    /// Whether the panes show the selected row, or are about to. Only then is it marked as selected, so the two never disagree.
+    /// They do not while they show a step that is no finding, or one whose cause the filter hides.
+    pub fn shows_selection(&self) -> bool {
+        if self.inbox.follows && self.jobs.is_busy(Slot::Detail) {
+            return true;
+        }
+        let Some(detail) = &self.detail else { return false };
+        match &self.inbox.opened {
+            Some(opened) => opened.findings.get(opened.scroll.cursor).is_some_and(|row| row.id == detail.finding.id()),
+            None => self.inbox.selected().is_some_and(|cause| Some(&cause.id) == detail.cause.as_ref()),
+        }
+    }
+
     pub fn receive_causes(&mut self, causes: Vec<Cause>) {
-        let before = self.inbox.selected().cloned();
+        let before = self.inbox.selected().cloned().filter(|_| self.shows_selection());
         if self.idle_for(SETTLES_AFTER) {
             self.inbox.scores.clear();
         }
+        let keep = self.inbox.selected().map(|cause| cause.id.clone());
+        let wanted = self.inbox.wanted.clone();
         self.inbox.causes = causes;
-        self.inbox.arrange(before.as_ref().map(|cause| cause.id.clone()));
-        let Some(before) = before else { return self.follow_selection() };
+        self.inbox.arrange(keep);
+
+        if wanted.is_some() && self.inbox.wanted.is_none() {
+            self.inbox.opened = None;
+            return self.follow_selection();
+        }
+        let Some(before) = before else { return self.select_what_is_shown() };
         match self.inbox.selected() {
             // Triage has sorted its findings into other causes. The selection goes with the one on the screen.
-            _ if self.inbox.causes.iter().all(|cause| cause.id != before.id) => self.follow_finding(),
+            _ if self.inbox.causes.iter().all(|cause| cause.id != before.id) => self.refresh_detail(),
+            // It has been marked, and has left the list.
             Some(now) if now.id != before.id => self.follow_selection(),
-            // Once the user is reading, a better finding doesn't replace the one on the screen.
-            Some(now) if now.best != before.best && self.last_input.is_none() => self.follow_selection(),
-            Some(now) if (now.validity, now.merit) != (before.validity, before.merit) => self.refresh_detail(),
-            Some(_) => {}
             None => self.follow_selection(),
+            // Once the user is reading, a better finding doesn't replace the one on the screen.
+            Some(now) if now.best != before.best && self.last_input.is_none() && self.inbox.follows => {
+                self.follow_selection()
+            }
+            Some(now) if (&now.best, now.validity, now.merit) != (&before.best, before.validity, before.merit) => {
+                self.refresh_detail()
+            }
+            Some(_) => {}
         }
     }
 
     fn follow_selection(&mut self) {
-        if self.inbox.follows && self.inbox.opened.is_none() {
+        if self.inbox.opened.is_none() {
             match self.inbox.selected().map(|cause| cause.best.clone()) {
                 Some(best) => self.load(best),
                 None => self.clear_detail(),
@@ -109,41 +134,50 @@ impl App {
         }
     }
 
-    /// Selects the cause that the finding on the screen is in now.
-    pub(super) fn follow_finding(&mut self) {
-        let Some(id) = self.detail.as_ref().map(|detail| detail.finding.id()) else { return self.follow_selection() };
-        self.spawn(
-            Slot::Follow,
-            "",
-            move |hound| hound.store()?.finding(&id),
-            |app, finding| {
-                app.inbox.wanted = finding.is_found().then(|| finding.cause());
-                app.inbox.arrange(app.inbox.selected().map(|cause| cause.id.clone()));
-                app.refresh_detail();
-            },
-        );
+    /// Moves the selection to the row of the finding on the screen. If that has none, and the user has not asked for it, the
+    /// screen goes to the selection.
+    pub(super) fn select_what_is_shown(&mut self) {
+        if self.jobs.is_busy(Slot::Detail) {
+            return;
+        }
+        let inbox = &mut self.inbox;
+        let finding = self.detail.as_ref().map(|detail| detail.finding.id());
+        let cause = self.detail.as_ref().and_then(|detail| detail.cause.as_ref());
+
+        if let Some(opened) = &mut inbox.opened
+            && let Some(row) = opened.findings.iter().position(|row| Some(&row.id) == finding.as_ref())
+        {
+            opened.scroll.cursor = row;
+        }
+        match inbox.shown.iter().position(|&at| Some(&inbox.causes[at].id) == cause) {
+            Some(row) => inbox.scroll.cursor = row,
+            // A cause that is too new to be in the list will come with its next reading.
+            None if cause.is_some_and(|id| inbox.causes.iter().all(|cause| cause.id != *id)) => {}
+            None if inbox.follows => self.follow_selection(),
+            None => {}
+        }
     }
 
     pub(super) fn select_row(&mut self, row: usize) {
-        let was_following = std::mem::replace(&mut self.inbox.follows, true);
         self.inbox.wanted = None;
-        self.jobs.cancel(Slot::Follow);
         if let Some(opened) = &mut self.inbox.opened {
             let Some(id) = opened.findings.get(row).map(|finding| finding.id.clone()) else { return };
             opened.scroll.cursor = row;
             return self.load(id);
         }
         if row >= self.inbox.shown.len() {
-            self.inbox.follows = was_following;
             return;
         }
         self.mark_seen();
         self.inbox.scroll.cursor = row;
-        self.mark_seen();
         self.follow_selection();
+        self.mark_seen();
     }
 
     pub(super) fn mark_seen(&mut self) {
+        if !self.shows_selection() {
+            return;
+        }
         let selected = self.inbox.shown.get(self.inbox.scroll.cursor).map(|&at| &mut self.inbox.causes[at]);
         if let Some(cause) = selected.filter(|cause| cause.is_new) {
             cause.is_new = false;
@@ -159,7 +193,7 @@ impl App {
         }
         let Some(cause) = self.inbox.selected().cloned() else { return self.refuse("there is no cause to open yet") };
         self.mark_seen();
-        let title = cause.title();
+        let title = cause.label();
         self.spawn(
             Slot::Findings,
             "reading",
@@ -198,7 +232,6 @@ impl App {
         self.inbox.scores.clear();
         self.inbox.scroll = Scroll::default();
         self.inbox.arrange(keep);
-        self.inbox.follows = true;
         self.follow_selection();
     }
 

@@ -65,7 +65,9 @@ impl App {
             )
         );
         let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
-        !self.typed_ahead.is_empty() || self.jobs.is_busy(Slot::Menu) || (is_on_finding && is_loading)
+        // A status is set while other work goes on, but only for a cause that the screen shows.
+        let is_on_cause = action == Some(Status) && self.jobs.is_busy(Slot::Detail);
+        !self.typed_ahead.is_empty() || self.jobs.is_busy(Slot::Menu) || (is_on_finding && is_loading) || is_on_cause
     }
 
     pub(super) fn catch_up(&mut self) {
@@ -121,7 +123,7 @@ impl App {
             Action::Undo => self.undo(),
             Action::Rerun => self.rerun(),
             Action::Explain => self.explain(),
-            Action::Reduce => self.reduce(None),
+            Action::Reduce => self.reduce(),
             Action::ReduceWith => self.ask_reducer(),
             Action::Report => self.report(),
             Action::ReportAll => self.report_all(),

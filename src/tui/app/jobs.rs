@@ -25,7 +25,6 @@ pub enum Slot {
     Detail,
     Colour,
     Findings,
-    Follow,
     Stats,
     /// It asks after the tasks on Slurm, and merges their snapshots.
     Gather,

@@ -68,6 +68,8 @@ pub struct App {
     last_input: Option<Instant>,
     /// Whether a late answer from the terminal is passing through as keys.
     in_reply: bool,
+    /// Whether the workspace can be looked at, though no campaign can start in it.
+    is_read_only: bool,
 }
 
 pub enum Effect {
@@ -110,6 +112,7 @@ enum Undo {
 impl App {
     pub fn new(hound: Hound, theme: Theme, keymap: Keymap) -> Self {
         Self {
+            is_read_only: hound.is_read_only(),
             hound,
             theme: Arc::new(theme),
             keymap,
@@ -156,7 +159,6 @@ impl App {
             move |hound| hound.open(target),
             move |app, opened| match opened {
                 Ok(finding) => {
-                    app.inbox.wanted = finding.is_found().then(|| finding.cause());
                     app.show(finding);
                     app.launch(true);
                 }
@@ -169,7 +171,7 @@ impl App {
     fn fail_to_start(&mut self, error: &anyhow::Error, retry: impl FnOnce(&mut Self) + Send + 'static) {
         match error.downcast_ref::<Untrusted>() {
             Some(Untrusted(commands)) => self.ask_trust(commands.clone(), retry),
-            None if self.detail.is_none() && self.inbox.causes.is_empty() => {
+            None if self.detail.is_none() && self.inbox.causes.is_empty() && !self.is_read_only => {
                 self.fatal = Some(Problem::of(error));
                 self.effects.push_back(Effect::Leave(Left::Quit));
             }

@@ -16,7 +16,6 @@ impl App {
             let on_text = |text: &str| text.clone_into(&mut locked(&reply));
             hound.mutate(&target, How::Model(instruction, &on_text), None)
         };
-        self.inbox.follows = false;
         self.attempt(Slot::Act, "mutating:", work, |app, judged| {
             let reply = std::mem::take(&mut app.reply).lock().map(|reply| reply.clone()).unwrap_or_default();
             match judged {

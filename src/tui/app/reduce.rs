@@ -17,16 +17,16 @@ pub struct Reducing {
 }
 
 impl App {
-    /// Readies the screen to follow a reduction of the finding on it. Gives that, and what is to hear of each step.
-    fn begin(&mut self) -> Option<(Finding, impl Fn(&Finding) + Send + Sync + use<>)> {
+    /// Readies the screen to follow a reduction of `finding`. Gives what is to hear of each step.
+    fn begin(&mut self, finding: &Finding) -> Option<impl Fn(&Finding) + Send + Sync + use<>> {
         if self.jobs.is_busy(Slot::Reduce) {
             self.refuse(format!("a reduction is under way; {} stops it", self.keymap.label(Action::Back)));
             return None;
         }
-        let finding = self.subject()?;
+        self.inbox.follows = false;
         self.reducing = Reducing { shown: Some(finding.program.id().clone()), ..Reducing::default() };
         let latest = Arc::clone(&self.reducing.latest);
-        Some((finding, move |step: &Finding| *locked(&latest) = Some(step.clone())))
+        Some(move |step: &Finding| *locked(&latest) = Some(step.clone()))
     }
 
     pub(super) fn follow_reduction(&mut self) {
@@ -38,9 +38,11 @@ impl App {
 
     fn show_step(&mut self, step: Finding) {
         let here = self.detail.as_ref().map(|detail| detail.finding.program.id());
-        if here == self.reducing.shown.as_ref() || (!self.inbox.follows && self.jobs.is_busy(Slot::Detail)) {
+        // What is being laid out is either an earlier step, or a row that the user has moved on to.
+        let is_watching =
+            if self.jobs.is_busy(Slot::Detail) { !self.inbox.follows } else { here == self.reducing.shown.as_ref() };
+        if is_watching {
             self.reducing.shown = Some(step.program.id().clone());
-            (self.inbox.follows, self.inbox.wanted) = (false, Some(step.cause()));
             self.show(step);
         }
     }
@@ -55,8 +57,12 @@ impl App {
         self.jobs.stop(Slot::Reduce)
     }
 
-    pub(super) fn reduce(&mut self, command: Option<String>) {
-        let Some((finding, on_step)) = self.begin() else { return };
+    pub(super) fn reduce(&mut self) {
+        self.subject().into_iter().for_each(|finding| self.reduce_with(finding, None));
+    }
+
+    fn reduce_with(&mut self, finding: Finding, command: Option<String>) {
+        let Some(on_step) = self.begin(&finding) else { return };
         self.open_tab(Tab::Chain);
         let work = move |hound: &Hound| {
             let tool = command.map(|command| hound.reducer(&command)).transpose()?.flatten();
@@ -79,18 +85,22 @@ impl App {
     }
 
     pub(super) fn ask_reducer(&mut self) {
+        let Some(finding) = self.subject() else { return };
         let own = ("another".to_owned(), "a command of your own".to_owned());
         let items = Tool::KNOWN.into_iter().map(|name| (name.to_owned(), String::new())).chain([own]).collect();
-        self.pick("Reduce with", items, 0, |app, picked| match Tool::KNOWN.get(picked) {
-            Some(&name) => app.reduce(Some(name.to_owned())),
-            None => app.prompt("A command that takes {test} and {file}", String::new(), |app, command| {
-                app.reduce(Some(command))
-            }),
+        self.pick(format!("Reduce with what: {}", self.subjects_name()), items, 0, |app, picked| {
+            match Tool::KNOWN.get(picked) {
+                Some(&name) => app.reduce_with(finding, Some(name.to_owned())),
+                None => app.prompt("A command that takes {test} and {file}", String::new(), |app, command| {
+                    app.reduce_with(finding, Some(command))
+                }),
+            }
         });
     }
 
     pub(super) fn report(&mut self) {
-        let Some((finding, on_step)) = self.begin() else { return };
+        let Some(finding) = self.subject() else { return };
+        let Some(on_step) = self.begin(&finding) else { return };
         let label = if finding.is_reduced { "writing the report" } else { "reducing for the report" };
         self.spawn(
             Slot::Reduce,

@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::{App, Pane, Slot, Tab, Undo};
-use crate::domain::{CauseId, Finding, Problem, Recheck, Status, counted};
+use crate::domain::{Cause, CauseId, Finding, Problem, Recheck, Status, counted};
 use crate::report;
 
 impl App {
@@ -16,26 +16,34 @@ impl App {
         finding
     }
 
+    /// What a dialog calls the finding on the screen.
+    pub(super) fn subjects_name(&self) -> String {
+        self.detail.as_ref().map(|detail| detail.name.clone()).unwrap_or_default()
+    }
+
+    /// Of the ticked causes or, with none, of the cause of the finding on the screen.
     pub(super) fn ask_status(&mut self) {
-        let own = match &self.detail {
-            Some(detail) if !self.inbox.follows => detail.finding.is_found().then(|| detail.finding.cause()),
-            _ => self.inbox.selected().map(|cause| cause.id.clone()),
+        let own = self.detail.as_ref().and_then(|detail| detail.cause.as_ref());
+        let ticked = &self.inbox.ticked;
+        let is_meant =
+            |cause: &&Cause| if ticked.is_empty() { Some(&cause.id) == own } else { ticked.contains(&cause.id) };
+        let meant: Vec<&Cause> = self.inbox.causes.iter().filter(is_meant).collect();
+
+        let (names, current, note) = match meant[..] {
+            [] => return self.refuse("only a cause has a status, and what is on the screen is in none"),
+            [cause] => (format!("{} {}", cause.id.short(), cause.label()), cause.status, cause.note.clone()),
+            _ => {
+                (meant.iter().map(|cause| cause.id.short()).collect::<Vec<_>>().join(" "), Status::Open, String::new())
+            }
         };
-        let causes: Vec<CauseId> = if self.inbox.ticked.is_empty() {
-            own.into_iter().collect()
-        } else {
-            self.inbox.ticked.iter().cloned().collect()
-        };
-        if causes.is_empty() {
-            return self.refuse("only a cause has a status, and none is selected");
-        }
-        let single = self.inbox.causes.iter().find(|cause| causes == [cause.id.clone()]);
-        let (current, note) = single.map(|cause| (cause.status, cause.note.clone())).unwrap_or_default();
-        let (is_single, count) = (single.is_some(), counted(causes.len() as u64, "cause"));
+        let causes: Vec<CauseId> = meant.iter().map(|cause| cause.id.clone()).collect();
+        let is_single = causes.len() == 1;
+        let count = counted(causes.len() as u64, "cause");
+
         let items = Status::VARIANTS.iter().map(|status| (status.to_string(), String::new())).collect();
-        self.pick(format!("Status of {count}"), items, current as usize, move |app, picked| {
+        self.pick(format!("Status of {count}: {names}"), items, current as usize, move |app, picked| {
             let status = Status::VARIANTS[picked];
-            app.prompt(format!("A note to go with {status}, or none"), note, move |app, note| {
+            app.prompt(format!("A note to go with {status}, or none: {names}"), note, move |app, note| {
                 // An empty note for many rows leaves each its own.
                 let note = Some(note).filter(|note| is_single || !note.is_empty());
                 app.inbox.ticked.clear();
@@ -58,7 +66,6 @@ impl App {
         match self.undo.pop() {
             None => self.refuse("there is nothing to undo"),
             Some(Undo::Step(from)) => {
-                self.inbox.follows = false;
                 self.show(*from);
                 self.say("back before that step; it stays in the chain");
             }
@@ -96,7 +103,6 @@ impl App {
             |app, explained| {
                 for finding in explained {
                     app.say(report::remarks(&finding).first().cloned().unwrap_or_default());
-                    app.inbox.wanted = Some(finding.cause());
                     app.show(finding);
                 }
             },

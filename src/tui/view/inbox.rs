@@ -48,8 +48,17 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             Some(opened) => finding_row(&opened.findings[at], &ui),
             None => cause_row(&inbox.causes[inbox.shown[at]], inbox, builds, inner.width.into(), &ui),
         };
-        line.spans.insert(0, plain(if at == cursor { "▶" } else { " " }));
-        if at == cursor && inbox.follows { text::selected(line, ui.selection) } else { line }
+        let is_selected = at == cursor && app.shows_selection();
+        // The hollow mark only says where the next move starts from.
+        let mark = if is_selected {
+            "▶"
+        } else if at == cursor {
+            "▷"
+        } else {
+            " "
+        };
+        line.spans.insert(0, plain(mark));
+        if is_selected { text::selected(line, ui.selection) } else { line }
     };
     text::put(frame, inner, window.map(row));
     app.areas.rows.push((Pane::Inbox, inner));
@@ -106,7 +115,7 @@ fn cause_row(cause: &Cause, inbox: &Inbox, builds: usize, width: usize, ui: &Ui)
     let tags: String = tags.into_iter().flatten().map(|tag| format!(" [{tag}]")).collect();
     let count = format!(" ×{}", brief(cause.findings));
     let room = width.saturating_sub(2 + spans.iter().map(Span::width).sum::<usize>() + count.width());
-    let reason = cause.key.reason.to_string();
+    let reason = cause.key.label();
     let reason = fit(&reason, reason.width().min(room.saturating_sub(tags.width()).max(room / 3)));
     let rest = fit(&format!("{tags}  {}", cause.note), room.saturating_sub(reason.width()));
     let ink = if cause.key.reason.culprit().is_some() { ui.accent } else { Ink::default() };

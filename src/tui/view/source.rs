@@ -44,6 +44,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             .map(|(old, _)| format!("against {}", old.id().short())),
     );
     let superseded = app.inbox.follows
+        && app.shows_selection()
         && app.inbox.opened.is_none()
         && app.inbox.selected().is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.cause());
     let corner = format!(

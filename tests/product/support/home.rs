@@ -43,6 +43,18 @@ impl Home {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// Copies a file of `tests/cases` here.
+    pub fn take_case(&self, name: &str) {
+        self.write(name, crate::triage::case(name));
+    }
+
+    /// Runs a shell command here, which must succeed.
+    pub fn shell(&self, line: &str) -> Ran {
+        let done = ran(Command::new("sh").args(["-c", line]).current_dir(self.path("")).envs(self.env()));
+        assert_eq!(done.code, 0, "{line}\n{}{}", done.out, done.err);
+        done
+    }
+
     /// Another process writes it, since a file that this one had open while it forked could not be run.
     pub fn script(&self, name: &str, body: &str) {
         self.write("draft", format!("#!/bin/sh\n{body}\n"));
