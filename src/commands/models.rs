@@ -49,7 +49,7 @@ fn ollama(name: &str) -> ModelEntry {
 fn as_error(fault: Fault) -> anyhow::Error {
     match fault {
         Fault::Cancelled => Cancelled.into(),
-        Fault::Lasting(problem) | Fault::NoEndpoint(problem) | Fault::NoAnswer(problem, _) => problem.into(),
+        Fault::Lasting(problem) | Fault::NoCompletions(problem) | Fault::NoAnswer(problem, _) => problem.into(),
         fault => Problem::new(fault.to_string(), "check that the server is up, and try again").into(),
     }
 }

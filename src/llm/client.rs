@@ -32,9 +32,9 @@ pub enum Fault {
     /// This request can't be answered, and another may be.
     #[error("{0}")]
     Refused(String),
-    /// No request of this sort will be answered. A server may chat, and not continue a text.
+    /// The server does not continue a text, though it may chat.
     #[error(transparent)]
-    NoEndpoint(Problem),
+    NoCompletions(Problem),
     /// No request will be answered.
     #[error(transparent)]
     Lasting(Problem),
@@ -279,10 +279,10 @@ impl Model {
             }
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED if continues_text => {
                 let hint = "llm-complete needs a server with /v1/completions; if it has that, check the model's name";
-                Fault::NoEndpoint(Problem::new(message, hint))
+                Fault::NoCompletions(Problem::new(message, hint))
             }
             _ if status == StatusCode::NOT_FOUND || status.is_redirection() => {
-                Fault::NoEndpoint(Problem::new(message, "check the model's name, and that the address ends in /v1"))
+                Fault::Lasting(Problem::new(message, "check the model's name, and that the address ends in /v1"))
             }
             StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Fault::Passing(message, wait),
             _ if status.is_server_error() => Fault::Passing(message, wait),

@@ -118,7 +118,7 @@ impl Ticket {
                     endpoint.lasting = Some(problem.clone());
                 }
             }
-            Err(Fault::NoEndpoint(problem)) => state.endpoint(question.is_start).lasting = Some(problem.clone()),
+            Err(Fault::NoCompletions(problem)) => state.completions.lasting = Some(problem.clone()),
             Err(Fault::Lasting(problem)) => {
                 state.chat.lasting = Some(problem.clone());
                 state.completions.lasting = Some(problem.clone());

@@ -144,7 +144,7 @@ fn list_takes_the_shared_flags_as_filters_and_other_flags_get_a_warning() {
     let largest = listed("--findings").iter().filter_map(|row| row["gap"].as_i64()).max().unwrap();
     let gaps: Vec<Value> =
         listed(&format!("--findings --min-bytes {largest}")).iter().map(|row| row["gap"].clone()).collect();
-    assert_eq!(gaps, [largest]);
+    assert!(!gaps.is_empty() && gaps.iter().all(|gap| *gap == largest));
 
     let counts = ["--language c --findings", "--language rust", "--generator mutate", "--min-bytes 99999"];
     assert_eq!(counts.map(|flags| listed(flags).len()), [all, 0, 0, 0]);

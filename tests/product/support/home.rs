@@ -45,7 +45,7 @@ impl Home {
 
     /// Copies a file of `tests/cases` here.
     pub fn take_case(&self, name: &str) {
-        self.write(name, crate::triage::case(name));
+        self.write(name, std::fs::read(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap());
     }
 
     /// Runs a shell command here, which must succeed.
