@@ -347,22 +347,15 @@ fn a_library_helper_in_an_image_is_no_export_and_the_last_pass_of_a_chain_is_bla
 }
 
 #[test]
-#[ignore = "needs gcc-12"]
 fn a_dead_code_finding_is_triaged_after_a_restart() {
     let home = Home::new();
-    // Its code grows with its source, dead or not.
-    home.script("padder", "[ -f f.c ] && echo \"char padding[$(wc -c <f.c)] = {1};\" >>f.c; exec gcc-12 \"$@\"");
-    let builds = "--suspect './padder -Os' --kind dead-code";
-    let dead = home.json("mutate --list").rows().into_iter().find(|row| row["dead"] == true).unwrap();
-    home.json(&format!(
-        "run --programs 4 --seed 1 --generator mutate --mutation {} --no-triage {builds}",
-        dead["name"]
-    ));
+    let builds = "--kind dead-code --suspect 'cc -O0'";
+    home.json(&format!("run --programs 24 --seed 1 --no-triage --mutation dead-flag {builds}"));
     assert!(home.json("list --findings").rows().iter().all(|row| row["evidence"].is_null()));
     let stored = home.json("list").last()["best"].clone();
 
     let mut run = home
-        .command(&format!("run --generator mutate --no-steering {builds}"))
+        .command(&format!("run --mutation add-const --generator mutate {builds}"))
         .stdout(std::process::Stdio::null())
         .spawn()
         .unwrap();

@@ -254,7 +254,8 @@ impl Out<'_> {
                     _ => "0".to_owned(),
                 }
             });
-        format!("{caller}({}); ", blanks.collect::<Vec<_>>().join(", "))
+        // Each function's inputs start afresh, so that they stay the same when a reduction removes another function.
+        format!("bh_state = bh_input + 1; {caller}({}); ", blanks.collect::<Vec<_>>().join(", "))
     }
 
     /// A loop over elements, unless there is nothing to do with them. C89 has no declaration in a `for`.

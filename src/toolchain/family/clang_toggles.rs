@@ -39,7 +39,7 @@ static TARGET: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Most passes only lower, analyse or tidy, and disabling one bloats any code. These optimise.
+/// Most passes only lower or analyse. These optimise.
 const PASSES: &str = "globalopt ipsccp sccp deadargelim argpromotion function-attrs inline gvn licm indvars loop-rotate \
     loop-idiom loop-deletion loop-unroll loop-unroll-full loop-vectorize loop-sink loop-load-elim loop-instsimplify \
     loop-simplifycfg simple-loop-unswitch slp-vectorizer vector-combine memcpyopt dse jump-threading \
@@ -49,6 +49,10 @@ const PASSES: &str = "globalopt ipsccp sccp deadargelim argpromotion function-at
     hardware-loops tailduplication early-tailduplication branch-folder block-placement machine-cse machine-sink \
     postra-machine-sink machine-scheduler machine-latecleanup machinelicm early-machinelicm shrink-wrap early-ifcvt \
     if-converter machine-outliner";
+
+/// These tidy up after the others, so disabling one bloats any code.
+const ESSENTIAL: &str = "instcombine instsimplify simplifycfg sroa globaldce codegenprepare interleaved-access opt-phis \
+    dead-mi-elimination peephole-opt machine-cp lrshrink stack-coloring stack-slot-coloring break-false-deps postmisched";
 
 /// Each pass of a back end that can be skipped at all optimises, but for its instruction selector.
 fn is_optimising(pass: &str) -> bool {
@@ -174,7 +178,7 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
             .captures_iter(&ran)
             .filter_map(|found| Some(found.get(1)?.as_str()))
             .collect();
-        for pass in passes.into_iter().filter(|pass| !pass.contains('<') && !pass.ends_with("isel")) {
+        for pass in passes.into_iter().filter(|pass| is_optimising(pass) || lists(ESSENTIAL, pass)) {
             let sort = if is_optimising(pass) { Sort::Pass } else { Sort::Essential };
             toggles.push(Toggle::new(&name(pass), &format!("-mllvm -opt-disable={pass}"), true, sort));
         }
@@ -216,7 +220,7 @@ mod tests {
             .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
             .collect();
 
-        for pass in PASSES.split_whitespace() {
+        for pass in PASSES.split_whitespace().chain(ESSENTIAL.split_whitespace()) {
             assert!(printed.contains(&format!(") {pass} on")), "{pass}");
         }
         // LLVM takes some options that it does not list.
