@@ -2,6 +2,7 @@
 
 mod leads;
 mod pool;
+mod progress;
 mod search;
 mod trial;
 
@@ -10,6 +11,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 pub use pool::closes;
+pub use progress::Progress;
 pub use trial::{Trial, adds_half, wins_back};
 
 use crate::domain::{Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};

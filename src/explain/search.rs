@@ -109,11 +109,15 @@ impl<'a, 'p> Search<'a, 'p> {
         let Some(&first) = numbers.first() else { return Ok(()) };
         let build = &pool.trial(first).finding.judgement.side(side).build;
         let spoilers = pool.lab().spoilers(build)?;
-        toggles.retain(|(_, toggle)| !spoilers.contains(&toggle.flags));
         toggles.sort_by_key(|(_, toggle)| toggle.sort);
-        let alike = toggles.chunk_by(|a, b| a.1.sort == b.1.sort);
+
+        // Spoilers are taken out only after grouping, so that the other groups are those of an earlier search.
+        let is_harmless = |(_, toggle): &Sided| !spoilers.contains(&toggle.flags);
+        let alike = toggles.chunk_by(|a, b| a.1.sort == b.1.sort).flat_map(|same| same.chunks(GROUP));
+        let first_groups: Vec<Vec<Sided>> =
+            alike.map(|group| group.iter().copied().filter(is_harmless).collect()).collect();
         let mut groups: Vec<(&[Sided], Vec<usize>)> =
-            alike.flat_map(|same| same.chunks(GROUP)).map(|group| (group, numbers.to_vec())).collect();
+            first_groups.iter().map(|group| (&group[..], numbers.to_vec())).collect();
         while !groups.is_empty() {
             for (group, numbers) in groups.extract_if(.., |(group, _)| group.len() <= 2) {
                 singles.extend(group.iter().map(|&toggle| (toggle, numbers.clone())));

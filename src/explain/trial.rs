@@ -5,8 +5,9 @@ use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
+use super::Progress;
 use crate::domain::{
-    Alternative, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength, counted, locked,
+    Alternative, Build, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength, counted, locked,
 };
 use crate::process::End;
 use crate::size;
@@ -38,6 +39,8 @@ pub struct Trial<'a> {
     /// What the reference compiles.
     other: &'a Program,
     compiled: Mutex<HashMap<(Side, Vec<String>), Measurement>>,
+    /// What an earlier search of this finding has seen.
+    progress: Option<&'a Progress>,
     baseline: OnceLock<Option<Baseline<'a>>>,
 }
 
@@ -57,12 +60,17 @@ impl<'a> Trial<'a> {
             hidden: None,
             other: parent.filter(|_| finding.judgement.comparison.kind == Kind::DeadCode).unwrap_or(&finding.program),
             compiled: Mutex::default(),
+            progress: None,
             baseline: OnceLock::new(),
         }
     }
 
     pub fn looking_past(self, hidden: Option<&'a str>) -> Self {
         Self { hidden, ..self }
+    }
+
+    pub fn resuming(self, progress: &'a Progress) -> Self {
+        Self { progress: Some(progress), ..self }
     }
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
@@ -115,17 +123,34 @@ impl<'a> Trial<'a> {
         if let Some(known) = compiled().get(&key) {
             return Ok(known.clone());
         }
-        let program = if side == Side::Suspect { &self.finding.program } else { self.other };
-        let measurement =
-            self.impatient([program]).compile(&self.finding.judgement.side(side).build.with(flags), program)?;
+
+        let (program, build) = self.toggled(side, flags);
+        let measurement = self.impatient([program]).compile(&build, program)?;
+        if let Some(progress) = self.progress {
+            progress.note(program, &build, measurement.size(&self.lab.measure));
+        }
         compiled().insert(key, measurement.clone());
         self.lab.control.report(format!("{} tried", counted(self.compiles() as u64, "build")));
         Ok(measurement)
     }
 
+    fn toggled(&self, side: Side, flags: &[String]) -> (&Program, Build) {
+        let program = if side == Side::Suspect { &self.finding.program } else { self.other };
+        (program, self.finding.judgement.side(side).build.with(flags))
+    }
+
+    fn known_size(&self, side: Side, flags: &[String]) -> Option<Option<u64>> {
+        let progress = self.progress?;
+        let (program, build) = self.toggled(side, flags);
+        progress.size(program, &build)
+    }
+
     /// `None` if the compiler fails.
     pub(super) fn size(&self, side: Side, flags: &[String]) -> Result<Option<u64>> {
-        Ok(self.compile(side, flags)?.size(&self.lab.measure))
+        match self.known_size(side, flags) {
+            Some(size) => Ok(size),
+            None => Ok(self.compile(side, flags)?.size(&self.lab.measure)),
+        }
     }
 
     pub(super) fn is_refused(&self, side: Side, flags: &[String]) -> Result<bool> {
@@ -134,6 +159,7 @@ impl<'a> Trial<'a> {
 
     pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {
         locked(&self.compiled).get(&(side, flags.to_vec())).is_some_and(|tried| tried.sizes.is_none())
+            || self.known_size(side, flags) == Some(None)
     }
 
     /// Whether these flags leave a side's code and size as they are.
@@ -148,7 +174,13 @@ impl<'a> Trial<'a> {
 
     /// The evidence for a toggle on one side, by size and code alone.
     pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Alternative>> {
-        let (judgement, toggled) = (&self.finding.judgement, self.compile(side, &toggle.flags)?);
+        let judgement = &self.finding.judgement;
+        let could_close = |size: u64| super::closes(side, judgement.sizes().unwrap_or_default(), size);
+        if self.known_size(side, &toggle.flags).is_some_and(|size| !size.is_some_and(could_close)) {
+            return Ok(None);
+        }
+
+        let toggled = self.compile(side, &toggle.flags)?;
         let (Some((suspect, reference)), Some(size)) = (judgement.sizes(), toggled.size(&self.lab.measure)) else {
             return Ok(None);
         };

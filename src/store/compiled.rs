@@ -1,10 +1,12 @@
-//! What `scan` has compiled.
+//! What `scan` has compiled, and what its unfinished searches have tried.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use rusqlite::params;
 
 use super::{Json, Store, Writer, first, json, now};
-use crate::domain::Measurement;
+use crate::domain::{FindingId, Measurement};
 
 const KEPT_FOR: std::time::Duration = std::time::Duration::from_hours(30 * 24);
 
@@ -19,9 +21,24 @@ impl Store {
             Some(Measurement { object: super::programs::unpack(&object)?.into(), ..known })
         }))
     }
+
+    /// The sizes that a search for this finding's culprit saw before it was cut short.
+    pub fn tried(&self, finding: &FindingId) -> Result<BTreeMap<String, Option<u64>>> {
+        let sql = "SELECT value FROM meta WHERE key = 'tried/' || ?";
+        Ok(self.read(|db| first(db, sql, [finding.as_str()], |row| json(row, "value")))?.unwrap_or_default())
+    }
 }
 
 impl Writer<'_> {
+    pub fn put_tried(&self, finding: &FindingId, tried: &BTreeMap<String, Option<u64>>) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES ('tried/' || ?, ?)", params![finding.as_str(), Json(tried)])
+            .map(drop)
+    }
+
+    pub fn forget_tried(&self, finding: &FindingId) -> Result<()> {
+        self.run("DELETE FROM meta WHERE key = 'tried/' || ?", [finding.as_str()]).map(drop)
+    }
+
     /// A unit whose flags or path have changed leaves its old place behind.
     pub fn expire_compiled(&self) -> Result<()> {
         self.run("DELETE FROM compiled WHERE at < ?", [now() - KEPT_FOR.as_micros() as i64]).map(drop)

@@ -178,3 +178,23 @@ fn show_leads_with_the_function() {
     let shown = home.run(&format!("show {}", findings[0]["id"].as_str().unwrap())).out;
     assert!(shown.contains(SUM) && shown.lines().count() < 30, "{shown}");
 }
+
+#[test]
+fn a_search_that_is_cut_short_goes_on_in_the_next_scan() {
+    let home = Home::new();
+    home.write("f.c", SUM);
+    // It notes each try, and hangs at the tenth of a scan.
+    let tried = "echo \"$*\" >>\"$HOME/tries\"; [ $(wc -l <\"$HOME/tries\") -lt 10 ] || { touch \"$HOME/stuck\"; exec sleep 600; }";
+    home.script("mycc", &format!("if grep -qs total f.c; then case \"$*\" in *-E*) ;; *' -f'* | *-mllvm*) {tried} ;; esac; fi; exec cc \"$@\""));
+
+    let tries = || {
+        let line = "scan f.c -j 1 --for 10m --timeout 10m --suspect './mycc -O0' --reference 'cc -Os'";
+        let mut scan = home.command(line).stdout(std::process::Stdio::null()).spawn().unwrap();
+        crate::support::home::eventually("it is stuck", || home.path("stuck").exists());
+        rustix::process::kill_process(rustix::process::Pid::from_child(&scan), rustix::process::Signal::INT).unwrap();
+        scan.wait().unwrap();
+        home.shell("head -n 9 tries && rm tries stuck").out
+    };
+    let first = tries();
+    assert!(tries().lines().all(|line| !first.lines().any(|earlier| earlier == line)));
+}

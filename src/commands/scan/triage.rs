@@ -11,7 +11,7 @@ use super::turns::Turns;
 use super::{Baseline, Cache, Effects, Hit};
 use crate::commands::{Hound, Untrusted};
 use crate::domain::{Culprit, Explanation, Finding, Measurement};
-use crate::explain::{self, Effort, Trial};
+use crate::explain::{self, Effort, Progress, Trial};
 use crate::guard::{self, Unfit};
 use crate::scan::Role;
 use crate::store::Keep;
@@ -40,7 +40,7 @@ impl Hound {
         // Explaining pauses after half the time, so that even a scan that can't finish measures the flags that it found.
         let mut effects = Effects::default();
         for last_start in [start + time / 2, deadline] {
-            let turns = turns(last_start, time / 8);
+            let turns = turns(last_start, time / 4);
             self.explain_hits(&turns, hits)?;
             self.measure_remedies(&turns, hits, baselines, &mut effects)?;
         }
@@ -74,22 +74,35 @@ impl Hound {
             finding.explanation = Some(Explanation::default());
             None
         } else {
-            self.explain_hit(cache, hit, &mut finding)?
+            let progress = Progress::new(cache.store().tried(&hit.id)?);
+            let searched = self.explain_hit(cache, hit, &mut finding, &progress);
+            if searched.is_err() {
+                cache.store().write(|writer| writer.put_tried(&hit.id, &progress.tried()))?;
+            }
+            searched?
         };
+
         cache.store().write(|writer| {
+            writer.forget_tried(&hit.id)?;
             [&finding].into_iter().chain(&alone).try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
         })
     }
 
     /// The search runs on the function alone, which compiles far sooner. Gives that, if its culprit holds in the whole file.
-    fn explain_hit(&self, cache: &Cache, hit: &Hit, finding: &mut Finding) -> Result<Option<Finding>> {
+    fn explain_hit(
+        &self,
+        cache: &Cache,
+        hit: &Hit,
+        finding: &mut Finding,
+        progress: &Progress,
+    ) -> Result<Option<Finding>> {
         self.ensure_trusted(finding.commands())?;
         let (host, serial) = (self.host(finding.program.language())?, self.lab.serial());
         let lab = serial.measuring(finding.judgement.measure.clone());
         let search = |finding: &Finding| {
             let lab = serial.measuring(finding.judgement.measure.clone());
             let known = self.known_culprits()?;
-            explain::explain(&Trial::new(&lab, &host, finding, None), &known, Effort::Search)
+            explain::explain(&Trial::new(&lab, &host, finding, None).resuming(progress), &known, Effort::Search)
         };
         let Some(mut alone) = guard::isolate(&lab, &host, finding)? else {
             finding.explanation = Some(search(finding)?);
