@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::values::{folder, one_of, path, timeout};
+use super::values::{folder, generator, one_of, path, timeout};
 use crate::commands::Order;
 use crate::config::{Bytes, Flags, MOST_JOBS, Percent, Preset, duration};
 use crate::domain::{Class, Kind, Measure, Seed, Shard, Status};
@@ -362,7 +362,7 @@ impl From<Options> for Flags {
             suspect: options.suspect,
             references: options.reference,
             kind: options.kind,
-            generators: options.generator.iter().map(|name| name.trim().to_owned()).collect(),
+            generators: options.generator.iter().map(|name| generator(name)).collect(),
             language: options.language,
             seeds: options.seeds,
             seed: options.seed.map(Seed),

@@ -22,6 +22,9 @@ pub fn list(hound: &Hound, findings: bool, filter: Option<&str>, order: Order, o
             causes.push(cause);
         }
     }
+    for name in hound.unknown_generators(&store)? {
+        out.warn(&format!("there is no generator `{name}`; `bloathound stats` lists them"));
+    }
     causes.sort_by(|a, b| order.score(b).total_cmp(&order.score(a)));
     if !findings && !out.json {
         out.text(text::CAUSE_HEADING)?;

@@ -58,3 +58,9 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
     let seconds = duration(text).map_err(|error| error.to_string())?.as_secs_f64();
     Ok(Seconds::try_from(seconds)?.0)
 }
+
+/// A built-in generator's name in any case, or else one of the config's as it was typed.
+pub fn generator(typed: &str) -> String {
+    let built_in = crate::generate::NAMES.into_iter().find(|name| name.eq_ignore_ascii_case(typed.trim()));
+    built_in.unwrap_or(typed.trim()).to_owned()
+}

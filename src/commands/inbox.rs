@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::{Hound, Target};
-use crate::domain::{Cause, CauseId, Finding, Problem, ProgramId, Status};
+use crate::domain::{Cause, CauseId, Finding, Origin, Problem, ProgramId, Status};
 use crate::judge::Judge;
 use crate::report;
 use crate::store::{FindingRow, Mark, Store};
@@ -84,6 +84,18 @@ impl Hound {
             }
         }
         Ok(false)
+    }
+
+    /// Those of `--generator` that are neither built in, nor in the config, nor in the workspace.
+    pub fn unknown_generators(&self, store: &Store) -> Result<Vec<String>> {
+        let mut unknown = self.settings.flags.generators.clone();
+        unknown.retain(|name| !crate::generate::NAMES.contains(&name.as_str()) && name != Origin::SCAN);
+        unknown.retain(|name| self.settings.file.generator.iter().all(|entry| entry.name != *name));
+        if !unknown.is_empty() {
+            let stored = store.causes_by_generator()?;
+            unknown.retain(|name| stored.iter().all(|(generator, ..)| generator != name));
+        }
+        Ok(unknown)
     }
 
     /// The same for one finding of `cause`.

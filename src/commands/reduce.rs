@@ -50,11 +50,15 @@ impl Hound {
             finding.explanation = None;
         }
 
-        // Real code is run only once it is small.
-        if validate::is_pending(&finding) && !finding.program.origin.is_real() {
-            self.lab.control.report("running it");
-            self.validate(std::slice::from_mut(&mut finding))?;
+        if !validate::is_pending(&finding) {
+            return Ok(finding);
         }
+
+        self.lab.control.report("running it");
+        if finding.program.origin.is_real() {
+            return Ok(self.as_wrong_code(&finding)?.unwrap_or(finding));
+        }
+        self.validate(std::slice::from_mut(&mut finding))?;
         Ok(finding)
     }
 
@@ -76,10 +80,17 @@ impl Hound {
             own => own,
         };
         let latest: Mutex<Option<Finding>> = Mutex::new(None);
+        // It is made at the first step, and kept open so that its deletion is noticed.
+        let store: Mutex<Option<Store>> = Mutex::new(None);
         let store_step = |step: &Step| {
             self.keep_typed();
             let mut latest = locked(&latest);
-            Store::create(self.dir())?.write(|writer| {
+            let mut store = locked(&store);
+            let store = match &mut *store {
+                Some(store) => store,
+                unopened => unopened.insert(Store::create(self.dir())?),
+            };
+            store.write(|writer| {
                 writer.put_finding(finding, Keep::IfNew)?;
                 step.parent.iter().try_for_each(|parent| writer.put_program(parent))?;
                 writer.put_finding(&step.finding, Keep::Always)?;
@@ -100,7 +111,7 @@ impl Hound {
         let Some(best) = latest.into_inner().unwrap_or_else(PoisonError::into_inner) else {
             return Err(ended.err().context("the reduction left nothing")?);
         };
-        let store = self.store()?;
+        let store = locked(&store).take().context("the reduction stored nothing")?;
         store.write(|writer| {
             if start.finding.id() != best.id() {
                 writer.put_finding(&start.finding, Keep::Always)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Hound, Target, refuse_if_rejected};
-use crate::domain::{Culprit, Explanation, Finding, Language, Problem, Program, locked};
+use crate::domain::{Culprit, Explanation, Finding, Language, Problem, Program, Verdict, locked};
 use crate::explain::{self, Effort, Trial};
 use crate::judge::{Judge, Subject};
 use crate::store::Store;
@@ -27,6 +27,20 @@ impl Hound {
         let Some(language) = findings.first().map(|finding| finding.program.language()) else { return Ok(()) };
         self.ensure_trusted(findings.iter().flat_map(Finding::commands))?;
         validate::validate(&self.lab, &*self.host(language)?, findings)
+    }
+
+    /// A finding of real code as wrong code, if running it shows that. Nothing else is taken from the run, since a fault in
+    /// another function of the file says nothing of this one.
+    pub(super) fn as_wrong_code(&self, real: &Finding) -> Result<Option<Finding>> {
+        /// Building a longer file under the sanitizers takes seconds, and it seldom links by itself.
+        const LONGEST: usize = 64 << 10;
+        if real.judgement.verdict != Verdict::Size || real.program.source().len() > LONGEST {
+            return Ok(None);
+        }
+
+        let mut run = real.clone();
+        self.validate(std::slice::from_mut(&mut run))?;
+        Ok((run.judgement.verdict == Verdict::WrongCode).then_some(run))
     }
 
     /// Finds the culprit of each of the target's findings. What is learnt of a stored one is stored, with its validity.

@@ -44,7 +44,10 @@ fn option_name(flags: &str) -> String {
     let wrappers = ["-mllvm ", "-Xclang ", "--param=", "-Cllvm-args=", "-Wl,"];
     let option = match wrappers.iter().find_map(|wrapper| flags.strip_prefix(wrapper)) {
         Some(inner) => inner,
-        None => ["-f", "-m", "-C"].iter().find_map(|letter| flags.strip_prefix(letter)).unwrap_or(flags),
+        None => match ["-f", "-m", "-C"].iter().find_map(|letter| flags.strip_prefix(letter)) {
+            Some(option) => option,
+            None => return flags.to_owned(),
+        },
     };
     let option = option.trim_start_matches('-');
     let option = ["no-", "enable-", "disable-"].iter().find_map(|word| option.strip_prefix(word)).unwrap_or(option);
@@ -74,6 +77,7 @@ mod tests {
             ("-mllvm -enable-gvn-hoist=false", "gvn-hoist"),
             ("-mllvm -machine-sink-split", "machine-sink-split"),
             ("--param=max-unroll-times=4", "max-unroll-times"),
+            ("-DNDEBUG", "-DNDEBUG"),
             ("-mno-push-args", "push-args"),
             ("-mllvm -opt-disable=licm", "licm"),
         ];

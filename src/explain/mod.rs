@@ -14,9 +14,10 @@ pub use pool::closes;
 pub use progress::Progress;
 pub use trial::{Trial, adds_half, wins_back};
 
-use crate::domain::{Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};
+use crate::domain::{Build, Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};
+use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
-use crate::toolchain::{Lab, options};
+use crate::toolchain::options::{self, Flag};
 use leads::Differences;
 use pool::Pool;
 use search::Search;
@@ -208,13 +209,15 @@ pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Resul
 pub fn has_known_flags(lab: &Lab, finding: &Finding) -> Result<bool> {
     let Some(culprit) = finding.culprit() else { return Ok(true) };
     let judgement = &finding.judgement;
-    let listed = lab.toggles(&judgement.side(culprit.side).build)?;
-    let typed = judgement.sides().into_iter().flat_map(|side| options::parse(side.build.argv()));
+    let typed: Vec<Flag> = judgement.sides().into_iter().flat_map(|side| options::parse(side.build.argv())).collect();
+    let is_typed = options::parse(&culprit.flags).iter().all(|flag| flag.word.starts_with('-') && typed.contains(flag));
+    Ok(is_typed || is_listed(lab, &judgement.side(culprit.side).build, &culprit.flags)?)
+}
 
-    let mut known: Vec<Vec<String>> =
-        typed.filter(|flag| flag.word.starts_with('-')).map(|flag| flag.words().collect()).collect();
-    known.extend(listed.iter().flat_map(|toggle| options::parse(&toggle.flags)).map(|flag| flag.words().collect()));
-    Ok(options::parse(&culprit.flags).iter().all(|flag| known.contains(&flag.words().collect())))
+/// Whether `flags` are all among the toggles of `build`'s compiler, none of which changes the ABI or what a program means.
+pub fn is_listed(lab: &Lab, build: &Build, flags: &[String]) -> Result<bool> {
+    let listed: Vec<Flag> = lab.toggles(build)?.iter().flat_map(|toggle| options::parse(&toggle.flags)).collect();
+    Ok(options::parse(flags).iter().all(|flag| listed.contains(flag)))
 }
 
 fn pair(one: &Toggle, other: &Toggle) -> Toggle {

@@ -18,6 +18,7 @@ use crate::domain::{
 };
 use crate::explain::Trial;
 use crate::judge::{Judge, Subject};
+use crate::language::c::registers::Registers;
 use crate::toolchain::Lab;
 use crate::{language, size};
 
@@ -43,7 +44,7 @@ fn unsteady(side: Side) -> anyhow::Error {
 /// Why a candidate fails the test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
-    #[error("it no longer parses, has a new endless loop, or has lost its dead code")]
+    #[error("it no longer parses, has a new endless loop, has changed a register's address, or has lost its dead code")]
     Flawed,
     #[error("it does not compile, or has a new warning of undefined or sloppy code")]
     Rejected,
@@ -72,6 +73,8 @@ pub struct Guard<'a> {
     strict: Option<(Side, Build)>,
     standard: Standard,
     flaws: language::Flaws,
+    /// Of a start that can't be run, how it reaches hardware.
+    registers: Option<Registers>,
     dead: Option<DeadCode>,
     /// Whether a batch has given other sizes than a compile alone, as it can where inlining is at its limits.
     is_misled: bool,
@@ -133,7 +136,15 @@ impl<'a> Guard<'a> {
             [Side::Suspect, Side::Reference].into_iter().find(|&side| start.side(side).outcome == Outcome::Compiled);
         let strict =
             working.map(|side| anyhow::Ok((side, lab.strict(&start.side(side).build, program)?))).transpose()?;
+
+        let mut registers = None;
+        if !standard.is_clean() {
+            let expanded = lab.flatten(&start.suspect.build, program, crate::reduce::MUTATION)?;
+            registers = Some(Registers::of(expanded.as_ref().unwrap_or(program))).filter(|own| !own.is_empty());
+        }
+
         Ok(Self {
+            registers,
             lab: lab.clone(),
             host,
             culprit: None,
@@ -162,7 +173,8 @@ impl<'a> Guard<'a> {
     /// What needs no compiler. Gives the program that the reference compiles.
     fn inspect(&self, candidate: &Program) -> Option<Program> {
         let other = self.dead.as_ref().map_or_else(|| Some(candidate.clone()), |dead| dead.without(candidate));
-        other.filter(|_| language::Flaws::of(candidate).is_within(self.flaws))
+        let keeps_registers = || self.registers.as_ref().is_none_or(|registers| registers.are_kept_by(candidate));
+        other.filter(|_| language::Flaws::of(candidate).is_within(self.flaws) && keeps_registers())
     }
 
     /// The full test, with every figure from compiling the candidate alone.

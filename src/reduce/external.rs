@@ -98,7 +98,8 @@ impl Tool {
         if !finished.succeeded() || (left == start.source() && !has_passed.into_inner()) {
             let text = finished.text();
             let last = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed nothing");
-            bail!(Problem::new(format!("`{}` failed: {}", self.name(), last.trim()), "what it had reached is kept"));
+            let how = if finished.succeeded() { "failed, as no candidate passed its test" } else { "failed" };
+            bail!(Problem::new(format!("`{}` {how}: {}", self.name(), last.trim()), "what it had reached is kept"));
         }
         Ok(candidate(left))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::domain::{Build, Cause, CauseId, Culprit, Finding, Side, Status, counted, grouped, signed};
+use crate::domain::{Build, Cause, CauseId, Culprit, Finding, Side, Status, UNFAIR, counted, grouped, signed};
 use crate::scan::Failure;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -22,6 +22,9 @@ pub struct Summary {
     /// A line for each of the largest findings.
     #[serde(skip)]
     pub largest: Vec<String>,
+    /// How the builds of those differ in their defaults.
+    #[serde(skip)]
+    pub unfairness: BTreeSet<String>,
     pub failures: Vec<Failure>,
     /// Units that are in the totals, but have no findings because no one preprocessed text suits every build.
     pub unconfirmed: BTreeSet<String>,
@@ -67,19 +70,22 @@ pub struct Net {
     pub growth: i64,
     /// Units that fail with the flags, and so are not counted.
     pub broken: u64,
+    /// Whether the flags only steer the optimiser. One that was copied from the reference, such as `-ffast-math`, may not.
+    pub keeps_meaning: bool,
     pub worth_adopting: bool,
 }
 
 impl Net {
     /// From the growth of each unit, which is `None` if it fails.
-    pub fn of(suspect: &Build, changes: impl Iterator<Item = Option<i64>>) -> Self {
-        let mut net = Self { suspect: suspect.to_string(), units: 0, growth: 0, broken: 0, worth_adopting: false };
+    pub fn of(suspect: &Build, changes: impl Iterator<Item = Option<i64>>, keeps_meaning: bool) -> Self {
+        let mut net =
+            Self { suspect: suspect.to_string(), units: 0, growth: 0, broken: 0, keeps_meaning, worth_adopting: false };
         for change in changes {
             net.units += u64::from(change.is_some());
             net.broken += u64::from(change.is_none());
             net.growth += change.unwrap_or(0);
         }
-        Self { worth_adopting: net.growth < 0 && net.broken == 0, ..net }
+        Self { worth_adopting: net.growth < 0 && net.broken == 0 && keeps_meaning, ..net }
     }
 }
 
@@ -90,6 +96,7 @@ impl Summary {
         self.findings += 1;
         if self.findings <= LISTED {
             let (judgement, file) = (&finding.judgement, finding.program.origin.file.as_deref().unwrap_or_default());
+            self.unfairness.extend(judgement.notes.iter().filter(|note| note.starts_with(UNFAIR)).cloned());
             let (gap, percent) = super::gap_words(judgement.gap(), judgement.percent());
             let what = super::judged_functions(judgement).map(|name| format!("{name} in ")).unwrap_or_default();
             self.largest.push(format!(
@@ -112,6 +119,7 @@ impl Summary {
         lines.extend((more > 0).then(|| format!("and {} more", grouped(more))));
         lines.extend((self.findings > 0).then(String::new));
         lines.extend(self.totals.iter().map(Total::line));
+        lines.extend(self.unfairness.iter().cloned());
         if !self.causes.is_empty() {
             lines.extend([String::new(), "cause     findings  bytes owed".to_owned()]);
             lines.extend(self.causes.iter().flat_map(Owed::lines));
@@ -192,6 +200,8 @@ impl Owed {
         let change = format!("{} B over all {}", signed(net.growth), counted(net.units, "unit"));
         Some(if net.worth_adopting {
             format!("{flags}: {change}, so it is worth adopting; {own}")
+        } else if net.growth < 0 && net.broken == 0 {
+            format!("{flags}: {change}, but it may change the ABI or what the code means; {own}")
         } else if net.broken > 0 {
             format!("{flags}: it breaks {}, so it is not worth adopting; {own}", counted(net.broken, "unit"))
         } else {

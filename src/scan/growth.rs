@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::domain::{Measure, Measurement, Sizes, Threshold, function_of, is_numbered};
+use crate::domain::{Measure, Measurement, NUMBERED, Sizes, Threshold, function_of, is_numbered};
 use crate::size::{self, Calls};
 
 /// A larger group is much of its file, and is left to the file's own finding.
@@ -121,7 +121,7 @@ impl<'a> Moves<'a> {
                 }
                 moves.links.entry(taker).or_default().insert(giver);
                 moves.links.entry(giver).or_default().insert(taker);
-                if !is_numbered(giver) && suspect.own_bytes(giver) < reference.own_bytes(giver) {
+                if !NUMBERED.contains(&giver) && suspect.own_bytes(giver) < reference.own_bytes(giver) {
                     moves.sources.entry(taker).or_default().insert(giver);
                 }
             };

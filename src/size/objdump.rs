@@ -3,11 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use object::{Object, ObjectSection};
+use object::{Architecture, Object, ObjectSection};
 use regex::Regex;
 
 use super::{Instruction, parse, text};
 use crate::domain::{Measure, ObjdumpLine};
+
+/// A function's listing runs up to the next function, which is at most so many bytes further.
+const PADDING: u64 = 64;
+
+/// GNU's takes a Cortex-M's `mcr` and `mrc` for instructions of the FPA, XScale and Maverick coprocessors. These are their registers.
+static OLD_COPROCESSOR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(f[0-7]|acc\d|mv[fd]x?\d+|mvax\d|dspsc|wr\d+|wc[a-z]+\d*)\b"));
 
 /// The lines of the functions that `measure` covers, by section and in the order of their offsets.
 pub fn lines(object: &[u8], printed: &str, measure: &Measure) -> BTreeMap<String, Vec<ObjdumpLine>> {
@@ -24,11 +31,20 @@ pub fn lines(object: &[u8], printed: &str, measure: &Measure) -> BTreeMap<String
         let is_covered = |one: &&super::symbols::Definition| {
             one.section == section.index() && one.aliases.iter().chain([&one.name]).any(|name| measure.covers(name))
         };
-        let covered: Vec<_> =
-            definitions.iter().filter(is_covered).map(|one| one.offset..one.offset.saturating_add(one.bytes)).collect();
+        let covered: Vec<_> = definitions
+            .iter()
+            .filter(is_covered)
+            .map(|one| one.offset..one.offset.saturating_add(one.bytes).saturating_add(PADDING))
+            .collect();
 
         let mut lines: Vec<ObjdumpLine> = body.lines().filter_map(|text| line(text, section.address())).collect();
         lines.retain(|line| measure.function.is_none() || covered.iter().any(|range| range.contains(&line.offset)));
+        if file.architecture() == Architecture::Arm {
+            lines
+                .iter_mut()
+                .filter(|line| OLD_COPROCESSOR.is_match(&line.operands))
+                .for_each(|line| line.mnemonic.clear());
+        }
         lines.sort_by_key(|line| line.offset);
         if !lines.is_empty() {
             sections.insert(name.to_owned(), lines);

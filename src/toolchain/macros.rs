@@ -11,8 +11,9 @@ use crate::domain::{Build, UNFAIR};
 pub(super) type Macros = BTreeMap<String, String>;
 
 /// Settings that vendors choose, and the macros that show each to be on.
-const SWITCHES: [(&str, &str); 4] = [
+const SWITCHES: [(&str, &str); 5] = [
     ("PIE", "__PIE__"),
+    ("PIC", "__PIC__"),
     ("CET", "__CET__"),
     ("the stack protector", "__SSP__ __SSP_STRONG__ __SSP_ALL__"),
     ("source fortification", "_FORTIFY_SOURCE"),
@@ -32,7 +33,8 @@ const TARGET: [(&str, &str); 3] = [
         "__x86_64__ __i386__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__ __AVX512F__ __BMI__ \
          __BMI2__ __POPCNT__ __FMA__ __aarch64__ __ARM_ARCH __thumb__ __thumb2__ __ARM_FEATURE_DSP __ARM_FEATURE_IDIV \
          __ARM_FEATURE_SVE __ARM_FEATURE_BTI_DEFAULT __ARM_FEATURE_PAC_DEFAULT __riscv_xlen __riscv_compressed __riscv_mul \
-         __riscv_atomic __riscv_vector __riscv_zba __riscv_zbb __riscv_zbs __riscv_zcb __riscv_zcmp __AVR_ARCH__ __mips",
+         __riscv_atomic __riscv_vector __riscv_zba __riscv_zbb __riscv_zbs __riscv_zcb __riscv_zcmp __AVR_ARCH__ __mips \
+         __ARM_FEATURE_UNALIGNED __ARM_ARCH_PROFILE __mips_isa_rev __HEXAGON_ARCH__ __ARCH__ _ARCH_PWR8 _ARCH_PWR9",
     ),
 ];
 
@@ -65,7 +67,8 @@ impl Lab {
         for (setting, signs) in SWITCHES {
             let is_on =
                 |macros: &Macros| signs.split(' ').any(|sign| macros.get(sign).is_some_and(|value| value != "0"));
-            if is_on(&ours) != is_on(&theirs) {
+            // PIE is a sort of PIC, and one warning will do for both.
+            if is_on(&ours) != is_on(&theirs) && (setting != "PIC" || warnings.is_empty()) {
                 let [on, off] = if is_on(&ours) { builds } else { [builds[1], builds[0]] };
                 warnings.push(format!("{UNFAIR}{setting} is on in `{on}` and off in `{off}`"));
             }
@@ -110,7 +113,11 @@ fn meaning(macros: &Macros, name: &str) -> Option<String> {
     if name.starts_with("__riscv_z") || name == "_SOFT_FLOAT" {
         return Some(String::new());
     }
-    let number = value.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+    let number = match value.as_bytes() {
+        // gcc writes ARM's profile as 77, and clang as 'M'.
+        [b'\'', letter, b'\''] => Some(u64::from(*letter)),
+        _ => value.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok()),
+    };
     Some(number.map_or_else(|| value.clone(), |number| number.to_string()))
 }
 

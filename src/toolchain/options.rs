@@ -6,7 +6,7 @@ const SEPARATE: &str = "-A -B -D -F -G -I -J -L -MF -MJ -MQ -MT -T -U -Xanalyzer
     -ccc-gcc-name -ccc-install-dir -cxx-isystem -darwin-target-variant -darwin-target-variant-triple -dependency-dot \
     -dependency-file -dsym-dir -dumpbase -dumpbase-ext -dumpdir -e -fdebug-compilation-dir -filelist \
     -fintrinsic-modules-path -fmodule-implementation-of -fmodules-user-build-path -fnew-alignment -framework \
-    -ftrapv-handler -gcc-toolchain -gen-cdb-fragment-path -iapinotes-modules -idirafter -iframework \
+    -ftrapv-handler -fxray-instruction-threshold -gcc-toolchain -gen-cdb-fragment-path -iapinotes-modules -idirafter -iframework \
     -iframeworkwithsysroot -imacros -imultiarch -imultilib -include -include-pch -iprefix -iquote -isysroot -isystem \
     -isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore -iwithsysroot -l -meabi -mllvm -mmlir \
     -module-dependency-dir -mthread-model -o -resource-dir -rpath -serialize-diagnostics -specs -stdlib++-isystem \

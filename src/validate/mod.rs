@@ -18,6 +18,7 @@ pub use standard::Standard;
 
 use crate::domain::{Finding, Judgement, Language, Outcome, Program, Validation, Validity, Verdict};
 
+use crate::language::c::registers;
 use crate::process::{End, Finished};
 use crate::toolchain::Lab;
 
@@ -190,6 +191,10 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
             (Validity::Unchecked, obstacle.or(Some("no sanitizer runtime is installed".to_owned())))
         }
         () if !clean.is_empty() => (Validity::Clean, None),
+        () if obstacle.is_none() && undefined.iter().all(|words| is_at_register(rig.program(), words)) => (
+            Validity::Unchecked,
+            Some("it uses a fixed address, such as a register's, that this machine lacks".to_owned()),
+        ),
         // The driver knows nothing of what a real function asks of its callers.
         () if obstacle.is_none() && rig.program().origin.is_real() && rig.driver_source().is_some() => {
             (Validity::Unchecked, undefined.first().map(|words| format!("no made-up input suits it: {words}")))
@@ -198,6 +203,20 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
         () => (Validity::Unchecked, obstacle),
     };
     Ok(Runs { validation: Validation { validity, checks, reason }, clean, complaints: undefined, slowest })
+}
+
+/// The address that a sanitizer says could not be read or written.
+fn faulting_address(complaint: &str) -> Option<u64> {
+    let (_, rest) = complaint.split_once("SEGV on unknown address 0x")?;
+    u64::from_str_radix(rest.split(' ').next()?, 16).ok()
+}
+
+fn is_at_register(program: &Program, complaint: &str) -> bool {
+    // For an address from here up, such as the 0xE000E000 of a Cortex-M, it is ASan's check of its shadow that faults.
+    const SHADOW: u64 = 0x7fff_8000;
+    let Some(address) = faulting_address(complaint) else { return false };
+    let shadowed = address.checked_sub(SHADOW).and_then(|offset| offset.checked_mul(8)).map(|start| start | 7);
+    [address].into_iter().chain(shadowed).any(|address| registers::is_fixed_address(program, address))
 }
 
 /// The sanitizer's words, without the addresses.

@@ -30,8 +30,7 @@ fn sort_of_fault(complaint: &str) -> String {
     const NULL_PAGE: u64 = 4096;
     let words =
         SANITIZER_WORDS.iter().find_map(|start| complaint.split_once(start)).map_or(complaint, |(_, words)| words);
-    if let Some(address) = words.strip_prefix("SEGV on unknown address 0x") {
-        let address = u64::from_str_radix(address.split(' ').next().unwrap_or_default(), 16).unwrap_or(u64::MAX);
+    if let Some(address) = super::faulting_address(words) {
         return if address < NULL_PAGE { "SEGV near null" } else { "SEGV" }.to_owned();
     }
     words.split(|letter: char| letter.is_ascii_digit() || "':(".contains(letter)).next().unwrap_or_default().to_owned()

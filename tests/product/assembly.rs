@@ -29,6 +29,11 @@ fn system_instructions_and_extensions_are_read() {
     let system = listing(&home, "primask.c", "arm-none-eabi-gcc -mcpu=cortex-m4");
     assert_has(&system, &["mrs r3, primask", "msr basepri, r0", "bkpt #0"]);
     assert_has(&listing(&home, "bits.c", RISCV), &["cm.push", "sh2add", "bseti", "andn", "jalr ra ", "bnez s1, @10"]);
+
+    home.write("mcr.c", "void f(int a, int b) { __asm volatile(\"mcr p1, 0, %0, c1, c0, 0; mcrr p4, 1, %0, %1, c1\" :: \"r\"(a), \"r\"(b)); }\n");
+    let coprocessor = listing(&home, "mcr.c", "arm-none-eabi-gcc -mcpu=cortex-m33");
+    assert_eq!(coprocessor.matches(".byte").count() + coprocessor.matches(" mcr").count(), 4, "{coprocessor}");
+
     assert_has(&listing(&home, "bits.c", "avr-gcc -mmcu=atmega328p"), &["push r28", "call <g>", "rjmp @"]);
 }
 

@@ -198,3 +198,29 @@ fn a_search_that_is_cut_short_goes_on_in_the_next_scan() {
     let first = tries();
     assert!(tries().lines().all(|line| !first.lines().any(|earlier| earlier == line)));
 }
+
+#[test]
+#[ignore = "needs clang-22"]
+fn an_inlined_lambda_is_netted_too() {
+    let home = Home::new();
+    let lambda = "[x](int y) { for (int i = 0; i < y; i++) { put(x + i); put(x * i); put(x - i); } return x; }";
+    let call = "void put(int);\ntemplate <class F> static int call(F f) { return f(3); }\n";
+    home.write(
+        "f.cpp",
+        format!("{call}int user(int x) {{ return call({lambda}); }}\nint other(int x) {{ return x; }}\n"),
+    );
+
+    let (findings, summary) =
+        scan(&home, "f.cpp --no-triage --suspect 'clang++-22 -Os' --reference 'clang++-22 -Os -fno-inline'");
+    assert!(findings.is_empty() && summary["totals"][0]["growth"].as_i64() < Some(0), "{summary}");
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn a_flag_that_changes_the_meaning_is_not_advised() {
+    let home = Home::new();
+    home.write("f.c", "double f(double x) { return (x + 1.5 - 1.5) * 3 / 3 + 0.0; }\n");
+
+    let owed = scan(&home, "f.c --suspect 'gcc-12 -Os' --reference 'gcc-12 -Os -ffast-math'").1["causes"][0].clone();
+    assert_eq!(json!([owed["culprit"]["flags"], owed["net"]["worth_adopting"]]), json!([["-ffast-math"], false]));
+}

@@ -31,6 +31,16 @@ fn a_workspace_that_is_deleted_under_a_run_is_an_error() {
 }
 
 #[test]
+fn so_is_one_that_is_deleted_under_a_reduction() {
+    let home = Home::new();
+    home.write("f.c", format!("int unneeded(void) {{ return 1; }}\n{SUM}"));
+    home.script("remover", "sed -i 1d \"$2\" && \"$1\" && rm -r \"$HOME/.bloathound\"");
+
+    let reduced = home.run(&format!("reduce f.c --with ./remover {ANY}"));
+    assert!(reduced.code == 2 && reduced.err.contains("was deleted"), "{}", reduced.err);
+}
+
+#[test]
 fn files_of_the_users_own_are_not_overwritten() {
     let (home, row) = with_finding();
     let report = format!("report {} --no-triage", row["id"].as_str().unwrap());
@@ -139,7 +149,7 @@ fn list_takes_the_shared_flags_as_filters_and_other_flags_get_a_warning() {
     let listed = |flags: &str| home.json(&format!("list {flags}")).rows();
     let all = listed("--findings").len();
 
-    let generated = listed("--findings --generator builtin");
+    let generated = listed("--findings --generator Builtin");
     assert!(generated.len() == all - 1 && generated.iter().all(|row| row["id"] != own["id"]));
     let largest = listed("--findings").iter().filter_map(|row| row["gap"].as_i64()).max().unwrap();
     let gaps: Vec<Value> =
@@ -149,6 +159,7 @@ fn list_takes_the_shared_flags_as_filters_and_other_flags_get_a_warning() {
     let counts = ["--language c --findings", "--language rust", "--generator mutate", "--min-bytes 99999"];
     assert_eq!(counts.map(|flags| listed(flags).len()), [all, 0, 0, 0]);
 
+    assert!(home.run("list --generator nonsense").err.contains("there is no generator `nonsense`"));
     let warned = home.run("list --no-triage --language c");
     assert_eq!(
         json!([warned.code, warned.err]),

@@ -196,3 +196,19 @@ fn with_no_culprit_a_reduction_keeps_its_shape_and_adds_no_undefined_behaviour()
     let calls = source(&row).lines().filter(|line| line.starts_with("  ") && line.ends_with("(b);")).count();
     assert_eq!(calls, 3, "{}", source(&row));
 }
+
+#[test]
+#[ignore = "needs gcc-12, sanitizer runtimes and Landlock"]
+fn a_registers_address_is_not_undefined_and_stays_as_it_is() {
+    let home = Home::new();
+    for address in ["0x40011000u", "0xE000E100u"] {
+        let registers =
+            format!("struct uart {{ volatile int status, data; }};\n#define UART ((struct uart *){address})\n");
+        home.write("f.c", registers + "void send(void) { for (int i = 0; i < 9; i++) UART->data = i; }\n");
+        let builds = "--suspect 'gcc-12 -O3' --reference 'gcc-12 -Os'";
+        assert_eq!(home.json(&format!("check f.c --validate {builds}")).last()["validity"], "unchecked");
+
+        let row = home.json(&format!("reduce f.c {builds}")).last();
+        assert!(source(&row).contains(&address[..10]) && source(&row).contains("volatile"), "{}", source(&row));
+    }
+}

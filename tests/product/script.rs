@@ -21,7 +21,8 @@ fn status_with(home: &Home, compiler: &str) -> i32 {
 fn assert_broken_compilers_are_skipped(home: &Home) {
     let other_crash =
         "echo 'f.c:1:1: internal compiler error: in expand, at y.cc:3' >&2; echo '0x12 fold(tree)' >&2; exit 1";
-    for broken in ["exit 1", "exit 0", "echo 'error: no' >&2; exit 4", other_crash, "kill -SEGV $$"] {
+    for broken in ["exit 1", "exit 0", "echo text >out.o", "echo 'error: no' >&2; exit 4", other_crash, "kill -SEGV $$"]
+    {
         assert_eq!(status_with(home, broken), 125, "{broken}");
     }
 }
@@ -39,7 +40,7 @@ fn of_a_size() {
     report(&home, "--suspect './mycc -O0' --reference 'cc -Os'");
 
     assert_broken_compilers_are_skipped(&home);
-    for broken in ["echo text >out.o", "exec cc -c -x c /dev/null -o out.o", "exec sleep 600"] {
+    for broken in ["exec cc -c -x c /dev/null -o out.o", "exec sleep 600"] {
         assert_eq!(status_with(&home, broken), 125, "{broken}");
     }
     assert_eq!(["exec cc \"$@\"", "exec cc \"$@\" -Os"].map(|compiler| status_with(&home, compiler)), [1, 0]);

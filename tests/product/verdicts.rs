@@ -112,8 +112,15 @@ fn every_command_gives_a_file_the_same_verdict() {
     assert_eq!(verdicts(&home, "--suspect 'gcc-12 -O2' --reference 'gcc-12 -O1'"), ["size"; 6]);
 
     home.write("f.c", SUM);
-    home.script("wrong", "[ -f f.c ] && sed -i 's/ + / - /' f.c; exec gcc-12 \"$@\"");
+    // It changes only the copy that it is given, and not the file in the home folder.
+    home.script("wrong", "[ ! -d tmp ] && [ -f f.c ] && sed -i 's/ + / - /' f.c; exec gcc-12 \"$@\"");
     assert_eq!(verdicts(&home, "--suspect './wrong -O0' --reference 'gcc-12 -Os'"), ["wrong-code"; 6]);
+
+    for _ in 0..2 {
+        let rows = home.json("scan f.c --dir real --suspect './wrong -O0' --reference 'gcc-12 -Os'").rows();
+        assert_eq!(json!([rows[0]["verdict"], rows[1]["causes"][0]["culprit"]]), json!(["wrong-code", null]));
+    }
+    assert!(home.json("list --dir real").rows().iter().all(|cause| cause["verdict"] == "wrong-code"));
 }
 
 #[test]

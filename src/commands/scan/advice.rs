@@ -12,6 +12,7 @@ use super::turns::Turns;
 use super::{Cache, Hit, Listener, Scanned};
 use crate::commands::Hound;
 use crate::domain::{Build, CauseId, Culprit, Side, Unit};
+use crate::explain;
 use crate::report::scan::{Net, Owed, Summary};
 use crate::scan::Scanner;
 
@@ -43,8 +44,7 @@ impl Hound {
             let finding = turns.cache.store().finding(&hit.id)?;
             let Some(Culprit { side: Side::Suspect, flags, .. }) = finding.culprit() else { continue };
             let remedy = (hit.suspect.clone(), flags.clone());
-            // A workspace can be a stranger's, so a stored culprit must be one that the compiler lists.
-            if effects.0.contains_key(&remedy) || self.lab.toggle(&hit.unit.fit_build(&hit.suspect), flags)?.is_none() {
+            if effects.0.contains_key(&remedy) || !explain::has_known_flags(&self.lab, &finding)? {
                 continue;
             }
 
@@ -99,7 +99,7 @@ impl Hound {
         let mut weighed = HashMap::new();
         for hit in hits {
             self.lab.control.check()?;
-            let mut finding = cache.store().finding(&hit.id)?;
+            let mut finding = hit.finding(&cache.store())?;
             std::sync::Arc::make_mut(&mut finding.program).origin.file = Some(hit.unit.file.clone());
             listener(Scanned::Finding(&finding))?;
             summary.count(&finding);
@@ -124,7 +124,11 @@ impl Hound {
 
             let Some(changes) = effects.0.get(&(hit.suspect.clone(), flags)) else { continue };
             // The suspects of one cause can differ in their level. The figure is that of the largest gap's.
-            owed.net.get_or_insert_with(|| Net::of(&hit.suspect, changes.iter().map(|(_, change)| *change)));
+            if owed.net.is_none() {
+                let keeps_meaning =
+                    explain::is_listed(&self.lab, &hit.unit.fit_build(&hit.suspect), &closer.culprit.flags)?;
+                owed.net = Some(Net::of(&hit.suspect, changes.iter().map(|(_, change)| *change), keeps_meaning));
+            }
             if earlier_was_whole.is_none()
                 && let Some((_, Some(change))) = changes.iter().find(|(unit, _)| *unit == hit.unit)
             {

@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Hound, Purpose};
-use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit, locked};
+use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit, Verdict, locked};
 use crate::report::scan::{Summary, Total};
 use crate::scan::{Failure, Judged, Scanner, Units};
 use crate::store::{Keep, Store};
@@ -49,6 +49,22 @@ struct Hit<'a> {
     owed: i64,
     /// The judged bytes of the suspect, which tell how long it takes to explain.
     size: u64,
+}
+
+impl Hit<'_> {
+    /// The finding as it is now. One that has turned out to be wrong code is stored under another id.
+    fn finding(&self, store: &Store) -> Result<Finding> {
+        let own = store.finding(&self.id)?;
+        if crate::validate::is_pending(&own) {
+            return Ok(own);
+        }
+
+        let is_its_verdict = |other: &Finding| {
+            let [ours, theirs] = [&own, other].map(|one| (one.judgement.sides(), &one.judgement.measure));
+            other.judgement.verdict == Verdict::WrongCode && ours == theirs
+        };
+        Ok(store.judged(own.program.id())?.into_iter().find(is_its_verdict).unwrap_or(own))
+    }
 }
 
 #[derive(Default)]

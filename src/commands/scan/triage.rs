@@ -69,12 +69,26 @@ impl Hound {
 
     fn explain_and_store(&self, cache: &Cache, hit: &Hit) -> Result<()> {
         let mut finding = cache.store().finding(&hit.id)?;
+        let tried = cache.store().tried(&hit.id)?;
+        let serial = Self { lab: self.lab.serial(), ..self.clone() };
+        // A search that has begun was preceded by a run.
+        if let Some(mut wrong) = if tried.is_empty() { serial.as_wrong_code(&finding)? } else { None } {
+            wrong.explanation = Some(Explanation::default());
+            finding.explanation = Some(Explanation::default());
+            finding.validation = wrong.validation.clone();
+            return cache.store().write(|writer| {
+                writer.put_finding(&wrong, Keep::Always)?;
+                writer.put_finding(&finding, Keep::Always)?;
+                writer.demote(&finding)
+            });
+        }
+
         // Where its functions have most of a file's gap, a search would only find their culprit again.
         let alone = if finding.judgement.gap().is_some_and(|gap| hit.owed * 2 < gap) {
             finding.explanation = Some(Explanation::default());
             None
         } else {
-            let progress = Progress::new(cache.store().tried(&hit.id)?);
+            let progress = Progress::new(tried);
             let searched = self.explain_hit(cache, hit, &mut finding, &progress);
             if searched.is_err() {
                 cache.store().write(|writer| writer.put_tried(&hit.id, &progress.tried()))?;
@@ -130,7 +144,7 @@ impl Hound {
         let mut causes = Vec::new();
         for hit in hits {
             let store = turns.cache.store();
-            let cause = store.cause(&store.finding(&hit.id)?.cause())?;
+            let cause = store.cause(&hit.finding(&store)?.cause())?;
             if cause.key.is_known() && cause.status.is_active() && !cause.is_reduced && !causes.contains(&cause.id) {
                 causes.push(cause.id);
             }

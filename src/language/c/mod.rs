@@ -7,6 +7,7 @@ pub mod loops;
 pub mod mutations;
 pub mod order;
 pub mod reductions;
+pub mod registers;
 mod scope;
 mod types;
 pub mod unused;
