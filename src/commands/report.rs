@@ -120,8 +120,8 @@ impl Hound {
         self.ensure_shared(&finding.program, Recipient::Link)?;
         let none = || {
             Problem::new(
-                "links are made only for gcc and clang, and for a short program with no headers",
-                "reduce it first",
+                "a link needs a release of gcc or clang that Compiler Explorer has for this target, and a short program with no headers",
+                "if it is long, reduce it first",
             )
         };
         Ok(self.filing(finding)?.compiler_explorer().ok_or_else(none)?)

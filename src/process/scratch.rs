@@ -75,7 +75,10 @@ impl Scratch {
     pub fn was_full(&self, output: &[u8]) -> bool {
         // It may have removed its files since, and it may only be quoting a source.
         const LITTLE: u64 = 64 << 20;
-        let free = statvfs(&self.path).map_or(u64::MAX, |system| system.f_bavail.saturating_mul(system.f_frsize));
+        // A file system with no limit says that it has no blocks at all.
+        let system = statvfs(&self.path).ok().filter(|system| system.f_blocks > 0);
+        let free = system.map_or(u64::MAX, |system| system.f_bavail.saturating_mul(system.f_frsize));
+
         free == 0 || (free < LITTLE && String::from_utf8_lossy(output).contains("No space left on device"))
     }
 

@@ -27,7 +27,7 @@ pub use snapshot::{Snapshot, snapshot_time};
 
 use crate::domain::{Hint, Problem};
 
-/// A new column, a new value of a stored enum, or a change to what an id hashes is a new format. It needs
+/// A new column, a new value of a stored enum, or a change to the id of anything stored is a new format. It needs
 /// a migration in `connect_as`, and a fixture in `tests/formats`.
 pub const FORMAT: i64 = 1;
 const APPLICATION: i32 = i32::from_be_bytes(*b"blhd");

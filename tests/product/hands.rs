@@ -107,6 +107,10 @@ fn a_full_or_noexec_temporary_folder_is_named() {
     let check = format!("check f.c --validate {ANY}");
     assert!(after_mounting(&home, "mount -t tmpfs -o noexec none tmp", &check).out.contains("is mounted noexec"));
 
+    home.write("bad.c", "int = ;");
+    let unlimited = after_mounting(&home, "mount -t tmpfs -o size=0 none tmp", &format!("check bad.c {ANY}"));
+    assert!(unlimited.err.contains("bad.c:1"), "{}", unlimited.err);
+
     for size in ["4k", "16k", "64k"] {
         let full = after_mounting(&home, &format!("mount -t tmpfs -o size={size} none tmp"), &check);
         assert!(full.code == 2 && full.err.contains("TMPDIR"), "{size}: {}{}", full.out, full.err);
