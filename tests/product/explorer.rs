@@ -30,7 +30,9 @@ fn triage() {
     assert_eq!(home.json("list --filter wont-fix").last()["note"], "known; 'issue'");
     terminal.press("u").see("restored");
     assert!(home.json("list --filter wont-fix").rows().is_empty());
-    terminal.press("/zzz").see("No cause matches").press("\x1b").see("Inbox: open").press("\r").see("chars");
+    // Until the restored cause is back in the list, an empty inbox shows the words that the filter is to give.
+    terminal.see("▶").press("/zzz").see("Inbox: zzz").see("No cause matches");
+    terminal.press("\x1b").see("Inbox: open").press("\r").see("chars");
     terminal.press("?").see("Help").press("?q");
     assert_eq!(terminal.end(), 0);
     home.assert_tidy();
