@@ -19,7 +19,9 @@ fn finding() -> Finding {
     let comparison = pipeline("gcc-12 -O0", "gcc-12 -Os").with_threshold(Threshold::ANY_GROWTH);
     Finding::new(
         Arc::clone(&program),
-        Judge::default().judge(&Lab::default(), (&*program).into(), &comparison).unwrap(),
+        Judge::default()
+            .judge(&Lab::default(), (&*program).into(), &comparison)
+            .unwrap(),
     )
 }
 
@@ -42,7 +44,11 @@ fn latency(terminal: &mut Terminal, part: impl Fn(&vt100::Screen) -> String) -> 
         std::thread::sleep(Duration::from_millis(10));
     }
     times.sort();
-    format!("median {:.1?}, 99th percentile {:.1?}", times[times.len() / 2], times[times.len() * 99 / 100])
+    format!(
+        "median {:.1?}, 99th percentile {:.1?}",
+        times[times.len() / 2],
+        times[times.len() * 99 / 100]
+    )
 }
 
 fn row(screen: &vt100::Screen, number: usize) -> String {
@@ -55,16 +61,21 @@ pub fn responsiveness() {
     for cause in 0..500 {
         let copy = |number| {
             let mut finding = Finding {
-                program: Arc::new(
-                    model.program.child(format!("{}/* {cause} {number} */", model.program.text()), "edit"),
-                ),
+                program: Arc::new(model.program.child(
+                    format!("{}/* {cause} {number} */", model.program.text()),
+                    "edit",
+                )),
                 ..model.clone()
             };
             finding.judgement.signature = format!("shape {cause}");
             finding
         };
         store
-            .write(|writer| (0..200).try_for_each(|number| writer.put_finding(&copy(number), Keep::Always).map(drop)))
+            .write(|writer| {
+                (0..200).try_for_each(|number| {
+                    writer.put_finding(&copy(number), Keep::Always).map(drop)
+                })
+            })
             .unwrap();
     }
     drop(store);
@@ -73,11 +84,23 @@ pub fn responsiveness() {
     terminal.see("Inbox");
     let first = start.elapsed();
     terminal.see("shape");
-    println!("100,000 findings: the first frame after {first:.0?}, the inbox after {:.0?}", start.elapsed());
+    println!(
+        "100,000 findings: the first frame after {first:.0?}, the inbox after {:.0?}",
+        start.elapsed()
+    );
     terminal.see("running");
     // The inbox's lower border shows the selected row's number.
-    let position = |screen: &vt100::Screen| row(screen, 18).split('/').next().unwrap_or_default().to_owned();
-    println!("a key in the inbox, with a campaign running: {}", latency(&mut terminal, position));
+    let position = |screen: &vt100::Screen| {
+        row(screen, 18)
+            .split('/')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    println!(
+        "a key in the inbox, with a campaign running: {}",
+        latency(&mut terminal, position)
+    );
 
     terminal.press(" ").see("paused");
     let stat = format!("/proc/{}/stat", terminal.child.process_id().unwrap());
@@ -93,24 +116,41 @@ pub fn responsiveness() {
     std::thread::sleep(Duration::from_secs(3));
     let before = ticks();
     std::thread::sleep(Duration::from_secs(20));
-    println!("paused and idle: {:.2}% of a core", (ticks() - before) as f64 / 20.0);
+    println!(
+        "paused and idle: {:.2}% of a core",
+        (ticks() - before) as f64 / 20.0
+    );
     terminal.press("q").end();
 
     for lines in [100, 5000] {
         let body: String = (0..lines)
-            .map(|line| format!("extern int name{line}(int first, const char *second); /* {line} */\n"))
+            .map(|line| {
+                format!("extern int name{line}(int first, const char *second); /* {line} */\n")
+            })
             .collect();
         home.write("long.c", body + "int f(int a) { return a; }\n");
         let mut terminal = Terminal::start(&home, &format!("open long.c {GCC}"), WINDOW);
-        terminal.see("name1(").see("paused").press(" ").see("running").press("\t");
-        println!("scrolling {lines} lines: {}", latency(&mut terminal, |screen| row(screen, 20)));
+        terminal
+            .see("name1(")
+            .see("paused")
+            .press(" ")
+            .see("running")
+            .press("\t");
+        println!(
+            "scrolling {lines} lines: {}",
+            latency(&mut terminal, |screen| row(screen, 20))
+        );
         terminal.press("q").end();
     }
 }
 
 pub fn step() {
     let home = Home::new();
-    let hound = Hound::new(Flags { dir: Some(home.path("workspace")), ..Flags::default() }).unwrap();
+    let hound = Hound::new(Flags {
+        dir: Some(home.path("workspace")),
+        ..Flags::default()
+    })
+    .unwrap();
     let start = finding();
     hound.save(&[], std::slice::from_ref(&start)).unwrap();
     // The explorer holds the workspace open, as this does.
@@ -118,10 +158,18 @@ pub fn step() {
     let (mut steps, mut compiles) = (Duration::ZERO, Duration::ZERO);
     for seed in 0..100 {
         let started = Instant::now();
-        let step = hound.mutate(&target, How::Builtin(None), Some(Seed(seed))).unwrap().remove(0);
+        let step = hound
+            .mutate(&target, How::Builtin(None), Some(Seed(seed)))
+            .unwrap()
+            .remove(0);
         steps += started.elapsed();
         let started = Instant::now();
-        hound.lab.map(&step.judgement.sides(), |side| hound.lab.compile(&side.build, &step.program)).unwrap();
+        hound
+            .lab
+            .map(&step.judgement.sides(), |side| {
+                hound.lab.compile(&side.build, &step.program)
+            })
+            .unwrap();
         compiles += started.elapsed();
     }
     println!(

@@ -13,9 +13,13 @@ use rand::seq::IndexedRandom;
 use crate::support::home::{Home, ran};
 
 pub fn rust_batches() {
-    let programs: Vec<Program> = (0..200).map(|seed| builtin::program_in(Language::Rust, Seed(seed))).collect();
-    let (comparison, [alone, together]) =
-        (crate::search::pipeline("rustc -Copt-level=z", "rustc -Copt-level=3"), [(); 2].map(|()| Lab::default()));
+    let programs: Vec<Program> = (0..200)
+        .map(|seed| builtin::program_in(Language::Rust, Seed(seed)))
+        .collect();
+    let (comparison, [alone, together]) = (
+        crate::search::pipeline("rustc -Copt-level=z", "rustc -Copt-level=3"),
+        [(); 2].map(|()| Lab::default()),
+    );
     let hits = |lab: &Lab, size: usize| {
         let hits = |some: &&[Program]| {
             let hits = Screen::new(some.iter().collect()).hits(
@@ -23,9 +27,14 @@ pub fn rust_batches() {
                 &comparison,
                 &(0..some.len()).map(|at| (at, at)).collect::<Vec<_>>(),
             )?;
-            Ok(hits.into_iter().map(|at| some[at].id().clone()).collect::<Vec<_>>())
+            Ok(hits
+                .into_iter()
+                .map(|at| some[at].id().clone())
+                .collect::<Vec<_>>())
         };
-        lab.map(&programs.chunks(size).collect::<Vec<_>>(), hits).unwrap().concat()
+        lab.map(&programs.chunks(size).collect::<Vec<_>>(), hits)
+            .unwrap()
+            .concat()
     };
     let (found, screened) = (hits(&alone, 1), hits(&together, 100));
     let [alone, together] = [alone, together].map(|lab| lab.control.cpu().as_secs_f64());
@@ -42,15 +51,33 @@ pub fn go_coverage() {
     let compiles: u64 = std::env::var("GO_COMPILES").map_or(20_000, |count| count.parse().unwrap());
     let (home, lab, go) = (Home::new(), Lab::default(), Build::parse("go").unwrap());
     let root = ran(std::process::Command::new("go").args(["env", "GOROOT"])).out;
-    print!("{}", home.run(&format!("corpus '{}/test' --language go -o corpus", root.trim())).out);
-    let mut paths: Vec<_> = home.path("corpus/seeds").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    print!(
+        "{}",
+        home.run(&format!(
+            "corpus '{}/test' --language go -o corpus",
+            root.trim()
+        ))
+        .out
+    );
+    let mut paths: Vec<_> = home
+        .path("corpus/seeds")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
-    let drawn = paths
-        .sample(&mut Seed(1).rng(), paths.len())
-        .map(|path| Program::single(Language::Go, std::fs::read(path).unwrap(), Origin::default()));
+    let drawn = paths.sample(&mut Seed(1).rng(), paths.len()).map(|path| {
+        Program::single(
+            Language::Go,
+            std::fs::read(path).unwrap(),
+            Origin::default(),
+        )
+    });
     // Many of Go's tests are meant not to compile.
     let seeds: Vec<Program> = drawn
-        .filter(|seed| lab.compile(&go, seed).unwrap().sizes.is_some() && !language::functions(seed).is_empty())
+        .filter(|seed| {
+            lab.compile(&go, seed).unwrap().sizes.is_some() && !language::functions(seed).is_empty()
+        })
         .take(100)
         .collect();
     for run in 1..=3 {
@@ -76,6 +103,9 @@ pub fn go_coverage() {
             println!("guided {is_guiding}: {} statements, then +{}; {end}; {compiled} of {done} compile, {risky} at risk; reading {share:.1}% of a compile", start.covered, end.covered - start.covered);
             Ok((end.covered - start.covered) as f64)
         });
-        println!("run {run}: {:.2}x", added.map(|added| added[0] / added[1]).unwrap());
+        println!(
+            "run {run}: {:.2}x",
+            added.map(|added| added[0] / added[1]).unwrap()
+        );
     }
 }

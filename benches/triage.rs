@@ -17,36 +17,67 @@ use crate::support::home::Home;
 fn hunt(options: &str) -> (Home, Vec<Value>) {
     let home = Home::new();
     std::fs::create_dir(home.path("bin")).unwrap();
-    for tool in ["gcc-11", "gcc-12", "clang-14", "clang-19", "clang-22", "as", "ld"] {
-        std::os::unix::fs::symlink(which::which(tool).unwrap(), home.path("bin").join(tool)).unwrap();
+    for tool in [
+        "gcc-11", "gcc-12", "clang-14", "clang-19", "clang-22", "as", "ld",
+    ] {
+        std::os::unix::fs::symlink(which::which(tool).unwrap(), home.path("bin").join(tool))
+            .unwrap();
     }
     let mut command = home.command(&format!("run --for 10m -j 2 --seed 1 {options}"));
-    let mut child = command.env("PATH", home.path("bin")).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut child = command
+        .env("PATH", home.path("bin"))
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     let resident = |_| {
         std::thread::sleep(Duration::from_secs(59));
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
         status
             .lines()
-            .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<u64>().ok())
+            .find_map(|line| {
+                line.strip_prefix("VmRSS:")?
+                    .split_whitespace()
+                    .next()?
+                    .parse::<u64>()
+                    .ok()
+            })
             .unwrap()
             / 1024
     };
-    println!("resident MB, minute by minute: {:?}", (0..10).map(resident).collect::<Vec<_>>());
+    println!(
+        "resident MB, minute by minute: {:?}",
+        (0..10).map(resident).collect::<Vec<_>>()
+    );
     child.wait().unwrap();
     let mut findings = home.json("list --findings").rows();
     findings.retain(|finding| finding["culprit"].is_object() && finding["kind"] != "dead-code");
     let names: BTreeSet<String> = findings
         .iter()
-        .map(|finding| format!("{} {}", finding["suspect"]["family"], finding["culprit"]["name"]))
+        .map(|finding| {
+            format!(
+                "{} {}",
+                finding["suspect"]["family"], finding["culprit"]["name"]
+            )
+        })
         .collect();
-    let plain: BTreeSet<String> = findings.iter().map(|finding| finding["culprit"]["name"].to_string()).collect();
+    let plain: BTreeSet<String> = findings
+        .iter()
+        .map(|finding| finding["culprit"]["name"].to_string())
+        .collect();
     println!(
         "{} culprits by compiler family, {} by name alone, of {} explained findings",
         names.len(),
         plain.len(),
         findings.len()
     );
-    println!("{}", names.into_iter().collect::<Vec<_>>().join(", ").replace('"', ""));
+    println!(
+        "{}",
+        names
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(", ")
+            .replace('"', "")
+    );
     (home, findings)
 }
 
@@ -61,12 +92,23 @@ pub fn steered() {
                 .iter()
                 .filter_map(Value::as_str)
                 .filter(|_| finding["culprit"]["side"] == side);
-            finding[side]["command"].as_str().into_iter().chain(flags).collect::<Vec<_>>().join(" ")
+            finding[side]["command"]
+                .as_str()
+                .into_iter()
+                .chain(flags)
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         let again = home
-            .json(&format!("check f.c --suspect '{}' --reference '{}'", build("suspect"), build("reference")))
+            .json(&format!(
+                "check f.c --suspect '{}' --reference '{}'",
+                build("suspect"),
+                build("reference")
+            ))
             .last();
-        again["gap"].as_i64().is_some_and(|gap| gap * 2 <= finding["gap"].as_i64().unwrap())
+        again["gap"]
+            .as_i64()
+            .is_some_and(|gap| gap * 2 <= finding["gap"].as_i64().unwrap())
     };
     let drawn: Vec<&Value> = findings.sample(&mut rand::rng(), 100).collect();
     println!(
@@ -82,12 +124,20 @@ pub fn unsteered() {
 
 pub fn explain() {
     let lab = Lab::default();
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
-    for comparison in [pipeline("gcc-12 -Os", "gcc-12 -O2"), pipeline("clang-22 -Oz", "clang-22 -O2")] {
+    let host = Host::new(
+        &toolchain::discover(&lab, Language::C).unwrap(),
+        Language::C,
+    );
+    for comparison in [
+        pipeline("gcc-12 -Os", "gcc-12 -O2"),
+        pipeline("clang-22 -Oz", "clang-22 -O2"),
+    ] {
         let judged = programs(600).into_iter().map(|program| {
             Finding::new(
                 Arc::new(program.clone()),
-                Judge::default().judge(&lab, (&program).into(), &comparison).unwrap(),
+                Judge::default()
+                    .judge(&lab, (&program).into(), &comparison)
+                    .unwrap(),
             )
         });
         let findings: Vec<Finding> = judged.filter(Finding::is_found).take(9).collect();
@@ -96,7 +146,10 @@ pub fn explain() {
             explain::explain(&Trial::new(&lab, &host, finding, None), &[], effort).unwrap();
             start.elapsed()
         };
-        let mut times: Vec<Duration> = findings.iter().map(|finding| time(finding, Effort::Search)).collect();
+        let mut times: Vec<Duration> = findings
+            .iter()
+            .map(|finding| time(finding, Effort::Search))
+            .collect();
         times.sort();
         let (median, in_turn) = (times[times.len() / 2], time(&findings[0], Effort::InTurn));
         println!(

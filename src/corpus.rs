@@ -17,7 +17,18 @@ const BANDS: usize = 16;
 const BAND: usize = 4;
 
 /// Why a file is dropped, in the order in which they are tried.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Filter {
@@ -50,9 +61,16 @@ impl Sieve {
         let length = text.chars().count();
         let filter = match () {
             () if length > LONGEST => Filter::TooLong,
-            () if language::sample(program.language()).is_some() && !Flaws::of(program).parses => Filter::SyntaxError,
-            () if text.chars().filter(|c| c.is_alphanumeric()).count() * 4 < length.max(1) => Filter::FewAlphanumerics,
-            () if language::go::imports(program).iter().any(|path| path.split('/').any(|part| part == "internal")) => {
+            () if language::sample(program.language()).is_some() && !Flaws::of(program).parses => {
+                Filter::SyntaxError
+            }
+            () if text.chars().filter(|c| c.is_alphanumeric()).count() * 4 < length.max(1) => {
+                Filter::FewAlphanumerics
+            }
+            () if language::go::imports(program)
+                .iter()
+                .any(|path| path.split('/').any(|part| part == "internal")) =>
+            {
                 Filter::InternalImport
             }
             () if language::risk(program).is_some() => Filter::UndefinedBehaviour,
@@ -65,25 +83,49 @@ impl Sieve {
 
     fn is_new(&mut self, text: &str) -> bool {
         // Files of one project share their licence.
-        let code: String =
-            text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect();
+        let code: String = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .flat_map(|line| [line, "\n"])
+            .collect();
         let words: Vec<&[u8]> = language::tokens(code.trim_start_matches('\u{feff}').as_bytes())
             .into_iter()
             .map(|token| &code.trim_start_matches('\u{feff}').as_bytes()[token])
             .collect();
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        let runs: Vec<u64> = words.windows(words.len().clamp(1, 5)).map(|run| hasher.hash_one(run)).collect();
-        let least = |at: usize| runs.iter().map(|run| run.wrapping_mul(hasher.hash_one(at) | 1)).min().unwrap_or(0);
+        let runs: Vec<u64> = words
+            .windows(words.len().clamp(1, 5))
+            .map(|run| hasher.hash_one(run))
+            .collect();
+        let least = |at: usize| {
+            runs.iter()
+                .map(|run| run.wrapping_mul(hasher.hash_one(at) | 1))
+                .min()
+                .unwrap_or(0)
+        };
         let sample: Vec<u64> = (0..BANDS * BAND).map(least).collect();
         let bands = || sample.chunks(BAND).map(<[u64]>::to_vec).enumerate();
         let is_alike = |&other: &usize| {
-            self.samples[other].iter().zip(&sample).filter(|(a, b)| a == b).count() as f64
+            self.samples[other]
+                .iter()
+                .zip(&sample)
+                .filter(|(a, b)| a == b)
+                .count() as f64
                 >= ALIKE * sample.len() as f64
         };
-        if bands().filter_map(|band| self.by_band.get(&band)).flatten().any(is_alike) {
+        if bands()
+            .filter_map(|band| self.by_band.get(&band))
+            .flatten()
+            .any(is_alike)
+        {
             return false;
         }
-        bands().for_each(|band| self.by_band.entry(band).or_default().push(self.samples.len()));
+        bands().for_each(|band| {
+            self.by_band
+                .entry(band)
+                .or_default()
+                .push(self.samples.len())
+        });
         self.samples.push(sample);
         true
     }
@@ -91,8 +133,16 @@ impl Sieve {
 
 /// A file up to where its first function opens, and the rest: what `llm-complete` asks for.
 pub fn example(program: &Program) -> Example {
-    let text = program.text().trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let start = language::openings(&program.child(text.as_str(), "")).first().map_or(0, |&(start, _)| start);
+    let text = program
+        .text()
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n");
+    let start = language::openings(&program.child(text.as_str(), ""))
+        .first()
+        .map_or(0, |&(start, _)| start);
     let (prompt, completion) = text.split_at_checked(start).unwrap_or(("", &text));
-    Example { prompt: prompt.to_owned(), completion: completion.to_owned() }
+    Example {
+        prompt: prompt.to_owned(),
+        completion: completion.to_owned(),
+    }
 }

@@ -10,7 +10,8 @@ use super::schedule::Debts;
 use super::triage::Triage;
 use super::{Plan, Pool};
 use crate::domain::{
-    Comparison, GeneratorLive, GeneratorState, Live, Problem, Request, Sample, Seed, Stage, Tally, locked,
+    Comparison, GeneratorLive, GeneratorState, Live, Problem, Request, Sample, Seed, Stage, Tally,
+    locked,
 };
 use crate::generate::{self, Generator, Readiness, Steering};
 use crate::process;
@@ -67,7 +68,10 @@ pub struct Member {
 
 impl State {
     pub fn generators(&self) -> Vec<(usize, Arc<dyn Generator>)> {
-        self.members.iter().map(|(row, member)| (*row, Arc::clone(&member.generator))).collect()
+        self.members
+            .iter()
+            .map(|(row, member)| (*row, Arc::clone(&member.generator)))
+            .collect()
     }
 
     pub fn notice(&mut self, text: String) {
@@ -80,7 +84,11 @@ impl State {
     /// Gives each generator its row, unless it is at work there. A row that has never had a program is for the taking.
     fn enrol(&mut self, pool: &Pool, is_equal: bool) {
         for generator in pool {
-            let (name, habits, rows) = (generator.name(), generator.habits(), &mut self.live.generators);
+            let (name, habits, rows) = (
+                generator.name(),
+                generator.habits(),
+                &mut self.live.generators,
+            );
             let stands_in = |row: &GeneratorLive| {
                 name.starts_with(&format!("{}/", row.name))
                     && row.state == GeneratorState::Needs(generate::AN_ENDPOINT.to_owned())
@@ -107,8 +115,22 @@ impl State {
                 Readiness::Needs(what) => GeneratorState::Needs(what),
                 _ => GeneratorState::Running,
             };
-            self.members.insert(row, Member { generator: Arc::clone(generator), batches: 0, pace: 0.0 });
-            self.debts.generators.insert(row, if habits.is_large && !is_equal { LATE_START } else { 0.0 });
+            self.members.insert(
+                row,
+                Member {
+                    generator: Arc::clone(generator),
+                    batches: 0,
+                    pace: 0.0,
+                },
+            );
+            self.debts.generators.insert(
+                row,
+                if habits.is_large && !is_equal {
+                    LATE_START
+                } else {
+                    0.0
+                },
+            );
         }
     }
 }
@@ -116,12 +138,22 @@ impl State {
 impl Board {
     pub fn new(plan: Plan, seed: Seed, mut live: Live, cursors: BTreeMap<String, u64>) -> Self {
         // Those left out of this run keep their totals, after the others.
-        let place = |row: &GeneratorLive| plan.generators.iter().position(|generator| generator.name() == row.name);
+        let place = |row: &GeneratorLive| {
+            plan.generators
+                .iter()
+                .position(|generator| generator.name() == row.name)
+        };
         let mut earlier = std::mem::take(&mut live.generators);
         earlier.retain(|row| row.tally.programs > 0);
-        let named = plan.generators.iter().filter(|generator| earlier.iter().all(|row| row.name != generator.name()));
+        let named = plan
+            .generators
+            .iter()
+            .filter(|generator| earlier.iter().all(|row| row.name != generator.name()));
         let mut rows: Vec<GeneratorLive> = named
-            .map(|generator| GeneratorLive { name: generator.name().to_owned(), ..GeneratorLive::default() })
+            .map(|generator| GeneratorLive {
+                name: generator.name().to_owned(),
+                ..GeneratorLive::default()
+            })
             .collect();
         rows.extend(earlier.into_iter().map(|row| GeneratorLive {
             state: GeneratorState::idle(),
@@ -139,9 +171,15 @@ impl Board {
             ..live
         };
         plan.lab.control.pause(plan.paused);
-        let mut state = State { live, cursors, ..State::default() };
+        let mut state = State {
+            live,
+            cursors,
+            ..State::default()
+        };
         state.enrol(&plan.generators, plan.is_equal);
-        plan.notices.iter().for_each(|notice| state.notice(notice.clone()));
+        plan.notices
+            .iter()
+            .for_each(|notice| state.notice(notice.clone()));
         let [steering, comparisons, generators] = [(); 3].map(|()| Steering::new(plan.steering));
         Self {
             started: std::time::Instant::now(),
@@ -160,33 +198,50 @@ impl Board {
 
     /// What is left of work that failed. Work that a replaced compiler had begun is dropped, and one that has
     /// gone takes its own comparisons with it. Any other error ends the campaign.
-    pub fn weather(&self, pins: &Pins, comparisons: &[Comparison], error: anyhow::Error) -> Result<()> {
+    pub fn weather(
+        &self,
+        pins: &Pins,
+        comparisons: &[Comparison],
+        error: anyhow::Error,
+    ) -> Result<()> {
         let state = &mut *self.state();
         if let Some(replaced) = error.downcast_ref::<Replaced>() {
             if pins.is_same(&state.pins) {
                 state.pins = pins.renewed(replaced);
                 state.lore.forget_counts();
-                state.notice(format!("{replaced}; earlier findings keep the old one's figures"));
+                state.notice(format!(
+                    "{replaced}; earlier findings keep the old one's figures"
+                ));
             }
             return Ok(());
         }
-        let is_gone = |comparison: &&Comparison| !comparison.builds().all(|build| self.plan.lab.is_installed(build));
+        let is_gone = |comparison: &&Comparison| {
+            !comparison
+                .builds()
+                .all(|build| self.plan.lab.is_installed(build))
+        };
         let gone: Vec<&Comparison> = comparisons.iter().filter(is_gone).collect();
         if error.is::<process::Cancelled>() || gone.is_empty() {
             return Err(error);
         }
-        state.live.comparisons.retain(|other| !gone.contains(&other));
+        state
+            .live
+            .comparisons
+            .retain(|other| !gone.contains(&other));
         if state.live.comparisons.is_empty() {
             return Err(error);
         }
-        gone.iter().for_each(|comparison| state.notice(format!("dropped {comparison}: {error}")));
+        gone.iter()
+            .for_each(|comparison| state.notice(format!("dropped {comparison}: {error}")));
         Ok(())
     }
 
     /// Offers a finding to each generator.
     pub fn offer(&self, finding: &crate::domain::Finding) {
         let generators = self.state().generators();
-        generators.iter().for_each(|(_, generator)| generator.offer(finding));
+        generators
+            .iter()
+            .for_each(|(_, generator)| generator.offer(finding));
     }
 
     /// Takes back the places in a batch that its generator left empty.
@@ -202,8 +257,13 @@ impl Board {
         generators: impl IntoIterator<Item = usize>,
         work: impl FnOnce(&Lab) -> Result<T>,
     ) -> Result<T> {
-        let (lab, before) =
-            (self.plan.lab.under(self.plan.lab.control.child()).pinned(pins.clone()), process::thread_cpu());
+        let (lab, before) = (
+            self.plan
+                .lab
+                .under(self.plan.lab.control.child())
+                .pinned(pins.clone()),
+            process::thread_cpu(),
+        );
         let result = work(&lab);
         let children = lab.control.cpu().as_secs_f64();
         let cpu = children + process::thread_cpu().saturating_sub(before).as_secs_f64();
@@ -214,8 +274,13 @@ impl Board {
             live.children_cpu += children;
         }
         let generators: Vec<usize> = generators.into_iter().collect();
-        let share = Tally { cpu: cpu / generators.len().max(1) as f64, ..Tally::default() };
-        generators.into_iter().for_each(|generator| self.count(generator, share));
+        let share = Tally {
+            cpu: cpu / generators.len().max(1) as f64,
+            ..Tally::default()
+        };
+        generators
+            .into_iter()
+            .for_each(|generator| self.count(generator, share));
         result
     }
 
@@ -228,7 +293,11 @@ impl Board {
             live.first_finding.get_or_insert(live.tally.seconds());
         }
         self.generators.learn(&[&live.name], tally.cpu, 0.0);
-        let cost = if self.plan.is_equal { tally.seconds() } else { tally.cpu };
+        let cost = if self.plan.is_equal {
+            tally.seconds()
+        } else {
+            tally.cpu
+        };
         *state.debts.generators.entry(generator).or_default() +=
             cost / (f64::from(live.weight.max(1)) * self.generators.weight(&live.name));
     }
@@ -243,12 +312,24 @@ impl Board {
     }
 
     pub fn pace(&self, generator: usize, programs: f64) {
-        self.state().members.entry(generator).and_modify(|member| member.pace += programs);
+        self.state()
+            .members
+            .entry(generator)
+            .and_modify(|member| member.pace += programs);
     }
 
-    pub fn remember(&self, generator: usize, choose: fn(&mut GeneratorLive) -> &mut Vec<String>, text: &str) {
+    pub fn remember(
+        &self,
+        generator: usize,
+        choose: fn(&mut GeneratorLive) -> &mut Vec<String>,
+        text: &str,
+    ) {
         let state = &mut *self.state();
-        push(choose(&mut state.live.generators[generator]), text.chars().take(2000).collect(), KEPT_TEXTS);
+        push(
+            choose(&mut state.live.generators[generator]),
+            text.chars().take(2000).collect(),
+            KEPT_TEXTS,
+        );
     }
 
     pub fn obey(&self, mut request: Request) {
@@ -263,9 +344,14 @@ impl Board {
             None => {}
         }
         if let Request::Pause(paused) = request {
-            state
-                .notices
-                .push(if paused { "paused from the explorer, where Space resumes it" } else { "resumed" }.to_owned());
+            state.notices.push(
+                if paused {
+                    "paused from the explorer, where Space resumes it"
+                } else {
+                    "resumed"
+                }
+                .to_owned(),
+            );
         }
         state.live.obey(&request);
         self.plan.lab.control.pause(state.live.paused);
@@ -277,10 +363,24 @@ impl Board {
     pub fn sample(&self, seconds: f64, causes: u64) {
         let State { live, members, .. } = &mut *self.state();
         live.seconds += seconds;
-        live.coverage = self.plan.guide.as_ref().map(|guide| guide.coverage()).or(live.coverage);
+        live.coverage = self
+            .plan
+            .guide
+            .as_ref()
+            .map(|guide| guide.coverage())
+            .or(live.coverage);
         for (row, generator) in live.generators.iter_mut().enumerate() {
-            let Some(pace) = members.get_mut(&row).map(|member| std::mem::take(&mut member.pace)) else { continue };
-            push(&mut generator.rates, (pace / seconds * 10.0).round() / 10.0, KEPT_RATES);
+            let Some(pace) = members
+                .get_mut(&row)
+                .map(|member| std::mem::take(&mut member.pace))
+            else {
+                continue;
+            };
+            push(
+                &mut generator.rates,
+                (pace / seconds * 10.0).round() / 10.0,
+                KEPT_RATES,
+            );
         }
         let sample = Sample {
             seconds: live.seconds,

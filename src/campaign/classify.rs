@@ -26,20 +26,33 @@ pub fn classify<'k>(
     let (mut classified, mut open) = (Vec::new(), Vec::new());
     for (&(number, other), sizes) in pairs.iter().zip(screen.sizes(lab, screened, pairs)?) {
         match sizes {
-            Some((ours, theirs, at)) => {
-                open.push(Hit { number, other, reference: &screened.references[at], sizes: (ours, theirs) })
-            }
+            Some((ours, theirs, at)) => open.push(Hit {
+                number,
+                other,
+                reference: &screened.references[at],
+                sizes: (ours, theirs),
+            }),
             None => classified.push((number, None)),
         }
     }
     for culprit in known {
         let builds = match culprit.side {
             Side::Suspect => vec![(&comparison.suspect, &screened.suspect)],
-            Side::Reference => comparison.references.iter().zip(&screened.references).collect(),
+            Side::Reference => comparison
+                .references
+                .iter()
+                .zip(&screened.references)
+                .collect(),
         };
         for (plain, build) in builds {
             let is_its = |hit: &Hit| culprit.side == Side::Suspect || hit.reference == build;
-            let program = |hit: &Hit| if culprit.side == Side::Suspect { hit.number } else { hit.other };
+            let program = |hit: &Hit| {
+                if culprit.side == Side::Suspect {
+                    hit.number
+                } else {
+                    hit.other
+                }
+            };
             let numbers: Vec<usize> = open.iter().filter(|hit| is_its(hit)).map(program).collect();
             if numbers.is_empty() || lab.toggle(plain, &culprit.flags)?.is_none() {
                 continue;
@@ -49,10 +62,17 @@ pub fn classify<'k>(
                 .into_iter()
                 .map(|estimate| estimate.size());
             let closed = open.extract_if(.., |hit| {
-                is_its(hit) && sizes.next().flatten().is_some_and(|size| explain::closes(culprit.side, hit.sizes, size))
+                is_its(hit)
+                    && sizes
+                        .next()
+                        .flatten()
+                        .is_some_and(|size| explain::closes(culprit.side, hit.sizes, size))
             });
             classified.extend(closed.map(|hit| (hit.number, Some(culprit))));
         }
     }
-    Ok(classified.into_iter().chain(open.into_iter().map(|hit| (hit.number, None))).collect())
+    Ok(classified
+        .into_iter()
+        .chain(open.into_iter().map(|hit| (hit.number, None)))
+        .collect())
 }

@@ -24,7 +24,13 @@ pub fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, R
         Ok(board) => board,
         Err(error) => return (Summary::default(), Err(error)),
     };
-    let mut dispatcher = Dispatcher { board: &board, store, events, sampled: Instant::now(), causes: 0 };
+    let mut dispatcher = Dispatcher {
+        board: &board,
+        store,
+        events,
+        sampled: Instant::now(),
+        causes: 0,
+    };
     let result = std::thread::scope(|scope| {
         let (sender, found) = sync_channel(64 * board.plan.workers);
         let start = |_| {
@@ -37,47 +43,76 @@ pub fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, R
         drop(sender);
         let dispatched = dispatcher.run(found);
         board.plan.lab.control.cancel();
-        workers.into_iter().fold(dispatched, |result, worker| result.and(worker?.join().unwrap_or(Ok(()))))
+        workers.into_iter().fold(dispatched, |result, worker| {
+            result.and(worker?.join().unwrap_or(Ok(())))
+        })
     });
     let failure = {
         let mut state = board.state();
         let is_exhausted = state.is_exhausted;
         state.failure.take().filter(|_| is_exhausted)
     };
-    (dispatcher.summary(), result.and(failure.map_or(Ok(()), |problem| Err(problem.into()))))
+    (
+        dispatcher.summary(),
+        result.and(failure.map_or(Ok(()), |problem| Err(problem.into()))),
+    )
 }
 
 fn resume(plan: Plan, store: &Store) -> Result<Board> {
     // Requests left for an earlier owner are stale.
     store.take_requests()?;
-    let own = store.get(Key::SEED)?.unwrap_or_else(|| Seed(rand::random()).nth(0));
+    let own = store
+        .get(Key::SEED)?
+        .unwrap_or_else(|| Seed(rand::random()).nth(0));
     store.write(|writer| writer.set(Key::SEED, &own))?;
     let seed = plan.seed.unwrap_or(own);
-    let board =
-        Board::new(plan, seed, store.get(Key::LIVE)?.unwrap_or_default(), store.get(Key::CURSORS)?.unwrap_or_default());
+    let board = Board::new(
+        plan,
+        seed,
+        store.get(Key::LIVE)?.unwrap_or_default(),
+        store.get(Key::CURSORS)?.unwrap_or_default(),
+    );
     let pins = board.state().pins.clone();
     let lab = board.plan.lab.pinned(pins.clone());
-    board.plan.comparisons.iter().flat_map(Comparison::builds).for_each(|build| _ = lab.identify(build));
-    store.culprits()?.iter().for_each(|(family, culprit)| _ = board.state().lore.recall(*family, culprit));
-    for cause in store.causes()?.iter().filter(|cause| cause.status.is_active()).take(500) {
+    board
+        .plan
+        .comparisons
+        .iter()
+        .flat_map(Comparison::builds)
+        .for_each(|build| _ = lab.identify(build));
+    store
+        .culprits()?
+        .iter()
+        .for_each(|(family, culprit)| _ = board.state().lore.recall(*family, culprit));
+    for cause in store
+        .causes()?
+        .iter()
+        .filter(|cause| cause.status.is_active())
+        .take(500)
+    {
         let finding = store.finding(&cause.best)?;
         // What is picked up from the store runs only under a comparison of this campaign, and with a harmless context.
         if crate::language::is_plain_context(finding.program.context()) {
             board.offer(&finding);
             // A reduced finding has only the reference that counted.
             let is_ours = |ours: &Comparison| {
-                let (theirs, sides) =
-                    (&finding.judgement.comparison, finding.judgement.sides().map(|side| &side.build));
-                (ours.kind, &ours.suspect, ours.language) == (theirs.kind, &theirs.suspect, theirs.language)
+                let (theirs, sides) = (
+                    &finding.judgement.comparison,
+                    finding.judgement.sides().map(|side| &side.build),
+                );
+                (ours.kind, &ours.suspect, ours.language)
+                    == (theirs.kind, &theirs.suspect, theirs.language)
                     && (finding.is_reduced || ours.threshold == theirs.threshold)
-                    && theirs.builds().chain(sides).all(|build| ours.builds().any(|own| own == build))
+                    && theirs
+                        .builds()
+                        .chain(sides)
+                        .all(|build| ours.builds().any(|own| own == build))
             };
             let is_current = || {
-                finding
-                    .judgement
-                    .sides()
-                    .iter()
-                    .all(|side| lab.identify(&side.build).is_ok_and(|now| now == side.compiler))
+                finding.judgement.sides().iter().all(|side| {
+                    lab.identify(&side.build)
+                        .is_ok_and(|now| now == side.compiler)
+                })
             };
             if board.plan.triage
                 && finding.judgement.measure == board.plan.lab.measure
@@ -85,12 +120,24 @@ fn resume(plan: Plan, store: &Store) -> Result<Board> {
                 && is_current()
             {
                 let mut candidate = Candidate::new((*finding.program).clone(), Vec::new());
-                candidate.ancestors.extend(finding.judgement.against.as_ref().map(|id| store.program(id)).transpose()?);
-                let is_harmless =
-                    candidate.ancestors.iter().all(|parent| parent.context() == finding.program.context())
-                        && (finding.is_reduced || crate::explain::has_known_flags(&lab, &finding)?);
+                candidate.ancestors.extend(
+                    finding
+                        .judgement
+                        .against
+                        .as_ref()
+                        .map(|id| store.program(id))
+                        .transpose()?,
+                );
+                let is_harmless = candidate
+                    .ancestors
+                    .iter()
+                    .all(|parent| parent.context() == finding.program.context())
+                    && (finding.is_reduced || crate::explain::has_known_flags(&lab, &finding)?);
                 if is_harmless {
-                    board.state().triage.take(&Found::new(finding, candidate, None, pins.clone()), true);
+                    board
+                        .state()
+                        .triage
+                        .take(&Found::new(finding, candidate, None, pins.clone()), true);
                 }
             }
         }
@@ -148,7 +195,12 @@ impl Dispatcher<'_> {
                     Err(error) => break error == RecvTimeoutError::Disconnected,
                 }
             };
-            if board.plan.until.time.is_some_and(|most| self.board.started.elapsed() >= most) {
+            if board
+                .plan
+                .until
+                .time
+                .is_some_and(|most| self.board.started.elapsed() >= most)
+            {
                 board.plan.lab.control.cancel();
             }
             let requests = self.store.take_requests()?;
@@ -156,7 +208,9 @@ impl Dispatcher<'_> {
             let changed = !requests.is_empty() || !arrived.is_empty() || sampled || ended;
             requests.into_iter().for_each(|request| board.obey(request));
             if changed {
-                board.timed(&Pins::default(), Stage::Store, None, |_| self.save(&arrived))?;
+                board.timed(&Pins::default(), Stage::Store, None, |_| {
+                    self.save(&arrived)
+                })?;
             }
             if ended {
                 return Ok(());
@@ -166,7 +220,9 @@ impl Dispatcher<'_> {
 
     /// Time spent paused does not count.
     fn sample(&mut self) -> bool {
-        let seconds = std::mem::replace(&mut self.sampled, Instant::now()).elapsed().as_secs_f64();
+        let seconds = std::mem::replace(&mut self.sampled, Instant::now())
+            .elapsed()
+            .as_secs_f64();
         let running = !self.board.state().live.paused;
         if running {
             self.board.sample(seconds.max(0.001), self.causes);
@@ -178,18 +234,36 @@ impl Dispatcher<'_> {
     fn save(&mut self, arrived: &[Found]) -> Result<()> {
         let filed = self.store.write(|writer| {
             let mut all = Vec::new();
-            for Found { finding, candidate, generator, start, .. } in arrived {
-                let mut filed =
-                    writer.put_finding(finding, if start.is_some() { Keep::Always } else { Keep::IfRoom })?;
+            for Found {
+                finding,
+                candidate,
+                generator,
+                start,
+                ..
+            } in arrived
+            {
+                let mut filed = writer.put_finding(
+                    finding,
+                    if start.is_some() {
+                        Keep::Always
+                    } else {
+                        Keep::IfRoom
+                    },
+                )?;
                 if let Some(start) = start.as_ref().filter(|start| start.id() != finding.id()) {
                     writer.put_finding(start, Keep::Always)?;
                     writer.join(start, finding)?;
                 }
                 if filed.is_kept {
-                    candidate.ancestors.iter().try_for_each(|ancestor| writer.put_program(ancestor))?;
+                    candidate
+                        .ancestors
+                        .iter()
+                        .try_for_each(|ancestor| writer.put_program(ancestor))?;
                 }
                 if filed.opened_cause
-                    && finding.culprit().is_some_and(|culprit| self.board.plan.ignore.contains(&culprit.name))
+                    && finding
+                        .culprit()
+                        .is_some_and(|culprit| self.board.plan.ignore.contains(&culprit.name))
                 {
                     writer.mark(&Mark {
                         cause: finding.cause(),
@@ -242,8 +316,14 @@ impl Dispatcher<'_> {
         let notices = {
             let mut state = self.board.state();
             // The campaign is about to end with this as its error.
-            let last_word = state.failure.as_ref().filter(|_| state.is_exhausted).map(crate::domain::Problem::line);
-            std::mem::take(&mut state.notices).into_iter().filter(move |notice| Some(notice) != last_word.as_ref())
+            let last_word = state
+                .failure
+                .as_ref()
+                .filter(|_| state.is_exhausted)
+                .map(crate::domain::Problem::line);
+            std::mem::take(&mut state.notices)
+                .into_iter()
+                .filter(move |notice| Some(notice) != last_word.as_ref())
         };
         notices.for_each(|notice| self.emit(Event::Notice(notice)));
         self.emit(Event::Progress(self.summary()));
@@ -264,8 +344,12 @@ impl Dispatcher<'_> {
             // A known culprit on one more compiler is worth less than a new one.
             let earned = if is_new_culprit { 1.0 } else { 0.3 };
             board.steering.learn(&found.candidate.tags, 0.0, earned);
-            board.generators.learn(finding.program.origin.row().as_slice(), 0.0, earned);
-            board.comparisons.learn(&[finding.judgement.comparison.to_string()], 0.0, earned);
+            board
+                .generators
+                .learn(finding.program.origin.row().as_slice(), 0.0, earned);
+            board
+                .comparisons
+                .learn(&[finding.judgement.comparison.to_string()], 0.0, earned);
         }
     }
 
@@ -275,14 +359,22 @@ impl Dispatcher<'_> {
         }
         let (id, cause) = (finding.id(), finding.cause());
         match start {
-            Some(start) => self.emit(Event::Reduced { id, cause, start: start.id() }),
+            Some(start) => self.emit(Event::Reduced {
+                id,
+                cause,
+                start: start.id(),
+            }),
             None if filed.is_new && filed.is_kept => self.emit(Event::Finding { id, cause }),
             None => {}
         }
         if filed.opened_cause {
             // A later finding of the same commit may have emptied it again.
             let cause = self.store.cause(&finding.cause())?;
-            self.emit(Event::Cause { title: cause.title(), label: cause.label(), id: cause.id });
+            self.emit(Event::Cause {
+                title: cause.title(),
+                label: cause.label(),
+                id: cause.id,
+            });
         }
         if filed.is_best && start.is_none() {
             self.board.offer(finding);

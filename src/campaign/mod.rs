@@ -66,10 +66,11 @@ impl Plan {
             ));
         }
         match self.comparisons.first() {
-            _ if self
-                .generators
-                .iter()
-                .any(|generator| self.comparisons.iter().any(|comparison| generator.has_work_for(comparison))) =>
+            _ if self.generators.iter().any(|generator| {
+                self.comparisons
+                    .iter()
+                    .any(|comparison| generator.has_work_for(comparison))
+            }) =>
             {
                 Ok(())
             }
@@ -79,7 +80,10 @@ impl Plan {
                     "choose another with --generator, or name a model with --llm-url and --llm-model"
                 ))
             }
-            _ => bail!(Problem::new("a dead-code comparison needs chains of mutations", "add --generator mutate")),
+            _ => bail!(Problem::new(
+                "a dead-code comparison needs chains of mutations",
+                "add --generator mutate"
+            )),
         }
     }
 }
@@ -137,16 +141,27 @@ impl Campaign {
         let control = plan.lab.control.child();
         plan.lab = plan.lab.under(control.clone()).serial();
         let (sender, events) = sync_channel(1024);
-        let thread = std::thread::Builder::new().name("campaign".to_owned()).spawn(move || {
-            let _held = lock;
-            dispatch::run(plan, &store, &sender)
-        })?;
-        Ok(Self { events, control, thread })
+        let thread = std::thread::Builder::new()
+            .name("campaign".to_owned())
+            .spawn(move || {
+                let _held = lock;
+                dispatch::run(plan, &store, &sender)
+            })?;
+        Ok(Self {
+            events,
+            control,
+            thread,
+        })
     }
 
     /// Waits for the end. What was done is summed up even if an error ended it.
     pub fn finish(self) -> (Summary, Result<()>) {
         self.events.iter().for_each(drop);
-        self.thread.join().unwrap_or_else(|_| (Summary::default(), Err(anyhow!("the campaign's thread failed"))))
+        self.thread.join().unwrap_or_else(|_| {
+            (
+                Summary::default(),
+                Err(anyhow!("the campaign's thread failed")),
+            )
+        })
     }
 }

@@ -53,12 +53,19 @@ pub struct Triage {
 }
 
 /// What an engineer would read first, who has read the causes in `read`.
-fn best<'a>(queue: impl IntoIterator<Item = (&'a CauseId, &'a Found)>, read: &HashMap<Kin, u32>) -> Option<CauseId> {
+fn best<'a>(
+    queue: impl IntoIterator<Item = (&'a CauseId, &'a Found)>,
+    read: &HashMap<Kin, u32>,
+) -> Option<CauseId> {
     let worth = |found: &Found| {
         let key = found.finding.key();
-        key.worth() + found.finding.merit() - Kin::discount(read.get(&key.kin()).copied().unwrap_or(0))
+        key.worth() + found.finding.merit()
+            - Kin::discount(read.get(&key.kin()).copied().unwrap_or(0))
     };
-    queue.into_iter().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1))).map(|(cause, _)| cause.clone())
+    queue
+        .into_iter()
+        .max_by(|a, b| worth(a.1).total_cmp(&worth(b.1)))
+        .map(|(cause, _)| cause.clone())
 }
 
 impl Triage {
@@ -68,7 +75,10 @@ impl Triage {
         if finding.is_reduced {
             self.unreduced.remove(&cause);
             // Its start may have turned out to have another culprit, and then that cause still needs a reduced finding.
-            found.start.iter().for_each(|start| _ = self.reduced.remove(&start.cause()));
+            found
+                .start
+                .iter()
+                .for_each(|start| _ = self.reduced.remove(&start.cause()));
             if self.reduced.insert(cause) {
                 self.reduced_kin.entry(finding.key().kin()).or_insert(1);
             }
@@ -81,7 +91,10 @@ impl Triage {
             self.long.truncate(LONG_WAITING);
         } else if is_best && validate::is_pending(finding) {
             self.unvalidated.insert(cause, found.clone());
-        } else if is_best && finding.validation.validity != Validity::Undefined && !self.reduced.contains(&cause) {
+        } else if is_best
+            && finding.validation.validity != Validity::Undefined
+            && !self.reduced.contains(&cause)
+        {
             self.unreduced.insert(cause, found.clone());
         }
     }
@@ -93,12 +106,16 @@ impl Triage {
     }
 
     pub fn next_to_validate(&mut self) -> Option<Job> {
-        self.unvalidated.remove(&best(&self.unvalidated, &self.reduced_kin)?).map(Job::Validate)
+        self.unvalidated
+            .remove(&best(&self.unvalidated, &self.reduced_kin)?)
+            .map(Job::Validate)
     }
 
     pub fn next_to_reduce(&mut self) -> Option<Job> {
         let is_longs_turn = self.short_jobs >= LONG_EVERY
-            || (self.unreduced.is_empty() && self.unvalidated.is_empty() && self.unexplained.is_empty());
+            || (self.unreduced.is_empty()
+                && self.unvalidated.is_empty()
+                && self.unexplained.is_empty());
         if is_longs_turn && !self.long.is_empty() {
             self.short_jobs = 0;
             return Some(Job::Reduce(self.long.remove(0)));
@@ -108,16 +125,28 @@ impl Triage {
 
     /// The next to reduce among the causes that are known, and have few of their kin reduced.
     pub fn next_known_to_reduce(&mut self) -> Option<Job> {
-        let is_wanted =
-            |key: &CauseKey| key.is_known() && self.reduced_kin.get(&key.kin()).is_none_or(|&count| count < KIN_ENOUGH);
-        let cause =
-            best(self.unreduced.iter().filter(|(_, found)| is_wanted(&found.finding.key())), &self.reduced_kin)?;
+        let is_wanted = |key: &CauseKey| {
+            key.is_known()
+                && self
+                    .reduced_kin
+                    .get(&key.kin())
+                    .is_none_or(|&count| count < KIN_ENOUGH)
+        };
+        let cause = best(
+            self.unreduced
+                .iter()
+                .filter(|(_, found)| is_wanted(&found.finding.key())),
+            &self.reduced_kin,
+        )?;
         self.start_reducing(&cause)
     }
 
     fn start_reducing(&mut self, cause: &CauseId) -> Option<Job> {
         let found = self.unreduced.remove(cause)?;
-        *self.reduced_kin.entry(found.finding.key().kin()).or_default() += 1;
+        *self
+            .reduced_kin
+            .entry(found.finding.key().kin())
+            .or_default() += 1;
         self.short_jobs += 1;
         self.reduced.insert(found.finding.cause());
         Some(Job::Reduce(found))
@@ -130,60 +159,139 @@ pub fn run(board: &Board, job: Job, sender: &SyncSender<Found>) -> Result<()> {
         Job::Validate(found) => (Stage::Validate, std::slice::from_ref(found)),
         Job::Reduce(found) => (Stage::Reduce, std::slice::from_ref(found)),
     };
-    let (first, generators) = (&all[0], all.iter().filter_map(|found| found.generator).collect::<Vec<_>>());
-    let (pins, comparison) = (first.pins.clone(), first.finding.judgement.comparison.clone());
+    let (first, generators) = (
+        &all[0],
+        all.iter()
+            .filter_map(|found| found.generator)
+            .collect::<Vec<_>>(),
+    );
+    let (pins, comparison) = (
+        first.pins.clone(),
+        first.finding.judgement.comparison.clone(),
+    );
     let host = &*(board.plan.host)(first.finding.program.language())?;
     let done = board.timed(&pins, stage, generators, |lab| match job {
         Job::Explain(pool) => explain(board, lab, host, &pool, sender),
         Job::Validate(mut found) => {
             validate::validate(lab, host, std::slice::from_mut(&mut found.finding))?;
-            Ok(sender.send(Found { is_counted: true, ..found }).map_err(|_| Cancelled)?)
+            Ok(sender
+                .send(Found {
+                    is_counted: true,
+                    ..found
+                })
+                .map_err(|_| Cancelled)?)
         }
-        Job::Reduce(found) => reduce(lab, host, Found { is_counted: false, ..found }, sender),
+        Job::Reduce(found) => reduce(
+            lab,
+            host,
+            Found {
+                is_counted: false,
+                ..found
+            },
+            sender,
+        ),
     });
     done.or_else(|error| board.weather(&pins, &[comparison], error))
 }
 
-fn explain(board: &Board, lab: &Lab, host: &validate::Host, pool: &[Found], sender: &SyncSender<Found>) -> Result<()> {
+fn explain(
+    board: &Board,
+    lab: &Lab,
+    host: &validate::Host,
+    pool: &[Found],
+    sender: &SyncSender<Found>,
+) -> Result<()> {
     let judgement = &pool[0].finding.judgement;
-    let known = board.state().lore.culprits(&judgement.comparison, judgement.suspect.compiler.family);
+    let known = board
+        .state()
+        .lore
+        .culprits(&judgement.comparison, judgement.suspect.compiler.family);
     let is_untried = |culprit: &Culprit| pool.iter().any(|found| !found.tried.contains(culprit));
-    let untried: Vec<Culprit> = known.into_iter().take(KNOWN).map(|seen| seen.culprit).filter(is_untried).collect();
+    let untried: Vec<Culprit> = known
+        .into_iter()
+        .take(KNOWN)
+        .map(|seen| seen.culprit)
+        .filter(is_untried)
+        .collect();
     let trials: Vec<Trial> = pool
         .iter()
         .map(|found| {
-            Trial::new(lab, host, &found.finding, found.parent().map(|parent| &**parent))
-                .looking_past(found.hidden.as_deref())
+            Trial::new(
+                lab,
+                host,
+                &found.finding,
+                found.parent().map(|parent| &**parent),
+            )
+            .looking_past(found.hidden.as_deref())
         })
         .collect();
-    explain::explain_each(&trials, &untried, Effort::Quick, &mut |number, explanation| {
-        let mut found = Found { is_counted: false, ..pool[number].clone() };
-        found.finding.explanation = Some(explanation);
-        Ok(sender.send(found).map_err(|_| Cancelled)?)
-    })?;
+    explain::explain_each(
+        &trials,
+        &untried,
+        Effort::Quick,
+        &mut |number, explanation| {
+            let mut found = Found {
+                is_counted: false,
+                ..pool[number].clone()
+            };
+            found.finding.explanation = Some(explanation);
+            Ok(sender.send(found).map_err(|_| Cancelled)?)
+        },
+    )?;
     board.charge(&judgement.comparison, lab.control.cpu().as_secs_f64());
     Ok(())
 }
 
 /// Only the last step is stored, so that the workspace grows with causes. If the campaign ends, that is the best so far.
-fn reduce(lab: &Lab, host: &validate::Host, found: Found, sender: &SyncSender<Found>) -> Result<()> {
+fn reduce(
+    lab: &Lab,
+    host: &validate::Host,
+    found: Found,
+    sender: &SyncSender<Found>,
+) -> Result<()> {
     let latest = Mutex::new(None);
     let note = |step: &Step| {
         *locked(&latest) = Some(step.clone());
         Ok(())
     };
     let threshold = found.finding.judgement.comparison.threshold;
-    let mut start = Step { finding: found.finding.clone(), parent: found.parent().cloned() };
-    let ended = guard::Job { lab, host, threshold, known: &[], tool: None, on_step: &note }.run(&mut start);
-    let reached = ended.as_ref().ok().cloned().or(latest.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let mut start = Step {
+        finding: found.finding.clone(),
+        parent: found.parent().cloned(),
+    };
+    let ended = guard::Job {
+        lab,
+        host,
+        threshold,
+        known: &[],
+        tool: None,
+        on_step: &note,
+    }
+    .run(&mut start);
+    let reached = ended
+        .as_ref()
+        .ok()
+        .cloned()
+        .or(latest.into_inner().unwrap_or_else(PoisonError::into_inner));
     if let Some(Step { finding, parent }) = reached {
         let mut program = (*finding.program).clone();
         if program.id() != start.finding.program.id() {
             program.origin.parent = Some(start.finding.program.id().clone());
         }
-        let (finding, mut candidate) = (Finding { program: Arc::new(program), ..finding }, found.candidate.clone());
+        let (finding, mut candidate) = (
+            Finding {
+                program: Arc::new(program),
+                ..finding
+            },
+            found.candidate.clone(),
+        );
         candidate.ancestors.extend(parent);
-        let result = Found { finding, candidate, start: Some(Box::new(start.finding)), ..found };
+        let result = Found {
+            finding,
+            candidate,
+            start: Some(Box::new(start.finding)),
+            ..found
+        };
         sender.send(result).map_err(|_| Cancelled)?;
     }
     match ended {

@@ -362,7 +362,11 @@ impl From<Options> for Flags {
             suspect: options.suspect,
             references: options.reference,
             kind: options.kind,
-            generators: options.generator.iter().map(|name| generator(name)).collect(),
+            generators: options
+                .generator
+                .iter()
+                .map(|name| generator(name))
+                .collect(),
             language: options.language,
             seeds: options.seeds,
             seed: options.seed.map(Seed),

@@ -21,10 +21,18 @@ pub fn merge(hound: &Hound, inputs: &[PathBuf], out: Out) -> Result<Exit> {
             ..problem.clone()
         });
     }
-    let skipped: Vec<_> = merged.skipped.iter().map(|(path, _)| path.to_string_lossy()).collect();
+    let skipped: Vec<_> = merged
+        .skipped
+        .iter()
+        .map(|(path, _)| path.to_string_lossy())
+        .collect();
     let object = json!({ "merged": merged.merged.len(), "skipped": skipped, "findings": merged.findings, "causes": merged.causes });
     out.either(&object, || merged.words())?;
-    Ok(if skipped.is_empty() { Exit::Done } else { Exit::Error })
+    Ok(if skipped.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Error
+    })
 }
 
 pub fn submit(hound: &Hound, submit: &Submit, out: Out) -> Result<Exit> {
@@ -60,6 +68,12 @@ pub fn tasks(hound: &Hound, wait: bool, cancel: bool, out: Out) -> Result<Exit> 
     if !out.json {
         out.text(TaskState::HEADING)?;
     }
-    tasks.iter().try_for_each(|task| out.either(task, || task.line()))?;
-    Ok(if tasks.iter().any(|task| task.problem.is_some()) { Exit::Error } else { Exit::Done })
+    tasks
+        .iter()
+        .try_for_each(|task| out.either(task, || task.line()))?;
+    Ok(if tasks.iter().any(|task| task.problem.is_some()) {
+        Exit::Error
+    } else {
+        Exit::Done
+    })
 }

@@ -10,20 +10,35 @@ use crate::domain::{CauseId, Status};
 use crate::report;
 use crate::store::Store;
 
-pub fn list(hound: &Hound, findings: bool, filter: Option<&str>, order: Order, out: Out) -> Result<Exit> {
+pub fn list(
+    hound: &Hound,
+    findings: bool,
+    filter: Option<&str>,
+    order: Order,
+    out: Out,
+) -> Result<Exit> {
     let Some(store) = Store::open(hound.dir())? else {
-        out.note(&format!("there is no workspace in {} yet; `bloathound run` makes one", hound.dir().display()));
+        out.note(&format!(
+            "there is no workspace in {} yet; `bloathound run` makes one",
+            hound.dir().display()
+        ));
         return Ok(Exit::Done);
     };
     let filter = Filter::parse(filter.unwrap_or("all"));
     let mut causes = Vec::new();
-    for cause in store.causes()?.into_iter().filter(|cause| filter.matches(cause)) {
+    for cause in store
+        .causes()?
+        .into_iter()
+        .filter(|cause| filter.matches(cause))
+    {
         if findings || hound.lists_cause(&store, &cause)? {
             causes.push(cause);
         }
     }
     for name in hound.unknown_generators(&store)? {
-        out.warn(&format!("there is no generator `{name}`; `bloathound stats` lists them"));
+        out.warn(&format!(
+            "there is no generator `{name}`; `bloathound stats` lists them"
+        ));
     }
     causes.sort_by(|a, b| order.score(b).total_cmp(&order.score(a)));
     if !findings && !out.json {
@@ -55,7 +70,13 @@ pub struct Extras {
     pub log: bool,
 }
 
-pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out: Out) -> Result<Exit> {
+pub fn show(
+    hound: &Hound,
+    id: &str,
+    extras: Extras,
+    output: Option<&Path>,
+    out: Out,
+) -> Result<Exit> {
     let (store, finding) = (hound.store()?, hound.judged(id)?);
     let stored = hound.finding(id).is_ok();
     judging::write_source(&finding.program, output, out)?;
@@ -67,7 +88,10 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     }
     if stored && finding.is_found() {
         let cause = store.cause(&finding.cause())?;
-        parts.insert(0, format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)));
+        parts.insert(
+            0,
+            format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)),
+        );
     }
     if extras.assembly {
         parts.push(report::plain::assembly(&finding));
@@ -77,7 +101,12 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
         let chain = hound.chain(&store, &finding)?;
         parts.push(text::chain(&chain));
         let step = |step: &crate::commands::ChainStep| {
-            let (origin, gap) = (&step.program.origin, step.judged.as_ref().and_then(|judged| judged.judgement.gap()));
+            let (origin, gap) = (
+                &step.program.origin,
+                step.judged
+                    .as_ref()
+                    .and_then(|judged| judged.judgement.gap()),
+            );
             serde_json::json!({ "program": step.program.id(), "parent": origin.parent, "mutation": origin.mutation, "gap": gap })
         };
         object["chain"] = chain.steps.iter().map(step).collect();
@@ -85,8 +114,12 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     if extras.matrix {
         let matrix = hound.matrix(&finding.program)?;
         parts.push(text::matrix(&matrix, measure));
-        object["matrix"] =
-            matrix.rows.iter().flat_map(|(_, cells)| cells).map(|cell| json::side(cell, measure)).collect();
+        object["matrix"] = matrix
+            .rows
+            .iter()
+            .flat_map(|(_, cells)| cells)
+            .map(|cell| json::side(cell, measure))
+            .collect();
     }
     if extras.log {
         let log = hound.history(&store, &finding)?;
@@ -98,8 +131,17 @@ pub fn show(hound: &Hound, id: &str, extras: Extras, output: Option<&Path>, out:
     Ok(Exit::Done)
 }
 
-pub fn mark(hound: &Hound, ids: &[String], status: Status, note: Option<&str>, out: Out) -> Result<Exit> {
-    let causes: Vec<CauseId> = ids.iter().map(|id| Ok(hound.cause(id)?.id)).collect::<Result<_>>()?;
+pub fn mark(
+    hound: &Hound,
+    ids: &[String],
+    status: Status,
+    note: Option<&str>,
+    out: Out,
+) -> Result<Exit> {
+    let causes: Vec<CauseId> = ids
+        .iter()
+        .map(|id| Ok(hound.cause(id)?.id))
+        .collect::<Result<_>>()?;
     hound.mark(&causes, status, note)?;
     for id in &causes {
         let cause = hound.cause(id.as_str())?;
@@ -112,7 +154,10 @@ pub fn stats(hound: &Hound, csv: bool, out: Out) -> Result<Exit> {
     let stats = hound.stats()?;
     match (csv, out.json) {
         (true, _) => out.bytes(&stats.csv()?)?,
-        (_, true) => stats.rows.iter().try_for_each(|row| out.either(row, String::new))?,
+        (_, true) => stats
+            .rows
+            .iter()
+            .try_for_each(|row| out.either(row, String::new))?,
         _ => out.text(&stats.table())?,
     }
     Ok(Exit::Done)

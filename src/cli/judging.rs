@@ -19,12 +19,17 @@ pub fn check(
     validate: bool,
     out: Out,
 ) -> Result<Exit> {
-    let parent = parent.map(|parent| hound.load(parent, context)).transpose()?;
+    let parent = parent
+        .map(|parent| hound.load(parent, context))
+        .transpose()?;
     let mut judged = hound.check(&hound.load(file, context)?, parent.as_deref())?;
     if validate {
         hound.validate(&mut judged)?;
     }
-    let saved = save && judged.iter().any(|finding| finding.judgement.rejection().is_none());
+    let saved = save
+        && judged
+            .iter()
+            .any(|finding| finding.judgement.rejection().is_none());
     if saved {
         hound.save(parent.as_deref().as_slice(), &judged)?;
     }
@@ -67,11 +72,23 @@ pub fn write_source(program: &Program, path: Option<&Path>, out: Out) -> Result<
     if out.is_claimed {
         return out.file(program.source());
     }
-    let (what, hint) = (|| format!("can't write {}", path.display()), "check the path, and for free space");
+    let (what, hint) = (
+        || format!("can't write {}", path.display()),
+        "check the path, and for free space",
+    );
     std::fs::write(path, program.source()).hint(what, hint)?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    for header in program.headers().iter().filter(|header| !folder.join(&header.name).exists()) {
-        process::write_within(&std::path::absolute(folder.join("."))?, &header.name, &header.bytes).hint(what, hint)?;
+    for header in program
+        .headers()
+        .iter()
+        .filter(|header| !folder.join(&header.name).exists())
+    {
+        process::write_within(
+            &std::path::absolute(folder.join("."))?,
+            &header.name,
+            &header.bytes,
+        )
+        .hint(what, hint)?;
     }
     Ok(())
 }
@@ -80,15 +97,25 @@ pub fn write_source(program: &Program, path: Option<&Path>, out: Out) -> Result<
 pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
     let (mut found, mut failed) = (false, false);
     let mut print = |rerun: Result<Rerun>| {
-        let refusal =
-            rerun.as_ref().map_or_else(|error| Some(Problem::of(error)), |rerun| refuse_if_rejected(&rerun.now).err());
+        let refusal = rerun.as_ref().map_or_else(
+            |error| Some(Problem::of(error)),
+            |rerun| refuse_if_rejected(&rerun.now).err(),
+        );
         if let Ok(rerun) = rerun {
             let mut object = json::finding(&rerun.now, true);
             let ids = json::finding(&rerun.before, true);
-            (object["id"], object["cause"], object["rerun"]) =
-                (ids["id"].clone(), ids["cause"].clone(), serde_json::json!(rerun.recheck));
+            (object["id"], object["cause"], object["rerun"]) = (
+                ids["id"].clone(),
+                ids["cause"].clone(),
+                serde_json::json!(rerun.recheck),
+            );
             out.either(&object, || {
-                format!("{}  {}  {}", rerun.before.id().short(), rerun.before.builds_label(), rerun.words())
+                format!(
+                    "{}  {}  {}",
+                    rerun.before.id().short(),
+                    rerun.before.builds_label(),
+                    rerun.words()
+                )
             })?;
             found |= rerun.now.is_found();
         }
@@ -113,13 +140,27 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
     })
 }
 
-pub fn mutate(hound: &Hound, target: &Target, ask: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
+pub fn mutate(
+    hound: &Hound,
+    target: &Target,
+    ask: Option<&str>,
+    output: Option<&Path>,
+    out: Out,
+) -> Result<Exit> {
     let (parent, flags) = (target.program(), &hound.settings.flags);
-    let instruction =
-        ask.map_or_else(|| hound.flagged_instruction(parent.language()), |text| Ok(Some(Instruction::own(text))))?;
-    let on_text = |reply: &str| hound.lab.control.report(format!("{} bytes of reply", reply.len()));
-    let how =
-        instruction.map_or(How::Builtin(flags.mutation.as_deref()), |instruction| How::Model(instruction, &on_text));
+    let instruction = ask.map_or_else(
+        || hound.flagged_instruction(parent.language()),
+        |text| Ok(Some(Instruction::own(text))),
+    )?;
+    let on_text = |reply: &str| {
+        hound
+            .lab
+            .control
+            .report(format!("{} bytes of reply", reply.len()))
+    };
+    let how = instruction.map_or(How::Builtin(flags.mutation.as_deref()), |instruction| {
+        How::Model(instruction, &on_text)
+    });
     let judged = super::with_progress(hound, "mutating", || hound.mutate(target, how, flags.seed))?;
     if let Some(Finding { program, .. }) = judged.first() {
         write_source(program, output, out)?;
@@ -131,36 +172,58 @@ pub fn mutate(hound: &Hound, target: &Target, ask: Option<&str>, output: Option<
             ))?;
         }
     }
-    print(&judged, true, out).map(|exit| if exit == Exit::Found { Exit::Done } else { exit })
+    print(&judged, true, out).map(|exit| {
+        if exit == Exit::Found {
+            Exit::Done
+        } else {
+            exit
+        }
+    })
 }
 
 pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
     let explained = super::with_progress(hound, "explaining", || hound.explain(target))?;
     let stored = matches!(target, Target::Finding(_)) && hound.settings.flags.suspect.is_none();
     // The evidence is what it prints anyway.
-    let out = Out { is_claimed: false, ..out };
+    let out = Out {
+        is_claimed: false,
+        ..out
+    };
     if let Some(path) = output.filter(|path| path.as_os_str() != super::STANDARD_OUTPUT) {
         let evidence: String = explained
             .iter()
             .filter(|finding| finding.is_found())
             .map(|finding| text::detail(finding, stored) + "\n")
             .collect();
-        std::fs::write(path, evidence)
-            .hint(|| format!("can't write {}", path.display()), "check the path, and for free space")?;
+        std::fs::write(path, evidence).hint(
+            || format!("can't write {}", path.display()),
+            "check the path, and for free space",
+        )?;
     }
-    print(&explained, stored, out).map(|exit| if exit == Exit::Found { Exit::Done } else { exit })
+    print(&explained, stored, out).map(|exit| {
+        if exit == Exit::Found {
+            Exit::Done
+        } else {
+            exit
+        }
+    })
 }
 
 pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {
     let language = hound.settings.only_language.unwrap_or_default();
-    let built_in = language::mutations(language).iter().map(|one| (one.name, one.about, one.adds_dead_code));
+    let built_in = language::mutations(language)
+        .iter()
+        .map(|one| (one.name, one.about, one.adds_dead_code));
     let instructions = hound.prompts().instructions(language);
-    for (name, about, dead) in
-        built_in.chain(instructions.iter().map(|one| (&*one.name, &*one.text, one.asks_for_dead_code())))
-    {
-        out.either(&serde_json::json!({ "name": name, "about": about, "dead": dead }), || {
-            format!("{name:<22}{about}")
-        })?;
+    for (name, about, dead) in built_in.chain(
+        instructions
+            .iter()
+            .map(|one| (&*one.name, &*one.text, one.asks_for_dead_code())),
+    ) {
+        out.either(
+            &serde_json::json!({ "name": name, "about": about, "dead": dead }),
+            || format!("{name:<22}{about}"),
+        )?;
     }
     Ok(Exit::Done)
 }

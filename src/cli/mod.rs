@@ -47,12 +47,18 @@ pub fn main() -> ExitCode {
     let is_loose_level = |error: &clap::Error| {
         error.kind() == clap::error::ErrorKind::UnknownArgument && error.to_string().contains("'-O")
     };
-    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let parsed = Cli::command()
+        .try_get_matches()
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (cli, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) if is_loose_level(&error) => {
             let json = std::env::args_os().any(|word| word == "--json");
-            Out { json, ..Out::default() }.problem(&Problem::new(
+            Out {
+                json,
+                ..Out::default()
+            }
+            .problem(&Problem::new(
                 "a compiler's level stands outside its build",
                 "quote the whole build, as in --suspect 'gcc -Os'",
             ));
@@ -60,10 +66,20 @@ pub fn main() -> ExitCode {
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let text = error.render().to_string();
-            let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let hint =
-                text.lines().find_map(|line| line.trim().strip_prefix("tip: ")).unwrap_or("see `bloathound --help`");
-            Out { json: true, ..Out::default() }.problem(&Problem::new(message, hint));
+            let message = text
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            let hint = text
+                .lines()
+                .find_map(|line| line.trim().strip_prefix("tip: "))
+                .unwrap_or("see `bloathound --help`");
+            Out {
+                json: true,
+                ..Out::default()
+            }
+            .problem(&Problem::new(message, hint));
             return ExitCode::from(Exit::Error as u8);
         }
         Err(error) => error.exit(),
@@ -73,7 +89,9 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     if let Some(Command::Ask { socket, file }) = &cli.command {
-        return ExitCode::from(u8::from(!crate::reduce::external::ask(socket, file).unwrap_or(false)));
+        return ExitCode::from(u8::from(
+            !crate::reduce::external::ask(socket, file).unwrap_or(false),
+        ));
     }
     exit_on_panic();
     let out = Out {
@@ -85,12 +103,16 @@ pub fn main() -> ExitCode {
             .is_some_and(|path| path.as_os_str() == STANDARD_OUTPUT),
         ends_with_reader: matches!(cli.command, Some(Command::Run(_) | Command::List { .. })),
     };
-    unused::warnings(&matches).iter().for_each(|warning| out.warn(warning));
+    unused::warnings(&matches)
+        .iter()
+        .for_each(|warning| out.warn(warning));
     let is_task = matches!(cli.command, Some(Command::Task { .. }));
     let result = dispatch(cli.command, cli.options.into(), out);
     process::clean_up();
     let closed_pipe = |error: &anyhow::Error| {
-        error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     };
     let exit = match result {
         // A task that has saved on Slurm's signal has not failed.
@@ -126,10 +148,14 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             return Ok(Exit::Done);
         }
         Some(Command::Man) => return out.bytes(&man::page()?).map(|()| Exit::Done),
-        Some(Command::Init { print: true }) => return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done),
+        Some(Command::Init { print: true }) => {
+            return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done);
+        }
         Some(Command::Init { print: false }) => {
             let path = Hound::init(&flags)?.display().to_string();
-            return out.either(&json!({ "config": path }), || format!("wrote {path}")).map(|()| Exit::Done);
+            return out
+                .either(&json!({ "config": path }), || format!("wrote {path}"))
+                .map(|()| Exit::Done);
         }
         _ => {}
     }
@@ -141,60 +167,153 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
     process::watch_signals()?;
     // Without a janitor, only `kill -9` can leave anything behind.
     let _ = process::start_janitor(args::JANITOR);
-    rayon::ThreadPoolBuilder::new().num_threads(hound.settings.jobs().min(64)).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(hound.settings.jobs().min(64))
+        .build_global()?;
     // A command is one piece of work. In the explorer, each key starts another.
     let lasts = matches!(command, None | Some(Command::Open(_)));
-    let hound = if lasts { hound } else { hound.under(hound.lab.control.clone()) };
+    let hound = if lasts {
+        hound
+    } else {
+        hound.under(hound.lab.control.clone())
+    };
     match command {
         None => explore(hound, None),
         Some(Command::Open(open)) => explore(hound, Some(open)),
         Some(Command::Run(until)) => run::run(&hound, until.into(), out),
-        Some(Command::Scan { paths, fresh, time, flags }) => {
-            scan::scan(&hound, &Scan { paths, flags, is_fresh: fresh, time }, out)
-        }
-        Some(Command::Merge { inputs }) => cluster::merge(&hound, &inputs, out),
-        Some(Command::Submit { shards, until, every, job_dir, options }) => cluster::submit(
+        Some(Command::Scan {
+            paths,
+            fresh,
+            time,
+            flags,
+        }) => scan::scan(
             &hound,
-            &Submit { shards, until: until.into(), every: every.unwrap_or(Submit::EVERY), job_dir, options },
+            &Scan {
+                paths,
+                flags,
+                is_fresh: fresh,
+                time,
+            },
+            out,
+        ),
+        Some(Command::Merge { inputs }) => cluster::merge(&hound, &inputs, out),
+        Some(Command::Submit {
+            shards,
+            until,
+            every,
+            job_dir,
+            options,
+        }) => cluster::submit(
+            &hound,
+            &Submit {
+                shards,
+                until: until.into(),
+                every: every.unwrap_or(Submit::EVERY),
+                job_dir,
+                options,
+            },
             out,
         ),
         Some(Command::Tasks { wait, cancel }) => cluster::tasks(&hound, wait, cancel, out),
-        Some(Command::Task { folder }) => order
-            .map_or(Ok(Exit::Error), |order| hound.task(&folder, &order, |hound, until| run::run(hound, until, out))),
-        Some(Command::Check { file, save, validate, parent, context }) => {
-            judging::check(&hound, &file, parent.as_deref(), &context, save, validate, out)
+        Some(Command::Task { folder }) => order.map_or(Ok(Exit::Error), |order| {
+            hound.task(&folder, &order, |hound, until| run::run(hound, until, out))
+        }),
+        Some(Command::Check {
+            file,
+            save,
+            validate,
+            parent,
+            context,
+        }) => judging::check(
+            &hound,
+            &file,
+            parent.as_deref(),
+            &context,
+            save,
+            validate,
+            out,
+        ),
+        Some(Command::List {
+            findings,
+            filter,
+            sort,
+        }) => inbox::list(&hound, findings, filter.as_deref(), sort, out),
+        Some(Command::Show {
+            id,
+            assembly,
+            chain,
+            matrix,
+            log,
+            output,
+        }) => inbox::show(
+            &hound,
+            &id,
+            inbox::Extras {
+                assembly,
+                chain,
+                matrix,
+                log,
+            },
+            output.as_deref(),
+            out,
+        ),
+        Some(Command::Mark { ids, status, note }) => {
+            inbox::mark(&hound, &ids, status, note.as_deref(), out)
         }
-        Some(Command::List { findings, filter, sort }) => inbox::list(&hound, findings, filter.as_deref(), sort, out),
-        Some(Command::Show { id, assembly, chain, matrix, log, output }) => {
-            inbox::show(&hound, &id, inbox::Extras { assembly, chain, matrix, log }, output.as_deref(), out)
+        Some(Command::Rerun { id, output, .. }) => {
+            judging::rerun(&hound, id.as_deref(), output.as_deref(), out)
         }
-        Some(Command::Mark { ids, status, note }) => inbox::mark(&hound, &ids, status, note.as_deref(), out),
-        Some(Command::Rerun { id, output, .. }) => judging::rerun(&hound, id.as_deref(), output.as_deref(), out),
-        Some(Command::Mutate { target: Some(target), list: false, ask, output, context }) => {
-            judging::mutate(&hound, &hound.target(&target, &context)?, ask.as_deref(), output.as_deref(), out)
-        }
+        Some(Command::Mutate {
+            target: Some(target),
+            list: false,
+            ask,
+            output,
+            context,
+        }) => judging::mutate(
+            &hound,
+            &hound.target(&target, &context)?,
+            ask.as_deref(),
+            output.as_deref(),
+            out,
+        ),
         Some(Command::Mutate { .. }) => judging::list_mutations(&hound, out),
-        Some(Command::Explain { target, output }) => {
-            judging::explain(&hound, &hound.target(&target.target, &target.context)?, output.as_deref(), out)
-        }
-        Some(Command::Reduce { target, with, output }) => {
-            reduce::reduce(&hound, &target, with.as_deref(), output.as_deref(), out)
-        }
-        Some(Command::Report { id: Some(id), format, output, .. }) => {
-            reduce::report(&hound, &id, format, output.as_deref(), out)
-        }
+        Some(Command::Explain { target, output }) => judging::explain(
+            &hound,
+            &hound.target(&target.target, &target.context)?,
+            output.as_deref(),
+            out,
+        ),
+        Some(Command::Reduce {
+            target,
+            with,
+            output,
+        }) => reduce::reduce(&hound, &target, with.as_deref(), output.as_deref(), out),
+        Some(Command::Report {
+            id: Some(id),
+            format,
+            output,
+            ..
+        }) => reduce::report(&hound, &id, format, output.as_deref(), out),
         Some(Command::Report { output, .. }) => reduce::report_all(&hound, output.as_deref(), out),
         Some(Command::Stats { csv }) => inbox::stats(&hound, csv, out),
-        Some(Command::Corpus { folder, output, .. }) => corpus::corpus(&hound, folder.as_deref(), &output, out),
+        Some(Command::Corpus { folder, output, .. }) => {
+            corpus::corpus(&hound, folder.as_deref(), &output, out)
+        }
         Some(Command::Doctor) => {
             hound.doctor()?.iter().try_for_each(|line| {
-                out.either(line, || format!("{:<8}{:<12}{}", line.health, line.topic, line.text))
+                out.either(line, || {
+                    format!("{:<8}{:<12}{}", line.health, line.topic, line.text)
+                })
             })?;
             Ok(Exit::Done)
         }
         Some(Command::Trust) => trust(&hound, out),
         Some(
-            Command::Completions { .. } | Command::Man | Command::Init { .. } | Command::Janitor | Command::Ask { .. },
+            Command::Completions { .. }
+            | Command::Man
+            | Command::Init { .. }
+            | Command::Janitor
+            | Command::Ask { .. },
         ) => Ok(Exit::Done),
     }
 }
@@ -215,15 +334,25 @@ fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
             "use `bloathound run` for a campaign with no screen, and `check` for one file"
         ));
     }
-    let target = open.map(|open| hound.target(&open.target, &open.context)).transpose()?;
-    Ok(if tui::run(hound.exploring(), target)? == tui::Left::Interrupted { Exit::Interrupted } else { Exit::Done })
+    let target = open
+        .map(|open| hound.target(&open.target, &open.context))
+        .transpose()?;
+    Ok(
+        if tui::run(hound.exploring(), target)? == tui::Left::Interrupted {
+            Exit::Interrupted
+        } else {
+            Exit::Done
+        },
+    )
 }
 
 fn trust(hound: &Hound, out: Out) -> Result<Exit> {
     let commands = hound.untrusted()?;
     hound.trust(&commands)?;
     for command in commands.iter().map(|words| Build::quote(words)) {
-        out.either(&json!({ "accepted": command }), || format!("accepted: {command}"))?;
+        out.either(&json!({ "accepted": command }), || {
+            format!("accepted: {command}")
+        })?;
     }
     if commands.is_empty() {
         out.note("there is nothing left to accept");

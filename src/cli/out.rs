@@ -46,7 +46,11 @@ impl Out {
         self.bytes((printable(text) + "\n").as_bytes())
     }
 
-    pub fn either(self, object: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    pub fn either(
+        self,
+        object: &impl serde::Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
         match self.json {
             // One write, so that a reader never sees half a line.
             true => self.bytes((serde_json::to_string(object)? + "\n").as_bytes()),
@@ -71,6 +75,9 @@ impl Out {
 
     pub fn complain(self, problem: &Problem) {
         self.note(&format!("error: {}", problem.message));
-        problem.hint.iter().for_each(|hint| self.note(&format!("hint: {hint}")));
+        problem
+            .hint
+            .iter()
+            .for_each(|hint| self.note(&format!("hint: {hint}")));
     }
 }

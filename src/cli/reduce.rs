@@ -11,35 +11,68 @@ use crate::domain::{Problem, counted};
 use crate::language;
 use crate::report::filing::{self, Format};
 
-pub fn reduce(hound: &Hound, target: &TargetArgs, with: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
+pub fn reduce(
+    hound: &Hound,
+    target: &TargetArgs,
+    with: Option<&str>,
+    output: Option<&Path>,
+    out: Out,
+) -> Result<Exit> {
     if output
         .and_then(|path| path.canonicalize().ok())
         .is_some_and(|path| Path::new(&target.target).canonicalize().ok() == Some(path))
     {
-        bail!(Problem::new("-o names the original, which is never changed", "name another file"));
+        bail!(Problem::new(
+            "-o names the original, which is never changed",
+            "name another file"
+        ));
     }
-    let tool = with.map(|command| hound.reducer(command)).transpose()?.flatten();
+    let tool = with
+        .map(|command| hound.reducer(command))
+        .transpose()?
+        .flatten();
     let target = hound.target(&target.target, &target.context)?;
-    let reduction =
-        with_progress(hound, "reducing", || hound.reduce(&hound.finding_of(&target)?, tool.as_ref(), &|_| {}))?;
+    let reduction = with_progress(hound, "reducing", || {
+        hound.reduce(&hound.finding_of(&target)?, tool.as_ref(), &|_| {})
+    })?;
     let best = &reduction.best;
-    let [before, after] = [&reduction.start, best].map(|finding| language::tokens(finding.program.source()).len());
+    let [before, after] =
+        [&reduction.start, best].map(|finding| language::tokens(finding.program.source()).len());
     let mut object = json::finding(best, true);
-    (object["start"], object["tokens"]) =
-        (serde_json::json!(reduction.start.id()), serde_json::json!({ "before": before, "after": after }));
+    (object["start"], object["tokens"]) = (
+        serde_json::json!(reduction.start.id()),
+        serde_json::json!({ "before": before, "after": after }),
+    );
     out.either(&object, || {
-        format!("{}\n  {before} → {after} tokens\n\n{}", text::detail(best, true), best.program.text().trim_end())
+        format!(
+            "{}\n  {before} → {after} tokens\n\n{}",
+            text::detail(best, true),
+            best.program.text().trim_end()
+        )
     })?;
     judging::write_source(&best.program, output, out)?;
     reduction.stopped.map_or(Ok(Exit::Done), Err)
 }
 
-pub fn report(hound: &Hound, id: &str, format: Option<Format>, folder: Option<&Path>, out: Out) -> Result<Exit> {
-    let report = with_progress(hound, "reducing", || hound.report(&hound.finding(id)?, folder, &|_| {}))?;
+pub fn report(
+    hound: &Hound,
+    id: &str,
+    format: Option<Format>,
+    folder: Option<&Path>,
+    out: Out,
+) -> Result<Exit> {
+    let report = with_progress(hound, "reducing", || {
+        hound.report(&hound.finding(id)?, folder, &|_| {})
+    })?;
     let (filing, finding) = (&report.filing, &report.filing.finding);
-    report.warning.iter().for_each(|warning| out.note(&format!("note: {warning}")));
+    report
+        .warning
+        .iter()
+        .for_each(|warning| out.note(&format!("note: {warning}")));
     if !filing.may_link {
-        out.note("note: this is your own source, so there is no Compiler Explorer link; --share adds it");
+        out.note(
+            "note: this is your own source, so there is no Compiler Explorer link; --share adds it",
+        );
     }
     let object = serde_json::json!({ "id": finding.id(),
         "cause": finding.cause(),
@@ -50,10 +83,21 @@ pub fn report(hound: &Hound, id: &str, format: Option<Format>, folder: Option<&P
         "tracker": filing.tracker(),
     });
     let whereabouts = || {
-        let search = filing.tracker().map(|address| format!("\nlook for duplicates: {address}")).unwrap_or_default();
-        format!("{}\nwrote {}{search}", filing::title(finding), report.folder.display())
+        let search = filing
+            .tracker()
+            .map(|address| format!("\nlook for duplicates: {address}"))
+            .unwrap_or_default();
+        format!(
+            "{}\nwrote {}{search}",
+            filing::title(finding),
+            report.folder.display()
+        )
     };
-    out.either(&object, || format.map_or_else(whereabouts, |format| filing.text(format).trim_end().to_owned()))?;
+    out.either(&object, || {
+        format.map_or_else(whereabouts, |format| {
+            filing.text(format).trim_end().to_owned()
+        })
+    })?;
     Ok(Exit::Done)
 }
 
@@ -65,6 +109,12 @@ pub fn report_all(hound: &Hound, folder: Option<&Path>, out: Out) -> Result<Exit
         ));
     }
     let object = serde_json::json!({ "index": index.to_string_lossy(), "reports": count });
-    out.either(&object, || format!("wrote {}, of {}", index.display(), counted(count as u64, "report")))?;
+    out.either(&object, || {
+        format!(
+            "wrote {}, of {}",
+            index.display(),
+            counted(count as u64, "report")
+        )
+    })?;
     Ok(Exit::Done)
 }

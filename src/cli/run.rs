@@ -14,9 +14,14 @@ use crate::store::Deleted;
 const STEPS: u64 = 1000;
 
 pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
-    let Launch::Started(campaign) = super::with_progress(hound, "starting", || hound.launch(until, false))? else {
+    let Launch::Started(campaign) =
+        super::with_progress(hound, "starting", || hound.launch(until, false))?
+    else {
         bail!(Problem::new(
-            format!("another process is running the campaign in {}", hound.dir().display()),
+            format!(
+                "another process is running the campaign in {}",
+                hound.dir().display()
+            ),
             "`bloathound` attaches to it; --dir starts another"
         ));
     };
@@ -27,24 +32,39 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
     };
     let bar = ProgressBar::new(STEPS).with_style(ProgressStyle::with_template(template)?);
     let printed = campaign.events.iter().try_for_each(|event| match event {
-        Event::Finding { id, cause } if out.json => {
-            bar.suspend(|| out.either(&json!({ "event": "finding", "id": id, "cause": cause }), String::new))
-        }
+        Event::Finding { id, cause } if out.json => bar.suspend(|| {
+            out.either(
+                &json!({ "event": "finding", "id": id, "cause": cause }),
+                String::new,
+            )
+        }),
         Event::Reduced { id, cause, start } if out.json => bar.suspend(|| {
-            out.either(&json!({ "event": "reduced", "id": id, "cause": cause, "start": start }), String::new)
+            out.either(
+                &json!({ "event": "reduced", "id": id, "cause": cause, "start": start }),
+                String::new,
+            )
         }),
         Event::Finding { .. } | Event::Reduced { .. } => Ok(()),
         Event::Cause { id, title, label } => bar.suspend(|| {
-            out.either(&json!({ "event": "cause", "id": id, "title": title }), || format!("{}  {label}", id.short()))
+            out.either(
+                &json!({ "event": "cause", "id": id, "title": title }),
+                || format!("{}  {label}", id.short()),
+            )
         }),
         Event::Notice(notice) => {
             bar.suspend(|| out.note(&format!("note: {notice}")));
             Ok(())
         }
         Event::Progress(summary) => {
-            let by_count = until.programs.map(|most| summary.tally.programs as f64 / most as f64);
-            let by_time = until.time.map(|most| summary.elapsed.as_secs_f64() / most.as_secs_f64());
-            bar.set_position((by_count.unwrap_or(0.0).max(by_time.unwrap_or(0.0)) * STEPS as f64) as u64);
+            let by_count = until
+                .programs
+                .map(|most| summary.tally.programs as f64 / most as f64);
+            let by_time = until
+                .time
+                .map(|most| summary.elapsed.as_secs_f64() / most.as_secs_f64());
+            bar.set_position(
+                (by_count.unwrap_or(0.0).max(by_time.unwrap_or(0.0)) * STEPS as f64) as u64,
+            );
             bar.set_message(words(&summary));
             Ok(())
         }
@@ -69,12 +89,20 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
         "cpu": { "children": summary.children_cpu.as_secs_f64(), "own": process::own_cpu().as_secs_f64() },
         "coverage": summary.coverage,
     });
-    out.either(&object, || format!("{}; `bloathound` or `bloathound list` shows them", words(&summary)))?;
+    out.either(&object, || {
+        format!(
+            "{}; `bloathound` or `bloathound list` shows them",
+            words(&summary)
+        )
+    })?;
     result.map(|()| Exit::Done)
 }
 
 fn words(summary: &Summary) -> String {
-    let (tally, rate) = (summary.tally, summary.tally.programs as f64 / summary.elapsed.as_secs_f64().max(0.1));
+    let (tally, rate) = (
+        summary.tally,
+        summary.tally.programs as f64 / summary.elapsed.as_secs_f64().max(0.1),
+    );
     let refused = Some(tally.programs - tally.compiled)
         .filter(|&count| count > 0)
         .map(|count| format!(", {count} not compiled"))

@@ -8,7 +8,9 @@ use crate::process;
 
 pub fn scan(hound: &Hound, scan: &Scan, out: Out) -> Result<Exit> {
     for level in crate::scan::typed_levels(&scan.flags) {
-        out.warn(&format!("`{level}` after `--` has no effect; levels belong in --suspect and --reference"));
+        out.warn(&format!(
+            "`{level}` after `--` has no effect; levels belong in --suspect and --reference"
+        ));
     }
     let listener = |scanned: Scanned| match scanned {
         _ if !out.json => Ok(()),

@@ -8,8 +8,15 @@ pub const CAUSE_HEADING: &str = "id        status     findings      gap         
 
 pub fn cause(cause: &Cause) -> String {
     let (gap, percent) = report::gap_words(cause.gap, cause.percent);
-    let real = cause.seen_in().map(|place| format!(" [{place}]")).unwrap_or_default();
-    let note = if cause.note.is_empty() { String::new() } else { format!("  # {}", cause.note.replace('\n', " ")) };
+    let real = cause
+        .seen_in()
+        .map(|place| format!(" [{place}]"))
+        .unwrap_or_default();
+    let note = if cause.note.is_empty() {
+        String::new()
+    } else {
+        format!("  # {}", cause.note.replace('\n', " "))
+    };
     format!(
         "{}  {:<9} {:>9} {gap:>8} {percent:>6}  {}{real}{note}",
         cause.id.short(),
@@ -25,17 +32,31 @@ pub fn line(finding: &Finding, stored: bool) -> String {
         true => format!("{}  ", finding.program.id().short()),
         false => String::new(),
     };
-    format!("{id}{:<9}  {}", finding.judgement.comparison.kind, report::headline(finding))
+    format!(
+        "{id}{:<9}  {}",
+        finding.judgement.comparison.kind,
+        report::headline(finding)
+    )
 }
 
 pub fn detail(finding: &Finding, stored: bool) -> String {
-    let parting: String = report::parting(finding).iter().map(|line| format!("\n  {line}")).collect();
-    format!("{}{}{parting}", line(finding, stored), report::plain::size_table(finding))
+    let parting: String = report::parting(finding)
+        .iter()
+        .map(|line| format!("\n  {line}"))
+        .collect();
+    format!(
+        "{}{}{parting}",
+        line(finding, stored),
+        report::plain::size_table(finding)
+    )
 }
 
 pub fn chain(chain: &Chain) -> String {
     let row = |(at, step): (usize, &crate::commands::ChainStep)| {
-        let state = step.judged.as_ref().map_or_else(|| "not judged alone".to_owned(), report::headline);
+        let state = step
+            .judged
+            .as_ref()
+            .map_or_else(|| "not judged alone".to_owned(), report::headline);
         let name = format!(
             "{}{}",
             " ".repeat(chain.path(at).len() - 1),
@@ -43,7 +64,13 @@ pub fn chain(chain: &Chain) -> String {
         );
         format!("{}  {name:<28} {state}", step.program.id().short())
     };
-    chain.steps.iter().enumerate().map(row).collect::<Vec<_>>().join("\n")
+    chain
+        .steps
+        .iter()
+        .enumerate()
+        .map(row)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn matrix(matrix: &Matrix, measure: &Measure) -> String {
@@ -51,18 +78,25 @@ pub fn matrix(matrix: &Matrix, measure: &Measure) -> String {
         format!(
             "{:>3} {:<9}",
             cell.build.level(),
-            cell.size(measure).map_or_else(|| cell.outcome.to_string(), |size| size.to_string())
+            cell.size(measure)
+                .map_or_else(|| cell.outcome.to_string(), |size| size.to_string())
         )
     };
-    let rows = matrix
-        .rows
-        .iter()
-        .map(|(name, cells)| format!("{name:<26}{}", cells.iter().map(cell).collect::<String>().trim_end()));
+    let rows = matrix.rows.iter().map(|(name, cells)| {
+        format!(
+            "{name:<26}{}",
+            cells.iter().map(cell).collect::<String>().trim_end()
+        )
+    });
     rows.collect::<Vec<_>>().join("\n")
 }
 
 pub fn source_diff(old: &Program, new: &Program) -> String {
     let (before, after) = (old.text(), new.text());
-    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&*before, &*after);
-    diff.unified_diff().header(old.id().short(), new.id().short()).to_string()
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(&*before, &*after);
+    diff.unified_diff()
+        .header(old.id().short(), new.id().short())
+        .to_string()
 }

@@ -11,8 +11,14 @@ const CAMPAIGNS: [&str; 5] = [EXPLORER, "open", "run", "submit", "doctor"];
 
 /// Shared flags, by their fields in [`super::args::Options`], with the other commands that use them.
 const USERS: [(&str, &str); 13] = [
-    ("suspect reference preset", "check rerun mutate explain reduce scan"),
-    ("kind min_bytes min_percent", "check rerun mutate explain reduce scan list"),
+    (
+        "suspect reference preset",
+        "check rerun mutate explain reduce scan",
+    ),
+    (
+        "kind min_bytes min_percent",
+        "check rerun mutate explain reduce scan list",
+    ),
     ("measure", "check mutate explain reduce scan show"),
     ("language", "check mutate explain reduce list corpus"),
     ("generator", "list mutate"),
@@ -20,10 +26,19 @@ const USERS: [(&str, &str); 13] = [
     ("seed mutation llm_url llm_model", "mutate"),
     ("share", "mutate report"),
     ("no_triage", "scan report"),
-    ("timeout jobs", "check rerun mutate explain reduce scan show report"),
+    (
+        "timeout jobs",
+        "check rerun mutate explain reduce scan show report",
+    ),
     ("theme", ""),
-    ("dir shard", "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust"),
-    ("config", "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust init"),
+    (
+        "dir shard",
+        "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust",
+    ),
+    (
+        "config",
+        "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust init",
+    ),
 ];
 
 /// A warning for each flag that was typed and has no effect.
@@ -37,11 +52,20 @@ pub fn warnings(matches: &ArgMatches) -> Vec<String> {
         _ => CAMPAIGNS.contains(&command) || users.split(' ').any(|user| user == command),
     };
 
-    let flags = USERS.iter().flat_map(|(flags, users)| flags.split(' ').map(move |flag| (flag, users)));
-    let ignored = flags.filter(|(flag, users)| !is_used(flag, users)).map(|(flag, _)| flag);
+    let flags = USERS
+        .iter()
+        .flat_map(|(flags, users)| flags.split(' ').map(move |flag| (flag, users)));
+    let ignored = flags
+        .filter(|(flag, users)| !is_used(flag, users))
+        .map(|(flag, _)| flag);
     ignored
         .chain(is_explorer.then_some("json"))
         .filter(|flag| matches.value_source(flag) == Some(ValueSource::CommandLine))
-        .map(|flag| format!("--{} does not apply to `{command}`, and is ignored", flag.replace('_', "-")))
+        .map(|flag| {
+            format!(
+                "--{} does not apply to `{command}`, and is ignored",
+                flag.replace('_', "-")
+            )
+        })
         .collect()
 }

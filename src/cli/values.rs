@@ -21,7 +21,12 @@ pub fn one_of<T>() -> OneOf<T> {
 
 impl<T> TypedValueParser for OneOf<T>
 where
-    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+    T: strum::VariantNames
+        + std::str::FromStr<Err = strum::ParseError>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
 {
     type Value = T;
 
@@ -31,7 +36,9 @@ where
         argument: Option<&clap::Arg>,
         typed: &OsStr,
     ) -> Result<T, clap::Error> {
-        let name = T::VARIANTS.iter().find(|name| is_spelling_of(&typed.to_string_lossy(), name));
+        let name = T::VARIANTS
+            .iter()
+            .find(|name| is_spelling_of(&typed.to_string_lossy(), name));
         let exact = PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse());
         exact.parse_ref(command, argument, name.map_or(typed, OsStr::new))
     }
@@ -55,12 +62,16 @@ pub fn folder() -> impl TypedValueParser<Value = PathBuf> {
 }
 
 pub fn timeout(text: &str) -> Result<Duration, String> {
-    let seconds = duration(text).map_err(|error| error.to_string())?.as_secs_f64();
+    let seconds = duration(text)
+        .map_err(|error| error.to_string())?
+        .as_secs_f64();
     Ok(Seconds::try_from(seconds)?.0)
 }
 
 /// A built-in generator's name in any case, or else one of the config's as it was typed.
 pub fn generator(typed: &str) -> String {
-    let built_in = crate::generate::NAMES.into_iter().find(|name| name.eq_ignore_ascii_case(typed.trim()));
+    let built_in = crate::generate::NAMES
+        .into_iter()
+        .find(|name| name.eq_ignore_ascii_case(typed.trim()));
     built_in.unwrap_or(typed.trim()).to_owned()
 }

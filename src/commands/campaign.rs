@@ -22,8 +22,10 @@ impl Hound {
             return Ok(Launch::Taken);
         }
         if self.is_read_only() {
-            let message =
-                format!("the workspace {} can only be read, so no campaign can run in it", self.dir().display());
+            let message = format!(
+                "the workspace {} can only be read, so no campaign can run in it",
+                self.dir().display()
+            );
             anyhow::bail!(Problem::new(message, "choose another folder with --dir"));
         }
         let (settings, generators) = (&self.settings, self.generators()?);
@@ -37,7 +39,10 @@ impl Hound {
             guide => guide?,
         };
         // A campaign outlasts a compiler, and keeps pins of its own.
-        let [hound, for_hosts, for_more] = [(); 3].map(|()| Self { lab: self.lab.unpinned(), ..self.clone() });
+        let [hound, for_hosts, for_more] = [(); 3].map(|()| Self {
+            lab: self.lab.unpinned(),
+            ..self.clone()
+        });
         let mut plan = Plan {
             lab: hound.lab.clone(),
             comparisons,
@@ -55,11 +60,17 @@ impl Hound {
             ignore: settings.file.ignore.clone(),
             notices,
             guide,
-            is_trusted: Box::new(move |comparison| hound.ensure_trusted(comparison.builds().map(Build::words)).is_ok()),
+            is_trusted: Box::new(move |comparison| {
+                hound
+                    .ensure_trusted(comparison.builds().map(Build::words))
+                    .is_ok()
+            }),
         };
         plan.check()?;
         let store = Store::create(self.dir())?;
-        let Some(lock) = Lock::take(self.dir())? else { return Ok(Launch::Taken) };
+        let Some(lock) = Lock::take(self.dir())? else {
+            return Ok(Launch::Taken);
+        };
         if settings.flags.suspect.is_some() {
             self.choose(&store, &plan.comparisons, false)?;
         }
@@ -68,7 +79,8 @@ impl Hound {
             plan.notices.push("this kernel has no Landlock or seccomp, so only `builtin` programs are run; see `unsandboxed` in the config".to_owned());
         }
         if let Some(problem) = crate::process::Scratch::bar_to_running().filter(|_| plan.triage) {
-            plan.notices.push(format!("no program is run: {}", problem.line()));
+            plan.notices
+                .push(format!("no program is run: {}", problem.line()));
         }
         if store::is_on_network(self.dir()) {
             plan.notices.push(format!(
@@ -101,7 +113,12 @@ impl Hound {
             Err(_) if matches!(language, Language::Custom(_)) => Ok(Vec::new()),
             seeds => seeds,
         };
-        Ok(self.languages().into_iter().map(of).collect::<Result<Vec<_>>>()?.concat())
+        Ok(self
+            .languages()
+            .into_iter()
+            .map(of)
+            .collect::<Result<Vec<_>>>()?
+            .concat())
     }
 
     fn own_generators(&self) -> Result<Vec<generate::Entry>> {
@@ -111,14 +128,25 @@ impl Hound {
             let is_taken = generate::NAMES.contains(&name.as_str())
                 || name == crate::domain::Origin::SCAN
                 || entries.iter().any(|other| other.name == name);
-            if is_taken || name.is_empty() || name.contains('/') || name.starts_with(crate::llm::Instruction::PREFIX) {
+            if is_taken
+                || name.is_empty()
+                || name.contains('/')
+                || name.starts_with(crate::llm::Instruction::PREFIX)
+            {
                 anyhow::bail!(Problem::new(
                     format!("a [[generator]] can't be named `{name}`"),
                     "give it a name of its own, with no `/` and no `llm-`"
                 ));
             }
-            let language = entry.language.as_deref().map_or(Ok(Language::C), |name| self.settings.language(name))?;
-            entries.push(generate::Entry { name, command: self.configured_build(&entry.command)?, language });
+            let language = entry
+                .language
+                .as_deref()
+                .map_or(Ok(Language::C), |name| self.settings.language(name))?;
+            entries.push(generate::Entry {
+                name,
+                command: self.configured_build(&entry.command)?,
+                language,
+            });
         }
         self.ensure_trusted(entries.iter().map(|entry| entry.command.words()))?;
         Ok(entries)
@@ -131,7 +159,12 @@ impl Hound {
 
     /// Changes what the campaign compares, now and when it resumes.
     pub fn set_comparisons(&self, comparisons: Vec<Comparison>) -> Result<()> {
-        self.ensure_trusted(comparisons.iter().flat_map(Comparison::builds).map(Build::words))?;
+        self.ensure_trusted(
+            comparisons
+                .iter()
+                .flat_map(Comparison::builds)
+                .map(Build::words),
+        )?;
         self.try_out(&comparisons)?;
         self.choose(&Store::create(self.dir())?, &comparisons, true)?;
         self.request(&Request::Comparisons(comparisons))

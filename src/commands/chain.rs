@@ -13,7 +13,10 @@ use crate::mutate;
 use crate::store::{Keep, Store};
 
 /// Judges a step that is not dead code in a chain of dead code: its sizes are shown, and are no finding.
-const NEVER: Threshold = Threshold { bytes: u32::MAX as u64, percent: 0.0 };
+const NEVER: Threshold = Threshold {
+    bytes: u32::MAX as u64,
+    percent: 0.0,
+};
 
 /// A tree of programs, each step before those that branch from it.
 #[derive(Debug, Clone, Default)]
@@ -32,12 +35,15 @@ pub struct ChainStep {
 
 impl Chain {
     pub fn position(&self, program: &ProgramId) -> Option<usize> {
-        self.steps.iter().position(|step| step.program.id() == program)
+        self.steps
+            .iter()
+            .position(|step| step.program.id() == program)
     }
 
     /// From the root to `step`.
     pub fn path(&self, step: usize) -> Vec<usize> {
-        let mut path: Vec<usize> = std::iter::successors(Some(step), |&at| self.steps.get(at)?.parent).collect();
+        let mut path: Vec<usize> =
+            std::iter::successors(Some(step), |&at| self.steps.get(at)?.parent).collect();
         path.reverse();
         path
     }
@@ -58,15 +64,20 @@ impl Hound {
             Target::Finding(finding) => return Ok(*finding),
             Target::Program(program) => program,
         };
-        let best = most_telling(self.check(&program, None)?).context("there is no comparison to make")?;
+        let best =
+            most_telling(self.check(&program, None)?).context("there is no comparison to make")?;
         refuse_if_rejected(&best)?;
         self.save(&[], std::slice::from_ref(&best))?;
         Ok(best)
     }
 
     /// The model's mutation that the flags call for, if they call for one.
-    pub fn flagged_instruction(&self, language: crate::domain::Language) -> Result<Option<Instruction>> {
-        let (flags, mut instructions) = (&self.settings.flags, self.prompts().instructions(language));
+    pub fn flagged_instruction(
+        &self,
+        language: crate::domain::Language,
+    ) -> Result<Option<Instruction>> {
+        let (flags, mut instructions) =
+            (&self.settings.flags, self.prompts().instructions(language));
         let is_models = |name: &String| name.starts_with(Instruction::PREFIX);
         match &flags.mutation {
             Some(name) if is_models(name) => instructions.retain(|one| one.name == *name),
@@ -78,7 +89,10 @@ impl Hound {
             &mut flags.seed.unwrap_or_else(|| Seed(rand::random())).rng(),
         );
         Ok(Some(drawn.ok_or_else(|| {
-            Problem::new("there is no such mutation to ask a model for", "`bloathound mutate --list` names them")
+            Problem::new(
+                "there is no such mutation to ask a model for",
+                "`bloathound mutate --list` names them",
+            )
         })?))
     }
 
@@ -88,11 +102,15 @@ impl Hound {
             Target::Program(program) => (program, self.settings.flags.kind),
             Target::Finding(finding) => (&finding.program, Some(finding.judgement.comparison.kind)),
         };
-        let allowed = |mutation: &Mutation| f64::from(kind != Some(Kind::DeadCode) || mutation.adds_dead_code);
+        let allowed = |mutation: &Mutation| {
+            f64::from(kind != Some(Kind::DeadCode) || mutation.adds_dead_code)
+        };
         let seed = seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
         let mut child = match how {
             How::Builtin(name) => mutate::step(parent, name, seed, allowed)?,
-            How::Model(instruction, on_text) => self.ask_model(parent, &instruction, seed, on_text)?,
+            How::Model(instruction, on_text) => {
+                self.ask_model(parent, &instruction, seed, on_text)?
+            }
         };
         child.origin.generator = None;
         match target {
@@ -116,7 +134,10 @@ impl Hound {
     pub fn edit(&self, from: &Finding, source: Vec<u8>) -> Result<Vec<Finding>> {
         if source.len() > language::LARGEST_SOURCE {
             bail!(Problem::new(
-                format!("the edited source is past the limit of {} MB", language::LARGEST_SOURCE >> 20),
+                format!(
+                    "the edited source is past the limit of {} MB",
+                    language::LARGEST_SOURCE >> 20
+                ),
                 "make it smaller"
             ));
         }
@@ -132,18 +153,29 @@ impl Hound {
         let lab = self.lab.measuring(from.judgement.measure.clone());
         let mut comparisons = vec![for_step(own, &child)];
         if own.kind != Kind::DeadCode && language::is_dead_step(&child) {
-            comparisons
-                .push(Comparison::dead_code(own.suspect.clone(), self.settings.threshold(Threshold::ANY_GROWTH, None)));
+            comparisons.push(Comparison::dead_code(
+                own.suspect.clone(),
+                self.settings.threshold(Threshold::ANY_GROWTH, None),
+            ));
         }
         let mut judge = Judge::default();
         if lab.identify(&own.suspect)? == from.judgement.suspect.compiler {
             judge.remember(from.program.id(), &from.judgement.suspect);
         }
-        let judgements =
-            judge.judge_all(&lab, Subject { program: &child, parent: Some(&from.program) }, &comparisons)?;
-        let mut judged: Vec<Finding> =
-            judgements.into_iter().map(|judgement| Finding::new(Arc::clone(&child), judgement)).collect();
-        judged.retain(|finding| finding.is_found() || finding.judgement.comparison.same_builds(own));
+        let judgements = judge.judge_all(
+            &lab,
+            Subject {
+                program: &child,
+                parent: Some(&from.program),
+            },
+            &comparisons,
+        )?;
+        let mut judged: Vec<Finding> = judgements
+            .into_iter()
+            .map(|judgement| Finding::new(Arc::clone(&child), judgement))
+            .collect();
+        judged
+            .retain(|finding| finding.is_found() || finding.judgement.comparison.same_builds(own));
         self.save(&[&from.program], &judged)?;
         Ok(judged)
     }
@@ -152,17 +184,39 @@ impl Hound {
     pub fn chain(&self, store: &Store, finding: &Finding) -> Result<Chain> {
         let links = store.tree(finding.program.id())?;
         let mut chain = Chain::default();
-        let mut open: Vec<(usize, Option<usize>)> = links.first().map(|_| (0, None)).into_iter().collect();
+        let mut open: Vec<(usize, Option<usize>)> =
+            links.first().map(|_| (0, None)).into_iter().collect();
         while let Some((link, parent)) = open.pop() {
             let id = &links[link].id;
-            let mut judged = if id == finding.program.id() { vec![finding.clone()] } else { store.judged(id)? };
-            judged.retain(|other| other.judgement.comparison.same_builds(&finding.judgement.comparison));
-            let program = judged.first().map_or_else(|| store.program(id), |judged| Ok(Arc::clone(&judged.program)))?;
-            chain.steps.push(ChainStep { program, parent, judged: judged.into_iter().next() });
-            let mut children: Vec<usize> =
-                (link + 1..links.len()).filter(|&child| links[child].origin.parent.as_ref() == Some(id)).collect();
+            let mut judged = if id == finding.program.id() {
+                vec![finding.clone()]
+            } else {
+                store.judged(id)?
+            };
+            judged.retain(|other| {
+                other
+                    .judgement
+                    .comparison
+                    .same_builds(&finding.judgement.comparison)
+            });
+            let program = judged.first().map_or_else(
+                || store.program(id),
+                |judged| Ok(Arc::clone(&judged.program)),
+            )?;
+            chain.steps.push(ChainStep {
+                program,
+                parent,
+                judged: judged.into_iter().next(),
+            });
+            let mut children: Vec<usize> = (link + 1..links.len())
+                .filter(|&child| links[child].origin.parent.as_ref() == Some(id))
+                .collect();
             children.sort_by_key(|&child| std::cmp::Reverse(links[child].serial));
-            open.extend(children.into_iter().map(|child| (child, Some(chain.steps.len() - 1))));
+            open.extend(
+                children
+                    .into_iter()
+                    .map(|child| (child, Some(chain.steps.len() - 1))),
+            );
         }
         Ok(chain)
     }
@@ -170,8 +224,15 @@ impl Hound {
     /// Judges the steps that a campaign only screened, under the comparison of `finding`.
     pub fn measure_chain(&self, chain: &Chain, finding: &Finding) -> Result<()> {
         let mut judge = Judge::default();
-        for (done, step) in chain.steps.iter().enumerate().filter(|(_, step)| step.judged.is_none()) {
-            self.lab.control.report(format!("step {done} of {}", chain.steps.len()));
+        for (done, step) in chain
+            .steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.judged.is_none())
+        {
+            self.lab
+                .control
+                .report(format!("step {done} of {}", chain.steps.len()));
             let parent = step.parent.map(|parent| &*chain.steps[parent].program);
             self.save_step(&self.judge_step(&mut judge, &step.program, parent, finding)?)?;
         }
@@ -181,23 +242,37 @@ impl Hound {
     /// The step before, under the same comparison.
     pub fn parent_step(&self, finding: &Finding) -> Result<Finding> {
         let store = self.store()?;
-        let parent =
-            store.program(finding.program.origin.parent.as_ref().context("this is the start of its chain")?)?;
-        let known = store
-            .judged(parent.id())?
-            .into_iter()
-            .find(|other| other.judgement.comparison.same_builds(&finding.judgement.comparison));
+        let parent = store.program(
+            finding
+                .program
+                .origin
+                .parent
+                .as_ref()
+                .context("this is the start of its chain")?,
+        )?;
+        let known = store.judged(parent.id())?.into_iter().find(|other| {
+            other
+                .judgement
+                .comparison
+                .same_builds(&finding.judgement.comparison)
+        });
         if let Some(known) = known {
             return Ok(known);
         }
-        let before = parent.origin.parent.as_ref().map(|id| store.program(id)).transpose()?;
+        let before = parent
+            .origin
+            .parent
+            .as_ref()
+            .map(|id| store.program(id))
+            .transpose()?;
         let judged = self.judge_step(&mut Judge::default(), &parent, before.as_deref(), finding)?;
         self.save_step(&judged).map(|()| judged)
     }
 
     /// Looking at a chain adds nothing to the inbox.
     fn save_step(&self, step: &Finding) -> Result<()> {
-        self.store()?.write(|writer| writer.put_finding(step, Keep::AsStep).map(drop))
+        self.store()?
+            .write(|writer| writer.put_finding(step, Keep::AsStep).map(drop))
     }
 
     /// Judges a step as `like`, another step of its chain, was judged.
@@ -208,12 +283,21 @@ impl Hound {
         parent: Option<&Program>,
         like: &Finding,
     ) -> Result<Finding> {
-        self.ensure_trusted(like.commands().chain([step.context(), parent.unwrap_or(step).context()]))?;
+        self.ensure_trusted(
+            like.commands()
+                .chain([step.context(), parent.unwrap_or(step).context()]),
+        )?;
         let (lab, subject) = (
             self.lab.measuring(like.judgement.measure.clone()),
-            Subject { program: step, parent: parent.or(Some(step)) },
+            Subject {
+                program: step,
+                parent: parent.or(Some(step)),
+            },
         );
-        Ok(Finding::new(Arc::clone(step), judge.judge(&lab, subject, &for_step(&like.judgement.comparison, step))?))
+        Ok(Finding::new(
+            Arc::clone(step),
+            judge.judge(&lab, subject, &for_step(&like.judgement.comparison, step))?,
+        ))
     }
 }
 
@@ -222,21 +306,30 @@ pub(super) fn most_telling(judged: Vec<Finding>) -> Option<Finding> {
     judged.into_iter().rev().max_by_key(|finding| {
         let judgement = &finding.judgement;
         let is_fair = judgement.comparison.kind != Kind::Cross;
-        (std::cmp::Reverse(judgement.verdict), judgement.rejection().is_none(), is_fair, judgement.gap())
+        (
+            std::cmp::Reverse(judgement.verdict),
+            judgement.rejection().is_none(),
+            is_fair,
+            judgement.gap(),
+        )
     })
 }
 
 fn for_step(comparison: &Comparison, step: &Program) -> Comparison {
     match comparison.kind {
         Kind::DeadCode if !language::is_dead_step(step) => comparison.with_threshold(NEVER),
-        Kind::DeadCode if comparison.threshold == NEVER => comparison.with_threshold(Threshold::ANY_GROWTH),
+        Kind::DeadCode if comparison.threshold == NEVER => {
+            comparison.with_threshold(Threshold::ANY_GROWTH)
+        }
         _ => comparison.clone(),
     }
 }
 
 /// The error for a program that a build only rejects.
 pub fn refuse_if_rejected(finding: &Finding) -> Result<(), Problem> {
-    let Some(side) = finding.judgement.rejection() else { return Ok(()) };
+    let Some(side) = finding.judgement.rejection() else {
+        return Ok(());
+    };
     let message = format!(
         "`{}` gives no size for {}: {}",
         side.build,
@@ -245,8 +338,8 @@ pub fn refuse_if_rejected(finding: &Finding) -> Result<(), Problem> {
     );
     Err(Problem::new(
         message,
-        side.hint
-            .as_deref()
-            .unwrap_or("correct the file, or pass what it needs after `--`, such as `-- -Iinclude -DX`"),
+        side.hint.as_deref().unwrap_or(
+            "correct the file, or pass what it needs after `--`, such as `-- -Iinclude -DX`",
+        ),
     ))
 }

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use super::comparisons::refuse_mistyped_level;
 use super::{Hound, Purpose};
 use crate::domain::{
-    Build, Comparison, Finding, Judgement, Kind, Measurement, Program, Recheck, Threshold, Verdict, signed,
+    Build, Comparison, Finding, Judgement, Kind, Measurement, Program, Recheck, Threshold, Verdict,
+    signed,
 };
 use crate::judge::{Judge, Subject};
 use crate::store::{Keep, Store};
@@ -39,15 +40,31 @@ pub struct Rerun {
 
 impl Rerun {
     pub fn words(&self) -> String {
-        let state = |judgement: &Judgement| match (judgement.sizes(), judgement.failed().or(judgement.rejection())) {
-            (_, Some(side)) => format!("{}: {}", side.outcome, side.message.as_deref().unwrap_or_default()),
+        let state = |judgement: &Judgement| match (
+            judgement.sizes(),
+            judgement.failed().or(judgement.rejection()),
+        ) {
+            (_, Some(side)) => format!(
+                "{}: {}",
+                side.outcome,
+                side.message.as_deref().unwrap_or_default()
+            ),
             (sizes, None) => sizes
-                .map(|(ours, theirs)| format!("{ours} against {theirs} ({} B)", signed(judgement.gap().unwrap_or(0))))
+                .map(|(ours, theirs)| {
+                    format!(
+                        "{ours} against {theirs} ({} B)",
+                        signed(judgement.gap().unwrap_or(0))
+                    )
+                })
                 .unwrap_or_default(),
         };
         match self.recheck {
             Recheck::Holds => format!("holds: {}", state(&self.now.judgement)),
-            recheck => format!("{recheck}: was {}, now {}", state(&self.before.judgement), state(&self.now.judgement)),
+            recheck => format!(
+                "{recheck}: was {}, now {}",
+                state(&self.before.judgement),
+                state(&self.now.judgement)
+            ),
         }
     }
 }
@@ -68,8 +85,15 @@ impl Hound {
             ));
         }
         refuse_mistyped_level(context)?;
-        let suffix = path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
-        let custom = self.settings.languages().into_iter().find(|language| language.has_suffix(suffix));
+        let suffix = path
+            .extension()
+            .and_then(|suffix| suffix.to_str())
+            .unwrap_or_default();
+        let custom = self
+            .settings
+            .languages()
+            .into_iter()
+            .find(|language| language.has_suffix(suffix));
         let context = toolchain::anchor_arguments(context, Path::new("."));
         let program = language::load(path, self.settings.only_language.or(custom), context)?;
         self.note_typed(program.context());
@@ -77,8 +101,8 @@ impl Hound {
     }
 
     pub fn target(&self, name: &str, context: &[String]) -> Result<Target> {
-        let looks_like_id =
-            name.starts_with(['c', 'f', 'p', 'C', 'F', 'P']) && name[1..].chars().all(|c| c.is_ascii_hexdigit());
+        let looks_like_id = name.starts_with(['c', 'f', 'p', 'C', 'F', 'P'])
+            && name[1..].chars().all(|c| c.is_ascii_hexdigit());
         match looks_like_id && !Path::new(name).is_file() {
             true => self.stored(name),
             false => Ok(Target::Program(self.load(Path::new(name), context)?)),
@@ -88,62 +112,110 @@ impl Hound {
     /// Judges a program under each comparison. Those of dead code apply only where there is a `parent`.
     pub fn check(&self, program: &Arc<Program>, parent: Option<&Program>) -> Result<Vec<Finding>> {
         let mut comparisons = self.comparisons(program.language(), Purpose::OneFile)?;
-        if parent.is_none() && comparisons.iter().any(|comparison| comparison.kind != Kind::DeadCode) {
+        if parent.is_none()
+            && comparisons
+                .iter()
+                .any(|comparison| comparison.kind != Kind::DeadCode)
+        {
             comparisons.retain(|comparison| comparison.kind != Kind::DeadCode);
         }
         self.ensure_trusted([program.context()])?;
-        let judgements = Judge::default().judge_all(&self.lab, Subject { program, parent }, &comparisons)?;
+        let judgements =
+            Judge::default().judge_all(&self.lab, Subject { program, parent }, &comparisons)?;
         // A mistyped flag is not the file's fault.
         let refused: Vec<Comparison> = judgements
             .iter()
             .filter(|judgement| judgement.rejection().is_some())
-            .map(|judgement| Comparison { language: program.language(), ..judgement.comparison.clone() })
+            .map(|judgement| Comparison {
+                language: program.language(),
+                ..judgement.comparison.clone()
+            })
             .collect();
         self.try_out(&refused)?;
-        Ok(judgements.into_iter().map(|judgement| Finding::new(Arc::clone(program), judgement)).collect())
+        Ok(judgements
+            .into_iter()
+            .map(|judgement| Finding::new(Arc::clone(program), judgement))
+            .collect())
     }
 
     /// Stores findings and steps, after the programs that they came from.
     pub fn save(&self, ancestors: &[&Program], findings: &[Finding]) -> Result<()> {
         self.keep_typed();
         Store::create(self.dir())?.write(|writer| {
-            ancestors.iter().try_for_each(|ancestor| writer.put_program(ancestor))?;
-            findings.iter().try_for_each(|finding| writer.put_finding(finding, Keep::Always).map(drop))
+            ancestors
+                .iter()
+                .try_for_each(|ancestor| writer.put_program(ancestor))?;
+            findings
+                .iter()
+                .try_for_each(|finding| writer.put_finding(finding, Keep::Always).map(drop))
         })
     }
 
     /// Compiles a finding again, with the builds that the flags name or else with its own. Its stored figures stay.
     pub fn rerun(&self, before: &Finding) -> Result<Rerun> {
         let store = self.store()?;
-        let typed = if self.overrides_stored() { self.flagged_comparison(Purpose::OneFile)? } else { None };
+        let typed = if self.overrides_stored() {
+            self.flagged_comparison(Purpose::OneFile)?
+        } else {
+            None
+        };
         // A finding is fixed only when no growth is left. A step below its threshold stays a step.
         let own = &before.judgement.comparison;
-        let threshold = if before.is_found() { Threshold::ANY_GROWTH } else { own.threshold };
+        let threshold = if before.is_found() {
+            Threshold::ANY_GROWTH
+        } else {
+            own.threshold
+        };
         let comparison = typed.unwrap_or_else(|| own.with_threshold(threshold));
-        let parent = before.judgement.against.as_ref().map(|id| store.program(id)).transpose()?;
-        let contexts = parent.iter().chain([&before.program]).map(|program| program.context());
+        let parent = before
+            .judgement
+            .against
+            .as_ref()
+            .map(|id| store.program(id))
+            .transpose()?;
+        let contexts = parent
+            .iter()
+            .chain([&before.program])
+            .map(|program| program.context());
         self.ensure_trusted(comparison.builds().map(Build::words).chain(contexts))?;
         let lab = self.lab.measuring(before.judgement.measure.clone());
         let judgement = Judge::default().judge(
             &lab,
-            Subject { program: &before.program, parent: parent.as_deref() },
+            Subject {
+                program: &before.program,
+                parent: parent.as_deref(),
+            },
             &comparison,
         )?;
-        let mut now = Finding { judgement, ..before.clone() };
+        let mut now = Finding {
+            judgement,
+            ..before.clone()
+        };
         if before.judgement.verdict == Verdict::WrongCode {
             self.ensure_trusted(now.commands())?;
-            validate::validate(&lab, &*self.host(before.program.language())?, std::slice::from_mut(&mut now))?;
+            validate::validate(
+                &lab,
+                &*self.host(before.program.language())?,
+                std::slice::from_mut(&mut now),
+            )?;
         }
         let mut recheck = Recheck::of(&before.judgement, &now.judgement);
         let was_compared = now.validation.checks.iter().any(|check| check == "outputs");
-        if before.judgement.verdict == Verdict::WrongCode && recheck == Recheck::Fixed && !was_compared {
+        if before.judgement.verdict == Verdict::WrongCode
+            && recheck == Recheck::Fixed
+            && !was_compared
+        {
             // It could not be run here, which is no sign that it is mended.
             recheck = Recheck::Changed;
         }
         if recheck != Recheck::Holds {
             now.explanation = None;
         }
-        let rerun = Rerun { before: before.clone(), now, recheck };
+        let rerun = Rerun {
+            before: before.clone(),
+            now,
+            recheck,
+        };
         if comparison.same_builds(&before.judgement.comparison) && !self.is_read_only() {
             store.write(|writer| writer.note_recheck(before, recheck, &rerun.words()))?;
         }
@@ -153,12 +225,18 @@ impl Hound {
     /// The best finding of each cause that is not marked `fixed`. One that can't be compiled doesn't stop the rest.
     pub fn rerun_all(&self, mut each: impl FnMut(Result<Rerun>) -> Result<()>) -> Result<()> {
         let store = self.store()?;
-        let causes: Vec<_> =
-            store.causes()?.into_iter().filter(|cause| cause.status != crate::domain::Status::Fixed).collect();
+        let causes: Vec<_> = store
+            .causes()?
+            .into_iter()
+            .filter(|cause| cause.status != crate::domain::Status::Fixed)
+            .collect();
         for (done, cause) in causes.iter().enumerate() {
-            self.lab.control.report(format!("{done} of {}", causes.len()));
-            let rerun =
-                self.rerun(&store.finding(&cause.best)?).with_context(|| format!("can't re-run {}", cause.id.short()));
+            self.lab
+                .control
+                .report(format!("{done} of {}", causes.len()));
+            let rerun = self
+                .rerun(&store.finding(&cause.best)?)
+                .with_context(|| format!("can't re-run {}", cause.id.short()));
             self.lab.control.check()?;
             each(rerun)?;
         }
@@ -168,8 +246,10 @@ impl Hound {
     pub fn matrix(&self, program: &Program) -> Result<Matrix> {
         self.ensure_trusted([program.context()])?;
         let installed = self.installed(program.language())?;
-        let builds: Vec<Build> =
-            installed.iter().flat_map(|one| one.levels.iter().map(|level| one.at(level))).collect();
+        let builds: Vec<Build> = installed
+            .iter()
+            .flat_map(|one| one.levels.iter().map(|level| one.at(level)))
+            .collect();
         let done = std::sync::atomic::AtomicUsize::new(0);
         let compile = |build: &Build| {
             self.lab.control.report(format!(
@@ -183,7 +263,12 @@ impl Hound {
         Ok(Matrix {
             rows: installed
                 .iter()
-                .map(|one| (one.name.clone(), cells.by_ref().take(one.levels.len()).collect()))
+                .map(|one| {
+                    (
+                        one.name.clone(),
+                        cells.by_ref().take(one.levels.len()).collect(),
+                    )
+                })
                 .collect(),
         })
     }

@@ -51,7 +51,10 @@ impl TaskState {
     }
 
     pub fn line(&self) -> String {
-        let (name, problem) = (format!("{}_{}", self.job, self.task), self.problem.as_deref().unwrap_or_default());
+        let (name, problem) = (
+            format!("{}_{}", self.job, self.task),
+            self.problem.as_deref().unwrap_or_default(),
+        );
         let [programs, findings] = [self.programs, self.findings].map(grouped);
         let line = format!(
             "{name:<13} {:<11} {:>8.0} {programs:>11} {findings:>9} {:>8}  {problem}",
@@ -70,7 +73,10 @@ impl Hound {
         let flags = &self.settings.flags;
         if Shard::new(1, submit.shards).is_none() || flags.shard.is_some() {
             bail!(Problem::new(
-                format!("a job has from 1 to {} shards, and numbers them itself", Shard::MOST),
+                format!(
+                    "a job has from 1 to {} shards, and numbers them itself",
+                    Shard::MOST
+                ),
                 "give --shards N, and no --shard"
             ));
         }
@@ -80,11 +86,25 @@ impl Hound {
         let store = Store::create(self.dir())?;
         self.keep_typed();
         let seed = flags.seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
-        let name = format!("{}-{:04x}", jiff::Timestamp::now().strftime("%F-%H%M%S"), rand::random::<u16>());
-        let folder = std::path::absolute(submit.job_dir.clone().unwrap_or_else(|| self.dir().join("jobs")).join(name))?;
+        let name = format!(
+            "{}-{:04x}",
+            jiff::Timestamp::now().strftime("%F-%H%M%S"),
+            rand::random::<u16>()
+        );
+        let folder = std::path::absolute(
+            submit
+                .job_dir
+                .clone()
+                .unwrap_or_else(|| self.dir().join("jobs"))
+                .join(name),
+        )?;
         let order = Order {
             release: env!("CARGO_PKG_VERSION").to_owned(),
-            flags: Flags { seed: Some(seed), config_copy: Some(folder.join(DEFAULT_FILE)), ..flags.clone() },
+            flags: Flags {
+                seed: Some(seed),
+                config_copy: Some(folder.join(DEFAULT_FILE)),
+                ..flags.clone()
+            },
             directory: std::env::current_dir()?,
             shards: submit.shards,
             until: submit.until,
@@ -93,8 +113,14 @@ impl Hound {
         let (job, cluster) = self
             .start_job(&store, &folder, &order, &submit.options)
             .inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
-        let submission =
-            Submission { job, cluster, folder, shards: submit.shards, merged: Default::default(), is_over: false };
+        let submission = Submission {
+            job,
+            cluster,
+            folder,
+            shards: submit.shards,
+            merged: Default::default(),
+            is_over: false,
+        };
         store.write(|writer| writer.update(Key::JOBS, |jobs| jobs.push(submission.clone())))?;
         Ok(submission)
     }
@@ -106,23 +132,43 @@ impl Hound {
         order: &Order,
         options: &[String],
     ) -> Result<(JobId, Option<String>)> {
-        let (what, hint) =
-            (|| format!("can't write to {}", folder.display()), "name a folder that every node sees with --job-dir");
+        let (what, hint) = (
+            || format!("can't write to {}", folder.display()),
+            "name a folder that every node sees with --job-dir",
+        );
         std::fs::create_dir_all(folder.join(LOGS)).hint(what, hint)?;
-        process::write_within(folder, task::ORDER, &serde_json::to_vec_pretty(order)?).hint(what, hint)?;
-        process::write_within(folder, DEFAULT_FILE, &std::fs::read(&self.settings.path).unwrap_or_default())
+        process::write_within(folder, task::ORDER, &serde_json::to_vec_pretty(order)?)
             .hint(what, hint)?;
-        let script =
-            process::write_within(folder, "job.sh", slurm::script(&std::env::current_exe()?, folder).as_bytes())
-                .hint(what, hint)?;
+        process::write_within(
+            folder,
+            DEFAULT_FILE,
+            &std::fs::read(&self.settings.path).unwrap_or_default(),
+        )
+        .hint(what, hint)?;
+        let script = process::write_within(
+            folder,
+            "job.sh",
+            slurm::script(&std::env::current_exe()?, folder).as_bytes(),
+        )
+        .hint(what, hint)?;
         let known = store.snapshot()?;
         known.keep_only_causes()?;
         known.publish(&folder.join(task::START))?;
-        slurm::submit(&script, order.shards, &folder.join(LOGS), options, &self.lab.control)
+        slurm::submit(
+            &script,
+            order.shards,
+            &folder.join(LOGS),
+            options,
+            &self.lab.control,
+        )
     }
 
     pub fn submissions(&self) -> Result<Vec<Submission>> {
-        Ok(Store::open(self.dir())?.map(|store| store.get(Key::JOBS)).transpose()?.flatten().unwrap_or_default())
+        Ok(Store::open(self.dir())?
+            .map(|store| store.get(Key::JOBS))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default())
     }
 
     /// The tasks of the latest job, and of any other that is not over. It merges each snapshot that is new.
@@ -134,7 +180,10 @@ impl Hound {
                 "`bloathound submit` starts one, or submit in the explorer's cluster menu"
             ));
         }
-        for job in jobs.iter().filter(|job| !job.is_over || Some(*job) == jobs.last()) {
+        for job in jobs
+            .iter()
+            .filter(|job| !job.is_over || Some(*job) == jobs.last())
+        {
             tasks.extend(self.gather_job(job.clone())?);
         }
         Ok(tasks)
@@ -145,30 +194,67 @@ impl Hound {
         let (states, before) = (slurm::states(&job, &self.lab.control), job.clone());
         let folder = |task| task::shard_folder(&before.folder, task);
         let numbers = 1..=job.shards.min(Shard::MOST);
-        let published = numbers.clone().filter_map(|task| Some((task, store::snapshot_time(&folder(task))?)));
-        let news: Vec<_> = published.filter(|(task, time)| before.merged.get(task) != Some(time)).collect();
+        let published = numbers
+            .clone()
+            .filter_map(|task| Some((task, store::snapshot_time(&folder(task))?)));
+        let news: Vec<_> = published
+            .filter(|(task, time)| before.merged.get(task) != Some(time))
+            .collect();
         let inputs: Vec<PathBuf> = news.iter().map(|(task, _)| folder(*task)).collect();
-        let skipped = if inputs.is_empty() { Vec::new() } else { self.merge(&inputs)?.skipped };
-        let problem =
-            |task| skipped.iter().find(|(path, _)| *path == folder(task)).map(|(_, problem)| problem.message.clone());
-        job.merged.extend(news.into_iter().filter(|(task, _)| problem(*task).is_none()));
+        let skipped = if inputs.is_empty() {
+            Vec::new()
+        } else {
+            self.merge(&inputs)?.skipped
+        };
+        let problem = |task| {
+            skipped
+                .iter()
+                .find(|(path, _)| *path == folder(task))
+                .map(|(_, problem)| problem.message.clone())
+        };
+        job.merged.extend(
+            news.into_iter()
+                .filter(|(task, _)| problem(*task).is_none()),
+        );
         if job != before {
             self.remember_job(&job)?;
         }
-        let mut states = states.context("the snapshots are merged, but the tasks' states are unknown")?;
+        let mut states =
+            states.context("the snapshots are merged, but the tasks' states are unknown")?;
         let state = |task| {
-            let Progress { seconds, programs, findings, workers, is_done } = Progress::read(&folder(task));
-            let state =
-                states.remove(&task).unwrap_or_else(|| if is_done { "completed" } else { ENDED_EARLY }.to_owned());
+            let Progress {
+                seconds,
+                programs,
+                findings,
+                workers,
+                is_done,
+            } = Progress::read(&folder(task));
+            let state = states
+                .remove(&task)
+                .unwrap_or_else(|| if is_done { "completed" } else { ENDED_EARLY }.to_owned());
             let complaint = || {
-                let log = std::fs::read(before.folder.join(LOGS).join(format!("{task}.log"))).ok()?;
-                String::from_utf8_lossy(&log).lines().rfind(|line| !line.starts_with("hint: ")).map(String::from)
+                let log =
+                    std::fs::read(before.folder.join(LOGS).join(format!("{task}.log"))).ok()?;
+                String::from_utf8_lossy(&log)
+                    .lines()
+                    .rfind(|line| !line.starts_with("hint: "))
+                    .map(String::from)
             };
             let problem = problem(task).or_else(|| {
-                let has_failed = slurm::has_failed(&state) || (state == ENDED_EARLY && programs == 0);
+                let has_failed =
+                    slurm::has_failed(&state) || (state == ENDED_EARLY && programs == 0);
                 has_failed.then(|| complaint().unwrap_or_else(|| "it left no log".to_owned()))
             });
-            TaskState { job: before.job, task, state, seconds, programs, findings, workers, problem }
+            TaskState {
+                job: before.job,
+                task,
+                state,
+                seconds,
+                programs,
+                findings,
+                workers,
+                problem,
+            }
         };
         let tasks: Vec<TaskState> = numbers.map(state).collect();
         job.is_over = tasks.iter().all(TaskState::has_ended);
@@ -180,15 +266,25 @@ impl Hound {
 
     fn remember_job(&self, job: &Submission) -> Result<()> {
         let replace = |jobs: &mut Vec<Submission>| {
-            jobs.iter_mut().filter(|own| own.folder == job.folder).for_each(|own| own.clone_from(job))
+            jobs.iter_mut()
+                .filter(|own| own.folder == job.folder)
+                .for_each(|own| own.clone_from(job))
         };
-        self.store()?.write(|writer| writer.update(Key::JOBS, replace))
+        self.store()?
+            .write(|writer| writer.update(Key::JOBS, replace))
     }
 
     /// Each task saves first. Gives the jobs that were not over.
     pub fn cancel_jobs(&self) -> Result<Vec<JobId>> {
         self.gather()?;
-        let running: Vec<Submission> = self.submissions()?.into_iter().filter(|job| !job.is_over).collect();
-        running.iter().map(|job| slurm::cancel(job, &self.lab.control).map(|()| job.job)).collect()
+        let running: Vec<Submission> = self
+            .submissions()?
+            .into_iter()
+            .filter(|job| !job.is_over)
+            .collect();
+        running
+            .iter()
+            .map(|job| slurm::cancel(job, &self.lab.control).map(|()| job.job))
+            .collect()
     }
 }

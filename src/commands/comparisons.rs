@@ -19,7 +19,11 @@ pub enum Purpose {
 
 impl Purpose {
     fn threshold(self, kind: Kind) -> Threshold {
-        if self == Self::Campaign { Threshold::for_campaign(kind) } else { Threshold::ANY_GROWTH }
+        if self == Self::Campaign {
+            Threshold::for_campaign(kind)
+        } else {
+            Threshold::ANY_GROWTH
+        }
     }
 }
 
@@ -40,8 +44,11 @@ fn no_compiler(language: Language) -> Problem {
 /// A compiler reads `-os` as the name of its output, and then does not optimise.
 pub(super) fn refuse_mistyped_level(words: &[String]) -> Result<()> {
     let levels = ["s", "z", "g", "0", "1", "2", "3", "fast"];
-    let mistyped =
-        |word: &String| word.strip_prefix("-o").map(str::to_lowercase).filter(|rest| levels.contains(&&**rest));
+    let mistyped = |word: &String| {
+        word.strip_prefix("-o")
+            .map(str::to_lowercase)
+            .filter(|rest| levels.contains(&&**rest))
+    };
     if let Some((word, level)) = words.iter().find_map(|word| Some((word, mistyped(word)?))) {
         bail!(Problem::new(
             format!("`{word}` names an output file, and is no level"),
@@ -55,20 +62,38 @@ impl Hound {
     /// Those that the user has named, by flags, in the config or in the workspace.
     pub(super) fn named_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
         let (flags, file) = (&self.settings.flags, &self.settings.file);
-        if flags.preset == Some(Preset::Paper) && flags.references.is_empty() && file.comparison.is_empty() {
+        if flags.preset == Some(Preset::Paper)
+            && flags.references.is_empty()
+            && file.comparison.is_empty()
+        {
             return Ok(vec![self.papers_comparison()?]);
         }
         if let Some(typed) = self.flagged_comparison(purpose)? {
             return Ok(vec![typed]);
         }
         let configured = self.configured_comparisons(purpose)?;
-        let choice = Store::open(self.dir())?.map(|store| store.get(Key::CHOICE)).transpose()?.flatten();
-        let Some(choice) = choice.filter(|choice| choice.over == configured && !choice.comparisons.is_empty()) else {
+        let choice = Store::open(self.dir())?
+            .map(|store| store.get(Key::CHOICE))
+            .transpose()?
+            .flatten();
+        let Some(choice) =
+            choice.filter(|choice| choice.over == configured && !choice.comparisons.is_empty())
+        else {
             return Ok(configured);
         };
-        self.ensure_trusted(choice.comparisons.iter().flat_map(Comparison::builds).map(Build::words))?;
+        self.ensure_trusted(
+            choice
+                .comparisons
+                .iter()
+                .flat_map(Comparison::builds)
+                .map(Build::words),
+        )?;
         Ok(self.rethreshold(choice.comparisons, |comparison| {
-            if purpose == Purpose::Campaign { comparison.threshold } else { Threshold::ANY_GROWTH }
+            if purpose == Purpose::Campaign {
+                comparison.threshold
+            } else {
+                Threshold::ANY_GROWTH
+            }
         }))
     }
 
@@ -91,14 +116,23 @@ impl Hound {
         if comparisons.is_empty() {
             bail!(no_compiler(language));
         }
-        self.of_the_kind(comparisons.into_iter().map(|one| Comparison { language, ..one }).collect())
+        self.of_the_kind(
+            comparisons
+                .into_iter()
+                .map(|one| Comparison { language, ..one })
+                .collect(),
+        )
     }
 
     /// Those of a campaign, tried out. With none named, they are of each language that has a compiler, and what is
     /// wrong with one of the config's leaves only that out.
     pub fn campaign_comparisons(&self) -> Result<(Vec<Comparison>, Vec<Problem>)> {
-        let mut problems: Vec<Problem> =
-            self.settings.language_entries().filter_map(Result::err).map(|error| Problem::of(&error)).collect();
+        let mut problems: Vec<Problem> = self
+            .settings
+            .language_entries()
+            .filter_map(Result::err)
+            .map(|error| Problem::of(&error))
+            .collect();
         let mut comparisons = match self.settings.only_language {
             Some(only) => self.comparisons(only, Purpose::Campaign)?,
             None => self.named_comparisons(Purpose::Campaign)?,
@@ -106,14 +140,19 @@ impl Hound {
         self.try_out(&comparisons)?;
         if comparisons.is_empty() {
             let of = |&language: &Language| {
-                Ok(self.discovered_comparisons(language, Purpose::Campaign).and_then(|own| {
-                    self.try_out(&own)?;
-                    self.seeds(language).map(|_| own)
-                }))
+                Ok(self
+                    .discovered_comparisons(language, Purpose::Campaign)
+                    .and_then(|own| {
+                        self.try_out(&own)?;
+                        self.seeds(language).map(|_| own)
+                    }))
             };
             for own in self.lab.map(&self.languages(), of)? {
                 match own {
-                    Err(error) if !error.is::<super::Untrusted>() && !error.is::<crate::process::Cancelled>() => {
+                    Err(error)
+                        if !error.is::<super::Untrusted>()
+                            && !error.is::<crate::process::Cancelled>() =>
+                    {
                         problems.push(Problem::of(&error))
                     }
                     own => comparisons.extend(own?),
@@ -127,7 +166,9 @@ impl Hound {
     }
 
     fn of_the_kind(&self, mut comparisons: Vec<Comparison>) -> Result<Vec<Comparison>> {
-        let Some(kind) = self.settings.flags.kind else { return Ok(comparisons) };
+        let Some(kind) = self.settings.flags.kind else {
+            return Ok(comparisons);
+        };
         comparisons.retain(|comparison| comparison.kind == kind);
         if comparisons.is_empty() {
             bail!(Problem::new(
@@ -151,23 +192,46 @@ impl Hound {
             Some(named) => Build::parse(named)?.bare().to_string(),
             None => {
                 newest()?
-                    .ok_or_else(|| Problem::new("the preset needs a gcc", "install one, or name it with --suspect"))?
+                    .ok_or_else(|| {
+                        Problem::new(
+                            "the preset needs a gcc",
+                            "install one, or name it with --suspect",
+                        )
+                    })?
                     .name
             }
         };
-        let at =
-            |level: &str| format!("{gcc} {level} -w {{src}} -o {{obj}} -no-pie -Wl,--unresolved-symbols=ignore-all");
-        self.typed_comparison(&at("-Os"), &["-O0", "-O1", "-O2", "-O3", "-Ofast"].map(at), None, Purpose::Campaign)
+        let at = |level: &str| {
+            format!(
+                "{gcc} {level} -w {{src}} -o {{obj}} -no-pie -Wl,--unresolved-symbols=ignore-all"
+            )
+        };
+        self.typed_comparison(
+            &at("-Os"),
+            &["-O0", "-O1", "-O2", "-O3", "-Ofast"].map(at),
+            None,
+            Purpose::Campaign,
+        )
     }
 
-    fn rethreshold(&self, comparisons: Vec<Comparison>, default: impl Fn(&Comparison) -> Threshold) -> Vec<Comparison> {
+    fn rethreshold(
+        &self,
+        comparisons: Vec<Comparison>,
+        default: impl Fn(&Comparison) -> Threshold,
+    ) -> Vec<Comparison> {
         comparisons
             .iter()
-            .map(|comparison| comparison.with_threshold(self.settings.threshold(default(comparison), None)))
+            .map(|comparison| {
+                comparison.with_threshold(self.settings.threshold(default(comparison), None))
+            })
             .collect()
     }
 
-    fn discovered_comparisons(&self, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
+    fn discovered_comparisons(
+        &self,
+        language: Language,
+        purpose: Purpose,
+    ) -> Result<Vec<Comparison>> {
         let mut comparisons = toolchain::default_comparisons(&self.installed(language)?, language);
         comparisons.extend(self.comparison_for(language)?);
         Ok(self.rethreshold(comparisons, |comparison| purpose.threshold(comparison.kind)))
@@ -176,7 +240,9 @@ impl Hound {
     pub(super) fn flagged_comparison(&self, purpose: Purpose) -> Result<Option<Comparison>> {
         let flags = &self.settings.flags;
         match &flags.suspect {
-            Some(suspect) => self.typed_comparison(suspect, &flags.references, flags.kind, purpose).map(Some),
+            Some(suspect) => self
+                .typed_comparison(suspect, &flags.references, flags.kind, purpose)
+                .map(Some),
             None if flags.references.is_empty() => Ok(None),
             None => bail!(Problem::new(
                 "--reference has no suspect to go with it",
@@ -198,7 +264,10 @@ impl Hound {
             self.note_typed(build.words());
             anyhow::Ok(build)
         };
-        let references = references.iter().map(|text| build(text)).collect::<Result<_>>()?;
+        let references = references
+            .iter()
+            .map(|text| build(text))
+            .collect::<Result<_>>()?;
         self.comparison(build(suspect)?, references, kind, purpose, None)
     }
 
@@ -214,7 +283,10 @@ impl Hound {
     fn configured_comparisons(&self, purpose: Purpose) -> Result<Vec<Comparison>> {
         let entries = &self.settings.file.comparison;
         let builds = |entry: &ComparisonEntry| {
-            std::iter::once(&entry.suspect).chain(&entry.reference.0).map(|text| self.configured_build(text)).collect()
+            std::iter::once(&entry.suspect)
+                .chain(&entry.reference.0)
+                .map(|text| self.configured_build(text))
+                .collect()
         };
         let builds: Vec<Vec<Build>> = entries.iter().map(builds).collect::<Result<_>>()?;
         // Even asking a compiler for its version runs it.
@@ -239,7 +311,10 @@ impl Hound {
         let compiler = self.lab.identify(&suspect)?;
         if kind == Some(Kind::DeadCode) {
             if references.iter().any(|reference| *reference != suspect) {
-                bail!(Problem::new("a dead-code comparison has one build on both sides", "leave the reference out"));
+                bail!(Problem::new(
+                    "a dead-code comparison has one build on both sides",
+                    "leave the reference out"
+                ));
             }
             references = vec![suspect.clone()];
         } else if references.is_empty() {
@@ -254,10 +329,16 @@ impl Hound {
             .collect::<Result<_>>()?;
         // The farthest reference decides.
         let kind = kind
-            .or_else(|| [Kind::Cross, Kind::Version].into_iter().find(|kind| inferred.contains(kind)))
+            .or_else(|| {
+                [Kind::Cross, Kind::Version]
+                    .into_iter()
+                    .find(|kind| inferred.contains(kind))
+            })
             .unwrap_or(Kind::Pipeline);
-        let named =
-            entry.and_then(|entry| entry.language.as_deref()).map(|name| self.settings.language(name)).transpose()?;
+        let named = entry
+            .and_then(|entry| entry.language.as_deref())
+            .map(|name| self.settings.language(name))
+            .transpose()?;
         let language = named.map_or_else(|| self.language_of(&suspect), Ok)?;
         Ok(Comparison {
             kind,
@@ -270,22 +351,52 @@ impl Hound {
 
     /// Fails if one of the builds refuses even the simplest program.
     pub fn try_out(&self, comparisons: &[Comparison]) -> Result<()> {
-        let mut builds: Vec<(&Build, Language)> =
-            comparisons.iter().flat_map(|one| one.builds().map(|build| (build, one.language))).collect();
+        let mut builds: Vec<(&Build, Language)> = comparisons
+            .iter()
+            .flat_map(|one| one.builds().map(|build| (build, one.language)))
+            .collect();
         // An installed compiler at a level that it was seen to accept needs no trial.
-        let known: Vec<_> =
-            self.installed.lock().map(|known| known.values().flatten().cloned().collect()).unwrap_or_default();
-        builds.retain(|(build, _)| !known.iter().any(|one| one.levels.iter().any(|level| one.at(level) == **build)));
+        let known: Vec<_> = self
+            .installed
+            .lock()
+            .map(|known| known.values().flatten().cloned().collect())
+            .unwrap_or_default();
+        builds.retain(|(build, _)| {
+            !known
+                .iter()
+                .any(|one| one.levels.iter().any(|level| one.at(level) == **build))
+        });
         builds.sort_by_key(|(build, _)| build.words());
         builds.dedup();
-        self.lab.map(&builds, |(build, language)| self.lab.try_out(build, *language)).map(drop)
+        self.lab
+            .map(&builds, |(build, language)| {
+                self.lab.try_out(build, *language)
+            })
+            .map(drop)
     }
 
     /// Makes `comparisons` the workspace's, until a flag or a changed config says otherwise.
-    pub(super) fn choose(&self, store: &Store, comparisons: &[Comparison], over_config: bool) -> Result<()> {
-        let over =
-            if over_config { self.configured_comparisons(Purpose::Campaign).unwrap_or_default() } else { Vec::new() };
+    pub(super) fn choose(
+        &self,
+        store: &Store,
+        comparisons: &[Comparison],
+        over_config: bool,
+    ) -> Result<()> {
+        let over = if over_config {
+            self.configured_comparisons(Purpose::Campaign)
+                .unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         self.keep_typed();
-        store.write(|writer| writer.set(Key::CHOICE, &Choice { comparisons: comparisons.to_vec(), over }))
+        store.write(|writer| {
+            writer.set(
+                Key::CHOICE,
+                &Choice {
+                    comparisons: comparisons.to_vec(),
+                    over,
+                },
+            )
+        })
     }
 }

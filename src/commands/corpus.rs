@@ -25,7 +25,10 @@ impl Corpus {
     pub fn words(&self, output: &Path) -> String {
         let [seeds, examples] = [(self.seeds, "seed"), (self.examples, "example")]
             .map(|(count, noun)| crate::domain::counted(count as u64, noun));
-        format!("wrote {seeds} to {0}/seeds, and {examples} to {0}/{TRAINING}", output.display())
+        format!(
+            "wrote {seeds} to {0}/seeds, and {examples} to {0}/{TRAINING}",
+            output.display()
+        )
     }
 }
 
@@ -40,17 +43,28 @@ impl Hound {
     pub(super) fn sources(&self, folder: &Path, languages: &[Language]) -> Result<Vec<Program>> {
         let mut programs = Vec::new();
         for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let entry = entry.hint(|| format!("can't read {}", folder.display()), "check the path")?;
-            let suffix = entry.path().extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
-            let Some(&language) =
-                languages.iter().find(|language| language.has_suffix(suffix) && entry.path().is_file())
+            let entry = entry.hint(
+                || format!("can't read {}", folder.display()),
+                "check the path",
+            )?;
+            let suffix = entry
+                .path()
+                .extension()
+                .and_then(|suffix| suffix.to_str())
+                .unwrap_or_default();
+            let Some(&language) = languages
+                .iter()
+                .find(|language| language.has_suffix(suffix) && entry.path().is_file())
             else {
                 continue;
             };
             let mut source = Vec::new();
             let read = std::fs::File::open(entry.path())
                 .and_then(|file| file.take(LONGEST_SEED as u64 + 1).read_to_end(&mut source));
-            read.hint(|| format!("can't read {}", entry.path().display()), "check its permissions")?;
+            read.hint(
+                || format!("can't read {}", entry.path().display()),
+                "check its permissions",
+            )?;
             self.lab.control.check()?;
             programs.push(Program::single(language, source, Origin::default()));
         }
@@ -61,8 +75,17 @@ impl Hound {
     pub fn corpus(&self, folder: &Path, output: &Path) -> Result<Corpus> {
         super::report::ensure_free(output, is_corpus(output))?;
         let mut programs = self.sources(folder, &self.languages())?;
-        let count = |language: &Language| programs.iter().filter(|program| program.language() == *language).count();
-        let Some(language) = self.languages().into_iter().filter(|language| count(language) > 0).max_by_key(count)
+        let count = |language: &Language| {
+            programs
+                .iter()
+                .filter(|program| program.language() == *language)
+                .count()
+        };
+        let Some(language) = self
+            .languages()
+            .into_iter()
+            .filter(|language| count(language) > 0)
+            .max_by_key(count)
         else {
             bail!(Problem::new(
                 format!("{} holds no source that bloathound knows", folder.display()),
@@ -73,10 +96,17 @@ impl Hound {
         programs.retain(|program| {
             done += 1;
             self.lab.control.report(format!("{done} of {all} files"));
-            !self.lab.control.is_cancelled() && program.language() == language && sieve.pass(program)
+            !self.lab.control.is_cancelled()
+                && program.language() == language
+                && sieve.pass(program)
         });
         self.lab.control.check()?;
-        write(output, &programs, &programs.iter().map(corpus::example).collect::<Vec<_>>(), sieve.dropped)
+        write(
+            output,
+            &programs,
+            &programs.iter().map(corpus::example).collect::<Vec<_>>(),
+            sieve.dropped,
+        )
     }
 
     /// Each step of each chain that ended in a finding, as the prompt that would ask for it and the reply.
@@ -85,25 +115,44 @@ impl Hound {
         let (store, prompts, mut seen) = (self.store()?, self.prompts(), HashSet::new());
         let (mut seeds, mut examples) = (Vec::new(), Vec::new());
         for cause in store.causes()? {
-            for row in store.findings_of(&cause.id)?.iter().filter(|row| row.validity != Validity::Undefined) {
+            for row in store
+                .findings_of(&cause.id)?
+                .iter()
+                .filter(|row| row.validity != Validity::Undefined)
+            {
                 let mut step = store.finding(&row.id)?.program;
                 let before = examples.len();
                 let end = Program::clone(&step);
-                while let Some(parent) =
-                    step.origin.parent.as_ref().filter(|_| !reduce::is_step(&step) && seen.insert(step.id().clone()))
+                while let Some(parent) = step
+                    .origin
+                    .parent
+                    .as_ref()
+                    .filter(|_| !reduce::is_step(&step) && seen.insert(step.id().clone()))
                 {
                     let (parent, language) = (store.program(parent)?, step.language());
                     let about = language::mutations(language)
                         .iter()
                         .find(|mutation| Some(mutation.name) == step.origin.mutation.as_deref());
                     let asked = about.map(|mutation| {
-                        prompts.render(language, "chain", &parent.text(), &format!("add {}.", mutation.about), Seed(0))
+                        prompts.render(
+                            language,
+                            "chain",
+                            &parent.text(),
+                            &format!("add {}.", mutation.about),
+                            Seed(0),
+                        )
                     });
-                    let prompt =
-                        asked.transpose()?.flatten().or_else(|| Some(step.origin.exchange.as_ref()?.prompt.clone()));
+                    let prompt = asked
+                        .transpose()?
+                        .flatten()
+                        .or_else(|| Some(step.origin.exchange.as_ref()?.prompt.clone()));
                     examples.extend(prompt.map(|prompt| Example {
                         prompt,
-                        completion: format!("\n```{}\n{}\n```", language.suffix(), step.text().trim_end()),
+                        completion: format!(
+                            "\n```{}\n{}\n```",
+                            language.suffix(),
+                            step.text().trim_end()
+                        ),
                     }));
                     step = parent;
                 }
@@ -115,12 +164,34 @@ impl Hound {
     }
 }
 
-fn write(output: &Path, seeds: &[Program], examples: &[Example], dropped: BTreeMap<Filter, u64>) -> Result<Corpus> {
-    let lines: String = examples.iter().map(|example| format!("{}\n", serde_json::json!(example))).collect();
-    let files = seeds.iter().map(|seed| (format!("seeds/{}.{}", seed.id(), seed.language().suffix()), seed.source()));
-    for (name, bytes) in [(TRAINING.to_owned(), lines.as_bytes())].into_iter().chain(files) {
-        process::write_within(output, &name, bytes)
-            .hint(|| format!("can't write in {}", output.display()), "check the path, and for free space")?;
+fn write(
+    output: &Path,
+    seeds: &[Program],
+    examples: &[Example],
+    dropped: BTreeMap<Filter, u64>,
+) -> Result<Corpus> {
+    let lines: String = examples
+        .iter()
+        .map(|example| format!("{}\n", serde_json::json!(example)))
+        .collect();
+    let files = seeds.iter().map(|seed| {
+        (
+            format!("seeds/{}.{}", seed.id(), seed.language().suffix()),
+            seed.source(),
+        )
+    });
+    for (name, bytes) in [(TRAINING.to_owned(), lines.as_bytes())]
+        .into_iter()
+        .chain(files)
+    {
+        process::write_within(output, &name, bytes).hint(
+            || format!("can't write in {}", output.display()),
+            "check the path, and for free space",
+        )?;
     }
-    Ok(Corpus { seeds: seeds.len(), examples: examples.len(), dropped })
+    Ok(Corpus {
+        seeds: seeds.len(),
+        examples: examples.len(),
+        dropped,
+    })
 }

@@ -17,7 +17,9 @@ impl Filter {
     pub fn parse(text: &str) -> Self {
         let mut filter = Self::default();
         let as_listed = |word: &str| {
-            let status = Status::VARIANTS.iter().find(|status| is_spelling_of(word, status));
+            let status = Status::VARIANTS
+                .iter()
+                .find(|status| is_spelling_of(word, status));
             status.map_or(word, |status| status).to_owned()
         };
         for word in text.to_lowercase().split_whitespace() {
@@ -34,7 +36,9 @@ impl Filter {
     pub fn matches(&self, cause: &Cause) -> bool {
         let asks_for = |name: String| {
             self.all
-                || self.words.iter().any(|(wanted, word)| *wanted && word.len() > 2 && name.starts_with(word.as_str()))
+                || self.words.iter().any(|(wanted, word)| {
+                    *wanted && word.len() > 2 && name.starts_with(word.as_str())
+                })
         };
         if (!cause.status.is_active() && !asks_for(cause.status.to_string()))
             || (cause.validity == Validity::Undefined && !asks_for(cause.validity.to_string()))
@@ -44,9 +48,18 @@ impl Filter {
         if self.words.is_empty() {
             return true;
         }
-        let (new, generator) = (if cause.is_new { "new" } else { "" }, cause.generator.as_deref().unwrap_or_default());
-        let recheck = cause.recheck.map(|recheck| recheck.to_string()).unwrap_or_default();
-        let (reduced, real) = (if cause.is_reduced { "reduced" } else { "" }, cause.seen_in().unwrap_or_default());
+        let (new, generator) = (
+            if cause.is_new { "new" } else { "" },
+            cause.generator.as_deref().unwrap_or_default(),
+        );
+        let recheck = cause
+            .recheck
+            .map(|recheck| recheck.to_string())
+            .unwrap_or_default();
+        let (reduced, real) = (
+            if cause.is_reduced { "reduced" } else { "" },
+            cause.seen_in().unwrap_or_default(),
+        );
         let row = format!(
             "{} {} {} {} {} {} {new} {generator} {recheck} {reduced} {real} {}",
             cause.label(),
@@ -59,7 +72,8 @@ impl Filter {
         )
         .to_lowercase();
         self.words.iter().all(|(wanted, word)| {
-            (row.contains(word) || (word.len() > 3 && cause.id.as_str().starts_with(word))) == *wanted
+            (row.contains(word) || (word.len() > 3 && cause.id.as_str().starts_with(word)))
+                == *wanted
         })
     }
 }

@@ -39,7 +39,9 @@ impl Hound {
 
     /// Like [`Hound::finding`], but a step that was only screened is judged now, and not stored.
     pub fn judged(&self, prefix: &str) -> Result<Finding> {
-        let Target::Program(program) = self.stored(prefix)? else { return self.finding(prefix) };
+        let Target::Program(program) = self.stored(prefix)? else {
+            return self.finding(prefix);
+        };
         let store = self.store()?;
         // A later step of its chain tells under which comparison it is of interest.
         for link in store.tree(program.id())? {
@@ -47,7 +49,13 @@ impl Hound {
                 return self.judge_step(
                     &mut Judge::default(),
                     &program,
-                    program.origin.parent.as_ref().map(|id| store.program(id)).transpose()?.as_deref(),
+                    program
+                        .origin
+                        .parent
+                        .as_ref()
+                        .map(|id| store.program(id))
+                        .transpose()?
+                        .as_deref(),
                     later,
                 );
             }
@@ -89,8 +97,16 @@ impl Hound {
     /// Those of `--generator` that are neither built in, nor in the config, nor in the workspace.
     pub fn unknown_generators(&self, store: &Store) -> Result<Vec<String>> {
         let mut unknown = self.settings.flags.generators.clone();
-        unknown.retain(|name| !crate::generate::NAMES.contains(&name.as_str()) && name != Origin::SCAN);
-        unknown.retain(|name| self.settings.file.generator.iter().all(|entry| entry.name != *name));
+        unknown.retain(|name| {
+            !crate::generate::NAMES.contains(&name.as_str()) && name != Origin::SCAN
+        });
+        unknown.retain(|name| {
+            self.settings
+                .file
+                .generator
+                .iter()
+                .all(|entry| entry.name != *name)
+        });
         if !unknown.is_empty() {
             let stored = store.causes_by_generator()?;
             unknown.retain(|name| stored.iter().all(|(generator, ..)| generator != name));
@@ -109,15 +125,21 @@ impl Hound {
         // Against a reference of no bytes, any gap is more than every share.
         let percent = percent.or(bytes.map(|_| f64::MAX));
         flags.kind.is_none_or(|kind| kind == cause.key.kind)
-            && flags.min_bytes.is_none_or(|least| bytes.is_some_and(|bytes| bytes >= least.0))
-            && flags.min_percent.is_none_or(|least| percent.is_some_and(|percent| percent >= least.into()))
+            && flags
+                .min_bytes
+                .is_none_or(|least| bytes.is_some_and(|bytes| bytes >= least.0))
+            && flags
+                .min_percent
+                .is_none_or(|least| percent.is_some_and(|percent| percent >= least.into()))
     }
 
     fn lists_origin(&self, store: &Store, row: &FindingRow) -> Result<bool> {
         let generators = &self.settings.flags.generators;
         // The row of a model's generator ends in the model's name.
         let is_its = |name: &String| {
-            row.generator.as_ref().is_some_and(|own| own == name || own.starts_with(&format!("{name}/")))
+            row.generator
+                .as_ref()
+                .is_some_and(|own| own == name || own.starts_with(&format!("{name}/")))
         };
         if !generators.is_empty() && !generators.iter().any(is_its) {
             return Ok(false);
@@ -129,13 +151,28 @@ impl Hound {
     }
 
     /// Sets a status and, if one is given, a note. Returns the marks that would undo it.
-    pub fn mark(&self, causes: &[CauseId], status: Status, note: Option<&str>) -> Result<Vec<Mark>> {
+    pub fn mark(
+        &self,
+        causes: &[CauseId],
+        status: Status,
+        note: Option<&str>,
+    ) -> Result<Vec<Mark>> {
         let store = self.store()?;
-        let now = |id| store.cause(id).map(|cause| Mark { cause: cause.id, status: cause.status, note: cause.note });
+        let now = |id| {
+            store.cause(id).map(|cause| Mark {
+                cause: cause.id,
+                status: cause.status,
+                note: cause.note,
+            })
+        };
         let before: Vec<Mark> = causes.iter().map(now).collect::<Result<_>>()?;
         let after: Vec<Mark> = before
             .iter()
-            .map(|old| Mark { cause: old.cause.clone(), status, note: note.unwrap_or(&old.note).to_owned() })
+            .map(|old| Mark {
+                cause: old.cause.clone(),
+                status,
+                note: note.unwrap_or(&old.note).to_owned(),
+            })
             .collect();
         self.restore(&after)?;
         Ok(before)
@@ -143,9 +180,19 @@ impl Hound {
 
     /// The exact commands, what they printed, and what has happened to the finding's cause.
     pub fn history(&self, store: &Store, finding: &Finding) -> Result<Vec<String>> {
-        let entries = if finding.is_found() { store.log(&finding.cause())? } else { Vec::new() };
-        let events = entries.iter().map(|entry| format!("# {} {}", entry.at.strftime("%F %R UTC"), entry.text));
-        Ok(report::transcript(finding).into_iter().chain(events).chain(report::parting(finding)).collect())
+        let entries = if finding.is_found() {
+            store.log(&finding.cause())?
+        } else {
+            Vec::new()
+        };
+        let events = entries
+            .iter()
+            .map(|entry| format!("# {} {}", entry.at.strftime("%F %R UTC"), entry.text));
+        Ok(report::transcript(finding)
+            .into_iter()
+            .chain(events)
+            .chain(report::parting(finding))
+            .collect())
     }
 
     pub fn mark_seen(&self, cause: &CauseId) -> Result<()> {
@@ -156,6 +203,7 @@ impl Hound {
     }
 
     pub fn restore(&self, marks: &[Mark]) -> Result<()> {
-        self.store()?.write(|writer| marks.iter().try_for_each(|mark| writer.mark(mark)))
+        self.store()?
+            .write(|writer| marks.iter().try_for_each(|mark| writer.mark(mark)))
     }
 }

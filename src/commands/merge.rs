@@ -20,11 +20,17 @@ pub struct Merged {
 
 impl Merged {
     pub fn words(&self) -> String {
-        let [merged, findings, causes] =
-            [(self.merged.len() as u64, "workspace"), (self.findings, "finding"), (self.causes, "cause")]
-                .map(|(count, noun)| counted(count, noun));
-        let skipped =
-            if self.skipped.is_empty() { String::new() } else { format!(", and skipped {}", self.skipped.len()) };
+        let [merged, findings, causes] = [
+            (self.merged.len() as u64, "workspace"),
+            (self.findings, "finding"),
+            (self.causes, "cause"),
+        ]
+        .map(|(count, noun)| counted(count, noun));
+        let skipped = if self.skipped.is_empty() {
+            String::new()
+        } else {
+            format!(", and skipped {}", self.skipped.len())
+        };
         format!("merged {merged}{skipped}; this one has {findings} in {causes}")
     }
 }
@@ -32,7 +38,11 @@ impl Merged {
 impl Hound {
     /// With no `inputs`, the workspace's own shards, and the snapshots of its tasks. One that can't be read is skipped.
     pub fn merge(&self, inputs: &[PathBuf]) -> Result<Merged> {
-        let own = if inputs.is_empty() { self.own_shards()? } else { Vec::new() };
+        let own = if inputs.is_empty() {
+            self.own_shards()?
+        } else {
+            Vec::new()
+        };
         let inputs = [inputs, &own].concat();
         if inputs.is_empty() {
             bail!(Problem::new(
@@ -43,7 +53,9 @@ impl Hound {
         let (mut store, mut merged) = (Store::open(self.dir())?, Merged::default());
         let done = inputs.iter().enumerate().try_for_each(|(done, input)| {
             self.lab.control.check()?;
-            self.lab.control.report(format!("{done} of {}", inputs.len()));
+            self.lab
+                .control
+                .report(format!("{done} of {}", inputs.len()));
             match Snapshot::of(input) {
                 Ok(snapshot) => {
                     let open = store.take().map_or_else(|| Store::create(self.dir()), Ok)?;
@@ -54,17 +66,30 @@ impl Hound {
             }
             anyhow::Ok(())
         });
-        let Some(store) = store else { return done.map(|()| merged) };
+        let Some(store) = store else {
+            return done.map(|()| merged);
+        };
         done.and(store.settle())?;
-        Ok(Merged { findings: store.finding_count()?, causes: store.cause_count()?, ..merged })
+        Ok(Merged {
+            findings: store.finding_count()?,
+            causes: store.cause_count()?,
+            ..merged
+        })
     }
 
     fn own_shards(&self) -> Result<Vec<PathBuf>> {
         let jobs = self.submissions()?;
-        let shelves =
-            jobs.into_iter().map(|job| job.folder).chain([self.dir().into()]).map(|folder| folder.join(SHARDS));
-        let mut shards: Vec<PathBuf> =
-            shelves.flat_map(|shelf| shelf.read_dir()).flatten().flatten().map(|entry| entry.path()).collect();
+        let shelves = jobs
+            .into_iter()
+            .map(|job| job.folder)
+            .chain([self.dir().into()])
+            .map(|folder| folder.join(SHARDS));
+        let mut shards: Vec<PathBuf> = shelves
+            .flat_map(|shelf| shelf.read_dir())
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         shards.retain(|shard| crate::store::snapshot_time(shard).is_some());
         shards.sort();
         Ok(shards)

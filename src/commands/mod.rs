@@ -69,11 +69,23 @@ impl Hound {
             memory: u64::from(settings.file.memory_mb.get()) << 20,
             ..toolchain::DEFAULT_LIMITS
         };
-        let mut lab = Lab::new(Limits { idle: limits.cpu * 3, ..limits }, settings.measure());
+        let mut lab = Lab::new(
+            Limits {
+                idle: limits.cpu * 3,
+                ..limits
+            },
+            settings.measure(),
+        );
         // A config that nobody named could be a stranger's, and so can't lift the sandbox.
         lab.may_go_unconfined = settings.file.unsandboxed && settings.flags.config.is_some();
-        let variables = settings.file.model.iter().map(|model| model.key_env.as_str());
-        variables.chain([crate::config::KEY_VARIABLE]).for_each(crate::process::Secret::withhold);
+        let variables = settings
+            .file
+            .model
+            .iter()
+            .map(|model| model.key_env.as_str());
+        variables
+            .chain([crate::config::KEY_VARIABLE])
+            .for_each(crate::process::Secret::withhold);
         let mut hound = Self {
             settings: Arc::new(settings),
             lab,
@@ -89,12 +101,21 @@ impl Hound {
 
     /// The same for one piece of work, which `control` cancels, and during which no compiler may change.
     pub fn under(&self, control: Control) -> Self {
-        Self { lab: self.lab.under(control).pinned(self.lab.pins().unwrap_or_default()), ..self.clone() }
+        Self {
+            lab: self
+                .lab
+                .under(control)
+                .pinned(self.lab.pins().unwrap_or_default()),
+            ..self.clone()
+        }
     }
 
     /// In the explorer the flags are for the campaign, and each finding keeps its own builds.
     pub fn exploring(self) -> Self {
-        Self { is_exploring: true, ..self }
+        Self {
+            is_exploring: true,
+            ..self
+        }
     }
 
     /// Whether `--suspect` also stands in for a stored finding's own builds.

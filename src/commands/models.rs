@@ -12,7 +12,16 @@ use crate::store::{Key, Store};
 
 /// A model as something to accept: a config could send any variable to any address.
 pub(super) fn words(entry: &ModelEntry) -> Vec<String> {
-    ["ask", &entry.name, "at", &entry.url, "with-key", &entry.key_env].map(String::from).to_vec()
+    [
+        "ask",
+        &entry.name,
+        "at",
+        &entry.url,
+        "with-key",
+        &entry.key_env,
+    ]
+    .map(String::from)
+    .to_vec()
 }
 
 fn model(entry: &ModelEntry) -> Result<Model> {
@@ -49,8 +58,14 @@ fn ollama(name: &str) -> ModelEntry {
 fn as_error(fault: Fault) -> anyhow::Error {
     match fault {
         Fault::Cancelled => Cancelled.into(),
-        Fault::Lasting(problem) | Fault::NoCompletions(problem) | Fault::NoAnswer(problem, _) => problem.into(),
-        fault => Problem::new(fault.to_string(), "check that the server is up, and try again").into(),
+        Fault::Lasting(problem) | Fault::NoCompletions(problem) | Fault::NoAnswer(problem, _) => {
+            problem.into()
+        }
+        fault => Problem::new(
+            fault.to_string(),
+            "check that the server is up, and try again",
+        )
+        .into(),
     }
 }
 
@@ -63,19 +78,30 @@ impl Hound {
     pub(super) fn named_models(&self) -> Result<Vec<ModelEntry>> {
         let (flags, configured) = (&self.settings.flags, &self.settings.file.model);
         if flags.config.is_some() {
-            configured.iter().for_each(|entry| self.note_typed(&words(entry)));
+            configured
+                .iter()
+                .for_each(|entry| self.note_typed(&words(entry)));
         }
         if flags.llm_url.is_none() && flags.llm_model.is_none() {
             let chosen = Store::open(self.dir())?
                 .filter(|_| configured.is_empty())
                 .map(|store| store.get(Key::OLLAMA))
                 .transpose()?;
-            return Ok(configured.iter().cloned().chain(chosen.flatten().map(|name| ollama(&name))).collect());
+            return Ok(configured
+                .iter()
+                .cloned()
+                .chain(chosen.flatten().map(|name| ollama(&name)))
+                .collect());
         }
-        let like = configured.iter().find(|entry| Some(&entry.name) == flags.llm_model.as_ref()).or(configured.first());
+        let like = configured
+            .iter()
+            .find(|entry| Some(&entry.name) == flags.llm_model.as_ref())
+            .or(configured.first());
         let like = like.cloned().unwrap_or_default();
-        let mut entry =
-            ModelEntry { name: flags.llm_model.clone().unwrap_or_else(|| like.name.clone()), ..like.clone() };
+        let mut entry = ModelEntry {
+            name: flags.llm_model.clone().unwrap_or_else(|| like.name.clone()),
+            ..like.clone()
+        };
         if let Some(url) = flags.llm_url.clone().filter(|url| *url != like.url) {
             // A key that the config has for one server is not for another.
             (entry.url, entry.key_env) = (url, ModelEntry::default().key_env);
@@ -88,21 +114,38 @@ impl Hound {
 
     pub fn models(&self) -> Result<Vec<Model>> {
         let entries = self.named_models()?;
-        if let Some((_, twice)) =
-            entries.iter().enumerate().find(|(at, entry)| entries[..*at].iter().any(|other| other.name == entry.name))
+        if let Some((_, twice)) = entries
+            .iter()
+            .enumerate()
+            .find(|(at, entry)| entries[..*at].iter().any(|other| other.name == entry.name))
         {
-            bail!(Problem::new(format!("two of [[model]] are named `{}`", twice.name), "keep one"));
+            bail!(Problem::new(
+                format!("two of [[model]] are named `{}`", twice.name),
+                "keep one"
+            ));
         }
         let models = entries.iter().map(model).collect::<Result<_>>()?;
-        self.ensure_trusted(entries.iter().map(words).collect::<Vec<_>>().iter().map(Vec::as_slice))?;
+        self.ensure_trusted(
+            entries
+                .iter()
+                .map(words)
+                .collect::<Vec<_>>()
+                .iter()
+                .map(Vec::as_slice),
+        )?;
         Ok(models)
     }
 
     /// The models of a local Ollama. The user must have agreed to its being asked.
     pub fn ollama_models(&self) -> Result<Vec<String>> {
-        let names = model(&ollama("any"))?.siblings(&self.lab.control).map_err(as_error)?;
+        let names = model(&ollama("any"))?
+            .siblings(&self.lab.control)
+            .map_err(as_error)?;
         if names.is_empty() {
-            bail!(Problem::new("Ollama has no model", "run `ollama pull llama3.1:8b`"));
+            bail!(Problem::new(
+                "Ollama has no model",
+                "run `ollama pull llama3.1:8b`"
+            ));
         }
         Ok(names)
     }
@@ -110,8 +153,11 @@ impl Hound {
     /// Makes one of them the workspace's model.
     pub fn use_ollama(&self, name: &str) -> Result<()> {
         self.trust(&[words(&ollama(name))])?;
-        self.store()?
-            .write(|writer| writer.set(Key::OLLAMA, &name.to_owned()).and_then(|()| writer.request(&Request::Enrol)))
+        self.store()?.write(|writer| {
+            writer
+                .set(Key::OLLAMA, &name.to_owned())
+                .and_then(|()| writer.request(&Request::Enrol))
+        })
     }
 
     /// The first model's mutation of `parent`. `on_text` hears of the reply as it comes.
@@ -137,11 +183,28 @@ impl Hound {
         self.ensure_shared(parent, Recipient::Model)?;
         let prompt = self
             .prompts()
-            .render(parent.language(), "chain", &parent.text(), &instruction.text, seed)?
+            .render(
+                parent.language(),
+                "chain",
+                &parent.text(),
+                &instruction.text,
+                seed,
+            )?
             .unwrap_or_default();
-        self.lab.control.report(format!("waiting for {}", asked.name));
+        self.lab
+            .control
+            .report(format!("waiting for {}", asked.name));
         let exchange = asked
-            .ask(&Question { prompt, is_start: false, grammar: None, seed }, &self.lab.control, on_text)
+            .ask(
+                &Question {
+                    prompt,
+                    is_start: false,
+                    grammar: None,
+                    seed,
+                },
+                &self.lab.control,
+                on_text,
+            )
             .map_err(as_error)?;
         let mut child = model::step(parent, &asked.name, &instruction.name, exchange);
         // What the user asks for in their own words need not make the program more complex.
@@ -155,7 +218,13 @@ impl Hound {
             bail!(Problem::new(objection, "try again, or with a larger model"));
         }
         self.ensure_trusted([parent.context()])?;
-        model::check_dead_code(&self.lab, &*self.host(parent.language())?, instruction, parent, &mut child)?;
+        model::check_dead_code(
+            &self.lab,
+            &*self.host(parent.language())?,
+            instruction,
+            parent,
+            &mut child,
+        )?;
         Ok(child)
     }
 }

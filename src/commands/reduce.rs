@@ -31,7 +31,9 @@ impl Hound {
     /// The one finding that a target stands for: its own, or a file's best.
     pub fn finding_of(&self, target: &Target) -> Result<Finding> {
         let program = match target {
-            Target::Finding(finding) if !self.overrides_stored() => return Ok(Finding::clone(finding)),
+            Target::Finding(finding) if !self.overrides_stored() => {
+                return Ok(Finding::clone(finding));
+            }
             Target::Finding(finding) => &finding.program,
             Target::Program(program) => program,
         };
@@ -71,12 +73,16 @@ impl Hound {
     ) -> Result<Reduction> {
         let parent = self.parent_of(finding)?;
         let finding = &self.fit_to_reduce(finding)?;
-        let (lab, host) =
-            (self.lab.measuring(finding.judgement.measure.clone()), self.host(finding.program.language())?);
+        let (lab, host) = (
+            self.lab.measuring(finding.judgement.measure.clone()),
+            self.host(finding.program.language())?,
+        );
         let comparison = &finding.judgement.comparison;
         // Any growth is reported on a file, and a gap of one byte is no report.
         let threshold = match comparison.threshold {
-            Threshold::ANY_GROWTH => self.settings.threshold(Threshold::for_campaign(comparison.kind), None),
+            Threshold::ANY_GROWTH => self
+                .settings
+                .threshold(Threshold::for_campaign(comparison.kind), None),
             own => own,
         };
         let latest: Mutex<Option<Finding>> = Mutex::new(None);
@@ -92,7 +98,9 @@ impl Hound {
             };
             store.write(|writer| {
                 writer.put_finding(finding, Keep::IfNew)?;
-                step.parent.iter().try_for_each(|parent| writer.put_program(parent))?;
+                step.parent
+                    .iter()
+                    .try_for_each(|parent| writer.put_program(parent))?;
                 writer.put_finding(&step.finding, Keep::Always)?;
                 // Only the latest step counts in the inbox.
                 latest
@@ -105,19 +113,35 @@ impl Hound {
             Ok(())
         };
         let known = self.known_culprits()?;
-        let mut start = Step { finding: finding.clone(), parent };
-        let job = Job { lab: &lab, host: &host, threshold, known: &known, tool, on_step: &store_step };
+        let mut start = Step {
+            finding: finding.clone(),
+            parent,
+        };
+        let job = Job {
+            lab: &lab,
+            host: &host,
+            threshold,
+            known: &known,
+            tool,
+            on_step: &store_step,
+        };
         let ended = job.run(&mut start).and_then(|result| store_step(&result));
         let Some(best) = latest.into_inner().unwrap_or_else(PoisonError::into_inner) else {
             return Err(ended.err().context("the reduction left nothing")?);
         };
-        let store = locked(&store).take().context("the reduction stored nothing")?;
+        let store = locked(&store)
+            .take()
+            .context("the reduction stored nothing")?;
         store.write(|writer| {
             if start.finding.id() != best.id() {
                 writer.put_finding(&start.finding, Keep::Always)?;
             }
             writer.join(&start.finding, &best)
         })?;
-        Ok(Reduction { start: start.finding, best: store.finding(&best.id())?, stopped: ended.err() })
+        Ok(Reduction {
+            start: start.finding,
+            best: store.finding(&best.id())?,
+            stopped: ended.err(),
+        })
     }
 }

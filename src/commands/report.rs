@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{Hound, Recipient};
-use crate::domain::{Build, Comparison, Finding, Hint, Kind, Outcome, Problem, Threshold, Validity, Verdict};
+use crate::domain::{
+    Build, Comparison, Finding, Hint, Kind, Outcome, Problem, Threshold, Validity, Verdict,
+};
 use crate::judge::{Judge, Subject};
 use crate::process::{self, Cancelled};
 use crate::report::filing::{self, Filing, Version};
@@ -34,10 +36,18 @@ impl Hound {
         on_step: &(dyn Fn(&Finding) + Sync),
     ) -> Result<Report> {
         if !finding.is_found() {
-            bail!(Problem::new("its verdict is none, so there is nothing to report", "choose a finding"));
+            bail!(Problem::new(
+                "its verdict is none, so there is nothing to report",
+                "choose a finding"
+            ));
         }
         folder
-            .map(|folder| ensure_free(folder, has_words(&folder.join(filing::SCRIPT), filing::SCRIPT_SIGN)))
+            .map(|folder| {
+                ensure_free(
+                    folder,
+                    has_words(&folder.join(filing::SCRIPT), filing::SCRIPT_SIGN),
+                )
+            })
             .transpose()?;
         let (mut finding, mut stopped) = (finding.clone(), None);
         if !finding.is_reduced && self.settings.triage() {
@@ -48,32 +58,62 @@ impl Hound {
             }
         }
         self.lab.control.check()?;
-        let folder = folder.map_or_else(|| self.reports().join(finding.cause().short()), Path::to_owned);
+        let folder = folder.map_or_else(
+            || self.reports().join(finding.cause().short()),
+            Path::to_owned,
+        );
         let filing = self.filing(finding)?;
         write(&filing, &folder)?;
-        Ok(Report { filing, folder, warning: stopped.map(|error| format!("{error:#}")) })
+        Ok(Report {
+            filing,
+            folder,
+            warning: stopped.map(|error| format!("{error:#}")),
+        })
     }
 
     /// A report of each open cause as it stands, and an index of them. Gives the index's path, their number, and how many are not reduced.
     pub fn report_all(&self, folder: Option<&Path>) -> Result<(PathBuf, usize, usize)> {
-        let (store, top) = (self.store()?, folder.map_or_else(|| self.reports(), Path::to_owned));
-        folder.map(|folder| ensure_free(folder, has_words(&folder.join(INDEX), filing::INDEX_SIGN))).transpose()?;
+        let (store, top) = (
+            self.store()?,
+            folder.map_or_else(|| self.reports(), Path::to_owned),
+        );
+        folder
+            .map(|folder| ensure_free(folder, has_words(&folder.join(INDEX), filing::INDEX_SIGN)))
+            .transpose()?;
         let mut causes = store.causes()?;
         causes.retain(|cause| cause.status.is_active() && cause.validity != Validity::Undefined);
         let (path, count, mut reports) = (top.join(INDEX), causes.len(), Vec::new());
         let save = |reports: &[_]| {
-            let written = std::fs::create_dir_all(&top).and_then(|()| std::fs::write(&path, filing::index(reports)));
-            written.hint(|| format!("can't write {}", path.display()), "check the path, and for free space")
+            let written = std::fs::create_dir_all(&top)
+                .and_then(|()| std::fs::write(&path, filing::index(reports)));
+            written.hint(
+                || format!("can't write {}", path.display()),
+                "check the path, and for free space",
+            )
         };
         // So that the folder is known as ours if this is interrupted.
         save(&reports)?;
         for cause in causes {
-            self.lab.control.report(format!("{} of {count}", reports.len()));
-            let (filing, name) = (self.filing(store.finding(&cause.best)?)?, cause.id.short().to_owned());
+            self.lab
+                .control
+                .report(format!("{} of {count}", reports.len()));
+            let (filing, name) = (
+                self.filing(store.finding(&cause.best)?)?,
+                cause.id.short().to_owned(),
+            );
             write(&filing, &top.join(&name))?;
             reports.push((cause, filing::title(&filing.finding), name));
         }
-        save(&reports).map(|()| (path, count, reports.iter().filter(|(cause, ..)| !cause.is_reduced).count()))
+        save(&reports).map(|()| {
+            (
+                path,
+                count,
+                reports
+                    .iter()
+                    .filter(|(cause, ..)| !cause.is_reduced)
+                    .count(),
+            )
+        })
     }
 
     fn reports(&self) -> PathBuf {
@@ -88,15 +128,29 @@ impl Hound {
         if finding.judgement.verdict == Verdict::WrongCode
             && let Ok(rig) = Rig::new(&self.lab, &host, program)?
         {
-            (driver, inputs) = (rig.driver_source(), Standard::of(&self.lab, &host, program)?.inputs(&rig));
+            (driver, inputs) = (
+                rig.driver_source(),
+                Standard::of(&self.lab, &host, program)?.inputs(&rig),
+            );
         }
-        let generator = self.lineage(program)?.into_iter().next().and_then(|root| root.generator);
+        let generator = self
+            .lineage(program)?
+            .into_iter()
+            .next()
+            .and_then(|root| root.generator);
         let may_link = self.ensure_shared(program, Recipient::Link).is_ok();
         let (mut real, mut is_generated) = (Vec::new(), false);
         if let Some(store) = Store::open(self.dir())?
-            && let Some(cause) = store.cause(&finding.cause()).ok().filter(|cause| cause.is_real)
+            && let Some(cause) = store
+                .cause(&finding.cause())
+                .ok()
+                .filter(|cause| cause.is_real)
         {
-            real = store.real_findings(&cause.id, SIGHTINGS)?.into_iter().map(Into::into).collect();
+            real = store
+                .real_findings(&cause.id, SIGHTINGS)?
+                .into_iter()
+                .map(Into::into)
+                .collect();
             // A file can be built twice, as for a static and a shared library.
             real.dedup();
             is_generated = cause.is_in_both();
@@ -127,47 +181,73 @@ impl Hound {
         Ok(self.filing(finding)?.compiler_explorer().ok_or_else(none)?)
     }
 
-    fn versions(&self, finding: &Finding, parent: Option<&crate::domain::Program>) -> Result<Vec<Version>> {
+    fn versions(
+        &self,
+        finding: &Finding,
+        parent: Option<&crate::domain::Program>,
+    ) -> Result<Vec<Version>> {
         let (judgement, program) = (&finding.judgement, &finding.program);
-        let (blamed, lab) =
-            (judgement.failed().unwrap_or(&judgement.suspect), self.lab.measuring(judgement.measure.clone()));
+        let (blamed, lab) = (
+            judgement.failed().unwrap_or(&judgement.suspect),
+            self.lab.measuring(judgement.measure.clone()),
+        );
         // What a patch does to one version says nothing of the others.
-        if judgement.comparison.kind == Kind::Version && judgement.suspect.compiler == judgement.reference.compiler {
+        if judgement.comparison.kind == Kind::Version
+            && judgement.suspect.compiler == judgement.reference.compiler
+        {
             return Ok(Vec::new());
         }
         let mut installed = self.installed(program.language())?;
         installed.retain(|one| {
-            (one.compiler.family, one.compiler.machine()) == (blamed.compiler.family, blamed.compiler.machine())
+            (one.compiler.family, one.compiler.machine())
+                == (blamed.compiler.family, blamed.compiler.machine())
         });
         installed.reverse();
         let host = self.host(program.language())?;
         let version = |one: &crate::toolchain::Installed| {
             let swap = |build: &Build| {
-                let is_blamed = launcher::compiler_of(build) == launcher::compiler_of(&blamed.build);
-                if is_blamed { launcher::with_compiler(build, &one.name) } else { build.clone() }
+                let is_blamed =
+                    launcher::compiler_of(build) == launcher::compiler_of(&blamed.build);
+                if is_blamed {
+                    launcher::with_compiler(build, &one.name)
+                } else {
+                    build.clone()
+                }
             };
             let comparison = Comparison {
                 suspect: swap(&judgement.suspect.build),
                 references: vec![swap(&judgement.reference.build)],
-                threshold: Threshold { bytes: filing::least_gap(judgement), percent: 0.0 },
+                threshold: Threshold {
+                    bytes: filing::least_gap(judgement),
+                    percent: 0.0,
+                },
                 ..judgement.comparison.clone()
             };
-            let mut now =
-                Finding::new(program.clone(), Judge::default().judge(&lab, Subject { program, parent }, &comparison)?);
+            let mut now = Finding::new(
+                program.clone(),
+                Judge::default().judge(&lab, Subject { program, parent }, &comparison)?,
+            );
             if judgement.verdict == Verdict::WrongCode {
                 validate::validate(&lab, &host, std::slice::from_mut(&mut now))?;
             }
             let (now, own) = (now.judgement, blamed == &judgement.suspect);
             let words = match (judgement.verdict, now.sizes()) {
-                (Verdict::Crash | Verdict::Hang, _) => now.sides()[usize::from(!own)].outcome.to_string(),
-                (Verdict::WrongCode, Some(_)) => {
-                    if now.verdict == Verdict::WrongCode { "different output" } else { "the same output" }.to_owned()
+                (Verdict::Crash | Verdict::Hang, _) => {
+                    now.sides()[usize::from(!own)].outcome.to_string()
                 }
+                (Verdict::WrongCode, Some(_)) => if now.verdict == Verdict::WrongCode {
+                    "different output"
+                } else {
+                    "the same output"
+                }
+                .to_owned(),
                 (_, Some((ours, theirs))) => format!("{ours} bytes against {theirs}"),
                 (_, None) => return Ok(None),
             };
             let has_level = now.sides()[usize::from(!own)].outcome != Outcome::Rejected
-                || one.levels.contains(&&*blamed.build.level_flag().unwrap_or_default());
+                || one
+                    .levels
+                    .contains(&&*blamed.build.level_flag().unwrap_or_default());
             Ok(has_level.then(|| Version {
                 compiler: one.compiler.clone(),
                 is_bad: now.verdict == judgement.verdict,
@@ -184,8 +264,15 @@ impl Hound {
 
 /// A folder that the user names is written to only if it is empty, or has been written to like this before.
 pub(super) fn ensure_free(folder: &Path, is_ours: bool) -> Result<()> {
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !is_ours {
-        bail!(Problem::new(format!("{} holds other files", folder.display()), "name a new or an empty folder"));
+    if folder
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_some())
+        && !is_ours
+    {
+        bail!(Problem::new(
+            format!("{} holds other files", folder.display()),
+            "name a new or an empty folder"
+        ));
     }
     Ok(())
 }
@@ -196,10 +283,16 @@ fn has_words(file: &Path, words: &str) -> bool {
 }
 
 fn write(filing: &Filing, folder: &Path) -> Result<()> {
-    let (what, hint) =
-        (|| format!("can't write the report in {}", folder.display()), "check the path, and for free space");
+    let (what, hint) = (
+        || format!("can't write the report in {}", folder.display()),
+        "check the path, and for free space",
+    );
     for file in filing.files() {
         process::write_within(folder, &file.name, &file.bytes).hint(what, hint)?;
     }
-    std::fs::set_permissions(folder.join(filing::SCRIPT), std::fs::Permissions::from_mode(0o755)).hint(what, hint)
+    std::fs::set_permissions(
+        folder.join(filing::SCRIPT),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .hint(what, hint)
 }

@@ -33,19 +33,32 @@ impl Hound {
     /// What is installed and what is missing. It creates nothing.
     pub fn doctor(&self) -> Result<Vec<Checkup>> {
         let mut lines = Vec::new();
-        let mut say = |topic, health, text: String| lines.push(Checkup { topic, health, text });
+        let mut say = |topic, health, text: String| {
+            lines.push(Checkup {
+                topic,
+                health,
+                text,
+            })
+        };
         for language in Language::BUILT_IN {
             let installed = self.installed(language)?;
             if installed.is_empty() {
-                say("compiler", Health::Note, format!("none for {language} is on PATH"));
+                say(
+                    "compiler",
+                    Health::Note,
+                    format!("none for {language} is on PATH"),
+                );
             }
             for one in installed {
-                if let Some(Err(error)) =
-                    one.at("").is_go().then(|| crate::toolchain::coverage::check(&self.lab, &one.at("")))
+                if let Some(Err(error)) = one
+                    .at("")
+                    .is_go()
+                    .then(|| crate::toolchain::coverage::check(&self.lab, &one.at("")))
                 {
                     say("compiler", Health::Note, Problem::of(&error).line());
                 }
-                let (compiler, target) = (&one.compiler, one.compiler.target.as_deref().unwrap_or("?"));
+                let (compiler, target) =
+                    (&one.compiler, one.compiler.target.as_deref().unwrap_or("?"));
                 say(
                     "compiler",
                     Health::Ok,
@@ -64,7 +77,9 @@ impl Hound {
         match comparisons {
             Err(error) => say("comparison", Health::Missing, Problem::of(&error).line()),
             Ok((comparisons, problems)) => {
-                problems.iter().for_each(|problem| say("language", Health::Missing, problem.line()));
+                problems
+                    .iter()
+                    .for_each(|problem| say("language", Health::Missing, problem.line()));
                 for comparison in comparisons {
                     let threshold = comparison.threshold;
                     say(
@@ -75,8 +90,10 @@ impl Hound {
                             comparison.kind, threshold.bytes, threshold.percent
                         ),
                     );
-                    for reference in
-                        comparison.references.iter().filter(|_| comparison.kind != crate::domain::Kind::Pipeline)
+                    for reference in comparison
+                        .references
+                        .iter()
+                        .filter(|_| comparison.kind != crate::domain::Kind::Pipeline)
                     {
                         self.lab
                             .unfairness([&comparison.suspect, reference])?
@@ -88,12 +105,16 @@ impl Hound {
         }
         match self.generators() {
             Err(error) => say("generator", Health::Missing, Problem::of(&error).line()),
-            Ok(pool) => pool.iter().for_each(|generator| match generator.readiness() {
-                crate::generate::Readiness::Needs(what) => {
-                    say("generator", Health::Note, format!("{} needs {what}", generator.name()))
-                }
-                _ => say("generator", Health::Ok, generator.name().to_owned()),
-            }),
+            Ok(pool) => pool
+                .iter()
+                .for_each(|generator| match generator.readiness() {
+                    crate::generate::Readiness::Needs(what) => say(
+                        "generator",
+                        Health::Note,
+                        format!("{} needs {what}", generator.name()),
+                    ),
+                    _ => say("generator", Health::Ok, generator.name().to_owned()),
+                }),
         }
         let checks: Vec<String> = self
             .host(Language::C)?
@@ -105,7 +126,8 @@ impl Hound {
             true => say(
                 "sanitizers",
                 Health::Missing,
-                "none links; install libasan, or clang's compiler-rt, to have findings validated".to_owned(),
+                "none links; install libasan, or clang's compiler-rt, to have findings validated"
+                    .to_owned(),
             ),
             false => say("sanitizers", Health::Ok, checks.join(", ")),
         }
@@ -114,33 +136,50 @@ impl Hound {
             false => say(
                 "sandbox",
                 Health::Missing,
-                "this kernel has no Landlock or seccomp, so only `builtin` programs are run".to_owned(),
+                "this kernel has no Landlock or seccomp, so only `builtin` programs are run"
+                    .to_owned(),
             ),
         }
         let (dir, path) = (self.dir().display(), &self.settings.path);
         say(
             "config",
             Health::Ok,
-            if path.exists() { path.display().to_string() } else { "none; `bloathound init` writes one".to_owned() },
+            if path.exists() {
+                path.display().to_string()
+            } else {
+                "none; `bloathound init` writes one".to_owned()
+            },
         );
-        match Store::open(self.dir()).and_then(|store| store.map(|store| store.cause_count()).transpose()) {
+        match Store::open(self.dir())
+            .and_then(|store| store.map(|store| store.cause_count()).transpose())
+        {
             Ok(Some(causes)) => say(
                 "workspace",
                 Health::Ok,
                 format!(
                     "{dir}: {}{}",
                     counted(causes, "cause"),
-                    if store::is_running(self.dir()) { ", with a campaign running" } else { "" }
+                    if store::is_running(self.dir()) {
+                        ", with a campaign running"
+                    } else {
+                        ""
+                    }
                 ),
             ),
             Ok(None) => say("workspace", Health::Ok, format!("{dir}: not made yet")),
             Err(error) => say("workspace", Health::Missing, Problem::of(&error).line()),
         }
-        if store::is_on_network(if self.dir().exists() { self.dir() } else { ".".as_ref() }) {
+        if store::is_on_network(if self.dir().exists() {
+            self.dir()
+        } else {
+            ".".as_ref()
+        }) {
             say(
                 "workspace",
                 Health::Note,
-                format!("{dir} is on a network file system, where locks don't hold between machines"),
+                format!(
+                    "{dir} is on a network file system, where locks don't hold between machines"
+                ),
             );
         }
         if let Err(error) = Scratch::new() {
@@ -165,9 +204,16 @@ impl Hound {
 
     /// Writes a commented config, and never over one that is there.
     pub fn init(flags: &Flags) -> Result<PathBuf> {
-        let path = flags.config.clone().unwrap_or_else(|| config::DEFAULT_FILE.into());
-        let written = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(config::SAMPLE.as_bytes()));
-        written.hint(|| format!("can't write {}", path.display()), "`bloathound init --print` prints it instead")?;
+        let path = flags
+            .config
+            .clone()
+            .unwrap_or_else(|| config::DEFAULT_FILE.into());
+        let written = std::fs::File::create_new(&path)
+            .and_then(|mut file| file.write_all(config::SAMPLE.as_bytes()));
+        written.hint(
+            || format!("can't write {}", path.display()),
+            "`bloathound init --print` prints it instead",
+        )?;
         Ok(path)
     }
 }

@@ -65,10 +65,14 @@ impl Order {
             "name a folder that every node sees with `submit --job-dir`",
         );
         let order: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(job.join(ORDER)).hint(what, hint)?).hint(what, hint)?;
+            serde_json::from_slice(&std::fs::read(job.join(ORDER)).hint(what, hint)?)
+                .hint(what, hint)?;
         if order["release"] != env!("CARGO_PKG_VERSION") {
             bail!(Problem::new(
-                format!("the job was submitted by bloathound {}, which has been replaced", order["release"]),
+                format!(
+                    "the job was submitted by bloathound {}, which has been replaced",
+                    order["release"]
+                ),
                 "submit it again"
             ));
         }
@@ -83,38 +87,66 @@ impl Order {
         )?;
         let unknown = || {
             Problem::new(
-                format!("this is not one of a job array's tasks 1 to {}", self.shards),
+                format!(
+                    "this is not one of a job array's tasks 1 to {}",
+                    self.shards
+                ),
                 "`bloathound submit` starts those",
             )
         };
-        let shard = slurm::own_task().and_then(|task| Shard::new(task, self.shards)).ok_or_else(unknown)?;
+        let shard = slurm::own_task()
+            .and_then(|task| Shard::new(task, self.shards))
+            .ok_or_else(unknown)?;
         let jobs = self.flags.jobs.into_iter().chain(slurm::own_cpus()).min();
-        Ok(Flags { shard: Some(shard), jobs, ..self.flags.clone() })
+        Ok(Flags {
+            shard: Some(shard),
+            jobs,
+            ..self.flags.clone()
+        })
     }
 }
 
 impl Hound {
     /// Has `run` drive the campaign for what is left of it. A task that was requeued goes on from its last snapshot.
-    pub fn task<T>(&self, job: &Path, order: &Order, run: impl FnOnce(&Self, Until) -> Result<T>) -> Result<T> {
-        let (local, shared) = (Scratch::new()?, shard_folder(job, self.settings.shard().number()));
+    pub fn task<T>(
+        &self,
+        job: &Path,
+        order: &Order,
+        run: impl FnOnce(&Self, Until) -> Result<T>,
+    ) -> Result<T> {
+        let (local, shared) = (
+            Scratch::new()?,
+            shard_folder(job, self.settings.shard().number()),
+        );
         let mut settings = (*self.settings).clone();
         settings.flags.dir = Some(local.path().to_owned());
-        let hound = Self { settings: Arc::new(settings), ..self.clone() };
+        let hound = Self {
+            settings: Arc::new(settings),
+            ..self.clone()
+        };
         let store = match store::snapshot_time(&shared) {
             Some(_) => Store::restore(&shared, local.path())?,
             None => Store::start_from(&Snapshot::of(&job.join(START))?, local.path())?,
         };
         let live = store.get(Key::LIVE)?.unwrap_or_default();
         let until = Until {
-            time: order
+            time: order.until.time.map(|time| {
+                time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())
+            }),
+            programs: order
                 .until
-                .time
-                .map(|time| time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())),
-            programs: order.until.programs.map(|programs| programs.saturating_sub(live.total().programs)),
+                .programs
+                .map(|programs| programs.saturating_sub(live.total().programs)),
         };
         // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
-        let ran = process::ticking(order.every, || drop(hound.publish(&shared, false)), || run(&hound, until));
-        hound.publish(&shared, ran.is_ok() && !process::interrupted()).and(ran)
+        let ran = process::ticking(
+            order.every,
+            || drop(hound.publish(&shared, false)),
+            || run(&hound, until),
+        );
+        hound
+            .publish(&shared, ran.is_ok() && !process::interrupted())
+            .and(ran)
     }
 
     fn publish(&self, shared: &Path, is_done: bool) -> Result<()> {
@@ -131,6 +163,9 @@ impl Hound {
         };
         let written = std::fs::write(&part, serde_json::to_vec(&progress)?)
             .and_then(|()| std::fs::rename(&part, shared.join(PROGRESS)));
-        written.hint(|| format!("can't write to {}", shared.display()), "check for free space there")
+        written.hint(
+            || format!("can't write to {}", shared.display()),
+            "check for free space there",
+        )
     }
 }

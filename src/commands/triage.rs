@@ -17,14 +17,20 @@ impl Hound {
         if let Some(host) = known().get(&language) {
             return Ok(Arc::clone(host));
         }
-        let is_trusted = if self.lab.may_go_unconfined { |_: &_| true } else { crate::generate::builtin::wrote };
+        let is_trusted = if self.lab.may_go_unconfined {
+            |_: &_| true
+        } else {
+            crate::generate::builtin::wrote
+        };
         let host = Arc::new(Host::new(&self.installed(language)?, language).trusting(is_trusted));
         Ok(Arc::clone(known().entry(language).or_insert(host)))
     }
 
     /// Checks and runs the program of `findings`, which may turn one into wrong code.
     pub fn validate(&self, findings: &mut [Finding]) -> Result<()> {
-        let Some(language) = findings.first().map(|finding| finding.program.language()) else { return Ok(()) };
+        let Some(language) = findings.first().map(|finding| finding.program.language()) else {
+            return Ok(());
+        };
         self.ensure_trusted(findings.iter().flat_map(Finding::commands))?;
         validate::validate(&self.lab, &*self.host(language)?, findings)
     }
@@ -47,8 +53,12 @@ impl Hound {
     pub fn explain(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings = match target {
             Target::Program(program) => self.check(program, None)?,
-            Target::Finding(finding) if self.overrides_stored() => self.check(&finding.program, None)?,
-            Target::Finding(finding) => return self.explain_stored(finding).map(|finding| vec![finding]),
+            Target::Finding(finding) if self.overrides_stored() => {
+                self.check(&finding.program, None)?
+            }
+            Target::Finding(finding) => {
+                return self.explain_stored(finding).map(|finding| vec![finding]);
+            }
         };
         // Wrong code shows only when it is run, and has no culprit to look for.
         self.lab.control.report("running it");
@@ -64,8 +74,17 @@ impl Hound {
 
     /// The program that a finding's reference compiles, if that is another. All that either would run must be trusted.
     pub(super) fn parent_of(&self, finding: &Finding) -> Result<Option<Arc<Program>>> {
-        let parent = finding.judgement.against.as_ref().map(|id| self.store()?.program(id)).transpose()?;
-        self.ensure_trusted(finding.commands().chain(parent.iter().map(|parent| parent.context())))?;
+        let parent = finding
+            .judgement
+            .against
+            .as_ref()
+            .map(|id| self.store()?.program(id))
+            .transpose()?;
+        self.ensure_trusted(
+            finding
+                .commands()
+                .chain(parent.iter().map(|parent| parent.context())),
+        )?;
         Ok(parent)
     }
 
@@ -78,17 +97,25 @@ impl Hound {
             ));
         }
         let parent = self.parent_of(stored)?;
-        let hound = Self { lab: self.lab.measuring(stored.judgement.measure.clone()), ..self.clone() };
+        let hound = Self {
+            lab: self.lab.measuring(stored.judgement.measure.clone()),
+            ..self.clone()
+        };
         let now = Judge::default().judge(
             &hound.lab,
-            Subject { program: &stored.program, parent: parent.as_deref() },
+            Subject {
+                program: &stored.program,
+                parent: parent.as_deref(),
+            },
             &stored.judgement.comparison,
         )?;
         let mut finding = stored.clone();
         if stored.judgement.sizes() != now.sizes() {
             let fresh = Finding::new(Arc::clone(&stored.program), now);
             let host = hound.host(stored.program.language())?;
-            let Some(side) = Trial::new(&hound.lab, &host, &fresh, parent.as_deref()).unsteady_side()? else {
+            let Some(side) =
+                Trial::new(&hound.lab, &host, &fresh, parent.as_deref()).unsteady_side()?
+            else {
                 bail!(Problem::new(
                     "the compilers no longer give this finding's figures",
                     "`bloathound rerun` shows what they give now"
@@ -108,9 +135,18 @@ impl Hound {
         Ok(finding)
     }
 
-    fn find_culprit(&self, finding: &mut Finding, parent: Option<&Program>, known: &[Culprit]) -> Result<()> {
+    fn find_culprit(
+        &self,
+        finding: &mut Finding,
+        parent: Option<&Program>,
+        known: &[Culprit],
+    ) -> Result<()> {
         let host = self.host(finding.program.language())?;
-        let mut explanation = explain::explain(&Trial::new(&self.lab, &host, finding, parent), known, Effort::Search)?;
+        let mut explanation = explain::explain(
+            &Trial::new(&self.lab, &host, finding, parent),
+            known,
+            Effort::Search,
+        )?;
         if explanation.unsteady.is_none() {
             explanation.parting = explain::parting(&self.lab, finding, explanation.culprit())?;
         }
@@ -119,7 +155,13 @@ impl Hound {
     }
 
     pub(super) fn known_culprits(&self) -> Result<Vec<Culprit>> {
-        let known = Store::open(self.dir())?.map(|store| store.culprits()).transpose()?;
-        Ok(known.unwrap_or_default().into_iter().map(|(_, culprit)| culprit).collect())
+        let known = Store::open(self.dir())?
+            .map(|store| store.culprits())
+            .transpose()?;
+        Ok(known
+            .unwrap_or_default()
+            .into_iter()
+            .map(|(_, culprit)| culprit)
+            .collect())
     }
 }

@@ -34,12 +34,20 @@ impl Hound {
     pub(super) fn keep_typed(&self) {
         let typed = self.accepted.typed();
         // With no home folder to write to, the commands are only asked about again.
-        let _ = trust::accept(typed.iter().map(Vec::as_slice).filter(|words| !is_harmless(words)));
+        let _ = trust::accept(
+            typed
+                .iter()
+                .map(Vec::as_slice)
+                .filter(|words| !is_harmless(words)),
+        );
     }
 
     /// Accepts commands as if they were typed, for later starts too.
     pub(super) fn accept_now<'a>(&self, commands: impl IntoIterator<Item = &'a [String]>) {
-        let news = commands.into_iter().filter(|words| self.accepted.typed().insert(words.to_vec())).count();
+        let news = commands
+            .into_iter()
+            .filter(|words| self.accepted.typed().insert(words.to_vec()))
+            .count();
         if news > 0 {
             self.keep_typed();
         }
@@ -50,17 +58,34 @@ impl Hound {
             .into_iter()
             .filter(|&words| !is_harmless(words) && !self.accepted.typed().contains(words))
             .collect();
-        let accepted = if doubtful.is_empty() { HashSet::new() } else { trust::accepted() };
-        doubtful.into_iter().filter(|&words| !accepted.contains(words)).map(<[String]>::to_vec).collect()
+        let accepted = if doubtful.is_empty() {
+            HashSet::new()
+        } else {
+            trust::accepted()
+        };
+        doubtful
+            .into_iter()
+            .filter(|&words| !accepted.contains(words))
+            .map(<[String]>::to_vec)
+            .collect()
     }
 
-    pub(super) fn ensure_trusted<'a>(&self, commands: impl IntoIterator<Item = &'a [String]>) -> Result<()> {
+    pub(super) fn ensure_trusted<'a>(
+        &self,
+        commands: impl IntoIterator<Item = &'a [String]>,
+    ) -> Result<()> {
         let unaccepted = self.unaccepted(commands);
         if unaccepted.is_empty() {
             return Ok(());
         }
-        let shown: Vec<String> = unaccepted.iter().map(|words| format!("`{}`", Build::quote(words))).collect();
-        let problem = Problem::new(shown.join(", "), "read them, and if they are safe to run, run `bloathound trust`");
+        let shown: Vec<String> = unaccepted
+            .iter()
+            .map(|words| format!("`{}`", Build::quote(words)))
+            .collect();
+        let problem = Problem::new(
+            shown.join(", "),
+            "read them, and if they are safe to run, run `bloathound trust`",
+        );
         Err(anyhow::Error::new(problem).context(Untrusted(unaccepted)))
     }
 
@@ -81,8 +106,12 @@ impl Hound {
         commands.extend(self.named_models()?.iter().map(super::models::words));
         if let Some(store) = Store::open(self.dir())? {
             let chosen = store.get(Key::CHOICE)?.unwrap_or_default().comparisons;
-            commands
-                .extend(chosen.iter().flat_map(|comparison| comparison.builds()).map(|build| build.words().to_vec()));
+            commands.extend(
+                chosen
+                    .iter()
+                    .flat_map(|comparison| comparison.builds())
+                    .map(|build| build.words().to_vec()),
+            );
             commands.extend(store.commands()?);
         }
         Ok(self.unaccepted(commands.iter().map(Vec::as_slice)))
@@ -96,8 +125,9 @@ impl Hound {
 /// A compiler from `PATH` with flags that can't load, run or write anything, or a context of the same sort.
 fn is_harmless(words: &[String]) -> bool {
     let is_plain = |flag: &String| {
-        let known =
-            ["-O", "-Copt-level=", "-m", "-fno-", "-std=", "--target="].iter().any(|start| flag.starts_with(start));
+        let known = ["-O", "-Copt-level=", "-m", "-fno-", "-std=", "--target="]
+            .iter()
+            .any(|start| flag.starts_with(start));
         known
             && !flag.starts_with("-mllvm")
             && !flag.starts_with("-mmlir")

@@ -129,7 +129,8 @@ impl ConfigFile {
 
     fn keys_of(path: &Path) -> Result<toml::Table> {
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
         read.hint(
             || format!("can't read the config {}", path.display()),
             "check the path; `bloathound init` writes one",
@@ -140,15 +141,32 @@ impl ConfigFile {
                 "check that it is the right file"
             ));
         }
-        let text = String::from_utf8(bytes)
-            .hint(|| format!("the config {} is not UTF-8", path.display()), "save it as UTF-8")?;
+        let text = String::from_utf8(bytes).hint(
+            || format!("the config {} is not UTF-8", path.display()),
+            "save it as UTF-8",
+        )?;
         let file: Self = toml::from_str(&text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let before = text
+                .get(..error.span().map_or(0, |span| span.start))
+                .unwrap_or_default();
             let number = before.matches('\n').count();
-            let line: String = text.lines().nth(number).unwrap_or_default().trim().chars().take(80).collect();
-            let message = format!("{}, line {} (`{line}`): {}", path.display(), number + 1, error.message());
-            let is_single_table =
-                ["comparison", "generator", "model", "language"].iter().any(|name| line == format!("[{name}]"));
+            let line: String = text
+                .lines()
+                .nth(number)
+                .unwrap_or_default()
+                .trim()
+                .chars()
+                .take(80)
+                .collect();
+            let message = format!(
+                "{}, line {} (`{line}`): {}",
+                path.display(),
+                number + 1,
+                error.message()
+            );
+            let is_single_table = ["comparison", "generator", "model", "language"]
+                .iter()
+                .any(|name| line == format!("[{name}]"));
             let hint = if is_single_table {
                 format!("write `[{line}]`, since there can be several")
             } else {
@@ -157,7 +175,10 @@ impl ConfigFile {
             Problem::new(message, hint)
         })?;
         if file.measure.is_empty() {
-            bail!(Problem::new(format!("{}: `measure` lists no class", path.display()), "list at least \"code\""));
+            bail!(Problem::new(
+                format!("{}: `measure` lists no class", path.display()),
+                "list at least \"code\""
+            ));
         }
         Ok(text.parse()?)
     }
@@ -211,7 +232,9 @@ impl TryFrom<f64> for Percent {
     type Error = &'static str;
 
     fn try_from(number: f64) -> Result<Self, Self::Error> {
-        (number.is_finite() && number >= 0.0).then_some(Self(number)).ok_or("a percentage is a number from 0 up")
+        (number.is_finite() && number >= 0.0)
+            .then_some(Self(number))
+            .ok_or("a percentage is a number from 0 up")
     }
 }
 
@@ -219,7 +242,12 @@ impl std::str::FromStr for Percent {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim().trim_end_matches('%').trim_end().parse().unwrap_or(f64::NAN).try_into()
+        text.trim()
+            .trim_end_matches('%')
+            .trim_end()
+            .parse()
+            .unwrap_or(f64::NAN)
+            .try_into()
     }
 }
 
@@ -250,8 +278,15 @@ impl std::str::FromStr for Bytes {
     /// It takes a gap as bloathound prints one, such as `+8 B`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim().to_lowercase();
-        let number = ["bytes", "byte", "b"].iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(&text);
-        number.trim_end().parse().map(Self).map_err(|_| "write a whole number of bytes, such as 8 or 8B")
+        let number = ["bytes", "byte", "b"]
+            .iter()
+            .find_map(|unit| text.strip_suffix(unit))
+            .unwrap_or(&text);
+        number
+            .trim_end()
+            .parse()
+            .map(Self)
+            .map_err(|_| "write a whole number of bytes, such as 8 or 8B")
     }
 }
 
@@ -280,7 +315,11 @@ impl TryFrom<Time> for Seconds {
 
 /// A bare number is seconds. The case of a unit makes no difference, so `10M` is minutes and not months.
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_lowercase() })
+    humantime::parse_duration(&if text.parse::<f64>().is_ok() {
+        format!("{text}s")
+    } else {
+        text.to_lowercase()
+    })
 }
 
 impl TryFrom<f64> for Seconds {
@@ -300,11 +339,27 @@ mod tests {
 
     #[test]
     fn the_sample_shows_the_defaults() {
-        assert_eq!(toml::from_str::<ConfigFile>(SAMPLE).unwrap(), ConfigFile::default());
+        assert_eq!(
+            toml::from_str::<ConfigFile>(SAMPLE).unwrap(),
+            ConfigFile::default()
+        );
         let (defaults, examples) = SAMPLE.split_once("## Examples").unwrap();
-        let uncomment =
-            |text: &str| text.lines().filter_map(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join("\n");
-        assert_eq!(toml::from_str::<ConfigFile>(&uncomment(defaults)).unwrap(), ConfigFile::default());
-        assert_eq!(toml::from_str::<ConfigFile>(&uncomment(examples)).unwrap().comparison.len(), 1);
+        let uncomment = |text: &str| {
+            text.lines()
+                .filter_map(|line| line.strip_prefix("# "))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        assert_eq!(
+            toml::from_str::<ConfigFile>(&uncomment(defaults)).unwrap(),
+            ConfigFile::default()
+        );
+        assert_eq!(
+            toml::from_str::<ConfigFile>(&uncomment(examples))
+                .unwrap()
+                .comparison
+                .len(),
+            1
+        );
     }
 }

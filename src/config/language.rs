@@ -36,14 +36,20 @@ fn speed_level() -> OneOrMore {
 
 impl LanguageEntry {
     pub fn read(table: &toml::Table) -> Result<Self> {
-        let name = table.get("name").and_then(toml::Value::as_str).unwrap_or("?");
+        let name = table
+            .get("name")
+            .and_then(toml::Value::as_str)
+            .unwrap_or("?");
         let bad = |what: &str| {
             Problem::new(
                 format!("the [[language]] `{name}` is left out: {what}"),
                 "`bloathound init --print` shows a good one",
             )
         };
-        let mut entry: Self = table.clone().try_into().map_err(|error: toml::de::Error| bad(error.message()))?;
+        let mut entry: Self = table
+            .clone()
+            .try_into()
+            .map_err(|error: toml::de::Error| bad(error.message()))?;
         entry.suffix = entry.suffix.trim_start_matches(['*', '.']).to_owned();
         match () {
             () if entry.suffix.is_empty() || !entry.suffix.chars().all(char::is_alphanumeric) => {
@@ -52,7 +58,10 @@ impl LanguageEntry {
             () if Language::BUILT_IN.iter().any(|known| known.is_called(name)) => {
                 bail!(bad("that language is built in"))
             }
-            () if !["{src}", "{obj}"].iter().all(|slot| entry.compile.contains(slot)) => {
+            () if !["{src}", "{obj}"]
+                .iter()
+                .all(|slot| entry.compile.contains(slot)) =>
+            {
                 bail!(bad("`compile` has no place for {src} or for {obj}"))
             }
             () => Ok(entry),
@@ -61,6 +70,10 @@ impl LanguageEntry {
 
     pub fn language(&self) -> Language {
         let syntax = self.syntax.clone().unwrap_or_else(|| self.suffix.clone());
-        Language::custom(Custom { name: self.name.clone(), suffix: self.suffix.clone(), syntax })
+        Language::custom(Custom {
+            name: self.name.clone(),
+            suffix: self.suffix.clone(),
+            syntax,
+        })
     }
 }

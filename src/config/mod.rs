@@ -12,7 +12,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use file::{Bytes, ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds, duration};
+pub use file::{
+    Bytes, ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, Percent, SAMPLE, Seconds,
+    duration,
+};
 
 pub use language::LanguageEntry;
 
@@ -58,7 +61,17 @@ pub struct Flags {
     pub config_copy: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Preset {
     /// The experiment of Ricardo and others, "On the Practicality of LLM-Based Compiler Fuzzing".
@@ -86,17 +99,34 @@ pub struct Settings {
 impl Settings {
     pub fn load(mut flags: Flags) -> Result<Self> {
         if let Some(shard) = flags.shard {
-            flags.dir.get_or_insert_with(|| Path::new(DEFAULT_DIR).join(SHARDS).join(shard.number().to_string()));
+            flags.dir.get_or_insert_with(|| {
+                Path::new(DEFAULT_DIR)
+                    .join(SHARDS)
+                    .join(shard.number().to_string())
+            });
             // Slices are disjoint only of one stream.
             flags.seed.get_or_insert(Seed(0));
         }
         let path = flags.config.clone().unwrap_or_else(|| DEFAULT_FILE.into());
         let file = ConfigFile::read(
-            flags.config_copy.as_deref().or((flags.config.is_some() || path.exists()).then_some(&path)),
+            flags
+                .config_copy
+                .as_deref()
+                .or((flags.config.is_some() || path.exists()).then_some(&path)),
             flags.preset.map_or("", Preset::config),
         )?;
-        let mut settings = Self { flags, file, path, only_language: None };
-        settings.only_language = settings.flags.language.as_deref().map(|name| settings.language(name)).transpose()?;
+        let mut settings = Self {
+            flags,
+            file,
+            path,
+            only_language: None,
+        };
+        settings.only_language = settings
+            .flags
+            .language
+            .as_deref()
+            .map(|name| settings.language(name))
+            .transpose()?;
         Ok(settings)
     }
 
@@ -106,7 +136,14 @@ impl Settings {
     }
 
     pub fn languages(&self) -> Vec<Language> {
-        Language::BUILT_IN.into_iter().chain(self.language_entries().flatten().map(|entry| entry.language())).collect()
+        Language::BUILT_IN
+            .into_iter()
+            .chain(
+                self.language_entries()
+                    .flatten()
+                    .map(|entry| entry.language()),
+            )
+            .collect()
     }
 
     /// The folder that the config's paths start from.
@@ -118,12 +155,25 @@ impl Settings {
     pub fn language(&self, name: &str) -> Result<Language> {
         let known = self.languages();
         let unknown = || {
-            let hint = format!("choose from {}", known.iter().map(Language::to_string).collect::<Vec<_>>().join(", "));
+            let hint = format!(
+                "choose from {}",
+                known
+                    .iter()
+                    .map(Language::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            );
             self.language_entries()
                 .find_map(Result::err)
-                .unwrap_or_else(|| Problem::new(format!("there is no language `{name}`"), hint).into())
+                .unwrap_or_else(|| {
+                    Problem::new(format!("there is no language `{name}`"), hint).into()
+                })
         };
-        known.iter().copied().find(|language| language.is_called(name)).ok_or_else(unknown)
+        known
+            .iter()
+            .copied()
+            .find(|language| language.is_called(name))
+            .ok_or_else(unknown)
     }
 
     pub fn dir(&self) -> &Path {
@@ -136,11 +186,18 @@ impl Settings {
 
     pub fn jobs(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.flags.jobs.or(self.file.jobs.map(usize::from)).unwrap_or_else(cores).clamp(1, MOST_JOBS)
+        self.flags
+            .jobs
+            .or(self.file.jobs.map(usize::from))
+            .unwrap_or_else(cores)
+            .clamp(1, MOST_JOBS)
     }
 
     pub fn measure(&self) -> Measure {
-        self.flags.measure.clone().unwrap_or_else(|| Measure::of(self.file.measure.clone()))
+        self.flags
+            .measure
+            .clone()
+            .unwrap_or_else(|| Measure::of(self.file.measure.clone()))
     }
 
     pub fn timeout(&self) -> Duration {
@@ -148,7 +205,11 @@ impl Settings {
     }
 
     pub fn generators(&self) -> &[String] {
-        if self.flags.generators.is_empty() { &self.file.generators } else { &self.flags.generators }
+        if self.flags.generators.is_empty() {
+            &self.file.generators
+        } else {
+            &self.flags.generators
+        }
     }
 
     pub fn triage(&self) -> bool {
@@ -165,13 +226,25 @@ impl Settings {
     }
 
     pub fn keys(&self) -> BTreeMap<&str, &[String]> {
-        self.file.keys.iter().map(|(action, keys)| (action.as_str(), &keys.0[..])).collect()
+        self.file
+            .keys
+            .iter()
+            .map(|(action, keys)| (action.as_str(), &keys.0[..]))
+            .collect()
     }
 
     /// `default`, with whatever the flags, the comparison's own entry or the config say instead.
     pub fn threshold(&self, default: Threshold, entry: Option<&ComparisonEntry>) -> Threshold {
-        let bytes = self.flags.min_bytes.or(entry.and_then(|entry| entry.min_bytes)).or(self.file.min_bytes);
-        let percent = self.flags.min_percent.or(entry.and_then(|entry| entry.min_percent)).or(self.file.min_percent);
+        let bytes = self
+            .flags
+            .min_bytes
+            .or(entry.and_then(|entry| entry.min_bytes))
+            .or(self.file.min_bytes);
+        let percent = self
+            .flags
+            .min_percent
+            .or(entry.and_then(|entry| entry.min_percent))
+            .or(self.file.min_percent);
         Threshold {
             bytes: bytes.map_or(default.bytes, |bytes| bytes.0),
             percent: percent.map_or(default.percent, f64::from),
@@ -181,7 +254,9 @@ impl Settings {
 
 /// The user's own folder for bloathound's settings, or for its data.
 fn user_folder(choose: fn(&etcetera::base_strategy::Xdg) -> PathBuf) -> Option<PathBuf> {
-    etcetera::base_strategy::Xdg::new().ok().map(|folders| choose(&folders).join("bloathound"))
+    etcetera::base_strategy::Xdg::new()
+        .ok()
+        .map(|folders| choose(&folders).join("bloathound"))
 }
 
 /// Where what is built once is kept.

@@ -11,7 +11,9 @@ use etcetera::BaseStrategy;
 use crate::domain::Hint;
 
 fn path() -> PathBuf {
-    super::user_folder(BaseStrategy::data_dir).unwrap_or_else(|| "/nonexistent".into()).join("accepted.jsonl")
+    super::user_folder(BaseStrategy::data_dir)
+        .unwrap_or_else(|| "/nonexistent".into())
+        .join("accepted.jsonl")
 }
 
 /// Each as its words.
@@ -25,16 +27,27 @@ pub fn accepted() -> HashSet<Vec<String>> {
 
 pub fn accept<'a>(commands: impl IntoIterator<Item = &'a [String]>) -> Result<()> {
     let mut known = accepted();
-    let new = commands.into_iter().filter(|words| known.insert(words.to_vec()));
-    let lines: String = new.map(|words| format!("{}\n", serde_json::json!(words))).collect();
+    let new = commands
+        .into_iter()
+        .filter(|words| known.insert(words.to_vec()));
+    let lines: String = new
+        .map(|words| format!("{}\n", serde_json::json!(words)))
+        .collect();
     let path = path();
     let append = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::File::options().create(true).append(true).open(&path)?.write_all(lines.as_bytes())
+        std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(&path)?
+            .write_all(lines.as_bytes())
     };
     if lines.is_empty() {
         Ok(())
     } else {
-        append().hint(|| format!("can't write {}", path.display()), "set XDG_DATA_HOME to a folder of yours")
+        append().hint(
+            || format!("can't write {}", path.display()),
+            "set XDG_DATA_HOME to a folder of yours",
+        )
     }
 }

@@ -14,17 +14,27 @@ pub struct Build {
 impl Build {
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let example = "write a compiler and its flags, such as 'gcc-12 -Os'";
-        let words =
-            shlex::split(text).ok_or_else(|| Problem::new(format!("the build `{text}` has an open quote"), example))?;
-        let build = Self { text: text.trim().to_owned(), words };
+        let words = shlex::split(text).ok_or_else(|| {
+            Problem::new(format!("the build `{text}` has an open quote"), example)
+        })?;
+        let build = Self {
+            text: text.trim().to_owned(),
+            words,
+        };
         if build.argv().is_empty() {
-            return Err(Problem::new(format!("the build `{text}` names no compiler"), example));
+            return Err(Problem::new(
+                format!("the build `{text}` names no compiler"),
+                example,
+            ));
         }
         Ok(build)
     }
 
     pub fn from_words(words: Vec<String>) -> Self {
-        Self { text: Self::quote(&words), words }
+        Self {
+            text: Self::quote(&words),
+            words,
+        }
     }
 
     /// Words as one line that a shell reads back as the same words.
@@ -35,10 +45,13 @@ impl Build {
             _ => word.to_owned(),
         };
         let settings = words.iter().map_while(|word| setting(word)).count();
-        let line = words.iter().enumerate().map(|(at, word)| match setting(word) {
-            Some((name, value)) if at < settings => format!("{name}={}", quoted(value)),
-            _ => quoted(word),
-        });
+        let line = words
+            .iter()
+            .enumerate()
+            .map(|(at, word)| match setting(word) {
+                Some((name, value)) if at < settings => format!("{name}={}", quoted(value)),
+                _ => quoted(word),
+            });
         line.collect::<Vec<_>>().join(" ")
     }
 
@@ -65,7 +78,8 @@ impl Build {
 
     /// Whether it makes a whole program, and not an object.
     pub fn links(&self) -> bool {
-        self.words.iter().any(|word| word.contains("{src}")) && self.words.iter().all(|word| word != "-c")
+        self.words.iter().any(|word| word.contains("{src}"))
+            && self.words.iter().all(|word| word != "-c")
     }
 
     /// The same text, run as other words.
@@ -80,7 +94,10 @@ impl Build {
             return self.clone();
         }
         let text = format!("{} {}", self.text, Self::quote(&flags));
-        Self { text, words: [self.words.clone(), flags].concat() }
+        Self {
+            text,
+            words: [self.words.clone(), flags].concat(),
+        }
     }
 
     /// The name of its compiler's file.
@@ -96,7 +113,10 @@ impl Build {
     /// The flag for the optimisation level that counts, such as `-Os`, as one word.
     pub fn level_flag(&self) -> Option<String> {
         let last = self.argv().iter().rfind(|word| self.is_level(word))?;
-        Some(last.find("opt-level=").map_or_else(|| last.clone(), |at| format!("-C{}", &last[at..])))
+        Some(
+            last.find("opt-level=")
+                .map_or_else(|| last.clone(), |at| format!("-C{}", &last[at..])),
+        )
     }
 
     fn is_level(&self, word: &str) -> bool {
@@ -106,7 +126,8 @@ impl Build {
     /// The same in short, such as `Os`.
     pub fn level(&self) -> String {
         let unset = || if self.is_go() { "opt" } else { "O0" }.to_owned();
-        self.level_flag().map_or_else(unset, |flag| flag[1..].replace("Copt-level=", "O"))
+        self.level_flag()
+            .map_or_else(unset, |flag| flag[1..].replace("Copt-level=", "O"))
     }
 
     /// The compiler with its target flags: no level, and no place for the source or the object.
@@ -128,7 +149,8 @@ impl Build {
 fn setting(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some((name, value))
+    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .then_some((name, value))
 }
 
 impl std::fmt::Display for Build {
@@ -137,7 +159,9 @@ impl std::fmt::Display for Build {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Family {
@@ -172,24 +196,42 @@ impl Compiler {
 
     /// The version as numbers, for ordering.
     pub fn release(&self) -> Vec<u32> {
-        self.version().split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok()).collect()
+        self.version()
+            .split(|c: char| !c.is_ascii_digit())
+            .map_while(|part| part.parse().ok())
+            .collect()
     }
 
     /// The part of the version that names a release.
     pub fn major(&self) -> &str {
-        let parts = if matches!(self.family, Family::Rustc | Family::Go | Family::Swiftc) { 2 } else { 1 };
-        self.version().match_indices('.').nth(parts - 1).map_or(self.version(), |(end, _)| &self.version()[..end])
+        let parts = if matches!(self.family, Family::Rustc | Family::Go | Family::Swiftc) {
+            2
+        } else {
+            1
+        };
+        self.version()
+            .match_indices('.')
+            .nth(parts - 1)
+            .map_or(self.version(), |(end, _)| &self.version()[..end])
     }
 
     /// The target without its vendor, which gcc and clang spell differently.
     pub fn machine(&self) -> String {
-        let vendors = ["pc", "unknown", "none", "conda", "redhat", "suse", "alpine", "gnu"];
+        let vendors = [
+            "pc", "unknown", "none", "conda", "redhat", "suse", "alpine", "gnu",
+        ];
         let parts = self.target.as_deref().unwrap_or("?").split('-');
-        parts.filter(|part| !vendors.contains(part)).collect::<Vec<_>>().join("-")
+        parts
+            .filter(|part| !vendors.contains(part))
+            .collect::<Vec<_>>()
+            .join("-")
     }
 
     pub fn arch(&self) -> &str {
-        self.target.as_deref().and_then(|target| target.split('-').next()).unwrap_or("?")
+        self.target
+            .as_deref()
+            .and_then(|target| target.split('-').next())
+            .unwrap_or("?")
     }
 }
 

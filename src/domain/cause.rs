@@ -63,30 +63,53 @@ impl Cause {
 
     /// Where it was seen, if that is real code.
     pub fn seen_in(&self) -> Option<&'static str> {
-        self.is_real.then_some(if self.is_in_both() { "real+generated" } else { "real" })
+        self.is_real.then_some(if self.is_in_both() {
+            "real+generated"
+        } else {
+            "real"
+        })
     }
 
     /// What an engineer would read first is highest.
     pub fn rank(&self) -> f64 {
-        let real = if self.is_in_both() { 60.0 } else { 4.0 * f64::from(self.is_real) };
-        self.key.worth() + self.merit + real + if self.is_new { UNREAD } else { 0.0 } - self.discount
+        let real = if self.is_in_both() {
+            60.0
+        } else {
+            4.0 * f64::from(self.is_real)
+        };
+        self.key.worth() + self.merit + real + if self.is_new { UNREAD } else { 0.0 }
+            - self.discount
     }
 
     /// Sorts by rank, so that the top of the list is of the newest compilers and has each culprit once.
     pub fn rank_all(causes: &mut [Self]) {
-        let (line, mut newest) = (|cause: &Self| (cause.key.family, cause.key.target.clone()), HashMap::new());
+        let (line, mut newest) = (
+            |cause: &Self| (cause.key.family, cause.key.target.clone()),
+            HashMap::new(),
+        );
         for cause in causes.iter() {
             let known = newest.entry(line(cause)).or_insert_with(Vec::new);
             *known = cause.key.release().max(known.clone());
         }
         for cause in causes.iter_mut() {
-            cause.discount = if cause.key.release() < newest[&line(cause)] { SUPERSEDED } else { 0.0 };
+            cause.discount = if cause.key.release() < newest[&line(cause)] {
+                SUPERSEDED
+            } else {
+                0.0
+            };
         }
         // Looking at a cause must not hand its place to its kin.
         let steady = |cause: &Self| cause.rank() - if cause.is_new { UNREAD } else { 0.0 };
-        causes.sort_by(|a, b| steady(b).total_cmp(&steady(a)).then_with(|| a.id.cmp(&b.id)));
+        causes.sort_by(|a, b| {
+            steady(b)
+                .total_cmp(&steady(a))
+                .then_with(|| a.id.cmp(&b.id))
+        });
         let mut above: HashMap<Kin, u32> = HashMap::new();
-        for cause in causes.iter_mut().filter(|cause| cause.validity != Validity::Undefined) {
+        for cause in causes
+            .iter_mut()
+            .filter(|cause| cause.validity != Validity::Undefined)
+        {
             let count = above.entry(cause.key.kin()).or_default();
             cause.discount += Kin::discount(*count);
             *count += 1;
@@ -125,7 +148,11 @@ impl CauseKey {
 
     /// Its reason. Without a culprit that is only a guess from the shape of the code, and it reads as one.
     pub fn label(&self) -> String {
-        if self.is_known() { self.reason.to_string() } else { format!("{}?", self.reason) }
+        if self.is_known() {
+            self.reason.to_string()
+        } else {
+            format!("{}?", self.reason)
+        }
     }
 
     pub fn kin(&self) -> Kin {
@@ -134,14 +161,35 @@ impl CauseKey {
 
     /// The suspect's, as numbers.
     pub fn release(&self) -> Vec<u32> {
-        Compiler { family: self.family, version: Some(self.versions[0].clone()), target: None }.release()
+        Compiler {
+            family: self.family,
+            version: Some(self.versions[0].clone()),
+            target: None,
+        }
+        .release()
     }
 
     pub fn id(&self) -> CauseId {
         let [suspect, reference] = self.versions.clone();
-        let (verdict, kind, family) = (self.verdict.to_string(), self.kind.to_string(), self.family.to_string());
-        let sort = if self.reason.culprit().is_some() { "culprit" } else { "signature" };
-        CauseId::of([verdict, kind, family, self.target.clone(), suspect, reference, format!("{sort} {}", self.reason)])
+        let (verdict, kind, family) = (
+            self.verdict.to_string(),
+            self.kind.to_string(),
+            self.family.to_string(),
+        );
+        let sort = if self.reason.culprit().is_some() {
+            "culprit"
+        } else {
+            "signature"
+        };
+        CauseId::of([
+            verdict,
+            kind,
+            family,
+            self.target.clone(),
+            suspect,
+            reference,
+            format!("{sort} {}", self.reason),
+        ])
     }
 }
 
@@ -266,7 +314,12 @@ pub mod tests {
         Cause::rank_all(&mut causes);
         assert_eq!(
             causes.map(|cause| cause.title()),
-            ["version gcc 16.1: sra", "pipeline gcc 16.1: pre", "pipeline gcc 16.1: sra", "pipeline gcc 12.2: sra"]
+            [
+                "version gcc 16.1: sra",
+                "pipeline gcc 16.1: pre",
+                "pipeline gcc 16.1: sra",
+                "pipeline gcc 12.2: sra"
+            ]
         );
     }
 }

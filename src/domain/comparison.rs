@@ -17,7 +17,13 @@ pub struct Comparison {
 impl Comparison {
     /// In C, at a campaign's threshold.
     pub fn new(kind: Kind, suspect: Build, references: Vec<Build>) -> Self {
-        Self { kind, suspect, references, threshold: Threshold::for_campaign(kind), language: Language::C }
+        Self {
+            kind,
+            suspect,
+            references,
+            threshold: Threshold::for_campaign(kind),
+            language: Language::C,
+        }
     }
 
     pub fn builds(&self) -> impl Iterator<Item = &Build> {
@@ -25,7 +31,10 @@ impl Comparison {
     }
 
     pub fn with_threshold(&self, threshold: Threshold) -> Self {
-        Self { threshold, ..self.clone() }
+        Self {
+            threshold,
+            ..self.clone()
+        }
     }
 
     /// Whether the two compare the same builds in the same way, whatever their thresholds.
@@ -35,7 +44,10 @@ impl Comparison {
 
     /// One build on both sides.
     pub fn dead_code(build: Build, threshold: Threshold) -> Self {
-        Self { threshold, ..Self::new(Kind::DeadCode, build.clone(), vec![build]) }
+        Self {
+            threshold,
+            ..Self::new(Kind::DeadCode, build.clone(), vec![build])
+        }
     }
 }
 
@@ -90,7 +102,9 @@ impl Kind {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Side {
@@ -106,13 +120,22 @@ pub struct Threshold {
 }
 
 impl Threshold {
-    pub const ANY_GROWTH: Self = Self { bytes: 1, percent: 0.0 };
+    pub const ANY_GROWTH: Self = Self {
+        bytes: 1,
+        percent: 0.0,
+    };
 
     pub fn for_campaign(kind: Kind) -> Self {
         match kind {
             // Two compilers always differ a little.
-            Kind::Cross => Self { bytes: 32, percent: 50.0 },
-            _ => Self { bytes: 8, percent: 5.0 },
+            Kind::Cross => Self {
+                bytes: 32,
+                percent: 50.0,
+            },
+            _ => Self {
+                bytes: 8,
+                percent: 5.0,
+            },
         }
     }
 
@@ -129,11 +152,25 @@ mod tests {
     #[test]
     fn a_threshold_needs_both_bytes_and_percent() {
         let threshold = Threshold::for_campaign(Kind::Pipeline);
-        for (suspect, reference, met) in
-            [(168, 160, true), (169, 161, false), (17, 10, false), (8, 0, true), (5, 20, false)]
-        {
-            assert_eq!(threshold.is_met(suspect, reference), met, "{suspect} against {reference}");
+        for (suspect, reference, met) in [
+            (168, 160, true),
+            (169, 161, false),
+            (17, 10, false),
+            (8, 0, true),
+            (5, 20, false),
+        ] {
+            assert_eq!(
+                threshold.is_met(suspect, reference),
+                met,
+                "{suspect} against {reference}"
+            );
         }
-        assert!(!Threshold { bytes: 0, percent: 0.0 }.is_met(4, 4));
+        assert!(
+            !Threshold {
+                bytes: 0,
+                percent: 0.0
+            }
+            .is_met(4, 4)
+        );
     }
 }

@@ -57,12 +57,18 @@ pub struct Explanation {
 
 impl Explanation {
     pub fn of_unsteady(side: Side) -> Self {
-        Self { searched: true, unsteady: Some(side), ..Self::default() }
+        Self {
+            searched: true,
+            unsteady: Some(side),
+            ..Self::default()
+        }
     }
 
     pub fn note(&self) -> Option<String> {
         let side = self.unsteady?;
-        Some(format!("the {side}'s sizes don't repeat from one compile to the next, so no culprit can be told"))
+        Some(format!(
+            "the {side}'s sizes don't repeat from one compile to the next, so no culprit can be told"
+        ))
     }
 
     pub fn culprit(&self) -> Option<&Culprit> {
@@ -72,7 +78,10 @@ impl Explanation {
 
 impl From<Alternative> for Explanation {
     fn from(closer: Alternative) -> Self {
-        Self { closers: vec![closer], ..Self::default() }
+        Self {
+            closers: vec![closer],
+            ..Self::default()
+        }
     }
 }
 

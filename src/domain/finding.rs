@@ -3,11 +3,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alternative, Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind, Measure, Measurement,
-    Outcome, Program, ProgramId, Reason, Side, Strength, Validation, Validity,
+    Alternative, Build, CauseId, CauseKey, Comparison, Culprit, Explanation, FindingId, Kind,
+    Measure, Measurement, Outcome, Program, ProgramId, Reason, Side, Strength, Validation,
+    Validity,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
@@ -57,11 +60,14 @@ impl Judgement {
 
     /// The judged sizes of the suspect and of the reference.
     pub fn sizes(&self) -> Option<(u64, u64)> {
-        self.suspect.size(&self.measure).zip(self.reference.size(&self.measure))
+        self.suspect
+            .size(&self.measure)
+            .zip(self.reference.size(&self.measure))
     }
 
     pub fn gap(&self) -> Option<i64> {
-        self.sizes().map(|(suspect, reference)| (suspect as i64).saturating_sub(reference as i64))
+        self.sizes()
+            .map(|(suspect, reference)| (suspect as i64).saturating_sub(reference as i64))
     }
 
     /// The gap as a share of the reference, where that has any bytes.
@@ -72,13 +78,19 @@ impl Judgement {
 
     /// The side that crashed or hung, if the verdict is one of those.
     pub fn failed(&self) -> Option<&Measurement> {
-        let with = |outcome| self.sides().into_iter().find(|side| side.outcome == outcome);
+        let with = |outcome| {
+            self.sides()
+                .into_iter()
+                .find(|side| side.outcome == outcome)
+        };
         with(Outcome::Crashed).or_else(|| with(Outcome::TimedOut))
     }
 
     /// The side that refused the program, if there is nothing else to report.
     pub fn rejection(&self) -> Option<&Measurement> {
-        self.sides().into_iter().find(|side| side.outcome == Outcome::Rejected && self.verdict == Verdict::None)
+        self.sides()
+            .into_iter()
+            .find(|side| side.outcome == Outcome::Rejected && self.verdict == Verdict::None)
     }
 }
 
@@ -119,28 +131,51 @@ impl Finding {
             self.program.id().to_string(),
             judgement.comparison.kind.to_string(),
             judgement.verdict.to_string(),
-            judgement.against.as_ref().map(ProgramId::to_string).unwrap_or_default(),
+            judgement
+                .against
+                .as_ref()
+                .map(ProgramId::to_string)
+                .unwrap_or_default(),
             judgement
                 .measure
                 .classes
                 .iter()
                 .map(|class| format!("{class} "))
                 .chain(judgement.measure.function.clone())
-                .chain(judgement.measure.together_with.iter().map(|function| format!(" {function}")))
+                .chain(
+                    judgement
+                        .measure
+                        .together_with
+                        .iter()
+                        .map(|function| format!(" {function}")),
+                )
                 .collect(),
         ];
-        let versions = judgement
-            .sides()
-            .map(|side| format!("{} {}", side.compiler.version(), side.size(&judgement.measure).unwrap_or(0)));
-        let builds = judgement.comparison.builds().map(|build| build.words().join("\0"));
+        let versions = judgement.sides().map(|side| {
+            format!(
+                "{} {}",
+                side.compiler.version(),
+                side.size(&judgement.measure).unwrap_or(0)
+            )
+        });
+        let builds = judgement
+            .comparison
+            .builds()
+            .map(|build| build.words().join("\0"));
         FindingId::of(fixed.into_iter().chain(versions).chain(builds))
     }
 
     /// All that would reach a command line if it were compiled again: its builds and its context.
     pub fn commands(&self) -> impl Iterator<Item = &[String]> {
         let judgement = &self.judgement;
-        let builds = judgement.comparison.builds().chain(judgement.sides().map(|side| &side.build));
-        builds.map(Build::words).chain([self.program.context()]).filter(|words| !words.is_empty())
+        let builds = judgement
+            .comparison
+            .builds()
+            .chain(judgement.sides().map(|side| &side.build));
+        builds
+            .map(Build::words)
+            .chain([self.program.context()])
+            .filter(|words| !words.is_empty())
     }
 
     /// Its culprit, with the evidence.
@@ -164,7 +199,9 @@ impl Finding {
             kind: judgement.comparison.kind,
             family: blamed.family,
             target: blamed.machine(),
-            versions: judgement.sides().map(|side| side.compiler.version().to_owned()),
+            versions: judgement
+                .sides()
+                .map(|side| side.compiler.version().to_owned()),
             reason: match self.culprit() {
                 Some(culprit) => Reason::Culprit(culprit.name.clone()),
                 None => Reason::Signature(judgement.signature.clone()),
@@ -180,12 +217,21 @@ impl Finding {
         let (ours, theirs) = (&suspect.compiler, &reference.compiler);
         let label = match (judgement.failed(), judgement.comparison.kind) {
             (Some(side), _) => format!("{} {}", name(side), side.build.level()),
-            (_, Kind::Pipeline) => format!("{} {}>{}", name(suspect), suspect.build.level(), reference.build.level()),
+            (_, Kind::Pipeline) => format!(
+                "{} {}>{}",
+                name(suspect),
+                suspect.build.level(),
+                reference.build.level()
+            ),
             (_, Kind::Version) if ours.version == theirs.version => {
                 format!("{} {} new>old", name(suspect), suspect.build.level())
             }
-            (_, Kind::Version) if ours.major() != theirs.major() => format!("{}>{}", name(suspect), theirs.major()),
-            (_, Kind::Version) => format!("{} {}>{}", ours.family, ours.version(), theirs.version()),
+            (_, Kind::Version) if ours.major() != theirs.major() => {
+                format!("{}>{}", name(suspect), theirs.major())
+            }
+            (_, Kind::Version) => {
+                format!("{} {}>{}", ours.family, ours.version(), theirs.version())
+            }
             (_, Kind::Cross) => format!("{}>{}", name(suspect), name(reference)),
             (_, Kind::DeadCode) => format!("{} {}", name(suspect), suspect.build.level()),
         };
@@ -198,13 +244,25 @@ impl Finding {
     /// What else the reader should know, from judging it and from explaining it.
     pub fn notes(&self) -> Vec<String> {
         let unsteady = self.explanation.as_ref().and_then(Explanation::note);
-        self.judgement.notes.iter().cloned().chain(unsteady).collect()
+        self.judgement
+            .notes
+            .iter()
+            .cloned()
+            .chain(unsteady)
+            .collect()
     }
 
     /// Whether its gap may come from the builds' defaults, or from chance.
     pub fn is_doubtful(&self) -> bool {
-        let is_unfair = self.judgement.notes.iter().any(|note| note.starts_with(UNFAIR));
-        let is_unsteady = self.explanation.as_ref().is_some_and(|explanation| explanation.unsteady.is_some());
+        let is_unfair = self
+            .judgement
+            .notes
+            .iter()
+            .any(|note| note.starts_with(UNFAIR));
+        let is_unsteady = self
+            .explanation
+            .as_ref()
+            .is_some_and(|explanation| explanation.unsteady.is_some());
         self.judgement.verdict == Verdict::Size && (is_unfair || is_unsteady)
     }
 
@@ -225,7 +283,9 @@ impl Finding {
         let length = self.program.source().len().max(60) as f64;
         let reduced = if self.is_reduced { 3.0 } else { 0.0 };
         let doubt = if self.is_doubtful() { DOUBT } else { 0.0 };
-        validity + evidence + reduced + 0.4 * gap.ln() + 0.6 * share.ln() - 1.5 * length.ln() - doubt
+        validity + evidence + reduced + 0.4 * gap.ln() + 0.6 * share.ln()
+            - 1.5 * length.ln()
+            - doubt
     }
 }
 
@@ -242,9 +302,12 @@ pub enum Recheck {
 impl Recheck {
     pub fn of(before: &Judgement, now: &Judgement) -> Self {
         // Wrong code is mended when the builds agree, whichever of them is larger.
-        let is_gone =
-            now.verdict == Verdict::None || (before.verdict, now.verdict) == (Verdict::WrongCode, Verdict::Size);
-        if now.verdict == before.verdict && now.sizes() == before.sizes() && now.signature == before.signature {
+        let is_gone = now.verdict == Verdict::None
+            || (before.verdict, now.verdict) == (Verdict::WrongCode, Verdict::Size);
+        if now.verdict == before.verdict
+            && now.sizes() == before.sizes()
+            && now.signature == before.signature
+        {
             Self::Holds
         } else if is_gone && now.rejection().is_none() && before.verdict != Verdict::None {
             Self::Fixed

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::locked;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub enum Language {
     #[default]
@@ -64,7 +66,9 @@ impl Language {
     }
 
     pub fn is_called(self, name: &str) -> bool {
-        self.words()[..2].iter().any(|own| own.eq_ignore_ascii_case(name))
+        self.words()[..2]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// The name or the suffix by which the highlighter knows it.
@@ -102,9 +106,10 @@ impl TryFrom<Stored> for Language {
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
         match stored {
             Stored::Custom(custom) => Ok(Self::custom(custom)),
-            Stored::Name(name) => {
-                Self::BUILT_IN.into_iter().find(|known| known.is_called(&name)).ok_or("an unknown language")
-            }
+            Stored::Name(name) => Self::BUILT_IN
+                .into_iter()
+                .find(|known| known.is_called(&name))
+                .ok_or("an unknown language"),
         }
     }
 }

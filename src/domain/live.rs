@@ -32,7 +32,9 @@ pub struct Live {
 impl Live {
     pub fn total(&self) -> Tally {
         let mut total = Tally::default();
-        self.generators.iter().for_each(|generator| total += generator.tally);
+        self.generators
+            .iter()
+            .for_each(|generator| total += generator.tally);
         total
     }
 
@@ -41,50 +43,79 @@ impl Live {
         self.was_steered |= other.was_steered;
         self.seconds = self.seconds.max(other.seconds);
         self.children_cpu += other.children_cpu;
-        other.stages.iter().for_each(|(stage, cpu)| *self.stages.entry(*stage).or_default() += cpu);
-        for theirs in other.generators.iter().filter(|theirs| theirs.tally.programs > 0) {
-            let at = self.generators.iter().position(|own| own.name == theirs.name).unwrap_or(self.generators.len());
-            self.generators.resize_with(self.generators.len().max(at + 1), || GeneratorLive {
-                name: theirs.name.clone(),
-                state: GeneratorState::idle(),
-                ..GeneratorLive::default()
-            });
+        other
+            .stages
+            .iter()
+            .for_each(|(stage, cpu)| *self.stages.entry(*stage).or_default() += cpu);
+        for theirs in other
+            .generators
+            .iter()
+            .filter(|theirs| theirs.tally.programs > 0)
+        {
+            let at = self
+                .generators
+                .iter()
+                .position(|own| own.name == theirs.name)
+                .unwrap_or(self.generators.len());
+            self.generators
+                .resize_with(self.generators.len().max(at + 1), || GeneratorLive {
+                    name: theirs.name.clone(),
+                    state: GeneratorState::idle(),
+                    ..GeneratorLive::default()
+                });
             let own = &mut self.generators[at];
             own.tally += theirs.tally;
-            own.first_finding = own.first_finding.into_iter().chain(theirs.first_finding).reduce(f64::min);
+            own.first_finding = own
+                .first_finding
+                .into_iter()
+                .chain(theirs.first_finding)
+                .reduce(f64::min);
             own.variety.join(&theirs.variety);
         }
     }
 
     /// Programs a second, lately.
     pub fn rate(&self) -> f64 {
-        self.generators.iter().map(GeneratorLive::rate).fold(0.0, |sum, rate| sum + rate)
+        self.generators
+            .iter()
+            .map(GeneratorLive::rate)
+            .fold(0.0, |sum, rate| sum + rate)
     }
 
     pub fn obey(&mut self, request: &Request) {
         match request {
             Request::Pause(paused) => {
                 self.paused = *paused;
-                self.generators.iter_mut().for_each(|generator| generator.rates.clear());
+                self.generators
+                    .iter_mut()
+                    .for_each(|generator| generator.rates.clear());
             }
             Request::PauseGenerator(name, paused) => {
-                if let Some(generator) =
-                    self.generator(name).filter(|generator| !matches!(generator.state, GeneratorState::Needs(_)))
+                if let Some(generator) = self
+                    .generator(name)
+                    .filter(|generator| !matches!(generator.state, GeneratorState::Needs(_)))
                 {
-                    generator.state = if *paused { GeneratorState::Paused } else { GeneratorState::Running };
+                    generator.state = if *paused {
+                        GeneratorState::Paused
+                    } else {
+                        GeneratorState::Running
+                    };
                 }
             }
-            Request::Weight(name, weight) => self
-                .generator(name)
-                .into_iter()
-                .for_each(|generator| generator.weight = (*weight).clamp(1, GeneratorLive::HEAVIEST)),
+            Request::Weight(name, weight) => {
+                self.generator(name).into_iter().for_each(|generator| {
+                    generator.weight = (*weight).clamp(1, GeneratorLive::HEAVIEST)
+                })
+            }
             Request::Comparisons(comparisons) => self.comparisons.clone_from(comparisons),
             Request::Enrol => {}
         }
     }
 
     fn generator(&mut self, name: &str) -> Option<&mut GeneratorLive> {
-        self.generators.iter_mut().find(|generator| generator.name == name)
+        self.generators
+            .iter_mut()
+            .find(|generator| generator.name == name)
     }
 }
 
@@ -109,12 +140,19 @@ impl GeneratorLive {
 
     /// Each model has rows of its own.
     pub fn name_of(generator: &str, model: Option<&str>) -> String {
-        model.map_or_else(|| generator.to_owned(), |model| format!("{generator}/{model}"))
+        model.map_or_else(
+            || generator.to_owned(),
+            |model| format!("{generator}/{model}"),
+        )
     }
 
     /// The generator, and the model.
     pub fn parts(&self) -> (&str, Option<&str>) {
-        self.name.split_once('/').map_or((&self.name, None), |(generator, model)| (generator, Some(model)))
+        self.name
+            .split_once('/')
+            .map_or((&self.name, None), |(generator, model)| {
+                (generator, Some(model))
+            })
     }
 
     pub fn rate(&self) -> f64 {
@@ -174,7 +212,17 @@ impl std::ops::AddAssign for Tally {
 }
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

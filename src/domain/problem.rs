@@ -8,13 +8,21 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: Some(hint.into()) }
+        Self {
+            message: message.into(),
+            hint: Some(hint.into()),
+        }
     }
 
     /// The whole chain of causes as one message, with the hint of the first that has one.
     pub fn of(error: &anyhow::Error) -> Self {
-        let hint = error.chain().find_map(|cause| cause.downcast_ref::<Self>()?.hint.clone());
-        Self { message: format!("{error:#}"), hint }
+        let hint = error
+            .chain()
+            .find_map(|cause| cause.downcast_ref::<Self>()?.hint.clone());
+        Self {
+            message: format!("{error:#}"),
+            hint,
+        }
     }
 
     /// Message and hint as one line.

@@ -25,23 +25,52 @@ pub struct File {
 
 impl File {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into().into() }
+        Self {
+            name: name.into(),
+            bytes: bytes.into().into(),
+        }
     }
 }
 
 impl Program {
     pub const OWN_DRIVER: &str = "own-driver.c";
 
-    pub fn new(language: Language, main: File, headers: Vec<File>, context: Vec<String>, origin: Origin) -> Self {
+    pub fn new(
+        language: Language,
+        main: File,
+        headers: Vec<File>,
+        context: Vec<String>,
+        origin: Origin,
+    ) -> Self {
         let head = format!("{language} {}", context.len());
-        let files = std::iter::once(&main).chain(&headers).flat_map(|file| [file.name.as_bytes(), &file.bytes]);
-        let id = ProgramId::of([head.as_bytes()].into_iter().chain(context.iter().map(String::as_bytes)).chain(files));
-        Self { id, main, headers, language, context, origin }
+        let files = std::iter::once(&main)
+            .chain(&headers)
+            .flat_map(|file| [file.name.as_bytes(), &file.bytes]);
+        let id = ProgramId::of(
+            [head.as_bytes()]
+                .into_iter()
+                .chain(context.iter().map(String::as_bytes))
+                .chain(files),
+        );
+        Self {
+            id,
+            main,
+            headers,
+            language,
+            context,
+            origin,
+        }
     }
 
     /// A program of one file, with no context.
     pub fn single(language: Language, source: impl Into<Vec<u8>>, origin: Origin) -> Self {
-        Self::new(language, File::new(format!("f.{}", language.suffix()), source), Vec::new(), Vec::new(), origin)
+        Self::new(
+            language,
+            File::new(format!("f.{}", language.suffix()), source),
+            Vec::new(),
+            Vec::new(),
+            origin,
+        )
     }
 
     /// The next step of this program's chain: another main file, and all else the same.
@@ -55,7 +84,13 @@ impl Program {
             ..Origin::default()
         };
         let main = File::new(self.main.name.clone(), source);
-        Self::new(self.language, main, self.headers.clone(), self.context.clone(), origin)
+        Self::new(
+            self.language,
+            main,
+            self.headers.clone(),
+            self.context.clone(),
+            origin,
+        )
     }
 
     pub fn id(&self) -> &ProgramId {
@@ -80,7 +115,9 @@ impl Program {
 
     /// The file with a `main` that its generator wrote for it.
     pub fn own_driver(&self) -> Option<&File> {
-        self.headers.iter().find(|file| file.name == Self::OWN_DRIVER)
+        self.headers
+            .iter()
+            .find(|file| file.name == Self::OWN_DRIVER)
     }
 
     /// The main file first.
@@ -124,13 +161,22 @@ impl Origin {
     }
 
     pub fn by(generator: &str, seed: Seed) -> Self {
-        Self { generator: Some(generator.to_owned()), seed: Some(seed), ..Self::default() }
+        Self {
+            generator: Some(generator.to_owned()),
+            seed: Some(seed),
+            ..Self::default()
+        }
     }
 
     /// Its generator's row of the pool.
     pub fn row(&self) -> Option<String> {
         let generator = self.generator.as_deref()?;
-        Some(super::GeneratorLive::name_of(generator, self.model.as_deref().filter(|_| generator.starts_with("llm-"))))
+        Some(super::GeneratorLive::name_of(
+            generator,
+            self.model
+                .as_deref()
+                .filter(|_| generator.starts_with("llm-")),
+        ))
     }
 }
 
@@ -156,7 +202,11 @@ impl Seed {
     pub fn nth(self, index: u64) -> Self {
         let hash = blake3::hash([self.0.to_le_bytes(), index.to_le_bytes()].as_flattened());
         // 48 bits survive readers of JSON that hold numbers as doubles.
-        Self(hash.as_bytes()[..6].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte)))
+        Self(
+            hash.as_bytes()[..6]
+                .iter()
+                .fold(0, |seed, &byte| seed << 8 | u64::from(byte)),
+        )
     }
 
     pub fn rng(self) -> rand::rngs::ChaCha8Rng {

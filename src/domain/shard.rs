@@ -24,7 +24,9 @@ impl Shard {
 
     /// Where its `index`th item stands in the whole.
     pub fn place(self, index: u64) -> u64 {
-        index.wrapping_mul(self.of.into()).wrapping_add(u64::from(self.number) - 1)
+        index
+            .wrapping_mul(self.of.into())
+            .wrapping_add(u64::from(self.number) - 1)
     }
 
     pub fn holds(self, place: usize) -> bool {
@@ -36,8 +38,15 @@ impl std::str::FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parsed = text.split_once('/').and_then(|(number, of)| Self::new(number.parse().ok()?, of.parse().ok()?));
-        parsed.ok_or_else(|| format!("write K/N, with K from 1 to N, and N at most {}", Self::MOST))
+        let parsed = text
+            .split_once('/')
+            .and_then(|(number, of)| Self::new(number.parse().ok()?, of.parse().ok()?));
+        parsed.ok_or_else(|| {
+            format!(
+                "write K/N, with K from 1 to N, and N at most {}",
+                Self::MOST
+            )
+        })
     }
 }
 
@@ -81,9 +90,15 @@ mod tests {
     #[test]
     fn shards_part_the_whole() {
         let shards = ["1/3", "2/3", "3/3"].map(|text| text.parse::<Shard>().unwrap());
-        let places: Vec<u64> = (0..2).flat_map(|index| shards.map(|shard| shard.place(index))).collect();
+        let places: Vec<u64> = (0..2)
+            .flat_map(|index| shards.map(|shard| shard.place(index)))
+            .collect();
         assert_eq!(places, [0, 1, 2, 3, 4, 5]);
         assert_eq!(shards.map(|shard| shard.holds(4)), [false, true, false]);
-        assert!(["0/3", "4/3", "1/0", "1", "a/b", "1/100001"].iter().all(|text| text.parse::<Shard>().is_err()));
+        assert!(
+            ["0/3", "4/3", "1/0", "1", "a/b", "1/100001"]
+                .iter()
+                .all(|text| text.parse::<Shard>().is_err())
+        );
     }
 }

@@ -30,14 +30,26 @@ impl Sizes {
         if measure.function.is_none() {
             return Some(self.total(|class| measure.counts(class)));
         }
-        self.covered(measure).into_values().reduce(u64::saturating_add)
+        self.covered(measure)
+            .into_values()
+            .reduce(u64::saturating_add)
     }
 
     /// Those of `functions` that the measure covers, under any of their names.
     pub fn covered(&self, measure: &Measure) -> BTreeMap<&str, u64> {
-        let named = self.functions.keys().filter(|symbol| measure.covers(symbol));
-        let aliased = self.aliases.iter().filter(|(alias, _)| measure.covers(alias)).map(|(_, symbol)| symbol);
-        named.chain(aliased).filter_map(|symbol| Some((symbol.as_str(), *self.functions.get(symbol)?))).collect()
+        let named = self
+            .functions
+            .keys()
+            .filter(|symbol| measure.covers(symbol));
+        let aliased = self
+            .aliases
+            .iter()
+            .filter(|(alias, _)| measure.covers(alias))
+            .map(|(_, symbol)| symbol);
+        named
+            .chain(aliased)
+            .filter_map(|symbol| Some((symbol.as_str(), *self.functions.get(symbol)?)))
+            .collect()
     }
 
     /// The bytes of each function, with those of the parts and copies that the compiler made of it.
@@ -51,7 +63,10 @@ impl Sizes {
     }
 
     fn total(&self, counts: impl Fn(Class) -> bool) -> u64 {
-        let counted = self.sections.values().filter(|section| counts(section.class));
+        let counted = self
+            .sections
+            .values()
+            .filter(|section| counts(section.class));
         counted.fold(0, |sum, section| sum.saturating_add(section.bytes))
     }
 }
@@ -84,12 +99,21 @@ pub enum Class {
 }
 
 /// How the names start that a compiler ends with a running number. The same number means other code in another build.
-pub const NUMBERED: [&str; 6] =
-    ["OUTLINED_FUNCTION_", "outlined_ir_func_", "__tcf_", "__omp_outlined__", ".omp_outlined", "__unnamed_"];
+pub const NUMBERED: [&str; 6] = [
+    "OUTLINED_FUNCTION_",
+    "outlined_ir_func_",
+    "__tcf_",
+    "__omp_outlined__",
+    ".omp_outlined",
+    "__unnamed_",
+];
 
 /// `f`, for `f.cold` or `f.isra.0`. Numbered names are one lump, which is called by their start.
 pub fn function_of(symbol: &str) -> &str {
-    NUMBERED.into_iter().find(|start| symbol.starts_with(start)).unwrap_or_else(|| without_suffix(symbol))
+    NUMBERED
+        .into_iter()
+        .find(|start| symbol.starts_with(start))
+        .unwrap_or_else(|| without_suffix(symbol))
 }
 
 fn without_suffix(symbol: &str) -> &str {
@@ -116,7 +140,11 @@ impl Measure {
     pub fn of(mut classes: Vec<Class>) -> Self {
         classes.sort();
         classes.dedup();
-        Self { classes, function: None, together_with: Vec::new() }
+        Self {
+            classes,
+            function: None,
+            together_with: Vec::new(),
+        }
     }
 
     /// The same classes, of the whole object.
@@ -125,7 +153,11 @@ impl Measure {
     }
 
     pub fn narrowed(&self, function: String, together_with: Vec<String>) -> Self {
-        Self { classes: self.classes.clone(), function: Some(function), together_with }
+        Self {
+            classes: self.classes.clone(),
+            function: Some(function),
+            together_with,
+        }
     }
 
     /// All that are judged, or none if the whole object is.
@@ -141,7 +173,10 @@ impl Measure {
     pub fn covers(&self, symbol: &str) -> bool {
         // A finding of release 0.1.0 can name one numbered function.
         let names = [function_of(symbol), without_suffix(symbol)];
-        self.function.is_none() || self.functions().any(|function| names.contains(&function.as_str()))
+        self.function.is_none()
+            || self
+                .functions()
+                .any(|function| names.contains(&function.as_str()))
     }
 }
 

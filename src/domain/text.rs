@@ -10,7 +10,11 @@ const TAB_STOP: usize = 4;
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut column = 0;
-    for c in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").chars() {
+    for c in text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .chars()
+    {
         let shown = match c {
             '\n' => {
                 out.push(c);
@@ -39,9 +43,17 @@ pub fn printable(text: &str) -> String {
 /// so it becomes an octal escape.
 pub fn source_text(source: &[u8]) -> Cow<'_, str> {
     let escaped = |chunk: std::str::Utf8Chunk| {
-        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\{byte:o}"))
+        chunk
+            .invalid()
+            .iter()
+            .fold(chunk.valid().to_owned(), |text, byte| {
+                format!("{text}\\{byte:o}")
+            })
     };
-    str::from_utf8(source).map_or_else(|_| source.utf8_chunks().map(escaped).collect(), Cow::Borrowed)
+    str::from_utf8(source).map_or_else(
+        |_| source.utf8_chunks().map(escaped).collect(),
+        Cow::Borrowed,
+    )
 }
 
 /// Whether `typed` is `name` but for its case and its marks, as `WontFix` and `won't-fix` are `wont-fix`.
@@ -57,12 +69,20 @@ pub fn grouped(number: u64) -> String {
 
 /// `1 cause`, `2 causes`
 pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 /// `+25`, `-8`, `0`
 pub fn signed(number: i64) -> String {
-    if number == 0 { "0".to_owned() } else { format!("{number:+}") }
+    if number == 0 {
+        "0".to_owned()
+    } else {
+        format!("{number:+}")
+    }
 }
 
 #[cfg(test)]
@@ -71,6 +91,9 @@ mod tests {
 
     #[test]
     fn controls_become_text() {
-        assert_eq!(printable("\u{feff}a\tb\x1b[2J\r\n\tc\u{9b}\u{202e}\r"), "a   b␛[2J\n    c\u{fffd}\u{fffd}␍");
+        assert_eq!(
+            printable("\u{feff}a\tb\x1b[2J\r\n\tc\u{9b}\u{202e}\r"),
+            "a   b␛[2J\n    c\u{fffd}\u{fffd}␍"
+        );
     }
 }

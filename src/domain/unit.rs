@@ -29,9 +29,15 @@ impl Unit {
     /// C is left with no context, so that its reductions share batches.
     pub fn settle_standard(&mut self, comparisons: &[Comparison]) {
         let is_standard = |flag: &String| flag.starts_with("-std=") || flag.starts_with("--std");
-        let mut words = comparisons.iter().flat_map(Comparison::builds).flat_map(Build::words);
+        let mut words = comparisons
+            .iter()
+            .flat_map(Comparison::builds)
+            .flat_map(Build::words);
         if self.language == Language::Cpp && !words.any(is_standard) {
-            self.context = self.flags.extract_if(.., |flag| is_standard(flag)).collect();
+            self.context = self
+                .flags
+                .extract_if(.., |flag| is_standard(flag))
+                .collect();
         }
     }
 
@@ -41,7 +47,12 @@ impl Unit {
             return build.clone();
         }
         let words = build.words();
-        let (driver, own) = words.split_at(words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len()));
+        let (driver, own) = words.split_at(
+            words
+                .iter()
+                .position(|word| word.starts_with('-'))
+                .unwrap_or(words.len()),
+        );
         Build::from_words([driver, &self.flags, own].concat())
     }
 
@@ -49,7 +60,11 @@ impl Unit {
     pub fn fit(&self, comparison: &Comparison) -> Comparison {
         Comparison {
             suspect: self.fit_build(&comparison.suspect),
-            references: comparison.references.iter().map(|build| self.fit_build(build)).collect(),
+            references: comparison
+                .references
+                .iter()
+                .map(|build| self.fit_build(build))
+                .collect(),
             ..comparison.clone()
         }
     }

@@ -23,17 +23,37 @@ impl Variety {
     }
 
     fn registers(&self) -> impl Iterator<Item = u8> {
-        self.0.bytes().map(|byte| byte.saturating_sub(b'0').min(64)).chain(std::iter::repeat(0)).take(REGISTERS)
+        self.0
+            .bytes()
+            .map(|byte| byte.saturating_sub(b'0').min(64))
+            .chain(std::iter::repeat(0))
+            .take(REGISTERS)
     }
 
     pub fn join(&mut self, other: &Self) {
-        *self = Self::holding(self.registers().zip(other.registers()).map(|(ours, theirs)| ours.max(theirs)));
+        *self = Self::holding(
+            self.registers()
+                .zip(other.registers())
+                .map(|(ours, theirs)| ours.max(theirs)),
+        );
     }
 
     pub fn count(&self) -> u64 {
-        let (all, empty) = (REGISTERS as f64, self.registers().filter(|&rank| rank == 0).count() as f64);
-        let estimate = 0.72 * all * all / self.registers().map(|rank| 0.5_f64.powi(rank.into())).sum::<f64>();
-        (if estimate < 2.5 * all && empty > 0.0 { all * (all / empty).ln() } else { estimate }).round() as u64
+        let (all, empty) = (
+            REGISTERS as f64,
+            self.registers().filter(|&rank| rank == 0).count() as f64,
+        );
+        let estimate = 0.72 * all * all
+            / self
+                .registers()
+                .map(|rank| 0.5_f64.powi(rank.into()))
+                .sum::<f64>();
+        (if estimate < 2.5 * all && empty > 0.0 {
+            all * (all / empty).ln()
+        } else {
+            estimate
+        })
+        .round() as u64
     }
 }
 
@@ -50,7 +70,11 @@ mod tests {
             let hashes = || Seed(1).rng().random_iter::<u64>().take(count);
             let mut variety = Variety::of(hashes().take(count / 2));
             variety.join(&Variety::of(hashes()));
-            assert!(variety.count().abs_diff(count as u64) * 10 <= count as u64, "{count}: {}", variety.count());
+            assert!(
+                variety.count().abs_diff(count as u64) * 10 <= count as u64,
+                "{count}: {}",
+                variety.count()
+            );
         }
     }
 }

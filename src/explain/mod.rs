@@ -42,10 +42,15 @@ pub enum Effort {
 /// `known` are tried first.
 pub fn explain<'a>(trial: &'a Trial<'a>, known: &[Culprit], effort: Effort) -> Result<Explanation> {
     let mut explained = Explanation::default();
-    explain_each(std::slice::from_ref(trial), known, effort, &mut |_, explanation| {
-        explained = explanation;
-        Ok(())
-    })?;
+    explain_each(
+        std::slice::from_ref(trial),
+        known,
+        effort,
+        &mut |_, explanation| {
+            explained = explanation;
+            Ok(())
+        },
+    )?;
     Ok(explained)
 }
 
@@ -53,19 +58,47 @@ pub fn explain<'a>(trial: &'a Trial<'a>, known: &[Culprit], effort: Effort) -> R
 pub type Report<'r> = &'r mut dyn FnMut(usize, Explanation) -> Result<()>;
 
 /// For findings of one comparison and one verdict. Those with the same builds cost far less together than one by one.
-pub fn explain_each<'a>(trials: &'a [Trial<'a>], known: &[Culprit], effort: Effort, report: Report) -> Result<()> {
-    if trials.iter().all(|trial| trial.finding.judgement.verdict == Verdict::Size) {
+pub fn explain_each<'a>(
+    trials: &'a [Trial<'a>],
+    known: &[Culprit],
+    effort: Effort,
+    report: Report,
+) -> Result<()> {
+    if trials
+        .iter()
+        .all(|trial| trial.finding.judgement.verdict == Verdict::Size)
+    {
         // Where sizes vary by themselves, some toggle will seem to close the gap.
         let mut checked = |number: usize, explanation: Explanation| {
             let is_wanted = explanation.searched || explanation.culprit().is_some();
-            let unsteady = if is_wanted && effort != Effort::Again { trials[number].unsteady_side()? } else { None };
-            report(number, unsteady.map_or(explanation, Explanation::of_unsteady))
+            let unsteady = if is_wanted && effort != Effort::Again {
+                trials[number].unsteady_side()?
+            } else {
+                None
+            };
+            report(
+                number,
+                unsteady.map_or(explanation, Explanation::of_unsteady),
+            )
         };
-        return Pool::of(trials)?.iter().try_for_each(|pool| search(pool, known, effort, &mut checked));
+        return Pool::of(trials)?
+            .iter()
+            .try_for_each(|pool| search(pool, known, effort, &mut checked));
     }
     trials.iter().enumerate().try_for_each(|(number, trial)| {
-        let pass = trial.finding.judgement.failed().and_then(|side| family::crashed_pass(&side.output));
-        report(number, Explanation { searched: true, pass, ..Explanation::default() })
+        let pass = trial
+            .finding
+            .judgement
+            .failed()
+            .and_then(|side| family::crashed_pass(&side.output));
+        report(
+            number,
+            Explanation {
+                searched: true,
+                pass,
+                ..Explanation::default()
+            },
+        )
     })
 }
 
@@ -73,7 +106,10 @@ pub fn explain_each<'a>(trials: &'a [Trial<'a>], known: &[Culprit], effort: Effo
 fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Result<()> {
     let (lab, judgement) = (pool.lab(), &pool.first().finding.judgement);
     let mut finish = |search: &mut Search, evidence, searched| {
-        search.finish(evidence, searched)?.into_iter().try_for_each(|(number, explanation)| report(number, explanation))
+        search
+            .finish(evidence, searched)?
+            .into_iter()
+            .try_for_each(|(number, explanation)| report(number, explanation))
     };
     // The reference of a cross comparison is another compiler, and that of dead code is the same build.
     let sides: &[Side] = if matches!(judgement.comparison.kind, Kind::Cross | Kind::DeadCode) {
@@ -82,14 +118,23 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
         &[Side::Suspect, Side::Reference]
     };
     let lists = lab.map(sides, |&side| lab.toggles(&judgement.side(side).build))?;
-    let all: Vec<(Side, &Toggle)> =
-        sides.iter().zip(&lists).flat_map(|(&side, list)| list.iter().map(move |toggle| (side, toggle))).collect();
+    let all: Vec<(Side, &Toggle)> = sides
+        .iter()
+        .zip(&lists)
+        .flat_map(|(&side, list)| list.iter().map(move |toggle| (side, toggle)))
+        .collect();
     let pick = |wanted: &dyn Fn(Side, &Toggle) -> bool| -> Vec<(Side, &Toggle)> {
-        all.iter().copied().filter(|(side, toggle)| wanted(*side, toggle)).collect()
+        all.iter()
+            .copied()
+            .filter(|(side, toggle)| wanted(*side, toggle))
+            .collect()
     };
     let mut search = Search::new(pool, if effort == Effort::Quick { 1 } else { KEPT });
     if effort == Effort::InTurn {
-        search.singly(&search.open(), &pick(&|_, toggle| toggle.sort != Sort::Essential))?;
+        search.singly(
+            &search.open(),
+            &pick(&|_, toggle| toggle.sort != Sort::Essential),
+        )?;
         return finish(&mut search, None, true);
     }
 
@@ -97,10 +142,18 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
 
     // What the user put on only one command line is what they are asking about.
     let differences = Differences::of(judgement);
-    let is_one_compiler = sides.len() == 2 && judgement.suspect.compiler == judgement.reference.compiler;
-    let copied = if is_one_compiler { differences.as_toggles(&all) } else { Vec::new() };
-    let typed: Vec<_> =
-        differences.among(&all).into_iter().chain(copied.iter().map(|(side, own)| (*side, own))).collect();
+    let is_one_compiler =
+        sides.len() == 2 && judgement.suspect.compiler == judgement.reference.compiler;
+    let copied = if is_one_compiler {
+        differences.as_toggles(&all)
+    } else {
+        Vec::new()
+    };
+    let typed: Vec<_> = differences
+        .among(&all)
+        .into_iter()
+        .chain(copied.iter().map(|(side, own)| (*side, own)))
+        .collect();
     search.singly(&search.open(), &typed)?;
     finish(&mut search, Some(Strength::SameCode), true)?;
 
@@ -114,8 +167,14 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     }
 
     // A known culprit counts only if this compiler lists it, since a workspace can be a stranger's.
-    let listed = |culprit: &Culprit| pick(&|side, toggle| culprit.side == side && culprit.flags == toggle.flags);
-    for some in known.chunks(if effort == Effort::Quick { 1 } else { usize::MAX }) {
+    let listed = |culprit: &Culprit| {
+        pick(&|side, toggle| culprit.side == side && culprit.flags == toggle.flags)
+    };
+    for some in known.chunks(if effort == Effort::Quick {
+        1
+    } else {
+        usize::MAX
+    }) {
         let lacking = search.lacking(Strength::SameCode)?;
         search.singly(&lacking, &some.iter().flat_map(listed).collect::<Vec<_>>())?;
     }
@@ -129,8 +188,10 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
         _ => Strength::SameCode,
     };
     finish(&mut search, Some(enough), false)?;
-    let flags: Vec<HashSet<&Vec<String>>> =
-        lists.iter().map(|list| list.iter().map(|toggle| &toggle.flags).collect()).collect();
+    let flags: Vec<HashSet<&Vec<String>>> = lists
+        .iter()
+        .map(|list| list.iter().map(|toggle| &toggle.flags).collect())
+        .collect();
     let differs = |toggle: &Toggle| {
         judgement.comparison.kind == Kind::Pipeline
             && toggle.sort == Sort::Flag
@@ -146,11 +207,22 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     for &side in sides {
         let lacking = search.lacking(Strength::WinsBack)?;
         search.singly(&lacking, &usual(side))?;
-        let lacking = if side == Side::Suspect { search.lacking(Strength::WinsBack)? } else { lacking };
-        search.in_groups(&lacking, side, pick(&|own, toggle| own == side && differs(toggle)))?;
+        let lacking = if side == Side::Suspect {
+            search.lacking(Strength::WinsBack)?
+        } else {
+            lacking
+        };
+        search.in_groups(
+            &lacking,
+            side,
+            pick(&|own, toggle| own == side && differs(toggle)),
+        )?;
         finish(&mut search, Some(Strength::WinsBack), true)?;
     }
-    for sorts in [&[Sort::Flag, Sort::Pass][..], &[Sort::Lowered, Sort::Raised, Sort::Broad]] {
+    for sorts in [
+        &[Sort::Flag, Sort::Pass][..],
+        &[Sort::Lowered, Sort::Raised, Sort::Broad],
+    ] {
         for &side in sides {
             // To make the reference larger, something has to be switched off.
             let fits = |own, toggle: &Toggle| {
@@ -171,10 +243,19 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
         .iter()
         .enumerate()
         .flat_map(|(at, (_, one))| {
-            halves[..at].iter().filter(|(_, other)| other.name != one.name).map(|(_, other)| pair(other, one))
+            halves[..at]
+                .iter()
+                .filter(|(_, other)| other.name != one.name)
+                .map(|(_, other)| pair(other, one))
         })
         .collect();
-    search.singly(&search.open(), &pairs.iter().map(|toggle| (Side::Suspect, toggle)).collect::<Vec<_>>())?;
+    search.singly(
+        &search.open(),
+        &pairs
+            .iter()
+            .map(|toggle| (Side::Suspect, toggle))
+            .collect::<Vec<_>>(),
+    )?;
     if effort == Effort::Search || lab.is_by_hand() {
         let lacking = search.lacking(Strength::Weak)?;
         search.in_groups(
@@ -194,11 +275,17 @@ pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Resul
     }
     if judgement.against.is_none() && judgement.suspect.compiler == judgement.reference.compiler {
         let builds = judgement.sides().map(|side| &side.build);
-        return lab.parting(builds, &finding.program, culprit.map(|culprit| culprit.name.as_str()));
+        return lab.parting(
+            builds,
+            &finding.program,
+            culprit.map(|culprit| culprit.name.as_str()),
+        );
     }
 
     // The IR of two releases differs from the start. The culprit then tells which pass to show, in its own side.
-    let Some(Culprit { side, flags, .. }) = culprit else { return Ok(None) };
+    let Some(Culprit { side, flags, .. }) = culprit else {
+        return Ok(None);
+    };
     let own = &judgement.side(*side).build;
     let parting = lab.parting([own, &own.with(flags)], &finding.program, None)?;
     Ok(parting.filter(|parting| parting.pass.ends_with(&format!("`{own}`"))))
@@ -207,21 +294,40 @@ pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Resul
 /// Whether each word of a finding's culprit is one that its compiler lists, or that its builds have. A workspace can be
 /// a stranger's, so no other may reach a command line.
 pub fn has_known_flags(lab: &Lab, finding: &Finding) -> Result<bool> {
-    let Some(culprit) = finding.culprit() else { return Ok(true) };
+    let Some(culprit) = finding.culprit() else {
+        return Ok(true);
+    };
     let judgement = &finding.judgement;
-    let typed: Vec<Flag> = judgement.sides().into_iter().flat_map(|side| options::parse(side.build.argv())).collect();
-    let is_typed = options::parse(&culprit.flags).iter().all(|flag| flag.word.starts_with('-') && typed.contains(flag));
+    let typed: Vec<Flag> = judgement
+        .sides()
+        .into_iter()
+        .flat_map(|side| options::parse(side.build.argv()))
+        .collect();
+    let is_typed = options::parse(&culprit.flags)
+        .iter()
+        .all(|flag| flag.word.starts_with('-') && typed.contains(flag));
     Ok(is_typed || is_listed(lab, &judgement.side(culprit.side).build, &culprit.flags)?)
 }
 
 /// Whether `flags` are all among the toggles of `build`'s compiler, none of which changes the ABI or what a program means.
 pub fn is_listed(lab: &Lab, build: &Build, flags: &[String]) -> Result<bool> {
-    let listed: Vec<Flag> = lab.toggles(build)?.iter().flat_map(|toggle| options::parse(&toggle.flags)).collect();
-    Ok(options::parse(flags).iter().all(|flag| listed.contains(flag)))
+    let listed: Vec<Flag> = lab
+        .toggles(build)?
+        .iter()
+        .flat_map(|toggle| options::parse(&toggle.flags))
+        .collect();
+    Ok(options::parse(flags)
+        .iter()
+        .all(|flag| listed.contains(flag)))
 }
 
 fn pair(one: &Toggle, other: &Toggle) -> Toggle {
     let mut names = [one.name.as_str(), other.name.as_str()];
     names.sort_unstable();
-    Toggle { name: names.join("+"), flags: [&one.flags[..], &other.flags].concat(), is_off: false, sort: Sort::Broad }
+    Toggle {
+        name: names.join("+"),
+        flags: [&one.flags[..], &other.flags].concat(),
+        is_off: false,
+        sort: Sort::Broad,
+    }
 }

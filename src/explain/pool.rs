@@ -24,32 +24,59 @@ impl<'a> Pool<'a> {
     /// One pool for those that can share a batch with the first, and one for each of the others.
     pub fn of(trials: &'a [Trial<'a>]) -> Result<Vec<Self>> {
         let screen = || Screen::new(trials.iter().map(|trial| &*trial.finding.program).collect());
-        let alone =
-            |number| Self { trials, members: vec![number], screen: Screen::new(Vec::new()), plain: Default::default() };
+        let alone = |number| Self {
+            trials,
+            members: vec![number],
+            screen: Screen::new(Vec::new()),
+            plain: Default::default(),
+        };
         if trials.len() < 2 {
             return Ok((0..trials.len()).map(alone).collect());
         }
-        let mut pool = Self { screen: screen(), ..alone(0) };
-        let builds = |number: usize| trials[number].finding.judgement.sides().map(|side| &side.build);
-        pool.members =
-            (0..trials.len()).filter(|&number| pool.screen.can_join(number) && builds(number) == builds(0)).collect();
+        let mut pool = Self {
+            screen: screen(),
+            ..alone(0)
+        };
+        let builds = |number: usize| {
+            trials[number]
+                .finding
+                .judgement
+                .sides()
+                .map(|side| &side.build)
+        };
+        pool.members = (0..trials.len())
+            .filter(|&number| pool.screen.can_join(number) && builds(number) == builds(0))
+            .collect();
         // A plain batch must be quick, so that a toggled one that runs out of time means something.
         let mut hasty = pool.impatient(&pool.members);
         hasty.limits.cpu /= 3;
         let is_dead_code = trials[0].finding.judgement.comparison.kind == Kind::DeadCode;
-        for &side in if is_dead_code { &[Side::Suspect][..] } else { &[Side::Suspect, Side::Reference] } {
-            let plain = pool.batch(&hasty, side, &[], &pool.members)?.unwrap_or_default();
+        for &side in if is_dead_code {
+            &[Side::Suspect][..]
+        } else {
+            &[Side::Suspect, Side::Reference]
+        } {
+            let plain = pool
+                .batch(&hasty, side, &[], &pool.members)?
+                .unwrap_or_default();
             // A batch does not see all programs as they are alone.
             let is_seen = |number: usize| {
-                plain
-                    .get(number)
-                    .is_some_and(|&size| size > 0 && size.abs_diff(size_of(&trials[number], side)) <= ROUGH)
+                plain.get(number).is_some_and(|&size| {
+                    size > 0 && size.abs_diff(size_of(&trials[number], side)) <= ROUGH
+                })
             };
             pool.members.retain(|&number| is_seen(number));
             pool.plain[usize::from(side == Side::Reference)] = plain;
         }
-        let others: Vec<Self> = (0..trials.len()).filter(|number| !pool.members.contains(number)).map(alone).collect();
-        Ok([pool].into_iter().filter(|pool| !pool.members.is_empty()).chain(others).collect())
+        let others: Vec<Self> = (0..trials.len())
+            .filter(|number| !pool.members.contains(number))
+            .map(alone)
+            .collect();
+        Ok([pool]
+            .into_iter()
+            .filter(|pool| !pool.members.is_empty())
+            .chain(others)
+            .collect())
     }
 
     pub fn numbers(&self) -> impl Iterator<Item = usize> {
@@ -69,13 +96,35 @@ impl<'a> Pool<'a> {
     }
 
     fn impatient(&self, numbers: &[usize]) -> Lab {
-        self.trials[0].impatient(numbers.iter().map(|&number| &*self.trial(number).finding.program))
+        self.trials[0].impatient(
+            numbers
+                .iter()
+                .map(|&number| &*self.trial(number).finding.program),
+        )
     }
 
     /// Sizes by their numbers among all the trials. `None` if `numbers` are too few for a batch, or it fails.
-    fn batch(&self, lab: &Lab, side: Side, flags: &[String], numbers: &[usize]) -> Result<Option<Vec<u64>>> {
-        let [first, _, ..] = *numbers else { return Ok(None) };
-        self.screen.at_once(lab, &self.trial(first).finding.judgement.side(side).build.with(flags), numbers)
+    fn batch(
+        &self,
+        lab: &Lab,
+        side: Side,
+        flags: &[String],
+        numbers: &[usize],
+    ) -> Result<Option<Vec<u64>>> {
+        let [first, _, ..] = *numbers else {
+            return Ok(None);
+        };
+        self.screen.at_once(
+            lab,
+            &self
+                .trial(first)
+                .finding
+                .judgement
+                .side(side)
+                .build
+                .with(flags),
+            numbers,
+        )
     }
 
     /// Those of `numbers` whose size, as a batch moves it, passes `test`.
@@ -85,11 +134,20 @@ impl<'a> Pool<'a> {
         numbers: &[usize],
         test: fn(Side, (u64, u64), u64) -> bool,
     ) -> Result<Option<Vec<usize>>> {
-        let Some(toggled) = self.batch(&self.impatient(numbers), side, flags, numbers)? else { return Ok(None) };
+        let Some(toggled) = self.batch(&self.impatient(numbers), side, flags, numbers)? else {
+            return Ok(None);
+        };
         let passes = |&number: &usize| {
-            let (trial, plain) = (self.trial(number), self.plain[usize::from(side == Side::Reference)][number]);
+            let (trial, plain) = (
+                self.trial(number),
+                self.plain[usize::from(side == Side::Reference)][number],
+            );
             let sizes = trial.finding.judgement.sizes().unwrap_or_default();
-            test(side, sizes, (size_of(trial, side) + toggled[number]).saturating_sub(plain))
+            test(
+                side,
+                sizes,
+                (size_of(trial, side) + toggled[number]).saturating_sub(plain),
+            )
         };
         Ok(Some(numbers.iter().copied().filter(passes).collect()))
     }
@@ -99,27 +157,49 @@ impl<'a> Pool<'a> {
         if let [number] = *numbers {
             let trial = self.trial(number);
             let sizes = trial.finding.judgement.sizes().unwrap_or_default();
-            let is_promising = trial.size(side, flags)?.is_none_or(|size| moves(side, sizes, size));
-            return Ok(if is_promising { vec![number] } else { Vec::new() });
+            let is_promising = trial
+                .size(side, flags)?
+                .is_none_or(|size| moves(side, sizes, size));
+            return Ok(if is_promising {
+                vec![number]
+            } else {
+                Vec::new()
+            });
         }
-        Ok(self.sift((side, flags), numbers, moves)?.unwrap_or_else(|| numbers.to_vec()))
+        Ok(self
+            .sift((side, flags), numbers, moves)?
+            .unwrap_or_else(|| numbers.to_vec()))
     }
 
     /// Those on which a toggle is worth a compile alone.
     pub fn may_close(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Vec<usize>> {
         let mut numbers = numbers.to_vec();
-        numbers.retain(|&number| toggle.name.split('+').all(|half| self.trial(number).hidden != Some(half)));
+        numbers.retain(|&number| {
+            toggle
+                .name
+                .split('+')
+                .all(|half| self.trial(number).hidden != Some(half))
+        });
         match self.sift((side, &toggle.flags), &numbers, closes)? {
             Some(passing) => Ok(passing),
             // A release that lacks an option refuses it whatever the program.
-            None if numbers.len() > 1 && self.trial(numbers[0]).is_refused(side, &toggle.flags)? => Ok(Vec::new()),
+            None if numbers.len() > 1
+                && self.trial(numbers[0]).is_refused(side, &toggle.flags)? =>
+            {
+                Ok(Vec::new())
+            }
             None => Ok(numbers),
         }
     }
 }
 
 fn size_of(trial: &Trial, side: Side) -> u64 {
-    trial.finding.judgement.side(side).size(&trial.lab.measure).unwrap_or_default()
+    trial
+        .finding
+        .judgement
+        .side(side)
+        .size(&trial.lab.measure)
+        .unwrap_or_default()
 }
 
 /// One toggle of a group can add more than another wins, so on the suspect growth counts too.

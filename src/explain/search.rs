@@ -43,7 +43,10 @@ impl<'a, 'p> Search<'a, 'p> {
     pub fn new(pool: &'p Pool<'a>, kept: usize) -> Self {
         Self {
             pool,
-            open: pool.numbers().map(|number| (number, BTreeMap::new())).collect(),
+            open: pool
+                .numbers()
+                .map(|number| (number, BTreeMap::new()))
+                .collect(),
             kept,
             looks_past_openers: false,
         }
@@ -57,7 +60,10 @@ impl<'a, 'p> Search<'a, 'p> {
     pub fn lacking(&mut self, strength: Strength) -> Result<Vec<usize>> {
         let mut lacking = Vec::new();
         'findings: for (&number, found) in &mut self.open {
-            while let Some(best) = found.first_entry().filter(|best| best.get().strength <= strength) {
+            while let Some(best) = found
+                .first_entry()
+                .filter(|best| best.get().strength <= strength)
+            {
                 if best.key().is_opener && self.looks_past_openers {
                     break;
                 }
@@ -72,14 +78,21 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     pub fn singly(&mut self, numbers: &[usize], toggles: &[Sided]) -> Result<()> {
-        self.weigh(&toggles.iter().map(|&toggle| (toggle, numbers.to_vec())).collect::<Vec<_>>())
+        self.weigh(
+            &toggles
+                .iter()
+                .map(|&toggle| (toggle, numbers.to_vec()))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The same for one finding, but it keeps only the toggles that give one side the other's very code.
     pub fn singly_if_exact(&mut self, number: usize, toggles: &[Sided]) -> Result<()> {
         self.singly(&[number], toggles)?;
         let found = self.open.entry(number).or_default();
-        let is_exact = |precedence: &Precedence| precedence.strength == Strength::SameCode || !precedence.is_inexact;
+        let is_exact = |precedence: &Precedence| {
+            precedence.strength == Strength::SameCode || !precedence.is_inexact
+        };
         found.retain(|precedence, _| is_exact(precedence));
         Ok(())
     }
@@ -98,44 +111,70 @@ impl<'a, 'p> Search<'a, 'p> {
             Ok(closers)
         })?;
         for (number, precedence, closer) in weighed.into_iter().flatten() {
-            self.open.entry(number).or_default().insert(precedence, closer);
+            self.open
+                .entry(number)
+                .or_default()
+                .insert(precedence, closer);
         }
         Ok(())
     }
 
     /// Most toggles do nothing to a small program, so a group that shows no promise is dropped whole, and the rest are split.
-    pub fn in_groups(&mut self, numbers: &[usize], side: Side, mut toggles: Vec<Sided>) -> Result<()> {
+    pub fn in_groups(
+        &mut self,
+        numbers: &[usize],
+        side: Side,
+        mut toggles: Vec<Sided>,
+    ) -> Result<()> {
         let (pool, mut singles) = (self.pool, Vec::new());
-        let Some(&first) = numbers.first() else { return Ok(()) };
+        let Some(&first) = numbers.first() else {
+            return Ok(());
+        };
         let build = &pool.trial(first).finding.judgement.side(side).build;
         let spoilers = pool.lab().spoilers(build)?;
         toggles.sort_by_key(|(_, toggle)| toggle.sort);
 
         // Spoilers are taken out only after grouping, so that the other groups are those of an earlier search.
         let is_harmless = |(_, toggle): &Sided| !spoilers.contains(&toggle.flags);
-        let alike = toggles.chunk_by(|a, b| a.1.sort == b.1.sort).flat_map(|same| same.chunks(GROUP));
-        let first_groups: Vec<Vec<Sided>> =
-            alike.map(|group| group.iter().copied().filter(is_harmless).collect()).collect();
-        let mut groups: Vec<(&[Sided], Vec<usize>)> =
-            first_groups.iter().map(|group| (&group[..], numbers.to_vec())).collect();
+        let alike = toggles
+            .chunk_by(|a, b| a.1.sort == b.1.sort)
+            .flat_map(|same| same.chunks(GROUP));
+        let first_groups: Vec<Vec<Sided>> = alike
+            .map(|group| group.iter().copied().filter(is_harmless).collect())
+            .collect();
+        let mut groups: Vec<(&[Sided], Vec<usize>)> = first_groups
+            .iter()
+            .map(|group| (&group[..], numbers.to_vec()))
+            .collect();
         while !groups.is_empty() {
             for (group, numbers) in groups.extract_if(.., |(group, _)| group.len() <= 2) {
                 singles.extend(group.iter().map(|&toggle| (toggle, numbers.clone())));
             }
             let promising = pool.lab().map(&groups, |(group, numbers)| {
-                let flags: Vec<String> = group.iter().flat_map(|(_, toggle)| toggle.flags.clone()).collect();
+                let flags: Vec<String> = group
+                    .iter()
+                    .flat_map(|(_, toggle)| toggle.flags.clone())
+                    .collect();
                 pool.promising(side, &flags, numbers)
             })?;
-            let left = groups.into_iter().zip(promising).filter(|(_, numbers)| !numbers.is_empty());
+            let left = groups
+                .into_iter()
+                .zip(promising)
+                .filter(|(_, numbers)| !numbers.is_empty());
             groups = left
                 .flat_map(|((group, _), numbers)| {
-                    group.chunks(group.len().div_ceil(3)).map(move |part| (part, numbers.clone()))
+                    group
+                        .chunks(group.len().div_ceil(3))
+                        .map(move |part| (part, numbers.clone()))
                 })
                 .collect();
         }
         self.weigh(&singles)?;
         for ((_, toggle), numbers) in singles {
-            if numbers.iter().any(|&number| pool.trial(number).has_failed(side, &toggle.flags)) {
+            if numbers
+                .iter()
+                .any(|&number| pool.trial(number).has_failed(side, &toggle.flags))
+            {
                 pool.lab().note_spoiler(build, toggle)?;
             }
         }
@@ -143,10 +182,16 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     /// Ends the search for each finding that has at least this evidence or, with none given, for all.
-    pub fn finish(&mut self, evidence: Option<Strength>, searched: bool) -> Result<Vec<(usize, Explanation)>> {
+    pub fn finish(
+        &mut self,
+        evidence: Option<Strength>,
+        searched: bool,
+    ) -> Result<Vec<(usize, Explanation)>> {
         let lacking = self.lacking(evidence.unwrap_or(Strength::Weak))?;
         let mut finished = Vec::new();
-        for (number, found) in self.open.extract_if(.., |number, _| evidence.is_none() || !lacking.contains(number)) {
+        for (number, found) in self.open.extract_if(.., |number, _| {
+            evidence.is_none() || !lacking.contains(number)
+        }) {
             let has_opener = found.keys().any(|precedence| precedence.is_opener);
             let mut ranked: Vec<Alternative> = found.into_values().collect();
             if has_opener {
@@ -159,7 +204,14 @@ impl<'a, 'p> Search<'a, 'p> {
                     closers.push(closer);
                 }
             }
-            finished.push((number, Explanation { closers, searched, ..Explanation::default() }));
+            finished.push((
+                number,
+                Explanation {
+                    closers,
+                    searched,
+                    ..Explanation::default()
+                },
+            ));
         }
         Ok(finished)
     }
@@ -168,14 +220,23 @@ impl<'a, 'p> Search<'a, 'p> {
 /// Where each pass of a chain needs the one before, switching off any of them gives the same size. The last of them is the
 /// one that spends the bytes.
 fn put_last_pass_first(trial: &Trial, ranked: &mut [Alternative]) -> Result<()> {
-    let Some(best) = ranked.first().cloned() else { return Ok(()) };
+    let Some(best) = ranked.first().cloned() else {
+        return Ok(());
+    };
     let toggles = trial.lab.toggles(&trial.finding.judgement.suspect.build)?;
     let place_in_pipeline = |closer: &Alternative| {
-        toggles.iter().position(|toggle| toggle.sort == Sort::Pass && toggle.name == closer.culprit.name)
+        toggles
+            .iter()
+            .position(|toggle| toggle.sort == Sort::Pass && toggle.name == closer.culprit.name)
     };
 
-    let alike = ranked.iter().enumerate().filter(|(_, one)| (one.strength, one.size) == (best.strength, best.size));
-    let last = alike.max_by_key(|&(at, closer)| (place_in_pipeline(closer), Reverse(at))).map_or(0, |(at, _)| at);
+    let alike = ranked
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| (one.strength, one.size) == (best.strength, best.size));
+    let last = alike
+        .max_by_key(|&(at, closer)| (place_in_pipeline(closer), Reverse(at)))
+        .map_or(0, |(at, _)| at);
     ranked[..=last].rotate_right(1);
     Ok(())
 }
@@ -183,13 +244,24 @@ fn put_last_pass_first(trial: &Trial, ranked: &mut [Alternative]) -> Result<()> 
 fn precedence(trial: &Trial, toggle: &Toggle, closer: &Alternative) -> Result<Precedence> {
     let (suspect, reference) = trial.finding.judgement.sizes().unwrap_or_default();
     let Culprit { name, flags, side } = closer.culprit.clone();
-    let gap_left =
-        if side == Side::Suspect { closer.size.saturating_sub(reference) } else { closer.size.abs_diff(suspect) };
+    let gap_left = if side == Side::Suspect {
+        closer.size.saturating_sub(reference)
+    } else {
+        closer.size.abs_diff(suspect)
+    };
 
     let is_inexact = !trial.is_exact(&closer.culprit)?;
     let is_opener = is_inexact
         && (side, toggle.sort, toggle.is_off) == (Side::Suspect, Sort::Enabling, true)
         && trial.finding.judgement.comparison.kind == Kind::Pipeline
         && !trial.is_inert(Side::Reference, &flags)?;
-    Ok(Precedence { strength: closer.strength, is_inexact, is_opener, sort: toggle.sort, gap_left, name, flags })
+    Ok(Precedence {
+        strength: closer.strength,
+        is_inexact,
+        is_opener,
+        sort: toggle.sort,
+        gap_left,
+        name,
+        flags,
+    })
 }

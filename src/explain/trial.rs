@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::Progress;
 use crate::domain::{
-    Alternative, Build, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength, counted, locked,
+    Alternative, Build, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength,
+    counted, locked,
 };
 use crate::process::End;
 use crate::size;
@@ -52,13 +53,20 @@ struct Baseline<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(lab: &'a Lab, host: &'a Host, finding: &'a Finding, parent: Option<&'a Program>) -> Self {
+    pub fn new(
+        lab: &'a Lab,
+        host: &'a Host,
+        finding: &'a Finding,
+        parent: Option<&'a Program>,
+    ) -> Self {
         Self {
             lab,
             host,
             finding,
             hidden: None,
-            other: parent.filter(|_| finding.judgement.comparison.kind == Kind::DeadCode).unwrap_or(&finding.program),
+            other: parent
+                .filter(|_| finding.judgement.comparison.kind == Kind::DeadCode)
+                .unwrap_or(&finding.program),
             compiled: Mutex::default(),
             progress: None,
             baseline: OnceLock::new(),
@@ -70,7 +78,10 @@ impl<'a> Trial<'a> {
     }
 
     pub fn resuming(self, progress: &'a Progress) -> Self {
-        Self { progress: Some(progress), ..self }
+        Self {
+            progress: Some(progress),
+            ..self
+        }
     }
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
@@ -93,8 +104,14 @@ impl<'a> Trial<'a> {
     /// The side that gives another size when it compiles its program again, if one does.
     pub fn unsteady_side(&self) -> Result<Option<Side>> {
         let times = if self.lab.is_by_hand() { 4 } else { 2 };
-        for (side, program) in [(Side::Suspect, &*self.finding.program), (Side::Reference, self.other)] {
-            if !self.lab.repeats(self.finding.judgement.side(side), program, times)? {
+        for (side, program) in [
+            (Side::Suspect, &*self.finding.program),
+            (Side::Reference, self.other),
+        ] {
+            if !self
+                .lab
+                .repeats(self.finding.judgement.side(side), program, times)?
+            {
                 return Ok(Some(side));
             }
         }
@@ -130,12 +147,19 @@ impl<'a> Trial<'a> {
             progress.note(program, &build, measurement.size(&self.lab.measure));
         }
         compiled().insert(key, measurement.clone());
-        self.lab.control.report(format!("{} tried", counted(self.compiles() as u64, "build")));
+        self.lab.control.report(format!(
+            "{} tried",
+            counted(self.compiles() as u64, "build")
+        ));
         Ok(measurement)
     }
 
     fn toggled(&self, side: Side, flags: &[String]) -> (&Program, Build) {
-        let program = if side == Side::Suspect { &self.finding.program } else { self.other };
+        let program = if side == Side::Suspect {
+            &self.finding.program
+        } else {
+            self.other
+        };
         (program, self.finding.judgement.side(side).build.with(flags))
     }
 
@@ -158,30 +182,42 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {
-        locked(&self.compiled).get(&(side, flags.to_vec())).is_some_and(|tried| tried.sizes.is_none())
+        locked(&self.compiled)
+            .get(&(side, flags.to_vec()))
+            .is_some_and(|tried| tried.sizes.is_none())
             || self.known_size(side, flags) == Some(None)
     }
 
     /// Whether these flags leave a side's code and size as they are.
     pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
-        Ok(self.is_same(&self.compile(side, flags)?, self.finding.judgement.side(side)))
+        Ok(self.is_same(
+            &self.compile(side, flags)?,
+            self.finding.judgement.side(side),
+        ))
     }
 
     fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
         one.size(&self.lab.measure) == other.size(&self.lab.measure)
-            && size::judged_code(one, &self.lab.measure) == size::judged_code(other, &self.lab.measure)
+            && size::judged_code(one, &self.lab.measure)
+                == size::judged_code(other, &self.lab.measure)
     }
 
     /// The evidence for a toggle on one side, by size and code alone.
     pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Alternative>> {
         let judgement = &self.finding.judgement;
-        let could_close = |size: u64| super::closes(side, judgement.sizes().unwrap_or_default(), size);
-        if self.known_size(side, &toggle.flags).is_some_and(|size| !size.is_some_and(could_close)) {
+        let could_close =
+            |size: u64| super::closes(side, judgement.sizes().unwrap_or_default(), size);
+        if self
+            .known_size(side, &toggle.flags)
+            .is_some_and(|size| !size.is_some_and(could_close))
+        {
             return Ok(None);
         }
 
         let toggled = self.compile(side, &toggle.flags)?;
-        let (Some((suspect, reference)), Some(size)) = (judgement.sizes(), toggled.size(&self.lab.measure)) else {
+        let (Some((suspect, reference)), Some(size)) =
+            (judgement.sizes(), toggled.size(&self.lab.measure))
+        else {
             return Ok(None);
         };
         let strength = match side {
@@ -197,7 +233,11 @@ impl<'a> Trial<'a> {
             _ => return Ok(None),
         };
         Ok(Some(Alternative {
-            culprit: Culprit { name: toggle.name.clone(), side, flags: toggle.flags.clone() },
+            culprit: Culprit {
+                name: toggle.name.clone(),
+                side,
+                flags: toggle.flags.clone(),
+            },
             strength,
             size,
         }))
@@ -216,40 +256,64 @@ impl<'a> Trial<'a> {
         }
         let (suspect, reference) = judgement.sizes().unwrap_or_default();
         let toggled = self.size(Side::Reference, flags)?;
-        let is_off = self.lab.toggle(&judgement.suspect.build, flags)?.is_some_and(|toggle| toggle.is_off);
+        let is_off = self
+            .lab
+            .toggle(&judgement.suspect.build, flags)?
+            .is_some_and(|toggle| toggle.is_off);
         // Switching on what the older release lacks, or has off too, can't say what that did better.
         if kind == Kind::Version && !is_off {
             let listed = self.lab.toggle(&judgement.reference.build, flags)?;
-            let was_off =
-                listed.is_some_and(|toggle| family::shows_it_is_off(judgement.reference.compiler.family, &toggle));
+            let was_off = listed.is_some_and(|toggle| {
+                family::shows_it_is_off(judgement.reference.compiler.family, &toggle)
+            });
             if was_off || toggled.is_none() {
                 return Ok(false);
             }
         }
         // An older release may lack the option.
-        Ok(toggled.is_none_or(|toggled| closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference)))
+        Ok(toggled.is_none_or(|toggled| {
+            closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference)
+        }))
     }
 
     /// Whether a toggle gives the suspect the reference's very code.
     pub fn is_exact(&self, culprit: &Culprit) -> Result<bool> {
-        Ok(self.is_same(&self.compile(culprit.side, &culprit.flags)?, &self.finding.judgement.reference))
+        Ok(self.is_same(
+            &self.compile(culprit.side, &culprit.flags)?,
+            &self.finding.judgement.reference,
+        ))
     }
 
     /// Whether the toggled build exports what the plain one does and, where the program can be run, behaves the same.
     pub fn is_right(&self, culprit: &Culprit) -> Result<bool> {
-        let (plain, toggled) = (self.finding.judgement.side(culprit.side), self.compile(culprit.side, &culprit.flags)?);
+        let (plain, toggled) = (
+            self.finding.judgement.side(culprit.side),
+            self.compile(culprit.side, &culprit.flags)?,
+        );
         if !size::exports(&toggled.object).is_superset(&size::exports(&plain.object)) {
             return Ok(false);
         }
         // The code of a build that is being compared needs no run.
-        if self.finding.judgement.sides().iter().any(|side| self.is_same(&toggled, side)) {
+        if self
+            .finding
+            .judgement
+            .sides()
+            .iter()
+            .any(|side| self.is_same(&toggled, side))
+        {
             return Ok(true);
         }
         if self.baseline.get().is_none() {
             let _ = self.baseline.set(self.run_both()?);
         }
-        let Some(Some(baseline)) = self.baseline.get() else { return Ok(true) };
-        Ok(baseline.rig.behaviour(self.lab, &toggled.object, &baseline.inputs)?.as_ref() == Some(&baseline.behaviour))
+        let Some(Some(baseline)) = self.baseline.get() else {
+            return Ok(true);
+        };
+        Ok(baseline
+            .rig
+            .behaviour(self.lab, &toggled.object, &baseline.inputs)?
+            .as_ref()
+            == Some(&baseline.behaviour))
     }
 
     fn run_both(&self) -> Result<Option<Baseline<'a>>> {
@@ -257,16 +321,26 @@ impl<'a> Trial<'a> {
         if validate::obstacle(self.lab, self.host, program, judgement)?.is_some() {
             return Ok(None);
         }
-        let Ok(rig) = Rig::new(self.lab, self.host, program)? else { return Ok(None) };
+        let Ok(rig) = Rig::new(self.lab, self.host, program)? else {
+            return Ok(None);
+        };
         let tried: Vec<Vec<String>> = rig.inputs.iter().step_by(2).take(4).cloned().collect();
-        let [ours, theirs] = judgement.sides().map(|side| rig.behaviour(self.lab, &side.object, &tried));
-        let (Some(ours), Some(theirs)) = (ours?, theirs?) else { return Ok(None) };
+        let [ours, theirs] = judgement
+            .sides()
+            .map(|side| rig.behaviour(self.lab, &side.object, &tried));
+        let (Some(ours), Some(theirs)) = (ours?, theirs?) else {
+            return Ok(None);
+        };
         let agreed = tried
             .iter()
             .cloned()
             .zip(ours.into_iter().zip(theirs))
             .filter(|(_, (ours, theirs))| ours == theirs && matches!(ours.0, End::Exited(_)));
         let (inputs, behaviour) = agreed.map(|(input, (ours, _))| (input, ours)).unzip();
-        Ok(Some(Baseline { rig, inputs, behaviour }))
+        Ok(Some(Baseline {
+            rig,
+            inputs,
+            behaviour,
+        }))
     }
 }

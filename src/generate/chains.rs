@@ -39,18 +39,38 @@ impl Chains {
     pub fn new(setup: &Setup) -> Result<Self> {
         let named = |name: &str| {
             let mut found = setup.seeds.iter().map(|seed| mutate::find(seed, name));
-            found.clone().find(Result::is_ok).or_else(|| found.next()).transpose()
+            found
+                .clone()
+                .find(Result::is_ok)
+                .or_else(|| found.next())
+                .transpose()
         };
         // A model's mutation leaves this generator none.
         let only = match setup.mutation.as_deref() {
             Some(name) if name.starts_with(crate::llm::Instruction::PREFIX) => Some(""),
-            name => name.map(named).transpose()?.flatten().map(|mutation| mutation.name),
+            name => name
+                .map(named)
+                .transpose()?
+                .flatten()
+                .map(|mutation| mutation.name),
         };
-        let mut chains = Self { seeds: Vec::new(), steps: setup.steps, only, state: Mutex::default() };
+        let mut chains = Self {
+            seeds: Vec::new(),
+            steps: setup.steps,
+            only,
+            state: Mutex::default(),
+        };
         let takes_a_step = |seed: &Program| {
-            (0..8).any(|attempt| mutate::any(seed, Seed(attempt), |mutation| chains.allows(mutation.name)).is_some())
+            (0..8).any(|attempt| {
+                mutate::any(seed, Seed(attempt), |mutation| chains.allows(mutation.name)).is_some()
+            })
         };
-        chains.seeds = setup.seeds.iter().filter(|seed| takes_a_step(seed)).map(|seed| root(seed, NAME)).collect();
+        chains.seeds = setup
+            .seeds
+            .iter()
+            .filter(|seed| takes_a_step(seed))
+            .map(|seed| root(seed, NAME))
+            .collect();
         Ok(chains)
     }
 
@@ -65,7 +85,11 @@ impl Chains {
     fn next_chain(&self, seed: Seed, order: &Order) -> Option<Vec<Arc<Program>>> {
         let (mut state, mut rng) = (self.state(), seed.nth(0).rng());
         let is_its = |program: &&Arc<Program>| program.language() == order.language;
-        if let Some(at) = state.waiting.iter().rposition(|chain| chain.first().filter(is_its).is_some()) {
+        if let Some(at) = state
+            .waiting
+            .iter()
+            .rposition(|chain| chain.first().filter(is_its).is_some())
+        {
             return Some(state.waiting.swap_remove(at));
         }
         if let Some(queued) = order.guide.and_then(|guide| guide.draw(seed)) {
@@ -78,7 +102,9 @@ impl Chains {
             .filter(is_its)
             .choose(&mut rng)
             .filter(|_| rng.random_ratio(1, 3));
-        Some(vec![Arc::clone(finding.or_else(|| self.seeds.iter().filter(is_its).choose(&mut rng))?)])
+        Some(vec![Arc::clone(finding.or_else(|| {
+            self.seeds.iter().filter(is_its).choose(&mut rng)
+        })?)])
     }
 }
 
@@ -99,7 +125,11 @@ impl Generator for Chains {
     }
 
     fn habits(&self) -> Habits {
-        Habits { weight: 2, adds_dead_code: true, ..Habits::default() }
+        Habits {
+            weight: 2,
+            adds_dead_code: true,
+            ..Habits::default()
+        }
     }
 
     fn readiness(&self) -> Readiness {
@@ -119,19 +149,28 @@ impl Generator for Chains {
                     * order.guide.map_or(1.0, |guide| guide.weight(mutation.name))
             })?;
             program.origin.generator = Some(NAME.to_owned());
-            Some(Candidate { ancestors, ..Candidate::new(program, vec![mutation.name]) })
+            Some(Candidate {
+                ancestors,
+                ..Candidate::new(program, vec![mutation.name])
+            })
         };
         Ok(order.seeds.iter().filter_map(step).collect())
     }
 
     fn hear(&self, candidate: &Candidate, fate: &Fate) {
         let mut state = self.state();
-        let root = candidate
-            .ancestors
-            .first()
-            .and_then(|first| state.roots.iter().find(|(program, _)| program.id() == first.id()));
-        let is_old = |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.cause()));
-        if fate.compiled && candidate.ancestors.len() < self.steps && fate.findings.iter().all(is_old) {
+        let root = candidate.ancestors.first().and_then(|first| {
+            state
+                .roots
+                .iter()
+                .find(|(program, _)| program.id() == first.id())
+        });
+        let is_old =
+            |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.cause()));
+        if fate.compiled
+            && candidate.ancestors.len() < self.steps
+            && fate.findings.iter().all(is_old)
+        {
             state.waiting.push(candidate.chain());
         }
     }
@@ -140,7 +179,12 @@ impl Generator for Chains {
         let program = &finding.program;
         if finding.judgement.verdict != Verdict::Size
             || !self.writes(program.language())
-            || program.source().len() > if program.origin.is_real() { LONGEST_REAL_ROOT } else { LONGEST_ROOT }
+            || program.source().len()
+                > if program.origin.is_real() {
+                    LONGEST_REAL_ROOT
+                } else {
+                    LONGEST_ROOT
+                }
         {
             return;
         }
@@ -162,17 +206,42 @@ mod tests {
 
     /// How many ancestors each of a run of programs has, if each meets this fate.
     fn depths(compiled: bool) -> Vec<usize> {
-        let seed = Program::single(Language::C, "int f(int a) {\n  return a;\n}\n", Default::default());
-        let chains = Chains::new(&Setup { seeds: vec![seed], steps: 3, ..Setup::default() }).unwrap();
-        let (steering, lab, host) =
-            (&Steering::default(), &Default::default(), &crate::validate::Host::new(&[], Language::C));
+        let seed = Program::single(
+            Language::C,
+            "int f(int a) {\n  return a;\n}\n",
+            Default::default(),
+        );
+        let chains = Chains::new(&Setup {
+            seeds: vec![seed],
+            steps: 3,
+            ..Setup::default()
+        })
+        .unwrap();
+        let (steering, lab, host) = (
+            &Steering::default(),
+            &Default::default(),
+            &crate::validate::Host::new(&[], Language::C),
+        );
         let depth = |seed| {
             let candidate = chains
-                .generate(&Order { seeds: &[Seed(seed)], language: Language::C, steering, lab, host, guide: None })
+                .generate(&Order {
+                    seeds: &[Seed(seed)],
+                    language: Language::C,
+                    steering,
+                    lab,
+                    host,
+                    guide: None,
+                })
                 .unwrap()
                 .candidates
                 .remove(0);
-            chains.hear(&candidate, &Fate { compiled, findings: &[] });
+            chains.hear(
+                &candidate,
+                &Fate {
+                    compiled,
+                    findings: &[],
+                },
+            );
             candidate.ancestors.len()
         };
         (0..5).map(depth).collect()

@@ -50,8 +50,15 @@ struct Entry {
 
 impl Guide {
     pub fn new(compiler: Instrumented, is_guiding: bool) -> Self {
-        let state = State { covered: vec![false; compiler.statements().len()], ..State::default() };
-        Self { compiler, is_guiding, state: Mutex::new(state) }
+        let state = State {
+            covered: vec![false; compiler.statements().len()],
+            ..State::default()
+        };
+        Self {
+            compiler,
+            is_guiding,
+            state: Mutex::new(state),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -70,7 +77,10 @@ impl Guide {
     pub fn recall(&self, mut queued: Queued) -> Queued {
         let state = &mut *self.state();
         queued.units.retain(|&unit| {
-            state.covered.get_mut(unit as usize).is_some_and(|covered| !std::mem::replace(covered, true))
+            state
+                .covered
+                .get_mut(unit as usize)
+                .is_some_and(|covered| !std::mem::replace(covered, true))
         });
         let (program, added) = (Arc::clone(&queued.program), self.statements(&queued.units));
         let is_fit = if self.is_guiding {
@@ -78,22 +88,37 @@ impl Guide {
         } else {
             program.origin.seed.is_none()
         };
-        state.queue.extend(is_fit.then_some(Entry { program, added, drawn: 0 }));
+        state.queue.extend(is_fit.then_some(Entry {
+            program,
+            added,
+            drawn: 0,
+        }));
         queued
     }
 
     pub fn has(&self, program: &Program) -> bool {
-        self.state().queue.iter().any(|entry| entry.program.id() == program.id())
+        self.state()
+            .queue
+            .iter()
+            .any(|entry| entry.program.id() == program.id())
     }
 
     /// Compiles a program with coverage, and says whether it compiled.
     pub fn observe(&self, lab: &Lab, program: &Arc<Program>) -> Result<bool> {
-        let Some(reach) = self.compiler.reach(lab, program)? else { return Ok(false) };
+        let Some(reach) = self.compiler.reach(lab, program)? else {
+            return Ok(false);
+        };
         let statements = self.statements(&reach.units);
-        let new = self.recall(Queued { program: Arc::clone(program), units: reach.units });
+        let new = self.recall(Queued {
+            program: Arc::clone(program),
+            units: reach.units,
+        });
         let state = &mut *self.state();
         (state.programs, state.statements) = (state.programs + 1, state.statements + statements);
-        state.times = [state.times[0] + reach.compile, state.times[1] + reach.reading];
+        state.times = [
+            state.times[0] + reach.compile,
+            state.times[1] + reach.reading,
+        ];
         if let Some(mutation) = &program.origin.mutation {
             let share = state.yields.entry(mutation.clone()).or_insert(1.0);
             *share += (f64::from(!new.units.is_empty()) - *share) * FORGETTING;
@@ -105,17 +130,28 @@ impl Guide {
     /// One that added much is likelier, and less so each time that it has been drawn.
     pub fn draw(&self, seed: Seed) -> Option<Arc<Program>> {
         let weight = |entry: &Entry| {
-            if self.is_guiding { (entry.added as f64).ln_1p() / f64::from(1 + entry.drawn) } else { 1.0 }
+            if self.is_guiding {
+                (entry.added as f64).ln_1p() / f64::from(1 + entry.drawn)
+            } else {
+                1.0
+            }
         };
         let state = &mut *self.state();
-        let entry = state.queue.choose_weighted_mut(&mut seed.nth(2).rng(), weight).ok()?;
+        let entry = state
+            .queue
+            .choose_weighted_mut(&mut seed.nth(2).rng(), weight)
+            .ok()?;
         entry.drawn += 1;
         Some(Arc::clone(&entry.program))
     }
 
     /// A mutation is drawn more often while it reaches new statements.
     pub fn weight(&self, mutation: &str) -> f64 {
-        self.state().yields.get(mutation).filter(|_| self.is_guiding).map_or(1.0, |share| share.powi(2).max(1e-4))
+        self.state()
+            .yields
+            .get(mutation)
+            .filter(|_| self.is_guiding)
+            .map_or(1.0, |share| share.powi(2).max(1e-4))
     }
 
     pub fn take_unsaved(&self) -> Vec<Queued> {
@@ -128,10 +164,20 @@ impl Guide {
     }
 
     pub fn coverage(&self) -> Coverage {
-        let (state, all) = (self.state(), self.compiler.statements().iter().map(|&count| u64::from(count)));
+        let (state, all) = (
+            self.state(),
+            self.compiler
+                .statements()
+                .iter()
+                .map(|&count| u64::from(count)),
+        );
         Coverage {
             statements: all.clone().sum(),
-            covered: all.zip(&state.covered).filter(|(_, covered)| **covered).map(|(count, _)| count).sum(),
+            covered: all
+                .zip(&state.covered)
+                .filter(|(_, covered)| **covered)
+                .map(|(count, _)| count)
+                .sum(),
             mean: state.statements as f64 / state.programs.max(1) as f64,
             queue: state.queue.len() as u64,
         }

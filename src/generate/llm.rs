@@ -58,9 +58,16 @@ pub fn create(method: &'static str, gate: &Arc<Gate>, setup: &Setup) -> Arc<dyn 
         row: GeneratorLive::name_of(method, Some(&gate.model.name)),
         gate: Arc::clone(gate),
         prompts: setup.prompts.clone(),
-        seeds: setup.seeds.iter().map(|seed| chains::root(seed, method)).collect(),
+        seeds: setup
+            .seeds
+            .iter()
+            .map(|seed| chains::root(seed, method))
+            .collect(),
         steps: setup.steps,
-        only: setup.mutation.clone().filter(|name| name.starts_with(Instruction::PREFIX)),
+        only: setup
+            .mutation
+            .clone()
+            .filter(|name| name.starts_with(Instruction::PREFIX)),
         state: Arc::default(),
     })
 }
@@ -74,7 +81,11 @@ impl Asker {
         let (language, mut rng) = (order.language, seed.rng());
         let mut instructions = self.prompts.instructions(language);
         instructions.retain(|one| {
-            self.only.as_ref().map_or(self.method == CHAIN || !one.asks_for_dead_code(), |only| *only == one.name)
+            self.only
+                .as_ref()
+                .map_or(self.method == CHAIN || !one.asks_for_dead_code(), |only| {
+                    *only == one.name
+                })
         });
         let instruction = instructions.choose(&mut rng).cloned().ok_or_else(|| {
             crate::domain::Problem::new(
@@ -82,35 +93,61 @@ impl Asker {
                 "`bloathound mutate --list` names them",
             )
         })?;
-        let resumed = lock(&self.state).waiting.extract_if(.., |chain| chain[0].language() == language).next();
+        let resumed = lock(&self.state)
+            .waiting
+            .extract_if(.., |chain| chain[0].language() == language)
+            .next();
         let fresh = self
             .seeds
             .iter()
             .filter(|seed| seed.language() == language)
             .choose(&mut rng)
             .map(|seed| vec![Arc::clone(seed)]);
-        let queued = order.guide.filter(|_| self.method == COMPLETE).and_then(|guide| guide.draw(seed));
+        let queued = order
+            .guide
+            .filter(|_| self.method == COMPLETE)
+            .and_then(|guide| guide.draw(seed));
         let chain = queued
             .map(|queued| vec![queued])
             .or(resumed)
             .or(fresh)
             .ok_or_else(|| anyhow::anyhow!("there is no seed in {language}"))?;
-        let mut request = Request { chain, instruction, ending: String::new(), rest: String::new(), seed };
+        let mut request = Request {
+            chain,
+            instruction,
+            ending: String::new(),
+            rest: String::new(),
+            seed,
+        };
         let source = request.last().text().into_owned();
-        let render = |name| self.prompts.render(language, name, &source, &request.instruction.text, seed);
-        let mut question = Question { prompt: String::new(), is_start: self.method == COMPLETE, grammar: None, seed };
+        let render = |name| {
+            self.prompts
+                .render(language, name, &source, &request.instruction.text, seed)
+        };
+        let mut question = Question {
+            prompt: String::new(),
+            is_start: self.method == COMPLETE,
+            grammar: None,
+            seed,
+        };
         question.prompt = match self.method {
             CHAIN => render("chain")?.unwrap_or_default(),
             SINGLE => render("single")?.unwrap_or_default(),
             _ => match render("start")? {
                 Some(start) => {
                     question.grammar = self.prompts.get(language, "grammar").map(String::from);
-                    request.ending = self.prompts.get(language, "ending").unwrap_or_default().to_owned();
+                    request.ending = self
+                        .prompts
+                        .get(language, "ending")
+                        .unwrap_or_default()
+                        .to_owned();
                     start
                 }
                 None => {
-                    let (start, rest) =
-                        crate::language::openings(request.last()).into_iter().choose(&mut rng).unwrap_or_default();
+                    let (start, rest) = crate::language::openings(request.last())
+                        .into_iter()
+                        .choose(&mut rng)
+                        .unwrap_or_default();
                     let part = |bytes: &[u8]| crate::domain::source_text(bytes).into_owned();
                     request.rest = part(&request.last().source()[rest..]);
                     part(&request.last().source()[..start])
@@ -128,16 +165,31 @@ impl Asker {
             SINGLE => model::step(&blank, name, "", exchange),
             _ => model::completion(&blank, name, [&request.ending, &request.rest], exchange),
         };
-        (program.origin.generator, program.origin.seed) = (Some(self.method.to_owned()), Some(request.seed));
+        (program.origin.generator, program.origin.seed) =
+            (Some(self.method.to_owned()), Some(request.seed));
         if self.method != CHAIN {
-            program.origin = Origin { parent: None, mutation: None, ..program.origin };
+            program.origin = Origin {
+                parent: None,
+                mutation: None,
+                ..program.origin
+            };
             return Ok(Candidate::new(program, Vec::new()));
         }
         let objection = model::objection(parent, &program);
         if objection.is_none() {
-            model::check_dead_code(order.lab, order.host, &request.instruction, parent, &mut program)?;
+            model::check_dead_code(
+                order.lab,
+                order.host,
+                &request.instruction,
+                parent,
+                &mut program,
+            )?;
         }
-        Ok(Candidate { ancestors: request.chain.clone(), objection, ..Candidate::new(program, Vec::new()) })
+        Ok(Candidate {
+            ancestors: request.chain.clone(),
+            objection,
+            ..Candidate::new(program, Vec::new())
+        })
     }
 }
 
@@ -161,7 +213,11 @@ impl Generator for Asker {
     }
 
     fn languages_in_hand(&self) -> Vec<Language> {
-        lock(&self.state).answered.iter().map(|(request, _)| request.last().language()).collect()
+        lock(&self.state)
+            .answered
+            .iter()
+            .map(|(request, _)| request.last().language())
+            .collect()
     }
 
     fn readiness(&self) -> Readiness {
@@ -178,13 +234,19 @@ impl Generator for Asker {
     fn generate(&self, order: &Order) -> Result<Harvest> {
         let mut harvest = Harvest::default();
         let is_its = |(request, _): &mut (Request, _)| request.last().language() == order.language;
-        let answered: Vec<_> = lock(&self.state).answered.extract_if(.., is_its).take(order.seeds.len()).collect();
+        let answered: Vec<_> = lock(&self.state)
+            .answered
+            .extract_if(.., is_its)
+            .take(order.seeds.len())
+            .collect();
         for (request, answer) in answered {
             match answer {
                 Ok(exchange) => {
                     harvest.cost.tokens += exchange.prompt_tokens + exchange.reply_tokens;
                     harvest.cost.model_seconds += exchange.seconds;
-                    harvest.candidates.push(self.candidate(order, &request, exchange)?);
+                    harvest
+                        .candidates
+                        .push(self.candidate(order, &request, exchange)?);
                 }
                 Err(fault) => {
                     harvest.errors.push(fault.to_string());
@@ -198,10 +260,19 @@ impl Generator for Asker {
             }
         }
         // A chain's next request waits for the verdict on its last step.
-        let seeds = if harvest.candidates.is_empty() { order.seeds } else { &[] };
-        for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| self.gate.enter(self.method == COMPLETE).ok())) {
-            let ((request, question), state, control) =
-                (self.request(order, seed)?, Arc::clone(&self.state), order.lab.control.clone());
+        let seeds = if harvest.candidates.is_empty() {
+            order.seeds
+        } else {
+            &[]
+        };
+        for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| {
+            self.gate.enter(self.method == COMPLETE).ok()
+        })) {
+            let ((request, question), state, control) = (
+                self.request(order, seed)?,
+                Arc::clone(&self.state),
+                order.lab.control.clone(),
+            );
             lock(&state).in_flight += 1;
             std::thread::Builder::new().spawn(move || {
                 let answer = ticket.ask(question, &control);

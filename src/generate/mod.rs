@@ -64,7 +64,8 @@ pub trait Generator: Send + Sync {
     fn offer(&self, _finding: &Finding) {}
 
     fn has_work_for(&self, comparison: &Comparison) -> bool {
-        self.writes(comparison.language) && (comparison.kind != Kind::DeadCode || self.habits().adds_dead_code)
+        self.writes(comparison.language)
+            && (comparison.kind != Kind::DeadCode || self.habits().adds_dead_code)
     }
 }
 
@@ -84,7 +85,13 @@ pub struct Habits {
 
 impl Default for Habits {
     fn default() -> Self {
-        Self { weight: 1, is_large: false, adds_dead_code: false, is_doubtful: false, is_always_run: false }
+        Self {
+            weight: 1,
+            is_large: false,
+            adds_dead_code: false,
+            is_doubtful: false,
+            is_always_run: false,
+        }
     }
 }
 
@@ -119,7 +126,10 @@ pub struct Harvest {
 
 impl FromIterator<Candidate> for Harvest {
     fn from_iter<T: IntoIterator<Item = Candidate>>(candidates: T) -> Self {
-        Self { candidates: candidates.into_iter().collect(), ..Self::default() }
+        Self {
+            candidates: candidates.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -138,12 +148,21 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(program: Program, tags: Vec<&'static str>) -> Self {
-        Self { program: Arc::new(program), ancestors: Vec::new(), tags, objection: None, relaxations: Vec::new() }
+        Self {
+            program: Arc::new(program),
+            ancestors: Vec::new(),
+            tags,
+            objection: None,
+            relaxations: Vec::new(),
+        }
     }
 
     /// Its parent, if it is that with dead code added.
     pub fn live_parent(&self) -> Option<&Program> {
-        self.ancestors.last().map(|parent| &**parent).filter(|_| crate::language::is_dead_step(&self.program))
+        self.ancestors
+            .last()
+            .map(|parent| &**parent)
+            .filter(|_| crate::language::is_dead_step(&self.program))
     }
 
     /// Its chain, with it at the end.
@@ -178,9 +197,15 @@ pub struct Setup {
 
 /// The generators of these names, or all with none named. One that asks a model comes once for each.
 pub fn create(names: &[String], setup: &Setup) -> Result<Vec<Arc<dyn Generator>>> {
-    let known: Vec<&str> = NAMES.into_iter().chain(setup.commands.iter().map(|entry| entry.name.as_str())).collect();
+    let known: Vec<&str> = NAMES
+        .into_iter()
+        .chain(setup.commands.iter().map(|entry| entry.name.as_str()))
+        .collect();
     if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        bail!(Problem::new(format!("there is no generator `{name}`"), format!("choose from {}", known.join(", "))));
+        bail!(Problem::new(
+            format!("there is no generator `{name}`"),
+            format!("choose from {}", known.join(", "))
+        ));
     }
     let gates: Vec<Arc<Gate>> = setup.models.iter().cloned().map(Gate::new).collect();
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
@@ -197,7 +222,13 @@ pub fn create(names: &[String], setup: &Setup) -> Result<Vec<Arc<dyn Generator>>
             _ => pool.extend(gates.iter().map(|gate| llm::create(name, gate, setup))),
         }
     }
-    pool.extend(setup.commands.iter().filter(|entry| is_wanted(&entry.name)).map(command::create));
+    pool.extend(
+        setup
+            .commands
+            .iter()
+            .filter(|entry| is_wanted(&entry.name))
+            .map(command::create),
+    );
     Ok(pool)
 }
 

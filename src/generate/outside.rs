@@ -29,8 +29,19 @@ pub struct Outside {
 }
 
 impl Outside {
-    pub fn create(name: &str, language: Language, habits: Habits, write: Box<Write>) -> Arc<dyn Generator> {
-        Arc::new(Self { name: name.to_owned(), language, habits, write, failures: Mutex::default() })
+    pub fn create(
+        name: &str,
+        language: Language,
+        habits: Habits,
+        write: Box<Write>,
+    ) -> Arc<dyn Generator> {
+        Arc::new(Self {
+            name: name.to_owned(),
+            language,
+            habits,
+            write,
+            failures: Mutex::default(),
+        })
     }
 
     fn failures(&self) -> MutexGuard<'_, (u32, String)> {
@@ -63,8 +74,10 @@ impl Generator for Outside {
 
     fn generate(&self, order: &Order) -> Result<Harvest> {
         let (mut harvest, started) = (Harvest::default(), std::time::Instant::now());
-        for &seed in
-            order.seeds.iter().take_while(|_| started.elapsed() < BATCH_TIME && self.failures().0 < MOST_FAILURES)
+        for &seed in order
+            .seeds
+            .iter()
+            .take_while(|_| started.elapsed() < BATCH_TIME && self.failures().0 < MOST_FAILURES)
         {
             match (self.write)(order, seed) {
                 Ok(candidate) => {
@@ -85,11 +98,19 @@ impl Generator for Outside {
 
 /// What a generator's command prints. It runs in `scratch`, within a compile's limits.
 pub fn run(lab: &Lab, command: &Build, scratch: &Scratch) -> Result<Vec<u8>> {
-    let limits = Limits { output: LARGEST_SOURCE, ..lab.limits };
+    let limits = Limits {
+        output: LARGEST_SOURCE,
+        ..lab.limits
+    };
     let finished = lab.run(command, &[], scratch, limits)?;
     let errors = String::from_utf8_lossy(&finished.stderr);
-    let last: String =
-        errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().chars().take(200).collect();
+    let last: String = errors
+        .lines()
+        .rfind(|line| !line.trim().is_empty())
+        .unwrap_or_default()
+        .chars()
+        .take(200)
+        .collect();
     match finished.end {
         End::Exited(0) => Ok(finished.stdout),
         End::Exited(code) => anyhow::bail!("`{command}` exited with {code}: {last}"),

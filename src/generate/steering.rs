@@ -34,7 +34,10 @@ struct Arm {
 
 impl Steering {
     pub fn new(enabled: bool) -> Self {
-        Self { enabled, record: Mutex::default() }
+        Self {
+            enabled,
+            record: Mutex::default(),
+        }
     }
 
     /// Notes that something with these tags cost `spent` and earned `earned`.
@@ -43,13 +46,22 @@ impl Steering {
         let Record { all, arms } = &mut *record;
         if earned > 0.0 {
             let fade = 0.5_f64.powf(earned / HALF_LIFE);
-            arms.values_mut()
-                .chain([&mut *all])
-                .for_each(|arm| *arm = Arm { spent: arm.spent * fade, earned: arm.earned * fade });
+            arms.values_mut().chain([&mut *all]).for_each(|arm| {
+                *arm = Arm {
+                    spent: arm.spent * fade,
+                    earned: arm.earned * fade,
+                }
+            });
         }
-        let add = |arm: &mut Arm| *arm = Arm { spent: arm.spent + spent, earned: arm.earned + earned };
+        let add = |arm: &mut Arm| {
+            *arm = Arm {
+                spent: arm.spent + spent,
+                earned: arm.earned + earned,
+            }
+        };
         add(all);
-        tags.iter().for_each(|tag| add(arms.entry(tag.as_ref().to_owned()).or_default()));
+        tags.iter()
+            .for_each(|tag| add(arms.entry(tag.as_ref().to_owned()).or_default()));
     }
 
     /// How much better than the common run a tag has paid: 1 for no better, and always above 0.
@@ -71,9 +83,16 @@ impl Steering {
         }
         let rivals: Vec<(Seed, f64)> = (0..RIVALS)
             .map(|index| seed.nth(index))
-            .map(|rival| (rival, tags(rival).iter().map(|tag| self.weight(tag)).product()))
+            .map(|rival| {
+                (
+                    rival,
+                    tags(rival).iter().map(|tag| self.weight(tag)).product(),
+                )
+            })
             .collect();
-        rivals.choose_weighted(&mut seed.rng(), |(_, promise)| *promise).map_or(seed, |(rival, _)| *rival)
+        rivals
+            .choose_weighted(&mut seed.rng(), |(_, promise)| *promise)
+            .map_or(seed, |(rival, _)| *rival)
     }
 }
 

@@ -28,19 +28,51 @@ pub fn create(setup: &Setup) -> Arc<dyn Generator> {
         // It takes the seed 0 to mean any.
         let mut options = vec!["--std=c".to_owned(), format!("--seed={}", seed.0 + 1)];
         if varies {
-            options.extend(CHOICES.map(|(name, values)| format!("--{name}={}", values[rng.random_range(0..2)])));
+            options.extend(
+                CHOICES
+                    .map(|(name, values)| format!("--{name}={}", values[rng.random_range(0..2)])),
+            );
         }
         let scratch = Scratch::new()?;
         outside::run(
             order.lab,
-            &Build::from_words(vec![NAME.to_owned()]).with(&options).with(&["--out-dir=."]),
+            &Build::from_words(vec![NAME.to_owned()])
+                .with(&options)
+                .with(&["--out-dir=."]),
             &scratch,
         )?;
-        let file =
-            |written: &str, name: &str| anyhow::Ok(File::new(name, std::fs::read(scratch.path().join(written))?));
-        let others = vec![file("init.h", "init.h")?, file("driver.c", Program::OWN_DRIVER)?];
-        let origin = Origin { options, ..Origin::by(NAME, seed) };
-        Ok(Candidate::new(Program::new(Language::C, file("func.c", "func.c")?, others, Vec::new(), origin), Vec::new()))
+        let file = |written: &str, name: &str| {
+            anyhow::Ok(File::new(
+                name,
+                std::fs::read(scratch.path().join(written))?,
+            ))
+        };
+        let others = vec![
+            file("init.h", "init.h")?,
+            file("driver.c", Program::OWN_DRIVER)?,
+        ];
+        let origin = Origin {
+            options,
+            ..Origin::by(NAME, seed)
+        };
+        Ok(Candidate::new(
+            Program::new(
+                Language::C,
+                file("func.c", "func.c")?,
+                others,
+                Vec::new(),
+                origin,
+            ),
+            Vec::new(),
+        ))
     };
-    Outside::create(NAME, Language::C, Habits { is_large: true, ..Habits::default() }, Box::new(write))
+    Outside::create(
+        NAME,
+        Language::C,
+        Habits {
+            is_large: true,
+            ..Habits::default()
+        },
+        Box::new(write),
+    )
 }

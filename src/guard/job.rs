@@ -42,8 +42,16 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Gives the result. `start` gains what is learnt of it, even if the work is cancelled.
     pub fn run(&self, start: &mut Step) -> Result<Step> {
-        let Some(finding) = isolate(self.lab, self.host, &start.finding)? else { return self.shrink(start) };
-        let (lab, mut alone) = (self.lab.measuring(finding.judgement.measure.clone()), Step { finding, parent: None });
+        let Some(finding) = isolate(self.lab, self.host, &start.finding)? else {
+            return self.shrink(start);
+        };
+        let (lab, mut alone) = (
+            self.lab.measuring(finding.judgement.measure.clone()),
+            Step {
+                finding,
+                parent: None,
+            },
+        );
         (self.on_step)(&alone)?;
         let result = Job { lab: &lab, ..*self }.shrink(&mut alone)?;
         if start.finding.culprit().is_none() {
@@ -54,26 +62,47 @@ impl Job<'_> {
 
     fn shrink(&self, start: &mut Step) -> Result<Step> {
         self.lab.control.report("testing the start");
-        let guard = Guard::new(self.lab, self.host, &start.finding, start.parent.as_deref(), self.threshold)?;
-        let mut keeper =
-            Keeper { job: self, guard, first: start.finding.program.source().len(), best: Mutex::new(start.clone()) };
+        let guard = Guard::new(
+            self.lab,
+            self.host,
+            &start.finding,
+            start.parent.as_deref(),
+            self.threshold,
+        )?;
+        let mut keeper = Keeper {
+            job: self,
+            guard,
+            first: start.finding.program.source().len(),
+            best: Mutex::new(start.clone()),
+        };
         if start.finding.judgement.verdict == Verdict::Size && start.finding.explanation.is_none() {
             if self.tool.is_none() && keeper.first > SHORT_ENOUGH {
                 keeper.reduce(SHORT_ENOUGH)?;
             }
             let mut cut = keeper.best().clone();
-            cut.finding.explanation = Some(explain::explain(&self.trial(&cut), self.known, Effort::Search)?);
+            cut.finding.explanation = Some(explain::explain(
+                &self.trial(&cut),
+                self.known,
+                Effort::Search,
+            )?);
             self.pass_back(&cut.finding, start)?;
             *keeper.best() = cut;
         }
         let explained = keeper.best().finding.clone();
-        if let Some(side) = explained.explanation.as_ref().and_then(|explanation| explanation.unsteady) {
+        if let Some(side) = explained
+            .explanation
+            .as_ref()
+            .and_then(|explanation| explanation.unsteady)
+        {
             return Err(super::unsteady(side));
         }
         keeper.guard.keep_culprit(&explained);
         // Real code can often be run only once it is small. From then on it must stay clean.
         for enough in [SHORT_ENOUGH, SHORT_ENOUGH / 4] {
-            if self.tool.is_none() && explained.program.origin.is_real() && !keeper.guard.standard.is_clean() {
+            if self.tool.is_none()
+                && explained.program.origin.is_real()
+                && !keeper.guard.standard.is_clean()
+            {
                 keeper.reduce(enough)?;
                 let reached = Arc::clone(&keeper.best().finding.program);
                 keeper.guard.standard = validate::Standard::of(self.lab, self.host, &reached)?;
@@ -90,7 +119,9 @@ impl Job<'_> {
         let threshold = keeper.guard.start.comparison.threshold;
         let mut is_at_end = true;
         while result.finding.program.id() != start.finding.program.id() || self.tool.is_some() {
-            let Some(smaller) = self.once_more(&result, threshold)? else { break };
+            let Some(smaller) = self.once_more(&result, threshold)? else {
+                break;
+            };
             if self.tool.is_some() {
                 is_at_end = false;
                 break;
@@ -115,27 +146,47 @@ impl Job<'_> {
     /// After an outside tool nothing is kept, since the user has asked for that tool's work.
     fn once_more(&self, result: &Step, threshold: Threshold) -> Result<Option<Step>> {
         let finding = &result.finding;
-        let mut guard = match Guard::new(self.lab, self.host, finding, result.parent.as_deref(), threshold) {
+        let mut guard = match Guard::new(
+            self.lab,
+            self.host,
+            finding,
+            result.parent.as_deref(),
+            threshold,
+        ) {
             Err(error) if error.is::<Unfit>() => return Ok(None),
             guard => guard?,
         };
         guard.keep_culprit(finding);
 
-        let quiet = Job { on_step: &|_| Ok(()), ..*self };
+        let quiet = Job {
+            on_step: &|_| Ok(()),
+            ..*self
+        };
         let first = finding.program.source().len();
-        let mut keeper = Keeper { job: &quiet, guard, first, best: Mutex::new(result.clone()) };
+        let mut keeper = Keeper {
+            job: &quiet,
+            guard,
+            first,
+            best: Mutex::new(result.clone()),
+        };
         // To show that a tool has left much, it is enough to remove half.
         keeper.reduce(if self.tool.is_some() { first / 2 } else { 0 })?;
 
         let mut smaller = keeper.best().clone();
-        let [before, after] = [finding, &smaller.finding].map(|one| language::tokens(one.program.source()).len());
-        let least_gain = if self.tool.is_some() { before / 4 } else { before / 10 };
+        let [before, after] =
+            [finding, &smaller.finding].map(|one| language::tokens(one.program.source()).len());
+        let least_gain = if self.tool.is_some() {
+            before / 4
+        } else {
+            before / 10
+        };
         if after + least_gain.max(FEW_TOKENS) >= before {
             return Ok(None);
         }
 
         if self.tool.is_none() {
-            Arc::make_mut(&mut smaller.finding.program).origin.parent = Some(finding.program.id().clone());
+            Arc::make_mut(&mut smaller.finding.program).origin.parent =
+                Some(finding.program.id().clone());
             (self.on_step)(&smaller)?;
         }
         Ok(Some(smaller))
@@ -154,7 +205,9 @@ impl Job<'_> {
         let Some(known) = smaller.closer() else {
             return Ok(false);
         };
-        let Some(closer) = self.trial(start).weigh_known(known)? else { return Ok(false) };
+        let Some(closer) = self.trial(start).weigh_known(known)? else {
+            return Ok(false);
+        };
         start.finding.explanation = Some(closer.into());
         Ok(true)
     }
@@ -165,8 +218,13 @@ impl Job<'_> {
         let kept = result.finding.closer().cloned();
         let mut again = result.finding.clone();
         let known: Vec<Culprit> = kept.iter().map(|kept| kept.culprit.clone()).collect();
-        again.explanation = Some(explain::explain(&self.trial(result), &known, Effort::Again)?);
-        let is_other = again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
+        again.explanation = Some(explain::explain(
+            &self.trial(result),
+            &known,
+            Effort::Again,
+        )?);
+        let is_other =
+            again.culprit().map(|now| &now.name) != kept.as_ref().map(|kept| &kept.culprit.name);
         let is_half_of_kept = again
             .culprit()
             .zip(kept.as_ref())
@@ -176,7 +234,9 @@ impl Job<'_> {
         if let Some(kept) = kept.filter(|_| is_other && !gives_way)
             && self.trial(result).is_sound(&kept)?
         {
-            explanation.closers.retain(|other| other.culprit != kept.culprit);
+            explanation
+                .closers
+                .retain(|other| other.culprit != kept.culprit);
             explanation.closers.insert(0, kept);
         }
         explanation.parting = explain::parting(self.lab, &result.finding, explanation.culprit())?;
@@ -202,7 +262,10 @@ impl Keeper<'_> {
     fn keep(&self, best: &mut Step, mut step: Step) -> Result<()> {
         let mut program = Program::clone(&step.finding.program);
         program.origin.parent = Some(best.finding.program.id().clone());
-        self.job.lab.control.report(format!("{} → {} bytes", self.first, program.source().len()));
+        self.job
+            .lab
+            .control
+            .report(format!("{} → {} bytes", self.first, program.source().len()));
         step.finding.program = Arc::new(program);
         *best = step;
         (self.job.on_step)(best)
@@ -211,40 +274,80 @@ impl Keeper<'_> {
     fn reduce(&mut self, enough: usize) -> Result<()> {
         let from = self.best().finding.clone();
         self.guard.notices_being_misled(&from.program)?;
-        let grown = report::size_rows(&from.judgement).into_iter().filter(|row| row.depth == 2 && row.growth() > 0);
-        let functions =
-            grown.map(|row| row.name.split(['.', '(']).next().unwrap_or_default().to_owned()).take(FOCUSED).collect();
-        let flattened = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)?;
+        let grown = report::size_rows(&from.judgement)
+            .into_iter()
+            .filter(|row| row.depth == 2 && row.growth() > 0);
+        let functions = grown
+            .map(|row| {
+                row.name
+                    .split(['.', '('])
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned()
+            })
+            .take(FOCUSED)
+            .collect();
+        let flattened = self.guard.lab.flatten(
+            &from.judgement.suspect.build,
+            &from.program,
+            reduce::MUTATION,
+        )?;
         // A program that runs clean only on its own driver's inputs keeps that, and once it is small may do without.
-        let with_driver =
-            flattened.as_ref().zip(from.program.own_driver()).filter(|_| from.program.headers().len() > 1).map(
-                |(flat, driver)| {
-                    Program::new(
-                        flat.language(),
-                        flat.main().clone(),
-                        vec![driver.clone()],
-                        flat.context().to_vec(),
-                        flat.origin.clone(),
-                    )
-                },
-            );
+        let with_driver = flattened
+            .as_ref()
+            .zip(from.program.own_driver())
+            .filter(|_| from.program.headers().len() > 1)
+            .map(|(flat, driver)| {
+                Program::new(
+                    flat.language(),
+                    flat.main().clone(),
+                    vec![driver.clone()],
+                    flat.context().to_vec(),
+                    flat.origin.clone(),
+                )
+            });
         let flattened = flattened.into_iter().chain(with_driver).collect();
-        let reached = reduce::reduce(&from.program, self, &Hints { flattened, functions, enough })?;
-        let may_flatten = !reached.headers().is_empty() && reached.source().len() < from.program.source().len();
-        if enough == 0 && (may_flatten || self.guard.notices_being_misled(&reached)?) { self.reduce(0) } else { Ok(()) }
+        let reached = reduce::reduce(
+            &from.program,
+            self,
+            &Hints {
+                flattened,
+                functions,
+                enough,
+            },
+        )?;
+        let may_flatten =
+            !reached.headers().is_empty() && reached.source().len() < from.program.source().len();
+        if enough == 0 && (may_flatten || self.guard.notices_being_misled(&reached)?) {
+            self.reduce(0)
+        } else {
+            Ok(())
+        }
     }
 
     fn hand_to(&self, tool: &Tool) -> Result<()> {
         // The tool sees one file.
         let from = self.best().finding.clone();
-        if let Some(flat) = self.guard.lab.flatten(&from.judgement.suspect.build, &from.program, reduce::MUTATION)? {
+        if let Some(flat) = self.guard.lab.flatten(
+            &from.judgement.suspect.build,
+            &from.program,
+            reduce::MUTATION,
+        )? {
             self.confirm(&flat)?;
         }
         // A tool takes hundreds of small steps. The latest waits here until it is a tenth smaller than the last one kept.
-        let (from, waiting) = (Arc::clone(&self.best().finding.program), Mutex::new(None::<Step>));
+        let (from, waiting) = (
+            Arc::clone(&self.best().finding.program),
+            Mutex::new(None::<Step>),
+        );
         let left = tool.run(&from, &self.job.lab.control, &|candidate, control| {
-            let guard = Guard { lab: self.guard.lab.under(control).serial(), ..self.guard.clone() };
-            let Ok(step) = guard.confirm(candidate)? else { return Ok(false) };
+            let guard = Guard {
+                lab: self.guard.lab.under(control).serial(),
+                ..self.guard.clone()
+            };
+            let Ok(step) = guard.confirm(candidate)? else {
+                return Ok(false);
+            };
             let (mut best, mut waiting) = (self.best(), locked(&waiting));
             let length = |step: &Step| step.finding.program.source().len();
             if length(&step) * 10 <= length(&best) * 9 {
@@ -261,15 +364,23 @@ impl Keeper<'_> {
         let last = left.and_then(|left| match left.source() == from.source() {
             true => Ok(None),
             false => self.guard.confirm(&left)?.map(Some).map_err(|refusal| {
-                let message = format!("what `{}` left was thrown away, because {refusal}", tool.name());
-                Problem::new(message, "it must leave a file that its test has passed; the smallest that did is kept")
-                    .into()
+                let message = format!(
+                    "what `{}` left was thrown away, because {refusal}",
+                    tool.name()
+                );
+                Problem::new(
+                    message,
+                    "it must leave a file that its test has passed; the smallest that did is kept",
+                )
+                .into()
             }),
         });
         let waiting = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut best = self.best();
         let step = last.as_ref().ok().cloned().flatten().or(waiting);
-        if let Some(step) = step.filter(|step| step.finding.program.id() != best.finding.program.id()) {
+        if let Some(step) =
+            step.filter(|step| step.finding.program.id() != best.finding.program.id())
+        {
             self.keep(&mut best, step)?;
         }
         last.map(drop)
@@ -286,7 +397,9 @@ impl Test for Keeper<'_> {
     }
 
     fn confirm(&self, candidate: &Program) -> Result<bool> {
-        let Ok(step) = self.guard.confirm(candidate)? else { return Ok(false) };
+        let Ok(step) = self.guard.confirm(candidate)? else {
+            return Ok(false);
+        };
         self.keep(&mut self.best(), step).map(|()| true)
     }
 }

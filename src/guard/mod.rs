@@ -13,8 +13,8 @@ pub use isolate::isolate;
 pub use job::{Job, Step};
 
 use crate::domain::{
-    Alternative, Build, Explanation, Finding, Judgement, Measurement, Outcome, Problem, Program, Side, Threshold,
-    Validity, Verdict,
+    Alternative, Build, Explanation, Finding, Judgement, Measurement, Outcome, Problem, Program,
+    Side, Threshold, Validity, Verdict,
 };
 use crate::explain::Trial;
 use crate::judge::{Judge, Subject};
@@ -44,7 +44,9 @@ fn unsteady(side: Side) -> anyhow::Error {
 /// Why a candidate fails the test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
-    #[error("it no longer parses, has a new endless loop, has changed a register's address, or has lost its dead code")]
+    #[error(
+        "it no longer parses, has a new endless loop, has changed a register's address, or has lost its dead code"
+    )]
     Flawed,
     #[error("it does not compile, or has a new warning of undefined or sloppy code")]
     Rejected,
@@ -96,7 +98,8 @@ impl<'a> Guard<'a> {
                 "reduce a program whose suspect is larger"
             ));
         }
-        let mut start = Judge::default().judge(lab, Subject { program, parent }, &stored.comparison)?;
+        let mut start =
+            Judge::default().judge(lab, Subject { program, parent }, &stored.comparison)?;
         let holds = match stored.verdict {
             Verdict::WrongCode => start.sizes().is_some(),
             Verdict::Size => start.sizes() == stored.sizes(),
@@ -119,28 +122,39 @@ impl<'a> Guard<'a> {
             start.comparison.threshold = Threshold {
                 bytes: threshold.bytes.min(start.gap().unwrap_or(0).unsigned_abs()),
                 // Rounded down, so that the start meets it.
-                percent: threshold.percent.min(start.percent().unwrap_or(f64::MAX).floor()),
+                percent: threshold
+                    .percent
+                    .min(start.percent().unwrap_or(f64::MAX).floor()),
             };
         }
         let standard = Standard::of(lab, host, program)?;
-        let known = [&finding.validation].into_iter().chain(standard.validation_for(host, &start.suspect.compiler));
-        if let Some(undefined) =
-            known.into_iter().find(|one| one.validity == Validity::Undefined && start.failed().is_none())
+        let known = [&finding.validation]
+            .into_iter()
+            .chain(standard.validation_for(host, &start.suspect.compiler));
+        if let Some(undefined) = known
+            .into_iter()
+            .find(|one| one.validity == Validity::Undefined && start.failed().is_none())
         {
             bail!(unfit(
-                format!("it has undefined behaviour: {}", undefined.reason.as_deref().unwrap_or_default()),
+                format!(
+                    "it has undefined behaviour: {}",
+                    undefined.reason.as_deref().unwrap_or_default()
+                ),
                 "correct that first, since compiler developers refuse such a program"
             ));
         }
-        let working =
-            [Side::Suspect, Side::Reference].into_iter().find(|&side| start.side(side).outcome == Outcome::Compiled);
-        let strict =
-            working.map(|side| anyhow::Ok((side, lab.strict(&start.side(side).build, program)?))).transpose()?;
+        let working = [Side::Suspect, Side::Reference]
+            .into_iter()
+            .find(|&side| start.side(side).outcome == Outcome::Compiled);
+        let strict = working
+            .map(|side| anyhow::Ok((side, lab.strict(&start.side(side).build, program)?)))
+            .transpose()?;
 
         let mut registers = None;
         if !standard.is_clean() {
             let expanded = lab.flatten(&start.suspect.build, program, crate::reduce::MUTATION)?;
-            registers = Some(Registers::of(expanded.as_ref().unwrap_or(program))).filter(|own| !own.is_empty());
+            registers = Some(Registers::of(expanded.as_ref().unwrap_or(program)))
+                .filter(|own| !own.is_empty());
         }
 
         Ok(Self {
@@ -153,7 +167,9 @@ impl<'a> Guard<'a> {
             strict,
             standard,
             flaws: language::Flaws::of(program),
-            dead: parent.map(|parent| DeadCode::between(parent, program)).transpose()?,
+            dead: parent
+                .map(|parent| DeadCode::between(parent, program))
+                .transpose()?,
             start,
         })
     }
@@ -162,7 +178,8 @@ impl<'a> Guard<'a> {
     fn keep_culprit(&mut self, finding: &Finding) {
         self.culprit = finding.closer().cloned();
         let is_size = finding.judgement.verdict == Verdict::Size;
-        self.shape = (is_size && self.culprit.is_none()).then(|| finding.judgement.signature.clone());
+        self.shape =
+            (is_size && self.culprit.is_none()).then(|| finding.judgement.signature.clone());
         self.start.reference = finding.judgement.reference.clone();
         // Another reference that became the smallest would not have this culprit, and would stop the reduction early.
         if self.start.verdict == Verdict::Size {
@@ -172,15 +189,24 @@ impl<'a> Guard<'a> {
 
     /// What needs no compiler. Gives the program that the reference compiles.
     fn inspect(&self, candidate: &Program) -> Option<Program> {
-        let other = self.dead.as_ref().map_or_else(|| Some(candidate.clone()), |dead| dead.without(candidate));
-        let keeps_registers = || self.registers.as_ref().is_none_or(|registers| registers.are_kept_by(candidate));
+        let other = self
+            .dead
+            .as_ref()
+            .map_or_else(|| Some(candidate.clone()), |dead| dead.without(candidate));
+        let keeps_registers = || {
+            self.registers
+                .as_ref()
+                .is_none_or(|registers| registers.are_kept_by(candidate))
+        };
         other.filter(|_| language::Flaws::of(candidate).is_within(self.flaws) && keeps_registers())
     }
 
     /// The full test, with every figure from compiling the candidate alone.
     pub fn confirm(&self, candidate: &Program) -> Result<Result<Step, Refusal>> {
         let (lab, start) = (&self.lab, &self.start);
-        let Some(other) = self.inspect(candidate) else { return Ok(Err(Refusal::Flawed)) };
+        let Some(other) = self.inspect(candidate) else {
+            return Ok(Err(Refusal::Flawed));
+        };
         if let Some((_, strict)) = &self.strict
             && lab.compile(strict, candidate)?.outcome != Outcome::Compiled
         {
@@ -188,21 +214,31 @@ impl<'a> Guard<'a> {
         }
 
         let parent = self.dead.is_some().then(|| Arc::new(other));
-        let subject = Subject { program: candidate, parent: parent.as_deref() };
-        let mut finding =
-            Finding::new(Arc::new(candidate.clone()), Judge::default().judge(lab, subject, &start.comparison)?);
+        let subject = Subject {
+            program: candidate,
+            parent: parent.as_deref(),
+        };
+        let mut finding = Finding::new(
+            Arc::new(candidate.clone()),
+            Judge::default().judge(lab, subject, &start.comparison)?,
+        );
         if let Some(refusal) = self.refusal_of(&finding.judgement) {
             return Ok(Err(refusal));
         }
 
         if let Some(kept) = &self.culprit {
-            let Some(closer) = Trial::new(lab, self.host, &finding, parent.as_deref()).weigh_known(kept)? else {
+            let Some(closer) =
+                Trial::new(lab, self.host, &finding, parent.as_deref()).weigh_known(kept)?
+            else {
                 return Ok(Err(Refusal::OtherCulprit));
             };
             finding.explanation = Some(closer.into());
         }
 
-        let Some(validation) = self.standard.check(lab, self.host, candidate, &start.suspect.compiler)? else {
+        let Some(validation) =
+            self.standard
+                .check(lab, self.host, candidate, &start.suspect.compiler)?
+        else {
             return Ok(Err(Refusal::Undefined));
         };
         finding.validation = validation;
@@ -220,8 +256,10 @@ impl<'a> Guard<'a> {
     fn refusal_of(&self, now: &Judgement) -> Option<Refusal> {
         let start = &self.start;
         if let Some(failed) = start.failed() {
-            let is_same =
-                now.failed().is_some_and(|own| own.compiler == failed.compiler) && now.signature == start.signature;
+            let is_same = now
+                .failed()
+                .is_some_and(|own| own.compiler == failed.compiler)
+                && now.signature == start.signature;
             return (!is_same).then_some(Refusal::FaultGone);
         }
         if start.verdict == Verdict::WrongCode {
@@ -234,13 +272,18 @@ impl<'a> Guard<'a> {
         let pairs = || start.sides().into_iter().zip(now.sides());
         let is_empty = |side: &Measurement| side.size(&start.measure) == Some(0);
         // Where no run can show undefined behaviour, a trap shows that a compiler has proved some.
-        let gains_trap = |(was, is): (&Measurement, &Measurement)| size::traps(&is.object) > size::traps(&was.object);
+        let gains_trap = |(was, is): (&Measurement, &Measurement)| {
+            size::traps(&is.object) > size::traps(&was.object)
+        };
         if pairs().any(|(was, is)| is_empty(is) && !is_empty(was)) {
             Some(Refusal::Empty)
         } else if !self.standard.is_clean() && pairs().any(gains_trap) {
             Some(Refusal::Undefined)
         } else {
-            self.shape.as_ref().filter(|shape| **shape != now.signature).map(|_| Refusal::OtherShape)
+            self.shape
+                .as_ref()
+                .filter(|shape| **shape != now.signature)
+                .map(|_| Refusal::OtherShape)
         }
     }
 }

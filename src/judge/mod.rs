@@ -6,7 +6,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use crate::domain::{Build, Comparison, Judgement, Kind, Measurement, Outcome, Problem, Program, ProgramId, Verdict};
+use crate::domain::{
+    Build, Comparison, Judgement, Kind, Measurement, Outcome, Problem, Program, ProgramId, Verdict,
+};
 use crate::size;
 use crate::toolchain::{Lab, launcher};
 
@@ -19,14 +21,21 @@ pub struct Subject<'a> {
 
 impl<'a> From<&'a Program> for Subject<'a> {
     fn from(program: &'a Program) -> Self {
-        Self { program, parent: None }
+        Self {
+            program,
+            parent: None,
+        }
     }
 }
 
 impl<'a> Subject<'a> {
     /// The program that the references of a comparison of this kind compile.
     pub fn for_reference(self, kind: Kind) -> Option<&'a Program> {
-        if kind == Kind::DeadCode { self.parent } else { Some(self.program) }
+        if kind == Kind::DeadCode {
+            self.parent
+        } else {
+            Some(self.program)
+        }
     }
 }
 
@@ -39,15 +48,27 @@ pub struct Judge {
 impl Judge {
     /// Takes a measurement as made, so that it is not made again.
     pub fn remember(&mut self, program: &ProgramId, measurement: &Measurement) {
-        self.done.insert((program.clone(), measurement.build.clone()), measurement.clone());
+        self.done.insert(
+            (program.clone(), measurement.build.clone()),
+            measurement.clone(),
+        );
     }
 
-    pub fn judge(&mut self, lab: &Lab, subject: Subject, comparison: &Comparison) -> Result<Judgement> {
+    pub fn judge(
+        &mut self,
+        lab: &Lab,
+        subject: Subject,
+        comparison: &Comparison,
+    ) -> Result<Judgement> {
         let other = reference_program(subject, comparison)?;
         self.compile(lab, subject, std::slice::from_ref(comparison))?;
-        let measured = |program: &Program, build: &Build| &self.done[&(program.id().clone(), build.clone())];
+        let measured =
+            |program: &Program, build: &Build| &self.done[&(program.id().clone(), build.clone())];
         let suspect = measured(subject.program, &comparison.suspect);
-        let references = comparison.references.iter().map(|build| measured(other, build));
+        let references = comparison
+            .references
+            .iter()
+            .map(|build| measured(other, build));
         let precedence = |side: &&Measurement| match side.outcome {
             Outcome::Crashed => (0, 0),
             Outcome::TimedOut => (1, 0),
@@ -77,7 +98,10 @@ impl Judge {
                 Outcome::Crashed => (Verdict::Crash, message.to_owned()),
                 _ => (Verdict::Hang, limit_passed(message)),
             };
-        } else if judgement.sizes().is_some_and(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
+        } else if judgement
+            .sizes()
+            .is_some_and(|(ours, theirs)| comparison.threshold.is_met(ours, theirs))
+        {
             judgement.verdict = Verdict::Size;
             judgement.signature = size::shape(&judgement).to_owned();
             // With one compiler on both sides, whatever differs is what the user asked to compare.
@@ -95,9 +119,17 @@ impl Judge {
     }
 
     /// Like [`Judge::judge`] on each, with the compiles side by side where the lab allows it.
-    pub fn judge_all(&mut self, lab: &Lab, subject: Subject, comparisons: &[Comparison]) -> Result<Vec<Judgement>> {
+    pub fn judge_all(
+        &mut self,
+        lab: &Lab,
+        subject: Subject,
+        comparisons: &[Comparison],
+    ) -> Result<Vec<Judgement>> {
         self.compile(lab, subject, comparisons)?;
-        comparisons.iter().map(|comparison| self.judge(lab, subject, comparison)).collect()
+        comparisons
+            .iter()
+            .map(|comparison| self.judge(lab, subject, comparison))
+            .collect()
     }
 
     fn compile(&mut self, lab: &Lab, subject: Subject, comparisons: &[Comparison]) -> Result<()> {
@@ -105,15 +137,26 @@ impl Judge {
         for comparison in comparisons {
             let other = reference_program(subject, comparison)?;
             let references = comparison.references.iter().map(|build| (other, build));
-            for (program, build) in std::iter::once((subject.program, &comparison.suspect)).chain(references) {
-                let known = self.done.contains_key(&(program.id().clone(), build.clone()));
-                if !known && !wanted.iter().any(|(other, its)| other.id() == program.id() && *its == build) {
+            for (program, build) in
+                std::iter::once((subject.program, &comparison.suspect)).chain(references)
+            {
+                let known = self
+                    .done
+                    .contains_key(&(program.id().clone(), build.clone()));
+                if !known
+                    && !wanted
+                        .iter()
+                        .any(|(other, its)| other.id() == program.id() && *its == build)
+                {
                     wanted.push((program, build));
                 }
             }
         }
         let made = lab.map(&wanted, |(program, build)| {
-            Ok(((program.id().clone(), (*build).clone()), lab.compile(build, program)?))
+            Ok((
+                (program.id().clone(), (*build).clone()),
+                lab.compile(build, program)?,
+            ))
         })?;
         self.done.extend(made);
         Ok(())
@@ -129,6 +172,14 @@ fn reference_program<'a>(subject: Subject<'a>, comparison: &Comparison) -> Resul
 
 /// A limit grows with the source, so its figure is no part of a cause's key.
 fn limit_passed(message: &str) -> String {
-    let sorts = [("CPU", "out of time"), ("memory", "out of memory"), ("slept", "stalled")];
-    sorts.iter().find(|(word, _)| message.contains(word)).map_or("endless output", |(_, name)| name).to_owned()
+    let sorts = [
+        ("CPU", "out of time"),
+        ("memory", "out of memory"),
+        ("slept", "stalled"),
+    ];
+    sorts
+        .iter()
+        .find(|(word, _)| message.contains(word))
+        .map_or("endless output", |(_, name)| name)
+        .to_owned()
 }

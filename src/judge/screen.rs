@@ -46,44 +46,101 @@ pub struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn new(programs: Vec<&'a Program>) -> Self {
-        let members = programs.iter().enumerate().map(|(number, program)| batch::member(program, number)).collect();
-        Self { programs, members, estimates: HashMap::new(), measured: Vec::new(), trusts_errors: false }
+        let members = programs
+            .iter()
+            .enumerate()
+            .map(|(number, program)| batch::member(program, number))
+            .collect();
+        Self {
+            programs,
+            members,
+            estimates: HashMap::new(),
+            measured: Vec::new(),
+            trusts_errors: false,
+        }
     }
 
     /// A program that a batch's errors name counts as rejected, without a compile of its own.
     pub fn trusting_errors(self) -> Self {
-        Self { trusts_errors: true, ..self }
+        Self {
+            trusts_errors: true,
+            ..self
+        }
     }
 
     /// An estimate for each of the programs numbered in `wanted`.
-    pub fn estimate(&mut self, lab: &Lab, build: &Build, wanted: &[usize]) -> Result<Vec<Estimate>> {
-        let mut known = self.estimates.remove(build).unwrap_or_else(|| vec![None; self.programs.len()]);
-        let mut missing: Vec<usize> = wanted.iter().copied().filter(|&number| known[number].is_none()).collect();
+    pub fn estimate(
+        &mut self,
+        lab: &Lab,
+        build: &Build,
+        wanted: &[usize],
+    ) -> Result<Vec<Estimate>> {
+        let mut known = self
+            .estimates
+            .remove(build)
+            .unwrap_or_else(|| vec![None; self.programs.len()]);
+        let mut missing: Vec<usize> = wanted
+            .iter()
+            .copied()
+            .filter(|&number| known[number].is_none())
+            .collect();
         missing.sort_unstable();
         missing.dedup();
-        let flags = if missing.is_empty() { None } else { family::batch_flags(&lab.identify(build)?, build) };
-        let (together, apart): (Vec<usize>, Vec<usize>) =
-            missing.into_iter().partition(|&number| flags.is_some() && self.members[number].is_some());
+        let flags = if missing.is_empty() {
+            None
+        } else {
+            family::batch_flags(&lab.identify(build)?, build)
+        };
+        let (together, apart): (Vec<usize>, Vec<usize>) = missing
+            .into_iter()
+            .partition(|&number| flags.is_some() && self.members[number].is_some());
         self.alone(lab, build, &apart, &mut known)?;
-        self.together(lab, build, &flags.unwrap_or_default(), &together, &mut known)?;
-        let estimates = wanted.iter().map(|&number| known[number].unwrap_or(Estimate::Failed)).collect();
+        self.together(
+            lab,
+            build,
+            &flags.unwrap_or_default(),
+            &together,
+            &mut known,
+        )?;
+        let estimates = wanted
+            .iter()
+            .map(|&number| known[number].unwrap_or(Estimate::Failed))
+            .collect();
         self.estimates.insert(build.clone(), known);
         Ok(estimates)
     }
 
     /// Which of `pairs` may be findings. In each, the suspect compiles the first program and the references the second.
-    pub fn hits(&mut self, lab: &Lab, comparison: &Comparison, pairs: &[(usize, usize)]) -> Result<Vec<usize>> {
+    pub fn hits(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<Vec<usize>> {
         let (suspect, references) = self.sides(lab, comparison, pairs)?;
         let is_hit = |&at: &usize| {
             let references = || references.iter().map(|estimates| estimates[at]);
-            let is_rough = |estimate| matches!(estimate, Estimate::Compiled(share) if share.is_rough);
-            let slack = if references().chain([suspect[at]]).any(is_rough) { SLACK } else { 0 };
-            let sizes = suspect[at].size().zip(references().filter_map(Estimate::size).min());
-            references().chain([suspect[at]]).any(|estimate| estimate == Estimate::Failed)
-                || sizes
-                    .is_some_and(|(ours, theirs)| ours > theirs && comparison.threshold.is_met(ours + slack, theirs))
+            let is_rough =
+                |estimate| matches!(estimate, Estimate::Compiled(share) if share.is_rough);
+            let slack = if references().chain([suspect[at]]).any(is_rough) {
+                SLACK
+            } else {
+                0
+            };
+            let sizes = suspect[at]
+                .size()
+                .zip(references().filter_map(Estimate::size).min());
+            references()
+                .chain([suspect[at]])
+                .any(|estimate| estimate == Estimate::Failed)
+                || sizes.is_some_and(|(ours, theirs)| {
+                    ours > theirs && comparison.threshold.is_met(ours + slack, theirs)
+                })
         };
-        Ok((0..pairs.len()).filter(is_hit).map(|at| pairs[at].0).collect())
+        Ok((0..pairs.len())
+            .filter(is_hit)
+            .map(|at| pairs[at].0)
+            .collect())
     }
 
     /// For each pair, the sizes of the suspect and of the smallest reference, and which reference that is.
@@ -95,8 +152,11 @@ impl<'a> Screen<'a> {
     ) -> Result<Vec<Option<(u64, u64, usize)>>> {
         let (suspect, references) = self.sides(lab, comparison, pairs)?;
         let sizes = |at: usize| {
-            let (theirs, which) =
-                references.iter().enumerate().filter_map(|(which, all)| Some((all[at].size()?, which))).min()?;
+            let (theirs, which) = references
+                .iter()
+                .enumerate()
+                .filter_map(|(which, all)| Some((all[at].size()?, which)))
+                .min()?;
             Some((suspect[at].size()?, theirs, which))
         };
         Ok((0..pairs.len()).map(sizes).collect())
@@ -112,13 +172,20 @@ impl<'a> Screen<'a> {
         let suspect = self.estimate(lab, &comparison.suspect, &ours)?;
         Ok((
             suspect,
-            comparison.references.iter().map(|build| self.estimate(lab, build, &theirs)).collect::<Result<_>>()?,
+            comparison
+                .references
+                .iter()
+                .map(|build| self.estimate(lab, build, &theirs))
+                .collect::<Result<_>>()?,
         ))
     }
 
     /// Whether each build of these comparisons that was given the program took it.
     pub fn compiled(&self, number: usize, comparisons: &[Comparison]) -> bool {
-        let mut all = comparisons.iter().flat_map(Comparison::builds).filter_map(|build| self.estimates.get(build));
+        let mut all = comparisons
+            .iter()
+            .flat_map(Comparison::builds)
+            .filter_map(|build| self.estimates.get(build));
         all.all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
     }
 
@@ -132,26 +199,44 @@ impl<'a> Screen<'a> {
 
     /// The size of each program, by its number, from one compile of those in `numbers`. `None` if that fails.
     pub fn at_once(&self, lab: &Lab, build: &Build, numbers: &[usize]) -> Result<Option<Vec<u64>>> {
-        let Some(flags) = family::batch_flags(&lab.identify(build)?, build) else { return Ok(None) };
-        let object = lab.compile(&build.with(&flags), &self.joined(numbers))?.object;
-        Ok(self.shares(lab, &object).map(|shares| shares.iter().map(|share| share.size).collect()))
+        let Some(flags) = family::batch_flags(&lab.identify(build)?, build) else {
+            return Ok(None);
+        };
+        let object = lab
+            .compile(&build.with(&flags), &self.joined(numbers))?
+            .object;
+        Ok(self
+            .shares(lab, &object)
+            .map(|shares| shares.iter().map(|share| share.size).collect()))
     }
 
     fn joined(&self, numbers: &[usize]) -> Program {
-        batch::join(numbers.iter().filter_map(|&number| self.members[number].as_ref()))
+        batch::join(
+            numbers
+                .iter()
+                .filter_map(|&number| self.members[number].as_ref()),
+        )
     }
 
     fn shares(&self, lab: &Lab, object: &[u8]) -> Option<Vec<Share>> {
         size::attribute(object, self.programs.len(), &lab.measure, batch::owner).ok()
     }
 
-    fn alone(&mut self, lab: &Lab, build: &Build, numbers: &[usize], known: &mut [Option<Estimate>]) -> Result<()> {
+    fn alone(
+        &mut self,
+        lab: &Lab,
+        build: &Build,
+        numbers: &[usize],
+        known: &mut [Option<Estimate>],
+    ) -> Result<()> {
         for &number in numbers {
             let measurement = lab.compile(build, self.programs[number])?;
             known[number] = Some(match measurement.size(&lab.measure) {
-                Some(size) => {
-                    Estimate::Compiled(Share { size, code: size::code_hash(&measurement.object), is_rough: false })
-                }
+                Some(size) => Estimate::Compiled(Share {
+                    size,
+                    code: size::code_hash(&measurement.object),
+                    is_rough: false,
+                }),
                 None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
                 None => Estimate::Failed,
             });
@@ -175,19 +260,25 @@ impl<'a> Screen<'a> {
         let measurement = lab.compile(&build.with(flags), &joined)?;
         if let Some(shares) = self.shares(lab, &measurement.object) {
             // A program that seems to have no code may have been dropped whole, or have symbols of another form.
-            let (empty, sized): (Vec<usize>, Vec<usize>) =
-                numbers.iter().partition(|&&number| shares[number].size == 0);
-            sized.into_iter().for_each(|number| known[number] = Some(Estimate::Compiled(shares[number])));
+            let (empty, sized): (Vec<usize>, Vec<usize>) = numbers
+                .iter()
+                .partition(|&&number| shares[number].size == 0);
+            sized
+                .into_iter()
+                .for_each(|number| known[number] = Some(Estimate::Compiled(shares[number])));
             return self.alone(lab, build, &empty, known);
         }
         let blamed = batch::blamed(&joined, &measurement.output);
-        let (named, rest): (Vec<usize>, Vec<usize>) = numbers.iter().partition(|number| blamed.contains(number));
+        let (named, rest): (Vec<usize>, Vec<usize>) =
+            numbers.iter().partition(|number| blamed.contains(number));
         match measurement.outcome {
             // Halving would wait out the limit once for each step.
             Outcome::TimedOut => self.alone(lab, build, numbers, known),
             _ if !named.is_empty() => {
                 match self.trusts_errors {
-                    true => named.iter().for_each(|&number| known[number] = Some(Estimate::Rejected)),
+                    true => named
+                        .iter()
+                        .for_each(|&number| known[number] = Some(Estimate::Rejected)),
                     false => self.alone(lab, build, &named, known)?,
                 }
                 self.together(lab, build, flags, &rest, known)

@@ -39,10 +39,17 @@ pub fn member(program: &Program, number: usize) -> Option<Member> {
     let (text, model) = (program.text(), program.origin.model.clone());
     let source = Source::of(program).filter(|source| !source.root().has_error())?;
     if language == Language::Rust {
-        return Some(Member { includes: Vec::new(), text: module(&text, number)?, model, language });
+        return Some(Member {
+            includes: Vec::new(),
+            text: module(&text, number)?,
+            model,
+            language,
+        });
     }
-    let (includes, body): (Vec<&str>, Vec<&str>) =
-        text.trim_start_matches('\u{feff}').lines().partition(|line| line.trim_start().starts_with('#'));
+    let (includes, body): (Vec<&str>, Vec<&str>) = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .partition(|line| line.trim_start().starts_with('#'));
 
     let names = source.file_scope_names();
     if !includes.iter().all(|line| line.starts_with("#include <")) || names.contains("main") {
@@ -50,8 +57,16 @@ pub fn member(program: &Program, number: usize) -> Option<Member> {
     }
     let includes = includes.into_iter().map(String::from).collect();
     if language == Language::Cpp {
-        let text = format!("namespace {SUFFIX}{number}_ {{\n#line 1 \"{SUFFIX}{number}\"\n{}\n}}\n", body.join("\n"));
-        return (!text.contains("extern \"")).then_some(Member { includes, text, model, language });
+        let text = format!(
+            "namespace {SUFFIX}{number}_ {{\n#line 1 \"{SUFFIX}{number}\"\n{}\n}}\n",
+            body.join("\n")
+        );
+        return (!text.contains("extern \"")).then_some(Member {
+            includes,
+            text,
+            model,
+            language,
+        });
     }
     // gcc places some errors at the macro of a name.
     let mut text = format!("#line 1 \"{SUFFIX}{number}\"\n");
@@ -62,16 +77,26 @@ pub fn member(program: &Program, number: usize) -> Option<Member> {
     for name in &names {
         let _ = writeln!(text, "#undef {name}");
     }
-    Some(Member { includes, text, model, language })
+    Some(Member {
+        includes,
+        text,
+        model,
+        language,
+    })
 }
 
 fn module(text: &str, number: usize) -> Option<String> {
     static EXPORT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"#\[no_mangle\](\s*(?:pub\s+)?(?:extern "C" )?fn (\w+))"#).expect("a fixed pattern")
+        Regex::new(r#"#\[no_mangle\](\s*(?:pub\s+)?(?:extern "C" )?fn (\w+))"#)
+            .expect("a fixed pattern")
     });
-    let renamed = EXPORT
-        .replace_all(text.trim_start_matches('\u{feff}'), format!("#[export_name = \"${{2}}{SUFFIX}{number}\"]$1"));
-    let is_apart = ["no_mangle", "#![", "crate::"].iter().any(|word| renamed.contains(word));
+    let renamed = EXPORT.replace_all(
+        text.trim_start_matches('\u{feff}'),
+        format!("#[export_name = \"${{2}}{SUFFIX}{number}\"]$1"),
+    );
+    let is_apart = ["no_mangle", "#![", "crate::"]
+        .iter()
+        .any(|word| renamed.contains(word));
     (!is_apart).then(|| format!("mod {SUFFIX}{number} {{\n{renamed}\n}}\n"))
 }
 
@@ -81,31 +106,57 @@ pub fn renamed(name: &str, number: usize) -> String {
 }
 
 pub fn join<'a>(members: impl Iterator<Item = &'a Member> + Clone) -> Program {
-    let includes: BTreeSet<&String> = members.clone().flat_map(|member| &member.includes).collect();
+    let includes: BTreeSet<&String> = members
+        .clone()
+        .flat_map(|member| &member.includes)
+        .collect();
     let mut text: String = includes.into_iter().flat_map(|line| [line, "\n"]).collect();
     text.extend(members.clone().map(|member| member.text.as_str()));
     let model = members.clone().find_map(|member| member.model.clone());
     Program::single(
         members.last().map_or(Language::C, |member| member.language),
         text,
-        Origin { model, ..Origin::default() },
+        Origin {
+            model,
+            ..Origin::default()
+        },
     )
 }
 
 /// The number of the program that a symbol came from.
 pub fn owner(symbol: &str) -> Option<usize> {
-    symbol.rsplit_once(SUFFIX)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    symbol
+        .rsplit_once(SUFFIX)?
+        .1
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// The programs that a compiler's errors name.
 pub fn blamed(joined: &Program, output: &str) -> BTreeSet<usize> {
     if joined.language() == Language::Rust {
-        let (text, errors) = (joined.text(), output.lines().filter(|line| line.contains(": error")));
-        let module =
-            |line: usize| text.lines().take(line).filter(|line| line.starts_with("mod ")).filter_map(owner).last();
-        return errors.filter_map(|error| module(error.split(':').nth(1)?.parse().ok()?)).collect();
+        let (text, errors) = (
+            joined.text(),
+            output.lines().filter(|line| line.contains(": error")),
+        );
+        let module = |line: usize| {
+            text.lines()
+                .take(line)
+                .filter(|line| line.starts_with("mod "))
+                .filter_map(owner)
+                .last()
+        };
+        return errors
+            .filter_map(|error| module(error.split(':').nth(1)?.parse().ok()?))
+            .collect();
     }
-    static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!(r"(?m)^{SUFFIX}(\d+):[\d:]* [a-z ]*error")).expect("a fixed pattern"));
-    ERROR.captures_iter(output).filter_map(|found| found[1].parse().ok()).collect()
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"(?m)^{SUFFIX}(\d+):[\d:]* [a-z ]*error")).expect("a fixed pattern")
+    });
+    ERROR
+        .captures_iter(output)
+        .filter_map(|found| found[1].parse().ok())
+        .collect()
 }

@@ -37,8 +37,19 @@ pub const C: Dialect = Dialect {
     reductions: &c::reductions::PASSES,
     endless_loops: c::loops::endless,
     risk: |program| {
-        has_word(program, &["asm", "__asm__", "setjmp", "alloca", "gets", "pthread_create", "reinterpret_cast"])
-            .then_some("it uses assembly, threads or raw memory")
+        has_word(
+            program,
+            &[
+                "asm",
+                "__asm__",
+                "setjmp",
+                "alloca",
+                "gets",
+                "pthread_create",
+                "reinterpret_cast",
+            ],
+        )
+        .then_some("it uses assembly, threads or raw memory")
     },
     sample: "int g(int);\nint f(int);\nstatic int h(int a) { return g(a); }\nint f(int n) { int s = 0; while (g(s) < n) s += h(n); return s; }\n",
     how_to_export: "give one function external linkage (no `static` or `inline`), or pass the -D that it is under after `--`",
@@ -63,16 +74,24 @@ impl Dialect {
 }
 
 pub fn has_word(program: &Program, words: &[&str]) -> bool {
-    tokens(program.source())
-        .into_iter()
-        .any(|token| words.iter().any(|word| *word.as_bytes() == program.source()[token.clone()]))
+    tokens(program.source()).into_iter().any(|token| {
+        words
+            .iter()
+            .any(|word| *word.as_bytes() == program.source()[token.clone()])
+    })
 }
 
 /// How many loops have nothing in them that assigns, calls or leaves. `head` ends a loop that ends by itself.
 pub fn idle_loops(source: &Source, kinds: &[&str], head: &str) -> usize {
     let is_idle = |text: &str| {
         let (front, body) = text.split_once('{').unwrap_or_default();
-        !front.contains(head) && !["=", "++", "--", "break", "return"].iter().any(|sign| body.contains(sign))
+        !front.contains(head)
+            && !["=", "++", "--", "break", "return"]
+                .iter()
+                .any(|sign| body.contains(sign))
     };
-    source.nodes().filter(|node| kinds.contains(&node.kind()) && is_idle(source.text(*node))).count()
+    source
+        .nodes()
+        .filter(|node| kinds.contains(&node.kind()) && is_idle(source.text(*node)))
+        .count()
 }

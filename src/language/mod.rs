@@ -36,12 +36,20 @@ pub struct Mutation {
 }
 
 pub fn mutations(language: Language) -> &'static [Mutation] {
-    if language == Language::C { c::mutations::CATALOGUE } else { grafts::catalogue(language) }
+    if language == Language::C {
+        c::mutations::CATALOGUE
+    } else {
+        grafts::catalogue(language)
+    }
 }
 
 /// A small program with a loop and a call, which any build takes.
 pub fn sample(language: Language) -> Option<Program> {
-    Some(Program::single(language, dialect(language)?.sample, Origin::default()))
+    Some(Program::single(
+        language,
+        dialect(language)?.sample,
+        Origin::default(),
+    ))
 }
 
 pub fn how_to_export(language: Language) -> &'static str {
@@ -60,17 +68,23 @@ pub fn is_safe(language: Language) -> bool {
 
 /// Whether the program is its parent with dead code added.
 pub fn is_dead_step(program: &Program) -> bool {
-    program.origin.exchange.as_ref().is_some_and(|exchange| exchange.adds_dead_code)
-        || mutations(program.language())
-            .iter()
-            .any(|mutation| mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name))
+    program
+        .origin
+        .exchange
+        .as_ref()
+        .is_some_and(|exchange| exchange.adds_dead_code)
+        || mutations(program.language()).iter().any(|mutation| {
+            mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name)
+        })
 }
 
 /// Ways to make a program smaller, from the coarsest to the finest. What does not parse is cut as text too.
 pub fn reductions(program: &Program) -> Vec<Pass> {
     /// Past this, there are too many tokens to try each.
     const FEW_TOKENS: usize = 4 << 10;
-    let mut passes = dialect(program.language()).map_or(&[][..], |dialect| dialect.reductions).to_vec();
+    let mut passes = dialect(program.language())
+        .map_or(&[][..], |dialect| dialect.reductions)
+        .to_vec();
     if !Flaws::of(program).parses {
         passes.insert(passes.len().min(2), text::lines);
         passes.extend((program.source().len() <= FEW_TOKENS).then_some::<Pass>(text::few_tokens));
@@ -80,7 +94,11 @@ pub fn reductions(program: &Program) -> Vec<Pass> {
 
 /// Ways to make a program that is as small as it gets easier to read.
 pub fn polish(language: Language) -> &'static [Pass] {
-    if language.is_c_family() { &c::reductions::POLISH } else { &[text::without_empty_lines] }
+    if language.is_c_family() {
+        &c::reductions::POLISH
+    } else {
+        &[text::without_empty_lines]
+    }
 }
 
 /// Cuts that leave only one of `functions`.
@@ -104,7 +122,9 @@ impl Flaws {
     pub fn of(program: &Program) -> Self {
         let source = Source::of(program);
         Self {
-            parses: source.as_ref().is_some_and(|source| !source.root().has_error()),
+            parses: source
+                .as_ref()
+                .is_some_and(|source| !source.root().has_error()),
             endless_loops: source
                 .as_ref()
                 .zip(dialect(program.language()))
@@ -114,20 +134,30 @@ impl Flaws {
     }
 
     pub fn is_within(self, other: Self) -> bool {
-        self.parses >= other.parses && self.is_safe >= other.is_safe && self.endless_loops <= other.endless_loops
+        self.parses >= other.parses
+            && self.is_safe >= other.is_safe
+            && self.endless_loops <= other.endless_loops
     }
 }
 
 pub fn complexity(program: &Program) -> usize {
-    Source::of(program).map_or_else(|| tokens(program.source()).len(), |source| source.complexity())
+    Source::of(program).map_or_else(
+        || tokens(program.source()).len(),
+        |source| source.complexity(),
+    )
 }
 
 /// The names of the functions that it defines.
 pub fn functions(program: &Program) -> BTreeSet<String> {
-    let Some((source, dialect)) = Source::of(program).zip(dialect(program.language())) else { return BTreeSet::new() };
+    let Some((source, dialect)) = Source::of(program).zip(dialect(program.language())) else {
+        return BTreeSet::new();
+    };
     let defined = source.nodes().filter(|node| dialect.is_function(*node));
     defined
-        .filter_map(|node| node.child_by_field_name("name").or_else(|| c::function_name(node)))
+        .filter_map(|node| {
+            node.child_by_field_name("name")
+                .or_else(|| c::function_name(node))
+        })
         .map(|name| source.text(name).to_owned())
         .collect()
 }
@@ -137,12 +167,20 @@ pub fn definition(program: &Program, name: &str) -> Option<std::ops::Range<usize
     let (source, dialect) = Source::of(program).zip(dialect(program.language()))?;
     // In C++ the name is the last word before the parameters, after any class.
     let is_named = |node: &tree_sitter::Node| {
-        let head = node.child_by_field_name("declarator").map_or("", |declarator| source.text(declarator));
-        let mut before_brackets =
-            head.split('(').map(str::trim_end).filter_map(|part| part.rsplit([' ', ':', '*', '&', '\n']).next());
+        let head = node
+            .child_by_field_name("declarator")
+            .map_or("", |declarator| source.text(declarator));
+        let mut before_brackets = head
+            .split('(')
+            .map(str::trim_end)
+            .filter_map(|part| part.rsplit([' ', ':', '*', '&', '\n']).next());
         before_brackets.any(|word| word.trim_end_matches(')') == name)
     };
-    source.nodes().filter(|node| dialect.is_function(*node) && is_named(node)).last().map(|node| node.byte_range())
+    source
+        .nodes()
+        .filter(|node| dialect.is_function(*node) && is_named(node))
+        .last()
+        .map(|node| node.byte_range())
 }
 
 pub fn defines_function(program: &Program) -> bool {
@@ -156,11 +194,13 @@ pub fn is_plain_context(context: &[String]) -> bool {
     let mut words = context.iter();
     while let Some(word) = words.next() {
         match word.as_str() {
-            "-D" | "-U" | "-I" | "-isystem" if words.next().is_some_and(|value| !value.starts_with('@')) => {}
+            "-D" | "-U" | "-I" | "-isystem"
+                if words.next().is_some_and(|value| !value.starts_with('@')) => {}
             word if word.len() > 2
-                && ["-D", "-U", "-I", "-std="]
-                    .iter()
-                    .any(|option| word.strip_prefix(option).is_some_and(|value| !value.starts_with('@'))) => {}
+                && ["-D", "-U", "-I", "-std="].iter().any(|option| {
+                    word.strip_prefix(option)
+                        .is_some_and(|value| !value.starts_with('@'))
+                }) => {}
             _ => return false,
         }
     }
@@ -194,18 +234,38 @@ pub fn leaves_open(program: &Program) -> Option<&'static str> {
 /// resumes after that function. With no such line, it is after the first, and nothing resumes.
 pub fn openings(program: &Program) -> Vec<(usize, usize)> {
     let (bytes, mut openings) = (program.source(), Vec::new());
-    let ends_line =
-        |at: usize| Some(at + ["\n", "\r\n"].iter().find(|end| bytes[at..].starts_with(end.as_bytes()))?.len());
+    let ends_line = |at: usize| {
+        Some(
+            at + ["\n", "\r\n"]
+                .iter()
+                .find(|end| bytes[at..].starts_with(end.as_bytes()))?
+                .len(),
+        )
+    };
     if let Some((source, dialect)) = Source::of(program).zip(dialect(program.language())) {
-        for function in syntax::children(source.root()).into_iter().filter(|node| dialect.is_function(*node)) {
-            let (body, end) = (function.child_by_field_name("body").unwrap_or(function), function.end_byte());
+        for function in syntax::children(source.root())
+            .into_iter()
+            .filter(|node| dialect.is_function(*node))
+        {
+            let (body, end) = (
+                function.child_by_field_name("body").unwrap_or(function),
+                function.end_byte(),
+            );
             let braces = syntax::descendants(body).filter(|node| node.kind() == "{");
-            openings
-                .extend(braces.filter_map(|brace| Some((ends_line(brace.end_byte())?, ends_line(end).unwrap_or(end)))));
+            openings.extend(braces.filter_map(|brace| {
+                Some((ends_line(brace.end_byte())?, ends_line(end).unwrap_or(end)))
+            }));
         }
     }
-    let first_line = bytes.split_inclusive(|&byte| byte == b'\n').next().map_or(0, <[u8]>::len);
-    if openings.is_empty() { vec![(first_line, bytes.len())] } else { openings }
+    let first_line = bytes
+        .split_inclusive(|&byte| byte == b'\n')
+        .next()
+        .map_or(0, <[u8]>::len);
+    if openings.is_empty() {
+        vec![(first_line, bytes.len())]
+    } else {
+        openings
+    }
 }
 
 #[cfg(test)]
@@ -215,7 +275,14 @@ mod tests {
     #[test]
     fn a_model_goes_on_within_a_function_and_the_rest_stays() {
         let source = "package p\n// a {\ntype T struct {\n}\nfunc f() {\n\tg()\n}\nfunc g() {}\n";
-        let [(start, rest)] = openings(&Program::single(Language::Go, source, Origin::default()))[..] else { panic!() };
-        assert_eq!((&source[start - 11..start], &source[rest..]), ("func f() {\n", "func g() {}\n"));
+        let [(start, rest)] =
+            openings(&Program::single(Language::Go, source, Origin::default()))[..]
+        else {
+            panic!()
+        };
+        assert_eq!(
+            (&source[start - 11..start], &source[rest..]),
+            ("func f() {\n", "func g() {}\n")
+        );
     }
 }

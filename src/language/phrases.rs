@@ -39,10 +39,17 @@ pub(super) struct Choice {
 impl Phrases {
     pub(super) fn parse(text: &'static str) -> Self {
         let (mut rules, mut name): (HashMap<_, Vec<Choice>>, _) = (HashMap::new(), "");
-        for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for line in text
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        {
             if let Some((head, words)) = line.split_once(':').filter(|_| !line.starts_with(' ')) {
                 name = head;
-                rules.entry(name).or_default().extend(words.split_whitespace().map(|text| Choice { tag: None, text }));
+                rules.entry(name).or_default().extend(
+                    words
+                        .split_whitespace()
+                        .map(|text| Choice { tag: None, text }),
+                );
                 continue;
             }
             let tagged = line
@@ -50,10 +57,10 @@ impl Phrases {
                 .strip_prefix('[')
                 .and_then(|rest| rest.split_once("] "))
                 .filter(|(tag, _)| tag.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
-            rules
-                .entry(name)
-                .or_default()
-                .push(Choice { tag: tagged.map(|(tag, _)| tag), text: tagged.map_or(line.trim(), |(_, text)| text) });
+            rules.entry(name).or_default().push(Choice {
+                tag: tagged.map(|(tag, _)| tag),
+                text: tagged.map_or(line.trim(), |(_, text)| text),
+            });
         }
         Self(rules)
     }
@@ -64,7 +71,8 @@ impl Phrases {
 
     fn features(&self, rng: &mut ChaCha8Rng) -> Vec<&'static str> {
         let tags = self.rule("about").iter().filter_map(|choice| choice.tag);
-        tags.filter(|tag| !tag.starts_with("dead-")).sample(rng, FEATURES_EACH)
+        tags.filter(|tag| !tag.starts_with("dead-"))
+            .sample(rng, FEATURES_EACH)
     }
 }
 
@@ -78,22 +86,42 @@ pub fn exist(language: Language) -> bool {
 
 /// The features that [`program`] draws from this seed.
 pub fn features(language: Language, seed: Seed) -> Vec<&'static str> {
-    phrases(language).map(|phrases| phrases.features(&mut seed.rng())).unwrap_or_default()
+    phrases(language)
+        .map(|phrases| phrases.features(&mut seed.rng()))
+        .unwrap_or_default()
 }
 
 /// One exported function, with what it needs. It is empty for a language with no phrases.
 pub fn program(language: Language, seed: Seed) -> String {
-    let Some(phrases) = phrases(language) else { return String::new() };
+    let Some(phrases) = phrases(language) else {
+        return String::new();
+    };
     let mut pen = Pen::new(phrases, seed.nth(0), features(language, seed), "");
     pen.values = ["a", "b", "r"].map(String::from).to_vec();
-    pen.fixed.extend([("R", "r"), ("S", "s")].map(|(name, text)| (name.to_owned(), text.to_owned())));
+    pen.fixed
+        .extend([("R", "r"), ("S", "s")].map(|(name, text)| (name.to_owned(), text.to_owned())));
     let body = pen.expand("$body");
-    let words: Vec<&str> = super::tokens(body.as_bytes()).into_iter().filter_map(|token| body.get(token)).collect();
-    let used = phrases.rule("parameter").iter().filter(|choice| choice.tag.is_none_or(|name| words.contains(&name)));
-    let parameters = used.map(|choice| pen.expand(choice.text)).collect::<Vec<_>>().join(", ");
-    pen.fixed.extend([("Body".to_owned(), body), ("Parameters".to_owned(), parameters)]);
+    let words: Vec<&str> = super::tokens(body.as_bytes())
+        .into_iter()
+        .filter_map(|token| body.get(token))
+        .collect();
+    let used = phrases
+        .rule("parameter")
+        .iter()
+        .filter(|choice| choice.tag.is_none_or(|name| words.contains(&name)));
+    let parameters = used
+        .map(|choice| pen.expand(choice.text))
+        .collect::<Vec<_>>()
+        .join(", ");
+    pen.fixed.extend([
+        ("Body".to_owned(), body),
+        ("Parameters".to_owned(), parameters),
+    ]);
     let (head, function) = (pen.expand("$head"), pen.expand("$function"));
-    pen.indented(&format!("{head}\n{}{function}", pen.declarations()), "").trim_start().to_owned() + "\n"
+    pen.indented(&format!("{head}\n{}{function}", pen.declarations()), "")
+        .trim_start()
+        .to_owned()
+        + "\n"
 }
 
 /// One piece of writing.
@@ -111,9 +139,24 @@ pub(super) struct Pen<'a> {
 }
 
 impl<'a> Pen<'a> {
-    pub fn new(phrases: &'static Phrases, seed: Seed, tags: Vec<&'static str>, around: &'a str) -> Self {
+    pub fn new(
+        phrases: &'static Phrases,
+        seed: Seed,
+        tags: Vec<&'static str>,
+        around: &'a str,
+    ) -> Self {
         let (values, fixed, declarations, open) = Default::default();
-        Self { phrases, rng: seed.rng(), tags, around, values, fixed, declarations, open, names: 0 }
+        Self {
+            phrases,
+            rng: seed.rng(),
+            tags,
+            around,
+            values,
+            fixed,
+            declarations,
+            open,
+            names: 0,
+        }
     }
 
     pub fn expand(&mut self, choice: &str) -> String {
@@ -122,7 +165,10 @@ impl<'a> Pen<'a> {
         self.values.truncate(in_scope);
         let mut parts = whole.split(" @@ ").map(String::from);
         let code = parts.next().unwrap_or_default();
-        parts.for_each(|part| self.declarations.extend((!self.declarations.contains(&part)).then_some(part)));
+        parts.for_each(|part| {
+            self.declarations
+                .extend((!self.declarations.contains(&part)).then_some(part))
+        });
         code
     }
 
@@ -130,13 +176,26 @@ impl<'a> Pen<'a> {
         static SLOT: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"([$%])([A-Za-z]+)|«(.*?)»").expect("a fixed pattern"));
         let filled = SLOT.replace_all(text, |slot: &regex::Captures| {
-            match (slot.get(1).map(|sign| sign.as_str()), slot.get(2).map_or("", |name| name.as_str())) {
+            match (
+                slot.get(1).map(|sign| sign.as_str()),
+                slot.get(2).map_or("", |name| name.as_str()),
+            ) {
                 (Some("$"), name) => self.draw(name),
                 (Some(_), name) => {
                     let is_shared = name.starts_with(char::is_uppercase);
-                    let known = if is_shared { self.fixed.get(name) } else { own.get(name) }.cloned();
+                    let known = if is_shared {
+                        self.fixed.get(name)
+                    } else {
+                        own.get(name)
+                    }
+                    .cloned();
                     let text = known.unwrap_or_else(|| self.draw(name));
-                    if is_shared { &mut self.fixed } else { &mut *own }.insert(name.to_owned(), text.clone());
+                    if is_shared {
+                        &mut self.fixed
+                    } else {
+                        &mut *own
+                    }
+                    .insert(name.to_owned(), text.clone());
                     text
                 }
                 (None, _) => {
@@ -153,15 +212,27 @@ impl<'a> Pen<'a> {
         let rule = self.phrases.rule(name);
         if name == "var" {
             // The latest is the likeliest, so that a loop uses its counter.
-            return self.values.iter().chain(self.values.last()).choose(&mut self.rng).cloned().unwrap_or_default();
+            return self
+                .values
+                .iter()
+                .chain(self.values.last())
+                .choose(&mut self.rng)
+                .cloned()
+                .unwrap_or_default();
         }
         if rule.is_empty() {
             return self.fresh(&name.to_lowercase());
         }
-        let allowed: Vec<&Choice> =
-            rule.iter().filter(|choice| choice.tag.is_none_or(|tag| self.tags.contains(&tag))).collect();
+        let allowed: Vec<&Choice> = rule
+            .iter()
+            .filter(|choice| choice.tag.is_none_or(|tag| self.tags.contains(&tag)))
+            .collect();
         let is_deep = self.open.iter().filter(|open| *open == name).count() >= DEEPEST;
-        let choice = allowed.choose(&mut self.rng).copied().filter(|_| !is_deep).unwrap_or(&rule[0]);
+        let choice = allowed
+            .choose(&mut self.rng)
+            .copied()
+            .filter(|_| !is_deep)
+            .unwrap_or(&rule[0]);
         self.open.push(name.to_owned());
         let text = self.expand(choice.text);
         self.open.pop();
@@ -182,14 +253,25 @@ impl<'a> Pen<'a> {
 
     /// What goes at file scope, each on lines of its own.
     pub fn declarations(&self) -> String {
-        let (includes, rest): (Vec<&String>, Vec<&String>) =
-            self.declarations.iter().partition(|text| text.starts_with("#include"));
-        includes.into_iter().chain(rest).flat_map(|text| [text, "\n"]).collect()
+        let (includes, rest): (Vec<&String>, Vec<&String>) = self
+            .declarations
+            .iter()
+            .partition(|text| text.starts_with("#include"));
+        includes
+            .into_iter()
+            .chain(rest)
+            .flat_map(|text| [text, "\n"])
+            .collect()
     }
 
     /// `margin` goes before each line but the first.
     pub fn indented(&self, code: &str, margin: &str) -> String {
-        let unit = match self.phrases.rule("indent").first().map(|choice| choice.text) {
+        let unit = match self
+            .phrases
+            .rule("indent")
+            .first()
+            .map(|choice| choice.text)
+        {
             Some("tab") => "\t",
             Some("four") => "    ",
             _ => "  ",
@@ -201,6 +283,9 @@ impl<'a> Pen<'a> {
             depth += usize::from(line.ends_with('{'));
             text
         };
-        code.lines().map(line).collect::<Vec<_>>().join(&format!("\n{margin}"))
+        code.lines()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join(&format!("\n{margin}"))
     }
 }

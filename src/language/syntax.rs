@@ -50,7 +50,9 @@ impl<'a> Source<'a> {
     pub fn complexity(&self) -> usize {
         self.nodes()
             .filter(|node| {
-                node.is_named() && !node.kind().ends_with("comment") && node.kind() != "parenthesized_expression"
+                node.is_named()
+                    && !node.kind().ends_with("comment")
+                    && node.kind() != "parenthesized_expression"
             })
             .count()
     }
@@ -72,11 +74,14 @@ pub fn descendants(top: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+    node.named_children(&mut node.walk())
+        .filter(|child| child.kind() != "comment")
+        .collect()
 }
 
 pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
+    node.children_by_field_name(name, &mut node.walk())
+        .collect()
 }
 
 /// The nodes that hold `node`, the nearest first.

@@ -40,7 +40,11 @@ struct Endpoint {
 
 impl State {
     fn endpoint(&mut self, is_start: bool) -> &mut Endpoint {
-        if is_start { &mut self.completions } else { &mut self.chat }
+        if is_start {
+            &mut self.completions
+        } else {
+            &mut self.chat
+        }
     }
 }
 
@@ -55,7 +59,10 @@ pub struct Ticket(Arc<Gate>);
 
 impl Gate {
     pub fn new(model: Model) -> Arc<Self> {
-        Arc::new(Self { model, state: Mutex::default() })
+        Arc::new(Self {
+            model,
+            state: Mutex::default(),
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -97,17 +104,25 @@ impl Ticket {
                 state.endpoint(question.is_start).refusals = 0;
             }
             Err(Fault::Passing(_, wait)) => {
-                let wait = wait.unwrap_or_default().max((FIRST_WAIT * (1 << state.failures.min(8))).min(LONGEST_WAIT));
-                (state.failures, state.not_before) =
-                    (state.failures + 1, state.not_before.max(Some(Instant::now() + wait)));
+                let wait = wait
+                    .unwrap_or_default()
+                    .max((FIRST_WAIT * (1 << state.failures.min(8))).min(LONGEST_WAIT));
+                (state.failures, state.not_before) = (
+                    state.failures + 1,
+                    state.not_before.max(Some(Instant::now() + wait)),
+                );
             }
             Err(Fault::Refused(_)) if question.grammar.is_some() => state.refuses_grammar = true,
             Err(Fault::Refused(message)) => {
                 let endpoint = state.endpoint(question.is_start);
                 endpoint.refusals += 1;
-                if endpoint.refusals >= MOST_REFUSALS || (message.contains("model") && !message.contains("context")) {
-                    endpoint.lasting =
-                        Some(Problem::new(message, "check the model's name, its address and its `reply-tokens`"));
+                if endpoint.refusals >= MOST_REFUSALS
+                    || (message.contains("model") && !message.contains("context"))
+                {
+                    endpoint.lasting = Some(Problem::new(
+                        message,
+                        "check the model's name, its address and its `reply-tokens`",
+                    ));
                 }
             }
             Err(Fault::NoAnswer(problem, tokens)) => {

@@ -51,20 +51,36 @@ impl Base {
                 "put the key in BLOATHOUND_LLM_KEY"
             ));
         }
-        let whole = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-        let mut url = reqwest::Url::parse(&whole).hint(|| format!("`{text}` is no address"), hint)?;
+        let whole = if text.contains("://") {
+            text.to_owned()
+        } else {
+            format!("http://{text}")
+        };
+        let mut url =
+            reqwest::Url::parse(&whole).hint(|| format!("`{text}` is no address"), hint)?;
         if !["http", "https"].contains(&url.scheme()) {
             bail!(Problem::new(format!("`{text}` is not HTTP"), hint));
         }
-        let path =
-            url.path().trim_end_matches('/').trim_end_matches("/completions").trim_end_matches("/chat").to_owned();
+        let path = url
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/completions")
+            .trim_end_matches("/chat")
+            .to_owned();
         url.set_path(if path.is_empty() { "/v1" } else { &path });
         Ok(Self(url))
     }
 
     fn is_local(&self) -> bool {
-        let host = self.0.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+        let host = self
+            .0
+            .host_str()
+            .unwrap_or_default()
+            .trim_matches(['[', ']']);
+        host == "localhost"
+            || host
+                .parse::<std::net::IpAddr>()
+                .is_ok_and(|address| address.is_loopback())
     }
 }
 
@@ -80,9 +96,20 @@ mod tests {
 
     #[test]
     fn addresses_as_people_type_them() {
-        for typed in ["localhost:8080", " http://localhost:8080/v1/ ", "http://localhost:8080/v1/chat/completions"] {
-            assert_eq!(Base::parse(typed).unwrap().to_string(), "http://localhost:8080/v1");
+        for typed in [
+            "localhost:8080",
+            " http://localhost:8080/v1/ ",
+            "http://localhost:8080/v1/chat/completions",
+        ] {
+            assert_eq!(
+                Base::parse(typed).unwrap().to_string(),
+                "http://localhost:8080/v1"
+            );
         }
-        assert!(["", "ftp://x", "http://me:secret@x/v1"].iter().all(|typed| Base::parse(typed).is_err()));
+        assert!(
+            ["", "ftp://x", "http://me:secret@x/v1"]
+                .iter()
+                .all(|typed| Base::parse(typed).is_err())
+        );
     }
 }

@@ -25,14 +25,18 @@ pub fn without_reasoning(reply: &str) -> Cow<'_, str> {
 /// The fenced blocks that are no part of the model's reasoning. With none, what looks like code.
 pub fn blocks(reply: &str) -> Vec<Block> {
     static FENCED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)(?:```+|~~~+)[ \t]*[\w+#.-]*[ \t]*\n(.*?)(```+|(?m:^)[ \t]*~~~+|$)").expect("a fixed pattern")
+        Regex::new(r"(?s)(?:```+|~~~+)[ \t]*[\w+#.-]*[ \t]*\n(.*?)(```+|(?m:^)[ \t]*~~~+|$)")
+            .expect("a fixed pattern")
     });
     let reply = reply.replace("\r\n", "\n");
     let answer = without_reasoning(&reply);
-    let fenced = FENCED
-        .captures_iter(&answer)
-        .map(|found| Block { code: format!("{}\n", found[1].trim_end()), is_cut: found[2].is_empty() });
-    let fenced: Vec<Block> = fenced.filter(|block| !block.code.trim().is_empty()).collect();
+    let fenced = FENCED.captures_iter(&answer).map(|found| Block {
+        code: format!("{}\n", found[1].trim_end()),
+        is_cut: found[2].is_empty(),
+    });
+    let fenced: Vec<Block> = fenced
+        .filter(|block| !block.code.trim().is_empty())
+        .collect();
     if !fenced.is_empty() {
         return fenced;
     }
@@ -48,7 +52,10 @@ pub fn blocks(reply: &str) -> Vec<Block> {
         .position(is_code)
         .zip(lines.iter().rposition(is_code))
         .map(|(first, last)| lines[first..=last].join("\n") + "\n");
-    vec![Block { code: code.unwrap_or_else(|| answer.into_owned()), is_cut: true }]
+    vec![Block {
+        code: code.unwrap_or_else(|| answer.into_owned()),
+        is_cut: true,
+    }]
 }
 
 pub fn has_fence(reply: &str) -> bool {

@@ -9,7 +9,9 @@ use crate::domain::{Problem, Program, Seed};
 use crate::language::{self, Mutation};
 
 pub fn find(program: &Program, name: &str) -> Result<&'static Mutation> {
-    let found = language::mutations(program.language()).iter().find(|mutation| mutation.name == name);
+    let found = language::mutations(program.language())
+        .iter()
+        .find(|mutation| mutation.name == name);
     Ok(found.ok_or_else(|| {
         Problem::new(
             format!("there is no mutation `{name}` of {}", program.language()),
@@ -23,11 +25,16 @@ pub fn apply(program: &Program, mutation: &Mutation, seed: Seed) -> Option<Progr
     let source = (mutation.apply)(mutation, program, seed)?;
     let mut child = program.child(source, mutation.name);
     child.origin.seed = Some(seed);
-    (child.id() != program.id() && language::complexity(&child) >= language::complexity(program)).then_some(child)
+    (child.id() != program.id() && language::complexity(&child) >= language::complexity(program))
+        .then_some(child)
 }
 
 /// A step by any mutation that applies, drawn by `weight`.
-pub fn any(program: &Program, seed: Seed, weight: impl Fn(&Mutation) -> f64) -> Option<(Program, &'static Mutation)> {
+pub fn any(
+    program: &Program,
+    seed: Seed,
+    weight: impl Fn(&Mutation) -> f64,
+) -> Option<(Program, &'static Mutation)> {
     let (catalogue, mut rng) = (language::mutations(program.language()), seed.rng());
     (0..16).find_map(|_| {
         let mutation = catalogue.choose_weighted(&mut rng, &weight).ok()?;
@@ -36,15 +43,26 @@ pub fn any(program: &Program, seed: Seed, weight: impl Fn(&Mutation) -> f64) -> 
 }
 
 /// A step that the user asked for: by `name`, or by any mutation that `weight` allows.
-pub fn step(program: &Program, name: Option<&str>, seed: Seed, weight: impl Fn(&Mutation) -> f64) -> Result<Program> {
+pub fn step(
+    program: &Program,
+    name: Option<&str>,
+    seed: Seed,
+    weight: impl Fn(&Mutation) -> f64,
+) -> Result<Program> {
     if language::mutations(program.language()).is_empty() {
-        bail!(Problem::new(format!("there are no mutations of {}", program.language()), "edit the program by hand"));
+        bail!(Problem::new(
+            format!("there are no mutations of {}", program.language()),
+            "edit the program by hand"
+        ));
     }
     let child = match name {
         Some(name) => apply(program, find(program, name)?, seed),
         None => any(program, seed, weight).map(|(child, _)| child),
     };
-    let what = name.map_or_else(|| "no mutation finds anything".to_owned(), |name| format!("`{name}` finds nothing"));
+    let what = name.map_or_else(
+        || "no mutation finds anything".to_owned(),
+        |name| format!("`{name}` finds nothing"),
+    );
     Ok(child.ok_or_else(|| {
         Problem::new(
             format!("{what} to work on in this program"),

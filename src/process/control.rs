@@ -13,13 +13,22 @@ static TERMINAL_LENT: AtomicBool = AtomicBool::new(false);
 pub fn watch_signals() -> std::io::Result<()> {
     // A scheduler warns of the end with a user's signal.
     let ending = [SIGTERM, SIGHUP, SIGUSR1, SIGUSR2].map(|signal| (signal, &ENDED));
-    for (signal, flag) in [(SIGINT, &CTRL_C), (SIGQUIT, &CTRL_C)].into_iter().chain(ending) {
+    for (signal, flag) in [(SIGINT, &CTRL_C), (SIGQUIT, &CTRL_C)]
+        .into_iter()
+        .chain(ending)
+    {
         signal_hook::flag::register(signal, Arc::clone(flag))?;
     }
     // A limit on file size then shows as an error from `write`, like a full disk.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let none = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
-    Ok(rustix::process::setrlimit(rustix::process::Resource::Core, none)?)
+    let none = rustix::process::Rlimit {
+        current: Some(0),
+        maximum: Some(0),
+    };
+    Ok(rustix::process::setrlimit(
+        rustix::process::Resource::Core,
+        none,
+    )?)
 }
 
 pub fn interrupted() -> bool {
@@ -28,7 +37,9 @@ pub fn interrupted() -> bool {
 
 /// What Ctrl-Z does on a terminal that is not in raw mode. It returns when the shell lets this process go on.
 pub fn suspend() -> std::io::Result<()> {
-    Ok(rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?)
+    Ok(rustix::process::kill_current_process_group(
+        rustix::process::Signal::TSTP,
+    )?)
 }
 
 /// While another program has the terminal, Ctrl-C is meant for that one.
@@ -60,11 +71,16 @@ struct State {
 impl Control {
     /// A part of this work, with a CPU count of its own.
     pub fn child(&self) -> Self {
-        Self(Arc::new(State { parent: Some(self.clone()), ..State::default() }))
+        Self(Arc::new(State {
+            parent: Some(self.clone()),
+            ..State::default()
+        }))
     }
 
     fn lineage(&self) -> impl Iterator<Item = &State> {
-        std::iter::successors(Some(&*self.0), |state| state.parent.as_ref().map(|parent| &*parent.0))
+        std::iter::successors(Some(&*self.0), |state| {
+            state.parent.as_ref().map(|parent| &*parent.0)
+        })
     }
 
     pub fn cancel(&self) {
@@ -76,7 +92,11 @@ impl Control {
     }
 
     pub fn check(&self) -> Result<(), Cancelled> {
-        if self.is_cancelled() { Err(Cancelled) } else { Ok(()) }
+        if self.is_cancelled() {
+            Err(Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     /// While paused, running children finish and no new one starts.
@@ -119,7 +139,11 @@ impl Control {
     }
 
     pub fn progress(&self) -> String {
-        self.0.progress.lock().map(|slot| slot.clone()).unwrap_or_default()
+        self.0
+            .progress
+            .lock()
+            .map(|slot| slot.clone())
+            .unwrap_or_default()
     }
 }
 

@@ -27,7 +27,10 @@ struct Register {
     janitor: Option<Child>,
 }
 
-static REGISTER: Mutex<Register> = Mutex::new(Register { listed: BTreeSet::new(), janitor: None });
+static REGISTER: Mutex<Register> = Mutex::new(Register {
+    listed: BTreeSet::new(),
+    janitor: None,
+});
 
 fn register() -> MutexGuard<'static, Register> {
     locked(&REGISTER)
@@ -39,7 +42,10 @@ impl Register {
             true => self.listed.insert(leftover.clone()),
             false => self.listed.remove(leftover),
         };
-        let pipe = self.janitor.as_mut().and_then(|janitor| janitor.stdin.as_mut());
+        let pipe = self
+            .janitor
+            .as_mut()
+            .and_then(|janitor| janitor.stdin.as_mut());
         if let (Some(pipe), Ok(line)) = (pipe, serde_json::to_string(&(present, leftover))) {
             // Without its janitor this process still cleans up after itself.
             let _ = pipe.write_all((line + "\n").as_bytes());
@@ -58,7 +64,12 @@ pub(super) fn remove(leftover: &Leftover) {
 /// Starts this program again with `subcommand`, which must lead to [`janitor`].
 pub fn start_janitor(subcommand: &str) -> std::io::Result<()> {
     let mut janitor = super::secret::command(std::env::current_exe()?);
-    janitor.arg(subcommand).process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    janitor
+        .arg(subcommand)
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     register().janitor = Some(janitor.spawn()?);
     Ok(())
 }
@@ -79,7 +90,8 @@ pub fn clean_up() {
     for leftover in register.listed.clone() {
         match &leftover {
             Leftover::Group(group) => {
-                let _ = Pid::from_raw(*group).map(|group| rustix::process::kill_process_group(group, Signal::KILL));
+                let _ = Pid::from_raw(*group)
+                    .map(|group| rustix::process::kill_process_group(group, Signal::KILL));
             }
             Leftover::Folder(folder) => super::scratch::remove(folder),
         }

@@ -108,22 +108,38 @@ pub fn run(command: &Command, control: &Control) -> Result<Finished> {
 }
 
 fn prepare(command: &Command) -> Result<std::process::Command> {
-    let (name, arguments) =
-        command.argv.split_first().ok_or_else(|| Problem::new("the command is empty", "name a program"))?;
+    let (name, arguments) = command
+        .argv
+        .split_first()
+        .ok_or_else(|| Problem::new("the command is empty", "name a program"))?;
     // With no hook to run before `exec`, this is a `posix_spawn`, whose cost doesn't grow with our memory.
     let mut child = secret::command(name);
-    child.args(arguments).current_dir(command.dir).process_group(0);
-    child.env("TMPDIR", command.dir).env("LC_ALL", "C").envs(command.env.iter().copied());
-    child.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    child
+        .args(arguments)
+        .current_dir(command.dir)
+        .process_group(0);
+    child
+        .env("TMPDIR", command.dir)
+        .env("LC_ALL", "C")
+        .envs(command.env.iter().copied());
+    child
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     Ok(child)
 }
 
-fn supervise(mut prepared: std::process::Command, command: &Command, control: &Control) -> Result<Finished> {
+fn supervise(
+    mut prepared: std::process::Command,
+    command: &Command,
+    control: &Control,
+) -> Result<Finished> {
     control.proceed()?;
     let name = prepared.get_program().to_string_lossy().into_owned();
-    let mut child = prepared
-        .spawn()
-        .hint(|| format!("can't start `{name}`"), "check its name; `bloathound doctor` lists what is installed")?;
+    let mut child = prepared.spawn().hint(
+        || format!("can't start `{name}`"),
+        "check its name; `bloathound doctor` lists what is installed",
+    )?;
     let pid = Pid::from_child(&child);
     let group = Leftover::Group(pid.as_raw_pid());
     leftovers::add(&group);
@@ -132,7 +148,10 @@ fn supervise(mut prepared: std::process::Command, command: &Command, control: &C
     let _ = rustix::process::prlimit(
         Some(pid),
         Resource::Fsize,
-        Rlimit { current: Some(limits.file), maximum: Some(limits.file) },
+        Rlimit {
+            current: Some(limits.file),
+            maximum: Some(limits.file),
+        },
     );
 
     let mut watch = Watch::new(pid, limits);
@@ -168,15 +187,26 @@ fn supervise(mut prepared: std::process::Command, command: &Command, control: &C
     }
     control.check()?;
     let [stdout, stderr] = streams.bytes;
-    Ok(Finished { end: stopped.map_or(end, End::Stopped), stdout, stderr, cpu })
+    Ok(Finished {
+        end: stopped.map_or(end, End::Stopped),
+        stdout,
+        stderr,
+        cpu,
+    })
 }
 
 /// Runs a shell command on the user's terminal, such as their editor, with `path` as its argument.
 pub fn run_interactive(shell_command: &str, path: &Path) -> Result<bool> {
     let mut shell = secret::command("sh");
-    shell.arg("-c").arg(format!("{shell_command} \"$1\"")).arg("sh").arg(path);
+    shell
+        .arg("-c")
+        .arg(format!("{shell_command} \"$1\""))
+        .arg("sh")
+        .arg(path);
     let status = control::without_interrupt(|| shell.status());
-    Ok(status.hint(|| format!("can't start `{shell_command}`"), "set $EDITOR")?.success())
+    Ok(status
+        .hint(|| format!("can't start `{shell_command}`"), "set $EDITOR")?
+        .success())
 }
 
 fn has_exited(pid: Pid) -> bool {
@@ -193,8 +223,15 @@ struct Streams {
 
 impl Streams {
     fn of(child: &mut Child) -> Self {
-        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-        Self { pipes: pipes.map(|pipe| pipe.map(std::fs::File::from)), bytes: Default::default(), short_reads: 0 }
+        let pipes = [
+            child.stdout.take().map(OwnedFd::from),
+            child.stderr.take().map(OwnedFd::from),
+        ];
+        Self {
+            pipes: pipes.map(|pipe| pipe.map(std::fs::File::from)),
+            bytes: Default::default(),
+            short_reads: 0,
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -207,20 +244,35 @@ impl Streams {
 
     /// Waits up to `patience` for output, and says whether a pipe had any news.
     fn read(&mut self, patience: Duration) -> bool {
-        let mut polled: Vec<PollFd> =
-            self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        let mut polled: Vec<PollFd> = self
+            .pipes
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN))
+            .collect();
         let patience = Timespec::try_from(patience).unwrap_or_default();
-        if polled.is_empty() || !matches!(rustix::event::poll(&mut polled, Some(&patience)), Ok(1..)) {
+        if polled.is_empty()
+            || !matches!(rustix::event::poll(&mut polled, Some(&patience)), Ok(1..))
+        {
             return false;
         }
-        let ready: Vec<bool> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();
-        let open = self.pipes.iter_mut().zip(&mut self.bytes).filter(|(pipe, _)| pipe.is_some());
+        let ready: Vec<bool> = polled
+            .iter()
+            .map(|pipe| !pipe.revents().is_empty())
+            .collect();
+        let open = self
+            .pipes
+            .iter_mut()
+            .zip(&mut self.bytes)
+            .filter(|(pipe, _)| pipe.is_some());
         for ((pipe, bytes), _) in open.zip(ready).filter(|(_, ready)| *ready) {
             let mut buffer = [0; 16 << 10];
             match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
                 Some(Ok(count @ 1..)) => {
                     bytes.extend_from_slice(&buffer[..count]);
-                    self.short_reads = self.short_reads.saturating_add(u32::from(count < buffer.len()));
+                    self.short_reads = self
+                        .short_reads
+                        .saturating_add(u32::from(count < buffer.len()));
                     if count < buffer.len() && self.short_reads > SHORT_READS {
                         std::thread::sleep(FILLING);
                     }
@@ -247,23 +299,45 @@ mod tests {
     fn shell(script: &str, limits: Limits, control: &Control) -> Result<Finished> {
         let scratch = Scratch::new().unwrap();
         let argv = ["sh", "-c", script].map(String::from).to_vec();
-        run(&Command { argv, env: Vec::new(), dir: scratch.path(), limits }, control)
+        run(
+            &Command {
+                argv,
+                env: Vec::new(),
+                dir: scratch.path(),
+                limits,
+            },
+            control,
+        )
     }
 
     #[test]
     fn output_and_status_are_values() {
-        let finished = shell("echo out; echo err >&2; exit 3", LIMITS, &Control::default()).unwrap();
+        let finished = shell(
+            "echo out; echo err >&2; exit 3",
+            LIMITS,
+            &Control::default(),
+        )
+        .unwrap();
         assert_eq!(
             (finished.end, &finished.stdout[..], &finished.stderr[..]),
             (End::Exited(3), &b"out\n"[..], &b"err\n"[..])
         );
-        assert_eq!(shell("kill -SEGV $$", LIMITS, &Control::default()).unwrap().end, End::Signalled(11));
+        assert_eq!(
+            shell("kill -SEGV $$", LIMITS, &Control::default())
+                .unwrap()
+                .end,
+            End::Signalled(11)
+        );
     }
 
     #[test]
     fn output_in_many_small_pieces_comes_whole() {
-        let finished =
-            shell("for i in $(seq 20000); do echo $i; echo $i >&2; done", LIMITS, &Control::default()).unwrap();
+        let finished = shell(
+            "for i in $(seq 20000); do echo $i; echo $i >&2; done",
+            LIMITS,
+            &Control::default(),
+        )
+        .unwrap();
         let expected: String = (1..=20000).map(|number| format!("{number}\n")).collect();
         assert!(finished.stdout == expected.as_bytes() && finished.stderr == expected.as_bytes());
     }
@@ -272,13 +346,38 @@ mod tests {
     fn each_limit_holds_for_grandchildren() {
         let brief = Duration::from_millis(400);
         let cases = [
-            ("sh -c 'while :; do :; done'; true", Limits { cpu: brief, ..LIMITS }, Limit::Cpu),
-            ("exec >&- 2>&-; sleep 100; true", Limits { idle: brief, ..LIMITS }, Limit::Idle),
-            ("tail /dev/zero; true", Limits { memory: 50 << 20, ..LIMITS }, Limit::Memory),
+            (
+                "sh -c 'while :; do :; done'; true",
+                Limits {
+                    cpu: brief,
+                    ..LIMITS
+                },
+                Limit::Cpu,
+            ),
+            (
+                "exec >&- 2>&-; sleep 100; true",
+                Limits {
+                    idle: brief,
+                    ..LIMITS
+                },
+                Limit::Idle,
+            ),
+            (
+                "tail /dev/zero; true",
+                Limits {
+                    memory: 50 << 20,
+                    ..LIMITS
+                },
+                Limit::Memory,
+            ),
             ("yes; true", LIMITS, Limit::Output),
         ];
         for (script, limits, limit) in cases {
-            assert_eq!(shell(script, limits, &Control::default()).unwrap().end, End::Stopped(limit), "{script}");
+            assert_eq!(
+                shell(script, limits, &Control::default()).unwrap().end,
+                End::Stopped(limit),
+                "{script}"
+            );
         }
     }
 

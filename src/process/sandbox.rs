@@ -6,11 +6,13 @@ use std::os::unix::process::CommandExt;
 
 use anyhow::Result;
 use landlock::{
-    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr,
 };
 use rustix::process::{Resource, Rlimit};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 use super::{Command, Control, Finished};
@@ -30,8 +32,14 @@ const ALLOWED: &[i64] = {
 };
 
 #[cfg(target_arch = "x86_64")]
-const ALLOWED_HERE: &[i64] =
-    &[libc::SYS_open, libc::SYS_stat, libc::SYS_access, libc::SYS_readlink, libc::SYS_arch_prctl, libc::SYS_getrlimit];
+const ALLOWED_HERE: &[i64] = &[
+    libc::SYS_open,
+    libc::SYS_stat,
+    libc::SYS_access,
+    libc::SYS_readlink,
+    libc::SYS_arch_prctl,
+    libc::SYS_getrlimit,
+];
 #[cfg(not(target_arch = "x86_64"))]
 const ALLOWED_HERE: &[i64] = &[];
 
@@ -45,17 +53,32 @@ fn walls() -> Result<RulesetCreated> {
     let required = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_write(ABI::V1))?;
-    Ok(required.set_compatibility(CompatLevel::BestEffort).handle_access(AccessFs::from_write(ABI::V3))?.create()?)
+    Ok(required
+        .set_compatibility(CompatLevel::BestEffort)
+        .handle_access(AccessFs::from_write(ABI::V3))?
+        .create()?)
 }
 
 fn filter() -> Result<BpfProgram> {
-    let mut rules: BTreeMap<i64, Vec<SeccompRule>> =
-        ALLOWED.iter().chain(ALLOWED_HERE).map(|&call| (call, Vec::new())).collect();
+    let mut rules: BTreeMap<i64, Vec<SeccompRule>> = ALLOWED
+        .iter()
+        .chain(ALLOWED_HERE)
+        .map(|&call| (call, Vec::new()))
+        .collect();
     // Its own limits may be read. Root could raise them.
     let only_reads = SeccompCondition::new(2, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)?;
-    rules.insert(libc::SYS_prlimit64, vec![SeccompRule::new(vec![only_reads])?]);
+    rules.insert(
+        libc::SYS_prlimit64,
+        vec![SeccompRule::new(vec![only_reads])?],
+    );
     let refusal = SeccompAction::Errno(libc::EPERM as u32);
-    Ok(SeccompFilter::new(rules, refusal, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?.try_into()?)
+    Ok(SeccompFilter::new(
+        rules,
+        refusal,
+        SeccompAction::Allow,
+        std::env::consts::ARCH.try_into()?,
+    )?
+    .try_into()?)
 }
 
 /// Like [`super::run`], with none of the user's environment.
@@ -63,12 +86,28 @@ pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
     let mut child = super::prepare(command)?;
     child.env_clear().envs(command.env.iter().copied());
     let own = landlock::path_beneath_rules([command.dir], AccessFs::from_write(ABI::V3));
-    let (mut walls, filter, file) = (Some(walls()?.add_rules(own)?), filter()?, Some(command.limits.file));
+    let (mut walls, filter, file) = (
+        Some(walls()?.add_rules(own)?),
+        filter()?,
+        Some(command.limits.file),
+    );
     let confine = move || {
-        rustix::process::setrlimit(Resource::Fsize, Rlimit { current: file, maximum: file })?;
-        let confined = walls.take().is_some_and(|walls| walls.restrict_self().is_ok())
+        rustix::process::setrlimit(
+            Resource::Fsize,
+            Rlimit {
+                current: file,
+                maximum: file,
+            },
+        )?;
+        let confined = walls
+            .take()
+            .is_some_and(|walls| walls.restrict_self().is_ok())
             && seccompiler::apply_filter(&filter).is_ok();
-        if confined { Ok(()) } else { Err(std::io::ErrorKind::PermissionDenied.into()) }
+        if confined {
+            Ok(())
+        } else {
+            Err(std::io::ErrorKind::PermissionDenied.into())
+        }
     };
     // SAFETY: all was made before the fork, so `confine` only makes system calls.
     unsafe { child.pre_exec(confine) };
@@ -92,22 +131,37 @@ const SYSTEM: [&str; 12] = [
     "/dev/urandom",
 ];
 /// A source can read these too, as with Rust's `env!`.
-const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LD_LIBRARY_PATH", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"];
+const KEPT_VARIABLES: [&str; 5] = [
+    "PATH",
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+];
 
 /// Runs a compiler on a source that could name any file. It can read only its own folder, the system's and `readable`.
-pub fn run_confined(command: &Command, readable: &[std::path::PathBuf], control: &Control) -> Result<Finished> {
+pub fn run_confined(
+    command: &Command,
+    readable: &[std::path::PathBuf],
+    control: &Control,
+) -> Result<Finished> {
     let mut child = super::prepare(command)?;
     let is_kept = |name: &std::ffi::OsString| {
         KEPT_VARIABLES.iter().any(|kept| name == kept) || name == "TMPDIR" || name == "LC_ALL"
     };
-    std::env::vars_os().filter(|(name, _)| !is_kept(name)).for_each(|(name, _)| _ = child.env_remove(name));
+    std::env::vars_os()
+        .filter(|(name, _)| !is_kept(name))
+        .for_each(|(name, _)| _ = child.env_remove(name));
     child.envs(command.env.iter().copied());
     let (all, read) = (AccessFs::from_all(ABI::V3), AccessFs::from_read(ABI::V3));
     let mut walls = Some(
         Ruleset::default()
             .handle_access(all)?
             .create()?
-            .add_rules(landlock::path_beneath_rules([command.dir, "/dev/null".as_ref()], all))?
+            .add_rules(landlock::path_beneath_rules(
+                [command.dir, "/dev/null".as_ref()],
+                all,
+            ))?
             .add_rules(landlock::path_beneath_rules(SYSTEM, read))?
             .add_rules(landlock::path_beneath_rules(readable, read))?,
     );

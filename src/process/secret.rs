@@ -20,7 +20,11 @@ impl Secret {
 
     pub fn from_env(variable: &str) -> Option<Self> {
         Self::withhold(variable);
-        std::env::var(variable).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).map(Self)
+        std::env::var(variable)
+            .ok()
+            .map(|value| value.trim().to_owned())
+            .filter(|value| !value.is_empty())
+            .map(Self)
     }
 
     pub fn reveal(&self) -> &str {
@@ -35,12 +39,17 @@ impl Secret {
     /// Where the end of `text` could be the start of the key, with more to come, this is `text` without that.
     pub fn hold_back<'t>(&self, text: &'t str) -> &'t str {
         let starts = (1..self.0.len()).rev().filter_map(|end| self.0.get(..end));
-        starts.filter_map(|start| text.strip_suffix(start)).next().unwrap_or(text)
+        starts
+            .filter_map(|start| text.strip_suffix(start))
+            .next()
+            .unwrap_or(text)
     }
 }
 
 pub(super) fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
-    locked(&WITHHELD).iter().for_each(|name| _ = command.env_remove(name));
+    locked(&WITHHELD)
+        .iter()
+        .for_each(|name| _ = command.env_remove(name));
     command
 }

@@ -14,11 +14,15 @@ use crate::domain::locked;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 pub fn thread_cpu() -> Duration {
-    rustix::time::clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    rustix::time::clock_gettime(ClockId::ThreadCPUTime)
+        .try_into()
+        .unwrap_or_default()
 }
 
 pub fn own_cpu() -> Duration {
-    rustix::time::clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+    rustix::time::clock_gettime(ClockId::ProcessCPUTime)
+        .try_into()
+        .unwrap_or_default()
 }
 
 /// Lowers the priority of this thread, and so of the children that it starts.
@@ -35,7 +39,9 @@ pub(super) fn reap(pid: Pid) -> (End, Duration) {
     while unsafe { libc::wait4(pid.as_raw_pid(), &mut status, 0, &mut usage) } < 0
         && std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted
     {}
-    let time = |time: libc::timeval| Duration::from_micros(time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64);
+    let time = |time: libc::timeval| {
+        Duration::from_micros(time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64)
+    };
     let end = match libc::WIFSIGNALED(status) {
         true => End::Signalled(libc::WTERMSIG(status)),
         false => End::Exited(libc::WEXITSTATUS(status)),
@@ -54,7 +60,13 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn new(group: Pid, limits: Limits) -> Self {
-        Self { group, limits, looked: Instant::now(), cpu: Duration::ZERO, idle: Duration::ZERO }
+        Self {
+            group,
+            limits,
+            looked: Instant::now(),
+            cpu: Duration::ZERO,
+            idle: Duration::ZERO,
+        }
     }
 
     pub fn cpu(&self) -> Duration {
@@ -68,14 +80,20 @@ impl Watch {
         self.looked = Instant::now();
         let usage = usage_of(self.group.as_raw_pid());
         // A process that waits for a core is not idle. Looks are counted, not seconds, so nor is a suspended machine.
-        self.idle = if usage.runnable || usage.cpu > self.cpu { Duration::ZERO } else { self.idle + LOOK_EVERY };
+        self.idle = if usage.runnable || usage.cpu > self.cpu {
+            Duration::ZERO
+        } else {
+            self.idle + LOOK_EVERY
+        };
         self.cpu = self.cpu.max(usage.cpu);
         let passed = [
             (usage.memory > self.limits.memory, Limit::Memory),
             (self.cpu > self.limits.cpu, Limit::Cpu),
             (self.idle > self.limits.idle, Limit::Idle),
         ];
-        passed.into_iter().find_map(|(passed, limit)| passed.then_some(limit))
+        passed
+            .into_iter()
+            .find_map(|(passed, limit)| passed.then_some(limit))
     }
 }
 
@@ -99,7 +117,10 @@ fn take_census() -> HashMap<i32, Usage> {
     let own = session_of(0);
     let mut groups: HashMap<i32, Usage> = HashMap::new();
     for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let pid = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        let pid = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok());
         // Asking for the session costs far less than reading the file, and rules out nearly all.
         if pid.is_none_or(|pid| session_of(pid) != own) {
             continue;

@@ -39,8 +39,13 @@ impl Tool {
     pub fn new(command: Build, jobs: usize) -> Self {
         let places = |slot| command.words().iter().any(|word| word.contains(slot));
         let is_bare = command.argv().len() == 1 && Self::KNOWN.contains(&command.driver());
-        let cores = ["--n".to_owned(), jobs.to_string()].into_iter().filter(|_| is_bare);
-        let slots = ["{test}", "{file}"].into_iter().filter(|slot| !places(*slot)).map(String::from);
+        let cores = ["--n".to_owned(), jobs.to_string()]
+            .into_iter()
+            .filter(|_| is_bare);
+        let slots = ["{test}", "{file}"]
+            .into_iter()
+            .filter(|slot| !places(*slot))
+            .map(String::from);
         Self(command.with(&cores.chain(slots).collect::<Vec<_>>()))
     }
 
@@ -59,31 +64,52 @@ impl Tool {
             bail!(problem);
         }
         let (work, own) = (Scratch::with_plain_path()?, Scratch::new()?);
-        let (file, socket) = (format!("candidate.{}", start.language().suffix()), own.path().join("s"));
+        let (file, socket) = (
+            format!("candidate.{}", start.language().suffix()),
+            own.path().join("s"),
+        );
         let path = work.write(&file, start.source())?;
-        let listener =
-            UnixListener::bind(&socket).hint(|| "can't make a socket".to_owned(), "set TMPDIR to a shorter path")?;
-        let [program, address] =
-            [std::env::current_exe()?, socket.clone()].map(|path| path.to_string_lossy().into_owned());
+        let listener = UnixListener::bind(&socket).hint(
+            || "can't make a socket".to_owned(),
+            "set TMPDIR to a shorter path",
+        )?;
+        let [program, address] = [std::env::current_exe()?, socket.clone()]
+            .map(|path| path.to_string_lossy().into_owned());
         let asking = Build::quote(&[program, SUBCOMMAND.to_owned(), address]);
 
         // C-Vise and C-Reduce run the test beside the file, and `llvm-reduce` passes its path.
         let default = shlex::try_quote(&file)?;
-        let script = format!("#!/bin/sh\n[ $# -gt 0 ] || set -- {default}\nexec {asking} -- \"$1\"\n");
+        let script =
+            format!("#!/bin/sh\n[ $# -gt 0 ] || set -- {default}\nexec {asking} -- \"$1\"\n");
         let script = work.write("test.sh", script.as_bytes())?;
         std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o700))?;
 
         let fill = |word: &String| word.replace("{test}", "./test.sh").replace("{file}", &file);
         let argv = self.0.argv().iter().map(fill).collect();
-        let command = process::Command { argv, env: self.0.env().collect(), dir: work.path(), limits: LIMITS };
-        let candidate = |source: Vec<u8>| start.child(source, &format!("{}: {}", super::MUTATION, self.name()));
-        let (ended, has_passed, tests) = (AtomicBool::new(false), AtomicBool::new(false), control.child());
+        let command = process::Command {
+            argv,
+            env: self.0.env().collect(),
+            dir: work.path(),
+            limits: LIMITS,
+        };
+        let candidate =
+            |source: Vec<u8>| start.child(source, &format!("{}: {}", super::MUTATION, self.name()));
+        let (ended, has_passed, tests) = (
+            AtomicBool::new(false),
+            AtomicBool::new(false),
+            control.child(),
+        );
         let asked = |source, own| {
-            test(&candidate(source), own).inspect(|&passes| _ = has_passed.fetch_or(passes, Ordering::SeqCst))
+            test(&candidate(source), own)
+                .inspect(|&passes| _ = has_passed.fetch_or(passes, Ordering::SeqCst))
         };
         let finished = std::thread::scope(|scope| {
             scope.spawn(|| {
-                for stream in listener.incoming().flatten().take_while(|_| !ended.load(Ordering::SeqCst)) {
+                for stream in listener
+                    .incoming()
+                    .flatten()
+                    .take_while(|_| !ended.load(Ordering::SeqCst))
+                {
                     scope.spawn(|| answer(stream, &tests, &asked));
                 }
             });
@@ -97,18 +123,34 @@ impl Tool {
         // C-Vise exits with 0 even when it could not run the test.
         if !finished.succeeded() || (left == start.source() && !has_passed.into_inner()) {
             let text = finished.text();
-            let last = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed nothing");
-            let how = if finished.succeeded() { "failed, as no candidate passed its test" } else { "failed" };
-            bail!(Problem::new(format!("`{}` {how}: {}", self.name(), last.trim()), "what it had reached is kept"));
+            let last = text
+                .lines()
+                .rfind(|line| !line.trim().is_empty())
+                .unwrap_or("it printed nothing");
+            let how = if finished.succeeded() {
+                "failed, as no candidate passed its test"
+            } else {
+                "failed"
+            };
+            bail!(Problem::new(
+                format!("`{}` {how}: {}", self.name(), last.trim()),
+                "what it had reached is kept"
+            ));
         }
         Ok(candidate(left))
     }
 }
 
-fn answer(stream: UnixStream, control: &Control, test: &dyn Fn(Vec<u8>, Control) -> Result<bool>) -> Result<()> {
+fn answer(
+    stream: UnixStream,
+    control: &Control,
+    test: &dyn Fn(Vec<u8>, Control) -> Result<bool>,
+) -> Result<()> {
     let (mut length, mut source, own) = ([0; 8], Vec::new(), control.child());
     (&stream).read_exact(&mut length)?;
-    (&stream).take(u64::from_le_bytes(length).min(LARGEST_SOURCE as u64)).read_to_end(&mut source)?;
+    (&stream)
+        .take(u64::from_le_bytes(length).min(LARGEST_SOURCE as u64))
+        .read_to_end(&mut source)?;
     std::thread::scope(|scope| {
         // A tool kills the tests that it no longer needs.
         scope.spawn(|| {

@@ -21,7 +21,11 @@ const ROUNDS: usize = 8;
 const MERGES: usize = 3;
 
 pub fn is_step(program: &Program) -> bool {
-    program.origin.mutation.as_deref().is_some_and(|mutation| mutation.starts_with(MUTATION))
+    program
+        .origin
+        .mutation
+        .as_deref()
+        .is_some_and(|mutation| mutation.starts_with(MUTATION))
 }
 
 pub trait Test: Sync {
@@ -60,13 +64,18 @@ pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program
     loop {
         let before = reducer.current.id().clone();
         // What failed the screen may pass once the rest has changed.
-        reducer.failed.retain(|_, failed| *failed == Failed::FullTest);
+        reducer
+            .failed
+            .retain(|_, failed| *failed == Failed::FullTest);
         reducer.exhaust_each(&language::reductions(&reducer.current))?;
         if *reducer.current.id() != before {
             continue;
         }
         // So may what failed the full test. That costs more, so it gets one more try, when all else is done.
-        if reducer.failed.values().any(|failed| *failed == Failed::FullTest)
+        if reducer
+            .failed
+            .values()
+            .any(|failed| *failed == Failed::FullTest)
             && !std::mem::replace(&mut has_retried, true)
         {
             reducer.failed.retain(|_, failed| *failed == Failed::Screen);
@@ -94,8 +103,13 @@ struct Spot {
 
 impl Spot {
     fn of(patch: &Patch) -> Self {
-        let [first, last] = [patch.ranges().next(), patch.ranges().last()].map(|range| range.cloned().unwrap_or(0..0));
-        Self { what: patch.what, written: patch.written(), offsets: [first.start, first.end, last.start, last.end] }
+        let [first, last] = [patch.ranges().next(), patch.ranges().last()]
+            .map(|range| range.cloned().unwrap_or(0..0));
+        Self {
+            what: patch.what,
+            written: patch.written(),
+            offsets: [first.start, first.end, last.start, last.end],
+        }
     }
 }
 
@@ -126,23 +140,40 @@ struct Reducer<'a> {
 
 fn patched(base: &Program, patches: &[Patch]) -> Program {
     let what = patches.first().map_or("", |patch| patch.what);
-    base.child(Patch::merged(patches).apply(base.source()), &format!("{MUTATION}: {what}"))
+    base.child(
+        Patch::merged(patches).apply(base.source()),
+        &format!("{MUTATION}: {what}"),
+    )
 }
 
 impl<'a> Reducer<'a> {
     fn new(current: Program, test: &'a dyn Test, enough: usize) -> Self {
         let visited = HashSet::from([current.id().clone()]);
-        Self { test, enough, current, failed: HashMap::new(), rounds: Vec::new(), screened: HashMap::new(), visited }
+        Self {
+            test,
+            enough,
+            current,
+            failed: HashMap::new(),
+            rounds: Vec::new(),
+            screened: HashMap::new(),
+            visited,
+        }
     }
 
     fn exhaust_each(&mut self, passes: &[Pass]) -> Result<()> {
-        passes.iter().try_for_each(|pass| self.exhaust(&|program| pass(program.language(), program.source())))
+        passes.iter().try_for_each(|pass| {
+            self.exhaust(&|program| pass(program.language(), program.source()))
+        })
     }
 
     /// Applies a pass until none of its patches is left to try.
     fn exhaust(&mut self, pass: &dyn Fn(&Program) -> Vec<Patch>) -> Result<()> {
         loop {
-            let mut patches = if self.current.source().len() > self.enough { pass(&self.current) } else { Vec::new() };
+            let mut patches = if self.current.source().len() > self.enough {
+                pass(&self.current)
+            } else {
+                Vec::new()
+            };
             patches.retain(|patch| !self.failed.contains_key(&Spot::of(patch)));
             patches.sort_by_key(|patch| std::cmp::Reverse(patch.saving()));
             let width = self.test.width(&self.current).max(1);
@@ -154,8 +185,10 @@ impl<'a> Reducer<'a> {
                 return Ok(());
             }
             self.merge(passed)?;
-            let has_halved =
-                self.rounds.first().is_some_and(|first| first.base.source().len() > 2 * self.current.source().len());
+            let has_halved = self
+                .rounds
+                .first()
+                .is_some_and(|first| first.base.source().len() > 2 * self.current.source().len());
             if has_halved || self.rounds.len() >= ROUNDS {
                 self.settle()?;
             }
@@ -167,18 +200,31 @@ impl<'a> Reducer<'a> {
         let is_new = |candidate: &&Program| {
             !self.screened.contains_key(candidate.id()) && !self.visited.contains(candidate.id())
         };
-        let new: Vec<&Program> =
-            candidates.iter().filter(is_new).filter(|candidate| seen.insert(candidate.id())).collect();
-        self.screened.extend(new.iter().map(|candidate| candidate.id().clone()).zip(self.test.screen(&new)?));
+        let new: Vec<&Program> = candidates
+            .iter()
+            .filter(is_new)
+            .filter(|candidate| seen.insert(candidate.id()))
+            .collect();
+        self.screened.extend(
+            new.iter()
+                .map(|candidate| candidate.id().clone())
+                .zip(self.test.screen(&new)?),
+        );
         Ok(candidates
             .iter()
-            .map(|candidate| !self.visited.contains(candidate.id()) && self.screened.get(candidate.id()) == Some(&true))
+            .map(|candidate| {
+                !self.visited.contains(candidate.id())
+                    && self.screened.get(candidate.id()) == Some(&true)
+            })
             .collect())
     }
 
     /// Those that pass alone, less any that overlaps a larger one.
     fn try_each(&mut self, window: Vec<Patch>) -> Result<Vec<Patch>> {
-        let candidates: Vec<Program> = window.chunks(1).map(|patch| patched(&self.current, patch)).collect();
+        let candidates: Vec<Program> = window
+            .chunks(1)
+            .map(|patch| patched(&self.current, patch))
+            .collect();
         let mut passed: Vec<Patch> = Vec::new();
         for (patch, passes) in window.into_iter().zip(self.screen(&candidates)?) {
             if !passes {
@@ -198,16 +244,26 @@ impl<'a> Reducer<'a> {
                 fitting = patches.len();
                 break;
             }
-            let runs: Vec<Program> =
-                (fitting + 1..patches.len()).map(|end| patched(&self.current, &patches[..end])).collect();
-            fitting += self.screen(&runs)?.iter().rposition(|&passes| passes).map_or(0, |last| last + 1);
-            self.failed.insert(Spot::of(&patches.remove(fitting)), Failed::Screen);
+            let runs: Vec<Program> = (fitting + 1..patches.len())
+                .map(|end| patched(&self.current, &patches[..end]))
+                .collect();
+            fitting += self
+                .screen(&runs)?
+                .iter()
+                .rposition(|&passes| passes)
+                .map_or(0, |last| last + 1);
+            self.failed
+                .insert(Spot::of(&patches.remove(fitting)), Failed::Screen);
             if fitting == patches.len() {
                 break;
             }
         }
         patches.truncate(fitting);
-        let round = Round { base: self.current.clone(), failed: std::mem::take(&mut self.failed), patches };
+        let round = Round {
+            base: self.current.clone(),
+            failed: std::mem::take(&mut self.failed),
+            patches,
+        };
         self.go_to(&round, fitting);
         self.rounds.push(round);
         Ok(())
@@ -217,11 +273,23 @@ impl<'a> Reducer<'a> {
     fn go_to(&mut self, round: &Round, count: usize) {
         let patches = &round.patches[..count];
         let (_, moved) = Patch::merged(patches).apply_and_map(round.base.source());
-        self.current = if count == 0 { round.base.clone() } else { patched(&round.base, patches) };
+        self.current = if count == 0 {
+            round.base.clone()
+        } else {
+            patched(&round.base, patches)
+        };
         self.failed = round
             .failed
             .iter()
-            .map(|(spot, failed)| (Spot { offsets: spot.offsets.map(&moved), ..spot.clone() }, *failed))
+            .map(|(spot, failed)| {
+                (
+                    Spot {
+                        offsets: spot.offsets.map(&moved),
+                        ..spot.clone()
+                    },
+                    *failed,
+                )
+            })
             .collect();
         self.visited.insert(self.current.id().clone());
     }
@@ -241,7 +309,10 @@ impl<'a> Reducer<'a> {
         while first_unknown < bad {
             let middle = first_unknown.midpoint(bad);
             let (at, last) = steps[middle];
-            match self.test.confirm(&patched(&rounds[at].base, &rounds[at].patches[..=last]))? {
+            match self
+                .test
+                .confirm(&patched(&rounds[at].base, &rounds[at].patches[..=last]))?
+            {
                 true => first_unknown = middle + 1,
                 false => bad = middle,
             }
@@ -249,7 +320,12 @@ impl<'a> Reducer<'a> {
         let (at, last) = steps[bad];
         let spot = Spot::of(&rounds[at].patches[last]);
         rounds[at].failed.insert(spot, Failed::FullTest);
-        self.screened.insert(patched(&rounds[at].base, &rounds[at].patches[..=last]).id().clone(), false);
+        self.screened.insert(
+            patched(&rounds[at].base, &rounds[at].patches[..=last])
+                .id()
+                .clone(),
+            false,
+        );
         self.go_to(&rounds[at], last);
         Ok(false)
     }
@@ -291,7 +367,14 @@ mod tests {
         }
 
         fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>> {
-            Ok(candidates.iter().map(|one| self.0[..self.1].iter().all(|word| one.text().contains(word))).collect())
+            Ok(candidates
+                .iter()
+                .map(|one| {
+                    self.0[..self.1]
+                        .iter()
+                        .all(|word| one.text().contains(word))
+                })
+                .collect())
         }
 
         fn confirm(&self, candidate: &Program) -> Result<bool> {
@@ -301,19 +384,28 @@ mod tests {
 
     fn check(source: &str, words: &[&str], screened: usize) -> String {
         let start = Program::single(Language::C, source, Origin::default());
-        reduce(&start, &Words(words, screened), &Hints::default()).unwrap().text().into_owned()
+        reduce(&start, &Words(words, screened), &Hints::default())
+            .unwrap()
+            .text()
+            .into_owned()
     }
 
     #[test]
     fn what_only_the_full_test_wants_is_kept() {
         let source = "typedef long word; /* why */ static word twice(word v) { return v * 77; }\n\
             int other(void) { return 3; }\nword work(word x, int spare) { if (spare) { x++; return twice(x) + 55; } return 1; }";
-        assert_eq!(check(source, &["77", "+ 55"], 1), "void f(void) {\n  77 + 55;\n}\n");
+        assert_eq!(
+            check(source, &["77", "+ 55"], 1),
+            "void f(void) {\n  77 + 55;\n}\n"
+        );
     }
 
     #[test]
     fn what_does_not_parse_falls_back_to_lines_and_tokens() {
-        assert_eq!(check("one @ two\nthree @@ four ] five\nsix\n", &["four"], 1).trim(), "four");
+        assert_eq!(
+            check("one @ two\nthree @@ four ] five\nsix\n", &["four"], 1).trim(),
+            "four"
+        );
     }
 
     proptest! {

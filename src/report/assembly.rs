@@ -39,17 +39,28 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
             pairs[at].1[side] = Some(function);
         }
     }
-    let bytes = |symbol: &str| sides.map(|side| side.sizes.as_ref()?.functions.get(symbol).copied());
-    pairs.sort_by_key(|(symbol, _)| bytes(symbol)[0].unwrap_or(0) as i64 - bytes(symbol)[1].unwrap_or(0) as i64);
+    let bytes =
+        |symbol: &str| sides.map(|side| side.sizes.as_ref()?.functions.get(symbol).copied());
+    pairs.sort_by_key(|(symbol, _)| {
+        bytes(symbol)[0].unwrap_or(0) as i64 - bytes(symbol)[1].unwrap_or(0) as i64
+    });
 
     let (mut rows, deadline) = (Vec::new(), Instant::now() + PATIENCE);
     for (symbol, pair) in pairs {
-        rows.push(AssemblyRow::Function(super::readable(judgement, symbol), bytes(symbol)));
+        rows.push(AssemblyRow::Function(
+            super::readable(judgement, symbol),
+            bytes(symbol),
+        ));
         let code = pair.map(|function| function.map_or(&[][..], |function| &function.instructions));
         // Registers and offsets change for no reason, so the two are aligned by mnemonic.
-        let [old, new] =
-            code.map(|code| code.iter().map(|instruction| instruction.mnemonic.as_str()).collect::<Vec<_>>());
-        for change in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+        let [old, new] = code.map(|code| {
+            code.iter()
+                .map(|instruction| instruction.mnemonic.as_str())
+                .collect::<Vec<_>>()
+        });
+        for change in
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
+        {
             let (tag, left, right) = change.as_tag_tuple();
             let cell = |instruction: &Instruction| Cell {
                 offset: instruction.offset,

@@ -13,7 +13,12 @@ const SHORT: usize = 60;
 /// The lines, counted from 0, of the function that grew. `None` if the whole source is worth reading.
 pub fn lines_of_interest(finding: &Finding) -> Option<Range<usize>> {
     let program = &finding.program;
-    let line_at = |byte: usize| program.source()[..byte].iter().filter(|&&letter| letter == b'\n').count();
+    let line_at = |byte: usize| {
+        program.source()[..byte]
+            .iter()
+            .filter(|&&letter| letter == b'\n')
+            .count()
+    };
     let count = program.text().lines().count();
     if !program.origin.is_real() || count <= SHORT {
         return None;
@@ -21,13 +26,17 @@ pub fn lines_of_interest(finding: &Finding) -> Option<Range<usize>> {
 
     let definition = grown_function(finding).and_then(|name| language::definition(program, &name));
     // The user's own code comes after the headers.
-    Some(definition.map_or(count - SHORT..count, |bytes| line_at(bytes.start)..line_at(bytes.end) + 1))
+    Some(definition.map_or(count - SHORT..count, |bytes| {
+        line_at(bytes.start)..line_at(bytes.end) + 1
+    }))
 }
 
 /// The source, or those lines of it with a comment that says so.
 pub fn excerpt(finding: &Finding) -> String {
     let text = finding.program.text();
-    let Some(lines) = lines_of_interest(finding) else { return text.into_owned() };
+    let Some(lines) = lines_of_interest(finding) else {
+        return text.into_owned();
+    };
 
     let all = counted(text.lines().count() as u64, "line");
     let shown: Vec<&str> = text.lines().skip(lines.start).take(lines.len()).collect();
@@ -48,7 +57,10 @@ fn grown_function(finding: &Finding) -> Option<String> {
         let growth = |(symbol, bytes): &(&String, &u64)| {
             **bytes as i64 - theirs.functions.get(*symbol).copied().unwrap_or(0) as i64
         };
-        ours.functions.iter().max_by_key(growth).map(|(symbol, _)| function_of(symbol).to_owned())
+        ours.functions
+            .iter()
+            .max_by_key(growth)
+            .map(|(symbol, _)| function_of(symbol).to_owned())
     };
     let name = size::demangle(&judgement.measure.function.clone().or_else(grown_most)?);
 
@@ -58,6 +70,17 @@ fn grown_function(finding: &Finding) -> Option<String> {
         depth += i32::from(*letter == '<') - i32::from(*letter == '>');
         depth == 0 && *letter != '>'
     };
-    let plain: String = name.replace("(anonymous namespace)", "").chars().filter(is_outside).collect();
-    Some(plain.split(['(', '[']).next()?.rsplit([':', ' ']).next()?.to_owned())
+    let plain: String = name
+        .replace("(anonymous namespace)", "")
+        .chars()
+        .filter(is_outside)
+        .collect();
+    Some(
+        plain
+            .split(['(', '['])
+            .next()?
+            .rsplit([':', ' '])
+            .next()?
+            .to_owned(),
+    )
 }

@@ -13,24 +13,39 @@ pub fn sizes(finding: &Finding) -> String {
 pub fn size_table(finding: &Finding) -> String {
     let mut text = String::new();
     let rows = super::size_rows(&finding.judgement);
-    let width = rows.iter().map(|row| row.name.len() + row.depth).max().unwrap_or(0).min(50);
+    let width = rows
+        .iter()
+        .map(|row| row.name.len() + row.depth)
+        .max()
+        .unwrap_or(0)
+        .min(50);
     if !rows.is_empty() {
         let _ = write!(text, "\n  {:width$}  reference    suspect", "");
     }
     for row in rows {
-        let [reference, suspect] =
-            [row.reference, row.suspect].map(|bytes| bytes.map_or("-".to_owned(), |bytes| bytes.to_string()));
+        let [reference, suspect] = [row.reference, row.suspect]
+            .map(|bytes| bytes.map_or("-".to_owned(), |bytes| bytes.to_string()));
         let (name, growth) = (
             format!("{}{}", " ".repeat(row.depth), row.name),
-            if row.growth() == 0 { String::new() } else { signed(row.growth()) },
+            if row.growth() == 0 {
+                String::new()
+            } else {
+                signed(row.growth())
+            },
         );
         let line = format!(
             "\n  {name:width$} {reference:>10} {suspect:>10} {growth:>7}{}",
-            if row.judged || row.depth > 0 { "" } else { "  (not judged)" }
+            if row.judged || row.depth > 0 {
+                ""
+            } else {
+                "  (not judged)"
+            }
         );
         text += line.trim_end();
     }
-    super::remarks(finding).iter().for_each(|remark| text += &format!("\n  {remark}"));
+    super::remarks(finding)
+        .iter()
+        .for_each(|remark| text += &format!("\n  {remark}"));
     text
 }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::domain::{Build, Cause, CauseId, Culprit, Finding, Side, Status, UNFAIR, counted, grouped, signed};
+use crate::domain::{
+    Build, Cause, CauseId, Culprit, Finding, Side, Status, UNFAIR, counted, grouped, signed,
+};
 use crate::scan::Failure;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -77,15 +79,28 @@ pub struct Net {
 
 impl Net {
     /// From the growth of each unit, which is `None` if it fails.
-    pub fn of(suspect: &Build, changes: impl Iterator<Item = Option<i64>>, keeps_meaning: bool) -> Self {
-        let mut net =
-            Self { suspect: suspect.to_string(), units: 0, growth: 0, broken: 0, keeps_meaning, worth_adopting: false };
+    pub fn of(
+        suspect: &Build,
+        changes: impl Iterator<Item = Option<i64>>,
+        keeps_meaning: bool,
+    ) -> Self {
+        let mut net = Self {
+            suspect: suspect.to_string(),
+            units: 0,
+            growth: 0,
+            broken: 0,
+            keeps_meaning,
+            worth_adopting: false,
+        };
         for change in changes {
             net.units += u64::from(change.is_some());
             net.broken += u64::from(change.is_none());
             net.growth += change.unwrap_or(0);
         }
-        Self { worth_adopting: net.growth < 0 && net.broken == 0 && keeps_meaning, ..net }
+        Self {
+            worth_adopting: net.growth < 0 && net.broken == 0 && keeps_meaning,
+            ..net
+        }
     }
 }
 
@@ -95,10 +110,21 @@ impl Summary {
         const LISTED: u64 = 15;
         self.findings += 1;
         if self.findings <= LISTED {
-            let (judgement, file) = (&finding.judgement, finding.program.origin.file.as_deref().unwrap_or_default());
-            self.unfairness.extend(judgement.notes.iter().filter(|note| note.starts_with(UNFAIR)).cloned());
+            let (judgement, file) = (
+                &finding.judgement,
+                finding.program.origin.file.as_deref().unwrap_or_default(),
+            );
+            self.unfairness.extend(
+                judgement
+                    .notes
+                    .iter()
+                    .filter(|note| note.starts_with(UNFAIR))
+                    .cloned(),
+            );
             let (gap, percent) = super::gap_words(judgement.gap(), judgement.percent());
-            let what = super::judged_functions(judgement).map(|name| format!("{name} in ")).unwrap_or_default();
+            let what = super::judged_functions(judgement)
+                .map(|name| format!("{name} in "))
+                .unwrap_or_default();
             self.largest.push(format!(
                 "{} {gap:>9} {percent:>6}  {what}{file} ({}: {})",
                 finding.id().short(),
@@ -125,20 +151,40 @@ impl Summary {
             lines.extend(self.causes.iter().flat_map(Owed::lines));
         }
         lines.push(String::new());
-        lines.extend(self.failures.iter().map(|Failure { file, reason }| format!("failed: {file}: {reason}")));
+        lines.extend(
+            self.failures
+                .iter()
+                .map(|Failure { file, reason }| format!("failed: {file}: {reason}")),
+        );
         lines.extend(self.unconfirmed.iter().map(|file| {
             format!("unconfirmed: {file}: it is in the totals, but the builds can't compile one text of it, so it has no findings")
         }));
         let left_out: Vec<&str> = self.left_out.iter().map(String::as_str).collect();
         let notes = [
-            (!left_out.is_empty(), format!("these flags were left out: {}", left_out.join(" "))),
-            (self.skipped > 0, format!("skipped {} in other languages", counted(self.skipped, "file"))),
+            (
+                !left_out.is_empty(),
+                format!("these flags were left out: {}", left_out.join(" ")),
+            ),
+            (
+                self.skipped > 0,
+                format!(
+                    "skipped {} in other languages",
+                    counted(self.skipped, "file")
+                ),
+            ),
             (
                 self.pending > 0,
-                format!("triage had no time for {}; another scan goes on", counted(self.pending, "finding")),
+                format!(
+                    "triage had no time for {}; another scan goes on",
+                    counted(self.pending, "finding")
+                ),
             ),
         ];
-        lines.extend(notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)));
+        lines.extend(
+            notes
+                .into_iter()
+                .filter_map(|(holds, note)| holds.then_some(note)),
+        );
         let [units, findings, failures, compiles] = [
             (self.units, "unit"),
             (self.findings, "finding"),
@@ -146,14 +192,20 @@ impl Summary {
             (self.compiles, "compile"),
         ]
         .map(|(count, noun)| counted(count, noun));
-        lines.push(format!("{units}, {findings}, {failures}; {compiles}, and {} reused", grouped(self.reused)));
+        lines.push(format!(
+            "{units}, {findings}, {failures}; {compiles}, and {} reused",
+            grouped(self.reused)
+        ));
         lines
     }
 }
 
 impl Total {
     fn line(&self) -> String {
-        let (gap, share) = (signed(self.growth), self.growth as f64 * 100.0 / self.reference.max(1) as f64);
+        let (gap, share) = (
+            signed(self.growth),
+            self.growth as f64 * 100.0 / self.reference.max(1) as f64,
+        );
         let [ours, theirs] = [self.suspect, self.reference].map(grouped);
         format!(
             "{}: {gap} B ({share:+.2}%), {ours} against {theirs} in {}",
@@ -181,29 +233,56 @@ impl Owed {
     }
 
     fn lines(&self) -> Vec<String> {
-        let status = if self.status == Status::Open { String::new() } else { format!(" [{}]", self.status) };
-        let head = format!("{}  {:>8}  {:>10}  {}{status}", self.cause.short(), self.findings, self.bytes, self.label);
-        [head].into_iter().chain(self.advice().map(|advice| format!("{:12}{advice}", ""))).collect()
+        let status = if self.status == Status::Open {
+            String::new()
+        } else {
+            format!(" [{}]", self.status)
+        };
+        let head = format!(
+            "{}  {:>8}  {:>10}  {}{status}",
+            self.cause.short(),
+            self.findings,
+            self.bytes,
+            self.label
+        );
+        [head]
+            .into_iter()
+            .chain(self.advice().map(|advice| format!("{:12}{advice}", "")))
+            .collect()
     }
 
     fn advice(&self) -> Option<String> {
         let culprit = self.culprit.as_ref()?;
         let flags = culprit.flags.join(" ");
         if culprit.side == Side::Reference {
-            return Some(format!("no flag wins it back; the reference loses it with {flags}"));
+            return Some(format!(
+                "no flag wins it back; the reference loses it with {flags}"
+            ));
         }
 
-        let own = format!("{} B in these findings", signed(-self.won_back.unwrap_or(0)));
+        let own = format!(
+            "{} B in these findings",
+            signed(-self.won_back.unwrap_or(0))
+        );
         let Some(net) = &self.net else {
-            return Some(format!("{flags}: not yet tried on all units, so it may do harm; {own}"));
+            return Some(format!(
+                "{flags}: not yet tried on all units, so it may do harm; {own}"
+            ));
         };
-        let change = format!("{} B over all {}", signed(net.growth), counted(net.units, "unit"));
+        let change = format!(
+            "{} B over all {}",
+            signed(net.growth),
+            counted(net.units, "unit")
+        );
         Some(if net.worth_adopting {
             format!("{flags}: {change}, so it is worth adopting; {own}")
         } else if net.growth < 0 && net.broken == 0 {
             format!("{flags}: {change}, but it may change the ABI or what the code means; {own}")
         } else if net.broken > 0 {
-            format!("{flags}: it breaks {}, so it is not worth adopting; {own}", counted(net.broken, "unit"))
+            format!(
+                "{flags}: it breaks {}, so it is not worth adopting; {own}",
+                counted(net.broken, "unit")
+            )
         } else {
             format!("{flags}: {change}, so it is not worth adopting; {own}")
         })

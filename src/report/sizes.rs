@@ -23,7 +23,8 @@ impl SizeRow {
 
 /// Empty unless both builds compiled. Within each group, what grew most comes first.
 pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
-    let (Some(suspect), Some(reference)) = (&judgement.suspect.sizes, &judgement.reference.sizes) else {
+    let (Some(suspect), Some(reference)) = (&judgement.suspect.sizes, &judgement.reference.sizes)
+    else {
         return Vec::new();
     };
     let row = |name: &str, depth, judged, bytes: &dyn Fn(&Sizes) -> Option<u64>| SizeRow {
@@ -38,25 +39,42 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
         rows
     };
     let (measure, function) = (&judgement.measure, super::judged_functions(judgement));
-    let mut rows = vec![row(function.as_deref().unwrap_or("size"), 0, true, &|sizes| sizes.judged(measure))];
+    let mut rows = vec![row(
+        function.as_deref().unwrap_or("size"),
+        0,
+        true,
+        &|sizes| sizes.judged(measure),
+    )];
     for &class in Class::VARIANTS {
         let judged = measure.counts(class) && function.is_none();
-        let all = [suspect, reference].into_iter().flat_map(|sizes| &sizes.sections);
-        let sections: BTreeSet<&String> =
-            all.filter(|(_, section)| section.class == class).map(|(name, _)| name).collect();
+        let all = [suspect, reference]
+            .into_iter()
+            .flat_map(|sizes| &sizes.sections);
+        let sections: BTreeSet<&String> = all
+            .filter(|(_, section)| section.class == class)
+            .map(|(name, _)| name)
+            .collect();
         if sections.is_empty() {
             continue;
         }
-        rows.push(row(&class.to_string(), 0, judged, &|sizes| Some(sizes.class(class))));
+        rows.push(row(&class.to_string(), 0, judged, &|sizes| {
+            Some(sizes.class(class))
+        }));
         rows.extend(by_growth(
             sections
                 .into_iter()
-                .map(|name| row(name, 1, judged, &|sizes| sizes.sections.get(name).map(|section| section.bytes)))
+                .map(|name| {
+                    row(name, 1, judged, &|sizes| {
+                        sizes.sections.get(name).map(|section| section.bytes)
+                    })
+                })
                 .collect(),
         ));
         if class == Class::Code {
-            let functions: BTreeSet<&str> =
-                [suspect, reference].into_iter().flat_map(|sizes| sizes.covered(measure).into_keys()).collect();
+            let functions: BTreeSet<&str> = [suspect, reference]
+                .into_iter()
+                .flat_map(|sizes| sizes.covered(measure).into_keys())
+                .collect();
             rows.extend(by_growth(
                 functions
                     .into_iter()

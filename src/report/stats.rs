@@ -56,18 +56,48 @@ fn percent(share: f64) -> String {
 }
 
 pub const MEASURES: [Measure; 12] = [
-    Measure { heading: "programs", title: "Programs", value: |row| Some(row.programs as f64), words: whole },
-    Measure { heading: "an hour", title: "Programs an hour", value: |row| row.programs_per_hour, words: whole },
-    Measure { heading: "compile", title: "Compile rate", value: |row| row.compile_rate, words: percent },
-    Measure { heading: "findings", title: "Findings", value: |row| Some(row.findings as f64), words: whole },
-    Measure { heading: "density", title: "Findings per compiled program", value: |row| row.density, words: percent },
+    Measure {
+        heading: "programs",
+        title: "Programs",
+        value: |row| Some(row.programs as f64),
+        words: whole,
+    },
+    Measure {
+        heading: "an hour",
+        title: "Programs an hour",
+        value: |row| row.programs_per_hour,
+        words: whole,
+    },
+    Measure {
+        heading: "compile",
+        title: "Compile rate",
+        value: |row| row.compile_rate,
+        words: percent,
+    },
+    Measure {
+        heading: "findings",
+        title: "Findings",
+        value: |row| Some(row.findings as f64),
+        words: whole,
+    },
+    Measure {
+        heading: "density",
+        title: "Findings per compiled program",
+        value: |row| row.density,
+        words: percent,
+    },
     Measure {
         heading: "first",
         title: "Time to the first finding",
         value: |row| row.seconds_to_first_finding,
         words: |seconds| format!("{seconds:.1} s"),
     },
-    Measure { heading: "causes", title: "Causes", value: |row| Some(row.causes as f64), words: whole },
+    Measure {
+        heading: "causes",
+        title: "Causes",
+        value: |row| Some(row.causes as f64),
+        words: whole,
+    },
     Measure {
         heading: "explained",
         title: "Causes with a culprit or a title",
@@ -86,7 +116,12 @@ pub const MEASURES: [Measure; 12] = [
         value: |row| Some(row.variety as f64),
         words: whole,
     },
-    Measure { heading: "CPU s", title: "CPU seconds", value: |row| Some(row.cpu_seconds), words: whole },
+    Measure {
+        heading: "CPU s",
+        title: "CPU seconds",
+        value: |row| Some(row.cpu_seconds),
+        words: whole,
+    },
     Measure {
         heading: "tokens",
         title: "Tokens",
@@ -99,7 +134,12 @@ impl Measure {
     pub fn words(&self, row: &Row) -> String {
         match ((self.value)(row), row.density_low.zip(row.density_high)) {
             (Some(value), Some((low, high))) if self.heading == "density" => {
-                format!("{} ({:.1}-{:.1})", percent(value), low * 100.0, high * 100.0)
+                format!(
+                    "{} ({:.1}-{:.1})",
+                    percent(value),
+                    low * 100.0,
+                    high * 100.0
+                )
             }
             (value, _) => value.map_or_else(|| "-".to_owned(), self.words),
         }
@@ -116,15 +156,21 @@ impl Stats {
     /// `causes` has each generator with each of its causes, and whether that is explained.
     pub fn of(live: &Live, causes: &[(String, CauseId, bool)]) -> Self {
         let mut finders: HashMap<&CauseId, u32> = HashMap::new();
-        causes.iter().for_each(|(_, cause, _)| *finders.entry(cause).or_default() += 1);
+        causes
+            .iter()
+            .for_each(|(_, cause, _)| *finders.entry(cause).or_default() += 1);
         let row = |live: &GeneratorLive| {
             let (tally, (generator, model)) = (live.tally, live.parts());
             let own = || causes.iter().filter(|(name, ..)| *name == live.name);
             let over = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
             // The score interval of a Poisson count, since one program can be several findings.
             let (count, compiled) = (tally.findings as f64, tally.compiled as f64);
-            let bound =
-                |sign: f64| over((count + Z * Z / 2.0 + sign * Z * (count + Z * Z / 4.0).sqrt()).max(0.0), compiled);
+            let bound = |sign: f64| {
+                over(
+                    (count + Z * Z / 2.0 + sign * Z * (count + Z * Z / 4.0).sqrt()).max(0.0),
+                    compiled,
+                )
+            };
             Row {
                 generator: generator.to_owned(),
                 model: model.map(String::from),
@@ -146,8 +192,16 @@ impl Stats {
                 tokens: tally.tokens,
             }
         };
-        let rows: Vec<Row> = live.generators.iter().filter(|live| live.tally.programs > 0).map(row).collect();
-        let mut remarks: Vec<String> = rows.iter().filter_map(|row| against_single_shots(row, &rows)).collect();
+        let rows: Vec<Row> = live
+            .generators
+            .iter()
+            .filter(|live| live.tally.programs > 0)
+            .map(row)
+            .collect();
+        let mut remarks: Vec<String> = rows
+            .iter()
+            .filter_map(|row| against_single_shots(row, &rows))
+            .collect();
         remarks.extend(live.was_steered.then(|| {
             "Steering leaves hits of well-known causes unconfirmed, so densities are too low. --no-steering counts all.".to_owned()
         }));
@@ -156,24 +210,48 @@ impl Stats {
     }
 
     pub fn table(&self) -> String {
-        let cells =
-            |row: &Row| [row.name()].into_iter().chain(MEASURES.iter().map(|measure| measure.words(row))).collect();
-        let headings =
-            ["generator"].into_iter().chain(MEASURES.iter().map(|measure| measure.heading)).map(String::from).collect();
-        let rows: Vec<Vec<String>> = [headings].into_iter().chain(self.rows.iter().map(cells)).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let cells = |row: &Row| {
+            [row.name()]
+                .into_iter()
+                .chain(MEASURES.iter().map(|measure| measure.words(row)))
+                .collect()
+        };
+        let headings = ["generator"]
+            .into_iter()
+            .chain(MEASURES.iter().map(|measure| measure.heading))
+            .map(String::from)
+            .collect();
+        let rows: Vec<Vec<String>> = [headings]
+            .into_iter()
+            .chain(self.rows.iter().map(cells))
+            .collect();
+        let width = |column: usize| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
         let line = |row: &Vec<String>| {
-            let figures: String =
-                (1..row.len()).map(|column| format!("  {:>1$}", row[column], width(column))).collect();
+            let figures: String = (1..row.len())
+                .map(|column| format!("  {:>1$}", row[column], width(column)))
+                .collect();
             format!("{:1$}{figures}", row[0], width(0))
         };
-        rows.iter().map(line).chain(self.remarks.iter().cloned()).collect::<Vec<_>>().join("\n")
+        rows.iter()
+            .map(line)
+            .chain(self.remarks.iter().cloned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub fn csv(&self) -> anyhow::Result<Vec<u8>> {
         // A spreadsheet would run a name that starts like a formula.
         let text = |name: &String| {
-            if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.clone() }
+            if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                format!("'{name}")
+            } else {
+                name.clone()
+            }
         };
         let mut writer = csv::Writer::from_writer(Vec::new());
         for row in &self.rows {
@@ -188,9 +266,11 @@ impl Stats {
 }
 
 fn against_single_shots(chains: &Row, rows: &[Row]) -> Option<String> {
-    let single = rows
-        .iter()
-        .find(|row| chains.generator == "llm-chain" && row.generator == "llm-single" && row.model == chains.model)?;
+    let single = rows.iter().find(|row| {
+        chains.generator == "llm-chain"
+            && row.generator == "llm-single"
+            && row.model == chains.model
+    })?;
     let words = |row: &Row| {
         format!(
             "{} in {} tokens, {} compile",
@@ -201,8 +281,17 @@ fn against_single_shots(chains: &Row, rows: &[Row]) -> Option<String> {
     };
     let apart = chains.density_low > single.density_high && single.compiled > 0
         || single.density_low > chains.density_high && chains.compiled > 0;
-    let verdict = if apart { "their densities differ" } else { "their densities can't be told apart yet" };
-    Some(format!("{}: chains {}; single shots {}; {verdict}.", chains.model.as_deref()?, words(chains), words(single)))
+    let verdict = if apart {
+        "their densities differ"
+    } else {
+        "their densities can't be told apart yet"
+    };
+    Some(format!(
+        "{}: chains {}; single shots {}; {verdict}.",
+        chains.model.as_deref()?,
+        words(chains),
+        words(single)
+    ))
 }
 
 #[cfg(test)]
@@ -225,23 +314,41 @@ mod tests {
             ..GeneratorLive::default()
         };
         let live = Live {
-            generators: vec![generator("llm-chain/=a/b,c", 20), generator("llm-single/=a/b,c", 0)],
+            generators: vec![
+                generator("llm-chain/=a/b,c", 20),
+                generator("llm-single/=a/b,c", 0),
+            ],
             ..Live::default()
         };
         let found = |row: usize, cause: &str| {
-            (live.generators[row].name.clone(), CauseId::from(cause.to_owned()), cause == "c1")
+            (
+                live.generators[row].name.clone(),
+                CauseId::from(cause.to_owned()),
+                cause == "c1",
+            )
         };
         let stats = Stats::of(&live, &[found(0, "c1"), found(0, "c2"), found(1, "c2")]);
         let row = &stats.rows[0];
         assert_eq!(
-            (row.programs_per_hour, row.compile_rate, row.causes, row.explained_causes, row.unique_causes),
+            (
+                row.programs_per_hour,
+                row.compile_rate,
+                row.causes,
+                row.explained_causes,
+                row.unique_causes
+            ),
             (Some(4000.0), Some(0.5), 2, 1, 1)
         );
         assert!(
-            stats.table().contains("20.0% (12.9-30.9)") && stats.remarks[0].ends_with("their densities differ."),
+            stats.table().contains("20.0% (12.9-30.9)")
+                && stats.remarks[0].ends_with("their densities differ."),
             "{}",
             stats.table()
         );
-        assert!(String::from_utf8(stats.csv().unwrap()).unwrap().contains("\nllm-chain,\"'=a/b,c\",200,"));
+        assert!(
+            String::from_utf8(stats.csv().unwrap())
+                .unwrap()
+                .contains("\nllm-chain,\"'=a/b,c\",200,")
+        );
     }
 }

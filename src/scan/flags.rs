@@ -72,8 +72,21 @@ const IDLE: [&str; 31] = [
     "-fno-pch-",
     "-fdeps-",
 ];
-const IDLE_WORDS: [&str; 13] =
-    ["-c", "-S", "-w", "-v", "-s", "-e", "-u", "-z", "-pipe", "-pie", "-no-pie", "-rdynamic", "--"];
+const IDLE_WORDS: [&str; 13] = [
+    "-c",
+    "-S",
+    "-w",
+    "-v",
+    "-s",
+    "-e",
+    "-u",
+    "-z",
+    "-pipe",
+    "-pie",
+    "-no-pie",
+    "-rdynamic",
+    "--",
+];
 /// These start like idle ones, and are not.
 const NOT_IDLE: [&str; 3] = ["-Wa,", "-gcc-toolchain", "-Ofast"];
 
@@ -134,8 +147,14 @@ const VALUED: [&str; 28] = [
 ];
 
 /// The toolchain's own. Any other could run commands.
-const SPECS: [&str; 6] =
-    ["nano.specs", "nosys.specs", "rdimon.specs", "picolibc.specs", "picolibcpp.specs", "semihost.specs"];
+const SPECS: [&str; 6] = [
+    "nano.specs",
+    "nosys.specs",
+    "rdimon.specs",
+    "picolibc.specs",
+    "picolibcpp.specs",
+    "semihost.specs",
+];
 
 /// What becomes of a flag.
 enum Use {
@@ -153,7 +172,11 @@ pub fn keep(unit: &mut Unit, words: &[String], precompiled: &Precompiled) -> Vec
     let mut names = leading.filter_map(|word| Path::new(word).file_name()?.to_str());
     if let Some(name) = names.find(|name| toolchain::is_compiler_name(name)) {
         unit.compiler = Some(name.to_owned());
-        unit.language = if name.contains("++") { Language::Cpp } else { unit.language };
+        unit.language = if name.contains("++") {
+            Language::Cpp
+        } else {
+            unit.language
+        };
     }
 
     let mut left_out = Vec::new();
@@ -184,7 +207,11 @@ pub fn keep_typed(unit: &mut Unit, words: &[String]) {
 
 /// The levels among the user's own flags.
 pub fn typed_levels(words: &[String]) -> Vec<String> {
-    options::parse(words).into_iter().map(|flag| flag.word).filter(|word| word.starts_with("-O")).collect()
+    options::parse(words)
+        .into_iter()
+        .map(|flag| flag.word)
+        .filter(|word| word.starts_with("-O"))
+        .collect()
 }
 
 /// What `-x` says, if that is C or C++.
@@ -211,13 +238,14 @@ fn use_of(flag: Flag, unit: &Unit) -> Use {
         return quietened(warning);
     }
 
-    let is_idle = flag.starts_with_any(&IDLE) || IDLE_WORDS.contains(&word) || word.starts_with("-O");
+    let is_idle =
+        flag.starts_with_any(&IDLE) || IDLE_WORDS.contains(&word) || word.starts_with("-O");
     if !word.starts_with(['-', '@']) || (is_idle && !flag.starts_with_any(&NOT_IDLE)) {
         return Use::Idle;
     }
 
-    let is_for_preprocessor =
-        (flag.starts_with_any(&FOR_PREPROCESSOR) && word != "-include-pch") || ["-undef", "-trigraphs"].contains(&word);
+    let is_for_preprocessor = (flag.starts_with_any(&FOR_PREPROCESSOR) && word != "-include-pch")
+        || ["-undef", "-trigraphs"].contains(&word);
     if is_for_preprocessor && !could_name_options_file(&flag) {
         Use::Preprocessor(flag)
     } else if shapes_code(&flag) {
@@ -235,9 +263,9 @@ fn could_name_options_file(flag: &Flag) -> bool {
         (None, Some(definition)) => definition,
         (None, None) if options::takes_next_word(&flag.word) => return true,
         // Where a joined value starts is not known, so every letter before it counts as the option's.
-        (None, None) => {
-            flag.word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || "-+=".contains(letter))
-        }
+        (None, None) => flag.word.trim_start_matches(|letter: char| {
+            letter.is_ascii_alphabetic() || "-+=".contains(letter)
+        }),
     };
     value.starts_with('@') || flag.word == "-D"
 }
@@ -246,20 +274,34 @@ fn could_name_options_file(flag: &Flag) -> bool {
 /// `-Wno-error=NAME` becomes `-Wno-NAME`, because a gcc that does not know the name refuses the first and not the second.
 fn quietened(warning: &str) -> Use {
     let name = warning.strip_prefix("error=").unwrap_or(warning);
-    let is_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-+_".contains(letter));
-    if is_name && name != "error" { Use::Compiler(Flag::new(format!("-Wno-{name}"), None)) } else { Use::Idle }
+    let is_name = name
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "-+_".contains(letter));
+    if is_name && name != "error" {
+        Use::Compiler(Flag::new(format!("-Wno-{name}"), None))
+    } else {
+        Use::Idle
+    }
 }
 
 /// The name of a specs file that comes with the unit's toolchain. It is passed by that name, and never by its path.
 fn toolchains_specs<'a>(file: &'a Path, unit: &Unit) -> Option<&'a str> {
-    let name = file.file_name()?.to_str().filter(|name| SPECS.contains(name))?;
+    let name = file
+        .file_name()?
+        .to_str()
+        .filter(|name| SPECS.contains(name))?;
     let is_installed = || {
-        let has_compiler = |prefix: &Path| unit.compiler.iter().any(|own| prefix.join("bin").join(own).is_file());
+        let has_compiler = |prefix: &Path| {
+            unit.compiler
+                .iter()
+                .any(|own| prefix.join("bin").join(own).is_file())
+        };
         // The root does not count, since `/bin` leads to `/usr/bin`.
-        unit.directory
-            .join(file)
-            .canonicalize()
-            .is_ok_and(|path| path.ancestors().filter(|prefix| prefix.parent().is_some()).any(has_compiler))
+        unit.directory.join(file).canonicalize().is_ok_and(|path| {
+            path.ancestors()
+                .filter(|prefix| prefix.parent().is_some())
+                .any(has_compiler)
+        })
     };
     // gcc would also look in the folder where it runs.
     let is_shadowed = unit.directory.join(name).exists();
@@ -282,11 +324,23 @@ fn unwrapped(flags: Vec<Flag>) -> Vec<Flag> {
         };
 
         // Other options mean something else to clang's front end than to its driver.
-        let means_the_same =
-            |flag: &Flag| flag.starts_with_any(&FOR_PREPROCESSOR) || flag.starts_with_any(&["-M", "-fno-pch-"]);
-        for flag in options::parse(&inner).into_iter().filter(|flag| flag.word.starts_with('-')) {
-            let wrapper = if is_wrapper(first) { first.word.as_str() } else { "-Xpreprocessor" };
-            free.push(if means_the_same(&flag) { flag } else { Flag::new(wrapper, Some(flag.to_string())) });
+        let means_the_same = |flag: &Flag| {
+            flag.starts_with_any(&FOR_PREPROCESSOR) || flag.starts_with_any(&["-M", "-fno-pch-"])
+        };
+        for flag in options::parse(&inner)
+            .into_iter()
+            .filter(|flag| flag.word.starts_with('-'))
+        {
+            let wrapper = if is_wrapper(first) {
+                first.word.as_str()
+            } else {
+                "-Xpreprocessor"
+            };
+            free.push(if means_the_same(&flag) {
+                flag
+            } else {
+                Flag::new(wrapper, Some(flag.to_string()))
+            });
         }
     }
     free
@@ -295,7 +349,8 @@ fn unwrapped(flags: Vec<Flag>) -> Vec<Flag> {
 fn shapes_code(flag: &Flag) -> bool {
     let word = flag.word.as_str();
     if let Some(value) = &flag.value {
-        return ["-meabi", "-mthread-model"].contains(&word) && value.chars().all(|c| c.is_ascii_alphanumeric());
+        return ["-meabi", "-mthread-model"].contains(&word)
+            && value.chars().all(|c| c.is_ascii_alphanumeric());
     }
     if word.contains(['/', '@', '{']) || options::takes_next_word(word) {
         return false;
@@ -307,7 +362,10 @@ fn shapes_code(flag: &Flag) -> bool {
         Some(name) if name.contains('=') => VALUED.iter().any(|known| name.starts_with(known)),
         Some(name) => !BARRED.iter().any(|barred| name.starts_with(barred)),
         None if ["-ansi", "-p", "-pg"].contains(&word) => true,
-        None => flag.starts_with_any(&["-m", "-G", "-std=", "--target=", "--param="]) && !word.starts_with("-mllvm"),
+        None => {
+            flag.starts_with_any(&["-m", "-G", "-std=", "--target=", "--param="])
+                && !word.starts_with("-mllvm")
+        }
     }
 }
 
@@ -318,8 +376,15 @@ mod tests {
     /// `expected` are the flags for the preprocessor, for the compiler, and left out.
     fn check(command: &str, expected: [&str; 3]) {
         let mut unit = Unit::default();
-        let left_out = keep(&mut unit, &shlex::split(command).unwrap(), &Precompiled::default());
-        assert_eq!([unit.includes, unit.flags, left_out].map(|words| words.join(" ")), expected);
+        let left_out = keep(
+            &mut unit,
+            &shlex::split(command).unwrap(),
+            &Precompiled::default(),
+        );
+        assert_eq!(
+            [unit.includes, unit.flags, left_out].map(|words| words.join(" ")),
+            expected
+        );
     }
 
     #[test]
@@ -338,7 +403,11 @@ mod tests {
         );
         check(
             "cc -pg -G 8 -iprefix /p/ -iwithprefixbefore inc -meabi gnu -Wno-a -Wno-error=b -Wno-error -DM=a@b -I/x/@y",
-            ["-iprefix /p/ -iwithprefixbefore inc -DM=a@b -I/x/@y", "-pg -G8 -meabi gnu -Wno-a -Wno-b", ""],
+            [
+                "-iprefix /p/ -iwithprefixbefore inc -DM=a@b -I/x/@y",
+                "-pg -G8 -meabi gnu -Wno-a -Wno-b",
+                "",
+            ],
         );
     }
 
@@ -347,7 +416,11 @@ mod tests {
         check(
             "cc --define-macro A --undefine-macro=B --include-directory inc --include=a.h --std c89 --machine-thumb \
              --unsigned-char --warn-no-x --output -fx -Xlinker -mx -Xpreprocessor -D -Xpreprocessor C -Wp,-include,b.h",
-            ["-DA -UB -Iinc -include a.h -DC -include b.h", "-std=c89 -mthumb -funsigned-char -Wno-x", ""],
+            [
+                "-DA -UB -Iinc -include a.h -DC -include b.h",
+                "-std=c89 -mthumb -funsigned-char -Wno-x",
+                "",
+            ],
         );
     }
 
@@ -362,7 +435,13 @@ mod tests {
     fn nothing_that_loads_or_runs_gets_through() {
         let barred = "-wrapper ./x -Xclang -load -D@x -I@x -isystem @x -isystem@x -fplugin=x -fmodule-mapper=|x -B. \
             -specs=x --specs=./nano.specs -mllvm -load=x --config x -Xclang -fplugin=x";
-        check(&format!("./evil {barred} --specs=nano.specs"), ["--specs=nano.specs", "", barred]);
-        check("cc -Wp,-include -Wp,-fplugin=x -mllvm", ["", "", "-include -Xpreprocessor -fplugin=x -mllvm"]);
+        check(
+            &format!("./evil {barred} --specs=nano.specs"),
+            ["--specs=nano.specs", "", barred],
+        );
+        check(
+            "cc -Wp,-include -Wp,-fplugin=x -mllvm",
+            ["", "", "-include -Xpreprocessor -fplugin=x -mllvm"],
+        );
     }
 }

@@ -16,27 +16,47 @@ const THUNK: u64 = 8;
 /// A measure for each function, or group of them, that passes `threshold`. The suspect is the first of `sides`.
 pub fn grown(sides: &[&Measurement], whole: &Measure, threshold: Threshold) -> Vec<Measure> {
     let objects: Vec<Object> = sides.iter().filter_map(|side| Object::of(side)).collect();
-    let [suspect, references @ ..] = &objects[..] else { return Vec::new() };
+    let [suspect, references @ ..] = &objects[..] else {
+        return Vec::new();
+    };
     let moves = Moves::between(suspect, references);
 
     let passes = |measure: &Measure| {
-        let least = references.iter().filter_map(|reference| reference.sizes.judged(measure)).min();
-        suspect.sizes.judged(measure).zip(least).is_some_and(|(ours, theirs)| threshold.is_met(ours, theirs))
+        let least = references
+            .iter()
+            .filter_map(|reference| reference.sizes.judged(measure))
+            .min();
+        suspect
+            .sizes
+            .judged(measure)
+            .zip(least)
+            .is_some_and(|(ours, theirs)| threshold.is_met(ours, theirs))
     };
     let measure = |function: &str, others: &BTreeSet<&str>| {
-        let others = others.iter().filter(|&&other| other != function).map(|&other| other.to_owned());
+        let others = others
+            .iter()
+            .filter(|&&other| other != function)
+            .map(|&other| other.to_owned());
         whole.narrowed(function.to_owned(), others.collect())
     };
     // `None` for a function that can't be compared by its name.
     let growth = |function: &str| {
-        let least = references.iter().filter_map(|reference| reference.bytes_under_any_name(function)).min()?;
-        (!is_numbered(function)).then_some(suspect.bytes_under_any_name(function)? as i64 - least as i64)
+        let least = references
+            .iter()
+            .filter_map(|reference| reference.bytes_under_any_name(function))
+            .min()?;
+        (!is_numbered(function))
+            .then_some(suspect.bytes_under_any_name(function)? as i64 - least as i64)
     };
 
     let mut measures = Vec::new();
     // The constructors of a class can be two functions of one name.
     let mut names = HashSet::new();
-    for &function in suspect.functions.keys().filter(|function| growth(function).is_some_and(|bytes| bytes > 0)) {
+    for &function in suspect
+        .functions
+        .keys()
+        .filter(|function| growth(function).is_some_and(|bytes| bytes > 0))
+    {
         let ours = suspect.with_outlined_code(function);
         let is_more_than_outlining = references
             .iter()
@@ -50,11 +70,21 @@ pub fn grown(sides: &[&Measurement], whole: &Measure, threshold: Threshold) -> V
     }
 
     // Several callers can each grow by less than the callee that they inlined, and by more in all.
-    let judged: HashSet<String> = measures.iter().flat_map(Measure::functions).cloned().collect();
+    let judged: HashSet<String> = measures
+        .iter()
+        .flat_map(Measure::functions)
+        .cloned()
+        .collect();
     for group in moves.groups() {
-        let is_open = group.len() <= LARGEST_GROUP && group.iter().all(|&function| !judged.contains(function));
-        let leader = group.iter().filter_map(|&function| Some((growth(function)?, function))).max();
-        let together = leader.filter(|_| is_open).map(|(_, leader)| measure(leader, &group));
+        let is_open = group.len() <= LARGEST_GROUP
+            && group.iter().all(|&function| !judged.contains(function));
+        let leader = group
+            .iter()
+            .filter_map(|&function| Some((growth(function)?, function)))
+            .max();
+        let together = leader
+            .filter(|_| is_open)
+            .map(|(_, leader)| measure(leader, &group));
         measures.extend(together.filter(passes));
     }
     measures
@@ -79,7 +109,12 @@ impl<'a> Object<'a> {
             let bytes = outlined.entry(function_of(caller).to_owned()).or_default();
             *bytes = bytes.saturating_add(sizes.functions.get(callee).copied().unwrap_or(0));
         }
-        Some(Self { sizes, functions: sizes.whole_functions(), calls, outlined })
+        Some(Self {
+            sizes,
+            functions: sizes.whole_functions(),
+            calls,
+            outlined,
+        })
     }
 
     fn has(&self, symbol: &str) -> bool {
@@ -91,13 +126,19 @@ impl<'a> Object<'a> {
     }
 
     fn bytes_under_any_name(&self, function: &str) -> Option<u64> {
-        let name = self.sizes.aliases.get(function).map_or(function, |name| function_of(name));
+        let name = self
+            .sizes
+            .aliases
+            .get(function)
+            .map_or(function, |name| function_of(name));
         self.functions.get(name).copied()
     }
 
     fn with_outlined_code(&self, function: &str) -> u64 {
         let outlined = self.outlined.get(function).copied().unwrap_or(0);
-        self.bytes_under_any_name(function).unwrap_or(0).saturating_add(outlined)
+        self.bytes_under_any_name(function)
+            .unwrap_or(0)
+            .saturating_add(outlined)
     }
 }
 
@@ -121,7 +162,9 @@ impl<'a> Moves<'a> {
                 }
                 moves.links.entry(taker).or_default().insert(giver);
                 moves.links.entry(giver).or_default().insert(taker);
-                if !NUMBERED.contains(&giver) && suspect.own_bytes(giver) < reference.own_bytes(giver) {
+                if !NUMBERED.contains(&giver)
+                    && suspect.own_bytes(giver) < reference.own_bytes(giver)
+                {
                     moves.sources.entry(taker).or_default().insert(giver);
                 }
             };
@@ -163,7 +206,11 @@ impl<'a> Moves<'a> {
 /// The callers and callees in `object` where `other` lacks the callee, or may mean something else by its name.
 fn calls_to_missing<'a>(object: &'a Object, other: &Object) -> Vec<(&'a str, &'a str)> {
     let is_missing = |symbol: &str| is_numbered(symbol) || !other.has(symbol);
-    let sites = object.calls.sites.iter().map(|(caller, callee)| (caller.as_str(), callee.as_str()));
+    let sites = object
+        .calls
+        .sites
+        .iter()
+        .map(|(caller, callee)| (caller.as_str(), callee.as_str()));
     let mut pairs: Vec<(&str, &str)> = sites.filter(|(_, callee)| is_missing(callee)).collect();
 
     // Where its calls could not be decoded, any function may be the caller.
@@ -178,15 +225,27 @@ fn calls_to_missing<'a>(object: &'a Object, other: &Object) -> Vec<(&'a str, &'a
 
 /// The functions that share their code in `object`, and not in `other`.
 fn folded<'a>(object: &'a Object, other: &'a Object) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let aliases = object.sizes.aliases.iter().filter(|(alias, name)| other.sizes.aliases.get(*alias) != Some(name));
+    let aliases = object
+        .sizes
+        .aliases
+        .iter()
+        .filter(|(alias, name)| other.sizes.aliases.get(*alias) != Some(name));
     let is_thunk = |object: &Object, symbol: &str| object.own_bytes(function_of(symbol)) <= THUNK;
-    let thunks =
-        object.calls.sites.iter().filter(move |(caller, _)| is_thunk(object, caller) && !is_thunk(other, caller));
-    aliases.chain(thunks.map(|(caller, callee)| (caller, callee))).map(|(one, other)| (one.as_str(), other.as_str()))
+    let thunks = object
+        .calls
+        .sites
+        .iter()
+        .filter(move |(caller, _)| is_thunk(object, caller) && !is_thunk(other, caller));
+    aliases
+        .chain(thunks.map(|(caller, callee)| (caller, callee)))
+        .map(|(one, other)| (one.as_str(), other.as_str()))
 }
 
 /// `start` is among them.
-fn reachable<'a>(edges: &BTreeMap<&'a str, BTreeSet<&'a str>>, start: &'a str) -> BTreeSet<&'a str> {
+fn reachable<'a>(
+    edges: &BTreeMap<&'a str, BTreeSet<&'a str>>,
+    start: &'a str,
+) -> BTreeSet<&'a str> {
     let mut reached = BTreeSet::new();
     let mut open = vec![start];
     while let Some(function) = open.pop() {

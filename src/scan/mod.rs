@@ -15,7 +15,9 @@ use anyhow::Result;
 pub use flags::typed_levels;
 pub use units::Units;
 
-use crate::domain::{Build, Class, Comparison, Finding, Measure, Measurement, Outcome, Program, Unit, Verdict};
+use crate::domain::{
+    Build, Class, Comparison, Finding, Measure, Measurement, Outcome, Program, Unit, Verdict,
+};
 use crate::judge::Judge;
 use crate::language::c::unused::differ_only_in_unused;
 use crate::toolchain::{Form, Lab};
@@ -51,14 +53,21 @@ impl Judged {
     /// Its gap. That of a whole file is less those of its functions.
     pub fn owed(&self, finding: &Finding) -> i64 {
         let gap = finding.judgement.gap().unwrap_or(0);
-        if finding.judgement.measure.function.is_some() { gap } else { gap - owed_to(&self.findings) }
+        if finding.judgement.measure.function.is_some() {
+            gap
+        } else {
+            gap - owed_to(&self.findings)
+        }
     }
 }
 
 /// The sum of the gaps of the functions among these.
 fn owed_to(findings: &[Finding]) -> i64 {
     let judgements = findings.iter().map(|finding| &finding.judgement);
-    judgements.filter(|one| one.measure.function.is_some()).filter_map(|one| one.gap()).sum()
+    judgements
+        .filter(|one| one.measure.function.is_some())
+        .filter_map(|one| one.gap())
+        .sum()
 }
 
 /// The text that a build compiled and what came of it, or why it refused the unit.
@@ -73,43 +82,64 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(lab: &'a Lab, unit: &'a Unit, compile: Compile<'a>) -> Self {
-        Self { lab, unit, compile, built: Vec::new() }
+        Self {
+            lab,
+            unit,
+            compile,
+            built: Vec::new(),
+        }
     }
 
     /// `comparison` must have the unit's flags. The inner error is why the unit fails.
     pub fn judge(&mut self, comparison: &Comparison) -> Result<Result<Judged, String>> {
         let mut sides = Vec::new();
         for build in comparison.builds() {
-            let at = self.built.iter().position(|(own, _)| own == build).unwrap_or(self.built.len());
+            let at = self
+                .built
+                .iter()
+                .position(|(own, _)| own == build)
+                .unwrap_or(self.built.len());
             if at == self.built.len() {
                 self.built.push((build.clone(), self.build(build)?));
             }
-            sides.push(self.built[at].1.clone().map_err(|reason| format!("`{build}`: {reason}")));
+            sides.push(
+                self.built[at]
+                    .1
+                    .clone()
+                    .map_err(|reason| format!("`{build}`: {reason}")),
+            );
         }
         // A crash counts even where another build rejects the unit.
-        let failed =
-            sides.iter().flatten().find(|(_, side)| side.sizes.is_none()).map(|(program, _)| Arc::clone(program));
+        let failed = sides
+            .iter()
+            .flatten()
+            .find(|(_, side)| side.sizes.is_none())
+            .map(|(program, _)| Arc::clone(program));
         let refusal = sides.iter().find_map(|side| side.clone().err());
         let sides: Vec<_> = sides.into_iter().flatten().collect();
         let program = match (&failed, refusal) {
             (None, Some(reason)) => return Ok(Err(reason)),
             _ => failed.clone().unwrap_or_else(|| Arc::clone(&sides[0].0)),
         };
-        let (own, differing): (Vec<_>, Vec<_>) = sides.iter().partition(|(text, _)| text.id() == program.id());
+        let (own, differing): (Vec<_>, Vec<_>) = sides
+            .iter()
+            .partition(|(text, _)| text.id() == program.id());
         let all: Vec<&Measurement> = sides.iter().map(|(_, side)| side).collect();
         let mut judged = self.weigh(
             comparison,
             &program,
-            &if failed.is_some() { own.iter().map(|(_, side)| side).collect() } else { all },
+            &if failed.is_some() {
+                own.iter().map(|(_, side)| side).collect()
+            } else {
+                all
+            },
         )?;
         if differing.is_empty() || failed.is_some() {
             return Ok(Ok(judged));
         }
-        judged
-            .whole
-            .judgement
-            .notes
-            .push("each build compiled its own preprocessing of the file, and these differ".to_owned());
+        judged.whole.judgement.notes.push(
+            "each build compiled its own preprocessing of the file, and these differ".to_owned(),
+        );
         if !judged.findings.is_empty() {
             let known = own.into_iter().map(|(_, side)| side.clone()).collect();
             let confirmed = self.confirm(comparison, program, known, &judged.findings)?;
@@ -121,7 +151,10 @@ impl<'a> Scanner<'a> {
 
     /// The size of the whole unit. `None` if `build` fails on it.
     pub fn size_with(&self, build: &Build) -> Result<Option<u64>> {
-        Ok(self.build(build)?.ok().and_then(|(_, side)| side.size(&self.lab.measure)))
+        Ok(self
+            .build(build)?
+            .ok()
+            .and_then(|(_, side)| side.size(&self.lab.measure)))
     }
 
     fn build(&self, build: &Build) -> Result<Built> {
@@ -131,17 +164,33 @@ impl<'a> Scanner<'a> {
                 Ok(program) => program,
                 Err(reason) => {
                     let hint = self.lab.missing_headers_hint(build, self.unit, &reason)?;
-                    return Ok(Err([reason].into_iter().chain(hint).collect::<Vec<_>>().join("; ")));
+                    return Ok(Err([reason]
+                        .into_iter()
+                        .chain(hint)
+                        .collect::<Vec<_>>()
+                        .join("; ")));
                 }
             };
             // One text for both sides saves compiling it again to confirm a finding.
             let is_alike = |other: &&Arc<Program>| {
-                other.id() == program.id() || differ_only_in_unused(other.source(), program.source())
+                other.id() == program.id()
+                    || differ_only_in_unused(other.source(), program.source())
             };
-            let earlier = self.built.iter().filter_map(|(_, built)| Some(&built.as_ref().ok()?.0)).find(is_alike);
-            let program = earlier.filter(|_| form == Form::Plain).cloned().unwrap_or_else(|| Arc::new(program));
+            let earlier = self
+                .built
+                .iter()
+                .filter_map(|(_, built)| Some(&built.as_ref().ok()?.0))
+                .find(is_alike);
+            let program = earlier
+                .filter(|_| form == Form::Plain)
+                .cloned()
+                .unwrap_or_else(|| Arc::new(program));
             match (self.compile)(build, &program, Role::Own(form))? {
-                Measurement { outcome: Outcome::Rejected, message, .. } => reason = message.unwrap_or_default(),
+                Measurement {
+                    outcome: Outcome::Rejected,
+                    message,
+                    ..
+                } => reason = message.unwrap_or_default(),
                 measurement => return Ok(Ok((program, measurement))),
             }
         }
@@ -156,15 +205,26 @@ impl<'a> Scanner<'a> {
         known: Vec<Measurement>,
         seen: &[Finding],
     ) -> Result<Option<Vec<Finding>>> {
-        let is_needed = |build: &&Build| seen.iter().any(|finding| finding.judgement.reference.build == **build);
+        let is_needed = |build: &&Build| {
+            seen.iter()
+                .any(|finding| finding.judgement.reference.build == **build)
+        };
         let narrowed = Comparison {
-            references: comparison.references.iter().filter(is_needed).cloned().collect(),
+            references: comparison
+                .references
+                .iter()
+                .filter(is_needed)
+                .cloned()
+                .collect(),
             ..comparison.clone()
         };
         let (mut program, mut known) = (suspects, known);
         for form in [Form::Plain, Form::Portable] {
             if form == Form::Portable {
-                let Ok(portable) = self.lab.preprocess(&comparison.suspect, self.unit, form)? else { break };
+                let Ok(portable) = self.lab.preprocess(&comparison.suspect, self.unit, form)?
+                else {
+                    break;
+                };
                 (program, known) = (Arc::new(portable), Vec::new());
             }
             let side = |build: &Build| match known.iter().find(|side| side.build == *build) {
@@ -173,9 +233,13 @@ impl<'a> Scanner<'a> {
             };
             let sides: Vec<Measurement> = narrowed.builds().map(side).collect::<Result<_>>()?;
             if sides.iter().all(|side| side.sizes.is_some()) {
-                let mut findings = self.weigh(&narrowed, &program, &sides.iter().collect::<Vec<_>>())?.findings;
+                let mut findings = self
+                    .weigh(&narrowed, &program, &sides.iter().collect::<Vec<_>>())?
+                    .findings;
                 findings.retain(|now| {
-                    seen.iter().any(|before| before.judgement.measure.function == now.judgement.measure.function)
+                    seen.iter().any(|before| {
+                        before.judgement.measure.function == now.judgement.measure.function
+                    })
                 });
                 return Ok(Some(findings));
             }
@@ -184,16 +248,30 @@ impl<'a> Scanner<'a> {
     }
 
     /// `sides` has the suspect first, unless one of them has failed.
-    fn weigh(&self, comparison: &Comparison, program: &Arc<Program>, sides: &[&Measurement]) -> Result<Judged> {
+    fn weigh(
+        &self,
+        comparison: &Comparison,
+        program: &Arc<Program>,
+        sides: &[&Measurement],
+    ) -> Result<Judged> {
         let mut judge = Judge::default();
-        sides.iter().for_each(|side| judge.remember(program.id(), side));
+        sides
+            .iter()
+            .for_each(|side| judge.remember(program.id(), side));
         let mut by = |measure: Measure| {
             let lab = self.lab.measuring(measure);
-            anyhow::Ok(Finding::new(Arc::clone(program), judge.judge(&lab, (&**program).into(), comparison)?))
+            anyhow::Ok(Finding::new(
+                Arc::clone(program),
+                judge.judge(&lab, (&**program).into(), comparison)?,
+            ))
         };
         let whole = by(self.lab.measure.whole())?;
 
-        let has_one_function = |side: &&Measurement| side.sizes.iter().all(|sizes| sizes.whole_functions().len() == 1);
+        let has_one_function = |side: &&Measurement| {
+            side.sizes
+                .iter()
+                .all(|sizes| sizes.whole_functions().len() == 1)
+        };
         let is_one = whole.judgement.verdict == Verdict::Size && sides.iter().all(has_one_function);
         let mut findings = Vec::new();
         if whole.judgement.failed().is_none() && self.lab.measure.counts(Class::Code) && !is_one {
@@ -202,13 +280,21 @@ impl<'a> Scanner<'a> {
             }
         }
 
-        let rest = whole
-            .judgement
-            .sizes()
-            .map(|(ours, theirs)| (ours.saturating_sub(owed_to(&findings).unsigned_abs()), theirs));
-        if whole.is_found() && rest.is_none_or(|(ours, theirs)| comparison.threshold.is_met(ours, theirs)) {
+        let rest = whole.judgement.sizes().map(|(ours, theirs)| {
+            (
+                ours.saturating_sub(owed_to(&findings).unsigned_abs()),
+                theirs,
+            )
+        });
+        if whole.is_found()
+            && rest.is_none_or(|(ours, theirs)| comparison.threshold.is_met(ours, theirs))
+        {
             findings.push(whole.clone());
         }
-        Ok(Judged { whole, findings, is_unconfirmed: false })
+        Ok(Judged {
+            whole,
+            findings,
+            is_unconfirmed: false,
+        })
     }
 }

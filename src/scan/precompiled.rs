@@ -13,7 +13,10 @@ impl Precompiled {
     /// Notes a command if it precompiles `file`, and says whether it does.
     pub fn note(&mut self, flags: &[Flag], directory: &Path, file: &str) -> bool {
         let is_precompiled = |output: &&str| output.ends_with(".gch") || output.ends_with(".pch");
-        let Some(output) = flags.iter().find_map(|flag| flag.value_of("-o").filter(is_precompiled)) else {
+        let Some(output) = flags
+            .iter()
+            .find_map(|flag| flag.value_of("-o").filter(is_precompiled))
+        else {
             return false;
         };
         self.0.insert(directory.join(output), directory.join(file));
@@ -26,7 +29,8 @@ impl Precompiled {
             .chain(flags.iter().filter_map(|flag| flag.value_of("-I")))
             .map(|own| directory.join(own))
             .collect();
-        let including = |header: &Path| Flag::new("-include", Some(header.to_string_lossy().into_owned()));
+        let including =
+            |header: &Path| Flag::new("-include", Some(header.to_string_lossy().into_owned()));
 
         let replace = |flag: &Flag| match (flag.word.as_str(), &flag.value) {
             ("-include-pch", Some(file)) => {
@@ -36,12 +40,17 @@ impl Precompiled {
                     return None;
                 }
                 let header = self.0.get(&directory.join(file)).cloned();
-                let header = header.or_else(|| Some(directory.join(beside)).filter(|header| header.is_file()));
+                let header = header
+                    .or_else(|| Some(directory.join(beside)).filter(|header| header.is_file()));
                 Some(header.map_or_else(|| flag.clone(), |header| including(&header)))
             }
             // Meson has gcc find `NAME.gch` in a folder where there is no `NAME`.
-            ("-include", Some(name)) if !search_path.iter().any(|folder| folder.join(name).is_file()) => {
-                let header = search_path.iter().find_map(|folder| self.0.get(&folder.join(format!("{name}.gch"))));
+            ("-include", Some(name))
+                if !search_path.iter().any(|folder| folder.join(name).is_file()) =>
+            {
+                let header = search_path
+                    .iter()
+                    .find_map(|folder| self.0.get(&folder.join(format!("{name}.gch"))));
                 Some(header.map_or_else(|| flag.clone(), |header| including(header)))
             }
             _ => Some(flag.clone()),

@@ -39,9 +39,19 @@ pub fn attribute(
     let mut roots = vec![Vec::new(); programs];
     let mut common = vec![0_u64; programs];
     for symbol in file.symbols().filter(ObjectSymbol::is_global) {
-        let Some(program) = symbol.name().ok().and_then(&owner).filter(|&program| program < programs) else { continue };
+        let Some(program) = symbol
+            .name()
+            .ok()
+            .and_then(&owner)
+            .filter(|&program| program < programs)
+        else {
+            continue;
+        };
         if let Some(section) = symbol.section_index() {
-            roots[program].push(Piece { section: section.0, constant: None });
+            roots[program].push(Piece {
+                section: section.0,
+                constant: None,
+            });
         } else if symbol.is_common() && measure.counts(Class::Bss) {
             common[program] = common[program].saturating_add(symbol.size());
         }
@@ -49,7 +59,10 @@ pub fn attribute(
 
     let share = |(roots, common): (Vec<Piece>, u64)| {
         let placed = lay_out(&file, &reach(&file, roots), measure);
-        Share { size: placed.size.saturating_add(common), ..placed }
+        Share {
+            size: placed.size.saturating_add(common),
+            ..placed
+        }
     };
     Ok(roots.into_iter().zip(common).map(share).collect())
 }
@@ -57,21 +70,36 @@ pub fn attribute(
 fn reach(file: &object::File, mut open: Vec<Piece>) -> BTreeSet<Piece> {
     let mut reached = BTreeSet::new();
     while let Some(piece) = open.pop() {
-        let Ok(section) = file.section_by_index(SectionIndex(piece.section)) else { continue };
+        let Ok(section) = file.section_by_index(SectionIndex(piece.section)) else {
+            continue;
+        };
         if reached.insert(piece) && piece.constant.is_none() {
-            open.extend(section.relocations().filter_map(|(_, relocation)| target(file, &relocation)));
+            open.extend(
+                section
+                    .relocations()
+                    .filter_map(|(_, relocation)| target(file, &relocation)),
+            );
         }
     }
     reached
 }
 
 fn target(file: &object::File, relocation: &object::Relocation) -> Option<Piece> {
-    let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+    let RelocationTarget::Symbol(index) = relocation.target() else {
+        return None;
+    };
     let symbol = file.symbol_by_index(index).ok()?;
     let section = file.section_by_index(symbol.section_index()?).ok()?;
     let by_section = symbol.kind() == object::SymbolKind::Section;
-    let offset = if by_section { relocation.addend().max(0) as u64 } else { symbol.address() };
-    Some(Piece { section: section.index().0, constant: has_flag(&section, elf::SHF_MERGE).then_some(offset) })
+    let offset = if by_section {
+        relocation.addend().max(0) as u64
+    } else {
+        symbol.address()
+    };
+    Some(Piece {
+        section: section.index().0,
+        constant: has_flag(&section, elf::SHF_MERGE).then_some(offset),
+    })
 }
 
 /// Adds the pieces up as the assembler would have placed them, padding included.
@@ -79,13 +107,21 @@ fn lay_out(file: &object::File, pieces: &BTreeSet<Piece>, measure: &Measure) -> 
     let mut ends: HashMap<(Class, bool), u64> = HashMap::new();
     let mut code = DefaultHasher::new();
     for piece in pieces {
-        let Ok(section) = file.section_by_index(SectionIndex(piece.section)) else { continue };
-        let Some(class) = class_of(&section) else { continue };
+        let Ok(section) = file.section_by_index(SectionIndex(piece.section)) else {
+            continue;
+        };
+        let Some(class) = class_of(&section) else {
+            continue;
+        };
         let data = section.data().unwrap_or_default();
         let bytes = match piece.constant {
             None => section.size(),
             Some(at) if has_flag(&section, elf::SHF_STRINGS) => {
-                data.iter().skip(at as usize).take_while(|&&byte| byte != 0).count() as u64 + 1
+                data.iter()
+                    .skip(at as usize)
+                    .take_while(|&&byte| byte != 0)
+                    .count() as u64
+                    + 1
             }
             // Constants of one width share a section, which is aligned to that width.
             Some(_) => section.align(),
@@ -94,8 +130,15 @@ fn lay_out(file: &object::File, pieces: &BTreeSet<Piece>, measure: &Measure) -> 
             data.hash(&mut code);
         }
         let end = ends.entry((class, piece.constant.is_some())).or_default();
-        let align = if piece.constant.is_some() { 1 } else { section.align().max(1) };
-        *end = end.checked_next_multiple_of(align).unwrap_or(*end).saturating_add(bytes);
+        let align = if piece.constant.is_some() {
+            1
+        } else {
+            section.align().max(1)
+        };
+        *end = end
+            .checked_next_multiple_of(align)
+            .unwrap_or(*end)
+            .saturating_add(bytes);
     }
     let judged = ends.iter().filter(|((class, _), _)| measure.counts(*class));
     Share {

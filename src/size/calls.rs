@@ -19,15 +19,26 @@ pub struct Calls {
 }
 
 pub fn calls(object: &[u8]) -> Calls {
-    let Ok(file) = parse(object) else { return Calls::default() };
+    let Ok(file) = parse(object) else {
+        return Calls::default();
+    };
     let definitions = definitions(&file);
-    let starts: BTreeMap<(usize, u64), &str> =
-        definitions.iter().map(|one| ((one.section.0, one.offset), one.name.as_str())).collect();
+    let starts: BTreeMap<(usize, u64), &str> = definitions
+        .iter()
+        .map(|one| ((one.section.0, one.offset), one.name.as_str()))
+        .collect();
 
     let callee = |relocation: &object::Relocation| {
-        let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+        let RelocationTarget::Symbol(index) = relocation.target() else {
+            return None;
+        };
         let symbol = file.symbol_by_index(index).ok()?;
-        let offset = code_address(&file, symbol.address().wrapping_add_signed(addend(&file, relocation)));
+        let offset = code_address(
+            &file,
+            symbol
+                .address()
+                .wrapping_add_signed(addend(&file, relocation)),
+        );
         starts.get(&(symbol.section_index()?.0, offset)).copied()
     };
 
@@ -35,7 +46,10 @@ pub fn calls(object: &[u8]) -> Calls {
     for section in file.sections() {
         let number = section.index().0;
         for (at, relocation) in section.relocations() {
-            let caller = starts.range((number, 0)..=(number, at)).next_back().map(|(_, &name)| name);
+            let caller = starts
+                .range((number, 0)..=(number, at))
+                .next_back()
+                .map(|(_, &name)| name);
             if let (Some(caller), Some(callee)) = (caller, callee(&relocation)) {
                 sites.push((caller.to_owned(), callee.to_owned()));
             }
@@ -43,7 +57,15 @@ pub fn calls(object: &[u8]) -> Calls {
     }
 
     for function in disassemble(object, &Measure::default()) {
-        sites.extend(function.branches_to.into_iter().map(|callee| (function.symbol.clone(), callee)));
+        sites.extend(
+            function
+                .branches_to
+                .into_iter()
+                .map(|callee| (function.symbol.clone(), callee)),
+        );
     }
-    Calls { sites, is_partial: !Decoder::new(&file).knows_target() }
+    Calls {
+        sites,
+        is_partial: !Decoder::new(&file).knows_target(),
+    }
 }

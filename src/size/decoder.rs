@@ -69,7 +69,12 @@ impl Decoder {
         let instruction = |one: &capstone::Insn| {
             let mnemonic = one.mnemonic().unwrap_or("?");
             if self.is_believed(one.bytes(), mnemonic, mode) {
-                Instruction::new(one.address(), one.bytes(), mnemonic, one.op_str().unwrap_or(""))
+                Instruction::new(
+                    one.address(),
+                    one.bytes(),
+                    mnemonic,
+                    one.op_str().unwrap_or(""),
+                )
             } else {
                 Instruction::undecoded(one.address(), one.bytes())
             }
@@ -90,13 +95,23 @@ impl Decoder {
             Architecture::Arm | Architecture::Aarch64 => 4,
             _ => bytes.len(),
         };
-        let pieces = bytes[..length.min(bytes.len())].chunks(4).zip((offset..).step_by(4));
-        pieces.map(|(piece, offset)| Instruction::undecoded(offset, piece)).collect()
+        let pieces = bytes[..length.min(bytes.len())]
+            .chunks(4)
+            .zip((offset..).step_by(4));
+        pieces
+            .map(|(piece, offset)| Instruction::undecoded(offset, piece))
+            .collect()
     }
 
     fn halfword(&self, bytes: &[u8], number: usize) -> u16 {
-        let Some(&[first, second]) = bytes.get(2 * number..2 * number + 2) else { return 0 };
-        if self.is_little_endian { u16::from_le_bytes([first, second]) } else { u16::from_be_bytes([first, second]) }
+        let Some(&[first, second]) = bytes.get(2 * number..2 * number + 2) else {
+            return 0;
+        };
+        if self.is_little_endian {
+            u16::from_le_bytes([first, second])
+        } else {
+            u16::from_be_bytes([first, second])
+        }
     }
 
     fn is_believed(&self, bytes: &[u8], mnemonic: &str, mode: Mode) -> bool {
@@ -104,10 +119,14 @@ impl Decoder {
             return !is_reused_by_v8_1_m(self.halfword(bytes, 0), self.halfword(bytes, 1));
         }
 
-        let Some(isa) = &self.riscv_isa else { return true };
+        let Some(isa) = &self.riscv_isa else {
+            return true;
+        };
         let has = |extension: &str| {
             let version = |part: &str| part.strip_prefix(extension)?.chars().next();
-            isa.split('_').filter_map(version).any(|first| first.is_ascii_digit())
+            isa.split('_')
+                .filter_map(version)
+                .any(|first| first.is_ascii_digit())
         };
         match mnemonic {
             "c.fld" | "c.fsd" | "c.fldsp" | "c.fsdsp" => has("d") && !has("zcmp") && !has("zcmt"),
@@ -119,14 +138,33 @@ impl Decoder {
     }
 
     fn capstone(&self, mode: Mode) -> Option<Capstone> {
-        let x86 = |width| Capstone::new().x86().mode(width).syntax(arch::x86::ArchSyntax::Intel).build();
+        let x86 = |width| {
+            Capstone::new()
+                .x86()
+                .mode(width)
+                .syntax(arch::x86::ArchSyntax::Intel)
+                .build()
+        };
         let riscv = |width| {
-            Capstone::new().riscv().mode(width).extra_mode([arch::riscv::ArchExtraMode::RiscVC].into_iter()).build()
+            Capstone::new()
+                .riscv()
+                .mode(width)
+                .extra_mode([arch::riscv::ArchExtraMode::RiscVC].into_iter())
+                .build()
         };
         let thumb = || {
-            let microcontroller = self.arm.is_microcontroller.then_some(arch::arm::ArchExtraMode::MClass);
-            let extras = [arch::arm::ArchExtraMode::V8].into_iter().chain(microcontroller);
-            Capstone::new().arm().mode(arch::arm::ArchMode::Thumb).extra_mode(extras).build()
+            let microcontroller = self
+                .arm
+                .is_microcontroller
+                .then_some(arch::arm::ArchExtraMode::MClass);
+            let extras = [arch::arm::ArchExtraMode::V8]
+                .into_iter()
+                .chain(microcontroller);
+            Capstone::new()
+                .arm()
+                .mode(arch::arm::ArchMode::Thumb)
+                .extra_mode(extras)
+                .build()
         };
 
         let built = match self.architecture {
@@ -134,7 +172,10 @@ impl Decoder {
             Architecture::I386 => x86(arch::x86::ArchMode::Mode32),
             Architecture::Arm if mode == Mode::Thumb => thumb(),
             Architecture::Arm => Capstone::new().arm().mode(arch::arm::ArchMode::Arm).build(),
-            Architecture::Aarch64 => Capstone::new().arm64().mode(arch::arm64::ArchMode::Arm).build(),
+            Architecture::Aarch64 => Capstone::new()
+                .arm64()
+                .mode(arch::arm64::ArchMode::Arm)
+                .build(),
             Architecture::Riscv32 => riscv(arch::riscv::ArchMode::RiscV32),
             Architecture::Riscv64 => riscv(arch::riscv::ArchMode::RiscV64),
             _ => return None,
@@ -155,7 +196,11 @@ fn is_reused_by_v8_1_m(first: u16, second: u16) -> bool {
     let is_loop = first & 0xf800 == 0xf000 && second & 0xd000 == 0xc000;
     let is_pointer_authentication = matches!(first & 0xfff0, 0xfb50 | 0xfb60);
     let is_clear_registers = first == 0xe89f;
-    is_vector_or_float || is_select_or_long_shift || is_loop || is_pointer_authentication || is_clear_registers
+    is_vector_or_float
+        || is_select_or_long_shift
+        || is_loop
+        || is_pointer_authentication
+        || is_clear_registers
 }
 
 fn riscv_isa(attributes: &[u8]) -> Option<String> {
@@ -179,7 +224,9 @@ fn arm_profile(endian: Endianness, attributes: &[u8]) -> Option<ArmProfile> {
         match reader.read_tag().ok()? {
             Some(CPU_RAW_NAME | CPU_NAME | CONFORMANCE) => drop(reader.read_string().ok()?),
             Some(CPU_ARCH) => profile.is_v8_1_m = reader.read_integer().ok()? == V8_1_M,
-            Some(CPU_ARCH_PROFILE) => profile.is_microcontroller = reader.read_integer().ok()? == u64::from(b'M'),
+            Some(CPU_ARCH_PROFILE) => {
+                profile.is_microcontroller = reader.read_integer().ok()? == u64::from(b'M')
+            }
             _ => return Some(profile),
         }
     }
@@ -189,6 +236,11 @@ fn file_attributes<Elf: FileHeader>(
     endian: Elf::Endian,
     data: &[u8],
 ) -> Option<object::read::elf::AttributeReader<'_>> {
-    let vendor = AttributesSection::<Elf>::new(endian, data).ok()?.subsections().ok()?.next().ok()??;
+    let vendor = AttributesSection::<Elf>::new(endian, data)
+        .ok()?
+        .subsections()
+        .ok()?
+        .next()
+        .ok()??;
     Some(vendor.subsubsections().next().ok()??.attributes())
 }

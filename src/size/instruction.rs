@@ -41,7 +41,10 @@ impl Instruction {
     }
 
     pub(super) fn undecoded(offset: u64, bytes: &[u8]) -> Self {
-        Self { is_undecoded: true, ..Self::data(offset, bytes) }
+        Self {
+            is_undecoded: true,
+            ..Self::data(offset, bytes)
+        }
     }
 
     pub fn is_branch(&self) -> bool {
@@ -59,7 +62,9 @@ impl Instruction {
     }
 
     pub fn is_trap(&self) -> bool {
-        let names = ["ud2", "ud1", "udf", "udf.w", "trap", "brk", "unimp", "c.unimp", "ebreak", "c.ebreak"];
+        let names = [
+            "ud2", "ud1", "udf", "udf.w", "trap", "brk", "unimp", "c.unimp", "ebreak", "c.ebreak",
+        ];
         names.contains(&self.mnemonic.as_str())
     }
 
@@ -79,10 +84,16 @@ mod tests {
     #[test]
     fn a_leading_b_does_not_make_a_branch() {
         let is_branch = |mnemonic: &str| Instruction::new(0, &[], mnemonic, "").is_branch();
-        for branch in ["jne", "call", "b", "bl", "bls.w", "b.hi", "cbnz", "c.beqz", "bgeu", "jal", "rcall", "brne"] {
+        for branch in [
+            "jne", "call", "b", "bl", "bls.w", "b.hi", "cbnz", "c.beqz", "bgeu", "jal", "rcall",
+            "brne",
+        ] {
             assert!(is_branch(branch), "{branch}");
         }
-        for other in ["bkpt", "brk", "bic", "bswap", "blsr", "bseti", "bclri", "binv", "brev8", "bti", "bld", "break"] {
+        for other in [
+            "bkpt", "brk", "bic", "bswap", "blsr", "bseti", "bclri", "binv", "brev8", "bti", "bld",
+            "break",
+        ] {
             assert!(!is_branch(other), "{other}");
         }
     }

@@ -39,16 +39,29 @@ pub fn measure(object: &[u8]) -> Result<Sizes, Unmeasurable> {
     }
 
     let mut sizes = Sizes::default();
-    let loaded =
-        file.sections().filter_map(|section| Some((text(section.name_bytes()), class_of(&section)?, section.size())));
+    let loaded = file.sections().filter_map(|section| {
+        Some((
+            text(section.name_bytes()),
+            class_of(&section)?,
+            section.size(),
+        ))
+    });
     let common = (COMMON.to_owned(), Class::Bss, symbols::common_bytes(&file));
     for (name, class, bytes) in loaded.chain([common]).filter(|(_, _, bytes)| *bytes > 0) {
-        let section = sizes.sections.entry(name).or_insert(Section { class, bytes: 0 });
+        let section = sizes
+            .sections
+            .entry(name)
+            .or_insert(Section { class, bytes: 0 });
         section.bytes = section.bytes.saturating_add(bytes);
     }
 
     for function in symbols::definitions(&file) {
-        sizes.aliases.extend(function.aliases.into_iter().map(|alias| (alias, function.name.clone())));
+        sizes.aliases.extend(
+            function
+                .aliases
+                .into_iter()
+                .map(|alias| (alias, function.name.clone())),
+        );
         let bytes = sizes.functions.entry(function.name).or_default();
         *bytes = bytes.saturating_add(function.bytes);
     }
@@ -65,26 +78,49 @@ pub fn code(object: &[u8]) -> Vec<u8> {
             .collect();
     }
 
-    let Ok(file) = parse(object) else { return Vec::new() };
-    let code = file.sections().filter(|section| class_of(section) == Some(Class::Code));
-    code.flat_map(|section| section.data().unwrap_or_default()).copied().collect()
+    let Ok(file) = parse(object) else {
+        return Vec::new();
+    };
+    let code = file
+        .sections()
+        .filter(|section| class_of(section) == Some(Class::Code));
+    code.flat_map(|section| section.data().unwrap_or_default())
+        .copied()
+        .collect()
 }
 
 /// Like [`code`], for what `measure` covers. One function is taken without its padding and the addresses of what it names.
 pub fn judged_code(side: &Measurement, measure: &Measure) -> Vec<u8> {
-    let Some(sizes) = side.sizes.as_ref().filter(|_| measure.function.is_some()) else { return code(&side.object) };
+    let Some(sizes) = side.sizes.as_ref().filter(|_| measure.function.is_some()) else {
+        return code(&side.object);
+    };
     let own = |function: Function| {
         let end = sizes.functions.get(&function.symbol).copied().unwrap_or(0);
-        function.instructions.into_iter().take_while(move |one| one.offset < end)
+        function
+            .instructions
+            .into_iter()
+            .take_while(move |one| one.offset < end)
     };
     let instructions = disassemble(&side.object, measure).into_iter().flat_map(own);
-    instructions.flat_map(|one| if one.relocation.is_some() { one.mnemonic.into_bytes() } else { one.bytes }).collect()
+    instructions
+        .flat_map(|one| {
+            if one.relocation.is_some() {
+                one.mnemonic.into_bytes()
+            } else {
+                one.bytes
+            }
+        })
+        .collect()
 }
 
 /// How many of its instructions only stop the program. Compilers put those where they have proved the code undefined.
 pub fn traps(object: &[u8]) -> usize {
     let functions = disassemble(object, &Measure::default());
-    functions.iter().flat_map(|function| &function.instructions).filter(|one| one.is_trap()).count()
+    functions
+        .iter()
+        .flat_map(|function| &function.instructions)
+        .filter(|one| one.is_trap())
+        .count()
 }
 
 /// Comparable with [`Share::code`] for a program of one function.
@@ -106,9 +142,17 @@ fn has_flag(section: &object::Section, flag: elf::SectionFlags) -> bool {
 
 /// `None` for a section that is not loaded, such as symbols and debug information.
 fn class_of(section: &object::Section) -> Option<Class> {
-    let SectionFlags::Elf { sh_type, .. } = section.flags() else { return None };
+    let SectionFlags::Elf { sh_type, .. } = section.flags() else {
+        return None;
+    };
     // Flags can't tell unwinding tables from constants, and their type differs between compilers.
-    let unwind = [".eh_frame", ".gcc_except_table", ".ARM.exidx", ".ARM.extab", ".sframe"];
+    let unwind = [
+        ".eh_frame",
+        ".gcc_except_table",
+        ".ARM.exidx",
+        ".ARM.extab",
+        ".sframe",
+    ];
     let name = section.name().unwrap_or_default();
     Some(match sh_type {
         _ if !has_flag(section, elf::SHF_ALLOC) => return None,

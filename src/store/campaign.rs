@@ -42,7 +42,9 @@ pub struct Choice {
 }
 
 fn get<T: DeserializeOwned>(db: &rusqlite::Connection, key: &Key<T>) -> Result<Option<T>> {
-    first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| json(row, "value"))
+    first(db, "SELECT value FROM meta WHERE key = ?", [key.0], |row| {
+        json(row, "value")
+    })
 }
 
 impl Store {
@@ -53,16 +55,27 @@ impl Store {
     /// The campaign's state, with the totals of the merged workspaces added.
     pub fn live(&self) -> Result<Live> {
         let mut live = self.get(Key::LIVE)?.unwrap_or_default();
-        self.get(Key::MERGED)?.iter().for_each(|merged| live.add(merged));
+        self.get(Key::MERGED)?
+            .iter()
+            .for_each(|merged| live.add(merged));
         Ok(live)
     }
 
     /// In the order in which they came, each with the units that it added.
     pub fn queue(&self, compiler: &str) -> Result<Vec<(std::sync::Arc<Program>, Vec<u32>)>> {
         let read = |row: &rusqlite::Row| Ok((super::id(row, "program")?, json(row, "units")?));
-        let queued =
-            self.read(|db| rows(db, "SELECT * FROM queue WHERE compiler = ? ORDER BY rowid", [compiler], read))?;
-        queued.into_iter().map(|(id, units)| Ok((self.program(&id)?, units))).collect()
+        let queued = self.read(|db| {
+            rows(
+                db,
+                "SELECT * FROM queue WHERE compiler = ? ORDER BY rowid",
+                [compiler],
+                read,
+            )
+        })?;
+        queued
+            .into_iter()
+            .map(|(id, units)| Ok((self.program(&id)?, units)))
+            .collect()
     }
 
     /// It changes whenever another connection has written.
@@ -71,18 +84,31 @@ impl Store {
     }
 
     pub fn take_requests(&self) -> Result<Vec<Request>> {
-        let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>("number")?, json::<Request>(row, "request").ok()));
-        let requests = self.read(|db| rows(db, "SELECT * FROM requests ORDER BY number", [], read))?;
+        let read = |row: &rusqlite::Row| {
+            Ok((
+                row.get::<_, i64>("number")?,
+                json::<Request>(row, "request").ok(),
+            ))
+        };
+        let requests =
+            self.read(|db| rows(db, "SELECT * FROM requests ORDER BY number", [], read))?;
         if let Some((last, _)) = requests.last() {
             self.write(|writer| writer.run("DELETE FROM requests WHERE number <= ?", [last]))?;
         }
-        Ok(requests.into_iter().filter_map(|(_, request)| request).collect())
+        Ok(requests
+            .into_iter()
+            .filter_map(|(_, request)| request)
+            .collect())
     }
 }
 
 impl Writer<'_> {
     pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", params![key.0, Json(value)]).map(drop)
+        self.run(
+            "INSERT OR REPLACE INTO meta VALUES (?, ?)",
+            params![key.0, Json(value)],
+        )
+        .map(drop)
     }
 
     /// Changes a value that other processes may change too.
@@ -98,15 +124,23 @@ impl Writer<'_> {
 
     pub fn enqueue(&self, compiler: &str, program: &Program, units: &[u32]) -> Result<()> {
         self.put_program(program)?;
-        self.run("INSERT INTO queue VALUES (?, ?, ?)", params![compiler, program.id().as_str(), Json(units)]).map(drop)
+        self.run(
+            "INSERT INTO queue VALUES (?, ?, ?)",
+            params![compiler, program.id().as_str(), Json(units)],
+        )
+        .map(drop)
     }
 
     pub fn request(&self, request: &Request) -> Result<()> {
-        self.run("INSERT INTO requests (request) VALUES (?)", [Json(request)]).map(drop)
+        self.run("INSERT INTO requests (request) VALUES (?)", [Json(request)])
+            .map(drop)
     }
 
     pub(super) fn touch(&self) -> Result<()> {
-        self.run("INSERT INTO meta VALUES (?, '1') ON CONFLICT DO UPDATE SET value = value + 1", [Key::REVISION.0])
-            .map(drop)
+        self.run(
+            "INSERT INTO meta VALUES (?, '1') ON CONFLICT DO UPDATE SET value = value + 1",
+            [Key::REVISION.0],
+        )
+        .map(drop)
     }
 }

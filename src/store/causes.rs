@@ -35,9 +35,12 @@ impl Writer<'_> {
             "INSERT OR IGNORE INTO causes (id, key, found_at, status) VALUES (?, ?, ?, ?)",
             params![own.as_str(), Json(key), now(), Json(Status::Open)],
         )?;
-        let joined = first(&self.0, "SELECT folded_into FROM causes WHERE id = ? AND joined", [own.as_str()], |row| {
-            id(row, "folded_into")
-        })?;
+        let joined = first(
+            &self.0,
+            "SELECT folded_into FROM causes WHERE id = ? AND joined",
+            [own.as_str()],
+            |row| id(row, "folded_into"),
+        )?;
         Ok(joined.unwrap_or(own))
     }
 
@@ -60,7 +63,10 @@ impl Writer<'_> {
             real = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator = ?2),
             generated = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator != ?2) WHERE id = ?1";
         self.run(sql, [cause.as_str(), Origin::SCAN])?;
-        self.run("UPDATE causes SET folded_into = NULL WHERE id = ? AND kept > 0", [cause.as_str()])?;
+        self.run(
+            "UPDATE causes SET folded_into = NULL WHERE id = ? AND kept > 0",
+            [cause.as_str()],
+        )?;
         self.touch()
     }
 
@@ -73,7 +79,9 @@ impl Writer<'_> {
             ids,
         )?;
         self.run("UPDATE causes SET joined = 1, folded_into = ?2 WHERE id = ?1 OR (joined AND folded_into = ?1)", ids)?;
-        [from, to].into_iter().try_for_each(|cause| self.recount(cause))?;
+        [from, to]
+            .into_iter()
+            .try_for_each(|cause| self.recount(cause))?;
 
         self.follow(from, to)
     }
@@ -82,13 +90,28 @@ impl Writer<'_> {
     pub(super) fn follow(&self, from: &CauseId, to: &CauseId) -> Result<()> {
         let word = |cause: &CauseId| {
             let read = |row: &rusqlite::Row| {
-                Ok((row.get::<_, i64>("status_at")?, json::<Status>(row, "status")?, row.get::<_, String>("note")?))
+                Ok((
+                    row.get::<_, i64>("status_at")?,
+                    json::<Status>(row, "status")?,
+                    row.get::<_, String>("note")?,
+                ))
             };
-            first(&self.0, "SELECT * FROM causes WHERE id = ?", [cause.as_str()], read)
+            first(
+                &self.0,
+                "SELECT * FROM causes WHERE id = ?",
+                [cause.as_str()],
+                read,
+            )
         };
         // A step that was in no cause has no status to bring.
-        let (Some(moved), Some(own)) = (word(from)?, word(to)?) else { return Ok(()) };
-        let (later, earlier) = if moved.0 > own.0 { (&moved, &own) } else { (&own, &moved) };
+        let (Some(moved), Some(own)) = (word(from)?, word(to)?) else {
+            return Ok(());
+        };
+        let (later, earlier) = if moved.0 > own.0 {
+            (&moved, &own)
+        } else {
+            (&own, &moved)
+        };
         self.run(
             "UPDATE causes SET status_at = ?, status = ?, note = ? WHERE id = ?",
             params![later.0, Json(later.1), later.2, to.as_str()],
@@ -114,23 +137,59 @@ impl Writer<'_> {
 
     /// A new finding reopens its cause, and the same cause on any older compiler, if that was marked `fixed`. Gives its cause's status.
     pub(super) fn reopen_if_fixed(&self, key: &CauseKey, status: Status) -> Result<Status> {
-        let read = |row: &rusqlite::Row| Ok((json::<CauseKey>(row, "key")?, row.get::<_, String>("note")?));
-        for (fixed, note) in rows(&self.0, r#"SELECT key, note FROM causes WHERE status = '"fixed"'"#, [], read)? {
-            let same = CauseKey { versions: key.versions.clone(), ..fixed.clone() } == *key;
+        let read = |row: &rusqlite::Row| {
+            Ok((json::<CauseKey>(row, "key")?, row.get::<_, String>("note")?))
+        };
+        for (fixed, note) in rows(
+            &self.0,
+            r#"SELECT key, note FROM causes WHERE status = '"fixed"'"#,
+            [],
+            read,
+        )? {
+            let same = CauseKey {
+                versions: key.versions.clone(),
+                ..fixed.clone()
+            } == *key;
             if same && key.release() >= fixed.release() {
-                self.log(&fixed.id(), &format!("found again on {} {}", key.family, key.versions[0]))?;
-                self.mark(&Mark { cause: fixed.id(), status: Status::Open, note })?;
-                self.run("UPDATE causes SET seen = 0 WHERE id = ?", [fixed.id().as_str()])?;
+                self.log(
+                    &fixed.id(),
+                    &format!("found again on {} {}", key.family, key.versions[0]),
+                )?;
+                self.mark(&Mark {
+                    cause: fixed.id(),
+                    status: Status::Open,
+                    note,
+                })?;
+                self.run(
+                    "UPDATE causes SET seen = 0 WHERE id = ?",
+                    [fixed.id().as_str()],
+                )?;
             }
         }
-        Ok(if status == Status::Fixed { Status::Open } else { status })
+        Ok(if status == Status::Fixed {
+            Status::Open
+        } else {
+            status
+        })
     }
 
     pub fn mark(&self, mark: &Mark) -> Result<()> {
         let text = format!("marked {}", describe(mark.status, &mark.note));
-        let values = params![mark.cause.as_str(), now(), text, Json(mark.status), mark.note];
-        self.run("UPDATE causes SET status_at = ?2, status = ?4, note = ?5, seen = 1 WHERE id = ?1", values)?;
-        self.run("INSERT OR REPLACE INTO marks SELECT id, ?2, ?4, ?5, ?3 FROM findings WHERE cause = ?1", values)?;
+        let values = params![
+            mark.cause.as_str(),
+            now(),
+            text,
+            Json(mark.status),
+            mark.note
+        ];
+        self.run(
+            "UPDATE causes SET status_at = ?2, status = ?4, note = ?5, seen = 1 WHERE id = ?1",
+            values,
+        )?;
+        self.run(
+            "INSERT OR REPLACE INTO marks SELECT id, ?2, ?4, ?5, ?3 FROM findings WHERE cause = ?1",
+            values,
+        )?;
         self.run("INSERT OR IGNORE INTO log VALUES (?, ?, ?)", &values[..3])?;
         self.touch()
     }
@@ -141,13 +200,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn log(&self, cause: &CauseId, text: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO log VALUES (?, ?, ?)", params![cause.as_str(), now(), text])?;
+        self.run(
+            "INSERT OR IGNORE INTO log VALUES (?, ?, ?)",
+            params![cause.as_str(), now(), text],
+        )?;
         self.touch()
     }
 }
 
 fn describe(status: Status, note: &str) -> String {
-    if note.is_empty() { status.to_string() } else { format!("{status}: {note}") }
+    if note.is_empty() {
+        status.to_string()
+    } else {
+        format!("{status}: {note}")
+    }
 }
 
 fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
@@ -198,10 +264,19 @@ impl Store {
     /// The culprit of each cause that has one.
     pub fn culprits(&self) -> Result<Vec<(Family, Culprit)>> {
         let read = |row: &rusqlite::Row| {
-            Ok((json::<CauseKey>(row, "key")?.family, json::<Option<Explanation>>(row, "explanation")?))
+            Ok((
+                json::<CauseKey>(row, "key")?.family,
+                json::<Option<Explanation>>(row, "explanation")?,
+            ))
         };
-        let best = self
-            .read(|db| rows(db, "SELECT key, explanation FROM causes JOIN findings ON findings.id = best", [], read))?;
+        let best = self.read(|db| {
+            rows(
+                db,
+                "SELECT key, explanation FROM causes JOIN findings ON findings.id = best",
+                [],
+                read,
+            )
+        })?;
         Ok(best
             .into_iter()
             .filter_map(|(family, explanation)| Some((family, explanation?.culprit()?.clone())))
@@ -220,12 +295,27 @@ impl Store {
 
     pub fn cause_count(&self) -> Result<u64> {
         self.read(|db| {
-            Ok(first(db, "SELECT count(best) FROM causes", [], |row| row.get::<_, i64>(0))?.unwrap_or(0) as u64)
+            Ok(first(db, "SELECT count(best) FROM causes", [], |row| {
+                row.get::<_, i64>(0)
+            })?
+            .unwrap_or(0) as u64)
         })
     }
 
     pub fn log(&self, cause: &CauseId) -> Result<Vec<LogEntry>> {
-        let read = |row: &rusqlite::Row| Ok(LogEntry { at: time(row, "at")?, text: row.get("text")? });
-        self.read(|db| rows(db, "SELECT at, text FROM log WHERE cause = ? ORDER BY at, text", [cause.as_str()], read))
+        let read = |row: &rusqlite::Row| {
+            Ok(LogEntry {
+                at: time(row, "at")?,
+                text: row.get("text")?,
+            })
+        };
+        self.read(|db| {
+            rows(
+                db,
+                "SELECT at, text FROM log WHERE cause = ? ORDER BY at, text",
+                [cause.as_str()],
+                read,
+            )
+        })
     }
 }

@@ -2,7 +2,9 @@ use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, params};
 
 use super::{Json, Store, Writer, first, id, json, now, programs, rows};
-use crate::domain::{CauseId, Finding, FindingId, Judgement, Problem, ProgramId, Recheck, Status, Validity};
+use crate::domain::{
+    CauseId, Finding, FindingId, Judgement, Problem, ProgramId, Recheck, Status, Validity,
+};
 
 /// Past this, a cause counts new findings and keeps only those better than its best.
 pub const KEPT_PER_CAUSE: u64 = 200;
@@ -48,7 +50,8 @@ impl Writer<'_> {
         if let Some(mut stored) = self::finding(&self.0, &id)? {
             let before = stored.clone();
             // What was learnt at the end of a reduction stands over what another knows on its way, or by another way.
-            let stands = stored.is_reduced && (!finding.is_reduced || finding.key() != stored.key());
+            let stands =
+                stored.is_reduced && (!finding.is_reduced || finding.key() != stored.key());
             if !stands && matches!(keep, Keep::Always | Keep::IfRoom) {
                 stored.is_reduced |= finding.is_reduced;
                 stored.explanation = finding.explanation.clone().or(stored.explanation);
@@ -57,18 +60,31 @@ impl Writer<'_> {
                 }
             }
             return if stored == before {
-                Ok(Filed { is_kept: true, ..Filed::default() })
+                Ok(Filed {
+                    is_kept: true,
+                    ..Filed::default()
+                })
             } else {
                 self.revise(&before, &stored)
             };
         }
-        let mut filed = Filed { is_new: true, is_kept: true, ..Filed::default() };
-        let cause = (finding.is_found() && keep != Keep::AsStep).then(|| self.home(&finding.key())).transpose()?;
+        let mut filed = Filed {
+            is_new: true,
+            is_kept: true,
+            ..Filed::default()
+        };
+        let cause = (finding.is_found() && keep != Keep::AsStep)
+            .then(|| self.home(&finding.key()))
+            .transpose()?;
         if let Some(cause) = &cause {
             let standing = self.standing(cause)?;
-            (filed.opened_cause, filed.status) =
-                (standing.kept == 0, self.reopen_if_fixed(&finding.key(), standing.status)?);
-            filed.is_best = standing.best_merit.is_none_or(|best| finding.merit() > best);
+            (filed.opened_cause, filed.status) = (
+                standing.kept == 0,
+                self.reopen_if_fixed(&finding.key(), standing.status)?,
+            );
+            filed.is_best = standing
+                .best_merit
+                .is_none_or(|best| finding.merit() > best);
             // Each generator that finds a cause leaves a finding there, which is how they are compared.
             let has_its_like = || {
                 first(
@@ -78,10 +94,20 @@ impl Writer<'_> {
                     |_| Ok(()),
                 )
             };
-            if keep == Keep::IfRoom && standing.kept >= KEPT_PER_CAUSE && !filed.is_best && has_its_like()?.is_some() {
-                self.run("UPDATE causes SET dropped = dropped + 1 WHERE id = ?", [cause.as_str()])?;
+            if keep == Keep::IfRoom
+                && standing.kept >= KEPT_PER_CAUSE
+                && !filed.is_best
+                && has_its_like()?.is_some()
+            {
+                self.run(
+                    "UPDATE causes SET dropped = dropped + 1 WHERE id = ?",
+                    [cause.as_str()],
+                )?;
                 self.touch()?;
-                return Ok(Filed { is_kept: false, ..filed });
+                return Ok(Filed {
+                    is_kept: false,
+                    ..filed
+                });
             }
         }
         self.put_program(&finding.program)?;
@@ -89,7 +115,10 @@ impl Writer<'_> {
         for words in finding.commands() {
             self.run("INSERT OR IGNORE INTO commands VALUES (?)", [Json(words)])?;
         }
-        let objects = [self.put_blob(&judgement.suspect.object)?, self.put_blob(&judgement.reference.object)?];
+        let objects = [
+            self.put_blob(&judgement.suspect.object)?,
+            self.put_blob(&judgement.reference.object)?,
+        ];
         self.run(
             "INSERT INTO findings (id, program, cause, found_at, merit, gap, percent, source_bytes, builds, validity, generator, reduced, objects, validation, explanation, judgement)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -116,7 +145,10 @@ impl Writer<'_> {
             ],
         )?;
         if !after.is_found() {
-            return self.touch().map(|()| Filed { is_kept: true, ..Filed::default() });
+            return self.touch().map(|()| Filed {
+                is_kept: true,
+                ..Filed::default()
+            });
         }
         let from = before.cause();
         let to = before
@@ -127,34 +159,67 @@ impl Writer<'_> {
         let opened_cause = self.standing(&to)?.kept == 0;
         self.shift(&after.id(), &from, &to)?;
         let standing = self.standing(&to)?;
-        let status = if from == to { standing.status } else { self.reopen_if_fixed(&after.key(), standing.status)? };
-        let is_best = standing.best_merit.is_some_and(|best| after.merit() >= best);
-        Ok(Filed { is_new: false, is_kept: true, is_best, opened_cause, status })
+        let status = if from == to {
+            standing.status
+        } else {
+            self.reopen_if_fixed(&after.key(), standing.status)?
+        };
+        let is_best = standing
+            .best_merit
+            .is_some_and(|best| after.merit() >= best);
+        Ok(Filed {
+            is_new: false,
+            is_kept: true,
+            is_best,
+            opened_cause,
+            status,
+        })
     }
 
     fn shift(&self, finding: &FindingId, from: &CauseId, to: &CauseId) -> Result<()> {
-        self.run("UPDATE findings SET cause = ? WHERE id = ?", [to.as_str(), finding.as_str()])?;
+        self.run(
+            "UPDATE findings SET cause = ? WHERE id = ?",
+            [to.as_str(), finding.as_str()],
+        )?;
         self.recount(to)?;
-        if from == to { Ok(()) } else { self.recount(from).and_then(|()| self.follow(from, to)) }
+        if from == to {
+            Ok(())
+        } else {
+            self.recount(from).and_then(|()| self.follow(from, to))
+        }
     }
 
     /// Takes a step that a reduction has gone on from out of the inbox. It stays in its chain.
     pub fn demote(&self, step: &Finding) -> Result<()> {
-        let Some(stored) = finding(&self.0, &step.id())?.filter(|stored| !stored.is_reduced) else { return Ok(()) };
-        self.run("UPDATE findings SET cause = NULL WHERE id = ?", [step.id().as_str()])?;
+        let Some(stored) = finding(&self.0, &step.id())?.filter(|stored| !stored.is_reduced) else {
+            return Ok(());
+        };
+        self.run(
+            "UPDATE findings SET cause = NULL WHERE id = ?",
+            [step.id().as_str()],
+        )?;
         self.recount(&stored.cause())
     }
 
     /// Sets the causes right after a reduction has led from `start` to `result`, both of which are stored.
     pub fn join(&self, start: &Finding, result: &Finding) -> Result<()> {
-        let (Some(start), Some(stored)) = (finding(&self.0, &start.id())?, finding(&self.0, &result.id())?) else {
+        let (Some(start), Some(stored)) = (
+            finding(&self.0, &start.id())?,
+            finding(&self.0, &result.id())?,
+        ) else {
             return Ok(());
         };
         match (start.cause(), stored.cause()) {
             (from, to) if from == to => Ok(()),
             // Another cause was reduced to this very program before.
             (from, to) if stored.key() != result.key() && start.key() == result.key() => {
-                self.log(&to, &format!("joined with {}, which reduces to the same program", from.short()))?;
+                self.log(
+                    &to,
+                    &format!(
+                        "joined with {}, which reduces to the same program",
+                        from.short()
+                    ),
+                )?;
                 self.fold(&from, &to)
             }
             // A shape changes as a program shrinks, and that makes no new cause.
@@ -166,15 +231,27 @@ impl Writer<'_> {
     }
 
     pub fn note_recheck(&self, finding: &Finding, recheck: Recheck, words: &str) -> Result<()> {
-        self.run("UPDATE findings SET recheck = ? WHERE id = ?", params![Json(recheck), finding.id().as_str()])?;
-        self.log(&finding.cause(), &format!("re-ran {}: {words}", finding.id().short()))
+        self.run(
+            "UPDATE findings SET recheck = ? WHERE id = ?",
+            params![Json(recheck), finding.id().as_str()],
+        )?;
+        self.log(
+            &finding.cause(),
+            &format!("re-ran {}: {words}", finding.id().short()),
+        )
     }
 }
 
 fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
     let read = |row: &rusqlite::Row| {
-        let judged = (json::<Judgement>(row, "judgement")?, json::<[String; 2]>(row, "objects")?);
-        let filed = (row.get("reduced")?, row.get::<_, Option<String>>("cause")?.map(CauseId::from));
+        let judged = (
+            json::<Judgement>(row, "judgement")?,
+            json::<[String; 2]>(row, "objects")?,
+        );
+        let filed = (
+            row.get("reduced")?,
+            row.get::<_, Option<String>>("cause")?.map(CauseId::from),
+        );
         Ok((
             super::id::<ProgramId>(row, "program")?,
             judged,
@@ -184,20 +261,34 @@ fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
         ))
     };
     let Some((program, (mut judgement, objects), validation, explanation, (is_reduced, cause))) =
-        first(db, "SELECT * FROM findings WHERE id = ?", [id.as_str()], read)?
+        first(
+            db,
+            "SELECT * FROM findings WHERE id = ?",
+            [id.as_str()],
+            read,
+        )?
     else {
         return Ok(None);
     };
     judgement.suspect.object = programs::blob(db, &objects[0])?.into();
     judgement.reference.object = programs::blob(db, &objects[1])?.into();
-    let finding =
-        Finding { validation, explanation, is_reduced, ..Finding::new(programs::program(db, &program)?, judgement) };
-    Ok(Some(Finding { joined: cause.filter(|cause| *cause != finding.key().id()), ..finding }))
+    let finding = Finding {
+        validation,
+        explanation,
+        is_reduced,
+        ..Finding::new(programs::program(db, &program)?, judgement)
+    };
+    Ok(Some(Finding {
+        joined: cause.filter(|cause| *cause != finding.key().id()),
+        ..finding
+    }))
 }
 
 impl Store {
     pub fn finding(&self, id: &FindingId) -> Result<Finding> {
-        self.read(|db| finding(db, id)?.with_context(|| format!("the workspace has no finding {id}")))
+        self.read(|db| {
+            finding(db, id)?.with_context(|| format!("the workspace has no finding {id}"))
+        })
     }
 
     /// The best first.
@@ -231,14 +322,23 @@ impl Store {
         let sql = "SELECT f.id FROM findings f JOIN programs p ON p.id = program
             WHERE cause = ? AND generator = ? AND parent IS NULL ORDER BY gap DESC, f.id LIMIT ?";
         let ids = self.read(|db| {
-            rows(db, sql, params![cause.as_str(), crate::domain::Origin::SCAN, most], |row| id(row, "id"))
+            rows(
+                db,
+                sql,
+                params![cause.as_str(), crate::domain::Origin::SCAN, most],
+                |row| id(row, "id"),
+            )
         })?;
         ids.iter().map(|id| self.finding(id)).collect()
     }
 
     /// Every build and context that a stored finding has.
     pub fn commands(&self) -> Result<Vec<Vec<String>>> {
-        self.read(|db| rows(db, "SELECT words FROM commands", [], |row| json(row, "words")))
+        self.read(|db| {
+            rows(db, "SELECT words FROM commands", [], |row| {
+                json(row, "words")
+            })
+        })
     }
 
     /// The whole id that starts with `prefix`, among causes, findings and programs.
@@ -254,7 +354,10 @@ impl Store {
         match found.len() {
             1 if !prefix.is_empty() => Ok(found.remove(0)),
             2.. => bail!(Problem::new(
-                format!("more than one id starts with `{prefix}`, such as {}", found.join(" and ")),
+                format!(
+                    "more than one id starts with `{prefix}`, such as {}",
+                    found.join(" and ")
+                ),
                 "give more of it"
             )),
             _ => bail!(Problem::new(

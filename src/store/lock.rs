@@ -17,9 +17,15 @@ pub struct Lock {
 impl Lock {
     /// `None` if another process owns the campaign.
     pub fn take(dir: &Path) -> Result<Option<Self>> {
-        let (what, hint) =
-            (|| format!("can't lock the workspace {}", dir.display()), "choose a folder on a local disk with --dir");
-        let file = File::options().create(true).append(true).open(dir.join(NAME)).hint(what, hint)?;
+        let (what, hint) = (
+            || format!("can't lock the workspace {}", dir.display()),
+            "choose a folder on a local disk with --dir",
+        );
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(dir.join(NAME))
+            .hint(what, hint)?;
         // Someone who is only asking `is_running` holds it for a moment.
         for _ in 0..5 {
             match file.try_lock() {
@@ -32,7 +38,8 @@ impl Lock {
 }
 
 pub fn is_running(dir: &Path) -> bool {
-    File::open(dir.join(NAME)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    File::open(dir.join(NAME))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Locks and SQLite's shared memory don't hold between machines.

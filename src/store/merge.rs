@@ -38,15 +38,21 @@ impl Store {
                 }
             })
         });
-        self.read(|db| Ok(db.execute_batch("DETACH other")?)).and(merged)
+        self.read(|db| Ok(db.execute_batch("DETACH other")?))
+            .and(merged)
     }
 
     /// In a copy: puts its own counts among those of the workspaces that it has merged.
     fn list_itself(&self) -> Result<()> {
-        let Some(identity) = self.get(Key::IDENTITY)? else { return Ok(()) };
+        let Some(identity) = self.get(Key::IDENTITY)? else {
+            return Ok(());
+        };
         let mut totals = Live::default();
         totals.add(&self.get(Key::LIVE)?.unwrap_or_default());
-        let version = self.get(Key::REVISION)?.unwrap_or(0).saturating_add(totals.total().programs);
+        let version = self
+            .get(Key::REVISION)?
+            .unwrap_or(0)
+            .saturating_add(totals.total().programs);
         self.write(|writer| {
             writer.run(
                 "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?)",
@@ -66,9 +72,12 @@ impl Store {
                 writer.recount(&cause)?;
             }
             let mut totals = Live::default();
-            rows(&writer.0, "SELECT live FROM workspaces ORDER BY identity", [], |row| {
-                json(row, "live").map(|live| totals.add(&live))
-            })?;
+            rows(
+                &writer.0,
+                "SELECT live FROM workspaces ORDER BY identity",
+                [],
+                |row| json(row, "live").map(|live| totals.add(&live)),
+            )?;
             writer.set(Key::MERGED, &totals)
         })
     }
@@ -83,8 +92,11 @@ impl Writer<'_> {
     /// Workspaces may have joined the same causes in opposite ways, so the lower id always stays.
     fn unite(&self, pair: &[CauseId; 2]) -> Result<()> {
         let sql = "SELECT iif(joined, folded_into, id) AS home FROM main.causes WHERE id = ?";
-        let [one, other] =
-            pair.each_ref().map(|cause| first(&self.0, sql, [cause.as_str()], |row| id::<CauseId>(row, "home")));
+        let [one, other] = pair.each_ref().map(|cause| {
+            first(&self.0, sql, [cause.as_str()], |row| {
+                id::<CauseId>(row, "home")
+            })
+        });
         match one?.zip(other?) {
             Some((one, other)) if one != other => self.fold((&one).max(&other), (&one).min(&other)),
             _ => Ok(()),

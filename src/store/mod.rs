@@ -33,7 +33,8 @@ pub const FORMAT: i64 = 1;
 const APPLICATION: i32 = i32::from_be_bytes(*b"blhd");
 const DATABASE: &str = "workspace.sqlite";
 /// By name, since `--dir` may be a folder that holds other things.
-const IGNORED: &str = "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n/shards\n/jobs\n";
+const IGNORED: &str =
+    "/.gitignore\n/workspace.sqlite*\n/campaign.lock\n/reports\n/corpus\n/shards\n/jobs\n";
 
 pub struct Store {
     db: Connection,
@@ -60,32 +61,48 @@ fn inode(file: &Path) -> Option<u64> {
 
 fn open_database(file: &Path) -> rusqlite::Result<Connection> {
     if !file.parent().is_some_and(is_read_only) {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+            | OpenFlags::SQLITE_OPEN_CREATE
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         return Connection::open_with_flags(file, flags);
     }
 
     // Even to read, SQLite makes its write-ahead log, unless it is told that the file can't change. Where the log is
     // there, its owner is at work or was killed, and it holds the latest findings.
-    let has_log = file.with_file_name(format!("{DATABASE}-wal")).metadata().is_ok_and(|log| log.len() > 0);
-    let path: String = form_urlencoded::byte_serialize(file.as_os_str().as_encoded_bytes()).collect();
+    let has_log = file
+        .with_file_name(format!("{DATABASE}-wal"))
+        .metadata()
+        .is_ok_and(|log| log.len() > 0);
+    let path: String =
+        form_urlencoded::byte_serialize(file.as_os_str().as_encoded_bytes()).collect();
     let address = format!("file:{}?immutable={}", path.replace('+', "%20"), !has_log);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     Connection::open_with_flags(address, flags)
 }
 
 impl Store {
     /// `None` if there is no workspace in `dir`. It creates nothing.
     pub fn open(dir: &Path) -> Result<Option<Self>> {
-        dir.join(DATABASE).exists().then(|| Self::connect(dir)).transpose()
+        dir.join(DATABASE)
+            .exists()
+            .then(|| Self::connect(dir))
+            .transpose()
     }
 
     pub fn create(dir: &Path) -> Result<Self> {
-        let (ignore, what) = (dir.join(".gitignore"), || format!("can't make the workspace {}", dir.display()));
+        let (ignore, what) = (dir.join(".gitignore"), || {
+            format!("can't make the workspace {}", dir.display())
+        });
         let made = std::fs::create_dir_all(dir).and_then(|()| match ignore.metadata() {
             Ok(file) if file.len() > 0 => Ok(()),
             _ => std::fs::write(&ignore, IGNORED),
         });
-        made.hint(what, "check for free space and permissions there, or choose another folder with --dir")?;
+        made.hint(
+            what,
+            "check for free space and permissions there, or choose another folder with --dir",
+        )?;
         Self::connect(dir)
     }
 
@@ -97,8 +114,14 @@ impl Store {
     fn connect_as(folder: &Path, dir: &Path) -> Result<Self> {
         let file = std::path::absolute(folder.join(DATABASE))?;
         let db = open_database(&file).map_err(|error| explain(dir, error.into()))?;
-        let store = Self { db, dir: dir.to_owned(), file: (file.clone(), inode(&file)) };
-        let format = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0));
+        let store = Self {
+            db,
+            dir: dir.to_owned(),
+            file: (file.clone(), inode(&file)),
+        };
+        let format = |db: &Connection| {
+            db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))
+        };
         let found = store.read(|db| {
             db.busy_timeout(Duration::from_secs(30))?;
             db.set_prepared_statement_cache_capacity(64);
@@ -106,8 +129,12 @@ impl Store {
             db.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA synchronous = FULL")?;
             Ok(format(db)?)
         })?;
-        let is_foreign = "SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id != ?";
-        if store.read(|db| first(db, is_foreign, [APPLICATION], |_| Ok(())))?.is_some() {
+        let is_foreign =
+            "SELECT 1 FROM sqlite_schema, pragma_application_id WHERE application_id != ?";
+        if store
+            .read(|db| first(db, is_foreign, [APPLICATION], |_| Ok(())))?
+            .is_some()
+        {
             bail!(Problem::new(
                 format!("{} is some other database", dir.join(DATABASE).display()),
                 "choose another folder with --dir"
@@ -118,7 +145,10 @@ impl Store {
                 "the workspace {} has format {found}, from a newer release; this one reads format {FORMAT}",
                 dir.display()
             );
-            bail!(Problem::new(message, "upgrade bloathound, or choose another folder with --dir"));
+            bail!(Problem::new(
+                message,
+                "upgrade bloathound, or choose another folder with --dir"
+            ));
         }
         if found == 0 {
             store.read(|db| Ok(db.pragma_update(None, "journal_mode", "WAL")?))?;
@@ -140,7 +170,10 @@ impl Store {
     /// All of `work` is stored, or none of it.
     pub fn write<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         let written = self.read(|db| {
-            let writer = Writer(Transaction::new_unchecked(db, TransactionBehavior::Immediate)?);
+            let writer = Writer(Transaction::new_unchecked(
+                db,
+                TransactionBehavior::Immediate,
+            )?);
             let result = work(&writer)?;
             writer.0.commit()?;
             Ok(result)
@@ -148,7 +181,10 @@ impl Store {
 
         let (file, opened) = &self.file;
         if inode(file) != *opened {
-            let message = format!("the workspace {} was deleted or moved while it was in use", self.dir.display());
+            let message = format!(
+                "the workspace {} was deleted or moved while it was in use",
+                self.dir.display()
+            );
             bail!(anyhow::Error::new(Deleted).context(message));
         }
         written
@@ -169,7 +205,10 @@ fn rows<T>(
     values: impl rusqlite::Params,
     read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
 ) -> Result<Vec<T>> {
-    Ok(db.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+    Ok(db
+        .prepare_cached(sql)?
+        .query_map(values, read)?
+        .collect::<rusqlite::Result<_>>()?)
 }
 
 fn first<T>(
@@ -178,23 +217,35 @@ fn first<T>(
     values: impl rusqlite::Params,
     read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
 ) -> Result<Option<T>> {
-    Ok(db.prepare_cached(sql)?.query_map(values, read)?.next().transpose()?)
+    Ok(db
+        .prepare_cached(sql)?
+        .query_map(values, read)?
+        .next()
+        .transpose()?)
 }
 
 fn explain(dir: &Path, error: anyhow::Error) -> anyhow::Error {
-    let Some(cause) = error.downcast_ref::<rusqlite::Error>() else { return error };
+    let Some(cause) = error.downcast_ref::<rusqlite::Error>() else {
+        return error;
+    };
     let hint = match cause.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
             "the disk may be full: free some space and run again; all that was announced is stored"
         }
-        Some(ErrorCode::ReadOnly) => "it can only be read; `bloathound merge` copies it into one that can be changed",
+        Some(ErrorCode::ReadOnly) => {
+            "it can only be read; `bloathound merge` copies it into one that can be changed"
+        }
         Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
             "check the folder's permissions and free space, or choose another with --dir"
         }
         Some(ErrorCode::DatabaseBusy) => "another program holds it; try again",
         _ => "it is damaged, or is no workspace: move it away, or choose another folder with --dir",
     };
-    Problem::new(format!("can't use the workspace {}: {cause}", dir.display()), hint).into()
+    Problem::new(
+        format!("can't use the workspace {}: {cause}", dir.display()),
+        hint,
+    )
+    .into()
 }
 
 /// A column that holds a value as JSON.
@@ -210,7 +261,9 @@ impl<T: Serialize> ToSql for Json<T> {
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Json).map_err(|error| FromSqlError::Other(error.into()))
+        serde_json::from_str(value.as_str()?)
+            .map(Json)
+            .map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 
@@ -227,5 +280,6 @@ fn now() -> i64 {
 }
 
 fn time(row: &rusqlite::Row, column: &str) -> rusqlite::Result<jiff::Timestamp> {
-    row.get(column).map(|micros| jiff::Timestamp::from_microsecond(micros).unwrap_or_default())
+    row.get(column)
+        .map(|micros| jiff::Timestamp::from_microsecond(micros).unwrap_or_default())
 }

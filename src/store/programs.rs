@@ -23,19 +23,38 @@ pub struct Link {
 impl Writer<'_> {
     pub(super) fn put_blob(&self, bytes: &[u8]) -> Result<String> {
         let hash = hash(bytes);
-        if first(&self.0, "SELECT 1 FROM blobs WHERE hash = ?", [&hash], |_| Ok(()))?.is_none() {
-            self.run("INSERT INTO blobs VALUES (?, ?)", params![hash, zstd::bulk::compress(bytes, 1)?])?;
+        if first(
+            &self.0,
+            "SELECT 1 FROM blobs WHERE hash = ?",
+            [&hash],
+            |_| Ok(()),
+        )?
+        .is_none()
+        {
+            self.run(
+                "INSERT INTO blobs VALUES (?, ?)",
+                params![hash, zstd::bulk::compress(bytes, 1)?],
+            )?;
         }
         Ok(hash)
     }
 
     /// A program that is there already keeps its first origin, so chains have no cycles.
     pub fn put_program(&self, program: &Program) -> Result<()> {
-        if first(&self.0, "SELECT 1 FROM programs WHERE id = ?", [program.id().as_str()], |_| Ok(()))?.is_some() {
+        if first(
+            &self.0,
+            "SELECT 1 FROM programs WHERE id = ?",
+            [program.id().as_str()],
+            |_| Ok(()),
+        )?
+        .is_some()
+        {
             return Ok(());
         }
-        let files: Vec<(&str, String)> =
-            program.files().map(|file| Ok((file.name.as_str(), self.put_blob(&file.bytes)?))).collect::<Result<_>>()?;
+        let files: Vec<(&str, String)> = program
+            .files()
+            .map(|file| Ok((file.name.as_str(), self.put_blob(&file.bytes)?)))
+            .collect::<Result<_>>()?;
         let parent = program.origin.parent.as_ref().map(ProgramId::as_str);
         let values = params![
             program.id().as_str(),
@@ -45,7 +64,8 @@ impl Writer<'_> {
             Json(&program.origin),
             Json(files)
         ];
-        self.run("INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
     }
 }
 
@@ -54,14 +74,23 @@ pub(super) fn hash(bytes: &[u8]) -> String {
 }
 
 pub(super) fn blob(db: &Connection, hash: &str) -> Result<Vec<u8>> {
-    let packed: Option<Vec<u8>> = first(db, "SELECT bytes FROM blobs WHERE hash = ?", [hash], |row| row.get(0))?;
+    let packed: Option<Vec<u8>> = first(
+        db,
+        "SELECT bytes FROM blobs WHERE hash = ?",
+        [hash],
+        |row| row.get(0),
+    )?;
     unpack(&packed.unwrap_or_default()).context("a file in the workspace is damaged")
 }
 
 /// `None` if it is damaged, or larger than anything that is stored.
 pub(super) fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    zstd::Decoder::with_buffer(packed).ok()?.take(LARGEST_OBJECT as u64 + 1).read_to_end(&mut bytes).ok()?;
+    zstd::Decoder::with_buffer(packed)
+        .ok()?
+        .take(LARGEST_OBJECT as u64 + 1)
+        .read_to_end(&mut bytes)
+        .ok()?;
     (bytes.len() <= LARGEST_OBJECT).then_some(bytes)
 }
 
@@ -74,11 +103,26 @@ pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {
             json::<Vec<(String, String)>>(row, "files")?,
         ))
     };
-    let (language, context, origin, files) = first(db, "SELECT * FROM programs WHERE id = ?", [id.as_str()], read)?
-        .with_context(|| format!("the workspace has no program {id}"))?;
-    let mut files = files.into_iter().map(|(name, hash)| Ok(File::new(name, blob(db, &hash)?)));
-    let main = files.next().context("a program in the workspace has no files")??;
-    Ok(Arc::new(Program::new(language, main, files.collect::<Result<_>>()?, context, origin)))
+    let (language, context, origin, files) = first(
+        db,
+        "SELECT * FROM programs WHERE id = ?",
+        [id.as_str()],
+        read,
+    )?
+    .with_context(|| format!("the workspace has no program {id}"))?;
+    let mut files = files
+        .into_iter()
+        .map(|(name, hash)| Ok(File::new(name, blob(db, &hash)?)));
+    let main = files
+        .next()
+        .context("a program in the workspace has no files")??;
+    Ok(Arc::new(Program::new(
+        language,
+        main,
+        files.collect::<Result<_>>()?,
+        context,
+        origin,
+    )))
 }
 
 impl Store {
@@ -89,7 +133,11 @@ impl Store {
     /// The chain from its root to `id`, and then its branches: those nearest to `id` first, each after its parent.
     pub fn tree(&self, id: &ProgramId) -> Result<Vec<Link>> {
         let link = |row: &rusqlite::Row| {
-            Ok(Link { id: super::id(row, "id")?, origin: json(row, "origin")?, serial: row.get("rowid")? })
+            Ok(Link {
+                id: super::id(row, "id")?,
+                origin: json(row, "origin")?,
+                serial: row.get("rowid")?,
+            })
         };
         self.read(|db| {
             let (mut tree, mut seen) = (Vec::new(), HashSet::new());

@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 
 use super::{DATABASE, Key, Store, first, id, is_running, json, programs, rows};
 use crate::domain::{
-    CauseKey, Explanation, Hint, Judgement, Language, Origin, Problem, Recheck, Status, Validation, Validity,
+    CauseKey, Explanation, Hint, Judgement, Language, Origin, Problem, Recheck, Status, Validation,
+    Validity,
 };
 use crate::process::Scratch;
 
@@ -27,7 +28,10 @@ pub fn snapshot_time(dir: &Path) -> Option<SystemTime> {
 impl Snapshot {
     pub fn of(dir: &Path) -> Result<Self> {
         if !dir.join(DATABASE).is_file() {
-            bail!(Problem::new(format!("there is no workspace in {}", dir.display()), "check the path"));
+            bail!(Problem::new(
+                format!("there is no workspace in {}", dir.display()),
+                "check the path"
+            ));
         } else if dir.join(DATABASE).metadata()?.len() == 0 {
             bail!(Problem::new(
                 format!("the workspace {} is an empty file", dir.display()),
@@ -38,7 +42,9 @@ impl Snapshot {
         }
         // Even reading it would write there. The log has what a killed campaign had not yet moved into the file.
         let folder = Scratch::new()?;
-        for name in [DATABASE.to_owned(), format!("{DATABASE}-wal")].into_iter().filter(|name| dir.join(name).is_file())
+        for name in [DATABASE.to_owned(), format!("{DATABASE}-wal")]
+            .into_iter()
+            .filter(|name| dir.join(name).is_file())
         {
             copy_file(&dir.join(&name), &folder.path().join(&name))?;
         }
@@ -56,12 +62,16 @@ impl Snapshot {
                 "copy it again from where it was made, or merge it with the release that made it",
             )
         })?;
-        Ok(Self { store, _folder: folder })
+        Ok(Self {
+            store,
+            _folder: folder,
+        })
     }
 
     /// Leaves the best finding of each cause, with the statuses, and no counts.
     pub fn keep_only_causes(&self) -> Result<()> {
-        self.store.write(|writer| Ok(writer.0.execute_batch(include_str!("prune.sql"))?))
+        self.store
+            .write(|writer| Ok(writer.0.execute_batch(include_str!("prune.sql"))?))
     }
 
     pub fn publish(&self, dir: &Path) -> Result<()> {
@@ -75,12 +85,19 @@ fn copy_file(from: &Path, to: &Path) -> Result<std::fs::File> {
         let mut file = std::fs::File::create(to)?;
         std::io::copy(&mut std::fs::File::open(from)?, &mut file).map(|_| file)
     };
-    copy().hint(|| format!("can't copy {} to {}", from.display(), to.display()), NO_ROOM)
+    copy().hint(
+        || format!("can't copy {} to {}", from.display(), to.display()),
+        NO_ROOM,
+    )
 }
 
 impl Store {
     fn copy_to(&self, file: &Path) -> Result<()> {
-        self.read(|db| Ok(db.execute("VACUUM INTO ?", [file.to_string_lossy()]).map(drop)?))
+        self.read(|db| {
+            Ok(db
+                .execute("VACUUM INTO ?", [file.to_string_lossy()])
+                .map(drop)?)
+        })
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {
@@ -92,7 +109,10 @@ impl Store {
     /// Replaces the snapshot in `dir` at one stroke. SQLite never opens a file there.
     pub fn publish(&self, dir: &Path) -> Result<()> {
         let folder = Scratch::new()?;
-        let (local, part) = (folder.path().join(DATABASE), dir.join(format!("{DATABASE}.part")));
+        let (local, part) = (
+            folder.path().join(DATABASE),
+            dir.join(format!("{DATABASE}.part")),
+        );
         let what = || format!("can't write to {}", dir.display());
         self.copy_to(&local)?;
         std::fs::create_dir_all(dir).hint(what, NO_ROOM)?;

@@ -11,10 +11,18 @@ use crate::size;
 
 impl Lab {
     /// Readable names for the symbols of these objects, where that takes an outside tool. If it fails, there are none.
-    pub fn demangle(&self, language: Language, sides: [&Measurement; 2]) -> Result<BTreeMap<String, String>> {
+    pub fn demangle(
+        &self,
+        language: Language,
+        sides: [&Measurement; 2],
+    ) -> Result<BTreeMap<String, String>> {
         let own = || family::demangler(sides[0].compiler.family, &sides[0].build);
-        let Some(demangler) =
-            self.demanglers.get(&language).cloned().or_else(own).filter(|tool| self.is_installed(tool))
+        let Some(demangler) = self
+            .demanglers
+            .get(&language)
+            .cloned()
+            .or_else(own)
+            .filter(|tool| self.is_installed(tool))
         else {
             return Ok(Default::default());
         };
@@ -26,10 +34,24 @@ impl Lab {
             .collect();
         symbols.sort();
         symbols.dedup();
-        let printed = self.run(&demangler.with(&symbols), &[], &Scratch::new()?, self.limits)?.stdout;
-        let names: Vec<String> = String::from_utf8_lossy(&printed).lines().map(String::from).collect();
+        let printed = self
+            .run(
+                &demangler.with(&symbols),
+                &[],
+                &Scratch::new()?,
+                self.limits,
+            )?
+            .stdout;
+        let names: Vec<String> = String::from_utf8_lossy(&printed)
+            .lines()
+            .map(String::from)
+            .collect();
         Ok(if names.len() == symbols.len() {
-            symbols.into_iter().zip(names).filter(|(symbol, name)| symbol != name).collect()
+            symbols
+                .into_iter()
+                .zip(names)
+                .filter(|(symbol, name)| symbol != name)
+                .collect()
         } else {
             Default::default()
         })

@@ -11,16 +11,24 @@ const MANY_MESSAGES: usize = 4;
 pub fn first_error(output: &str) -> String {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         // rustc writes `error[E0425]:`. A linker's own words come before the driver's `error: ld returned 1`.
-        Regex::new(r"(?i)\berror(\[\w+\])?:|undefined reference to|multiple definition of").expect("a fixed pattern")
+        Regex::new(r"(?i)\berror(\[\w+\])?:|undefined reference to|multiple definition of")
+            .expect("a fixed pattern")
     });
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         // A quoted line of the source, or a warning that quotes it, may have the word too.
-        Regex::new(r"^\s*\d*\s+\| |^\d+ *\| |^([^:]*:(\d+:)* )?(warning|note):").expect("a fixed pattern")
+        Regex::new(r"^\s*\d*\s+\| |^\d+ *\| |^([^:]*:(\d+:)* )?(warning|note):")
+            .expect("a fixed pattern")
     });
 
-    let error = output.lines().find(|line| ERROR.is_match(line) && !ASIDE.is_match(line));
+    let error = output
+        .lines()
+        .find(|line| ERROR.is_match(line) && !ASIDE.is_match(line));
     let line = error.or_else(|| output.lines().find(|line| !line.trim().is_empty()));
-    line.unwrap_or("the compiler failed and printed nothing").trim().chars().take(LONGEST_MESSAGE).collect()
+    line.unwrap_or("the compiler failed and printed nothing")
+        .trim()
+        .chars()
+        .take(LONGEST_MESSAGE)
+        .collect()
 }
 
 /// `source` is needed because a compiler echoes it.
@@ -32,22 +40,40 @@ pub(super) fn says_disk_is_full(output: &str, source: &str) -> bool {
 
 /// Whether a flood is the compiler's word on many places in the source. One that is stuck repeats itself.
 pub(super) fn has_many_messages(output: &str) -> bool {
-    let is_message = |line: &&str| ["warning:", "error:", "error["].iter().any(|word| line.contains(word));
-    output.lines().filter(is_message).collect::<std::collections::HashSet<_>>().len() >= MANY_MESSAGES
+    let is_message = |line: &&str| {
+        ["warning:", "error:", "error["]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    output
+        .lines()
+        .filter(is_message)
+        .collect::<std::collections::HashSet<_>>()
+        .len()
+        >= MANY_MESSAGES
 }
 
 pub(super) fn signal_title(signal: i32) -> String {
-    format!("killed by {}", signal_hook::low_level::signal_name(signal).unwrap_or("a signal"))
+    format!(
+        "killed by {}",
+        signal_hook::low_level::signal_name(signal).unwrap_or("a signal")
+    )
 }
 
 /// A crash's title without what differs from one program, or one run, to the next.
 pub(super) fn normalise(title: &str) -> String {
     static NOISE: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
-        [(r",? at \S+:\d+", ""), (r"\b0x[0-9a-fA-F]+\b", "N"), (r"\b\d+\b", "N"), (r"\s+", " ")]
-            .map(|(pattern, with)| (Regex::new(pattern).expect("a fixed pattern"), with))
+        [
+            (r",? at \S+:\d+", ""),
+            (r"\b0x[0-9a-fA-F]+\b", "N"),
+            (r"\b\d+\b", "N"),
+            (r"\s+", " "),
+        ]
+        .map(|(pattern, with)| (Regex::new(pattern).expect("a fixed pattern"), with))
     });
-    let plain =
-        NOISE.iter().fold(title.to_owned(), |title, (noise, with)| noise.replace_all(&title, *with).into_owned());
+    let plain = NOISE.iter().fold(title.to_owned(), |title, (noise, with)| {
+        noise.replace_all(&title, *with).into_owned()
+    });
     plain.trim().chars().take(LONGEST_TITLE).collect()
 }
 
@@ -55,10 +81,16 @@ pub(super) fn normalise(title: &str) -> String {
 pub fn abridge(mut output: String, kept: usize) -> String {
     let rest = output.split_off(output.floor_char_boundary(kept));
     let cut = output.rfind('\n').map_or(0, |at| at + 1);
-    let (rest, mut seen) = (format!("{}{rest}", &output[cut..]), std::collections::HashSet::new());
+    let (rest, mut seen) = (
+        format!("{}{rest}", &output[cut..]),
+        std::collections::HashSet::new(),
+    );
     if cut + rest.len() > kept {
         let firsts = rest.lines().filter(|line| {
-            line.len() < 1000 && super::family::warnings_in(line).first().is_some_and(|&sort| seen.insert(sort))
+            line.len() < 1000
+                && super::family::warnings_in(line)
+                    .first()
+                    .is_some_and(|&sort| seen.insert(sort))
         });
         output.extend(firsts.take(50).flat_map(|line| ["\n", line]));
     }
@@ -86,7 +118,10 @@ mod tests {
                 "error[E0425]: cannot find value `y`\n --> f.rs:1:2\nerror: aborting due to 1 previous error\n",
                 "error[E0425]",
             ),
-            ("f.c:1:2: warning: x\n    1 | puts(\"error: no\");\nf.c:3:1: error: expected ';'\n", "f.c:3:1: error"),
+            (
+                "f.c:1:2: warning: x\n    1 | puts(\"error: no\");\nf.c:3:1: error: expected ';'\n",
+                "f.c:3:1: error",
+            ),
             (
                 "ld: f.o: in function `f':\nf.c:(.text+0x1): undefined reference to `g'\ncollect2: error: ld returned 1\n",
                 "f.c:(.text",

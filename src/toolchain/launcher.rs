@@ -29,7 +29,10 @@ pub fn compiler_place(build: &Build) -> usize {
 }
 
 pub fn compiler_of(build: &Build) -> &str {
-    build.words().get(compiler_place(build)).map_or("", String::as_str)
+    build
+        .words()
+        .get(compiler_place(build))
+        .map_or("", String::as_str)
 }
 
 /// The same settings, launcher and flags, for another compiler.

@@ -21,7 +21,10 @@ const SWITCHES: [(&str, &str); 5] = [
 
 /// What a target consists of. Only macros are listed that gcc and clang define alike, in every release that has the feature.
 const TARGET: [(&str, &str); 3] = [
-    ("FPU", "__ARM_FP __ARM_NEON __ARM_FEATURE_MVE __riscv_flen __SSE_MATH__ __mips_soft_float _SOFT_FLOAT"),
+    (
+        "FPU",
+        "__ARM_FP __ARM_NEON __ARM_FEATURE_MVE __riscv_flen __SSE_MATH__ __mips_soft_float _SOFT_FLOAT",
+    ),
     (
         "ABI",
         "__ARM_PCS_VFP __ARM_SIZEOF_MINIMAL_ENUM __riscv_float_abi_soft __riscv_float_abi_single __riscv_float_abi_double \
@@ -47,11 +50,19 @@ impl Lab {
         }
 
         // Some vendors fortify only when optimising.
-        let asked = build.bare().with(&["-O2", "-dM", "-E", "-x", "c", "/dev/null"]);
+        let asked = build
+            .bare()
+            .with(&["-O2", "-dM", "-E", "-x", "c", "/dev/null"]);
         probe.macros.get_or(asked.clone(), || {
             let printed = self.ask(&asked, &[])?;
-            let definitions = printed.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
-            Ok(Arc::new(definitions.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
+            let definitions = printed
+                .lines()
+                .filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+            Ok(Arc::new(
+                definitions
+                    .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                    .collect(),
+            ))
         })
     }
 
@@ -65,20 +76,33 @@ impl Lab {
 
         let mut warnings = Vec::new();
         for (setting, signs) in SWITCHES {
-            let is_on =
-                |macros: &Macros| signs.split(' ').any(|sign| macros.get(sign).is_some_and(|value| value != "0"));
+            let is_on = |macros: &Macros| {
+                signs
+                    .split(' ')
+                    .any(|sign| macros.get(sign).is_some_and(|value| value != "0"))
+            };
             // PIE is a sort of PIC, and one warning will do for both.
             if is_on(&ours) != is_on(&theirs) && (setting != "PIC" || warnings.is_empty()) {
-                let [on, off] = if is_on(&ours) { builds } else { [builds[1], builds[0]] };
-                warnings.push(format!("{UNFAIR}{setting} is on in `{on}` and off in `{off}`"));
+                let [on, off] = if is_on(&ours) {
+                    builds
+                } else {
+                    [builds[1], builds[0]]
+                };
+                warnings.push(format!(
+                    "{UNFAIR}{setting} is on in `{on}` and off in `{off}`"
+                ));
             }
         }
 
         for (aspect, signs) in TARGET {
-            let Some(sign) = signs.split(' ').find(|sign| meaning(&ours, sign) != meaning(&theirs, sign)) else {
+            let Some(sign) = signs
+                .split(' ')
+                .find(|sign| meaning(&ours, sign) != meaning(&theirs, sign))
+            else {
                 continue;
             };
-            let [first, second] = [&ours, &theirs].map(|macros| macros.get(sign).map_or("undefined", String::as_str));
+            let [first, second] =
+                [&ours, &theirs].map(|macros| macros.get(sign).map_or("undefined", String::as_str));
             let [suspect, reference] = builds;
             warnings.push(format!(
                 "{UNFAIR}the {aspect} differs, as {sign} is {first} in `{suspect}` and {second} in `{reference}`"
@@ -94,15 +118,27 @@ impl Lab {
             return Ok(Vec::new());
         }
 
-        let plain = Build::from_words(build.words().iter().filter(|word| !chooses_cpu(word)).cloned().collect());
+        let plain = Build::from_words(
+            build
+                .words()
+                .iter()
+                .filter(|word| !chooses_cpu(word))
+                .cloned()
+                .collect(),
+        );
         let native = self.macros(&plain.with(&["-march=native"]))?;
         if native.is_empty() {
             return Ok(Vec::new());
         }
 
         let missing = self.macros(build)?;
-        let missing = missing.iter().filter(|(name, value)| *value == "1" && !native.contains_key(*name));
-        Ok(missing.filter_map(|(name, _)| extension(name)).map(String::from).collect())
+        let missing = missing
+            .iter()
+            .filter(|(name, value)| *value == "1" && !native.contains_key(*name));
+        Ok(missing
+            .filter_map(|(name, _)| extension(name))
+            .map(String::from)
+            .collect())
     }
 }
 
@@ -116,7 +152,9 @@ fn meaning(macros: &Macros, name: &str) -> Option<String> {
     let number = match value.as_bytes() {
         // gcc writes ARM's profile as 77, and clang as 'M'.
         [b'\'', letter, b'\''] => Some(u64::from(*letter)),
-        _ => value.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok()),
+        _ => value
+            .strip_prefix("0x")
+            .and_then(|hex| u64::from_str_radix(hex, 16).ok()),
     };
     Some(number.map_or_else(|| value.clone(), |number| number.to_string()))
 }
@@ -128,6 +166,8 @@ fn extension(name: &str) -> Option<&str> {
         return (!feature.ends_with("_DEFAULT")).then_some(feature);
     }
     let feature = name.strip_prefix("__")?.strip_suffix("__")?;
-    let is_setting = ["LONG_DOUBLE", "ILP32", "SSP", "CET"].iter().any(|start| feature.starts_with(start));
+    let is_setting = ["LONG_DOUBLE", "ILP32", "SSP", "CET"]
+        .iter()
+        .any(|start| feature.starts_with(start));
     (!is_setting && !feature.contains(char::is_lowercase)).then_some(feature)
 }

@@ -78,7 +78,10 @@ impl Lab {
     }
 
     pub fn under(&self, control: Control) -> Self {
-        Self { control, ..self.clone() }
+        Self {
+            control,
+            ..self.clone()
+        }
     }
 
     pub fn pins(&self) -> Option<Pins> {
@@ -86,19 +89,31 @@ impl Lab {
     }
 
     pub fn pinned(&self, pins: Pins) -> Self {
-        Self { pins: Some(pins), ..self.clone() }
+        Self {
+            pins: Some(pins),
+            ..self.clone()
+        }
     }
 
     pub fn unpinned(&self) -> Self {
-        Self { pins: None, ..self.clone() }
+        Self {
+            pins: None,
+            ..self.clone()
+        }
     }
 
     pub fn measuring(&self, measure: Measure) -> Self {
-        Self { measure, ..self.clone() }
+        Self {
+            measure,
+            ..self.clone()
+        }
     }
 
     pub fn serial(&self) -> Self {
-        Self { parallel: false, ..self.clone() }
+        Self {
+            parallel: false,
+            ..self.clone()
+        }
     }
 
     pub fn is_by_hand(&self) -> bool {
@@ -107,11 +122,19 @@ impl Lab {
 
     /// How many things [`Lab::map`] does at once.
     pub fn cores(&self) -> usize {
-        if self.parallel { rayon::current_num_threads() } else { 1 }
+        if self.parallel {
+            rayon::current_num_threads()
+        } else {
+            1
+        }
     }
 
     /// `work` on each item, with the results in order.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync + Send) -> Result<Vec<R>> {
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<R> + Sync + Send,
+    ) -> Result<Vec<R>> {
         match self.parallel {
             true => items.par_iter().with_max_len(1).map(work).collect(),
             false => items.iter().map(work).collect(),
@@ -119,7 +142,13 @@ impl Lab {
     }
 
     /// Runs a build's compiler in `scratch`, with `arguments` after its own.
-    pub fn run(&self, build: &Build, arguments: &[&str], scratch: &Scratch, limits: Limits) -> Result<Finished> {
+    pub fn run(
+        &self,
+        build: &Build,
+        arguments: &[&str],
+        scratch: &Scratch,
+        limits: Limits,
+    ) -> Result<Finished> {
         self.run_in(scratch.path(), build, arguments, scratch, limits)
     }
 
@@ -133,18 +162,29 @@ impl Lab {
         limits: Limits,
     ) -> Result<Finished> {
         let temporary = scratch.path().to_string_lossy();
-        let argv = build.argv().iter().cloned().chain(arguments.iter().map(|&argument| argument.to_owned())).collect();
+        let argv = build
+            .argv()
+            .iter()
+            .cloned()
+            .chain(arguments.iter().map(|&argument| argument.to_owned()))
+            .collect();
         // A campaign's programs would only flush the user's compiler cache.
         let env = [("CCACHE_DISABLE", "1"), ("TMPDIR", &*temporary)]
             .into_iter()
             .chain(family::go::SETTINGS.into_iter().filter(|_| build.is_go()))
             .chain(build.env())
             .collect();
-        let command = process::Command { argv, env, dir, limits };
-        let finished = match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
-            true => process::run_confined(&command, &reach::readable(build)?, &self.control)?,
-            false => process::run(&command, &self.control)?,
+        let command = process::Command {
+            argv,
+            env,
+            dir,
+            limits,
         };
+        let finished =
+            match scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined) {
+                true => process::run_confined(&command, &reach::readable(build)?, &self.control)?,
+                false => process::run(&command, &self.control)?,
+            };
         if !finished.succeeded() && scratch.was_full(&finished.stderr) {
             anyhow::bail!(Scratch::full());
         }

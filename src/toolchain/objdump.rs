@@ -15,20 +15,29 @@ impl Lab {
         let measure = &judgement.measure;
         let has_undecoded = |side: &&Measurement| {
             let functions = size::disassemble(&side.object, measure);
-            functions.iter().flat_map(|function| &function.instructions).any(|one| one.is_undecoded)
+            functions
+                .iter()
+                .flat_map(|function| &function.instructions)
+                .any(|one| one.is_undecoded)
         };
         if !judgement.sides().iter().any(has_undecoded) {
             return Ok(());
         }
 
         for side in [&mut judgement.suspect, &mut judgement.reference] {
-            let Some(objdump) = self.objdump_of(side)? else { continue };
+            let Some(objdump) = self.objdump_of(side)? else {
+                continue;
+            };
             let scratch = Scratch::new()?;
             scratch.write(OBJECT, &side.object)?;
 
             let finished = self.run(&objdump, &[OBJECT], &scratch, self.limits)?;
             if finished.succeeded() {
-                side.objdump = size::objdump::lines(&side.object, &String::from_utf8_lossy(&finished.stdout), measure);
+                side.objdump = size::objdump::lines(
+                    &side.object,
+                    &String::from_utf8_lossy(&finished.stdout),
+                    measure,
+                );
             }
         }
         Ok(())
@@ -43,9 +52,16 @@ impl Lab {
             _ => return Ok(None),
         };
 
-        let find = || Ok(self.ask(&side.build.bare(), &[&format!("-print-prog-name={name}")])?.trim().to_owned());
+        let find = || {
+            Ok(self
+                .ask(&side.build.bare(), &[&format!("-print-prog-name={name}")])?
+                .trim()
+                .to_owned())
+        };
         let path = self.probe(&side.build)?.objdump.get_or((), find)?;
-        let objdump = Build::from_words(vec![path]).with(options).with(is_x86.then_some("-Mintel").as_slice());
+        let objdump = Build::from_words(vec![path])
+            .with(options)
+            .with(is_x86.then_some("-Mintel").as_slice());
         Ok(self.is_installed(&objdump).then_some(objdump))
     }
 }

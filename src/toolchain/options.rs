@@ -67,8 +67,12 @@ const LONG: [(&str, &str); 22] = [
 ];
 
 /// Long spellings that the rest of the option is joined to.
-const LONG_STARTS: [(&str, &str); 4] =
-    [("--machine-", "-m"), ("--warn-", "-W"), ("--optimize=", "-O"), ("--debug=", "-g")];
+const LONG_STARTS: [(&str, &str); 4] = [
+    ("--machine-", "-m"),
+    ("--warn-", "-W"),
+    ("--optimize=", "-O"),
+    ("--debug=", "-g"),
+];
 
 /// An option, or a word that is none, such as a file.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,7 +85,10 @@ pub struct Flag {
 
 impl Flag {
     pub fn new(word: impl Into<String>, value: Option<String>) -> Self {
-        Self { word: word.into(), value }
+        Self {
+            word: word.into(),
+            value,
+        }
     }
 
     pub fn words(&self) -> impl Iterator<Item = String> {
@@ -117,11 +124,15 @@ pub fn parse(words: &[String]) -> Vec<Flag> {
             None => (word.as_str(), None),
         };
 
-        let flag = if let Some((_, short)) = LONG_WITH_VALUE.iter().find(|(long, _)| *long == name) {
+        let flag = if let Some((_, short)) = LONG_WITH_VALUE.iter().find(|(long, _)| *long == name)
+        {
             with_value(short, joined.or_else(|| words.next()))
         } else if takes_next_word(&word) {
             // For PowerPC's gcc, `-meabi` has no value.
-            with_value(&word, words.next_if(|next| word != "-meabi" || !next.starts_with('-')))
+            with_value(
+                &word,
+                words.next_if(|next| word != "-meabi" || !next.starts_with('-')),
+            )
         } else {
             Flag::new(short_spelling(word), None)
         };
@@ -137,18 +148,28 @@ pub fn takes_next_word(word: &str) -> bool {
 /// Joins a value to its option where the drivers allow that, so that one flag has one spelling.
 fn with_value(option: &str, value: Option<String>) -> Flag {
     match (option, value) {
-        ("-D" | "-U" | "-I" | "-G" | "-m" | "-std=" | "-stdlib=", Some(value)) if !value.is_empty() => {
+        ("-D" | "-U" | "-I" | "-G" | "-m" | "-std=" | "-stdlib=", Some(value))
+            if !value.is_empty() =>
+        {
             Flag::new(format!("{option}{value}"), None)
         }
-        ("-target" | "--param" | "-specs", Some(value)) => {
-            Flag::new(format!("--{}={value}", option.trim_start_matches('-')), None)
-        }
+        ("-target" | "--param" | "-specs", Some(value)) => Flag::new(
+            format!("--{}={value}", option.trim_start_matches('-')),
+            None,
+        ),
         (_, value) => Flag::new(option, value),
     }
 }
 
 fn short_spelling(word: String) -> String {
-    let whole = LONG.iter().find(|(long, _)| *long == word).map(|(_, short)| (*short).to_owned());
-    let by_start = || LONG_STARTS.iter().find_map(|(long, short)| Some(format!("{short}{}", word.strip_prefix(long)?)));
+    let whole = LONG
+        .iter()
+        .find(|(long, _)| *long == word)
+        .map(|(_, short)| (*short).to_owned());
+    let by_start = || {
+        LONG_STARTS
+            .iter()
+            .find_map(|(long, short)| Some(format!("{short}{}", word.strip_prefix(long)?)))
+    };
     whole.or_else(by_start).unwrap_or(word)
 }

@@ -11,7 +11,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Lab, family, launcher};
-use crate::domain::{Build, Compiler, Family, Language, Measurement, Outcome, Problem, Program, locked};
+use crate::domain::{
+    Build, Compiler, Family, Language, Measurement, Outcome, Problem, Program, locked,
+};
 use crate::process::{Limits, Scratch};
 
 #[derive(Default)]
@@ -60,8 +62,12 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
 type Stamp = (u64, u64, i64, i64);
 
 fn stamps(files: &[PathBuf]) -> Vec<Option<Stamp>> {
-    let stamp = |file: std::fs::Metadata| (file.ino(), file.size(), file.mtime(), file.mtime_nsec());
-    files.iter().map(|path| path.metadata().ok().map(stamp)).collect()
+    let stamp =
+        |file: std::fs::Metadata| (file.ino(), file.size(), file.mtime(), file.mtime_nsec());
+    files
+        .iter()
+        .map(|path| path.metadata().ok().map(stamp))
+        .collect()
 }
 
 impl Probe {
@@ -104,8 +110,12 @@ impl Lab {
     pub fn fingerprint(&self, build: &Build) -> Result<String> {
         let probe = self.probe(build)?;
         // A CI job's fresh install of the same compiler has another inode.
-        let stamps: Vec<_> =
-            probe.stamps.iter().flatten().map(|(_, bytes, seconds, nanos)| (bytes, seconds, nanos)).collect();
+        let stamps: Vec<_> = probe
+            .stamps
+            .iter()
+            .flatten()
+            .map(|(_, bytes, seconds, nanos)| (bytes, seconds, nanos))
+            .collect();
         Ok(format!("{:?} {stamps:?}", probe.compiler))
     }
 
@@ -125,14 +135,27 @@ impl Lab {
                 probe
             }
         };
-        let pinned =
-            self.pins.as_ref().map(|pins| Arc::clone(locked(&pins.0).entry(identity).or_insert(Arc::clone(&probe))));
+        let pinned = self.pins.as_ref().map(|pins| {
+            Arc::clone(
+                locked(&pins.0)
+                    .entry(identity)
+                    .or_insert(Arc::clone(&probe)),
+            )
+        });
         match pinned.filter(|pinned| pinned.stamps != probe.stamps) {
             Some(old) => {
-                let [was, now] =
-                    [&old, &probe].map(|probe| format!("{} {}", probe.compiler.family, probe.compiler.version()));
-                let now = if now == was { format!("another build of {now}") } else { now };
-                bail!(Replaced { driver: build.driver().to_owned(), was, now })
+                let [was, now] = [&old, &probe]
+                    .map(|probe| format!("{} {}", probe.compiler.family, probe.compiler.version()));
+                let now = if now == was {
+                    format!("another build of {now}")
+                } else {
+                    now
+                };
+                bail!(Replaced {
+                    driver: build.driver().to_owned(),
+                    was,
+                    now
+                })
             }
             None => Ok(probe),
         }
@@ -141,16 +164,23 @@ impl Lab {
     fn examine(&self, build: &Build) -> Result<Probe> {
         let mut files = vec![locate(build)?];
         // A launcher stays the same when the compiler behind it is rebuilt.
-        let launched = Some(launcher::compiler_of(build)).filter(|compiler| *compiler != build.driver());
+        let launched =
+            Some(launcher::compiler_of(build)).filter(|compiler| *compiler != build.driver());
         files.extend(launched.and_then(|compiler| which::which(compiler).ok()));
         let mut seen = stamps(&files);
-        let asked = if build.is_go() { family::go::driver(build) } else { build.clone() };
+        let asked = if build.is_go() {
+            family::go::driver(build)
+        } else {
+            build.clone()
+        };
         let banner = self.ask(&asked, family::version_arguments(build))?;
         let (family, version) = family::identify(&banner);
         let target = match family::target(family, &banner, build) {
-            None if family.is_like_cc() => {
-                self.ask(build, &["-dumpmachine"])?.lines().next().map(|target| family::narrow_target(target, build))
-            }
+            None if family.is_like_cc() => self
+                .ask(build, &["-dumpmachine"])?
+                .lines()
+                .next()
+                .map(|target| family::narrow_target(target, build)),
             target => target,
         };
         if family == Family::Gcc {
@@ -161,7 +191,11 @@ impl Lab {
         Ok(Probe {
             files,
             stamps: seen,
-            compiler: Compiler { family, version, target },
+            compiler: Compiler {
+                family,
+                version,
+                target,
+            },
             macros,
             repeats,
             toggles,
@@ -174,8 +208,16 @@ impl Lab {
     /// What the compiler prints, or nothing if it fails.
     pub(super) fn ask(&self, build: &Build, arguments: &[&str]) -> Result<String> {
         let brief = Duration::from_secs(3);
-        let finished =
-            self.run(build, arguments, &Scratch::new()?, Limits { cpu: brief, idle: brief, ..self.limits })?;
+        let finished = self.run(
+            build,
+            arguments,
+            &Scratch::new()?,
+            Limits {
+                cpu: brief,
+                idle: brief,
+                ..self.limits
+            },
+        )?;
         Ok(if finished.succeeded() {
             String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned()
         } else {
@@ -205,13 +247,20 @@ impl Lab {
 
     /// Fails, with the compiler's own words, if a build refuses even the simplest program.
     pub fn try_out(&self, build: &Build, language: Language) -> Result<()> {
-        let Some(program) = crate::language::sample(language) else { return self.identify(build).map(drop) };
+        let Some(program) = crate::language::sample(language) else {
+            return self.identify(build).map(drop);
+        };
         let tried = self.compile(build, &program)?;
         // No one spelling of an export suits every edition of Rust.
         if tried.outcome == Outcome::Rejected && !tried.output.contains("unsafe attribute") {
-            let hint = tried.hint.unwrap_or_else(|| "check the build's flags".to_owned());
+            let hint = tried
+                .hint
+                .unwrap_or_else(|| "check the build's flags".to_owned());
             bail!(Problem::new(
-                format!("`{build}` fails on a trivial program: {}", tried.message.unwrap_or_default()),
+                format!(
+                    "`{build}` fails on a trivial program: {}",
+                    tried.message.unwrap_or_default()
+                ),
                 hint
             ));
         }
@@ -220,8 +269,25 @@ impl Lab {
 }
 
 pub(super) fn locate(build: &Build) -> Result<PathBuf> {
-    let own_path = build.env().find(|(name, _)| *name == "PATH").map(|(_, path)| path.into());
-    let found = which::which_in(build.driver(), own_path.or_else(|| std::env::var_os("PATH")), "/");
-    let message = || format!("can't find the compiler `{}`, or it is not executable", build.driver());
-    Ok(found.map_err(|_| Problem::new(message(), "check its name; `bloathound doctor` lists what is installed"))?)
+    let own_path = build
+        .env()
+        .find(|(name, _)| *name == "PATH")
+        .map(|(_, path)| path.into());
+    let found = which::which_in(
+        build.driver(),
+        own_path.or_else(|| std::env::var_os("PATH")),
+        "/",
+    );
+    let message = || {
+        format!(
+            "can't find the compiler `{}`, or it is not executable",
+            build.driver()
+        )
+    };
+    Ok(found.map_err(|_| {
+        Problem::new(
+            message(),
+            "check its name; `bloathound doctor` lists what is installed",
+        )
+    })?)
 }

@@ -19,7 +19,12 @@ pub enum Form {
 
 impl Lab {
     /// A unit as one file, or why the preprocessor refuses it. It runs where the unit is built, and writes nothing there.
-    pub fn preprocess(&self, build: &Build, unit: &Unit, form: Form) -> Result<Result<Program, String>> {
+    pub fn preprocess(
+        &self,
+        build: &Build,
+        unit: &Unit,
+        form: Form,
+    ) -> Result<Result<Program, String>> {
         let scratch = Scratch::new()?;
         let output = scratch.path().join(compile::OBJECT);
         let asking: &[&str] = match form {
@@ -28,17 +33,49 @@ impl Lab {
             Form::Portable => &["-E", "-dI"],
         };
         // For its first `-include`, clang takes a precompiled header that lies beside it, whichever build made that.
-        let includes_file = unit.includes.iter().any(|flag| flag.starts_with("-include"));
-        let decoy: &[&str] = if includes_file { &["-include", "/dev/null"] } else { &[] };
+        let includes_file = unit
+            .includes
+            .iter()
+            .any(|flag| flag.starts_with("-include"));
+        let decoy: &[&str] = if includes_file {
+            &["-include", "/dev/null"]
+        } else {
+            &[]
+        };
         let leveled = build.bare().with(build.level_flag().as_slice());
-        let command = leveled.with(&unit.context).with(decoy).with(&unit.includes).with(asking);
-        let file = if unit.file.starts_with(['-', '@']) { format!("./{}", unit.file) } else { unit.file.clone() };
-        let arguments = ["-w", "-x", &unit.language.to_string(), &file, "-o", &output.to_string_lossy()];
-        let limits = Limits { cpu: self.limits.cpu * 3, file: LARGEST_SOURCE as u64, ..self.limits };
+        let command = leveled
+            .with(&unit.context)
+            .with(decoy)
+            .with(&unit.includes)
+            .with(asking);
+        let file = if unit.file.starts_with(['-', '@']) {
+            format!("./{}", unit.file)
+        } else {
+            unit.file.clone()
+        };
+        let arguments = [
+            "-w",
+            "-x",
+            &unit.language.to_string(),
+            &file,
+            "-o",
+            &output.to_string_lossy(),
+        ];
+        let limits = Limits {
+            cpu: self.limits.cpu * 3,
+            file: LARGEST_SOURCE as u64,
+            ..self.limits
+        };
         let finished = self.run_in(&unit.directory, &command, &arguments, &scratch, limits)?;
-        if output.metadata().is_ok_and(|file| file.len() >= limits.file) || finished.text().contains("File size limit")
+        if output
+            .metadata()
+            .is_ok_and(|file| file.len() >= limits.file)
+            || finished.text().contains("File size limit")
         {
-            return Ok(Err(format!("preprocessed, it is past the limit of {} MB", LARGEST_SOURCE >> 20)));
+            return Ok(Err(format!(
+                "preprocessed, it is past the limit of {} MB",
+                LARGEST_SOURCE >> 20
+            )));
         }
         let (true, Ok(mut text)) = (finished.succeeded(), std::fs::read(&output)) else {
             return Ok(Err(match finished.end {
@@ -49,20 +86,44 @@ impl Lab {
         let mut context = unit.context.clone();
         if form == Form::Portable {
             // These choose what the system's headers declare.
-            context.extend(unit.includes.iter().filter(|flag| flag.starts_with("-D_")).cloned());
+            context.extend(
+                unit.includes
+                    .iter()
+                    .filter(|flag| flag.starts_with("-D_"))
+                    .cloned(),
+            );
             text = own_text(&text);
         }
         let name = unit.path().with_extension(unit.language.suffix());
         let main = File::new(name.file_name().unwrap_or_default().to_string_lossy(), text);
-        let origin =
-            Origin { generator: Some(Origin::SCAN.to_owned()), file: Some(unit.file.clone()), ..Origin::default() };
-        Ok(Ok(Program::new(unit.language, main, Vec::new(), context, origin)))
+        let origin = Origin {
+            generator: Some(Origin::SCAN.to_owned()),
+            file: Some(unit.file.clone()),
+            ..Origin::default()
+        };
+        Ok(Ok(Program::new(
+            unit.language,
+            main,
+            Vec::new(),
+            context,
+            origin,
+        )))
     }
 
     /// What to do where clang has failed with `error` for want of the C library that the unit's own cross gcc brings.
-    pub fn missing_headers_hint(&self, build: &Build, unit: &Unit, error: &str) -> Result<Option<String>> {
-        let is_cross_gcc = |name: &&String| name.matches('-').count() > 1 && !name.contains("clang");
-        let own = unit.compiler.as_ref().filter(is_cross_gcc).map(|name| Build::from_words(vec![name.clone()]));
+    pub fn missing_headers_hint(
+        &self,
+        build: &Build,
+        unit: &Unit,
+        error: &str,
+    ) -> Result<Option<String>> {
+        let is_cross_gcc =
+            |name: &&String| name.matches('-').count() > 1 && !name.contains("clang");
+        let own = unit
+            .compiler
+            .as_ref()
+            .filter(is_cross_gcc)
+            .map(|name| Build::from_words(vec![name.clone()]));
         let compiler = self.identify(build)?;
         let is_cross = own.is_some() || compiler.arch() != std::env::consts::ARCH;
         if compiler.family != Family::Clang || !is_cross || !error.contains("file not found") {
@@ -71,12 +132,25 @@ impl Lab {
 
         let mut flags = Vec::new();
         if let Some(gcc) = own.filter(|gcc| self.is_installed(gcc)) {
-            let specs: Vec<&String> = unit.includes.iter().filter(|flag| flag.starts_with("--specs=")).collect();
+            let specs: Vec<&String> = unit
+                .includes
+                .iter()
+                .filter(|flag| flag.starts_with("--specs="))
+                .collect();
             let gcc = gcc.with(&unit.flags).with(&specs);
-            let printed = self.ask(&gcc, &["-E", "-v", "-x", &unit.language.to_string(), "/dev/null"])?;
-            flags.extend(library_folders(&printed).flat_map(|folder| ["-isystem".to_owned(), folder]));
+            let printed = self.ask(
+                &gcc,
+                &["-E", "-v", "-x", &unit.language.to_string(), "/dev/null"],
+            )?;
+            flags.extend(
+                library_folders(&printed).flat_map(|folder| ["-isystem".to_owned(), folder]),
+            );
         }
-        let flags = if flags.is_empty() { "-isystem FOLDER".to_owned() } else { Build::quote(&flags) };
+        let flags = if flags.is_empty() {
+            "-isystem FOLDER".to_owned()
+        } else {
+            Build::quote(&flags)
+        };
         Ok(Some(format!(
             "clang does not know a gcc toolchain's headers, so name them at the end of the command: -- {flags}"
         )))
@@ -92,8 +166,11 @@ impl Lab {
         let printed = self.compile(&build.with(&asking), program)?.output;
         let seen = family::warnings_in(&printed);
         let errors = warnings.iter().map(|name| format!("-Werror={name}"));
-        let lenient =
-            build.with(&errors.chain(seen.iter().map(|name| format!("-Wno-error={name}"))).collect::<Vec<_>>());
+        let lenient = build.with(
+            &errors
+                .chain(seen.iter().map(|name| format!("-Wno-error={name}")))
+                .collect::<Vec<_>>(),
+        );
         for strict in [lenient.with(&["-pedantic-errors"]), lenient] {
             if self.compile(&strict, program)?.outcome == Outcome::Compiled {
                 return Ok(strict);
@@ -105,9 +182,16 @@ impl Lab {
     /// The program as one file that needs no context. Its own headers are inlined, and the system's stay included.
     ///
     /// `None` if it is that already, or the compiler can't tell.
-    pub fn flatten(&self, build: &Build, program: &Program, mutation: &str) -> Result<Option<Program>> {
+    pub fn flatten(
+        &self,
+        build: &Build,
+        program: &Program,
+        mutation: &str,
+    ) -> Result<Option<Program>> {
         let text = program.text();
-        let has_macros = text.lines().any(|line| line.trim_start().starts_with('#') && !line.starts_with("#include <"));
+        let has_macros = text
+            .lines()
+            .any(|line| line.trim_start().starts_with('#') && !line.starts_with("#include <"));
         let is_flat = !has_macros && program.headers().is_empty() && program.context().is_empty();
         let family = self.identify(build)?.family;
         if is_flat || !family.is_like_cc() || !program.language().is_c_family() {
@@ -115,24 +199,57 @@ impl Lab {
         }
         let scratch = Scratch::holding(program)?;
         let command = compile::command(family, &build.with(&["-E", "-dI"]), program);
-        self.run(&command, &[], &scratch, Limits { cpu: self.limits.cpu * 3, ..self.limits })?;
-        let Ok(expanded) = std::fs::read(scratch.path().join(compile::OBJECT)) else { return Ok(None) };
-        let main = File::new(program.main().name.rsplit('/').next().unwrap_or_default(), own_text(&expanded));
-        let is_for_preprocessor = |word: &&String| {
-            ["-I", "-D", "-U", "-i"].iter().any(|start| word.starts_with(start)) || !word.starts_with('-')
+        self.run(
+            &command,
+            &[],
+            &scratch,
+            Limits {
+                cpu: self.limits.cpu * 3,
+                ..self.limits
+            },
+        )?;
+        let Ok(expanded) = std::fs::read(scratch.path().join(compile::OBJECT)) else {
+            return Ok(None);
         };
-        let context = program.context().iter().filter(|word| !is_for_preprocessor(word)).cloned().collect();
+        let main = File::new(
+            program.main().name.rsplit('/').next().unwrap_or_default(),
+            own_text(&expanded),
+        );
+        let is_for_preprocessor = |word: &&String| {
+            ["-I", "-D", "-U", "-i"]
+                .iter()
+                .any(|start| word.starts_with(start))
+                || !word.starts_with('-')
+        };
+        let context = program
+            .context()
+            .iter()
+            .filter(|word| !is_for_preprocessor(word))
+            .cloned()
+            .collect();
         let origin = program.child([], &format!("{mutation}: headers")).origin;
-        Ok(Some(Program::new(program.language(), main, Vec::new(), context, origin)))
+        Ok(Some(Program::new(
+            program.language(),
+            main,
+            Vec::new(),
+            context,
+            origin,
+        )))
     }
 }
 
 /// Of the search path that `gcc -E -v` prints, the folders of its libraries. Those of gcc itself do not suit clang.
 fn library_folders(printed: &str) -> impl Iterator<Item = String> {
-    let lines = printed.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-    let folders =
-        lines.map_while(|line| line.strip_prefix(' ')).filter_map(|folder| std::fs::canonicalize(folder).ok());
-    folders.map(|folder| folder.to_string_lossy().into_owned()).filter(|folder| !folder.contains("/lib/gcc"))
+    let lines = printed
+        .lines()
+        .skip_while(|line| !line.starts_with("#include <...>"))
+        .skip(1);
+    let folders = lines
+        .map_while(|line| line.strip_prefix(' '))
+        .filter_map(|folder| std::fs::canonicalize(folder).ok());
+    folders
+        .map(|folder| folder.to_string_lossy().into_owned())
+        .filter(|folder| !folder.contains("/lib/gcc"))
 }
 
 /// Of a preprocessor's output, the lines that came from no system header, and the `#include`s that led to one.
@@ -142,13 +259,23 @@ fn own_text(expanded: &[u8]) -> Vec<u8> {
     let (mut open, mut include): (Vec<bool>, Option<&[u8]>) = (Vec::new(), None);
     for line in expanded.split_inclusive(|&byte| byte == b'\n') {
         let is_marker = line.starts_with(b"# ") && line.get(2).is_some_and(u8::is_ascii_digit);
-        let flags = line.rsplit(|&byte| byte == b'"').next().filter(|_| is_marker).unwrap_or_default();
+        let flags = line
+            .rsplit(|&byte| byte == b'"')
+            .next()
+            .filter(|_| is_marker)
+            .unwrap_or_default();
         let is_ours = !open.contains(&true);
         if flags.contains(&b'1') {
             let is_system = flags.contains(&b'3');
-            if let Some(line) = include.take().filter(|line| is_system && is_ours && seen.insert(*line)) {
+            if let Some(line) = include
+                .take()
+                .filter(|line| is_system && is_ours && seen.insert(*line))
+            {
                 // clang adds a comment.
-                let end = line.windows(3).position(|three| three == b" /*").unwrap_or(line.trim_ascii_end().len());
+                let end = line
+                    .windows(3)
+                    .position(|three| three == b" /*")
+                    .unwrap_or(line.trim_ascii_end().len());
                 text.extend_from_slice(&[&line[..end], b"\n"].concat());
             }
             open.push(is_system);

@@ -85,24 +85,37 @@ pub struct Keymap {
 impl Keymap {
     /// `custom` replaces the keys of the actions that it names.
     pub fn new(custom: &BTreeMap<&str, &[String]>) -> Result<Self> {
-        if let Some(unknown) = custom.keys().find(|&&name| ACTIONS.iter().all(|entry| entry.name != name)) {
+        if let Some(unknown) = custom
+            .keys()
+            .find(|&&name| ACTIONS.iter().all(|entry| entry.name != name))
+        {
             let names: Vec<&str> = ACTIONS.iter().map(|entry| entry.name).collect();
             bail!(Problem::new(
                 format!("[keys] names no action `{unknown}`"),
                 format!("choose from {}", names.join(", "))
             ));
         }
-        let mut keymap = Self { actions: HashMap::new(), labels: HashMap::new() };
+        let mut keymap = Self {
+            actions: HashMap::new(),
+            labels: HashMap::new(),
+        };
         for entry in ACTIONS {
-            let labels: Vec<String> = custom
-                .get(entry.name)
-                .map_or_else(|| entry.keys.split(' ').map(String::from).collect(), |keys| keys.to_vec());
+            let labels: Vec<String> = custom.get(entry.name).map_or_else(
+                || entry.keys.split(' ').map(String::from).collect(),
+                |keys| keys.to_vec(),
+            );
             for label in &labels {
-                if let Some(other) =
-                    keymap.actions.insert(parse(label)?, entry.action).filter(|&other| other != entry.action)
+                if let Some(other) = keymap
+                    .actions
+                    .insert(parse(label)?, entry.action)
+                    .filter(|&other| other != entry.action)
                 {
                     bail!(Problem::new(
-                        format!("[keys]: `{label}` is bound to both `{}` and `{}`", other.entry().name, entry.name),
+                        format!(
+                            "[keys]: `{label}` is bound to both `{}` and `{}`",
+                            other.entry().name,
+                            entry.name
+                        ),
                         "give one of them another key"
                     ));
                 }
@@ -137,7 +150,10 @@ fn parse(label: &str) -> Result<Key> {
         return Ok((KeyCode::Char(only), KeyModifiers::NONE));
     }
     let key: KeyCombination = label.parse().map_err(|_| {
-        Problem::new(format!("[keys]: `{label}` is no key"), "write keys like q, Q, ctrl-q, space or f5")
+        Problem::new(
+            format!("[keys]: `{label}` is no key"),
+            "write keys like q, Q, ctrl-q, space or f5",
+        )
     })?;
     Ok(plain(key.normalized().into()))
 }
@@ -145,7 +161,14 @@ fn parse(label: &str) -> Result<Key> {
 /// Terminals disagree on whether a capital, a symbol or a back tab comes with Shift.
 fn plain(key: KeyEvent) -> Key {
     let implied = matches!(key.code, KeyCode::Char(_) | KeyCode::BackTab);
-    (key.code, if implied { key.modifiers - KeyModifiers::SHIFT } else { key.modifiers })
+    (
+        key.code,
+        if implied {
+            key.modifiers - KeyModifiers::SHIFT
+        } else {
+            key.modifiers
+        },
+    )
 }
 
 #[cfg(test)]
@@ -159,16 +182,27 @@ mod tests {
     #[test]
     fn a_key_can_be_moved() {
         let keymap = keymap("quit", "shift-q").unwrap();
-        assert_eq!(keymap.action(KeyEvent::new(KeyCode::Char('Q'), KeyModifiers::SHIFT)), Some(Action::Quit));
+        assert_eq!(
+            keymap.action(KeyEvent::new(KeyCode::Char('Q'), KeyModifiers::SHIFT)),
+            Some(Action::Quit)
+        );
         assert_eq!(keymap.action(KeyCode::Char('q').into()), None);
     }
 
     #[test]
     fn clashes_and_mistakes_are_refused() {
-        for (action, key, words) in
-            [("quit", "m", "both `mutate` and `quit`"), ("qiut", "x", "no action"), ("quit", "hyper-zz", "no key")]
-        {
-            assert!(keymap(action, key).err().unwrap().to_string().contains(words));
+        for (action, key, words) in [
+            ("quit", "m", "both `mutate` and `quit`"),
+            ("qiut", "x", "no action"),
+            ("quit", "hyper-zz", "no key"),
+        ] {
+            assert!(
+                keymap(action, key)
+                    .err()
+                    .unwrap()
+                    .to_string()
+                    .contains(words)
+            );
         }
     }
 }

@@ -38,61 +38,68 @@ pub fn run(hound: Hound, target: Option<Target>) -> Result<Left> {
     // What is wrong from the start is best said on the plain terminal.
     let keymap = action::Keymap::new(&hound.settings.keys())?;
     Store::open(hound.dir())?;
-    let mut app = App::new(hound.clone(), theme::Theme::load(hound.settings.theme())?, keymap);
+    let mut app = App::new(
+        hound.clone(),
+        theme::Theme::load(hound.settings.theme())?,
+        keymap,
+    );
     app.start(target);
 
     let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
     let mut workers = Workers::start(&hound, sender);
     let mouse = hound.settings.file.mouse;
-    let left = tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
-        let (mut screen, mut events) = (terminal::take(mouse)?, EventStream::new());
-        let (mut ticks, mut changed) = (tokio::time::interval(TICK), true);
-        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
-        loop {
-            while let Some(effect) = app.effects.pop_front() {
-                match effect {
-                    Effect::Run(task) => workers.run(task),
-                    Effect::Copy(text) => terminal::copy(&text)?,
-                    Effect::Leave(left) => return Ok(left),
-                    Effect::Suspend => {
-                        terminal::restore();
-                        process::suspend()?;
-                        screen = terminal::take(mouse)?;
-                        changed = true;
-                    }
-                    Effect::Edit(from) => {
-                        // The editor must be the only reader of the keyboard.
-                        drop(events);
-                        terminal::restore();
-                        let edited = edit(&from.program);
-                        (screen, events) = (terminal::take(mouse)?, EventStream::new());
-                        app.edited(*from, edited);
+    let left = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?
+        .block_on(async {
+            let (mut screen, mut events) = (terminal::take(mouse)?, EventStream::new());
+            let (mut ticks, mut changed) = (tokio::time::interval(TICK), true);
+            ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
+            loop {
+                while let Some(effect) = app.effects.pop_front() {
+                    match effect {
+                        Effect::Run(task) => workers.run(task),
+                        Effect::Copy(text) => terminal::copy(&text)?,
+                        Effect::Leave(left) => return Ok(left),
+                        Effect::Suspend => {
+                            terminal::restore();
+                            process::suspend()?;
+                            screen = terminal::take(mouse)?;
+                            changed = true;
+                        }
+                        Effect::Edit(from) => {
+                            // The editor must be the only reader of the keyboard.
+                            drop(events);
+                            terminal::restore();
+                            let edited = edit(&from.program);
+                            (screen, events) = (terminal::take(mouse)?, EventStream::new());
+                            app.edited(*from, edited);
+                        }
                     }
                 }
-            }
-            if changed {
-                screen.draw(|frame| view::draw(frame, &mut app))?;
-            }
-            changed = tokio::select! {
-                biased;
-                _ = ticks.tick() => match process::interrupted() {
-                    true => return Ok(Left::Interrupted),
-                    false => app.tick(),
-                },
-                event = events.next() => match event {
-                    Some(Ok(event)) => app.handle(&event),
-                    _ => return Ok(Left::Interrupted),
-                },
-                Some(update) = updates.recv() => {
-                    update(&mut app);
-                    while let Ok(update) = updates.try_recv() {
+                if changed {
+                    screen.draw(|frame| view::draw(frame, &mut app))?;
+                }
+                changed = tokio::select! {
+                    biased;
+                    _ = ticks.tick() => match process::interrupted() {
+                        true => return Ok(Left::Interrupted),
+                        false => app.tick(),
+                    },
+                    event = events.next() => match event {
+                        Some(Ok(event)) => app.handle(&event),
+                        _ => return Ok(Left::Interrupted),
+                    },
+                    Some(update) = updates.recv() => {
                         update(&mut app);
+                        while let Ok(update) = updates.try_recv() {
+                            update(&mut app);
+                        }
+                        true
                     }
-                    true
-                }
-            };
-        }
-    });
+                };
+            }
+        });
     terminal::restore();
     drop(updates);
     workers.stop(&hound.lab.control);
@@ -108,11 +115,16 @@ fn edit(program: &Program) -> Result<Vec<u8>> {
     let scratch = Scratch::holding(program)?;
     let path = scratch.path().join(&program.main().name);
     let succeeded = process::run_interactive(&editor, &path)?;
-    let source =
-        std::fs::read(&path).hint(|| "can't read the edited file".to_owned(), "save it under the same name")?;
+    let source = std::fs::read(&path).hint(
+        || "can't read the edited file".to_owned(),
+        "save it under the same name",
+    )?;
     // Some editors report failure after a good save, so only an unchanged file makes it an error.
     if !succeeded && source == program.source() {
-        anyhow::bail!(crate::domain::Problem::new(format!("the editor `{editor}` failed"), "set $EDITOR"));
+        anyhow::bail!(crate::domain::Problem::new(
+            format!("the editor `{editor}` failed"),
+            "set $EDITOR"
+        ));
     }
     Ok(source)
 }

@@ -19,13 +19,19 @@ use crate::size;
 use crate::store::Key;
 
 /// `tests/objects/README.md` says how these were made.
-const OBJECTS: [&[u8]; 2] =
-    [include_bytes!("../../tests/objects/gcc-12.o"), include_bytes!("../../tests/objects/gcc-11.o")];
+const OBJECTS: [&[u8]; 2] = [
+    include_bytes!("../../tests/objects/gcc-12.o"),
+    include_bytes!("../../tests/objects/gcc-11.o"),
+];
 
 fn finding(program: Program, signature: &str) -> Finding {
     let [suspect, reference] = [0, 1].map(|side| Measurement {
         build: Build::parse(&format!("gcc-{} -Os", 12 - side)).unwrap(),
-        compiler: Compiler { family: Family::Gcc, version: Some(format!("{}.2.0", 12 - side)), target: None },
+        compiler: Compiler {
+            family: Family::Gcc,
+            version: Some(format!("{}.2.0", 12 - side)),
+            target: None,
+        },
         line: format!("gcc-{} -Os -c f.c -o out.o", 12 - side),
         outcome: Outcome::Compiled,
         message: None,
@@ -65,14 +71,39 @@ struct Rig {
 impl Rig {
     fn new() -> Self {
         let dir = tempfile::tempdir_in("/tmp").unwrap();
-        let hound =
-            Hound::new(Flags { dir: Some(dir.path().into()), config: Some("/dev/null".into()), ..Flags::default() })
-                .unwrap();
-        let root = Program::single(Language::C, include_str!("../../tests/cases/byval_zero.c"), Origin::default());
-        let child = root.child(format!("{}/* \x1b[2J\t漢字 {} */\n", root.text(), "long ".repeat(900)), "edit");
-        hound.save(&[], &[finding(root, "more stack use"), finding(child, "loop kept")]).unwrap();
-        let tally =
-            Tally { programs: 41_230, compiled: 41_229, findings: 3012, causes: 2, cpu: 90.0, ..Tally::default() };
+        let hound = Hound::new(Flags {
+            dir: Some(dir.path().into()),
+            config: Some("/dev/null".into()),
+            ..Flags::default()
+        })
+        .unwrap();
+        let root = Program::single(
+            Language::C,
+            include_str!("../../tests/cases/byval_zero.c"),
+            Origin::default(),
+        );
+        let child = root.child(
+            format!(
+                "{}/* \x1b[2J\t漢字 {} */\n",
+                root.text(),
+                "long ".repeat(900)
+            ),
+            "edit",
+        );
+        hound
+            .save(
+                &[],
+                &[finding(root, "more stack use"), finding(child, "loop kept")],
+            )
+            .unwrap();
+        let tally = Tally {
+            programs: 41_230,
+            compiled: 41_229,
+            findings: 3012,
+            causes: 2,
+            cpu: 90.0,
+            ..Tally::default()
+        };
         let builtin = GeneratorLive {
             name: "builtin".to_owned(),
             weight: 4,
@@ -86,7 +117,12 @@ impl Rig {
             ..GeneratorLive::default()
         };
         let timeline = (0..5)
-            .map(|at| Sample { seconds: at as f64 * 63.0, findings: at * 753, causes: at.min(2), covered: 0 })
+            .map(|at| Sample {
+                seconds: at as f64 * 63.0,
+                findings: at * 753,
+                causes: at.min(2),
+                covered: 0,
+            })
             .collect();
         let stages = [(Stage::Screen, 70.0), (Stage::Confirm, 20.0)].into();
         let live = Live {
@@ -98,15 +134,26 @@ impl Rig {
             children_cpu: 87.0,
             ..Live::default()
         };
-        hound.store().unwrap().write(|writer| writer.set(Key::LIVE, &live)).unwrap();
-        let app = App::new(hound.clone(), Theme::named("dark").unwrap(), Keymap::new(&Default::default()).unwrap());
+        hound
+            .store()
+            .unwrap()
+            .write(|writer| writer.set(Key::LIVE, &live))
+            .unwrap();
+        let app = App::new(
+            hound.clone(),
+            Theme::named("dark").unwrap(),
+            Keymap::new(&Default::default()).unwrap(),
+        );
         let mut rig = Self { app, dir };
         rig.settle();
         rig
     }
 
     fn settle(&mut self) {
-        Watch::new(&self.app.hound).look().into_iter().for_each(|update| update(&mut self.app));
+        Watch::new(&self.app.hound)
+            .look()
+            .into_iter()
+            .for_each(|update| update(&mut self.app));
         while let Some(effect) = self.app.effects.pop_front() {
             if let Effect::Run(task) = effect {
                 (task.work)()(&mut self.app);
@@ -116,10 +163,16 @@ impl Rig {
 
     fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
-            let special = [('\r', KeyCode::Enter), ('\t', KeyCode::Tab), ('\x1b', KeyCode::Esc)]
-                .into_iter()
-                .find(|(own, _)| *own == key);
-            self.app.handle(&Event::Key(special.map_or(KeyCode::Char(key), |(_, code)| code).into()));
+            let special = [
+                ('\r', KeyCode::Enter),
+                ('\t', KeyCode::Tab),
+                ('\x1b', KeyCode::Esc),
+            ]
+            .into_iter()
+            .find(|(own, _)| *own == key);
+            self.app.handle(&Event::Key(
+                special.map_or(KeyCode::Char(key), |(_, code)| code).into(),
+            ));
             self.settle();
         }
         self
@@ -127,10 +180,25 @@ impl Rig {
 
     fn screen(&mut self, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal.draw(|frame| view::draw(frame, &mut self.app)).unwrap();
+        terminal
+            .draw(|frame| view::draw(frame, &mut self.app))
+            .unwrap();
         // The header names the workspace, whose path differs from run to run.
-        let lines = terminal.backend().to_string().replace(&*self.dir.path().to_string_lossy(), "WORKSPACE");
-        lines.lines().map(|line| line.split('"').nth(1).unwrap_or_default().trim_end().to_owned() + "\n").collect()
+        let lines = terminal
+            .backend()
+            .to_string()
+            .replace(&*self.dir.path().to_string_lossy(), "WORKSPACE");
+        lines
+            .lines()
+            .map(|line| {
+                line.split('"')
+                    .nth(1)
+                    .unwrap_or_default()
+                    .trim_end()
+                    .to_owned()
+                    + "\n"
+            })
+            .collect()
     }
 }
 
@@ -157,22 +225,40 @@ fn panes() {
 #[test]
 fn a_new_arrival_never_moves_the_selection() {
     let mut rig = Rig::new();
-    let selected =
-        |rig: &mut Rig| (rig.app.inbox.selected().unwrap().id.clone(), rig.app.detail.as_ref().unwrap().name.clone());
+    let selected = |rig: &mut Rig| {
+        (
+            rig.app.inbox.selected().unwrap().id.clone(),
+            rig.app.detail.as_ref().unwrap().name.clone(),
+        )
+    };
     let before = selected(rig.press("j"));
     rig.app
         .hound
-        .save(&[], &[finding(Program::single(Language::C, "int x;", Origin::default()), "more data")])
+        .save(
+            &[],
+            &[finding(
+                Program::single(Language::C, "int x;", Origin::default()),
+                "more data",
+            )],
+        )
         .unwrap();
     rig.settle();
-    assert_eq!((selected(&mut rig), rig.app.inbox.scroll.cursor), (before, 2));
+    assert_eq!(
+        (selected(&mut rig), rig.app.inbox.scroll.cursor),
+        (before, 2)
+    );
     assert!(rig.screen(80, 24).contains("Inbox: open, 1 new"));
 }
 
 #[test]
 fn many_rows_are_marked_and_unmarked_at_once() {
     let mut rig = Rig::new();
-    assert!(rig.press("vvsdup\r\r").press("k").screen(80, 24).contains("No cause matches"));
+    assert!(
+        rig.press("vvsdup\r\r")
+            .press("k")
+            .screen(80, 24)
+            .contains("No cause matches")
+    );
     assert_eq!(rig.press("uk").app.inbox.shown.len(), 2);
 }
 
@@ -197,28 +283,51 @@ impl Rig {
         let root = finding(program("int a;"), "more data");
         let mut step = finding(root.program.child("int a, b;", "edit"), "");
         step.judgement.verdict = Verdict::None;
-        let others = [finding(program("int c;"), "inlined"), finding(program("int long_name;"), "inlined")];
+        let others = [
+            finding(program("int c;"), "inlined"),
+            finding(program("int long_name;"), "inlined"),
+        ];
 
-        self.app.hound.save(&[], &[&[root, step][..], &others].concat()).unwrap();
+        self.app
+            .hound
+            .save(&[], &[&[root, step][..], &others].concat())
+            .unwrap();
         self.settle();
         self
     }
 
     /// What the screen says must be what the next `s` marks: the cause of the finding in the panes.
     fn assert_agreement(&mut self) {
-        let shown = self.app.detail.as_ref().map(|detail| detail.finding.clone());
+        let shown = self
+            .app
+            .detail
+            .as_ref()
+            .map(|detail| detail.finding.clone());
         let is_marked = self.app.shows_selection();
-        if let Some(selected) = self.app.inbox.selected().filter(|_| is_marked && self.app.inbox.opened.is_none()) {
-            assert_eq!(shown.as_ref().map(Finding::cause).as_ref(), Some(&selected.id));
+        if let Some(selected) = self
+            .app
+            .inbox
+            .selected()
+            .filter(|_| is_marked && self.app.inbox.opened.is_none())
+        {
+            assert_eq!(
+                shown.as_ref().map(Finding::cause).as_ref(),
+                Some(&selected.id)
+            );
         }
         if self.app.dialog.is_some() {
             return;
         }
 
-        let has_row = |finding: &Finding| {
-            self.app.inbox.shown.iter().any(|&at| finding.is_found() && self.app.inbox.causes[at].id == finding.cause())
-        };
-        assert!(is_marked || self.app.inbox.opened.is_some() || !shown.as_ref().is_some_and(has_row));
+        let has_row =
+            |finding: &Finding| {
+                self.app.inbox.shown.iter().any(|&at| {
+                    finding.is_found() && self.app.inbox.causes[at].id == finding.cause()
+                })
+            };
+        assert!(
+            is_marked || self.app.inbox.opened.is_some() || !shown.as_ref().is_some_and(has_row)
+        );
         if !self.app.zoomed {
             let inbox = self.screen(200, 50);
             assert_eq!(
@@ -227,9 +336,13 @@ impl Rig {
             );
         }
 
-        if let Some(finding) = shown.filter(|finding| finding.is_found() && self.app.inbox.ticked.is_empty()) {
+        if let Some(finding) =
+            shown.filter(|finding| finding.is_found() && self.app.inbox.ticked.is_empty())
+        {
             assert!(
-                self.press("s").screen(200, 50).contains(&format!("Status of 1 cause: {}", finding.cause().short()))
+                self.press("s")
+                    .screen(200, 50)
+                    .contains(&format!("Status of 1 cause: {}", finding.cause().short()))
             );
             self.press("\x1b");
         }

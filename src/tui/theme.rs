@@ -54,10 +54,19 @@ impl TryFrom<String> for Ink {
     fn try_from(text: String) -> Result<Self, String> {
         let (mut style, mut behind) = (Style::new(), false);
         for word in text.split_whitespace() {
-            match (Modifier::from_name(&word.to_uppercase()), word.parse::<Color>()) {
+            match (
+                Modifier::from_name(&word.to_uppercase()),
+                word.parse::<Color>(),
+            ) {
                 _ if word == "on" => behind = true,
                 (Some(modifier), _) => style = style.add_modifier(modifier),
-                (_, Ok(colour)) => style = if behind { style.bg(colour) } else { style.fg(colour) },
+                (_, Ok(colour)) => {
+                    style = if behind {
+                        style.bg(colour)
+                    } else {
+                        style.fg(colour)
+                    }
+                }
                 _ => return Err(format!("`{word}` is no colour or effect")),
             }
         }
@@ -70,7 +79,9 @@ impl Theme {
     pub fn load(name: &str) -> Result<Self> {
         let name = match name {
             // Under NO_COLOR, crossterm's colour commands also undo bold and reverse.
-            _ if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) => "colourless",
+            _ if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) => {
+                "colourless"
+            }
             "auto" => background(),
             name => name,
         };
@@ -82,18 +93,30 @@ impl Theme {
         let Some(bytes) = themes.get(name) else {
             bail!(Problem::new(
                 format!("there is no theme `{name}`"),
-                format!("choose from auto, {}", themes.into_keys().collect::<Vec<_>>().join(", "))
+                format!(
+                    "choose from auto, {}",
+                    themes.into_keys().collect::<Vec<_>>().join(", ")
+                )
             ));
         };
-        toml::from_slice(bytes)
-            .hint(|| format!("can't read the theme `{name}`"), "correct it, or choose another with --theme")
+        toml::from_slice(bytes).hint(
+            || format!("can't read the theme `{name}`"),
+            "correct it, or choose another with --theme",
+        )
     }
 }
 
 fn background() -> &'static str {
     let mut options = QueryOptions::default();
     options.timeout = Duration::from_millis(150);
-    if matches!(terminal_colorsaurus::theme_mode(options), Ok(ThemeMode::Light)) { "light" } else { "dark" }
+    if matches!(
+        terminal_colorsaurus::theme_mode(options),
+        Ok(ThemeMode::Light)
+    ) {
+        "light"
+    } else {
+        "dark"
+    }
 }
 
 #[cfg(test)]

@@ -33,15 +33,26 @@ impl Workers {
         let (in_order, queue) = mpsc::channel::<Task>();
         let (writer, watcher, mut watch) = (updates.clone(), updates.clone(), Watch::new(hound));
         let threads = vec![
-            std::thread::spawn(move || queue.iter().for_each(|task| drop(writer.send((task.work)())))),
+            std::thread::spawn(move || {
+                queue
+                    .iter()
+                    .for_each(|task| drop(writer.send((task.work)())))
+            }),
             std::thread::spawn(move || {
                 while !watcher.is_closed() {
-                    watch.look().into_iter().for_each(|update| drop(watcher.send(update)));
+                    watch
+                        .look()
+                        .into_iter()
+                        .for_each(|update| drop(watcher.send(update)));
                     std::thread::sleep(LOOK_EVERY);
                 }
             }),
         ];
-        Self { updates, in_order, threads }
+        Self {
+            updates,
+            in_order,
+            threads,
+        }
     }
 
     pub fn run(&mut self, task: Task) {
@@ -50,7 +61,9 @@ impl Workers {
             let _ = self.in_order.send(task);
         } else {
             let updates = self.updates.clone();
-            self.threads.push(std::thread::spawn(move || drop(updates.send((task.work)()))));
+            self.threads.push(std::thread::spawn(move || {
+                drop(updates.send((task.work)()))
+            }));
         }
     }
 
@@ -58,7 +71,9 @@ impl Workers {
     pub fn stop(self, control: &Control) {
         control.cancel();
         drop(self.in_order);
-        self.threads.into_iter().for_each(|thread| drop(thread.join()));
+        self.threads
+            .into_iter()
+            .for_each(|thread| drop(thread.join()));
     }
 }
 
@@ -106,11 +121,17 @@ impl Watch {
         if self.store.is_none() {
             self.store = Store::open(self.hound.dir())?;
         }
-        let Some(store) = &self.store else { return Ok(()) };
+        let Some(store) = &self.store else {
+            return Ok(());
+        };
         let stamp = Some(store.stamp()?);
         if std::mem::replace(&mut self.stamp, stamp) != stamp {
             let (live, jobs) = (store.live()?, store.get(Key::JOBS)?.unwrap_or_default());
-            let running = jobs.iter().filter(|job| !job.is_over).map(|job| job.job).collect();
+            let running = jobs
+                .iter()
+                .filter(|job| !job.is_over)
+                .map(|job| job.job)
+                .collect();
             updates.push(Box::new(move |app| app.receive_jobs(running)));
             updates.push(Box::new(move |app| app.receive_live(live)));
         }

@@ -10,14 +10,29 @@ use crate::language;
 use crate::toolchain::Lab;
 
 /// Whether runs with coverage reach the same plain statements in both, and leave more of `child` unreached.
-pub fn adds_only_dead_code(lab: &Lab, host: &Host, parent: &Program, child: &Program) -> Result<bool> {
+pub fn adds_only_dead_code(
+    lab: &Lab,
+    host: &Host,
+    parent: &Program,
+    child: &Program,
+) -> Result<bool> {
     let look = |program: &Program| {
-        let rig = if host.obstacle_to_source(program).is_none() { Rig::new(lab, host, program)?.ok() } else { None };
-        let coverage = rig.map(|rig| rig.coverage(lab, &rig.inputs)).transpose()?.flatten();
+        let rig = if host.obstacle_to_source(program).is_none() {
+            Rig::new(lab, host, program)?.ok()
+        } else {
+            None
+        };
+        let coverage = rig
+            .map(|rig| rig.coverage(lab, &rig.inputs))
+            .transpose()?
+            .flatten();
         anyhow::Ok(coverage.map(|coverage| {
             let words = |statement: &Range<usize>| {
                 let text = &program.source()[statement.clone()];
-                language::tokens(text).into_iter().map(|token| text[token].to_vec()).collect::<Vec<_>>()
+                language::tokens(text)
+                    .into_iter()
+                    .map(|token| text[token].to_vec())
+                    .collect::<Vec<_>>()
             };
             // A test that guards dead code does run.
             let is_plain = |words: &Vec<Vec<u8>>| {
@@ -25,9 +40,21 @@ pub fn adds_only_dead_code(lab: &Lab, host: &Host, parent: &Program, child: &Pro
                     .iter()
                     .all(|own| words.first().is_none_or(|first| first != own.as_bytes()))
             };
-            (coverage.reached.iter().map(words).filter(is_plain).collect::<Vec<_>>(), coverage.unreached.len())
+            (
+                coverage
+                    .reached
+                    .iter()
+                    .map(words)
+                    .filter(is_plain)
+                    .collect::<Vec<_>>(),
+                coverage.unreached.len(),
+            )
         }))
     };
-    let Some((before, after)) = look(parent)?.zip(look(child)?) else { return Ok(false) };
-    Ok(language::functions(parent) == language::functions(child) && before.0 == after.0 && after.1 > before.1)
+    let Some((before, after)) = look(parent)?.zip(look(child)?) else {
+        return Ok(false);
+    };
+    Ok(language::functions(parent) == language::functions(child)
+        && before.0 == after.0
+        && after.1 > before.1)
 }

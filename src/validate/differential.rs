@@ -14,7 +14,14 @@ use crate::toolchain::Lab;
 /// With these, two correct builds agree where C lets them differ, and where no sanitizer sees what is undefined.
 const STRICT: [&str; 2] = ["-ffp-contract=off", "-fno-strict-aliasing"];
 /// A build with one of these does not promise the same results as one without.
-const LOOSE: [&str; 6] = ["-Ofast", "-ffast-math", "-funsafe-math", "-ffinite-math", "-mfpmath", "-fassociative-math"];
+const LOOSE: [&str; 6] = [
+    "-Ofast",
+    "-ffast-math",
+    "-funsafe-math",
+    "-ffinite-math",
+    "-mfpmath",
+    "-fassociative-math",
+];
 
 pub(super) fn compare(
     lab: &Lab,
@@ -25,7 +32,10 @@ pub(super) fn compare(
 ) -> Result<()> {
     let (program, judgement) = (&finding.program, &mut finding.judgement);
     let run = |object: &[u8]| rig.behaviour(lab, object, clean);
-    let (Some(ours), Some(theirs)) = (run(&judgement.suspect.object)?, run(&judgement.reference.object)?) else {
+    let (Some(ours), Some(theirs)) = (
+        run(&judgement.suspect.object)?,
+        run(&judgement.reference.object)?,
+    ) else {
         return Ok(());
     };
     validation.checks.push("outputs".to_owned());
@@ -34,23 +44,35 @@ pub(super) fn compare(
     }
     let meaning = |build: &Build| -> Vec<String> {
         let changes = |word: &&String| {
-            ["-D", "-U", "-std=", "-fshort-", "-fpack-struct"].iter().any(|start| word.starts_with(start))
+            ["-D", "-U", "-std=", "-fshort-", "-fpack-struct"]
+                .iter()
+                .any(|start| word.starts_with(start))
                 || word.ends_with("signed-char")
         };
         build.argv().iter().filter(changes).cloned().collect()
     };
-    let is_loose = |build: &Build| build.argv().iter().any(|word| LOOSE.iter().any(|start| word.starts_with(start)));
+    let is_loose = |build: &Build| {
+        build
+            .argv()
+            .iter()
+            .any(|word| LOOSE.iter().any(|start| word.starts_with(start)))
+    };
     let [suspect, reference] = judgement.sides().map(|side| side.build.clone());
     let strictly = |build: &Build| run(&lab.compile(&build.with(&STRICT), program)?.object);
     let excuse = match language::leaves_open(program) {
         Some(what) => Some(what),
-        None if is_illegal(&ours, &judgement.suspect) || is_illegal(&theirs, &judgement.reference) => {
+        None if is_illegal(&ours, &judgement.suspect)
+            || is_illegal(&theirs, &judgement.reference) =>
+        {
             Some("one of them has an instruction that this CPU lacks")
         }
         None if defines_library_function(program, [&suspect, &reference]) => Some(
             "it defines a function of the C library, which the compiler may call by itself unless it is given -ffreestanding",
         ),
-        None if is_loose(&suspect) || is_loose(&reference) || meaning(&suspect) != meaning(&reference) => {
+        None if is_loose(&suspect)
+            || is_loose(&reference)
+            || meaning(&suspect) != meaning(&reference) =>
+        {
             Some("the builds' flags give it different meanings")
         }
         None if run(&judgement.suspect.object)?.as_ref() != Some(&ours)
@@ -64,21 +86,37 @@ pub(super) fn compare(
         None => None,
     };
     if let Some(excuse) = excuse {
-        judgement.notes.push(format!("the builds give different output, but {excuse}"));
+        judgement
+            .notes
+            .push(format!("the builds give different output, but {excuse}"));
         return Ok(());
     }
     let shown = |(end, output): &super::Behaviour| match end {
         End::Exited(0) => {
-            format!("prints {:?}", String::from_utf8_lossy(output).trim().chars().take(60).collect::<String>())
+            format!(
+                "prints {:?}",
+                String::from_utf8_lossy(output)
+                    .trim()
+                    .chars()
+                    .take(60)
+                    .collect::<String>()
+            )
         }
         End::Exited(code) => format!("exits with {code}"),
         End::Signalled(signal) => format!("dies of signal {signal}"),
         End::Stopped(_) => "does not end".to_owned(),
     };
-    let first = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs);
-    judgement.notes.extend(
-        first.map(|(ours, theirs)| format!("`{suspect}` {}, and `{reference}` {}", shown(ours), shown(theirs))),
-    );
+    let first = ours
+        .iter()
+        .zip(&theirs)
+        .find(|(ours, theirs)| ours != theirs);
+    judgement.notes.extend(first.map(|(ours, theirs)| {
+        format!(
+            "`{suspect}` {}, and `{reference}` {}",
+            shown(ours),
+            shown(theirs)
+        )
+    }));
     (judgement.verdict, judgement.signature, finding.explanation) =
         (Verdict::WrongCode, "different output".to_owned(), None);
     Ok(())
@@ -87,70 +125,125 @@ pub(super) fn compare(
 /// Whether a run died of an illegal instruction that is no trap, such as the `ud2` that a compiler puts where it has
 /// concluded that no run can get.
 fn is_illegal(runs: &[super::Behaviour], side: &Measurement) -> bool {
-    runs.iter().any(|(end, _)| *end == End::Signalled(libc::SIGILL)) && size::traps(&side.object) == 0
+    runs.iter()
+        .any(|(end, _)| *end == End::Signalled(libc::SIGILL))
+        && size::traps(&side.object) == 0
 }
 
 /// C reserves those names. gcc turns the loop of a home-made `strlen` into a call of `strlen`, and is within its rights.
 fn defines_library_function(program: &Program, builds: [&Build; 2]) -> bool {
     let is_hosted = |build: &Build| {
-        !build.words().iter().chain(program.context()).any(|word| word == "-ffreestanding" || word == "-fno-builtin")
+        !build
+            .words()
+            .iter()
+            .chain(program.context())
+            .any(|word| word == "-ffreestanding" || word == "-fno-builtin")
     };
-    let is_reserved = |name: &String| !name.starts_with("__") && language::c::is_library_function(name);
+    let is_reserved =
+        |name: &String| !name.starts_with("__") && language::c::is_library_function(name);
     builds.into_iter().any(is_hosted) && language::functions(program).iter().any(is_reserved)
 }
 
 /// Runs many programs to a binary under each of two builds, and gives those that may be wrong code.
-pub fn disagreeing(lab: &Lab, host: &Host, builds: [&Build; 2], programs: &[&Program]) -> Result<BTreeSet<usize>> {
+pub fn disagreeing(
+    lab: &Lab,
+    host: &Host,
+    builds: [&Build; 2],
+    programs: &[&Program],
+) -> Result<BTreeSet<usize>> {
     let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
     let joinable = |(number, program): (usize, &&Program)| {
         (program.language() == crate::domain::Language::C).then_some(())?;
-        let part =
-            driver::part(program.source(), number, |name| batch::renamed(name, number)).filter(|part| part.can_run)?;
-        compilers.iter().all(|compiler| host.obstacle(program, compiler).is_none()).then_some((
-            number,
-            batch::member(program, number)?,
-            part,
-        ))
+        let part = driver::part(program.source(), number, |name| {
+            batch::renamed(name, number)
+        })
+        .filter(|part| part.can_run)?;
+        compilers
+            .iter()
+            .all(|compiler| host.obstacle(program, compiler).is_none())
+            .then_some((number, batch::member(program, number)?, part))
     };
     let members: Vec<_> = programs.iter().enumerate().filter_map(joinable).collect();
     let joined = batch::join(members.iter().map(|(_, member, _)| member));
     let scratch = Scratch::holding(&joined)?;
     scratch.write(
         "driver.c",
-        driver::join(&members.iter().map(|(number, _, part)| (*number, part)).collect::<Vec<_>>()).as_bytes(),
+        driver::join(
+            &members
+                .iter()
+                .map(|(number, _, part)| (*number, part))
+                .collect::<Vec<_>>(),
+        )
+        .as_bytes(),
     )?;
     if members.is_empty() || host.make(lab, &["-c", "driver.c"], &scratch)?.is_err() {
         return Ok(BTreeSet::new());
     }
     let runs: Vec<(usize, String)> = members
         .iter()
-        .flat_map(|(number, ..)| (2..driver::MODEST_INPUTS).map(move |input| (*number, format!("{number}:{input}"))))
+        .flat_map(|(number, ..)| {
+            (2..driver::MODEST_INPUTS).map(move |input| (*number, format!("{number}:{input}")))
+        })
         .collect();
     let mut printed: Vec<Vec<String>> = Vec::new();
     for build in builds {
         scratch.write("all.o", &lab.compile(&build.with(&STRICT), &joined)?.object)?;
-        if host.make(lab, &["all.o", "driver.o", "-no-pie", "-lm", "-o", "all"], &scratch)?.is_err() {
+        if host
+            .make(
+                lab,
+                &["all.o", "driver.o", "-no-pie", "-lm", "-o", "all"],
+                &scratch,
+            )?
+            .is_err()
+        {
             return Ok(BTreeSet::new());
         }
-        let output =
-            host.run(lab, &scratch, "all", &runs.iter().map(|(_, run)| run.clone()).collect::<Vec<_>>())?.stdout;
+        let output = host
+            .run(
+                lab,
+                &scratch,
+                "all",
+                &runs.iter().map(|(_, run)| run.clone()).collect::<Vec<_>>(),
+            )?
+            .stdout;
         printed.push(
-            String::from_utf8_lossy(&output).lines().filter(|line| line.starts_with('@')).map(String::from).collect(),
+            String::from_utf8_lossy(&output)
+                .lines()
+                .filter(|line| line.starts_with('@'))
+                .map(String::from)
+                .collect(),
         );
     }
     // If a binary dies, the run that it died in is the last that can be compared.
-    let compared = runs.iter().enumerate().take(printed[0].len().min(printed[1].len()) + 1);
-    Ok(compared.filter(|(at, _)| printed[0].get(*at) != printed[1].get(*at)).map(|(_, (number, _))| *number).collect())
+    let compared = runs
+        .iter()
+        .enumerate()
+        .take(printed[0].len().min(printed[1].len()) + 1);
+    Ok(compared
+        .filter(|(at, _)| printed[0].get(*at) != printed[1].get(*at))
+        .map(|(_, (number, _))| *number)
+        .collect())
 }
 
 /// Whether a program's two objects do different things, with no word on whether it is clean.
 pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
     let (program, [suspect, reference]) = (&*finding.program, finding.judgement.sides());
-    if finding.judgement.sizes().is_none() || super::obstacle(lab, host, program, &finding.judgement)?.is_some() {
+    if finding.judgement.sizes().is_none()
+        || super::obstacle(lab, host, program, &finding.judgement)?.is_some()
+    {
         return Ok(false);
     }
-    let Ok(rig) = Rig::new(lab, host, program)? else { return Ok(false) };
-    let Some(theirs) = rig.behaviour(lab, &reference.object, &rig.inputs)? else { return Ok(false) };
-    let ends = theirs.iter().all(|(end, _)| !matches!(end, End::Stopped(_)));
-    Ok(ends && rig.behaviour(lab, &suspect.object, &rig.inputs)?.is_some_and(|ours| ours != theirs))
+    let Ok(rig) = Rig::new(lab, host, program)? else {
+        return Ok(false);
+    };
+    let Some(theirs) = rig.behaviour(lab, &reference.object, &rig.inputs)? else {
+        return Ok(false);
+    };
+    let ends = theirs
+        .iter()
+        .all(|(end, _)| !matches!(end, End::Stopped(_)));
+    Ok(ends
+        && rig
+            .behaviour(lab, &suspect.object, &rig.inputs)?
+            .is_some_and(|ours| ours != theirs))
 }

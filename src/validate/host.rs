@@ -35,7 +35,13 @@ pub struct Sanitizer {
 }
 
 const SANITIZERS: [(&[&str], &[&str]); 2] = [
-    (&["asan", "ubsan"], &["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]),
+    (
+        &["asan", "ubsan"],
+        &[
+            "-fsanitize=address,undefined,float-cast-overflow",
+            "-fno-sanitize-recover=all",
+        ],
+    ),
     (&["msan"], &["-fsanitize=memory"]),
 ];
 
@@ -54,7 +60,14 @@ pub struct Host {
 impl Host {
     pub fn new(installed: &[Installed], language: Language) -> Self {
         let native = installed.iter().filter(|one| one.is_native());
-        let compilers = native.map(|one| (Build::from_words(vec![one.name.clone()]), one.compiler.clone())).collect();
+        let compilers = native
+            .map(|one| {
+                (
+                    Build::from_words(vec![one.name.clone()]),
+                    one.compiler.clone(),
+                )
+            })
+            .collect();
         Self {
             compilers,
             language,
@@ -70,27 +83,39 @@ impl Host {
     }
 
     pub fn runs_code_of(&self, compiler: &Compiler) -> bool {
-        self.compilers
-            .first()
-            .is_some_and(|(_, own)| compiler.family == Family::Other || own.machine() == compiler.machine())
+        self.compilers.first().is_some_and(|(_, own)| {
+            compiler.family == Family::Other || own.machine() == compiler.machine()
+        })
     }
 
     /// Why code of `program` from `compiler` can't be run here, if it can't.
     pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
         match self.compilers.first() {
-            _ if !program.language().is_c_family() => Some(format!("programs in {} are not run", program.language())),
-            None => Some("no compiler for this machine is installed".to_owned()),
-            _ if !self.runs_code_of(compiler) => Some(format!("code for {} can't be run here", compiler.machine())),
-            _ if !self.is_sandboxed && !(self.is_trusted)(program) => {
-                Some("this kernel has no sandbox, and no config named by --config sets `unsandboxed`".to_owned())
+            _ if !program.language().is_c_family() => {
+                Some(format!("programs in {} are not run", program.language()))
             }
+            None => Some("no compiler for this machine is installed".to_owned()),
+            _ if !self.runs_code_of(compiler) => {
+                Some(format!("code for {} can't be run here", compiler.machine()))
+            }
+            _ if !self.is_sandboxed && !(self.is_trusted)(program) => Some(
+                "this kernel has no sandbox, and no config named by --config sets `unsandboxed`"
+                    .to_owned(),
+            ),
             _ => self.bar_to_running.clone(),
         }
     }
 
     /// The same for its source, run as this machine's whatever the target: what is undefined here most often is there too.
     pub fn obstacle_to_source(&self, program: &Program) -> Option<String> {
-        self.obstacle(program, &Compiler { family: Family::Other, version: None, target: None })
+        self.obstacle(
+            program,
+            &Compiler {
+                family: Family::Other,
+                version: None,
+                target: None,
+            },
+        )
     }
 
     /// Those that link and run a trivial program.
@@ -98,34 +123,67 @@ impl Host {
         if self.sanitizers.get().is_none() && self.bar_to_running.is_none() {
             let (scratch, name) = (Scratch::new()?, format!("t.{}", self.language.suffix()));
             scratch.write(&name, b"int main(void) { return 0; }\n")?;
-            let first_to_work = |&(checks, flags): &(&'static [&'static str], &'static [&'static str])| {
-                // clang checks the source's own arithmetic, where gcc may have folded it first.
-                let (clangs, others): (Vec<_>, Vec<_>) =
-                    self.compilers.iter().partition(|(_, one)| one.family == Family::Clang);
-                // gold links a sanitizer's runtime in half the time.
-                let linkers = |(compiler, _): &(Build, Compiler)| [compiler.with(&["-fuse-ld=gold"]), compiler.clone()];
-                for compiler in clangs.into_iter().chain(others).flat_map(linkers) {
-                    if make(lab, &compiler.with(flags), &[&name, "-o", checks[0]], &scratch)?.is_ok()
-                        && self.run(lab, &scratch, checks[0], &[])?.succeeded()
-                    {
-                        return Ok(Some(Sanitizer { checks, compiler, flags }));
+            let first_to_work =
+                |&(checks, flags): &(&'static [&'static str], &'static [&'static str])| {
+                    // clang checks the source's own arithmetic, where gcc may have folded it first.
+                    let (clangs, others): (Vec<_>, Vec<_>) = self
+                        .compilers
+                        .iter()
+                        .partition(|(_, one)| one.family == Family::Clang);
+                    // gold links a sanitizer's runtime in half the time.
+                    let linkers = |(compiler, _): &(Build, Compiler)| {
+                        [compiler.with(&["-fuse-ld=gold"]), compiler.clone()]
+                    };
+                    for compiler in clangs.into_iter().chain(others).flat_map(linkers) {
+                        if make(
+                            lab,
+                            &compiler.with(flags),
+                            &[&name, "-o", checks[0]],
+                            &scratch,
+                        )?
+                        .is_ok()
+                            && self.run(lab, &scratch, checks[0], &[])?.succeeded()
+                        {
+                            return Ok(Some(Sanitizer {
+                                checks,
+                                compiler,
+                                flags,
+                            }));
+                        }
                     }
-                }
-                Ok(None)
-            };
-            let _ = self.sanitizers.set(lab.map(&SANITIZERS, first_to_work)?.into_iter().flatten().collect());
+                    Ok(None)
+                };
+            let _ = self.sanitizers.set(
+                lab.map(&SANITIZERS, first_to_work)?
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+            );
         }
         Ok(self.sanitizers.get().map_or(&[], Vec::as_slice))
     }
 
     /// Compiles or links with no sanitizer.
-    pub fn make(&self, lab: &Lab, arguments: &[&str], scratch: &Scratch) -> Result<Result<(), String>> {
+    pub fn make(
+        &self,
+        lab: &Lab,
+        arguments: &[&str],
+        scratch: &Scratch,
+    ) -> Result<Result<(), String>> {
         self.compilers
             .first()
-            .map_or(Ok(Err("no compiler".to_owned())), |(compiler, _)| make(lab, compiler, arguments, scratch))
+            .map_or(Ok(Err("no compiler".to_owned())), |(compiler, _)| {
+                make(lab, compiler, arguments, scratch)
+            })
     }
 
-    pub fn run(&self, lab: &Lab, scratch: &Scratch, binary: &str, arguments: &[String]) -> Result<Finished> {
+    pub fn run(
+        &self,
+        lab: &Lab,
+        scratch: &Scratch,
+        binary: &str,
+        arguments: &[String],
+    ) -> Result<Finished> {
         self.run_within(lab, scratch, binary, arguments, RUN.cpu)
     }
 
@@ -145,7 +203,10 @@ impl Host {
             argv,
             env: SANITIZER_OPTIONS.to_vec(),
             dir: scratch.path(),
-            limits: Limits { cpu: cpu.min(RUN.cpu), ..RUN },
+            limits: Limits {
+                cpu: cpu.min(RUN.cpu),
+                ..RUN
+            },
         };
         if self.is_sandboxed {
             process::run_sandboxed(&command, &lab.control)
@@ -156,10 +217,29 @@ impl Host {
 }
 
 /// The inner error is the compiler's first.
-pub fn make(lab: &Lab, compiler: &Build, arguments: &[&str], scratch: &Scratch) -> Result<Result<(), String>> {
-    let finished =
-        lab.run(&compiler.with(&["-w"]), arguments, scratch, Limits { cpu: lab.limits.cpu * 3, ..lab.limits })?;
+pub fn make(
+    lab: &Lab,
+    compiler: &Build,
+    arguments: &[&str],
+    scratch: &Scratch,
+) -> Result<Result<(), String>> {
+    let finished = lab.run(
+        &compiler.with(&["-w"]),
+        arguments,
+        scratch,
+        Limits {
+            cpu: lab.limits.cpu * 3,
+            ..lab.limits
+        },
+    )?;
     let text = finished.text();
-    let unresolved = text.lines().find_map(|line| line.find("undefined reference").map(|at| line[at..].to_owned()));
-    Ok(if finished.succeeded() { Ok(()) } else { Err(unresolved.unwrap_or_else(|| toolchain::first_error(&text))) })
+    let unresolved = text.lines().find_map(|line| {
+        line.find("undefined reference")
+            .map(|at| line[at..].to_owned())
+    });
+    Ok(if finished.succeeded() {
+        Ok(())
+    } else {
+        Err(unresolved.unwrap_or_else(|| toolchain::first_error(&text)))
+    })
 }

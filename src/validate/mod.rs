@@ -16,7 +16,9 @@ pub use host::Host;
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;
 
-use crate::domain::{Finding, Judgement, Language, Outcome, Program, Validation, Validity, Verdict};
+use crate::domain::{
+    Finding, Judgement, Language, Outcome, Program, Validation, Validity, Verdict,
+};
 
 use crate::language::c::registers;
 use crate::process::{End, Finished};
@@ -26,26 +28,41 @@ use crate::toolchain::Lab;
 const DAMNING: [&str; 3] = ["[-Wuninitialized]", "[-Wsequence-point]", "[-Wunsequenced]"];
 /// They are named, since a project's own `-Wno-uninitialized` would outlast `-Wall`.
 const ASKING: [&str; 3] = ["-Wall", "-Wuninitialized", "-Wsequence-point"];
-const SANITIZER_WORDS: [&str; 3] = ["runtime error: ", "ERROR: AddressSanitizer: ", "WARNING: MemorySanitizer: "];
+const SANITIZER_WORDS: [&str; 3] = [
+    "runtime error: ",
+    "ERROR: AddressSanitizer: ",
+    "WARNING: MemorySanitizer: ",
+];
 
 /// Validates findings of one program. Where a finding's two builds differ on inputs that ran clean, its verdict becomes `wrong-code`.
 pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> {
-    let Some(program) = findings.first().map(|finding| finding.program.clone()) else { return Ok(()) };
+    let Some(program) = findings.first().map(|finding| finding.program.clone()) else {
+        return Ok(());
+    };
     if !program.language().is_c_family() {
-        findings.iter_mut().for_each(|finding| finding.validation = by_its_words(&program));
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.validation = by_its_words(&program));
         return Ok(());
     }
     let mut ran: Option<Result<(Rig, Runs), String>> = None;
     for finding in findings {
         let judgement = &finding.judgement;
-        let Some(working) = judgement.sides().into_iter().find(|side| side.outcome == Outcome::Compiled) else {
-            finding.validation =
-                Validation { reason: Some("neither build compiles it".to_owned()), ..Validation::default() };
+        let Some(working) = judgement
+            .sides()
+            .into_iter()
+            .find(|side| side.outcome == Outcome::Compiled)
+        else {
+            finding.validation = Validation {
+                reason: Some("neither build compiles it".to_owned()),
+                ..Validation::default()
+            };
             continue;
         };
         let warned = lab.compile(&working.build.with(&ASKING), &program)?.output;
-        let warning =
-            warned.lines().find(|line| line.contains("warning: ") && DAMNING.iter().any(|flag| line.ends_with(flag)));
+        let warning = warned.lines().find(|line| {
+            line.contains("warning: ") && DAMNING.iter().any(|flag| line.ends_with(flag))
+        });
         let mut validation = Validation {
             validity: Validity::Unchecked,
             checks: vec!["warnings".to_owned()],
@@ -85,10 +102,11 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
                 && warning.ends_with(DAMNING[0])
                 && validation.checks.iter().any(|check| check == "msan")
         };
-        if let Some(warning) =
-            warning.filter(|warning| validation.validity != Validity::Undefined && !is_refuted(warning))
+        if let Some(warning) = warning
+            .filter(|warning| validation.validity != Validity::Undefined && !is_refuted(warning))
         {
-            (validation.validity, validation.reason) = (Validity::Undefined, Some(warning.to_owned()));
+            (validation.validity, validation.reason) =
+                (Validity::Undefined, Some(warning.to_owned()));
         }
         finding.validation = validation;
     }
@@ -96,9 +114,22 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
 }
 
 /// Why the code of a judgement's builds can't be run here, if it can't.
-pub fn obstacle(lab: &Lab, host: &Host, program: &Program, judgement: &Judgement) -> Result<Option<String>> {
-    let compiled = || judgement.sides().into_iter().filter(|side| side.outcome == Outcome::Compiled);
-    if let Some(obstacle) = compiled().next().and_then(|side| host.obstacle(program, &side.compiler)) {
+pub fn obstacle(
+    lab: &Lab,
+    host: &Host,
+    program: &Program,
+    judgement: &Judgement,
+) -> Result<Option<String>> {
+    let compiled = || {
+        judgement
+            .sides()
+            .into_iter()
+            .filter(|side| side.outcome == Outcome::Compiled)
+    };
+    if let Some(obstacle) = compiled()
+        .next()
+        .and_then(|side| host.obstacle(program, &side.compiler))
+    {
         return Ok(Some(obstacle));
     }
 
@@ -120,8 +151,15 @@ fn by_its_words(program: &Program) -> Validation {
     let unknown = (!crate::language::is_safe(program.language()))
         .then(|| format!("there is no check for {}", program.language()));
     match unknown.or_else(|| crate::language::risk(program).map(String::from)) {
-        None => Validation { validity: Validity::Clean, checks: vec!["safe-subset".to_owned()], reason: None },
-        reason => Validation { reason, ..Validation::default() },
+        None => Validation {
+            validity: Validity::Clean,
+            checks: vec!["safe-subset".to_owned()],
+            reason: None,
+        },
+        reason => Validation {
+            reason,
+            ..Validation::default()
+        },
     }
 }
 
@@ -151,7 +189,10 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
         .iter()
         .filter(|one| one.checks != ["msan"] || rig.program().language() == Language::C)
         .collect();
-    for (sanitizer, linked) in fitting.iter().zip(lab.map(&fitting, |sanitizer| rig.sanitized(lab, sanitizer))?) {
+    for (sanitizer, linked) in fitting
+        .iter()
+        .zip(lab.map(&fitting, |sanitizer| rig.sanitized(lab, sanitizer))?)
+    {
         if clean.is_empty() {
             break;
         }
@@ -174,7 +215,10 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
                 }
                 (None, End::Signalled(_)) => obstacle = Some("it aborts".to_owned()),
                 (None, End::Stopped(_)) => {
-                    (stops, obstacle) = (stops + 1, Some("it does not end within its limits".to_owned()))
+                    (stops, obstacle) = (
+                        stops + 1,
+                        Some("it does not end within its limits".to_owned()),
+                    )
                 }
             }
             if until == Until::Fault && (obstacle.is_some() || !undefined.is_empty()) {
@@ -187,22 +231,49 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
         }
     }
     let (validity, reason) = match () {
-        () if checks.is_empty() => {
-            (Validity::Unchecked, obstacle.or(Some("no sanitizer runtime is installed".to_owned())))
-        }
-        () if !clean.is_empty() => (Validity::Clean, None),
-        () if obstacle.is_none() && undefined.iter().all(|words| is_at_register(rig.program(), words)) => (
+        () if checks.is_empty() => (
             Validity::Unchecked,
-            Some("it uses a fixed address, such as a register's, that this machine lacks".to_owned()),
+            obstacle.or(Some("no sanitizer runtime is installed".to_owned())),
         ),
+        () if !clean.is_empty() => (Validity::Clean, None),
+        () if obstacle.is_none()
+            && undefined
+                .iter()
+                .all(|words| is_at_register(rig.program(), words)) =>
+        {
+            (
+                Validity::Unchecked,
+                Some(
+                    "it uses a fixed address, such as a register's, that this machine lacks"
+                        .to_owned(),
+                ),
+            )
+        }
         // The driver knows nothing of what a real function asks of its callers.
-        () if obstacle.is_none() && rig.program().origin.is_real() && rig.driver_source().is_some() => {
-            (Validity::Unchecked, undefined.first().map(|words| format!("no made-up input suits it: {words}")))
+        () if obstacle.is_none()
+            && rig.program().origin.is_real()
+            && rig.driver_source().is_some() =>
+        {
+            (
+                Validity::Unchecked,
+                undefined
+                    .first()
+                    .map(|words| format!("no made-up input suits it: {words}")),
+            )
         }
         () if obstacle.is_none() => (Validity::Undefined, undefined.first().cloned()),
         () => (Validity::Unchecked, obstacle),
     };
-    Ok(Runs { validation: Validation { validity, checks, reason }, clean, complaints: undefined, slowest })
+    Ok(Runs {
+        validation: Validation {
+            validity,
+            checks,
+            reason,
+        },
+        clean,
+        complaints: undefined,
+        slowest,
+    })
 }
 
 /// The address that a sanitizer says could not be read or written.
@@ -214,19 +285,39 @@ fn faulting_address(complaint: &str) -> Option<u64> {
 fn is_at_register(program: &Program, complaint: &str) -> bool {
     // For an address from here up, such as the 0xE000E000 of a Cortex-M, it is ASan's check of its shadow that faults.
     const SHADOW: u64 = 0x7fff_8000;
-    let Some(address) = faulting_address(complaint) else { return false };
-    let shadowed = address.checked_sub(SHADOW).and_then(|offset| offset.checked_mul(8)).map(|start| start | 7);
-    [address].into_iter().chain(shadowed).any(|address| registers::is_fixed_address(program, address))
+    let Some(address) = faulting_address(complaint) else {
+        return false;
+    };
+    let shadowed = address
+        .checked_sub(SHADOW)
+        .and_then(|offset| offset.checked_mul(8))
+        .map(|start| start | 7);
+    [address]
+        .into_iter()
+        .chain(shadowed)
+        .any(|address| registers::is_fixed_address(program, address))
 }
 
 /// The sanitizer's words, without the addresses.
 fn complaint(finished: &Finished) -> Option<String> {
     let errors = String::from_utf8_lossy(&finished.stderr);
-    let line = errors
-        .lines()
-        .find(|line| !finished.succeeded() && SANITIZER_WORDS.iter().any(|words| line.contains(words)))?;
-    let words = line.rsplit("==").next().unwrap_or(line).trim_start_matches("./");
-    Some(words.split(" on address").next().unwrap_or(words).chars().take(300).collect())
+    let line = errors.lines().find(|line| {
+        !finished.succeeded() && SANITIZER_WORDS.iter().any(|words| line.contains(words))
+    })?;
+    let words = line
+        .rsplit("==")
+        .next()
+        .unwrap_or(line)
+        .trim_start_matches("./");
+    Some(
+        words
+            .split(" on address")
+            .next()
+            .unwrap_or(words)
+            .chars()
+            .take(300)
+            .collect(),
+    )
 }
 
 /// Whether triage has yet to look at it.

@@ -42,20 +42,35 @@ impl<'a> Rig<'a> {
 
     /// The inner error says why there is nothing to run.
     pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
-        let own = program.own_driver().map(|file| source_text(&file.bytes).into_owned());
+        let own = program
+            .own_driver()
+            .map(|file| source_text(&file.bytes).into_owned());
         let is_c = program.language() == Language::C;
-        let part =
-            if is_c { driver::part(program.source(), 0, str::to_owned) } else { crate::language::cpp::driver(program) };
+        let part = if is_c {
+            driver::part(program.source(), 0, str::to_owned)
+        } else {
+            crate::language::cpp::driver(program)
+        };
         let Some(part) = part.filter(|part| part.has_main || part.can_run) else {
-            return Ok(Err("it has no `main`, and outside `#if` no function that a driver can call".to_owned()));
+            return Ok(Err(
+                "it has no `main`, and outside `#if` no function that a driver can call".to_owned(),
+            ));
         };
         let inputs = if part.has_main || own.is_some() {
             vec![Vec::new()]
         } else {
-            (0..driver::INPUTS).map(|input| vec![format!("0:{input}")]).collect()
+            (0..driver::INPUTS)
+                .map(|input| vec![format!("0:{input}")])
+                .collect()
         };
         let is_whole = part.has_main && !part.supplies;
-        let driver = (!is_whole).then(|| format!("./{}.driver.{}", program.main().name, program.language().suffix()));
+        let driver = (!is_whole).then(|| {
+            format!(
+                "./{}.driver.{}",
+                program.main().name,
+                program.language().suffix()
+            )
+        });
         let rig = Self {
             host,
             program,
@@ -65,14 +80,29 @@ impl<'a> Rig<'a> {
             patience: host::RUN.cpu,
             linked: AtomicUsize::new(0),
         };
-        let Some(name) = &rig.driver else { return Ok(Ok(rig)) };
+        let Some(name) = &rig.driver else {
+            return Ok(Ok(rig));
+        };
         rig.scratch.write(
             &name[2..],
-            own.unwrap_or_else(|| if is_c { driver::join(&[(0, &part)]) } else { part.text }).as_bytes(),
+            own.unwrap_or_else(|| {
+                if is_c {
+                    driver::join(&[(0, &part)])
+                } else {
+                    part.text
+                }
+            })
+            .as_bytes(),
         )?;
-        let arguments = [&Self::driver_flags(program)[..], &["-c", name, "-o", "driver.o"]].concat();
+        let arguments = [
+            &Self::driver_flags(program)[..],
+            &["-c", name, "-o", "driver.o"],
+        ]
+        .concat();
         let made = host.make(lab, &rig.with_context(&arguments), &rig.scratch)?;
-        Ok(made.map_err(|error| format!("no driver could be written for it: {error}")).map(|()| rig))
+        Ok(made
+            .map_err(|error| format!("no driver could be written for it: {error}"))
+            .map(|()| rig))
     }
 
     /// What the driver needs after the program's context. It uses GNU's extensions, and in C++ the templates of C++11.
@@ -97,7 +127,12 @@ impl<'a> Rig<'a> {
     }
 
     fn with_context<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
-        self.program.context().iter().map(String::as_str).chain(arguments.iter().copied()).collect()
+        self.program
+            .context()
+            .iter()
+            .map(String::as_str)
+            .chain(arguments.iter().copied())
+            .collect()
     }
 
     fn name(&self) -> String {
@@ -108,31 +143,65 @@ impl<'a> Rig<'a> {
     pub fn sanitized(&self, lab: &Lab, sanitizer: &Sanitizer) -> Result<Result<String, String>> {
         let (binary, main) = (self.name(), format!("./{}", self.program.main().name));
         // MSan must see the driver's writes. The others are not to judge the driver.
-        let driver = self.driver.as_deref().filter(|_| sanitizer.checks == ["msan"]).unwrap_or("driver.o");
+        let driver = self
+            .driver
+            .as_deref()
+            .filter(|_| sanitizer.checks == ["msan"])
+            .unwrap_or("driver.o");
         let arguments = self.linking(&main, driver, &binary);
-        Ok(host::make(lab, &sanitizer.compiler.with(sanitizer.flags), &self.with_context(&arguments), &self.scratch)?
-            .map(|()| binary))
+        Ok(host::make(
+            lab,
+            &sanitizer.compiler.with(sanitizer.flags),
+            &self.with_context(&arguments),
+            &self.scratch,
+        )?
+        .map(|()| binary))
     }
 
     /// `None` if it can't be told.
     pub fn coverage(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Coverage>> {
-        let Some((text, probed)) = Source::of(self.program).map(|source| coverage::instrument(&source)) else {
+        let Some((text, probed)) =
+            Source::of(self.program).map(|source| coverage::instrument(&source))
+        else {
             return Ok(None);
         };
-        let (binary, name) =
-            (self.name(), format!("./{}.probed.{}", self.program.main().name, self.program.language().suffix()));
+        let (binary, name) = (
+            self.name(),
+            format!(
+                "./{}.probed.{}",
+                self.program.main().name,
+                self.program.language().suffix()
+            ),
+        );
         self.scratch.write(&name[2..], &text)?;
-        if self.host.make(lab, &self.with_context(&self.linking(&name, "driver.o", &binary)), &self.scratch)?.is_err() {
+        if self
+            .host
+            .make(
+                lab,
+                &self.with_context(&self.linking(&name, "driver.o", &binary)),
+                &self.scratch,
+            )?
+            .is_err()
+        {
             return Ok(None);
         }
         let mut reached: HashSet<usize> = HashSet::new();
         for input in inputs {
             let printed = self.run(lab, &binary, input)?.text();
-            reached.extend(printed.lines().filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()));
+            reached.extend(
+                printed
+                    .lines()
+                    .filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()),
+            );
         }
         let mut coverage = Coverage::default();
         for (at, range) in probed.into_iter().enumerate() {
-            if reached.contains(&at) { &mut coverage.reached } else { &mut coverage.unreached }.push(range);
+            if reached.contains(&at) {
+                &mut coverage.reached
+            } else {
+                &mut coverage.unreached
+            }
+            .push(range);
         }
         Ok(Some(coverage))
     }
@@ -148,13 +217,23 @@ impl<'a> Rig<'a> {
     }
 
     pub fn run(&self, lab: &Lab, binary: &str, input: &[String]) -> Result<Finished> {
-        self.host.run_within(lab, &self.scratch, binary, input, self.patience)
+        self.host
+            .run_within(lab, &self.scratch, binary, input, self.patience)
     }
 
     /// What an object does on each of `inputs`, up to the first that hits a limit. `None` if it does not link.
-    pub fn behaviour(&self, lab: &Lab, object: &[u8], inputs: &[Vec<String>]) -> Result<Option<Vec<Behaviour>>> {
+    pub fn behaviour(
+        &self,
+        lab: &Lab,
+        object: &[u8],
+        inputs: &[Vec<String>],
+    ) -> Result<Option<Vec<Behaviour>>> {
         let binary = self.name();
-        let object = self.scratch.write(&format!("{binary}.o"), object)?.to_string_lossy().into_owned();
+        let object = self
+            .scratch
+            .write(&format!("{binary}.o"), object)?
+            .to_string_lossy()
+            .into_owned();
         let arguments = self.linking(&object, "driver.o", &binary);
         if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
             return Ok(None);
@@ -163,7 +242,10 @@ impl<'a> Rig<'a> {
         for input in inputs {
             let finished = self.run(lab, &binary, input)?;
             let stopped = matches!(finished.end, End::Stopped(_));
-            seen.push((finished.end, if stopped { Vec::new() } else { finished.stdout }));
+            seen.push((
+                finished.end,
+                if stopped { Vec::new() } else { finished.stdout },
+            ));
             if stopped {
                 break;
             }

@@ -28,18 +28,35 @@ pub struct Standard {
 /// A sanitizer's complaint without its place, names and numbers. A fault near the null pointer is a sort of its own.
 fn sort_of_fault(complaint: &str) -> String {
     const NULL_PAGE: u64 = 4096;
-    let words =
-        SANITIZER_WORDS.iter().find_map(|start| complaint.split_once(start)).map_or(complaint, |(_, words)| words);
+    let words = SANITIZER_WORDS
+        .iter()
+        .find_map(|start| complaint.split_once(start))
+        .map_or(complaint, |(_, words)| words);
     if let Some(address) = super::faulting_address(words) {
-        return if address < NULL_PAGE { "SEGV near null" } else { "SEGV" }.to_owned();
+        return if address < NULL_PAGE {
+            "SEGV near null"
+        } else {
+            "SEGV"
+        }
+        .to_owned();
     }
-    words.split(|letter: char| letter.is_ascii_digit() || "':(".contains(letter)).next().unwrap_or_default().to_owned()
+    words
+        .split(|letter: char| letter.is_ascii_digit() || "':(".contains(letter))
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
-    let is_modest = |input: &&Vec<String>| (0..driver::MODEST_INPUTS).any(|number| **input == [format!("0:{number}")]);
+    let is_modest = |input: &&Vec<String>| {
+        (0..driver::MODEST_INPUTS).any(|number| **input == [format!("0:{number}")])
+    };
     let modest: Vec<Vec<String>> = inputs.iter().filter(is_modest).cloned().collect();
-    if modest.is_empty() { inputs.to_vec() } else { modest }
+    if modest.is_empty() {
+        inputs.to_vec()
+    } else {
+        modest
+    }
 }
 
 impl Standard {
@@ -55,16 +72,28 @@ impl Standard {
             Ok(rig) => {
                 let runs = sanitize(lab, host, &rig, Until::End)?;
                 if runs.clean.is_empty() {
-                    faults = runs.complaints.iter().map(|complaint| sort_of_fault(complaint)).collect();
+                    faults = runs
+                        .complaints
+                        .iter()
+                        .map(|complaint| sort_of_fault(complaint))
+                        .collect();
                 }
                 (validation, clean, slowest) = (runs.validation, modest(&runs.clean), runs.slowest);
                 if !clean.is_empty() && clean != modest(&rig.inputs) {
-                    unreached = rig.coverage(lab, &clean)?.map(|coverage| coverage.unreached.len());
+                    unreached = rig
+                        .coverage(lab, &clean)?
+                        .map(|coverage| coverage.unreached.len());
                 }
             }
             Err(reason) => validation.reason = Some(reason),
         }
-        Ok(Self { validation, clean, patience: (slowest * 4).max(Duration::from_millis(150)), unreached, faults })
+        Ok(Self {
+            validation,
+            clean,
+            patience: (slowest * 4).max(Duration::from_millis(150)),
+            unreached,
+            faults,
+        })
     }
 
     pub fn is_clean(&self) -> bool {
@@ -78,8 +107,17 @@ impl Standard {
 
     /// The inputs on which a candidate must run clean.
     pub fn inputs(&self, rig: &Rig) -> Vec<Vec<String>> {
-        let same: Vec<Vec<String>> = self.clean.iter().filter(|input| rig.inputs.contains(input)).cloned().collect();
-        if same.is_empty() { modest(&rig.inputs) } else { same }
+        let same: Vec<Vec<String>> = self
+            .clean
+            .iter()
+            .filter(|input| rig.inputs.contains(input))
+            .cloned()
+            .collect();
+        if same.is_empty() {
+            modest(&rig.inputs)
+        } else {
+            same
+        }
     }
 
     /// The candidate's validation, or `None` if it is less clean than the start.
@@ -99,20 +137,43 @@ impl Standard {
         };
         (rig.inputs, rig.patience) = (self.inputs(&rig), self.patience);
         if let Some(most) = self.unreached
-            && rig.coverage(lab, &rig.inputs)?.is_none_or(|coverage| coverage.unreached.len() > most)
+            && rig
+                .coverage(lab, &rig.inputs)?
+                .is_none_or(|coverage| coverage.unreached.len() > most)
         {
             return Ok(None);
         }
-        let runs = sanitize(lab, host, &rig, if was == Validity::Clean { Until::Fault } else { Until::End })?;
+        let runs = sanitize(
+            lab,
+            host,
+            &rig,
+            if was == Validity::Clean {
+                Until::Fault
+            } else {
+                Until::End
+            },
+        )?;
         let meets = match was {
-            Validity::Clean => runs.clean == rig.inputs && runs.validation.checks == self.validation.checks,
+            Validity::Clean => {
+                runs.clean == rig.inputs && runs.validation.checks == self.validation.checks
+            }
             _ if !runs.clean.is_empty() => true,
-            Validity::Undefined => runs.complaints.iter().all(|words| self.faults.contains(&sort_of_fault(words))),
+            Validity::Undefined => runs
+                .complaints
+                .iter()
+                .all(|words| self.faults.contains(&sort_of_fault(words))),
             Validity::Unchecked => {
-                runs.validation.validity != Validity::Undefined && !self.loses_an_address(&runs.complaints)
+                runs.validation.validity != Validity::Undefined
+                    && !self.loses_an_address(&runs.complaints)
             }
         };
-        Ok(meets.then(|| if host.runs_code_of(compiler) { runs.validation } else { Validation::default() }))
+        Ok(meets.then(|| {
+            if host.runs_code_of(compiler) {
+                runs.validation
+            } else {
+                Validation::default()
+            }
+        }))
     }
 
     /// Whether the start went wrong only at a fixed address, and the candidate goes wrong in another way. Real code
@@ -121,6 +182,8 @@ impl Standard {
         let is_at_address = |fault: &String| fault == "SEGV";
         !self.faults.is_empty()
             && self.faults.iter().all(is_at_address)
-            && !complaints.iter().all(|words| is_at_address(&sort_of_fault(words)))
+            && !complaints
+                .iter()
+                .all(|words| is_at_address(&sort_of_fault(words)))
     }
 }

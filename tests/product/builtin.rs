@@ -14,7 +14,9 @@ pub fn programs(seeds: std::ops::Range<u64>) -> Vec<Program> {
 /// clang refuses an atomic of a deduced type, or crashes on it.
 fn programs_for(compiler: &str, seeds: std::ops::Range<u64>) -> Vec<Program> {
     let mut programs = programs(seeds);
-    programs.retain(|program| compiler.starts_with("gcc") || !program.text().contains("_Atomic __auto_type"));
+    programs.retain(|program| {
+        compiler.starts_with("gcc") || !program.text().contains("_Atomic __auto_type")
+    });
     programs
 }
 
@@ -22,10 +24,17 @@ fn assert_all_compile(build: &str, programs: &[Program]) {
     for chunk in programs.chunks(500) {
         let mut screen = Screen::new(chunk.iter().collect());
         let estimates = screen
-            .estimate(&Lab::default(), &Build::parse(build).unwrap(), &(0..chunk.len()).collect::<Vec<_>>())
+            .estimate(
+                &Lab::default(),
+                &Build::parse(build).unwrap(),
+                &(0..chunk.len()).collect::<Vec<_>>(),
+            )
             .unwrap();
         // A crash is the compiler's fault.
-        if let Some(at) = estimates.iter().position(|estimate| *estimate == Estimate::Rejected) {
+        if let Some(at) = estimates
+            .iter()
+            .position(|estimate| *estimate == Estimate::Rejected)
+        {
             panic!(
                 "{build}: {}\n{}",
                 screen
@@ -80,10 +89,25 @@ fn thousands_of_programs_run_clean() {
 #[test]
 fn programs_are_small_and_differ() {
     let programs = programs(0..2000);
-    let mut lengths: Vec<usize> = programs.iter().map(|program| program.source().len()).collect();
+    let mut lengths: Vec<usize> = programs
+        .iter()
+        .map(|program| program.source().len())
+        .collect();
     lengths.sort_unstable();
-    assert!(lengths[1000] < 500 && lengths[1999] < 8000, "{} {}", lengths[1000], lengths[1999]);
-    assert!(programs.iter().map(Program::id).collect::<HashSet<_>>().len() > 1970);
+    assert!(
+        lengths[1000] < 500 && lengths[1999] < 8000,
+        "{} {}",
+        lengths[1000],
+        lengths[1999]
+    );
+    assert!(
+        programs
+            .iter()
+            .map(Program::id)
+            .collect::<HashSet<_>>()
+            .len()
+            > 1970
+    );
     let all: String = programs.iter().map(Program::text).collect();
     for word in [
         "switch",
@@ -112,5 +136,11 @@ fn programs_are_small_and_differ() {
 /// The snapshot was made on another machine than most that run this.
 #[test]
 fn a_seed_gives_the_same_program_everywhere() {
-    insta::assert_snapshot!(programs(0..4).iter().map(Program::text).collect::<Vec<_>>().join("\n// ----\n"));
+    insta::assert_snapshot!(
+        programs(0..4)
+            .iter()
+            .map(Program::text)
+            .collect::<Vec<_>>()
+            .join("\n// ----\n")
+    );
 }

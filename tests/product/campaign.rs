@@ -14,34 +14,70 @@ use crate::check::ANY;
 use crate::support::home::Home;
 
 pub fn announced(rows: &[Value]) -> HashSet<String> {
-    rows.iter().filter(|row| row["event"] == "finding").map(|row| row["id"].as_str().unwrap().to_owned()).collect()
+    rows.iter()
+        .filter(|row| row["event"] == "finding")
+        .map(|row| row["id"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn a_campaign_is_repeatable_resumes_and_stores_what_a_compile_alone_gives() {
-    let (home, line) = (Home::new(), format!("run --programs 20 --seed 5 --generator builtin --no-triage {ANY}"));
+    let (home, line) = (
+        Home::new(),
+        format!("run --programs 20 --seed 5 --generator builtin --no-triage {ANY}"),
+    );
     let first = home.json(&line);
     let (ids, summary) = (announced(&first.rows()), first.last());
     assert_eq!(
-        (first.code, &summary["programs"], &summary["compiled"], &summary["findings"]),
+        (
+            first.code,
+            &summary["programs"],
+            &summary["compiled"],
+            &summary["findings"]
+        ),
         (0, &json!(20), &json!(20), &json!(ids.len()))
     );
     assert!(ids.len() > 10);
-    assert_eq!(announced(&home.json(&format!("{line} --dir other -j 1")).rows()), ids);
+    assert_eq!(
+        announced(&home.json(&format!("{line} --dir other -j 1")).rows()),
+        ids
+    );
     // With no builds named, it goes on with the workspace's.
-    let later = announced(&home.json("run --programs 20 --seed 5 --generator builtin --no-triage").rows());
+    let later = announced(
+        &home
+            .json("run --programs 20 --seed 5 --generator builtin --no-triage")
+            .rows(),
+    );
     assert!(later.len() > 10 && later.is_disjoint(&ids));
 
-    let (causes, findings) = (home.json("list").rows(), home.json("list --findings").rows());
-    assert_eq!(causes.iter().map(|cause| cause["findings"].as_u64().unwrap()).sum::<u64>(), findings.len() as u64);
+    let (causes, findings) = (
+        home.json("list").rows(),
+        home.json("list --findings").rows(),
+    );
+    assert_eq!(
+        causes
+            .iter()
+            .map(|cause| cause["findings"].as_u64().unwrap())
+            .sum::<u64>(),
+        findings.len() as u64
+    );
     for finding in &findings[..3] {
         home.write("f.c", finding["source"].as_str().unwrap());
         let alone = home.json(&format!("check f.c {ANY}")).last();
-        assert_eq!((&alone["suspect"], &alone["reference"]), (&finding["suspect"], &finding["reference"]));
+        assert_eq!(
+            (&alone["suspect"], &alone["reference"]),
+            (&finding["suspect"], &finding["reference"])
+        );
     }
-    home.run(&format!("mark {} wont-fix --note \"it's; --known\"", causes[0]["best"].as_str().unwrap()));
+    home.run(&format!(
+        "mark {} wont-fix --note \"it's; --known\"",
+        causes[0]["best"].as_str().unwrap()
+    ));
     let marked = home.json("list --filter wont-fix").last();
-    assert_eq!((&marked["id"], &marked["note"]), (&causes[0]["id"], &json!("it's; --known")));
+    assert_eq!(
+        (&marked["id"], &marked["note"]),
+        (&causes[0]["id"], &json!("it's; --known"))
+    );
     home.assert_tidy();
 }
 
@@ -50,8 +86,19 @@ fn the_mutate_generator_finds_dead_code_that_leaves_a_trace() {
     let home = Home::new();
     home.json("run --programs 24 --seed 1 --no-triage --kind dead-code --suspect 'cc -O0' --mutation dead-flag");
     let finding = home.json("list --findings").last();
-    assert_eq!([&finding["kind"], &finding["generator"], &finding["mutation"]], ["dead-code", "mutate", "dead-flag"]);
-    assert_eq!(home.json(&format!("rerun {}", finding["id"].as_str().unwrap())).last()["rerun"], "holds");
+    assert_eq!(
+        [
+            &finding["kind"],
+            &finding["generator"],
+            &finding["mutation"]
+        ],
+        ["dead-code", "mutate", "dead-flag"]
+    );
+    assert_eq!(
+        home.json(&format!("rerun {}", finding["id"].as_str().unwrap()))
+            .last()["rerun"],
+        "holds"
+    );
 }
 
 #[test]
@@ -59,22 +106,29 @@ fn a_batch_that_crashes_or_hangs_is_split_to_find_the_program() {
     let has_switch = |source: &str| source.contains("switch");
     let expected = (0..36)
         .filter(|&index| {
-            has_switch(&bloathound::generate::builtin::program(bloathound::domain::Seed(3).nth(index)).text())
+            has_switch(
+                &bloathound::generate::builtin::program(bloathound::domain::Seed(3).nth(index))
+                    .text(),
+            )
         })
         .count();
     assert!(expected > 0);
-    for (action, verdict) in
-        [("echo 'f.c:1:1: internal compiler error: in fold, at x.cc:12' >&2; exit 1", "crash"), ("yes", "hang")]
-    {
+    for (action, verdict) in [
+        (
+            "echo 'f.c:1:1: internal compiler error: in fold, at x.cc:12' >&2; exit 1",
+            "crash",
+        ),
+        ("yes", "hang"),
+    ] {
         let home = Home::new();
-        home.script("fragile", &format!("if grep -qs switch f.c; then {action}; fi; exec cc \"$@\""));
+        home.script(
+            "fragile",
+            &format!("if grep -qs switch f.c; then {action}; fi; exec cc \"$@\""),
+        );
         let summary = home.json("run --programs 36 --seed 3 --generator builtin --no-triage --suspect './fragile -Os' --reference 'cc -Os'").last();
         let findings = home.json("list --findings").rows();
-        assert!(
-            findings
-                .iter()
-                .all(|finding| finding["verdict"] == verdict && has_switch(finding["source"].as_str().unwrap()))
-        );
+        assert!(findings.iter().all(|finding| finding["verdict"] == verdict
+            && has_switch(finding["source"].as_str().unwrap())));
         assert_eq!(
             (findings.len(), &summary["compiled"], &summary["causes"]),
             (expected, &json!(36 - expected), &json!(1))
@@ -93,12 +147,20 @@ fn no_signal_loses_a_finding_or_leaves_anything_behind() {
         (Signal::HUP, 2, Some(130)),
         (Signal::KILL, 30, None),
     ] {
-        let mut child = home.command(&format!("run --json --no-triage {ANY}")).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = home
+            .command(&format!("run --json --no-triage {ANY}"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut events = BufReader::new(child.stdout.take().unwrap())
             .lines()
             .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         let mut rows: Vec<Value> = events.by_ref().take(lines).collect();
-        assert!(home.json(&format!("run {ANY}")).out.contains("another process"));
+        assert!(
+            home.json(&format!("run {ANY}"))
+                .out
+                .contains("another process")
+        );
         kill_process(Pid::from_child(&child), signal).unwrap();
         rows.extend(events);
         assert_eq!(child.wait().unwrap().code(), code);
@@ -113,18 +175,31 @@ fn no_signal_loses_a_finding_or_leaves_anything_behind() {
 #[ignore = "needs gcc-12 and clang-22"]
 fn the_screen_finds_what_compiling_alone_finds() {
     let (lab, programs) = (Lab::default(), programs(0..300));
-    for (suspect, reference) in [("gcc-12 -Os", "gcc-12 -O2"), ("clang-22 -Oz", "clang-22 -O2")] {
-        let (suspect, references) = (Build::parse(suspect).unwrap(), vec![Build::parse(reference).unwrap()]);
+    for (suspect, reference) in [
+        ("gcc-12 -Os", "gcc-12 -O2"),
+        ("clang-22 -Oz", "clang-22 -O2"),
+    ] {
+        let (suspect, references) = (
+            Build::parse(suspect).unwrap(),
+            vec![Build::parse(reference).unwrap()],
+        );
         let comparison = Comparison::new(Kind::Pipeline, suspect, references);
         let alone = lab
             .map(&programs, |program| {
-                Ok(Judge::default().judge(&lab, program.into(), &comparison)?.verdict == Verdict::Size)
+                Ok(Judge::default()
+                    .judge(&lab, program.into(), &comparison)?
+                    .verdict
+                    == Verdict::Size)
             })
             .unwrap();
         let pairs: Vec<_> = (0..programs.len()).map(|at| (at, at)).collect();
-        let hits = Screen::new(programs.iter().collect()).hits(&lab, &comparison, &pairs).unwrap();
-        let (found, screened) =
-            (alone.iter().filter(|&&found| found).count(), hits.iter().filter(|&&at| alone[at]).count());
+        let hits = Screen::new(programs.iter().collect())
+            .hits(&lab, &comparison, &pairs)
+            .unwrap();
+        let (found, screened) = (
+            alone.iter().filter(|&&found| found).count(),
+            hits.iter().filter(|&&at| alone[at]).count(),
+        );
         assert!(
             found >= 10 && screened * 100 >= found * 95 && hits.len() < 2 * found,
             "{comparison}: {screened} of {found}, in {} hits",
@@ -147,7 +222,9 @@ fn with_no_config_the_installed_compilers_are_compared() {
     }
     assert!(
         !report.contains("x86_64-linux-gnu-gcc")
-            && report.lines().any(|line| line.contains("gcc-11:") && line.ends_with("-Os"))
+            && report
+                .lines()
+                .any(|line| line.contains("gcc-11:") && line.ends_with("-Os"))
     );
 }
 
@@ -160,14 +237,24 @@ fn a_compiler_that_another_of_its_name_hides_is_found_by_its_path() {
         let banner = format!("echo 'gcc (x) {version}.1.0'; echo Free Software Foundation");
         home.script(
             &format!("{version}/x-y-gcc"),
-            &format!("case \"$*\" in *--version*) {banner}; exit;; esac; exec {} \"$@\"", real.display()),
+            &format!(
+                "case \"$*\" in *--version*) {banner}; exit;; esac; exec {} \"$@\"",
+                real.display()
+            ),
         );
     }
-    let path =
-        format!("{}:{}:{}", home.path("99").display(), home.path("88").display(), std::env::var("PATH").unwrap());
-    let report = crate::support::home::ran(home.command("doctor --language c").env("PATH", path)).out;
+    let path = format!(
+        "{}:{}:{}",
+        home.path("99").display(),
+        home.path("88").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let report =
+        crate::support::home::ran(home.command("doctor --language c").env("PATH", path)).out;
     assert!(
-        report.lines().any(|line| line.contains("version: x-y-gcc -Os against") && line.contains("88/x-y-gcc")),
+        report.lines().any(
+            |line| line.contains("version: x-y-gcc -Os against") && line.contains("88/x-y-gcc")
+        ),
         "{report}"
     );
 }

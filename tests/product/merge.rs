@@ -29,10 +29,22 @@ pub fn stored(home: &Home, options: &str) -> HashSet<String> {
 #[test]
 fn shards_are_disjoint_and_merge_into_the_whole_in_any_order() {
     let home = Home::new();
-    let [one, two] =
-        [1, 2].map(|shard| announced(&home.json(&search(&format!("--programs 10 --shard {shard}/2"))).rows()));
+    let [one, two] = [1, 2].map(|shard| {
+        announced(
+            &home
+                .json(&search(&format!("--programs 10 --shard {shard}/2")))
+                .rows(),
+        )
+    });
     assert!(one.len() > 5 && one.is_disjoint(&two));
-    assert_eq!(announced(&home.json(&search("--programs 20 --seed 0 --dir whole")).rows()), &one | &two);
+    assert_eq!(
+        announced(
+            &home
+                .json(&search("--programs 20 --seed 0 --dir whole"))
+                .rows()
+        ),
+        &one | &two
+    );
 
     let causes = |shard: u32| -> HashSet<String> {
         home.json(&format!("list --shard {shard}/2"))
@@ -49,10 +61,23 @@ fn shards_are_disjoint_and_merge_into_the_whole_in_any_order() {
     home.run("merge --dir other .bloathound/shards/2 .bloathound/shards/1 .bloathound/shards/2 .bloathound other");
     assert_eq!(contents(&home.path(".bloathound/shards")), before);
     for line in ["list --filter all", "list --findings --filter all", "stats"] {
-        assert_eq!(home.json(line).out, home.json(&format!("{line} --dir other")).out);
+        assert_eq!(
+            home.json(line).out,
+            home.json(&format!("{line} --dir other")).out
+        );
     }
-    let (cause, log) = (home.json("list --filter reported").last(), home.run(&format!("show {shared} --log")).out);
-    assert_eq!(json!([cause["id"], cause["note"], home.json("stats").last()["programs"]]), json!([shared, "late", 20]));
+    let (cause, log) = (
+        home.json("list --filter reported").last(),
+        home.run(&format!("show {shared} --log")).out,
+    );
+    assert_eq!(
+        json!([
+            cause["id"],
+            cause["note"],
+            home.json("stats").last()["programs"]
+        ]),
+        json!([shared, "late", 20])
+    );
     assert!(log.contains("marked wont-fix: early"));
     home.assert_tidy();
 }
@@ -60,9 +85,17 @@ fn shards_are_disjoint_and_merge_into_the_whole_in_any_order() {
 #[test]
 fn a_killed_shard_is_merged_as_far_as_it_got_and_a_damaged_one_is_named() {
     let home = Home::new();
-    let mut child = home.command(&format!("--json {}", search("--dir killed"))).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = home
+        .command(&format!("--json {}", search("--dir killed")))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    let events: Vec<_> = lines.by_ref().take(15).map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
+    let events: Vec<_> = lines
+        .by_ref()
+        .take(15)
+        .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+        .collect();
     assert_eq!(home.run("merge killed --dir while-running").code, 0);
     child.kill().unwrap();
     child.wait().unwrap();
@@ -86,18 +119,35 @@ fn a_killed_shard_is_merged_as_far_as_it_got_and_a_damaged_one_is_named() {
         json!([merged.code, merged.last()["skipped"]]),
         json!([2, ["cut", "text", "absent", "flipped", "empty"]])
     );
-    assert!(["", "--dir while-running"].iter().all(|options| stored(&home, options).is_superset(&announced(&events))));
+    assert!(
+        ["", "--dir while-running"]
+            .iter()
+            .all(|options| stored(&home, options).is_superset(&announced(&events)))
+    );
     assert_eq!(contents(&home.path("killed")), before);
 }
 
 fn merge(into: &Store, inputs: &[&Path]) {
-    inputs.iter().for_each(|input| into.absorb(&Snapshot::of(input).unwrap()).unwrap());
+    inputs
+        .iter()
+        .for_each(|input| into.absorb(&Snapshot::of(input).unwrap()).unwrap());
     into.settle().unwrap();
 }
 
 fn blamed(mut finding: Finding, name: &str) -> Finding {
-    let culprit = Culprit { name: name.to_owned(), side: Side::Suspect, flags: vec![format!("-fno-{name}")] };
-    finding.explanation = Some(Alternative { culprit, strength: Strength::WinsBack, size: 1 }.into());
+    let culprit = Culprit {
+        name: name.to_owned(),
+        side: Side::Suspect,
+        flags: vec![format!("-fno-{name}")],
+    };
+    finding.explanation = Some(
+        Alternative {
+            culprit,
+            strength: Strength::WinsBack,
+            size: 1,
+        }
+        .into(),
+    );
     finding
 }
 
@@ -108,22 +158,33 @@ fn a_later_snapshot_replaces_an_earlier_and_a_status_follows_its_finding() {
     let put = |paddings: std::ops::Range<usize>| {
         theirs
             .write(|writer| {
-                paddings.into_iter().try_for_each(|at| writer.put_finding(&finding(at), Keep::IfRoom).map(drop))
+                paddings
+                    .into_iter()
+                    .try_for_each(|at| writer.put_finding(&finding(at), Keep::IfRoom).map(drop))
             })
             .unwrap()
     };
     put(100..105 + KEPT_PER_CAUSE as usize);
     merge(&ours, &[shard.path()]);
     ours.write(|writer| {
-        writer.mark(&Mark { cause: finding(100).cause(), status: Status::Confirmed, note: "mine".to_owned() })
+        writer.mark(&Mark {
+            cause: finding(100).cause(),
+            status: Status::Confirmed,
+            note: "mine".to_owned(),
+        })
     })
     .unwrap();
     put(400..403);
     let explained = blamed(finding(100), "pass");
-    theirs.write(|writer| writer.put_finding(&explained, Keep::Always)).unwrap();
+    theirs
+        .write(|writer| writer.put_finding(&explained, Keep::Always))
+        .unwrap();
     merge(&ours, &[shard.path(), shard.path()]);
     assert_eq!(
-        (ours.finding_count().unwrap(), ours.finding(&explained.id()).unwrap()),
+        (
+            ours.finding_count().unwrap(),
+            ours.finding(&explained.id()).unwrap()
+        ),
         (KEPT_PER_CAUSE + 8, explained.clone())
     );
     assert_eq!(ours.cause(&explained.cause()).unwrap().note, "mine");

@@ -20,18 +20,30 @@ fn kills_at_random_moments_lose_nothing_that_was_announced() {
 /// Puts a release of `./xcc` in place at one stroke, as a package manager does.
 fn install(home: &Home, version: &str, flags: &str) {
     let banner = format!("echo 'xcc (x) {version}'; echo Free Software Foundation");
-    home.script("next", &format!("case \"$*\" in *--version*) {banner}; exit;; esac; exec cc \"$@\" {flags}"));
+    home.script(
+        "next",
+        &format!("case \"$*\" in *--version*) {banner}; exit;; esac; exec cc \"$@\" {flags}"),
+    );
     std::fs::rename(home.path("next"), home.path("xcc")).unwrap();
 }
 
 fn start(home: &Home, options: &str) -> Child {
     let line = format!("run --seed 1 --generator builtin {options}");
-    home.command(&line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    home.command(&line)
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn wait_for_note(child: &mut Child, words: &str) {
-    let mut notes = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
-    assert!(notes.any(|note| note.contains(words)), "it ended with no word of `{words}`");
+    let mut notes = BufReader::new(child.stderr.as_mut().unwrap())
+        .lines()
+        .map(Result::unwrap);
+    assert!(
+        notes.any(|note| note.contains(words)),
+        "it ended with no word of `{words}`"
+    );
 }
 
 fn interrupt(mut child: Child) {
@@ -59,44 +71,75 @@ fn a_replaced_compiler_is_noticed_and_its_figures_are_kept_apart() {
     for (version, flags) in RELEASES {
         for finding in of(version).iter().take(15) {
             home.write("f.c", finding["source"].as_str().unwrap());
-            let alone = home.json(&format!("check f.c --suspect 'cc {flags}' --reference 'cc -Os'")).last();
-            assert_eq!(alone["suspect"]["sections"], finding["suspect"]["sections"], "{version}");
+            let alone = home
+                .json(&format!(
+                    "check f.c --suspect 'cc {flags}' --reference 'cc -Os'"
+                ))
+                .last();
+            assert_eq!(
+                alone["suspect"]["sections"], finding["suspect"]["sections"],
+                "{version}"
+            );
         }
     }
-    let causes = |version| of(version).into_iter().map(|finding| finding["cause"].clone()).collect::<Vec<_>>();
+    let causes = |version| {
+        of(version)
+            .into_iter()
+            .map(|finding| finding["cause"].clone())
+            .collect::<Vec<_>>()
+    };
     let later = causes("2.0.0");
     assert!(causes("1.0.0").iter().all(|cause| !later.contains(cause)));
 }
 
 #[test]
 fn work_that_began_with_one_build_of_a_compiler_never_goes_on_with_another() {
-    let (home, program) = (Home::new(), Program::single(Language::C, SUM, Origin::default()));
+    let (home, program) = (
+        Home::new(),
+        Program::single(Language::C, SUM, Origin::default()),
+    );
     let build = Build::from_words(vec![home.path("xcc").to_string_lossy().into_owned()]);
     let lab = Lab::default().pinned(Pins::default());
     install(&home, "1.0.0", "-O0");
     lab.compile(&build, &program).unwrap();
     install(&home, "1.0.0", "-Os");
-    let error = lab.compile(&build.with(&["-fno-inline"]), &program).unwrap_err();
-    assert!(error.is::<Replaced>() && error.to_string().contains("another build of gcc 1.0.0"), "{error}");
-    assert!(lab.pinned(Pins::default()).compile(&build, &program).is_ok());
+    let error = lab
+        .compile(&build.with(&["-fno-inline"]), &program)
+        .unwrap_err();
+    assert!(
+        error.is::<Replaced>() && error.to_string().contains("another build of gcc 1.0.0"),
+        "{error}"
+    );
+    assert!(
+        lab.pinned(Pins::default())
+            .compile(&build, &program)
+            .is_ok()
+    );
 }
 
 #[test]
 fn a_removed_compiler_takes_only_its_own_comparisons() {
     let home = Home::new();
     install(&home, "1.0.0", "-O0");
-    let comparison =
-        |suspect| format!("[[comparison]]\nsuspect = '{suspect}'\nreference = 'cc -Os'\nkind = 'pipeline'\n");
+    let comparison = |suspect| {
+        format!("[[comparison]]\nsuspect = '{suspect}'\nreference = 'cc -Os'\nkind = 'pipeline'\n")
+    };
     home.write("two.toml", comparison("./xcc") + &comparison("cc -O0"));
-    let (mut child, count) =
-        (start(&home, "--no-triage --config two.toml"), || home.json("list --findings").rows().len());
+    let (mut child, count) = (start(&home, "--no-triage --config two.toml"), || {
+        home.json("list --findings").rows().len()
+    });
     eventually("it has findings", || count() > 0);
     std::fs::remove_file(home.path("xcc")).unwrap();
     wait_for_note(&mut child, "dropped ./xcc against");
     let before = count();
     eventually("it goes on", || count() > before);
     interrupt(child);
-    assert!(home.json("list").rows().iter().all(|cause| cause["verdict"] == "size"));
+    assert!(
+        home.json("list")
+            .rows()
+            .iter()
+            .all(|cause| cause["verdict"] == "size")
+    );
 }
 
 #[test]
@@ -105,8 +148,21 @@ fn it_works_in_a_container_whose_session_began_outside() {
     let home = Home::new();
     home.write("f.c", SUM);
     home.script("slow", "sleep 0.5; exec cc \"$@\"");
-    let line =
-        ["--map-root-user", "--pid", "--fork", BINARY, "check", "f.c", "--suspect", "./slow", "--reference", "cc -Os"];
-    let checked = ran(Command::new("unshare").args(line).current_dir(home.path("")).envs(home.env()));
+    let line = [
+        "--map-root-user",
+        "--pid",
+        "--fork",
+        BINARY,
+        "check",
+        "f.c",
+        "--suspect",
+        "./slow",
+        "--reference",
+        "cc -Os",
+    ];
+    let checked = ran(Command::new("unshare")
+        .args(line)
+        .current_dir(home.path(""))
+        .envs(home.env()));
     assert_eq!(checked.code, 1, "{}", checked.err);
 }

@@ -8,7 +8,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn any_language() -> impl Strategy<Value = Language> {
-    prop_oneof![Just(Language::C), proptest::sample::select(&Language::BUILT_IN[..])]
+    prop_oneof![
+        Just(Language::C),
+        proptest::sample::select(&Language::BUILT_IN[..])
+    ]
 }
 
 fn parses(program: &Program) -> bool {

@@ -18,9 +18,14 @@ pub fn findings() -> impl Fn(usize) -> Finding {
         references: vec![reference],
         threshold: Threshold::ANY_GROWTH,
     };
-    let judgement = Judge::default().judge(&Lab::default(), (&program).into(), &comparison).unwrap();
+    let judgement = Judge::default()
+        .judge(&Lab::default(), (&program).into(), &comparison)
+        .unwrap();
     move |padding| {
-        Finding::new(Arc::new(program.child(format!("{SUM}/*{}*/", " ".repeat(padding)), "edit")), judgement.clone())
+        Finding::new(
+            Arc::new(program.child(format!("{SUM}/*{}*/", " ".repeat(padding)), "edit")),
+            judgement.clone(),
+        )
     }
 }
 
@@ -28,11 +33,18 @@ pub fn findings() -> impl Fn(usize) -> Finding {
 fn past_its_limit_a_cause_counts_and_keeps_only_the_better() {
     let (dir, finding) = (tempfile::tempdir().unwrap(), findings());
     let store = Store::create(dir.path()).unwrap();
-    let put = |padding, keep| store.write(|writer| writer.put_finding(&finding(padding), keep)).unwrap();
+    let put = |padding, keep| {
+        store
+            .write(|writer| writer.put_finding(&finding(padding), keep))
+            .unwrap()
+    };
     store
         .write(|writer| {
-            (0..KEPT_PER_CAUSE as usize)
-                .try_for_each(|at| writer.put_finding(&finding(100 + at), Keep::IfRoom).map(drop))
+            (0..KEPT_PER_CAUSE as usize).try_for_each(|at| {
+                writer
+                    .put_finding(&finding(100 + at), Keep::IfRoom)
+                    .map(drop)
+            })
         })
         .unwrap();
     assert_eq!(
@@ -46,9 +58,19 @@ fn past_its_limit_a_cause_counts_and_keeps_only_the_better() {
     );
     let cause = store.causes().unwrap().remove(0);
     assert_eq!(
-        (cause.findings, store.findings_of(&cause.id).unwrap().len(), &cause.best),
+        (
+            cause.findings,
+            store.findings_of(&cause.id).unwrap().len(),
+            &cause.best
+        ),
         (203, 202, &finding(50).id())
     );
     assert_eq!(store.finding(&cause.best).unwrap(), finding(50));
-    assert!(store.complete("f").unwrap_err().to_string().contains("more than one"));
+    assert!(
+        store
+            .complete("f")
+            .unwrap_err()
+            .to_string()
+            .contains("more than one")
+    );
 }

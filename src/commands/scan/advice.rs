@@ -42,16 +42,27 @@ impl Hound {
     ) -> Result<()> {
         for hit in hits {
             let finding = turns.cache.store().finding(&hit.id)?;
-            let Some(Culprit { side: Side::Suspect, flags, .. }) = finding.culprit() else { continue };
+            let Some(Culprit {
+                side: Side::Suspect,
+                flags,
+                ..
+            }) = finding.culprit()
+            else {
+                continue;
+            };
             let remedy = (hit.suspect.clone(), flags.clone());
             if effects.0.contains_key(&remedy) || !explain::has_known_flags(&self.lab, &finding)? {
                 continue;
             }
 
-            self.lab.control.report(format!("compiling every unit with {}", flags.join(" ")));
+            self.lab
+                .control
+                .report(format!("compiling every unit with {}", flags.join(" ")));
             let project = self.built_like(&hit.suspect, baselines)?;
             let measure = |timed: &Hound| {
-                let changes = timed.lab.map(&project, |one| Ok((one.unit, timed.change(turns.cache, one, flags)?)))?;
+                let changes = timed.lab.map(&project, |one| {
+                    Ok((one.unit, timed.change(turns.cache, one, flags)?))
+                })?;
                 effects.0.insert(remedy, changes);
                 Ok(())
             };
@@ -63,11 +74,18 @@ impl Hound {
     }
 
     /// One baseline for each unit that has this suspect, or its driver for the other language.
-    fn built_like<'b, 'a>(&self, suspect: &Build, baselines: &'b [Baseline<'a>]) -> Result<Vec<&'b Baseline<'a>>> {
+    fn built_like<'b, 'a>(
+        &self,
+        suspect: &Build,
+        baselines: &'b [Baseline<'a>],
+    ) -> Result<Vec<&'b Baseline<'a>>> {
         let compiler = self.lab.identify(suspect)?;
         let mut seen = HashSet::new();
         let mut alike = Vec::new();
-        for one in baselines.iter().filter(|one| one.suspect.argv()[1..] == suspect.argv()[1..]) {
+        for one in baselines
+            .iter()
+            .filter(|one| one.suspect.argv()[1..] == suspect.argv()[1..])
+        {
             let is_counterpart = one.suspect.name().contains("++") != suspect.name().contains("++")
                 && self.lab.identify(&one.suspect)? == compiler;
             if (one.suspect == *suspect || is_counterpart) && seen.insert(one.unit) {
@@ -80,8 +98,10 @@ impl Hound {
     fn change(&self, cache: &Cache, baseline: &Baseline, flags: &[String]) -> Result<Option<i64>> {
         let lab = self.lab.serial();
         let unit = baseline.unit;
-        let compile = |build: &Build, program: &_, role| cache.compile(&lab, unit, build, program, role);
-        let size = Scanner::new(&lab, unit, &compile).size_with(&unit.fit_build(&baseline.suspect).with(flags))?;
+        let compile =
+            |build: &Build, program: &_, role| cache.compile(&lab, unit, build, program, role);
+        let size = Scanner::new(&lab, unit, &compile)
+            .size_with(&unit.fit_build(&baseline.suspect).with(flags))?;
         Ok(size.map(|size| size as i64 - baseline.size as i64))
     }
 
@@ -100,34 +120,57 @@ impl Hound {
         for hit in hits {
             self.lab.control.check()?;
             let mut finding = hit.finding(&cache.store())?;
-            std::sync::Arc::make_mut(&mut finding.program).origin.file = Some(hit.unit.file.clone());
+            std::sync::Arc::make_mut(&mut finding.program).origin.file =
+                Some(hit.unit.file.clone());
             listener(Scanned::Finding(&finding))?;
             summary.count(&finding);
             summary.pending += u64::from(self.settings.triage() && finding.explanation.is_none());
 
             let cause = cache.store().cause(&finding.cause())?;
-            let flags = finding.culprit().map(|culprit| culprit.flags.clone()).unwrap_or_default();
+            let flags = finding
+                .culprit()
+                .map(|culprit| culprit.flags.clone())
+                .unwrap_or_default();
             let key = (cause.id.clone(), flags.clone());
-            let owed = debts.entry(key.clone()).or_insert_with(|| Owed::of(&cause, finding.culprit().cloned()));
+            let owed = debts
+                .entry(key.clone())
+                .or_insert_with(|| Owed::of(&cause, finding.culprit().cloned()));
             owed.findings += 1;
             owed.bytes += hit.owed;
 
             let judgement = &finding.judgement;
             let file = (key, hit.unit, &hit.suspect);
             let earlier_was_whole = weighed.get(&file).copied();
-            weighed.entry(file).or_insert(judgement.measure.function.is_none());
+            weighed
+                .entry(file)
+                .or_insert(judgement.measure.function.is_none());
 
-            let Some(closer) = finding.closer().filter(|closer| closer.culprit.side == Side::Suspect) else { continue };
+            let Some(closer) = finding
+                .closer()
+                .filter(|closer| closer.culprit.side == Side::Suspect)
+            else {
+                continue;
+            };
             if earlier_was_whole != Some(true) {
-                *owed.won_back.get_or_insert(0) += judgement.sizes().unwrap_or_default().0 as i64 - closer.size as i64;
+                *owed.won_back.get_or_insert(0) +=
+                    judgement.sizes().unwrap_or_default().0 as i64 - closer.size as i64;
             }
 
-            let Some(changes) = effects.0.get(&(hit.suspect.clone(), flags)) else { continue };
+            let Some(changes) = effects.0.get(&(hit.suspect.clone(), flags)) else {
+                continue;
+            };
             // The suspects of one cause can differ in their level. The figure is that of the largest gap's.
             if owed.net.is_none() {
-                let keeps_meaning =
-                    explain::is_listed(&self.lab, &hit.unit.fit_build(&hit.suspect), &closer.culprit.flags)?;
-                owed.net = Some(Net::of(&hit.suspect, changes.iter().map(|(_, change)| *change), keeps_meaning));
+                let keeps_meaning = explain::is_listed(
+                    &self.lab,
+                    &hit.unit.fit_build(&hit.suspect),
+                    &closer.culprit.flags,
+                )?;
+                owed.net = Some(Net::of(
+                    &hit.suspect,
+                    changes.iter().map(|(_, change)| *change),
+                    keeps_meaning,
+                ));
             }
             if earlier_was_whole.is_none()
                 && let Some((_, Some(change))) = changes.iter().find(|(unit, _)| *unit == hit.unit)
@@ -137,7 +180,9 @@ impl Hound {
         }
 
         summary.causes = debts.into_values().collect();
-        summary.causes.sort_by_key(|owed| std::cmp::Reverse(owed.bytes));
+        summary
+            .causes
+            .sort_by_key(|owed| std::cmp::Reverse(owed.bytes));
         Ok(())
     }
 }

@@ -41,19 +41,32 @@ impl Cache {
         (self.compiles.load(Relaxed), self.reused.load(Relaxed))
     }
 
-    pub fn compile(&self, lab: &Lab, unit: &Unit, build: &Build, program: &Program, role: Role) -> Result<Measurement> {
+    pub fn compile(
+        &self,
+        lab: &Lab,
+        unit: &Unit,
+        build: &Build,
+        program: &Program,
+        role: Role,
+    ) -> Result<Measurement> {
         let place = blake3::hash(format!("{:?}", (unit, build.words(), role)).as_bytes()).to_hex();
         let inputs = format!("{READER} {} {}", program.id(), lab.fingerprint(build)?);
-        let known = self.store().compiled(&place, &inputs, self.since.unwrap_or_default())?;
+        let known = self
+            .store()
+            .compiled(&place, &inputs, self.since.unwrap_or_default())?;
         // A workspace can be a stranger's, so nothing that it holds is taken as a command.
         if let Some(known) = known {
             self.reused.fetch_add(1, Relaxed);
-            return Ok(Measurement { build: build.clone(), ..known });
+            return Ok(Measurement {
+                build: build.clone(),
+                ..known
+            });
         }
         let measurement = lab.compile(build, program)?;
         self.compiles.fetch_add(1, Relaxed);
         if measurement.sizes.is_some() {
-            self.store().write(|writer| writer.put_compiled(&place, &inputs, &measurement))?;
+            self.store()
+                .write(|writer| writer.put_compiled(&place, &inputs, &measurement))?;
         }
         Ok(measurement)
     }

@@ -13,7 +13,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{Hound, Purpose};
-use crate::domain::{Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit, Verdict, locked};
+use crate::domain::{
+    Build, Comparison, Family, Finding, FindingId, Kind, Problem, Unit, Verdict, locked,
+};
 use crate::report::scan::{Summary, Total};
 use crate::scan::{Failure, Judged, Scanner, Units};
 use crate::store::{Keep, Store};
@@ -60,10 +62,15 @@ impl Hit<'_> {
         }
 
         let is_its_verdict = |other: &Finding| {
-            let [ours, theirs] = [&own, other].map(|one| (one.judgement.sides(), &one.judgement.measure));
+            let [ours, theirs] =
+                [&own, other].map(|one| (one.judgement.sides(), &one.judgement.measure));
             other.judgement.verdict == Verdict::WrongCode && ours == theirs
         };
-        Ok(store.judged(own.program.id())?.into_iter().find(is_its_verdict).unwrap_or(own))
+        Ok(store
+            .judged(own.program.id())?
+            .into_iter()
+            .find(is_its_verdict)
+            .unwrap_or(own))
     }
 }
 
@@ -84,31 +91,43 @@ impl Hound {
     /// It has workers of its own, so that in the explorer what the user asks for meanwhile runs first.
     pub fn scan(&self, scan: &Scan, listener: Listener) -> Result<Summary> {
         let is_exploring = self.is_exploring;
-        let workers = rayon::ThreadPoolBuilder::new().num_threads(self.settings.jobs()).start_handler(move |_| {
-            if is_exploring {
-                crate::process::lower_priority()
-            }
-        });
+        let workers = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.settings.jobs())
+            .start_handler(move |_| {
+                if is_exploring {
+                    crate::process::lower_priority()
+                }
+            });
         workers.build()?.install(|| self.scan_all(scan, listener))
     }
 
     fn scan_all(&self, scan: &Scan, listener: Listener) -> Result<Summary> {
         self.lab.control.report("reading");
-        let Units { mut units, mut failures, skipped, left_out, .. } = Units::find(&scan.paths, &scan.flags)?;
+        let Units {
+            mut units,
+            mut failures,
+            skipped,
+            left_out,
+            ..
+        } = Units::find(&scan.paths, &scan.flags)?;
         let (shard, mut places) = (self.settings.shard(), 0..);
         units.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
         failures.retain(|_| places.next().is_some_and(|place| shard.holds(place)));
         let mut comparisons = HashMap::new();
         for unit in &mut units {
-            if let std::collections::hash_map::Entry::Vacant(slot) = comparisons.entry(Toolchain::of(unit)) {
+            if let std::collections::hash_map::Entry::Vacant(slot) =
+                comparisons.entry(Toolchain::of(unit))
+            {
                 let own = self.scan_comparisons(slot.key())?;
                 slot.insert(own);
             }
             unit.settle_standard(&comparisons[&Toolchain::of(unit)]);
         }
         self.keep_typed();
-        let (cache, gathered) =
-            (Cache::new(Store::create(self.dir())?, scan.is_fresh)?, Mutex::new(Gathered::default()));
+        let (cache, gathered) = (
+            Cache::new(Store::create(self.dir())?, scan.is_fresh)?,
+            Mutex::new(Gathered::default()),
+        );
         let (lab, gather) = (self.lab.serial(), || locked(&gathered));
         self.lab.map(&(0..units.len()).collect::<Vec<_>>(), |&at| {
             let unit = &units[at];
@@ -144,8 +163,17 @@ impl Hound {
         let (compiles, reused) = cache.counts();
         let (units, totals) = (units.len() as u64, gathered.totals.into_values().collect());
         let unconfirmed = gathered.unconfirmed;
-        let mut summary =
-            Summary { units, compiles, reused, totals, failures, unconfirmed, skipped, left_out, ..Summary::default() };
+        let mut summary = Summary {
+            units,
+            compiles,
+            reused,
+            totals,
+            failures,
+            unconfirmed,
+            skipped,
+            left_out,
+            ..Summary::default()
+        };
 
         let mut effects = Effects::default();
         if self.settings.triage() {
@@ -163,15 +191,23 @@ impl Hound {
         unit: &Unit,
         comparisons: &[Comparison],
     ) -> Result<Vec<Result<Judged, String>>> {
-        let compile = |build: &Build, program: &_, role| cache.compile(lab, unit, build, program, role);
+        let compile =
+            |build: &Build, program: &_, role| cache.compile(lab, unit, build, program, role);
         let mut scanner = Scanner::new(lab, unit, &compile);
         let one = |comparison: &Comparison| {
             let judged = scanner.judge(&unit.fit(comparison))?;
-            if let Some(findings) = judged.as_ref().ok().map(|judged| &judged.findings).filter(|all| !all.is_empty()) {
+            if let Some(findings) = judged
+                .as_ref()
+                .ok()
+                .map(|judged| &judged.findings)
+                .filter(|all| !all.is_empty())
+            {
                 // A trusted build with flags that can't load, run or write anything.
                 self.accept_now(findings.iter().flat_map(Finding::commands));
                 cache.store().write(|writer| {
-                    findings.iter().try_for_each(|finding| writer.put_finding(finding, Keep::IfNew).map(drop))
+                    findings
+                        .iter()
+                        .try_for_each(|finding| writer.put_finding(finding, Keep::IfNew).map(drop))
                 })?;
             }
             Ok(judged)
@@ -192,18 +228,31 @@ impl Hound {
         if !self.named_comparisons(Purpose::Campaign)?.is_empty() {
             return self.try_out(&comparisons).map(|()| comparisons);
         }
-        let own =
-            wanted.compiler.as_ref().and_then(|name| self.lab.identify(&Build::from_words(vec![name.clone()])).ok());
-        let is_cross = wanted.compiler.as_ref().is_some_and(|name| name.matches('-').count() > 1);
+        let own = wanted.compiler.as_ref().and_then(|name| {
+            self.lab
+                .identify(&Build::from_words(vec![name.clone()]))
+                .ok()
+        });
+        let is_cross = wanted
+            .compiler
+            .as_ref()
+            .is_some_and(|name| name.matches('-').count() > 1);
         let is_like = |one: &Installed| match &own {
             _ if wanted.names_target => one.compiler.family == Family::Clang,
-            Some(own) => (own.family, own.machine()) == (one.compiler.family, one.compiler.machine()),
+            Some(own) => {
+                (own.family, own.machine()) == (one.compiler.family, one.compiler.machine())
+            }
             None => one.is_native() && !is_cross,
         };
-        let newest = self.installed(wanted.language)?.into_iter().find(is_like).map(|one| one.name);
+        let newest = self
+            .installed(wanted.language)?
+            .into_iter()
+            .find(is_like)
+            .map(|one| one.name);
         // Two families always differ.
         let counts = |kind| kind != Kind::Cross || self.settings.flags.kind.is_some();
-        comparisons.retain(|one| newest.as_deref() == Some(one.suspect.driver()) && counts(one.kind));
+        comparisons
+            .retain(|one| newest.as_deref() == Some(one.suspect.driver()) && counts(one.kind));
         Ok(comparisons)
     }
 }
@@ -219,20 +268,37 @@ struct Toolchain {
 impl Toolchain {
     fn of(unit: &Unit) -> Self {
         let names_target = unit.flags.iter().any(|flag| flag.starts_with("--target="));
-        Self { language: unit.language, compiler: unit.compiler.clone(), names_target }
+        Self {
+            language: unit.language,
+            compiler: unit.compiler.clone(),
+            names_target,
+        }
     }
 }
 
 impl<'a> Gathered<'a> {
-    fn add(&mut self, comparison: &Comparison, unit: &'a Unit, judged: &Judged, listener: Listener) -> Result<()> {
+    fn add(
+        &mut self,
+        comparison: &Comparison,
+        unit: &'a Unit,
+        judged: &Judged,
+        listener: Listener,
+    ) -> Result<()> {
         let name = comparison.to_string();
-        let total = self.totals.entry(name.clone()).or_insert(Total { comparison: name, ..Total::default() });
+        let total = self.totals.entry(name.clone()).or_insert(Total {
+            comparison: name,
+            ..Total::default()
+        });
         if let Some((ours, theirs)) = judged.whole.judgement.sizes() {
             total.units += 1;
             total.suspect += ours;
             total.reference += theirs;
             total.growth += ours as i64 - theirs as i64;
-            self.baselines.push(Baseline { unit, suspect: comparison.suspect.clone(), size: ours });
+            self.baselines.push(Baseline {
+                unit,
+                suspect: comparison.suspect.clone(),
+                size: ours,
+            });
         }
         if judged.is_unconfirmed {
             self.unconfirmed.insert(unit.file.clone());
@@ -245,7 +311,11 @@ impl<'a> Gathered<'a> {
             owed: judged.owed(finding),
             size: finding.judgement.sizes().unwrap_or_default().0,
         }));
-        match judged.findings.iter().any(|finding| finding.judgement.measure.function.is_none()) {
+        match judged
+            .findings
+            .iter()
+            .any(|finding| finding.judgement.measure.function.is_none())
+        {
             true => Ok(()),
             false => listener(Scanned::File(&judged.whole)),
         }

@@ -35,7 +35,13 @@ impl Hound {
         let time = time.unwrap_or(TIME).min(LONGEST_TIME);
         let start = Instant::now();
         let deadline = start + time;
-        let turns = |last_start, first_turn| Turns { hound: self, cache, last_start, deadline, first_turn };
+        let turns = |last_start, first_turn| Turns {
+            hound: self,
+            cache,
+            last_start,
+            deadline,
+            first_turn,
+        };
 
         // Explaining pauses after half the time, so that even a scan that can't finish measures the flags that it found.
         let mut effects = Effects::default();
@@ -58,8 +64,14 @@ impl Hound {
 
             let explained = AtomicUsize::new(hits.len() - queue.len());
             queue.into_iter().par_bridge().try_for_each(|hit| {
-                self.lab.control.report(format!("explained {} of {} findings", explained.load(Relaxed), hits.len()));
-                let has_ended = turns.take(hit.id.as_str(), |timed| timed.explain_and_store(turns.cache, hit))?;
+                self.lab.control.report(format!(
+                    "explained {} of {} findings",
+                    explained.load(Relaxed),
+                    hits.len()
+                ));
+                let has_ended = turns.take(hit.id.as_str(), |timed| {
+                    timed.explain_and_store(turns.cache, hit)
+                })?;
                 explained.fetch_add(usize::from(has_ended), Relaxed);
                 anyhow::Ok(())
             })?;
@@ -70,9 +82,16 @@ impl Hound {
     fn explain_and_store(&self, cache: &Cache, hit: &Hit) -> Result<()> {
         let mut finding = cache.store().finding(&hit.id)?;
         let tried = cache.store().tried(&hit.id)?;
-        let serial = Self { lab: self.lab.serial(), ..self.clone() };
+        let serial = Self {
+            lab: self.lab.serial(),
+            ..self.clone()
+        };
         // A search that has begun was preceded by a run.
-        if let Some(mut wrong) = if tried.is_empty() { serial.as_wrong_code(&finding)? } else { None } {
+        if let Some(mut wrong) = if tried.is_empty() {
+            serial.as_wrong_code(&finding)?
+        } else {
+            None
+        } {
             wrong.explanation = Some(Explanation::default());
             finding.explanation = Some(Explanation::default());
             finding.validation = wrong.validation.clone();
@@ -84,21 +103,30 @@ impl Hound {
         }
 
         // Where its functions have most of a file's gap, a search would only find their culprit again.
-        let alone = if finding.judgement.gap().is_some_and(|gap| hit.owed * 2 < gap) {
+        let alone = if finding
+            .judgement
+            .gap()
+            .is_some_and(|gap| hit.owed * 2 < gap)
+        {
             finding.explanation = Some(Explanation::default());
             None
         } else {
             let progress = Progress::new(tried);
             let searched = self.explain_hit(cache, hit, &mut finding, &progress);
             if searched.is_err() {
-                cache.store().write(|writer| writer.put_tried(&hit.id, &progress.tried()))?;
+                cache
+                    .store()
+                    .write(|writer| writer.put_tried(&hit.id, &progress.tried()))?;
             }
             searched?
         };
 
         cache.store().write(|writer| {
             writer.forget_tried(&hit.id)?;
-            [&finding].into_iter().chain(&alone).try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
+            [&finding]
+                .into_iter()
+                .chain(&alone)
+                .try_for_each(|one| writer.put_finding(one, Keep::Always).map(drop))
         })
     }
 
@@ -116,7 +144,11 @@ impl Hound {
         let search = |finding: &Finding| {
             let lab = serial.measuring(finding.judgement.measure.clone());
             let known = self.known_culprits()?;
-            explain::explain(&Trial::new(&lab, &host, finding, None).resuming(progress), &known, Effort::Search)
+            explain::explain(
+                &Trial::new(&lab, &host, finding, None).resuming(progress),
+                &known,
+                Effort::Search,
+            )
         };
         let Some(mut alone) = guard::isolate(&lab, &host, finding)? else {
             finding.explanation = Some(search(finding)?);
@@ -125,14 +157,20 @@ impl Hound {
         let (mut found, mut holding) = (search(&alone)?, None);
         let trial = Trial::new(&lab, &host, finding, None);
         for (at, closer) in found.closers.iter().enumerate().take(VERIFIED) {
-            trial.remember(&closer.culprit, toggled(&lab, cache, hit, finding, &closer.culprit)?);
+            trial.remember(
+                &closer.culprit,
+                toggled(&lab, cache, hit, finding, &closer.culprit)?,
+            );
             holding = trial.weigh_known(closer)?.map(|own| (at, own));
             if holding.is_some() {
                 break;
             }
         }
         let Some((at, closer)) = holding else {
-            finding.explanation = Some(Explanation { closers: Vec::new(), ..found });
+            finding.explanation = Some(Explanation {
+                closers: Vec::new(),
+                ..found
+            });
             return Ok(None);
         };
         found.closers[..=at].rotate_right(1);
@@ -145,7 +183,11 @@ impl Hound {
         for hit in hits {
             let store = turns.cache.store();
             let cause = store.cause(&hit.finding(&store)?.cause())?;
-            if cause.key.is_known() && cause.status.is_active() && !cause.is_reduced && !causes.contains(&cause.id) {
+            if cause.key.is_known()
+                && cause.status.is_active()
+                && !cause.is_reduced
+                && !causes.contains(&cause.id)
+            {
                 causes.push(cause.id);
             }
         }
@@ -155,7 +197,10 @@ impl Hound {
         let count = causes.len();
         let mut queue = VecDeque::from(causes);
         while let Some(cause) = queue.pop_front().filter(|_| !turns.is_over()) {
-            self.lab.control.report(format!("reduced {} of {count} causes", count - queue.len() - 1));
+            self.lab.control.report(format!(
+                "reduced {} of {count} causes",
+                count - queue.len() - 1
+            ));
             // Each step is stored, so a later turn goes on from the smallest.
             let best = turns.cache.store().cause(&cause)?.best;
             let best = turns.cache.store().finding(&best)?;
@@ -184,7 +229,10 @@ fn unexplained<'h, 'a>(turns: &Turns, hits: &'h [Hit<'a>]) -> Result<Vec<&'h Hit
     by_size.sort_by_key(|hit| hit.size);
 
     let mut seen = HashSet::new();
-    let alternating = by_gap.into_iter().zip(by_size).flat_map(|(largest, smallest)| [largest, smallest]);
+    let alternating = by_gap
+        .into_iter()
+        .zip(by_size)
+        .flat_map(|(largest, smallest)| [largest, smallest]);
     let mut queue: Vec<&Hit> = alternating.filter(|hit| seen.insert(&hit.id)).collect();
 
     let overruns = turns.overruns()?;
@@ -193,7 +241,23 @@ fn unexplained<'h, 'a>(turns: &Turns, hits: &'h [Hit<'a>]) -> Result<Vec<&'h Hit
 }
 
 /// The whole file with a culprit toggled. Its other functions need the same.
-fn toggled(lab: &Lab, cache: &Cache, hit: &Hit, finding: &Finding, culprit: &Culprit) -> Result<Measurement> {
-    let build = finding.judgement.side(culprit.side).build.with(&culprit.flags);
-    cache.compile(lab, hit.unit, &build, &finding.program, Role::Shared(Form::Plain))
+fn toggled(
+    lab: &Lab,
+    cache: &Cache,
+    hit: &Hit,
+    finding: &Finding,
+    culprit: &Culprit,
+) -> Result<Measurement> {
+    let build = finding
+        .judgement
+        .side(culprit.side)
+        .build
+        .with(&culprit.flags);
+    cache.compile(
+        lab,
+        hit.unit,
+        &build,
+        &finding.program,
+        Role::Shared(Form::Plain),
+    )
 }

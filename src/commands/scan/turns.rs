@@ -41,7 +41,10 @@ impl Turns<'_> {
             return Ok(false);
         }
         let overruns = self.overruns()?.get(name).copied().unwrap_or(0);
-        let turn = self.first_turn.max(SHORTEST_TURN).saturating_mul(2_u32.saturating_pow(overruns));
+        let turn = self
+            .first_turn
+            .max(SHORTEST_TURN)
+            .saturating_mul(2_u32.saturating_pow(overruns));
         let has_ended = self.within(turn, work)?;
 
         if !has_ended || overruns > 0 {
@@ -49,7 +52,9 @@ impl Turns<'_> {
                 true => drop(all.remove(name)),
                 false => drop(all.insert(name.to_owned(), overruns.saturating_add(1))),
             };
-            self.cache.store().write(|writer| writer.update(Key::OVERRUNS, count))?;
+            self.cache
+                .store()
+                .write(|writer| writer.update(Key::OVERRUNS, count))?;
         }
         Ok(has_ended)
     }
@@ -64,7 +69,9 @@ impl Turns<'_> {
         let timed = self.hound.under(self.hound.lab.control.child());
         match process::ticking(time, || timed.lab.control.cancel(), || work(&timed)) {
             Ok(()) => Ok(true),
-            Err(error) if error.is::<Cancelled>() => Ok(self.hound.lab.control.check().map(|()| false)?),
+            Err(error) if error.is::<Cancelled>() => {
+                Ok(self.hound.lab.control.check().map(|()| false)?)
+            }
             Err(error) => Err(error),
         }
     }

@@ -24,13 +24,20 @@ impl Writer {
     /// Compilers have rules of their own for a constant at the top or the middle of the other operand's range.
     pub fn edge_step(&mut self, value: Expr) -> Expr {
         let top = value.span.1.max(2);
-        Step(self.pick(&["%", "%", "/", "&", "-", "+"]), self.pick(&[top, top, top - 1, top / 2 + 1])).of(value)
+        Step(
+            self.pick(&["%", "%", "/", "&", "-", "+"]),
+            self.pick(&[top, top, top - 1, top / 2 + 1]),
+        )
+        .of(value)
     }
 
     fn step_by(&mut self, operator: &'static str) -> Step {
         match operator {
             shift @ ("<<" | ">>") => Step(shift, self.pick(&[1, 2, 3, 4, 7, 8, 16, 24, 31])),
-            operator => Step(operator, self.pick(&[1, 2, 2, 3, 4, 4, 5, 7, 8, 10, 16, 255, 256])),
+            operator => Step(
+                operator,
+                self.pick(&[1, 2, 2, 3, 4, 4, 5, 7, 8, 10, 16, 255, 256]),
+            ),
         }
     }
 
@@ -47,21 +54,38 @@ impl Writer {
         let [first, second, third] = [(); 3].map(|()| self.pick(ARITHMETIC));
         let relation = self.pick(RELATIONS);
         let value = match self.between(0..=9) {
-            0 => a.clone().binary(first, b.clone()).binary(second, a.binary(third, b)),
+            0 => a
+                .clone()
+                .binary(first, b.clone())
+                .binary(second, a.binary(third, b)),
             1 => a.clone().binary(first, b.unary("~")).binary(second, a),
-            2 => one.of(a).binary(if self.chance(50) { relation } else { first }, one.of(b)),
+            2 => one
+                .of(a)
+                .binary(if self.chance(50) { relation } else { first }, one.of(b)),
             3 | 4 => {
                 let (a, b) = (one.of(a), one.of(b));
                 a.clone().binary(relation, b.clone()).choose(a, b)
             }
             5 => other.of(one.of(a.clone())).binary(first, a),
-            6 => a.clone().binary(relation, b).choose(one.of(a.clone()), other.of(a)),
-            7 => a.clone().binary(relation, b.clone()).cast(U32).unary("-").binary(first, a.binary(second, b)),
+            6 => a
+                .clone()
+                .binary(relation, b)
+                .choose(one.of(a.clone()), other.of(a)),
+            7 => a
+                .clone()
+                .binary(relation, b.clone())
+                .cast(U32)
+                .unary("-")
+                .binary(first, a.binary(second, b)),
             8 => one
                 .of(a.clone())
                 .binary(relation, b.clone())
                 .binary(self.pick(&["&&", "||", "&", "|"]), a.binary("<", b)),
-            _ => a.cast(U32).cast(U64).binary(first, b.cast(U32)).binary(">>", Expr::number(self.pick(&[1, 31, 32]))),
+            _ => a
+                .cast(U32)
+                .cast(U64)
+                .binary(first, b.cast(U32))
+                .binary(">>", Expr::number(self.pick(&[1, 31, 32]))),
         };
         // The same operator again invites a compiler to fold the two constants.
         match self.between(0..=3) {
@@ -81,12 +105,22 @@ impl Writer {
         for head in [format!("if ({test}) {{"), "} else {".to_owned()] {
             self.line(head);
             let (own, _) = self.captured(|writer| {
-                let value = shared.clone().binary(writer.pick(&["+", "*", "-"]), writer.constant());
+                let value = shared
+                    .clone()
+                    .binary(writer.pick(&["+", "*", "-"]), writer.constant());
                 writer.line(format!("{target} = {value};"));
             });
             // A label can't be written twice.
-            let common = if common.contains(":;") && self.frame.body.contains(&common) { "" } else { &common };
-            self.frame.body += &if differs_first { own + common } else { format!("{common}{own}") };
+            let common = if common.contains(":;") && self.frame.body.contains(&common) {
+                ""
+            } else {
+                &common
+            };
+            self.frame.body += &if differs_first {
+                own + common
+            } else {
+                format!("{common}{own}")
+            };
         }
         self.line("}");
     }
@@ -104,8 +138,13 @@ impl Writer {
                     if writer.chance(50) {
                         writer.assignment();
                     }
-                    let [next, other] = [(); 2].map(|()| Expr::number(writer.between(0..=states - 1).into()));
-                    let next = if next == other { next } else { writer.condition(0).choose(next, other) };
+                    let [next, other] =
+                        [(); 2].map(|()| Expr::number(writer.between(0..=states - 1).into()));
+                    let next = if next == other {
+                        next
+                    } else {
+                        writer.condition(0).choose(next, other)
+                    };
                     writer.line(format!("{state} = {next};"));
                     writer.line("break;");
                 });

@@ -29,7 +29,11 @@ impl Writer {
         if self.chance(45) {
             self.arms(&[test], true, Self::body);
         } else {
-            let hinted = if self.chance(10) { format!("__builtin_expect({test}, 0)") } else { test.to_string() };
+            let hinted = if self.chance(10) {
+                format!("__builtin_expect({test}, 0)")
+            } else {
+                test.to_string()
+            };
             self.block(format!("if ({hinted})"), Self::body);
         }
     }
@@ -71,7 +75,11 @@ impl Writer {
         let regular = self.chance(50);
         let next = |_| {
             let now = label;
-            label += if regular { step } else { self.between(1..=step) };
+            label += if regular {
+                step
+            } else {
+                self.between(1..=step)
+            };
             i128::from(now)
         };
         let count = 3 + (step + u32::from(regular) * 2) % 4;
@@ -80,14 +88,22 @@ impl Writer {
 
     fn subject(&mut self) -> Expr {
         let value = self.read(false);
-        if self.chance(25) { value.below(self.pick(&[4, 8, 5])) } else { value }
+        if self.chance(25) {
+            value.below(self.pick(&[4, 8, 5]))
+        } else {
+            value
+        }
     }
 
     pub fn switch(&mut self) {
         self.prepare_variable();
         let subject = self.subject();
         self.line(format!("switch ({subject}) {{"));
-        let mut heads: Vec<String> = self.labels().iter().map(|label| format!("case {label}:")).collect();
+        let mut heads: Vec<String> = self
+            .labels()
+            .iter()
+            .map(|label| format!("case {label}:"))
+            .collect();
         heads.extend(self.chance(50).then(|| "default:".to_owned()));
         let last = heads.len() - 1;
         for (at, head) in heads.into_iter().enumerate() {
@@ -99,7 +115,11 @@ impl Writer {
             let (inner, declares) = self.captured(|writer| writer.statements(1));
             self.line(format!("{head}{}", if declares { " {" } else { "" }));
             self.frame.body += &inner;
-            self.line(if falls { "  /* fall through */" } else { "  break;" });
+            self.line(if falls {
+                "  /* fall through */"
+            } else {
+                "  break;"
+            });
             if declares {
                 self.line("}");
             }
@@ -113,7 +133,10 @@ impl Writer {
         let first = self.constant_for(ty, ty.span());
         let name = self.local(&["code", "kind", "cost"], ty.into(), first);
         let (linear, slope) = (self.chance(25), self.between(1..=9));
-        let few = [self.constant_for(ty, ty.span()), self.constant_for(ty, ty.span())];
+        let few = [
+            self.constant_for(ty, ty.span()),
+            self.constant_for(ty, ty.span()),
+        ];
         let repeats = self.chance(30);
         self.line(format!("switch ({subject}) {{"));
         for (at, label) in self.labels().into_iter().enumerate() {
@@ -130,10 +153,15 @@ impl Writer {
     /// Jumps forward to a common exit.
     pub fn jump(&mut self) {
         self.prepare_variable();
-        let (label, known) = (self.local_name(&["done", "skip", "fail"]), self.frame.locals.len());
+        let (label, known) = (
+            self.local_name(&["done", "skip", "fail"]),
+            self.frame.locals.len(),
+        );
         for _ in 0..self.between(1..=2) {
             let test = self.test();
-            self.block(format!("if ({test})"), |writer| writer.line(format!("goto {label};")));
+            self.block(format!("if ({test})"), |writer| {
+                writer.line(format!("goto {label};"))
+            });
             self.assignment();
         }
         // What was declared on the way may have been jumped over.

@@ -29,7 +29,11 @@ const FORMS: &[(Feature, Form)] = &[
 impl Writer {
     /// Something that may be assigned to a `ty`.
     pub fn value(&mut self, ty: Scalar, depth: u32) -> Expr {
-        if ty.is_float() { self.real(ty, depth) } else { self.whole(depth) }
+        if ty.is_float() {
+            self.real(ty, depth)
+        } else {
+            self.whole(depth)
+        }
     }
 
     pub fn depth(&mut self) -> u32 {
@@ -39,13 +43,24 @@ impl Writer {
     /// An integer that is not a bare constant, unless the program is all about constants.
     pub fn whole(&mut self, depth: u32) -> Expr {
         if depth == 0 {
-            return if self.wants(Feature::Constants, 45) { self.constant() } else { self.read(false) };
+            return if self.wants(Feature::Constants, 45) {
+                self.constant()
+            } else {
+                self.read(false)
+            };
         }
         if let Some(form) = self.pick_enabled(FORMS).filter(|_| self.chance(60)) {
             return form(self, depth - 1);
         }
-        let (left, operator) = (self.whole(depth - 1), self.pick(&["+", "+", "+", "-", "*", "*", "&", "|", "^"]));
-        let left = if self.chance(6) { left.unary(self.pick(&["-", "~"])) } else { left };
+        let (left, operator) = (
+            self.whole(depth - 1),
+            self.pick(&["+", "+", "+", "-", "*", "*", "&", "|", "^"]),
+        );
+        let left = if self.chance(6) {
+            left.unary(self.pick(&["-", "~"]))
+        } else {
+            left
+        };
         let right = self.operand(depth - 1, &left);
         left.binary(operator, right)
     }
@@ -53,7 +68,9 @@ impl Writer {
     /// The second operand of an operator: never the first again.
     pub fn operand(&mut self, depth: u32, first: &Expr) -> Expr {
         let other = self.chance(55).then(|| self.whole(depth));
-        other.filter(|other| other != first).unwrap_or_else(|| self.constant())
+        other
+            .filter(|other| other != first)
+            .unwrap_or_else(|| self.constant())
     }
 
     pub fn constant(&mut self) -> Expr {
@@ -86,24 +103,40 @@ impl Writer {
     /// A constant that a `ty` holds as it is.
     pub fn constant_for(&mut self, ty: Scalar, span: Span) -> Expr {
         if ty.is_float() {
-            let digits = self.pick(&["0.5", "2.0", "1.0", "0.25", "3.0", "1.5", "10.0", "0.1", "255.0"]);
-            return Expr::any(format!("{digits}{}", if ty == Scalar::Float { "f" } else { "" }), ty);
+            let digits = self.pick(&[
+                "0.5", "2.0", "1.0", "0.25", "3.0", "1.5", "10.0", "0.1", "255.0",
+            ]);
+            return Expr::any(
+                format!("{digits}{}", if ty == Scalar::Float { "f" } else { "" }),
+                ty,
+            );
         }
-        Some(self.constant()).filter(|constant| constant.span.within(span)).unwrap_or(Expr::number(span.1.min(1)))
+        Some(self.constant())
+            .filter(|constant| constant.span.within(span))
+            .unwrap_or(Expr::number(span.1.min(1)))
     }
 
     fn real(&mut self, ty: Scalar, depth: u32) -> Expr {
         if depth == 0 {
-            return if self.chance(15) { self.read(false).cast(ty) } else { self.read(true) };
+            return if self.chance(15) {
+                self.read(false).cast(ty)
+            } else {
+                self.read(true)
+            };
         }
         let left = self.real(ty, depth - 1);
-        let right = if self.chance(40) { self.constant_for(ty, ty.span()) } else { self.real(ty, depth - 1) };
+        let right = if self.chance(40) {
+            self.constant_for(ty, ty.span())
+        } else {
+            self.real(ty, depth - 1)
+        };
         match self.between(0..=9) {
             0 => left.binary("/", self.constant_for(ty, ty.span())),
             1 => left.unary("-").binary("+", right),
-            2 | 3 if self.has(Feature::MinMax) || self.has(Feature::Ternary) => {
-                left.clone().binary(self.pick(&["<", ">"]), right.clone()).choose(left, right)
-            }
+            2 | 3 if self.has(Feature::MinMax) || self.has(Feature::Ternary) => left
+                .clone()
+                .binary(self.pick(&["<", ">"]), right.clone())
+                .choose(left, right),
             _ => left.binary(self.pick(&["+", "*", "*", "-"]), right),
         }
     }
@@ -118,7 +151,11 @@ impl Writer {
             let right = self.constant_for(left.ty, left.span);
             return left.binary(self.pick(&["<", ">", ">=", "=="]), right);
         }
-        let left = if self.chance(25) { self.whole(depth) } else { self.read(false) };
+        let left = if self.chance(25) {
+            self.whole(depth)
+        } else {
+            self.read(false)
+        };
         if self.wants(Feature::Membership, 70) {
             return self.membership(left);
         }
@@ -129,8 +166,11 @@ impl Writer {
                 .binary("&", Expr::number(1 << self.between(0..=7)))
                 .binary(self.pick(&["!=", "=="]), Expr::number(0)),
             _ => {
-                let right =
-                    if self.chance(60) { self.constant_for(left.ty, left.span) } else { self.operand(0, &left) };
+                let right = if self.chance(60) {
+                    self.constant_for(left.ty, left.span)
+                } else {
+                    self.operand(0, &left)
+                };
                 left.binary(self.pick(&["<", ">", "<=", ">=", "==", "!="]), right)
             }
         }
@@ -141,7 +181,8 @@ impl Writer {
         let mut at = i128::from(self.pick(&[0, 1, 9, 32, 48, 65, 97u32]));
         let test = |operator, number| value.clone().binary(operator, Expr::number(number));
         if self.chance(40) {
-            return test(">=", at + 1).binary("&&", test("<=", at + i128::from(self.between(3..=25))));
+            return test(">=", at + 1)
+                .binary("&&", test("<=", at + i128::from(self.between(3..=25))));
         }
         let mut tests = vec![test("==", at).to_string()];
         for _ in 0..self.between(1..=4) {
@@ -169,12 +210,20 @@ impl Writer {
             self.read(false).below(width)
         };
         let shifted = left.binary(self.pick(&["<<", ">>", ">>"]), by);
-        if self.chance(35) { shifted.binary("&", Expr::number((1 << self.between(1..=8)) - 1)) } else { shifted }
+        if self.chance(35) {
+            shifted.binary("&", Expr::number((1 << self.between(1..=8)) - 1))
+        } else {
+            shifted
+        }
     }
 
     fn ternary(&mut self, depth: u32) -> Expr {
         let test = self.condition(depth);
-        let yes = if self.chance(35) { self.constant() } else { self.whole(depth) };
+        let yes = if self.chance(35) {
+            self.constant()
+        } else {
+            self.whole(depth)
+        };
         let no = self.operand(depth, &yes);
         test.choose(yes, no)
     }
@@ -182,21 +231,39 @@ impl Writer {
     fn conversion(&mut self, depth: u32) -> Expr {
         if self.wants(Feature::Floats, 50) {
             let real = self.read(true);
-            let fits =
-                real.clone().binary(">", Expr::number(0)).binary("&&", real.clone().binary("<", Expr::number(255)));
-            return fits.choose(Expr::atom(format!("(int){}", real.tight()), INT, Span(0, 255)), Expr::number(0));
+            let fits = real
+                .clone()
+                .binary(">", Expr::number(0))
+                .binary("&&", real.clone().binary("<", Expr::number(255)));
+            return fits.choose(
+                Expr::atom(format!("(int){}", real.tight()), INT, Span(0, 255)),
+                Expr::number(0),
+            );
         }
-        self.whole(depth).cast(self.pick(&[U8, I8, I16, U16, U32, INT, U64, super::value::I64]))
+        self.whole(depth)
+            .cast(self.pick(&[U8, I8, I16, U16, U32, INT, U64, super::value::I64]))
     }
 
     fn min_max(&mut self, _: u32) -> Expr {
         let a = self.read(false);
         let b = self.operand(0, &a);
         match self.between(0..=4) {
-            0 if a.span.0 < 0 => a.clone().binary("<", Expr::number(0)).choose(a.clone().unary("-"), a),
-            1 => a.clone().binary(">", b.clone()).choose(a.clone().binary("-", b.clone()), b.binary("-", a)),
-            2 => a.clone().binary(">", b.clone()).binary("-", a.binary("<", b)),
-            _ => a.clone().binary(self.pick(&["<", ">"]), b.clone()).choose(a, b),
+            0 if a.span.0 < 0 => a
+                .clone()
+                .binary("<", Expr::number(0))
+                .choose(a.clone().unary("-"), a),
+            1 => a
+                .clone()
+                .binary(">", b.clone())
+                .choose(a.clone().binary("-", b.clone()), b.binary("-", a)),
+            2 => a
+                .clone()
+                .binary(">", b.clone())
+                .binary("-", a.binary("<", b)),
+            _ => a
+                .clone()
+                .binary(self.pick(&["<", ">"]), b.clone())
+                .choose(a, b),
         }
     }
 
@@ -215,19 +282,30 @@ impl Writer {
             let by = self.unsigned_value();
             (by.clone().below(width), by.unary("-").below(width))
         };
-        value.clone().binary("<<", left).binary("|", value.clone().binary(">>", right)).cast(value.ty)
+        value
+            .clone()
+            .binary("<<", left)
+            .binary("|", value.clone().binary(">>", right))
+            .cast(value.ty)
     }
 
     fn byte_swap(&mut self, _: u32) -> Expr {
         let value = self.unsigned_value();
-        let part =
-            |operator, by, mask| value.clone().binary(operator, Expr::number(by)).binary("&", Expr::number(mask));
+        let part = |operator, by, mask| {
+            value
+                .clone()
+                .binary(operator, Expr::number(by))
+                .binary("&", Expr::number(mask))
+        };
         match self.between(0..=2) {
             0 => part(">>", 8, 0xff).binary("|", part("<<", 8, 0xff00)),
             1 => part(">>", 4, 0x0f0f_0f0f).binary("|", part("<<", 4, 0xf0f0_f0f0)),
             _ => part(">>", 24, 0xff)
                 .binary("|", part(">>", 8, 0xff00))
-                .binary("|", part("<<", 8, 0xff_0000).binary("|", part("<<", 24, 0xff00_0000))),
+                .binary(
+                    "|",
+                    part("<<", 8, 0xff_0000).binary("|", part("<<", 24, 0xff00_0000)),
+                ),
         }
     }
 
@@ -237,30 +315,60 @@ impl Writer {
         let (low, high) = self.pick(&[(0, 255), (-128, 127), (-32768, 32767), (0, 100), (1, 15)]);
         let (low, high) = (Expr::number(low), Expr::number(high));
         match self.between(0..=2) {
-            0 => a.clone().binary(">", b.clone()).choose(a.binary("-", b), Expr::number(0)),
-            1 => a.clone().binary("+", b.clone()).binary(">", high.clone()).choose(high, a.binary("+", b)),
-            _ => a.clone().binary("<", low.clone()).choose(low, a.clone().binary(">", high.clone()).choose(high, a)),
+            0 => a
+                .clone()
+                .binary(">", b.clone())
+                .choose(a.binary("-", b), Expr::number(0)),
+            1 => a
+                .clone()
+                .binary("+", b.clone())
+                .binary(">", high.clone())
+                .choose(high, a.binary("+", b)),
+            _ => a
+                .clone()
+                .binary("<", low.clone())
+                .choose(low, a.clone().binary(">", high.clone()).choose(high, a)),
         }
     }
 
     fn builtin(&mut self, depth: u32) -> Expr {
         let value = self.whole(depth).cast(U32);
-        let call = |name: &str, ty, span| Expr::atom(format!("__builtin_{name}({value})"), ty, span);
-        match self.pick(&["popcount", "parity", "ffs", "clz", "ctz", "bswap32", "bswap16"]) {
+        let call =
+            |name: &str, ty, span| Expr::atom(format!("__builtin_{name}({value})"), ty, span);
+        match self.pick(&[
+            "popcount", "parity", "ffs", "clz", "ctz", "bswap32", "bswap16",
+        ]) {
             "bswap32" => call("bswap32", U32, U32.span()),
             "bswap16" => call("bswap16", U16, U16.span()),
-            name @ ("clz" | "ctz") => value.clone().choose(call(name, INT, Span(0, 31)), Expr::number(32)),
+            name @ ("clz" | "ctz") => value
+                .clone()
+                .choose(call(name, INT, Span(0, 31)), Expr::number(32)),
             name => call(name, INT, Span(0, 32)),
         }
     }
 
     fn lookup(&mut self, _: u32) -> Expr {
-        let known: Vec<Var> = self.globals.iter().filter(|var| !var.writable).cloned().collect();
+        let known: Vec<Var> = self
+            .globals
+            .iter()
+            .filter(|var| !var.writable)
+            .cloned()
+            .collect();
         let table = self.pick_any(&known).unwrap_or_else(|| {
-            let shape = Shape::Array(Box::new(self.integer().into()), self.pick(&[2, 3, 4, 4, 6, 8, 16]));
-            let table = Var::new(self.name(&["table", "weights", "lut", "limits"]), shape, false);
+            let shape = Shape::Array(
+                Box::new(self.integer().into()),
+                self.pick(&[2, 3, 4, 4, 6, 8, 16]),
+            );
+            let table = Var::new(
+                self.name(&["table", "weights", "lut", "limits"]),
+                shape,
+                false,
+            );
             let values = self.initialiser(&table.shape, true);
-            self.declarations.push(format!("static const {} = {values};\n", self.declare(&table.shape, &table.name)));
+            self.declarations.push(format!(
+                "static const {} = {values};\n",
+                self.declare(&table.shape, &table.name)
+            ));
             self.globals.push(table.clone());
             table
         });

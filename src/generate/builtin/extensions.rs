@@ -9,7 +9,10 @@ const ORDERS: &[&str] = &["RELAXED", "RELAXED", "SEQ_CST"];
 impl Writer {
     /// A local with an unusual declaration. A volatile one is read once, since two reads in one expression are unordered.
     pub fn qualified(&mut self) {
-        let (ty, name) = (self.pick(&[INT, U32, U32, U8, I16]), self.local_name(&["own", "kept"]));
+        let (ty, name) = (
+            self.pick(&[INT, U32, U32, U8, I16]),
+            self.local_name(&["own", "kept"]),
+        );
         let value = self.whole(1);
         let qualifier = self.pick(&[
             "volatile ",
@@ -22,7 +25,10 @@ impl Writer {
             "",
         ]);
         match self.chance(15) {
-            true => self.line(format!("{qualifier}__auto_type {name} = ({ty}){};", value.tight())),
+            true => self.line(format!(
+                "{qualifier}__auto_type {name} = ({ty}){};",
+                value.tight()
+            )),
             false => self.line(format!("{qualifier}{ty} {name} = {value};")),
         }
         if qualifier != "const " && self.chance(60) {
@@ -31,19 +37,39 @@ impl Writer {
         }
         match qualifier {
             "volatile " => drop(self.local(&["x", "y", "z", "w"], ty.into(), name)),
-            _ => self.frame.locals.push(Var { unread: true, ..Var::new(name, ty.into(), false) }),
+            _ => self.frame.locals.push(Var {
+                unread: true,
+                ..Var::new(name, ty.into(), false)
+            }),
         }
     }
 
     pub fn atomics(&mut self) {
-        let (ty, name) = (self.pick(&[U32, U32, U8]), self.name(&["refs", "lock_word", "events"]));
+        let (ty, name) = (
+            self.pick(&[U32, U32, U8]),
+            self.name(&["refs", "lock_word", "events"]),
+        );
         let storage = self.pick(&["extern ", "static ", ""]);
         self.declarations.push(format!("{storage}{ty} {name};\n"));
         for _ in 0..self.between(1..=2) {
             let order = format!("__ATOMIC_{}", self.pick(ORDERS));
-            let value = if self.chance(60) { self.constant_for(ty, ty.span()) } else { self.whole(0) };
-            let operation = self.pick(&["fetch_add", "sub_fetch", "fetch_or", "fetch_and", "xor_fetch", "exchange_n"]);
-            let call = Expr::any(format!("__atomic_{operation}(&{name}, {value}, {order})"), ty);
+            let value = if self.chance(60) {
+                self.constant_for(ty, ty.span())
+            } else {
+                self.whole(0)
+            };
+            let operation = self.pick(&[
+                "fetch_add",
+                "sub_fetch",
+                "fetch_or",
+                "fetch_and",
+                "xor_fetch",
+                "exchange_n",
+            ]);
+            let call = Expr::any(
+                format!("__atomic_{operation}(&{name}, {value}, {order})"),
+                ty,
+            );
             match self.between(0..=3) {
                 0 => self.line(format!("{call};")),
                 1 => drop(self.local(&["was", "prior"], ty.into(), call)),
@@ -59,14 +85,21 @@ impl Writer {
     /// An array that is sized when the program runs, on the stack or on the heap.
     pub fn dynamic_array(&mut self) {
         self.prepare_variable();
-        let (ty, name, on_heap) = (self.scalar(), self.local_name(&["work", "room"]), self.chance(50));
+        let (ty, name, on_heap) = (
+            self.scalar(),
+            self.local_name(&["work", "room"]),
+            self.chance(50),
+        );
         let length = if on_heap && self.chance(60) {
             Expr::number(self.pick(&[1, 2, 4, 16]))
         } else {
             self.count().binary("+", Expr::number(1))
         };
         if on_heap {
-            self.line(format!("{ty} *{name} = __builtin_malloc({} * sizeof *{name});", length.tight()));
+            self.line(format!(
+                "{ty} *{name} = __builtin_malloc({} * sizeof *{name});",
+                length.tight()
+            ));
             let leave = self.return_statement();
             self.block(format!("if (!{name})"), |writer| writer.line(leave));
         } else {
@@ -77,15 +110,24 @@ impl Writer {
         }
         let known = self.frame.locals.len();
         match self.chance(40) {
-            true => self.line(format!("__builtin_memset({name}, 0, {} * sizeof *{name});", length.tight())),
+            true => self.line(format!(
+                "__builtin_memset({name}, 0, {} * sizeof *{name});",
+                length.tight()
+            )),
             false => self.fill_whole(&name, ty, &length),
         }
         self.frame.locals.push(Var {
             unread: true,
-            ..Var::new(&name, Shape::Array(Box::new(ty.into()), length.span.0 as u32), true)
+            ..Var::new(
+                &name,
+                Shape::Array(Box::new(ty.into()), length.span.0 as u32),
+                true,
+            )
         });
         self.close_scope(known);
-        self.frame.locals.push(Var::new(&name, Shape::Opaque(String::new()), false));
+        self.frame
+            .locals
+            .push(Var::new(&name, Shape::Opaque(String::new()), false));
         if on_heap {
             self.line(format!("__builtin_free({name});"));
         } else {
@@ -98,19 +140,30 @@ impl Writer {
     fn fill_whole(&mut self, array: &str, ty: super::value::Scalar, length: &Expr) {
         let (i, value) = (self.local_name(&["i", "j", "k"]), self.value(ty, 0));
         let value = value.binary("+", Expr::atom(&i, INT, Span(0, length.span.1)));
-        self.block(format!("for (int {i} = 0; {i} < {length}; {i}++)"), |writer| {
-            writer.line(format!("{array}[{i}] = {value};"))
-        });
+        self.block(
+            format!("for (int {i} = 0; {i} < {length}; {i}++)"),
+            |writer| writer.line(format!("{array}[{i}] = {value};")),
+        );
     }
 
     /// The string functions that compilers know, on a local buffer with room for two words.
     pub fn library(&mut self) {
         let words = ["", "a", "ok", "yes", "ready", "timeout", "bad request"];
-        let (name, first, room) = (self.local_name(&["line", "path"]), self.pick(&words), self.pick(&[24, 32, 64]));
+        let (name, first, room) = (
+            self.local_name(&["line", "path"]),
+            self.pick(&words),
+            self.pick(&[24, 32, 64]),
+        );
         self.line(format!("char {name}[{room}];"));
-        self.frame.locals.push(Var::new(&name, Shape::Opaque(String::new()), false));
+        self.frame
+            .locals
+            .push(Var::new(&name, Shape::Opaque(String::new()), false));
         let start = match self.chance(30) {
-            true => format!("{} ? \"{first}\" : \"{}\"", self.condition(0), self.pick(&words)),
+            true => format!(
+                "{} ? \"{first}\" : \"{}\"",
+                self.condition(0),
+                self.pick(&words)
+            ),
             false => format!("\"{first}\""),
         };
         self.line(format!("__builtin_strcpy({name}, {start});"));
@@ -121,7 +174,10 @@ impl Writer {
         let word = self.pick(&words);
         let asked = match self.between(0..=4) {
             0 => format!("__builtin_strcmp({name}, \"{word}\") == 0"),
-            1 => format!("__builtin_strncmp({name}, \"{word}\", {}) != 0", self.between(1..=4)),
+            1 => format!(
+                "__builtin_strncmp({name}, \"{word}\", {}) != 0",
+                self.between(1..=4)
+            ),
             2 => format!("__builtin_strchr({name}, 'a') != 0"),
             3 => return self.hand_over_text(&name),
             _ => format!("__builtin_strlen({name})"),
@@ -134,12 +190,20 @@ impl Writer {
         let (table, count) = (self.name(&["handlers", "ops"]), self.pick(&[2, 2, 3, 4]));
         let mut names = Vec::new();
         for _ in 0..count {
-            let (name, body) = (self.name(&["op_a", "op_b", "op_c", "op_d"]), self.step().of(Expr::any("v", U32)));
-            self.functions.push(format!("static unsigned {name}(unsigned v) {{\n  return {body};\n}}\n"));
+            let (name, body) = (
+                self.name(&["op_a", "op_b", "op_c", "op_d"]),
+                self.step().of(Expr::any("v", U32)),
+            );
+            self.functions.push(format!(
+                "static unsigned {name}(unsigned v) {{\n  return {body};\n}}\n"
+            ));
             names.push(name);
         }
         let fixed = self.pick(&["const ", "const ", ""]);
-        self.functions.push(format!("static unsigned (*{fixed}{table}[])(unsigned) = {{{}}};\n", names.join(", ")));
+        self.functions.push(format!(
+            "static unsigned (*{fixed}{table}[])(unsigned) = {{{}}};\n",
+            names.join(", ")
+        ));
         let start = self.whole(0);
         let value = self.local(&["val", "flow"], U32.into(), start);
         let call = |writer: &mut Self| {
@@ -159,7 +223,9 @@ impl Writer {
         self.prepare_variable();
         let (name, test) = (self.local_name(&["ok", "dirty"]), self.condition(1));
         self.line(format!("_Bool {name} = {test};"));
-        self.frame.locals.push(Var::new(&name, Shape::Scalar(INT, Span(0, 1)), false));
+        self.frame
+            .locals
+            .push(Var::new(&name, Shape::Scalar(INT, Span(0, 1)), false));
         for _ in 0..self.between(1..=2) {
             if self.chance(40) {
                 let (operator, test) = (self.pick(&["|", "&", "^"]), self.condition(0));
@@ -174,13 +240,28 @@ impl Writer {
     pub fn list(&mut self) {
         self.prepare_variable();
         let (ty, node) = (self.integer(), self.name(&["node", "cell"]));
-        self.types.push(format!("struct {node} {{ struct {node} *next; {ty} key; }};\n"));
-        let (head, at) = (self.local_name(&["head", "chain"]), self.local_name(&["np", "nq"]));
-        self.frame.parameters.push(Var::new(&head, Shape::Opaque(format!("const struct {node} *{head}")), false));
+        self.types.push(format!(
+            "struct {node} {{ struct {node} *next; {ty} key; }};\n"
+        ));
+        let (head, at) = (
+            self.local_name(&["head", "chain"]),
+            self.local_name(&["np", "nq"]),
+        );
+        self.frame.parameters.push(Var::new(
+            &head,
+            Shape::Opaque(format!("const struct {node} *{head}")),
+            false,
+        ));
         let known = self.frame.locals.len();
-        self.frame.locals.push(Var { unread: true, ..Var::new(format!("{at}->key"), ty.into(), false) });
+        self.frame.locals.push(Var {
+            unread: true,
+            ..Var::new(format!("{at}->key"), ty.into(), false)
+        });
         self.frame.loops.push(true);
-        self.block(format!("for (const struct {node} *{at} = {head}; {at}; {at} = {at}->next)"), Self::loop_body);
+        self.block(
+            format!("for (const struct {node} *{at} = {head}; {at}; {at} = {at}->next)"),
+            Self::loop_body,
+        );
         self.frame.loops.pop();
         self.frame.locals.truncate(known);
     }

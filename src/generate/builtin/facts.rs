@@ -9,12 +9,17 @@ impl Writer {
     /// `if (test) fail();`, which is defined whether or not the test ever holds.
     fn fail_if(&mut self, test: &Expr) {
         let name = self.alarm.clone().unwrap_or_else(|| {
-            let (name, hint) =
-                (self.name(&["fault", "bug", "oops"]), self.pick(&["", "", "", "__attribute__((cold)) "]));
-            self.declarations.push(format!("{hint}void {name}(void);\n"));
+            let (name, hint) = (
+                self.name(&["fault", "bug", "oops"]),
+                self.pick(&["", "", "", "__attribute__((cold)) "]),
+            );
+            self.declarations
+                .push(format!("{hint}void {name}(void);\n"));
             name
         });
-        self.block(format!("if ({test})"), |writer| writer.line(format!("{name}();")));
+        self.block(format!("if ({test})"), |writer| {
+            writer.line(format!("{name}();"))
+        });
         self.alarm = Some(name);
     }
 
@@ -34,9 +39,17 @@ impl Writer {
     fn check_range(&mut self) {
         let depth = self.pick(&[1, 2, 2]);
         let value = self.whole(depth);
-        let ty = if self.chance(35) { self.integer() } else { value.ty };
+        let ty = if self.chance(35) {
+            self.integer()
+        } else {
+            value.ty
+        };
         let value = value.cast(ty);
-        let named = Expr::atom(self.local(&["x", "y", "z", "w"], ty.into(), &value), ty, value.span);
+        let named = Expr::atom(
+            self.local(&["x", "y", "z", "w"], ty.into(), &value),
+            ty,
+            value.span,
+        );
         self.set_unread(&named.to_string(), false);
         let test = match self.between(0..=2) {
             0 if value.span.1 < ty.span().1 => named.binary(">", Expr::number(value.span.1)),
@@ -55,7 +68,11 @@ impl Writer {
                 true => writer.step().of(a.clone()),
                 false => a.clone(),
             };
-            let right = if writer.chance(70) { b.clone() } else { writer.constant() };
+            let right = if writer.chance(70) {
+                b.clone()
+            } else {
+                writer.constant()
+            };
             left.binary(writer.pick(&["<", ">", "<=", ">=", "==", "!="]), right)
         };
         let (outer, inner) = (relation(self, 30), relation(self, 70));
@@ -96,11 +113,19 @@ impl Writer {
             return self.check_range();
         }
         let (name, ty) = (self.name(&["verify", "require"]), self.integer());
-        let shape = if self.wants(Feature::Structs, 70) || self.chance(25) { self.record_shape() } else { ty.into() };
+        let shape = if self.wants(Feature::Structs, 70) || self.chance(25) {
+            self.record_shape()
+        } else {
+            ty.into()
+        };
         self.function_of(&name, Role::Procedure, None, |writer| {
             let given = writer.parameter(&["a"], shape.clone(), false);
             let value = writer.scalar_in(&given);
-            let mut value = if value.ty.is_float() { value.binary(">", Expr::number(1)) } else { value };
+            let mut value = if value.ty.is_float() {
+                value.binary(">", Expr::number(1))
+            } else {
+                value
+            };
             for _ in 0..writer.between(1..=3) {
                 value = match writer.between(0..=4) {
                     0 => value.cast(writer.integer()),
@@ -136,15 +161,20 @@ impl Writer {
     /// A variable's address is kept for a while in a static pointer, which otherwise points to a static variable.
     pub fn escape(&mut self) {
         let ty = self.pick(&[INT, INT, super::value::U32, I16]);
-        let (home, kept) = (self.name(&["spare", "backup"]), self.name(&["current", "active"]));
+        let (home, kept) = (
+            self.name(&["spare", "backup"]),
+            self.name(&["current", "active"]),
+        );
         let (declared, mut pointer) = match self.between(0..=2) {
             0 => (format!("*{kept}[4] = {{0, &{home}}}"), format!("{kept}[1]")),
             _ => (format!("*{kept} = &{home}"), kept),
         };
-        self.declarations.push(format!("static {ty} {home};\nstatic {ty} {declared};\n"));
+        self.declarations
+            .push(format!("static {ty} {home};\nstatic {ty} {declared};\n"));
         if self.chance(60) {
             let handle = self.name(&["link", "anchor"]);
-            self.declarations.push(format!("static {ty} **{handle} = &{pointer};\n"));
+            self.declarations
+                .push(format!("static {ty} **{handle} = &{pointer};\n"));
             pointer = format!("*{handle}");
         }
         self.globals.push(Var::new(&home, ty.into(), true));
@@ -157,7 +187,8 @@ impl Writer {
                 match writer.between(0..=3) {
                     0 => writer.call_outside(),
                     1 => writer.fail_if(&visitor.clone().binary("!=", known.clone())),
-                    2 => writer.fail_if(&Expr::any(format!("*{pointer}"), ty).binary(">", known.clone())),
+                    2 => writer
+                        .fail_if(&Expr::any(format!("*{pointer}"), ty).binary(">", known.clone())),
                     _ => {
                         let value = writer.value(ty, 0);
                         writer.accumulate(&Expr::any(format!("*{pointer}"), ty), value);
@@ -176,17 +207,33 @@ impl Writer {
     /// Tells the compiler what the intended inputs promise.
     pub fn assume(&mut self) {
         let n = self.count();
-        let test = n.clone().cast(n.ty.unsigned()).binary(">", Expr::number(n.span.1));
-        self.block(format!("if ({test})"), |writer| writer.line("__builtin_unreachable();"));
+        let test = n
+            .clone()
+            .cast(n.ty.unsigned())
+            .binary(">", Expr::number(n.span.1));
+        self.block(format!("if ({test})"), |writer| {
+            writer.line("__builtin_unreachable();")
+        });
         self.prepare_variable();
         self.repeat(&n, |writer, _| writer.body());
     }
 
     /// In a closed program every input is a static variable whose first value the compiler can see.
     pub fn closed_input(&mut self, shape: Shape) -> Var {
-        let var = Var::new(self.name(&["seed", "gain_in", "mode", "quota", "phase"]), shape, true);
-        let start = if self.chance(75) { format!(" = {}", self.initialiser(&var.shape, true)) } else { String::new() };
-        self.declarations.push(format!("static {}{start};\n", self.declare(&var.shape, &var.name)));
+        let var = Var::new(
+            self.name(&["seed", "gain_in", "mode", "quota", "phase"]),
+            shape,
+            true,
+        );
+        let start = if self.chance(75) {
+            format!(" = {}", self.initialiser(&var.shape, true))
+        } else {
+            String::new()
+        };
+        self.declarations.push(format!(
+            "static {}{start};\n",
+            self.declare(&var.shape, &var.name)
+        ));
         self.globals.push(var.clone());
         var
     }

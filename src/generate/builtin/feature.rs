@@ -102,8 +102,8 @@ pub enum Feature {
 const TELLING: [Feature; 15] = {
     use Feature::*;
     [
-        Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors, Tables, Helpers,
-        Converge, Closed, Checks, Identities,
+        Constants, TinyLoop, Restrict, Globals, Statics, LocalArray, Unrolled, Structs, Vectors,
+        Tables, Helpers, Converge, Closed, Checks, Identities,
     ]
 };
 

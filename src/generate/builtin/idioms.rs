@@ -12,7 +12,10 @@ fn element(buffer: &str, ty: Scalar, index: impl std::fmt::Display) -> Expr {
 impl Writer {
     fn output(&mut self, ty: Scalar) -> String {
         match self.wants(Feature::Globals, 50) {
-            true => self.global(Shape::Array(Box::new(ty.into()), super::ELEMENTS)).name,
+            true => {
+                self.global(Shape::Array(Box::new(ty.into()), super::ELEMENTS))
+                    .name
+            }
             false => self.buffer(ty.into(), true, "").name,
         }
     }
@@ -25,7 +28,10 @@ impl Writer {
         if !is_known || rounds.span.1 > 16 {
             return self.input(ty, except);
         }
-        let (shape, constant) = (Shape::Array(Box::new(ty.into()), rounds.span.1 as u32), self.chance(60));
+        let (shape, constant) = (
+            Shape::Array(Box::new(ty.into()), rounds.span.1 as u32),
+            self.chance(60),
+        );
         let values = self.initialiser(&shape, constant);
         let name = self.local(&["taps", "keys"], shape, values);
         self.set_unread(&name, false);
@@ -45,7 +51,11 @@ impl Writer {
         let (ty, rounds) = (self.scalar(), self.rounds());
         let to = self.output(ty);
         let value = match self.between(0..=5) {
-            0 => return self.line(format!("__builtin_memset({to}, 0, {rounds} * sizeof *{to});")),
+            0 => {
+                return self.line(format!(
+                    "__builtin_memset({to}, 0, {rounds} * sizeof *{to});"
+                ));
+            }
             1 => Some(Expr::number(0)),
             2 => Some(self.constant_for(ty, ty.span())),
             3 => Some(self.value(ty, 0)),
@@ -56,7 +66,8 @@ impl Writer {
                 if writer.chance(50) {
                     i.clone()
                 } else {
-                    i.clone().binary(writer.pick(&["*", "+", "^"]), writer.constant())
+                    i.clone()
+                        .binary(writer.pick(&["*", "+", "^"]), writer.constant())
                 }
             };
             let value = value.unwrap_or_else(|| ramp(writer));
@@ -75,8 +86,14 @@ impl Writer {
         };
         if way == 1 && from_type == ty {
             // A helper's two pointers may be the same.
-            let function = if self.frame.role == super::writer::Role::Entry { "memcpy" } else { "memmove" };
-            return self.line(format!("__builtin_{function}({to}, {from}, {rounds} * sizeof *{to});"));
+            let function = if self.frame.role == super::writer::Role::Entry {
+                "memcpy"
+            } else {
+                "memmove"
+            };
+            return self.line(format!(
+                "__builtin_{function}({to}, {from}, {rounds} * sizeof *{to});"
+            ));
         }
         self.repeat(&rounds, |writer, i| match way {
             0 => writer.line(format!("{to}[{i}] = {from}[{i} + 1];")),
@@ -100,9 +117,17 @@ impl Writer {
         let sum = self.local(
             &["acc", "sum", "best"],
             sum_type.into(),
-            if way == 0 { format!("{from}[0]") } else { "0".to_owned() },
+            if way == 0 {
+                format!("{from}[0]")
+            } else {
+                "0".to_owned()
+            },
         );
-        let other = if way == 1 { self.input(ty, &from) } else { String::new() };
+        let other = if way == 1 {
+            self.input(ty, &from)
+        } else {
+            String::new()
+        };
         self.repeat(&rounds, |writer, i| {
             let item = element(&from, ty, i);
             match way {
@@ -110,10 +135,18 @@ impl Writer {
                     let test = format!("if ({item} {} {sum})", writer.pick(&["<", ">"]));
                     writer.block(test, |writer| writer.line(format!("{sum} = {item};")));
                 }
-                1 => writer.line(format!("{sum} += {};", item.binary("*", element(&other, ty, i)))),
+                1 => writer.line(format!(
+                    "{sum} += {};",
+                    item.binary("*", element(&other, ty, i))
+                )),
                 2 => {
-                    let test = item.binary(writer.pick(&["==", ">", "!="]), writer.constant_for(ty, ty.span()));
-                    writer.block(format!("if ({test})"), |writer| writer.line(format!("{sum}++;")));
+                    let test = item.binary(
+                        writer.pick(&["==", ">", "!="]),
+                        writer.constant_for(ty, ty.span()),
+                    );
+                    writer.block(format!("if ({test})"), |writer| {
+                        writer.line(format!("{sum}++;"))
+                    });
                 }
                 3 if !ty.is_float() => {
                     let operator = writer.pick(&["^", "|"]);
@@ -132,7 +165,8 @@ impl Writer {
         let found = self.local(&["found", "at"], INT.into(), -1);
         let (operator, stops) = (self.pick(&["==", "==", "!=", ">"]), self.chance(80));
         self.repeat(&rounds, |writer, i| {
-            let test = element(&from, ty, i).binary(operator, other.map_or(key, |other| element(&other, ty, i)));
+            let test = element(&from, ty, i)
+                .binary(operator, other.map_or(key, |other| element(&other, ty, i)));
             writer.block(format!("if ({test})"), |writer| {
                 writer.line(format!("{found} = {i};"));
                 if stops {
@@ -152,8 +186,14 @@ impl Writer {
             let shifted = |operator, by| hash.clone().binary(operator, Expr::number(by));
             let next = match writer.between(0..=3) {
                 0 => shifted("*", writer.pick(&[31, 33, 10, 65599])).binary("+", item),
-                1 => hash.clone().binary("^", item).binary("*", Expr::number(0x0100_0193)),
-                2 => shifted("&", 1).choose(shifted(">>", 1).binary("^", Expr::number(0x8c)), shifted(">>", 1)),
+                1 => hash
+                    .clone()
+                    .binary("^", item)
+                    .binary("*", Expr::number(0x0100_0193)),
+                2 => shifted("&", 1).choose(
+                    shifted(">>", 1).binary("^", Expr::number(0x8c)),
+                    shifted(">>", 1),
+                ),
                 _ => shifted("<<", writer.pick(&[1, 4, 8])).binary("|", item),
             };
             writer.line(format!("{hash} = {next};"));
@@ -164,11 +204,20 @@ impl Writer {
     fn lane(&mut self) -> impl Fn(&Expr) -> String + use<> {
         let ty = self.scalar();
         let (to, from_type) = (self.output(ty), self.source_type(ty));
-        let (from, from_type) =
-            if self.chance(30) { (to.clone(), ty) } else { (self.input(from_type, &to), from_type) };
-        let (other, fixed) =
-            (self.chance(40).then(|| self.input(from_type, &from)), self.constant_for(from_type, from_type.span()));
-        let fixed = if self.chance(35) { self.value(from_type, 0) } else { fixed };
+        let (from, from_type) = if self.chance(30) {
+            (to.clone(), ty)
+        } else {
+            (self.input(from_type, &to), from_type)
+        };
+        let (other, fixed) = (
+            self.chance(40).then(|| self.input(from_type, &from)),
+            self.constant_for(from_type, from_type.span()),
+        );
+        let fixed = if self.chance(35) {
+            self.value(from_type, 0)
+        } else {
+            fixed
+        };
         let operators: &[&str] = if from_type.is_float() {
             &["+", "*", "-", "<", "="]
         } else {
@@ -178,7 +227,9 @@ impl Writer {
         move |index| {
             let (a, b) = (
                 element(&from, from_type, index),
-                other.as_ref().map_or_else(|| fixed.clone(), |other| element(other, from_type, index)),
+                other
+                    .as_ref()
+                    .map_or_else(|| fixed.clone(), |other| element(other, from_type, index)),
             );
             let value = match operator {
                 "=" => b,
@@ -201,22 +252,40 @@ impl Writer {
 
     /// A number to bytes or from them, in either order.
     pub fn serialise(&mut self) {
-        let (ty, big, looped) = (self.pick(&[U16, U32, U32, U64]), self.chance(50), self.chance(35));
+        let (ty, big, looped) = (
+            self.pick(&[U16, U32, U32, U64]),
+            self.chance(50),
+            self.chance(35),
+        );
         let bytes = i128::from(ty.bits() / 8);
         let shift = |index: &Expr| match index.span {
             Span(at, end) if at == end => Expr::number(8 * if big { bytes - 1 - at } else { at }),
-            _ if big => Expr::number(8 * (bytes - 1)).binary("-", index.clone().binary("*", Expr::number(8))),
+            _ if big => Expr::number(8 * (bytes - 1))
+                .binary("-", index.clone().binary("*", Expr::number(8))),
             _ => index.clone().binary("*", Expr::number(8)),
         };
         let line: Box<dyn Fn(&Expr) -> String> = if self.chance(50) {
             let (to, value) = (self.output(U8), self.whole(0));
             let value = self.local(&["raw", "packed"], ty.into(), value);
             self.set_unread(&value, false);
-            Box::new(move |index| format!("{to}[{index}] = {};", Expr::any(&value, ty).binary(">>", shift(index))))
-        } else {
-            let (from, value) = (self.input(U8, ""), self.local(&["raw", "packed"], ty.into(), 0));
             Box::new(move |index| {
-                format!("{value} |= {};", element(&from, U8, index).cast(ty).binary("<<", shift(index)))
+                format!(
+                    "{to}[{index}] = {};",
+                    Expr::any(&value, ty).binary(">>", shift(index))
+                )
+            })
+        } else {
+            let (from, value) = (
+                self.input(U8, ""),
+                self.local(&["raw", "packed"], ty.into(), 0),
+            );
+            Box::new(move |index| {
+                format!(
+                    "{value} |= {};",
+                    element(&from, U8, index)
+                        .cast(ty)
+                        .binary("<<", shift(index))
+                )
             })
         };
         match looped {
@@ -228,33 +297,63 @@ impl Writer {
     pub fn swap(&mut self) {
         let (ty, rounds, way) = (self.scalar(), self.rounds(), self.between(0..=2));
         let to = self.output(ty);
-        let other = if way == 0 { self.buffer(ty.into(), true, &to).name } else { to.clone() };
+        let other = if way == 0 {
+            self.buffer(ty.into(), true, &to).name
+        } else {
+            to.clone()
+        };
         self.repeat(&rounds, |writer, i| {
-            let partner = [i.to_string(), format!("{i} + 1"), format!("{} - {i}", 2 * rounds.span.1 - 1)];
-            let (a, b) = (element(&to, ty, i), element(&other, ty, &partner[way as usize]));
+            let partner = [
+                i.to_string(),
+                format!("{i} + 1"),
+                format!("{} - {i}", 2 * rounds.span.1 - 1),
+            ];
+            let (a, b) = (
+                element(&to, ty, i),
+                element(&other, ty, &partner[way as usize]),
+            );
             let exchange = |writer: &mut Self| {
                 let kept = writer.local(&["old", "held"], ty.into(), &a);
                 writer.set_unread(&kept, false);
                 writer.line(format!("{a} = {b};"));
                 writer.line(format!("{b} = {kept};"));
             };
-            if way == 1 { writer.block(format!("if ({a} > {b})"), exchange) } else { exchange(writer) }
+            if way == 1 {
+                writer.block(format!("if ({a} > {b})"), exchange)
+            } else {
+                exchange(writer)
+            }
         });
     }
 
     pub fn matrix(&mut self) {
-        let (ty, side, way) = (self.scalar(), Expr::number(self.pick(&[2, 2, 3, 4, 8])), self.between(0..=3));
+        let (ty, side, way) = (
+            self.scalar(),
+            Expr::number(self.pick(&[2, 2, 3, 4, 8])),
+            self.between(0..=3),
+        );
         let to = self.output(ty);
-        let from = if way == 0 { String::new() } else { self.input(ty, &to) };
+        let from = if way == 0 {
+            String::new()
+        } else {
+            self.input(ty, &to)
+        };
         self.repeat(&side, |writer, i| {
             writer.repeat(&side, |writer, j| {
-                let cell =
-                    |buffer: &str, row: &Expr, column: &Expr| element(buffer, ty, format!("{row} * {side} + {column}"));
+                let cell = |buffer: &str, row: &Expr, column: &Expr| {
+                    element(buffer, ty, format!("{row} * {side} + {column}"))
+                };
                 let (target, value) = match way {
                     0 => (cell(&to, i, j), i.clone().binary("==", j.clone())),
                     1 => (cell(&to, i, j), cell(&from, j, i)),
-                    2 => (cell(&to, i, j), element(&from, ty, i).binary("*", element(&from, ty, j))),
-                    _ => (element(&to, ty, i), element(&to, ty, i).binary("+", cell(&from, i, j))),
+                    2 => (
+                        cell(&to, i, j),
+                        element(&from, ty, i).binary("*", element(&from, ty, j)),
+                    ),
+                    _ => (
+                        element(&to, ty, i),
+                        element(&to, ty, i).binary("+", cell(&from, i, j)),
+                    ),
                 };
                 writer.line(format!("{target} = {value};"));
             });
@@ -267,13 +366,22 @@ impl Writer {
         let (to, at) = (self.output(ty), self.local_name(&["it", "jt"]));
         let test = self.pick(&["<", "!="]);
         let known = self.frame.locals.len();
-        self.frame.locals.push(Var::new(&at, Shape::Pointer(Box::new(ty.into())), true));
+        self.frame
+            .locals
+            .push(Var::new(&at, Shape::Pointer(Box::new(ty.into())), true));
         self.frame.loops.push(true);
-        self.block(format!("for ({ty} *{at} = {to}; {at} {test} {to} + {rounds}; {at}++)"), |writer| {
-            let (item, depth) = (Expr::any(format!("*{at}"), ty), writer.depth());
-            let value = writer.value(ty, depth);
-            if writer.chance(50) { writer.accumulate(&item, value) } else { writer.line(format!("{item} = {value};")) }
-        });
+        self.block(
+            format!("for ({ty} *{at} = {to}; {at} {test} {to} + {rounds}; {at}++)"),
+            |writer| {
+                let (item, depth) = (Expr::any(format!("*{at}"), ty), writer.depth());
+                let value = writer.value(ty, depth);
+                if writer.chance(50) {
+                    writer.accumulate(&item, value)
+                } else {
+                    writer.line(format!("{item} = {value};"))
+                }
+            },
+        );
         self.frame.loops.pop();
         self.frame.locals.truncate(known);
     }

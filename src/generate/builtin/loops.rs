@@ -36,14 +36,26 @@ impl Writer {
 
     /// A loop whose counter stays below `rounds`, in one of the program's forms.
     pub fn repeat(&mut self, rounds: &Expr, body: impl FnOnce(&mut Self, &Expr)) {
-        let form = self.pick_enabled(FORMS).filter(|_| self.chance(80)).unwrap_or(Form::Up);
-        let form = if form == Form::DoWhile && rounds.span.0 == 0 { Form::While } else { form };
-        let ty =
-            if rounds.span.0 == rounds.span.1 { self.pick(&[INT, INT, INT, U32, U64, I64, U8]) } else { rounds.ty };
+        let form = self
+            .pick_enabled(FORMS)
+            .filter(|_| self.chance(80))
+            .unwrap_or(Form::Up);
+        let form = if form == Form::DoWhile && rounds.span.0 == 0 {
+            Form::While
+        } else {
+            form
+        };
+        let ty = if rounds.span.0 == rounds.span.1 {
+            self.pick(&[INT, INT, INT, U32, U64, I64, U8])
+        } else {
+            rounds.ty
+        };
         let i = self.local_name(&["i", "j", "k"]);
         let span = Span(0, rounds.span.1 - 1);
         let (counter, known) = (Expr::atom(&i, ty, span), self.frame.locals.len());
-        self.frame.locals.push(Var::new(&i, Shape::Scalar(ty, span), false));
+        self.frame
+            .locals
+            .push(Var::new(&i, Shape::Scalar(ty, span), false));
         let counts_in_head = !matches!(form, Form::While | Form::DoWhile);
         self.frame.loops.push(counts_in_head);
         let inside = |writer: &mut Self| {
@@ -60,11 +72,15 @@ impl Writer {
         match form {
             Form::Up => {
                 let test = self.pick(&["<", "<", "<", "<", "!="]);
-                self.block(format!("for ({ty} {i} = 0; {i} {test} {rounds}; {i}++)"), inside);
+                self.block(
+                    format!("for ({ty} {i} = 0; {i} {test} {rounds}; {i}++)"),
+                    inside,
+                );
             }
-            Form::Down if ty.is_signed() => {
-                self.block(format!("for ({ty} {i} = {}; {i} >= 0; {i}--)", less_one(rounds)), inside)
-            }
+            Form::Down if ty.is_signed() => self.block(
+                format!("for ({ty} {i} = {}; {i} >= 0; {i}--)", less_one(rounds)),
+                inside,
+            ),
             Form::Down => self.block(format!("for ({ty} {i} = {rounds}; {i}-- > 0;)"), inside),
             Form::Stride => {
                 let start = if self.chance(30) && rounds.span.0 > 8 {
@@ -73,7 +89,10 @@ impl Writer {
                     Expr::number(self.pick(&[0, 0, 1]))
                 };
                 let step = self.between(2..=4);
-                self.block(format!("for ({ty} {i} = {start}; {i} < {rounds}; {i} += {step})"), inside);
+                self.block(
+                    format!("for ({ty} {i} = {start}; {i} < {rounds}; {i} += {step})"),
+                    inside,
+                );
             }
             Form::While => self.block(format!("while ({i} < {rounds})"), inside),
             Form::DoWhile => {
@@ -87,7 +106,9 @@ impl Writer {
         // After the loop the counter is out of its range, so it stays only as a mark that something was declared.
         self.frame.locals.truncate(known);
         if !counts_in_head {
-            self.frame.locals.push(Var::new(i, Shape::Opaque(String::new()), false));
+            self.frame
+                .locals
+                .push(Var::new(i, Shape::Opaque(String::new()), false));
         }
     }
 
@@ -104,10 +125,21 @@ impl Writer {
     fn shared_loop(&mut self, rounds: &Expr) {
         let (i, known) = (self.name(&["ticks", "progress"]), self.frame.locals.len());
         self.declarations.push(format!("static int {i};\n"));
-        self.frame.locals.push(Var::new(&i, Shape::Scalar(INT, Span(0, rounds.span.1 - 1)), false));
-        let start = if self.chance(50) { format!("{i} = 0") } else { String::new() };
+        self.frame.locals.push(Var::new(
+            &i,
+            Shape::Scalar(INT, Span(0, rounds.span.1 - 1)),
+            false,
+        ));
+        let start = if self.chance(50) {
+            format!("{i} = 0")
+        } else {
+            String::new()
+        };
         self.frame.loops.push(true);
-        self.block(format!("for ({start}; {i} < {rounds}; {i}++)"), Self::loop_body);
+        self.block(
+            format!("for ({start}; {i} < {rounds}; {i}++)"),
+            Self::loop_body,
+        );
         self.frame.loops.pop();
         self.frame.locals.truncate(known);
     }
@@ -116,7 +148,11 @@ impl Writer {
     pub fn chase(&mut self) {
         self.prepare_variable();
         let (limit, start) = (self.count().cast(INT), self.between(0..=2));
-        let at = self.local(&["reach", "front"], Shape::Scalar(INT, Span(0, 2 * limit.span.1 + 9)), start);
+        let at = self.local(
+            &["reach", "front"],
+            Shape::Scalar(INT, Span(0, 2 * limit.span.1 + 9)),
+            start,
+        );
         let own = self.frame.locals.len() - 1;
         self.frame.locals[own].writable = false;
         let step = self.between(1..=9);
@@ -127,7 +163,11 @@ impl Writer {
             format!("{at} += {limit}"),
         ]);
         let (relation, works) = (
-            if advance.ends_with(&format!("+= {limit}")) { "<" } else { self.pick(&["<", "<", "<="]) },
+            if advance.ends_with(&format!("+= {limit}")) {
+                "<"
+            } else {
+                self.pick(&["<", "<", "<="])
+            },
             self.chance(30),
         );
         let run = |writer: &mut Self| {
@@ -172,7 +212,9 @@ impl Writer {
     pub fn nested_loops(&mut self) {
         self.prepare_variable();
         let (outer, inner) = (self.rounds(), self.rounds());
-        self.repeat(&outer, |writer, _| writer.repeat(&inner, |writer, _| writer.loop_body()));
+        self.repeat(&outer, |writer, _| {
+            writer.repeat(&inner, |writer, _| writer.loop_body())
+        });
     }
 
     /// A loop that runs until a value gets somewhere.
@@ -189,7 +231,10 @@ impl Writer {
         let (test, advance) = match self.between(0..=4) {
             0 => (v.clone(), format!("{v} >>= {}", self.pick(&[1, 1, 4, 7]))),
             1 => (v.clone(), format!("{v} &= {v} - 1")),
-            2 => (format!("{v} > {step}"), format!("{v} /= {}", self.pick(&[2, 3, 10]))),
+            2 => (
+                format!("{v} > {step}"),
+                format!("{v} /= {}", self.pick(&[2, 3, 10])),
+            ),
             3 => (format!("{v} < {limit}"), format!("{v} += {step}")),
             _ => (format!("{v} & {}", self.pick(&[1, 3, 7])), format!("{v}++")),
         };

@@ -39,7 +39,10 @@ impl Generator for Builtin {
     }
 
     fn habits(&self) -> Habits {
-        Habits { weight: 8, ..Habits::default() }
+        Habits {
+            weight: 8,
+            ..Habits::default()
+        }
     }
 
     fn generate(&self, order: &Order) -> anyhow::Result<Harvest> {
@@ -63,7 +66,11 @@ pub fn program_in(language: Language, seed: Seed) -> Program {
     if language == Language::C {
         program(seed)
     } else {
-        Program::single(language, phrases::program(language, seed), Origin::by(NAME, seed))
+        Program::single(
+            language,
+            phrases::program(language, seed),
+            Origin::by(NAME, seed),
+        )
     }
 }
 
@@ -78,5 +85,8 @@ fn features(language: Language, seed: Seed) -> Vec<&'static str> {
     if language != Language::C {
         return phrases::features(language, seed);
     }
-    feature::draw(&mut seed.rng()).into_iter().map(Into::into).collect()
+    feature::draw(&mut seed.rng())
+        .into_iter()
+        .map(Into::into)
+        .collect()
 }

@@ -90,8 +90,16 @@ impl Writer {
         forms.extend(EFFECTS.iter().filter(|_| self.may_write_outside()));
         let special = [96, 25, 10].get(self.frame.depth).copied().unwrap_or(0);
         // A check holds a statement at its own depth, so depth alone would not end the nesting.
-        let special = if self.frame.names.len() > 16 { 0 } else { special };
-        let special = if self.frame.role == Role::Entry { special } else { special * 2 / 3 };
+        let special = if self.frame.names.len() > 16 {
+            0
+        } else {
+            special
+        };
+        let special = if self.frame.role == Role::Entry {
+            special
+        } else {
+            special * 2 / 3
+        };
         match self.pick_enabled(&forms).filter(|_| self.chance(special)) {
             Some(form) => form(self),
             None if self.frame.depth == 0 && self.chance(40) => drop(self.variable()),
@@ -101,7 +109,11 @@ impl Writer {
 
     pub fn variable(&mut self) -> Expr {
         let (ty, depth) = (self.scalar(), self.depth());
-        let value = if self.chance(35) { self.constant_for(ty, ty.span()) } else { self.value(ty, depth) };
+        let value = if self.chance(35) {
+            self.constant_for(ty, ty.span())
+        } else {
+            self.value(ty, depth)
+        };
         Expr::any(self.local(&["x", "y", "z", "w"], ty.into(), value), ty)
     }
 
@@ -115,8 +127,11 @@ impl Writer {
 
     pub fn assignment(&mut self) {
         let (target, depth) = (self.target(), self.depth());
-        let value =
-            if self.chance(12) { self.constant_for(target.ty, target.span) } else { self.value(target.ty, depth) };
+        let value = if self.chance(12) {
+            self.constant_for(target.ty, target.span)
+        } else {
+            self.value(target.ty, depth)
+        };
         // In a loop, a plain store to a scalar would only keep the last round.
         let repeated = !self.frame.loops.is_empty() && !target.to_string().contains('[');
         if value == target || self.chance(if repeated { 90 } else { 35 }) {
@@ -131,12 +146,18 @@ impl Writer {
         if value.ty.is_float() && !target.ty.is_float() {
             return self.accumulate(target, value.binary(">", Expr::number(0)));
         }
-        let operators: &[&str] =
-            if target.ty.is_float() { &["+", "+", "-", "*"] } else { &["+", "+", "+", "-", "^", "^", "|", "&", "*"] };
+        let operators: &[&str] = if target.ty.is_float() {
+            &["+", "+", "-", "*"]
+        } else {
+            &["+", "+", "+", "-", "^", "^", "|", "&", "*"]
+        };
         let operator = self.pick(operators);
         match target.allows(operator, &value) {
             true => self.line(format!("{target} {operator}= {value};")),
-            false => self.line(format!("{target} = {};", target.clone().binary(operator, value))),
+            false => self.line(format!(
+                "{target} = {};",
+                target.clone().binary(operator, value)
+            )),
         }
     }
 
@@ -152,12 +173,18 @@ impl Writer {
 
     fn consume(&mut self, var: &Var) {
         let is_scalar = matches!(var.shape, Shape::Scalar(..));
-        if self.may_write_outside() && (self.wants(Feature::Calls, 70) || (!is_scalar && self.chance(60))) {
+        if self.may_write_outside()
+            && (self.wants(Feature::Calls, 70) || (!is_scalar && self.chance(60)))
+        {
             return self.hand_over(var);
         }
         let value = self.scalar_in(var);
         let has_place = self.frame.depth > 0 || !self.may_write_outside();
-        let target = if has_place { self.target() } else { self.new_output(value.ty) };
+        let target = if has_place {
+            self.target()
+        } else {
+            self.new_output(value.ty)
+        };
         if has_place || (value.ty.is_float() && !target.ty.is_float()) {
             self.accumulate(&target, value);
         } else {
@@ -167,15 +194,29 @@ impl Writer {
 
     pub fn finish_function(&mut self) {
         let Some(Shape::Scalar(ty, _)) = self.frame.result else {
-            let result = self.frame.result.clone().map(|shape| self.record_value(&shape));
+            let result = self
+                .frame
+                .result
+                .clone()
+                .map(|shape| self.record_value(&shape));
             self.close_scope(0);
-            return result.into_iter().for_each(|result| self.line(format!("return {result};")));
+            return result
+                .into_iter()
+                .for_each(|result| self.line(format!("return {result};")));
         };
         let mut result: Option<Expr> = None;
         for var in self.frame.locals.clone().iter().filter(|var| var.unread) {
             let part = self.scalar_in(var);
-            let part = if part.ty.is_float() && !ty.is_float() { part.binary(">", Expr::number(0)) } else { part };
-            result = Some(result.into_iter().fold(part, |part, sum| sum.binary("+", part)));
+            let part = if part.ty.is_float() && !ty.is_float() {
+                part.binary(">", Expr::number(0))
+            } else {
+                part
+            };
+            result = Some(
+                result
+                    .into_iter()
+                    .fold(part, |part, sum| sum.binary("+", part)),
+            );
         }
         let result = result.unwrap_or_else(|| {
             let depth = self.depth() + u32::from(self.frame.body.is_empty());
@@ -187,7 +228,9 @@ impl Writer {
     pub fn return_statement(&mut self) -> String {
         match self.frame.result.clone() {
             None => "return;".to_owned(),
-            Some(Shape::Scalar(ty, span)) if self.chance(60) => format!("return {};", self.constant_for(ty, span)),
+            Some(Shape::Scalar(ty, span)) if self.chance(60) => {
+                format!("return {};", self.constant_for(ty, span))
+            }
             Some(Shape::Scalar(ty, _)) => format!("return {};", self.value(ty, 1)),
             Some(record) => format!("return {};", self.record_value(&record)),
         }

@@ -10,14 +10,38 @@ pub enum Scalar {
     Double,
 }
 
-pub const I8: Scalar = Scalar::Int { bits: 8, signed: true };
-pub const U8: Scalar = Scalar::Int { bits: 8, signed: false };
-pub const I16: Scalar = Scalar::Int { bits: 16, signed: true };
-pub const U16: Scalar = Scalar::Int { bits: 16, signed: false };
-pub const INT: Scalar = Scalar::Int { bits: 32, signed: true };
-pub const U32: Scalar = Scalar::Int { bits: 32, signed: false };
-pub const I64: Scalar = Scalar::Int { bits: 64, signed: true };
-pub const U64: Scalar = Scalar::Int { bits: 64, signed: false };
+pub const I8: Scalar = Scalar::Int {
+    bits: 8,
+    signed: true,
+};
+pub const U8: Scalar = Scalar::Int {
+    bits: 8,
+    signed: false,
+};
+pub const I16: Scalar = Scalar::Int {
+    bits: 16,
+    signed: true,
+};
+pub const U16: Scalar = Scalar::Int {
+    bits: 16,
+    signed: false,
+};
+pub const INT: Scalar = Scalar::Int {
+    bits: 32,
+    signed: true,
+};
+pub const U32: Scalar = Scalar::Int {
+    bits: 32,
+    signed: false,
+};
+pub const I64: Scalar = Scalar::Int {
+    bits: 64,
+    signed: true,
+};
+pub const U64: Scalar = Scalar::Int {
+    bits: 64,
+    signed: false,
+};
 
 impl Scalar {
     /// Plain `char` and `long` differ between targets, so they are not used.
@@ -53,7 +77,10 @@ impl Scalar {
     }
 
     pub fn unsigned(self) -> Self {
-        Self::Int { bits: self.bits(), signed: false }
+        Self::Int {
+            bits: self.bits(),
+            signed: false,
+        }
     }
 
     pub fn span(self) -> Span {
@@ -83,7 +110,11 @@ pub struct Span(pub i128, pub i128);
 
 impl Span {
     pub fn of_bits(bits: u32, signed: bool) -> Self {
-        if signed { Self(-(1 << (bits - 1)), (1 << (bits - 1)) - 1) } else { Self(0, (1 << bits) - 1) }
+        if signed {
+            Self(-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+        } else {
+            Self(0, (1 << bits) - 1)
+        }
     }
 
     pub fn within(self, other: Self) -> bool {
@@ -91,7 +122,11 @@ impl Span {
     }
 
     fn as_type(self, ty: Scalar) -> Self {
-        if self.within(ty.span()) { self } else { ty.span() }
+        if self.within(ty.span()) {
+            self
+        } else {
+            ty.span()
+        }
     }
 
     fn join(self, other: Self) -> Self {
@@ -99,9 +134,18 @@ impl Span {
     }
 
     fn times(self, other: Self) -> Self {
-        let corners = [(self.0, other.0), (self.0, other.1), (self.1, other.0), (self.1, other.1)]
-            .map(|(a, b)| a.saturating_mul(b));
-        corners.into_iter().fold(Self(corners[0], corners[0]), |span, corner| span.join(Self(corner, corner)))
+        let corners = [
+            (self.0, other.0),
+            (self.0, other.1),
+            (self.1, other.0),
+            (self.1, other.1),
+        ]
+        .map(|(a, b)| a.saturating_mul(b));
+        corners
+            .into_iter()
+            .fold(Self(corners[0], corners[0]), |span, corner| {
+                span.join(Self(corner, corner))
+            })
     }
 
     /// All the values of as many bits.
@@ -142,7 +186,16 @@ impl Expr {
     /// A name, a call or an element.
     pub fn atom(text: impl Into<String>, ty: Scalar, span: Span) -> Self {
         let text = text.into();
-        Self { binding: if text.starts_with(['*', '-']) { Binding::Prefix } else { Binding::Atom }, text, ty, span }
+        Self {
+            binding: if text.starts_with(['*', '-']) {
+                Binding::Prefix
+            } else {
+                Binding::Atom
+            },
+            text,
+            ty,
+            span,
+        }
     }
 
     pub fn any(text: impl Into<String>, ty: Scalar) -> Self {
@@ -154,8 +207,11 @@ impl Expr {
             .into_iter()
             .find(|(ty, _)| Span(value, value).within(ty.span()))
             .unwrap_or((U64, "ull"));
-        let text =
-            if value >= 255 && value % 10 != 0 { format!("{value:#x}{suffix}") } else { format!("{value}{suffix}") };
+        let text = if value >= 255 && value % 10 != 0 {
+            format!("{value:#x}{suffix}")
+        } else {
+            format!("{value}{suffix}")
+        };
         Self::atom(text, ty, Span(value, value))
     }
 
@@ -165,7 +221,11 @@ impl Expr {
     }
 
     fn at_least(&self, binding: Binding) -> String {
-        if self.binding >= binding { self.text.clone() } else { format!("({})", self.text) }
+        if self.binding >= binding {
+            self.text.clone()
+        } else {
+            format!("({})", self.text)
+        }
     }
 
     /// To an integer type only from an integer: a float may not fit.
@@ -173,7 +233,12 @@ impl Expr {
         if ty == self.ty {
             return self;
         }
-        Self { text: format!("({ty}){}", self.tight()), binding: Binding::Prefix, ty, span: self.span.as_type(ty) }
+        Self {
+            text: format!("({ty}){}", self.tight()),
+            binding: Binding::Prefix,
+            ty,
+            span: self.span.as_type(ty),
+        }
     }
 
     /// `-`, `~` or `!`.
@@ -211,8 +276,19 @@ impl Expr {
     /// The type of the result and, unless it could overflow, its range.
     fn exact(&self, operator: &str, other: &Self) -> (Scalar, Option<Span>) {
         let shift = matches!(operator, "<<" | ">>");
-        let ty = if shift { self.ty.promoted() } else { self.ty.common(other.ty) };
-        let (a, b) = (self.span.as_type(ty), if shift { other.span } else { other.span.as_type(ty) });
+        let ty = if shift {
+            self.ty.promoted()
+        } else {
+            self.ty.common(other.ty)
+        };
+        let (a, b) = (
+            self.span.as_type(ty),
+            if shift {
+                other.span
+            } else {
+                other.span.as_type(ty)
+            },
+        );
         let span = match operator {
             "<" | "<=" | ">" | ">=" | "==" | "!=" | "&&" | "||" => return (INT, Some(Span(0, 1))),
             _ if ty.is_float() => ty.span(),
@@ -224,12 +300,21 @@ impl Expr {
             "<<" if a.0 < 0 => return (ty, None),
             "<<" => a.times(Span(1 << b.0, 1 << b.1)),
             ">>" => Span(a.0.min(0) >> b.0, a.1.max(0) >> b.0),
-            "&" if a.0 >= 0 || b.0 >= 0 => {
-                Span(0, [a, b].iter().filter(|span| span.0 >= 0).map(|span| span.1).min().unwrap_or(0))
-            }
+            "&" if a.0 >= 0 || b.0 >= 0 => Span(
+                0,
+                [a, b]
+                    .iter()
+                    .filter(|span| span.0 >= 0)
+                    .map(|span| span.1)
+                    .min()
+                    .unwrap_or(0),
+            ),
             _ => a.join(b).filled(),
         };
-        (ty, (span.within(ty.span()) || !ty.is_signed()).then(|| span.as_type(ty)))
+        (
+            ty,
+            (span.within(ty.span()) || !ty.is_signed()).then(|| span.as_type(ty)),
+        )
     }
 
     fn spell(&self, operator: &str, other: &Self, ty: Scalar, span: Span) -> Self {
@@ -241,7 +326,16 @@ impl Expr {
             "&&" | "||" => (Binding::Logic, Binding::Comparison, Binding::Comparison),
             _ => (Binding::Comparison, Binding::Sum, Binding::Sum),
         };
-        Self { text: format!("{} {operator} {}", self.at_least(left), other.at_least(right)), binding, ty, span }
+        Self {
+            text: format!(
+                "{} {operator} {}",
+                self.at_least(left),
+                other.at_least(right)
+            ),
+            binding,
+            ty,
+            span,
+        }
     }
 
     /// `self ? yes : no`
@@ -263,7 +357,10 @@ impl Expr {
             span if span.within(Span(0, count - 1)) => self,
             _ if count.count_ones() == 1 => self.binary("&", Self::number(count - 1)),
             Span(0.., _) => self.binary("%", Self::number(count)),
-            _ => self.clone().cast(self.ty.unsigned()).binary("%", Self::number(count)),
+            _ => self
+                .clone()
+                .cast(self.ty.unsigned())
+                .binary("%", Self::number(count)),
         }
     }
 }
@@ -283,9 +380,17 @@ mod tests {
             (INT, "^", INT, "a ^ b"),
         ];
         for (left, operator, right, text) in cases {
-            assert_eq!(Expr::any("a", left).binary(operator, Expr::any("b", right)).to_string(), text);
+            assert_eq!(
+                Expr::any("a", left)
+                    .binary(operator, Expr::any("b", right))
+                    .to_string(),
+                text
+            );
         }
-        assert_eq!(Expr::any("a", I8).binary("<<", Expr::number(1)).to_string(), "(unsigned)a << 1");
+        assert_eq!(
+            Expr::any("a", I8).binary("<<", Expr::number(1)).to_string(),
+            "(unsigned)a << 1"
+        );
         assert_eq!(Expr::any("a", INT).unary("-").to_string(), "-((unsigned)a)");
         assert_eq!(Expr::any("a", INT).below(5).to_string(), "(unsigned)a % 5");
     }

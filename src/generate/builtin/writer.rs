@@ -13,25 +13,33 @@ use super::value::Scalar;
 use crate::domain::Seed;
 
 const ENTRY_NAMES: &[&str] = &[
-    "update", "process", "step", "encode", "decode", "apply", "convert", "scan", "prepare", "filter", "adjust",
-    "build", "handle", "merge",
+    "update", "process", "step", "encode", "decode", "apply", "convert", "scan", "prepare",
+    "filter", "adjust", "build", "handle", "merge",
 ];
 
 pub fn write(seed: Seed) -> String {
     let mut rng = seed.rng();
     let features = feature::draw(&mut rng);
-    let mut writer = Writer { rng, features, ..Writer::blank() };
+    let mut writer = Writer {
+        rng,
+        features,
+        ..Writer::blank()
+    };
     // A helper with two callers is no longer inlined as a matter of course.
     for round in 0..2 {
         if round == 0 || (!writer.helpers.is_empty() && writer.chance(35)) {
             let name = writer.name(ENTRY_NAMES);
             let statements = writer.pick(&[1, 1, 1, 1, 1, 1, 1, 2, 2, 3]);
-            let statements =
-                statements - u32::from(writer.wants(Feature::Tuples, 60) || writer.wants(Feature::Identities, 30));
+            let statements = statements
+                - u32::from(
+                    writer.wants(Feature::Tuples, 60) || writer.wants(Feature::Identities, 30),
+                );
             writer.function(&name, Role::Entry, statements);
         }
     }
-    let parts = [writer.types.concat(), writer.declarations.concat()].into_iter().filter(|part| !part.is_empty());
+    let parts = [writer.types.concat(), writer.declarations.concat()]
+        .into_iter()
+        .filter(|part| !part.is_empty());
     parts.chain(writer.functions).collect::<Vec<_>>().join("\n")
 }
 
@@ -129,7 +137,11 @@ impl Writer {
 
     /// One of the entries whose feature is on.
     pub fn pick_enabled<T: Copy>(&mut self, table: &[(Feature, T)]) -> Option<T> {
-        let enabled: Vec<T> = table.iter().filter(|(feature, _)| self.has(*feature)).map(|&(_, entry)| entry).collect();
+        let enabled: Vec<T> = table
+            .iter()
+            .filter(|(feature, _)| self.has(*feature))
+            .map(|&(_, entry)| entry)
+            .collect();
         self.pick_any(&enabled)
     }
 
@@ -152,7 +164,11 @@ impl Writer {
     pub fn block(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
         let (inner, declares) = self.captured(body);
         let plain = inner.lines().count() == 1 && !declares;
-        self.line(format!("{}{}", head.as_ref(), if plain { "" } else { " {" }));
+        self.line(format!(
+            "{}{}",
+            head.as_ref(),
+            if plain { "" } else { " {" }
+        ));
         self.frame.body += &inner;
         if !plain {
             self.line("}");
@@ -161,7 +177,10 @@ impl Writer {
 
     /// What `body` writes, one level in and in a scope of its own, and whether it declared anything.
     pub fn captured(&mut self, body: impl FnOnce(&mut Self)) -> (String, bool) {
-        let (outer, known) = (std::mem::take(&mut self.frame.body), self.frame.locals.len());
+        let (outer, known) = (
+            std::mem::take(&mut self.frame.body),
+            self.frame.locals.len(),
+        );
         self.frame.depth += 1;
         body(self);
         let declares = self.frame.locals.len() > known;
@@ -183,11 +202,23 @@ impl Writer {
         result: Option<Shape>,
         body: impl FnOnce(&mut Self),
     ) -> Callee {
-        let outer = std::mem::replace(&mut self.frame, Frame { role, result, ..Frame::default() });
+        let outer = std::mem::replace(
+            &mut self.frame,
+            Frame {
+                role,
+                result,
+                ..Frame::default()
+            },
+        );
         body(self);
         self.finish_function();
         let frame = std::mem::replace(&mut self.frame, outer);
-        let callee = Callee { name: name.to_owned(), role, parameters: frame.parameters, result: frame.result };
+        let callee = Callee {
+            name: name.to_owned(),
+            role,
+            parameters: frame.parameters,
+            result: frame.result,
+        };
         let prefix = match role {
             Role::Entry => "",
             _ => self.pick(&[
@@ -200,25 +231,43 @@ impl Writer {
                 "__attribute__((noinline)) static ",
             ]),
         };
-        self.functions.push(format!("{prefix}{} {{\n{}}}\n", self.prototype(&callee), frame.body));
+        self.functions.push(format!(
+            "{prefix}{} {{\n{}}}\n",
+            self.prototype(&callee),
+            frame.body
+        ));
         callee
     }
 
     pub fn prototype(&self, callee: &Callee) -> String {
-        let parameters: Vec<String> =
-            callee.parameters.iter().map(|parameter| self.declare_parameter(parameter, callee.role)).collect();
+        let parameters: Vec<String> = callee
+            .parameters
+            .iter()
+            .map(|parameter| self.declare_parameter(parameter, callee.role))
+            .collect();
         let head = format!(
             "{}({})",
             callee.name,
-            if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") }
+            if parameters.is_empty() {
+                "void".to_owned()
+            } else {
+                parameters.join(", ")
+            }
         );
-        callee.result.as_ref().map_or_else(|| format!("void {head}"), |result| self.declare(result, &head))
+        callee.result.as_ref().map_or_else(
+            || format!("void {head}"),
+            |result| self.declare(result, &head),
+        )
     }
 
     fn result_for(&mut self, role: Role, statements: u32) -> Option<Shape> {
-        if role != Role::Procedure && (self.wants(Feature::ByValue, 40) || self.has(Feature::Tuples)) {
+        if role != Role::Procedure
+            && (self.wants(Feature::ByValue, 40) || self.has(Feature::Tuples))
+        {
             Some(self.record_shape())
-        } else if role == Role::Pure || (role == Role::Entry && (statements == 0 || self.chance(50))) {
+        } else if role == Role::Pure
+            || (role == Role::Entry && (statements == 0 || self.chance(50)))
+        {
             Some(Shape::from(self.scalar()))
         } else {
             None
@@ -245,7 +294,15 @@ impl Writer {
 }
 
 fn fresh(used: &mut HashSet<String>, pool: &[&str], first: usize) -> String {
-    let plain = pool.iter().cycle().skip(first).take(pool.len()).map(|&name| name.to_owned());
+    let plain = pool
+        .iter()
+        .cycle()
+        .skip(first)
+        .take(pool.len())
+        .map(|&name| name.to_owned());
     let numbered = (2..).map(|number| format!("{}{number}", pool[first]));
-    plain.chain(numbered).find(|name| used.insert(name.clone())).unwrap_or_default()
+    plain
+        .chain(numbered)
+        .find(|name| used.insert(name.clone()))
+        .unwrap_or_default()
 }

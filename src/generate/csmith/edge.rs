@@ -28,8 +28,16 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// A name, a pattern of Csmith's output, and what takes the place of its first group.
 static WEAKENINGS: LazyLock<[(&str, Regex, &str); 3]> = LazyLock::new(|| {
     [
-        ("null-pointers", r"(?m)^ +[\w *]+\* ?l_\d+ = (&[^;]+);", "(void*)0"),
-        ("array-bounds", r"(?m)^ +(?:if |return |\(|[gl]_).*?[gl]_\d+\[(\d)\]", "11"),
+        (
+            "null-pointers",
+            r"(?m)^ +[\w *]+\* ?l_\d+ = (&[^;]+);",
+            "(void*)0",
+        ),
+        (
+            "array-bounds",
+            r"(?m)^ +(?:if |return |\(|[gl]_).*?[gl]_\d+\[(\d)\]",
+            "11",
+        ),
         ("initialisation", r"(?m)^ +u?int\d+_t l_\d+( = [^;]+);", ""),
     ]
     .map(|(name, pattern, with)| (name, Regex::new(pattern).expect("a fixed pattern"), with))
@@ -44,18 +52,32 @@ pub struct Written {
 pub fn write(csmith: &Csmith, lab: &Lab, host: &Host, seed: Seed) -> Result<Written> {
     let mut rng = seed.nth(0).rng();
     // It takes whole percents, and more than one crashes Csmith itself too often.
-    let dangling = rng.random_ratio(1, 8).then(|| ["--dangling-ptr-deref-prob", "1"].map(String::from));
-    let plain = csmith.write(lab, NAME, seed, dangling.as_ref().map_or(&[], |words| words))?;
+    let dangling = rng
+        .random_ratio(1, 8)
+        .then(|| ["--dangling-ptr-deref-prob", "1"].map(String::from));
+    let plain = csmith.write(
+        lab,
+        NAME,
+        seed,
+        dangling.as_ref().map_or(&[], |words| words),
+    )?;
     let mut weakenings = Vec::new();
     for (name, pattern, with) in WEAKENINGS.iter() {
-        let chance = if rng.random_bool(0.5) { rng.random_range(0.002..0.03) } else { 0.0 };
-        let places =
-            pattern.captures_iter(plain.source()).filter_map(|found| found.get(1)).filter(|_| rng.random_bool(chance));
+        let chance = if rng.random_bool(0.5) {
+            rng.random_range(0.002..0.03)
+        } else {
+            0.0
+        };
+        let places = pattern
+            .captures_iter(plain.source())
+            .filter_map(|found| found.get(1))
+            .filter(|_| rng.random_bool(chance));
         weakenings.push(Patch::new(name, places.map(|place| (place.range(), *with))));
     }
     weakenings.retain(|patch| !patch.is_empty());
-    let weakened =
-        |without: &str| Patch::merged(weakenings.iter().filter(|patch| patch.what != without)).apply(plain.source());
+    let weakened = |without: &str| {
+        Patch::merged(weakenings.iter().filter(|patch| patch.what != without)).apply(plain.source())
+    };
     let like_plain = |source: Vec<u8>| {
         Program::new(
             plain.language(),
@@ -70,9 +92,17 @@ pub fn write(csmith: &Csmith, lab: &Lab, host: &Host, seed: Seed) -> Result<Writ
     // No weakening adds or removes a site, so what was seen of them holds without it too.
     let relaxed = |without: &str| like_plain(wrappers::relax(&weakened(without), &sites));
     let mut candidate = Candidate::new(relaxed(""), Vec::new());
-    candidate.relaxations.extend(dangling.map(|_| (DANGLING, None)));
-    candidate.relaxations.extend(weakenings.iter().map(|patch| (patch.what, Some(Arc::new(relaxed(patch.what))))));
-    candidate.relaxations.push((ARITHMETIC, Some(Arc::new(guarded))));
+    candidate
+        .relaxations
+        .extend(dangling.map(|_| (DANGLING, None)));
+    candidate.relaxations.extend(
+        weakenings
+            .iter()
+            .map(|patch| (patch.what, Some(Arc::new(relaxed(patch.what))))),
+    );
+    candidate
+        .relaxations
+        .push((ARITHMETIC, Some(Arc::new(guarded))));
     Ok(Written { candidate, sites })
 }
 
@@ -85,8 +115,12 @@ fn watch(lab: &Lab, host: &Host, program: &Program) -> Result<Vec<Seen>> {
     wrappers::instrument(program.source())
         .iter()
         .try_for_each(|file| scratch.write(&file.name, &file.bytes).map(drop))?;
-    host.make(lab, &[wrappers::INSTRUMENTED, "-o", "watched"], &scratch)?.map_err(anyhow::Error::msg)?;
+    host.make(lab, &[wrappers::INSTRUMENTED, "-o", "watched"], &scratch)?
+        .map_err(anyhow::Error::msg)?;
     let finished = host.run_within(lab, &scratch, "watched", &[], PATIENCE)?;
-    ensure!(finished.succeeded(), "a program was dropped: it crashed or did not end with its guards in place");
+    ensure!(
+        finished.succeeded(),
+        "a program was dropped: it crashed or did not end with its guards in place"
+    );
     Ok(wrappers::seen(&finished.stdout))
 }

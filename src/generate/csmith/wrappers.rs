@@ -36,13 +36,18 @@ fn sites(source: &[u8]) -> Vec<Site> {
     for part in PART.find_iter(source) {
         match (part.as_bytes(), open.last().copied().flatten()) {
             (b"(", _) => open.push(None),
-            (b",", site) => site.into_iter().for_each(|site| sites[site].comma = Some(part.start())),
-            (b")", _) => open.pop().flatten().into_iter().for_each(|site| sites[site].close = part.start()),
+            (b",", site) => site
+                .into_iter()
+                .for_each(|site| sites[site].comma = Some(part.start())),
+            (b")", _) => open
+                .pop()
+                .flatten()
+                .into_iter()
+                .for_each(|site| sites[site].close = part.start()),
             (call, _) => {
-                let Some(words) = PART
-                    .captures(call)
-                    .map(|found| [1, 2, 3].map(|group| String::from_utf8_lossy(&found[group]).into_owned()))
-                else {
+                let Some(words) = PART.captures(call).map(|found| {
+                    [1, 2, 3].map(|group| String::from_utf8_lossy(&found[group]).into_owned())
+                }) else {
                     continue;
                 };
                 open.push(Some(sites.len()));
@@ -76,27 +81,46 @@ fn plain(operation: &str, ty: &str, last_sign: &str) -> [String; 2] {
         "mul" if ty == "uint16_t" => "(unsigned)",
         _ => "",
     };
-    [format!("({ty})({lead}({ty})("), format!(") {operator} ({right})(")]
+    [
+        format!("({ty})({lead}({ty})("),
+        format!(") {operator} ({right})("),
+    ]
 }
 
 /// Csmith's headers log each wrapper under a number that it is passed, which is here its site's.
 pub fn instrument(source: &[u8]) -> [File; 2] {
     let sites = sites(source);
-    let numbered =
-        Patch::new("", sites.iter().enumerate().map(|(number, site)| (site.close..site.close, format!(", {number}"))));
+    let numbered = Patch::new(
+        "",
+        sites
+            .iter()
+            .enumerate()
+            .map(|(number, site)| (site.close..site.close, format!(", {number}"))),
+    );
     let report = format!(
         "__attribute__((destructor)) static void report_sites(void) {{\n  printf(\"\\n{MARK}\");\n  \
          for (int at = 0; at < N_WRAP; at++) putchar('0' + __executed_checks[at] + __failed_checks[at]);\n}}\n"
     );
     [
-        File::new(INSTRUMENTED, [b"#define LOG_WRAPPERS\n", &numbered.apply(source)[..], report.as_bytes()].concat()),
+        File::new(
+            INSTRUMENTED,
+            [
+                b"#define LOG_WRAPPERS\n",
+                &numbered.apply(source)[..],
+                report.as_bytes(),
+            ]
+            .concat(),
+        ),
         File::new("wrapper.h", format!("#define N_WRAP {}\n", sites.len())),
     ]
 }
 
 pub fn seen(printed: &[u8]) -> Vec<Seen> {
     let printed = String::from_utf8_lossy(printed);
-    let digits = printed.rsplit_once(MARK).map_or("", |(_, digits)| digits).chars();
+    let digits = printed
+        .rsplit_once(MARK)
+        .map_or("", |(_, digits)| digits)
+        .chars();
     digits
         .map(|digit| match digit {
             '0' => Seen::NeverRan,
@@ -107,10 +131,27 @@ pub fn seen(printed: &[u8]) -> Vec<Seen> {
 }
 
 pub fn relax(source: &[u8], seen: &[Seen]) -> Vec<u8> {
-    let safe = sites(source).into_iter().zip(seen).filter(|(_, seen)| **seen != Seen::GuardFired);
-    let edits = safe.flat_map(|(Site { head, comma, close, plain: [start, middle] }, _)| {
-        [Some((head, start)), comma.map(|at| (at..at + 1, middle)), Some((close..close + 1, "))".to_owned()))]
-    });
+    let safe = sites(source)
+        .into_iter()
+        .zip(seen)
+        .filter(|(_, seen)| **seen != Seen::GuardFired);
+    let edits = safe.flat_map(
+        |(
+            Site {
+                head,
+                comma,
+                close,
+                plain: [start, middle],
+            },
+            _,
+        )| {
+            [
+                Some((head, start)),
+                comma.map(|at| (at..at + 1, middle)),
+                Some((close..close + 1, "))".to_owned())),
+            ]
+        },
+    );
     Patch::new("", edits.flatten()).apply(source)
 }
 

@@ -21,11 +21,24 @@ pub fn instrument(source: &Source) -> (Vec<u8>, Vec<Range<usize>>) {
         };
         // A jump may land on a label without passing what is before it.
         let is_plain = |kind: &str| {
-            kind.ends_with("_statement") && !["case", "labeled", "compound"].iter().any(|start| kind.starts_with(start))
+            kind.ends_with("_statement")
+                && !["case", "labeled", "compound"]
+                    .iter()
+                    .any(|start| kind.starts_with(start))
         };
-        for statement in statements.into_iter().filter(|statement| is_plain(statement.kind())) {
+        for statement in statements
+            .into_iter()
+            .filter(|statement| is_plain(statement.kind()))
+        {
             let (start, end) = (statement.start_byte(), statement.end_byte());
-            edits.push((start..start, format!("{}bh_reach({}); ", if needs_braces { "{ " } else { "" }, probed.len())));
+            edits.push((
+                start..start,
+                format!(
+                    "{}bh_reach({}); ",
+                    if needs_braces { "{ " } else { "" },
+                    probed.len()
+                ),
+            ));
             edits.extend(needs_braces.then(|| (end..end, " }".to_owned())));
             probed.push(start..end);
         }
@@ -38,5 +51,14 @@ pub fn instrument(source: &Source) -> (Vec<u8>, Vec<Range<usize>>) {
         probed.len() + 1
     );
     let patched = Patch::new("", edits).apply(source.bytes);
-    ([probe.as_bytes(), patched.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&patched)].concat(), probed)
+    (
+        [
+            probe.as_bytes(),
+            patched
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&patched),
+        ]
+        .concat(),
+        probed,
+    )
 }

@@ -39,9 +39,14 @@ pub fn join(parts: &[(usize, &Part)]) -> String {
     let mut text = RUNTIME.to_owned();
     text.extend(parts.iter().map(|(_, part)| part.text.as_str()));
     if !parts.iter().any(|(_, part)| part.has_main) {
-        let cases: String =
-            parts.iter().map(|(number, _)| format!("case {number}: bh_run{number}(); break;\n")).collect();
-        let _ = write!(text, "static void bh_run(int program) {{ switch (program) {{\n{cases}}} }}\nBH_MAIN\n");
+        let cases: String = parts
+            .iter()
+            .map(|(number, _)| format!("case {number}: bh_run{number}(); break;\n"))
+            .collect();
+        let _ = write!(
+            text,
+            "static void bh_run(int program) {{ switch (program) {{\n{cases}}} }}\nBH_MAIN\n"
+        );
     }
     text
 }
@@ -51,26 +56,46 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
     let source = Source::parse(bytes)?;
     let types = Types::of(&source);
     let items = Item::all(&source, &types);
-    let defined: BTreeSet<&str> =
-        items.iter().filter(|item| item.defines).map(|item| item.declared.name.as_str()).collect();
+    let defined: BTreeSet<&str> = items
+        .iter()
+        .filter(|item| item.defines)
+        .map(|item| item.declared.name.as_str())
+        .collect();
     let exported: BTreeSet<&str> = defined
         .iter()
         .copied()
-        .filter(|&name| !items.iter().any(|item| item.declared.name == name && item.is_static))
+        .filter(|&name| {
+            !items
+                .iter()
+                .any(|item| item.declared.name == name && item.is_static)
+        })
         .collect();
 
-    let mut out = Out { text: String::new(), types: &types, number, serial: 0, places: 0 };
-    let names: BTreeSet<&str> = source.file_scope_names().union(&exported).copied().collect();
+    let mut out = Out {
+        text: String::new(),
+        types: &types,
+        number,
+        serial: 0,
+        places: 0,
+    };
+    let names: BTreeSet<&str> = source
+        .file_scope_names()
+        .union(&exported)
+        .copied()
+        .collect();
     for &name in &names {
-        let own = if exported.contains(name) { format!("{name}__copy{number}") } else { linked(name) };
+        let own = if exported.contains(name) {
+            format!("{name}__copy{number}")
+        } else {
+            linked(name)
+        };
         out.line(format!("#define {name} {own}"));
     }
     out.line(crate::domain::source_text(bytes).trim_start_matches('\u{feff}'));
     let mut supplied = BTreeSet::new();
-    for item in items
-        .iter()
-        .filter(|item| !defined.contains(item.declared.name.as_str()) && !is_library_function(&item.declared.name))
-    {
+    for item in items.iter().filter(|item| {
+        !defined.contains(item.declared.name.as_str()) && !is_library_function(&item.declared.name)
+    }) {
         if supplied.insert(&item.declared.name) {
             out.supply(&source, item);
         }
@@ -79,27 +104,52 @@ pub fn part(bytes: &[u8], number: usize, linked: impl Fn(&str) -> String) -> Opt
     let outputs: Vec<&Item> = items
         .iter()
         .filter(|item| {
-            item.defines && exported.contains(item.declared.name.as_str()) && seen.insert(&item.declared.name)
+            item.defines
+                && exported.contains(item.declared.name.as_str())
+                && seen.insert(&item.declared.name)
         })
         .collect();
     for name in &exported {
-        out.line(format!("#undef {name}\nextern __typeof__({name}__copy{number}) {};", linked(name)));
+        out.line(format!(
+            "#undef {name}\nextern __typeof__({name}__copy{number}) {};",
+            linked(name)
+        ));
     }
     let has_main = exported.contains("main");
     let can_run = outputs.iter().any(|item| item.signature().is_some());
     if !has_main {
         let calls: Vec<String> = outputs
             .iter()
-            .filter_map(|item| Some(out.caller(&source, item, item.signature()?, &linked(&item.declared.name))))
+            .filter_map(|item| {
+                Some(out.caller(
+                    &source,
+                    item,
+                    item.signature()?,
+                    &linked(&item.declared.name),
+                ))
+            })
             .collect();
-        out.line(format!("static void bh_run{number}(void) {{ {}", calls.concat()));
-        let variables =
-            outputs.iter().copied().chain(items.iter().filter(|item| supplied.contains(&item.declared.name)));
+        out.line(format!(
+            "static void bh_run{number}(void) {{ {}",
+            calls.concat()
+        ));
+        let variables = outputs.iter().copied().chain(
+            items
+                .iter()
+                .filter(|item| supplied.contains(&item.declared.name)),
+        );
         variables.for_each(|item| out.hash(&linked(&item.declared.name), &item.declared.ty, 0));
         out.line("}");
     }
-    names.iter().for_each(|name| out.line(format!("#undef {name}")));
-    (out.places <= MOST_PLACES).then_some(Part { text: out.text, has_main, supplies: !supplied.is_empty(), can_run })
+    names
+        .iter()
+        .for_each(|name| out.line(format!("#undef {name}")));
+    (out.places <= MOST_PLACES).then_some(Part {
+        text: out.text,
+        has_main,
+        supplies: !supplied.is_empty(),
+        can_run,
+    })
 }
 
 /// One name declared at file scope.
@@ -119,7 +169,9 @@ impl<'t> Item<'t> {
             .filter(|node| matches!(node.kind(), "declaration" | "function_definition"))
         {
             let storage = |class| types::has_storage(source, declaration, class);
-            for (declarator, declared) in fields(declaration, "declarator").into_iter().zip(types.declared(declaration))
+            for (declarator, declared) in fields(declaration, "declarator")
+                .into_iter()
+                .zip(types.declared(declaration))
             {
                 let defines = match declared.ty {
                     Type::Function(_) => declaration.kind() == "function_definition",
@@ -148,13 +200,18 @@ impl<'t> Item<'t> {
     /// The parameters as a definition needs them, and their names.
     fn parameters(&self, source: &Source, signature: &Signature) -> (String, Vec<String>) {
         let nodes = types::parameter_nodes(self.declarator);
-        let named = nodes.iter().zip(&signature.parameters).enumerate().map(|(at, (node, parameter))| match parameter
-            .name
-            .as_str()
-        {
-            "" => (format!("__typeof__({}) bh_a{at}", source.text(*node)), format!("bh_a{at}")),
-            name => (source.text(*node).to_owned(), name.to_owned()),
-        });
+        let named =
+            nodes
+                .iter()
+                .zip(&signature.parameters)
+                .enumerate()
+                .map(|(at, (node, parameter))| match parameter.name.as_str() {
+                    "" => (
+                        format!("__typeof__({}) bh_a{at}", source.text(*node)),
+                        format!("bh_a{at}"),
+                    ),
+                    name => (source.text(*node).to_owned(), name.to_owned()),
+                });
         let (mut declared, names): (Vec<String>, Vec<String>) = named.unzip();
         declared.extend(signature.variadic.then(|| "...".to_owned()));
         (declared.join(", "), names)
@@ -196,15 +253,29 @@ impl Out<'_> {
             .zip(&signature.parameters)
             .map(|(node, parameter)| match parameter.ty {
                 Type::Record(_) | Type::Vector(_) => {
-                    format!("*({} *)0", node.child_by_field_name("type").map_or("", |ty| source.text(ty)))
+                    format!(
+                        "*({} *)0",
+                        node.child_by_field_name("type")
+                            .map_or("", |ty| source.text(ty))
+                    )
                 }
                 _ => "0".to_owned(),
             })
             .collect();
         let result = format!("__typeof__({name}({}))", blanks.join(", "));
-        self.line(format!("{result} {name}({parameters}) {{ bh_mix({});", item.declarator.start_byte()));
-        names.iter().zip(&signature.parameters).for_each(|(name, parameter)| self.hash(name, &parameter.ty, 0));
-        if source.text(item.declaration).to_lowercase().contains("noreturn") {
+        self.line(format!(
+            "{result} {name}({parameters}) {{ bh_mix({});",
+            item.declarator.start_byte()
+        ));
+        names
+            .iter()
+            .zip(&signature.parameters)
+            .for_each(|(name, parameter)| self.hash(name, &parameter.ty, 0));
+        if source
+            .text(item.declaration)
+            .to_lowercase()
+            .contains("noreturn")
+        {
             self.line("bh_leave();");
         } else if signature.result != Type::Void {
             self.line(format!("{result} *bh_result = bh_new(sizeof *bh_result);"));
@@ -215,7 +286,13 @@ impl Out<'_> {
     }
 
     /// Writes a function with the same parameters, which overwrites them with inputs and passes them on. Returns a call to it.
-    fn caller(&mut self, source: &Source, item: &Item, signature: &Signature, symbol: &str) -> String {
+    fn caller(
+        &mut self,
+        source: &Source,
+        item: &Item,
+        signature: &Signature,
+        symbol: &str,
+    ) -> String {
         let ((parameters, names), caller) = (item.parameters(source, signature), self.fresh());
         self.line(format!("static void {caller}({parameters}) {{"));
         let mut arguments = Vec::new();
@@ -225,7 +302,9 @@ impl Out<'_> {
             if parameter.ty == Type::Integer {
                 self.line(format!("__typeof__({name}) {input}_value = bh_integer((__typeof__({name}))-1 < 0 && sizeof {name} >= sizeof(int), {}), *{input} = &{input}_value;", u8::from(is_count)));
             } else {
-                self.line(format!("__typeof__({name}) *{input} = bh_new(sizeof {name});"));
+                self.line(format!(
+                    "__typeof__({name}) *{input} = bh_new(sizeof {name});"
+                ));
                 self.settle(&format!("(*{input})"), &parameter.ty, 0);
             }
             arguments.push(format!("(*{input})"));
@@ -239,32 +318,49 @@ impl Out<'_> {
         }
         for (argument, parameter) in arguments.iter().zip(&signature.parameters) {
             if let (Type::Pointer(pointee), false) = (&parameter.ty, parameter.is_const) {
-                self.each(argument, "BH_ELEMENTS", |out, element| out.hash(element, pointee, 1));
+                self.each(argument, "BH_ELEMENTS", |out, element| {
+                    out.hash(element, pointee, 1)
+                });
             }
         }
         self.line("}");
-        let blanks =
-            types::parameter_nodes(item.declarator).into_iter().zip(&signature.parameters).map(|(node, parameter)| {
-                match parameter.ty {
-                    Type::Record(_) | Type::Vector(_) | Type::Unknown
-                        if node.child_by_field_name("declarator").is_none_or(|own| own.kind() == "identifier") =>
-                    {
-                        format!("({}){{0}}", node.child_by_field_name("type").map_or("", |ty| source.text(ty)))
-                    }
-                    _ => "0".to_owned(),
+        let blanks = types::parameter_nodes(item.declarator)
+            .into_iter()
+            .zip(&signature.parameters)
+            .map(|(node, parameter)| match parameter.ty {
+                Type::Record(_) | Type::Vector(_) | Type::Unknown
+                    if node
+                        .child_by_field_name("declarator")
+                        .is_none_or(|own| own.kind() == "identifier") =>
+                {
+                    format!(
+                        "({}){{0}}",
+                        node.child_by_field_name("type")
+                            .map_or("", |ty| source.text(ty))
+                    )
                 }
+                _ => "0".to_owned(),
             });
         // Each function's inputs start afresh, so that they stay the same when a reduction removes another function.
-        format!("bh_state = bh_input + 1; {caller}({}); ", blanks.collect::<Vec<_>>().join(", "))
+        format!(
+            "bh_state = bh_input + 1; {caller}({}); ",
+            blanks.collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// A loop over elements, unless there is nothing to do with them. C89 has no declaration in a `for`.
     fn each(&mut self, array: &str, count: &str, body: impl FnOnce(&mut Self, &str)) {
         let (index, before) = (self.fresh(), self.text.len());
-        self.line(format!("{{ unsigned {index}; for ({index} = 0; {index} < {count}; {index}++) {{"));
+        self.line(format!(
+            "{{ unsigned {index}; for ({index} = 0; {index} < {count}; {index}++) {{"
+        ));
         let opened = self.text.len();
         body(self, &format!("{array}[{index}]"));
-        if self.text.len() == opened { self.text.truncate(before) } else { self.line("} }") }
+        if self.text.len() == opened {
+            self.text.truncate(before)
+        } else {
+            self.line("} }")
+        }
     }
 
     /// Applies `leaf` to each scalar and pointer within `place`. A union counts as its first member, or as nothing.
@@ -287,13 +383,32 @@ impl Out<'_> {
                 } else {
                     place.to_owned()
                 };
-                self.each(&array, &count, |out, inner| out.walk(inner, element, depth, into_unions, leaf));
+                self.each(&array, &count, |out, inner| {
+                    out.walk(inner, element, depth, into_unions, leaf)
+                });
             }
             Type::Record(key) => {
-                let Some(record) = self.types.record(key) else { return };
-                let count = if record.is_union { usize::from(into_unions) } else { record.fields.len() };
-                for field in record.fields.iter().take(count).filter(|field| !field.name.is_empty()) {
-                    self.walk(&format!("{place}.{}", field.name), &field.ty, depth, into_unions, leaf);
+                let Some(record) = self.types.record(key) else {
+                    return;
+                };
+                let count = if record.is_union {
+                    usize::from(into_unions)
+                } else {
+                    record.fields.len()
+                };
+                for field in record
+                    .fields
+                    .iter()
+                    .take(count)
+                    .filter(|field| !field.name.is_empty())
+                {
+                    self.walk(
+                        &format!("{place}.{}", field.name),
+                        &field.ty,
+                        depth,
+                        into_unions,
+                        leaf,
+                    );
                 }
             }
             _ => leaf(self, place, ty, depth),
@@ -304,7 +419,9 @@ impl Out<'_> {
     fn settle(&mut self, place: &str, ty: &Type, depth: usize) {
         self.walk(place, ty, depth, true, &|out, place, ty, depth| match ty {
             Type::Float => out.line(format!("bh_float((void *)&{place}, sizeof {place});")),
-            Type::Bool | Type::Enum => out.line(format!("bh_flag((void *)&{place}, sizeof {place});")),
+            Type::Bool | Type::Enum => {
+                out.line(format!("bh_flag((void *)&{place}, sizeof {place});"))
+            }
             Type::Pointer(pointee) => out.point(place, pointee, depth),
             _ => {}
         });
@@ -322,7 +439,9 @@ impl Out<'_> {
         };
         self.line(format!("bh_point((void *)&{place}, {target});"));
         if sized && depth < DEEPEST {
-            self.each(place, count, |out, element| out.settle(element, pointee, depth + 1));
+            self.each(place, count, |out, element| {
+                out.settle(element, pointee, depth + 1)
+            });
         }
     }
 

@@ -9,7 +9,11 @@ const DEEPEST: usize = 200;
 
 /// `None` for a source that does not parse.
 pub fn format(source: &Source) -> Option<Vec<u8>> {
-    let mut page = Page { source, out: Vec::new(), tight: true };
+    let mut page = Page {
+        source,
+        out: Vec::new(),
+        tight: true,
+    };
     let root = Some(source.root()).filter(|root| !root.has_error())?;
     page.write(root, root, 0, 0)?;
     page.line(0);
@@ -32,8 +36,9 @@ impl Page<'_> {
     }
 
     fn write(&mut self, parent: Node, node: Node, level: usize, depth: usize) -> Option<()> {
-        let is_atom =
-            node.kind().starts_with("preproc_") || node.kind().ends_with("_literal") || node.child_count() == 0;
+        let is_atom = node.kind().starts_with("preproc_")
+            || node.kind().ends_with("_literal")
+            || node.child_count() == 0;
         if is_atom {
             self.token(parent, node, level);
             return Some(());
@@ -42,29 +47,47 @@ impl Page<'_> {
         for child in node.children(&mut node.walk()) {
             let own = new_line(node, previous, child, level);
             own.into_iter().for_each(|own| self.line(own));
-            self.write(node, child, own.unwrap_or(level), Some(depth + 1).filter(|&depth| depth < DEEPEST)?)?;
+            self.write(
+                node,
+                child,
+                own.unwrap_or(level),
+                Some(depth + 1).filter(|&depth| depth < DEEPEST)?,
+            )?;
             previous = Some(child);
         }
         Some(())
     }
 
     fn token(&mut self, parent: Node, node: Node, level: usize) {
-        let (text, outer) = (self.source.bytes[node.byte_range()].trim_ascii_end(), parent.kind());
+        let (text, outer) = (
+            self.source.bytes[node.byte_range()].trim_ascii_end(),
+            parent.kind(),
+        );
         let is_first = node.start_byte() == parent.start_byte();
         let is_angle = outer.starts_with("template_") && outer.ends_with("_list");
         let clings = match node.kind() {
             ")" | "]" | "," | ";" => true,
             "." | "->" => outer == "field_expression",
             "[" | "::" => !is_first || outer == "subscript_argument_list",
-            "(" => outer.ends_with("_list") || outer.starts_with("attribute") || outer == "sizeof_expression",
+            "(" => {
+                outer.ends_with("_list")
+                    || outer.starts_with("attribute")
+                    || outer == "sizeof_expression"
+            }
             "++" | "--" => !is_first,
-            ":" => ["case_statement", "labeled_statement", "field_declaration_list"].contains(&outer),
+            ":" => [
+                "case_statement",
+                "labeled_statement",
+                "field_declaration_list",
+            ]
+            .contains(&outer),
             "}" => outer == "initializer_list",
             "<" | ">" => is_angle,
             _ => false,
         };
         // `- -a` must not become `--a`.
-        let would_join = self.out.last() == text.first() && text.first().is_some_and(|byte| b"+-&".contains(byte));
+        let would_join = self.out.last() == text.first()
+            && text.first().is_some_and(|byte| b"+-&".contains(byte));
         if would_join || !(self.tight || clings) {
             self.out.push(b' ');
         }
@@ -89,15 +112,19 @@ fn new_line(node: Node, previous: Option<Node>, child: Node, level: usize) -> Op
     let is_statement = child.kind().ends_with("_statement") || child.kind() == "for_range_loop";
     match (node.kind(), child.kind()) {
         ("translation_unit", _) => child.is_named().then_some(0),
-        ("compound_statement" | "field_declaration_list" | "declaration_list", kind) => match kind {
-            "}" => (after != "{").then_some(level),
-            "case_statement" | "access_specifier" => Some(level),
-            _ => child.is_named().then_some(level + 1),
-        },
+        ("compound_statement" | "field_declaration_list" | "declaration_list", kind) => {
+            match kind {
+                "}" => (after != "{").then_some(level),
+                "case_statement" | "access_specifier" => Some(level),
+                _ => child.is_named().then_some(level + 1),
+            }
+        }
         ("case_statement", kind) => (is_statement || kind == "declaration").then_some(level + 1),
         ("labeled_statement", _) => is_statement.then_some(level),
         (_, "compound_statement") | ("else_clause", "if_statement") => None,
-        (_, "else_clause") | ("do_statement", "while") => (after != "compound_statement").then_some(level),
+        (_, "else_clause") | ("do_statement", "while") => {
+            (after != "compound_statement").then_some(level)
+        }
         _ => is_statement.then_some(level + 1),
     }
 }
@@ -113,6 +140,9 @@ mod tests {
         let tidy = "#include <stdint.h>\nstruct S {\n  int a : 3, *b;\n};\nint t[] = {1, 2};\nint f(struct S *p, int n) {\n  \
             for (int i = 0; i < n; i++)\n    if (!p->b[i])\n      n -= - -(char)n;\n    else {\n      g(sizeof(int), &n);\n    }\n  \
             switch (n) {\n  case 1:\n    n++;\n  }\n  return n ? 1 : 2;\n}\n";
-        assert_eq!(String::from_utf8(format(&Source::parse(dense.as_bytes()).unwrap()).unwrap()).unwrap(), tidy);
+        assert_eq!(
+            String::from_utf8(format(&Source::parse(dense.as_bytes()).unwrap()).unwrap()).unwrap(),
+            tidy
+        );
     }
 }

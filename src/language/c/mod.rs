@@ -32,14 +32,27 @@ impl<'a> Source<'a> {
     pub fn file_scope_names(&self) -> BTreeSet<&'a str> {
         let mut names = BTreeSet::new();
         for item in children(self.root()) {
-            let declared =
-                fields(item, "declarator").into_iter().filter_map(types::declared_name).map(|name| self.text(name));
-            names.extend(declared.filter(|name| item.kind() == "function_definition" || !is_library_function(name)));
+            let declared = fields(item, "declarator")
+                .into_iter()
+                .filter_map(types::declared_name)
+                .map(|name| self.text(name));
+            names.extend(
+                declared.filter(|name| {
+                    item.kind() == "function_definition" || !is_library_function(name)
+                }),
+            );
             let specifier = item.child_by_field_name("type").unwrap_or(item);
             let tagged = descendants(specifier).filter(|node| {
-                matches!(node.kind(), "struct_specifier" | "union_specifier" | "enum_specifier" | "enumerator")
+                matches!(
+                    node.kind(),
+                    "struct_specifier" | "union_specifier" | "enum_specifier" | "enumerator"
+                )
             });
-            names.extend(tagged.filter_map(|node| node.child_by_field_name("name")).map(|name| self.text(name)));
+            names.extend(
+                tagged
+                    .filter_map(|node| node.child_by_field_name("name"))
+                    .map(|name| self.text(name)),
+            );
         }
         names.remove("");
         names

@@ -9,8 +9,12 @@ use super::{Source, children, descendants, fields, types};
 /// It errs toward yes: an operand calls a function with effects, and another calls one too or reads memory that it could change.
 pub fn may_depend_on_order(source: &Source) -> bool {
     let shared = source.file_scope_names();
-    let is_indirect =
-        |node: Node| matches!(node.kind(), "pointer_expression" | "subscript_expression" | "field_expression");
+    let is_indirect = |node: Node| {
+        matches!(
+            node.kind(),
+            "pointer_expression" | "subscript_expression" | "field_expression"
+        )
+    };
     let touches = |top: Node| {
         descendants(top).any(|node| {
             is_indirect(node)
@@ -18,12 +22,19 @@ pub fn may_depend_on_order(source: &Source) -> bool {
                 || (node.kind() == "identifier" && shared.contains(source.text(node)))
         })
     };
-    let callee = |call: Node| call.child_by_field_name("function").map_or("", |name| source.text(name));
-    let is_intrinsic =
-        |name: &str| name.starts_with("__builtin_") && !name.contains("mem") && !name.contains("overflow");
+    let callee = |call: Node| {
+        call.child_by_field_name("function")
+            .map_or("", |name| source.text(name))
+    };
+    let is_intrinsic = |name: &str| {
+        name.starts_with("__builtin_") && !name.contains("mem") && !name.contains("overflow")
+    };
 
     let mut pure = HashSet::new();
-    for function in children(source.root()).into_iter().filter(|node| node.kind() == "function_definition") {
+    for function in children(source.root())
+        .into_iter()
+        .filter(|node| node.kind() == "function_definition")
+    {
         let has_effect = |node: Node| match node.kind() {
             "assignment_expression" => node.child_by_field_name("left").is_some_and(touches),
             "update_expression" => touches(node),
@@ -33,28 +44,41 @@ pub fn may_depend_on_order(source: &Source) -> bool {
         };
         if !descendants(function).any(has_effect) {
             pure.extend(
-                function.child_by_field_name("declarator").and_then(types::declared_name).map(|name| source.text(name)),
+                function
+                    .child_by_field_name("declarator")
+                    .and_then(types::declared_name)
+                    .map(|name| source.text(name)),
             );
         }
     }
     let acts = |top: Node| {
-        descendants(top)
-            .any(|node| node.kind() == "call_expression" && !pure.contains(callee(node)) && !is_intrinsic(callee(node)))
+        descendants(top).any(|node| {
+            node.kind() == "call_expression"
+                && !pure.contains(callee(node))
+                && !is_intrinsic(callee(node))
+        })
     };
     source.nodes().any(|node| {
-        let operator = node.child_by_field_name("operator").map_or("", |operator| source.text(operator));
+        let operator = node
+            .child_by_field_name("operator")
+            .map_or("", |operator| source.text(operator));
         let operands = match node.kind() {
             "argument_list" | "initializer_list" | "subscript_expression" => children(node),
             "binary_expression" if operator != "&&" && operator != "||" => children(node),
             // A plain store to a name comes after its value, whatever that calls.
             "assignment_expression"
-                if operator != "=" || fields(node, "left").iter().any(|left| left.kind() != "identifier") =>
+                if operator != "="
+                    || fields(node, "left")
+                        .iter()
+                        .any(|left| left.kind() != "identifier") =>
             {
                 children(node)
             }
             _ => return false,
         };
-        operands.iter().any(|&one| acts(one) && operands.iter().any(|&other| other != one && touches(other)))
+        operands
+            .iter()
+            .any(|&one| acts(one) && operands.iter().any(|&other| other != one && touches(other)))
     })
 }
 
@@ -73,7 +97,11 @@ mod tests {
             ("use(next(), 1)", false),
         ] {
             let text = format!("{start} int f(void) {{ return {code}; }}");
-            assert_eq!(may_depend_on_order(&Source::parse(text.as_bytes()).unwrap()), open, "{code}");
+            assert_eq!(
+                may_depend_on_order(&Source::parse(text.as_bytes()).unwrap()),
+                open,
+                "{code}"
+            );
         }
     }
 }

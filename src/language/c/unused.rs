@@ -12,13 +12,19 @@ pub fn differ_only_in_unused(one: &[u8], other: &[u8]) -> bool {
     let [one, other] = [one, other].map(items);
     let [ours, theirs] = [&one, &other].map(|items| items.iter().collect::<HashSet<_>>());
     let shared = || one.iter().filter(|item| theirs.contains(item));
-    let used: HashSet<&[u8]> = shared().flat_map(|item| &item[head(item).len()..]).copied().collect();
+    let used: HashSet<&[u8]> = shared()
+        .flat_map(|item| &item[head(item).len()..])
+        .copied()
+        .collect();
     let is_unused = |item: &&Item| {
         let head = head(item);
         let has = |word: &[u8]| head.contains(&word);
-        let called = head.windows(2).filter(|pair| pair[1] == b"(" && pair[0] != b"__attribute__" && pair[0] != b"(");
+        let called = head
+            .windows(2)
+            .filter(|pair| pair[1] == b"(" && pair[0] != b"__attribute__" && pair[0] != b"(");
         let names: Vec<&[u8]> = called.map(|pair| pair[0]).collect();
-        let makes_no_code = head.len() == item.len() || (has(b"__gnu_inline__") && item[head.len()] == b"{");
+        let makes_no_code =
+            head.len() == item.len() || (has(b"__gnu_inline__") && item[head.len()] == b"{");
         has(b"extern")
             && !has(b"#")
             && !has(b"alias")
@@ -27,7 +33,8 @@ pub fn differ_only_in_unused(one: &[u8], other: &[u8]) -> bool {
             && !names.is_empty()
             && names.iter().all(|name| !used.contains(name))
     };
-    shared().eq(other.iter().filter(|item| ours.contains(item))) && ours.symmetric_difference(&theirs).all(is_unused)
+    shared().eq(other.iter().filter(|item| ours.contains(item)))
+        && ours.symmetric_difference(&theirs).all(is_unused)
 }
 
 /// Each declaration or definition at file scope, as its tokens.
@@ -46,7 +53,10 @@ fn items(source: &[u8]) -> Vec<Item<'_>> {
 
 /// What comes before its body or its first value.
 fn head<'i, 'a>(item: &'i Item<'a>) -> &'i [&'a [u8]] {
-    &item[..item.iter().position(|&word| word == b"{" || word == b"=").unwrap_or(item.len())]
+    &item[..item
+        .iter()
+        .position(|&word| word == b"{" || word == b"=")
+        .unwrap_or(item.len())]
 }
 
 #[cfg(test)]
@@ -55,16 +65,26 @@ mod tests {
 
     #[test]
     fn only_what_is_unused_and_makes_no_code_may_differ() {
-        let start = "extern int atoi (const char *); extern int n; int f(void) { return atol(\"1\") + n; }";
+        let start =
+            "extern int atoi (const char *); extern int n; int f(void) { return atol(\"1\") + n; }";
         let inline = "extern __inline __attribute__ ((__gnu_inline__)) int";
         let cases = [
-            (format!("{inline} atoi (const char *s) {{ return strtol (s, 0, 10); }}"), true),
+            (
+                format!("{inline} atoi (const char *s) {{ return strtol (s, 0, 10); }}"),
+                true,
+            ),
             ("extern int absent (void);".to_owned(), true),
-            (format!("{inline} atol (const char *s) {{ return strtol (s, 0, 10); }}"), false),
+            (
+                format!("{inline} atol (const char *s) {{ return strtol (s, 0, 10); }}"),
+                false,
+            ),
             ("extern int g (void) { return 1; }".to_owned(), false),
             ("extern char n;".to_owned(), false),
             ("int table[9] = {1};".to_owned(), false),
-            ("#pragma pack(1)\nextern int absent (void);".to_owned(), false),
+            (
+                "#pragma pack(1)\nextern int absent (void);".to_owned(),
+                false,
+            ),
         ];
         for (more, expected) in cases {
             assert_eq!(

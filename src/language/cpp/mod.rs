@@ -10,8 +10,11 @@ use crate::domain::Program;
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
 
-pub(super) static DIALECT: Dialect =
-    Dialect { grammar: || tree_sitter_cpp::LANGUAGE.into(), phrases: Some(&PHRASES), ..C };
+pub(super) static DIALECT: Dialect = Dialect {
+    grammar: || tree_sitter_cpp::LANGUAGE.into(),
+    phrases: Some(&PHRASES),
+    ..C
+};
 
 /// A driver that calls the exported functions, with inputs that templates make from their types. It holds a copy
 /// of the program, and the linker is to take the first definition of each name, which is the real one.
@@ -20,16 +23,25 @@ pub fn driver(program: &Program) -> Option<Part> {
     let (items, defined) = (children(source.root()), super::functions(program));
     let (mut supplied, mut calls) = (String::new(), String::new());
     for &item in &items {
-        let (text, Some(name)) = (source.text(item), function_name(item).map(|name| source.text(name))) else {
+        let (text, Some(name)) = (
+            source.text(item),
+            function_name(item).map(|name| source.text(name)),
+        ) else {
             continue;
         };
-        let is_prototype =
-            item.kind() == "declaration" && text.ends_with(");") && !text.contains('=') && !defined.contains(name);
+        let is_prototype = item.kind() == "declaration"
+            && text.ends_with(");")
+            && !text.contains('=')
+            && !defined.contains(name);
         if is_prototype && !super::c::is_library_function(name) {
             supplied += &format!(
                 "{} {{ {} }}\n",
                 text.trim_end_matches(';'),
-                if text.starts_with("void ") { "" } else { "return {};" }
+                if text.starts_with("void ") {
+                    ""
+                } else {
+                    "return {};"
+                }
             );
         } else if item.kind() == "function_definition"
             && !text.starts_with("static ")
@@ -43,5 +55,10 @@ pub fn driver(program: &Program) -> Option<Part> {
         program.text().trim_start_matches('\u{feff}'),
         include_str!("driver.hpp")
     );
-    Some(Part { text, has_main: defined.contains("main"), supplies: false, can_run: !calls.is_empty() })
+    Some(Part {
+        text,
+        has_main: defined.contains("main"),
+        supplies: false,
+        can_run: !calls.is_empty(),
+    })
 }

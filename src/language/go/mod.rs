@@ -35,11 +35,17 @@ pub fn imports(program: &Program) -> Vec<String> {
     let source = (program.language() == Language::Go && program.text().contains("import"))
         .then(|| Source::of(program))
         .flatten();
-    let Some(source) = source else { return Vec::new() };
-    let paths =
-        source.nodes().filter(|node| node.kind() == "import_spec").filter_map(|node| node.child_by_field_name("path"));
-    let sorted: std::collections::BTreeSet<&str> =
-        paths.map(|path| source.text(path).trim_matches(['"', '`'])).filter(is_plain).collect();
+    let Some(source) = source else {
+        return Vec::new();
+    };
+    let paths = source
+        .nodes()
+        .filter(|node| node.kind() == "import_spec")
+        .filter_map(|node| node.child_by_field_name("path"));
+    let sorted: std::collections::BTreeSet<&str> = paths
+        .map(|path| source.text(path).trim_matches(['"', '`']))
+        .filter(is_plain)
+        .collect();
     sorted.into_iter().map(String::from).collect()
 }
 
@@ -47,9 +53,13 @@ fn risk(program: &Program) -> Option<&'static str> {
     static MAP: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(\w+)(?: :?= (?:make\()?| )map\[").expect("a fixed pattern"));
     let (source, text, imports) = (Source::of(program)?, program.text(), imports(program));
-    let maps: Vec<&str> = MAP.captures_iter(&text).filter_map(|found| Some(found.get(1)?.as_str())).collect();
-    let is_map =
-        |ranged: &str| ranged.starts_with("map[") || maps.contains(&ranged.rsplit('.').next().unwrap_or(ranged));
+    let maps: Vec<&str> = MAP
+        .captures_iter(&text)
+        .filter_map(|found| Some(found.get(1)?.as_str()))
+        .collect();
+    let is_map = |ranged: &str| {
+        ranged.starts_with("map[") || maps.contains(&ranged.rsplit('.').next().unwrap_or(ranged))
+    };
     let mut ranged = source
         .nodes()
         .filter(|node| node.kind() == "range_clause")
@@ -57,8 +67,12 @@ fn risk(program: &Program) -> Option<&'static str> {
     match () {
         () if imports.iter().any(|path| path == "unsafe") => Some("it uses `unsafe`"),
         () if imports.iter().any(|path| path == "C") => Some("it uses cgo"),
-        () if source.nodes().any(|node| node.kind() == "go_statement") => Some("it starts goroutines, which may race"),
-        () if ranged.any(|node| is_map(source.text(node))) => Some("it may depend on the order of a map"),
+        () if source.nodes().any(|node| node.kind() == "go_statement") => {
+            Some("it starts goroutines, which may race")
+        }
+        () if ranged.any(|node| is_map(source.text(node))) => {
+            Some("it may depend on the order of a map")
+        }
         () => None,
     }
 }

@@ -13,8 +13,20 @@ pub static DIALECT: Dialect = Dialect {
     widened: "UInt32(truncatingIfNeeded: NAME)",
     phrases: Some(&PHRASES),
     reductions: &super::prune::PASSES,
-    endless_loops: |source| idle_loops(source, &["while_statement", "repeat_while_statement"], "let "),
-    risk: |program| program.text().to_lowercase().contains("unsafe").then_some("it uses unsafe pointers or casts"),
+    endless_loops: |source| {
+        idle_loops(
+            source,
+            &["while_statement", "repeat_while_statement"],
+            "let ",
+        )
+    },
+    risk: |program| {
+        program
+            .text()
+            .to_lowercase()
+            .contains("unsafe")
+            .then_some("it uses unsafe pointers or casts")
+    },
     sample: "public func f(_ a: Int) -> Int {\n  return a &+ 1\n}\n",
     how_to_export: "make one function `public`",
 };

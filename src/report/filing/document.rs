@@ -5,7 +5,9 @@ use crate::domain::printable;
 /// A longer cell is written whole, and the others are not padded to match.
 const WIDEST_COLUMN: usize = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Format {
     /// For GitHub.
@@ -37,9 +39,14 @@ pub struct Document {
 
 impl Document {
     pub fn new(format: Format, title: &str) -> Self {
-        let mut document = Self { format, blocks: Vec::new() };
+        let mut document = Self {
+            format,
+            blocks: Vec::new(),
+        };
         let mark = if format == Format::Markdown { "# " } else { "" };
-        document.blocks.push(format!("{mark}{}", document.word(&text(title))));
+        document
+            .blocks
+            .push(format!("{mark}{}", document.word(&text(title))));
         document
     }
 
@@ -51,7 +58,8 @@ impl Document {
     }
 
     pub fn paragraph(&mut self, words: &[Word]) {
-        self.blocks.push(words.iter().map(|word| self.word(word)).collect());
+        self.blocks
+            .push(words.iter().map(|word| self.word(word)).collect());
     }
 
     pub fn listing(&mut self, language: &str, listing: &str) {
@@ -69,22 +77,37 @@ impl Document {
             (Format::Markdown, Word::Code(_)) => self.word(word).replace('|', "\\|"),
             _ => self.word(word),
         };
-        let mut rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
+        let mut rows: Vec<Vec<String>> = rows
+            .iter()
+            .map(|row| row.iter().map(cell).collect())
+            .collect();
         let columns = rows.first().map_or(0, Vec::len);
-        let width =
-            |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-        let widths: Vec<usize> = (0..columns).filter_map(width).map(|width| width.min(WIDEST_COLUMN)).collect();
+        let width = |column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.chars().count())
+                .max()
+        };
+        let widths: Vec<usize> = (0..columns)
+            .filter_map(width)
+            .map(|width| width.min(WIDEST_COLUMN))
+            .collect();
         if self.format == Format::Markdown && columns > 0 {
             rows.insert(1, vec!["---".to_owned(); columns]);
         }
         let line = |row: &Vec<String>| match self.format {
             Format::Markdown => format!("| {} |", row.join(" | ")),
             Format::Plain => {
-                let padded: String = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
+                let padded: String = row
+                    .iter()
+                    .zip(&widths)
+                    .map(|(cell, &width)| format!("  {cell:width$}"))
+                    .collect();
                 padded.trim_end().to_owned()
             }
         };
-        self.blocks.push(rows.iter().map(line).collect::<Vec<_>>().join("\n"));
+        self.blocks
+            .push(rows.iter().map(line).collect::<Vec<_>>().join("\n"));
     }
 
     pub fn finish(self) -> String {
@@ -97,9 +120,14 @@ impl Document {
             (Format::Plain, Word::Text(text) | Word::Code(text)) => line(text),
             (Format::Plain, Word::Link(label, address)) => format!("{}: {address}", line(label)),
             (Format::Markdown, Word::Text(text)) => escaped(&line(text)),
-            (Format::Markdown, Word::Link(label, address)) => format!("[{}]({address})", escaped(&line(label))),
+            (Format::Markdown, Word::Link(label, address)) => {
+                format!("[{}]({address})", escaped(&line(label)))
+            }
             (Format::Markdown, Word::Code(code)) => {
-                let (ticks, space) = ("`".repeat(longest_ticks(code) + 1), if code.contains('`') { " " } else { "" });
+                let (ticks, space) = (
+                    "`".repeat(longest_ticks(code) + 1),
+                    if code.contains('`') { " " } else { "" },
+                );
                 format!("{ticks}{space}{}{space}{ticks}", line(code))
             }
         }
@@ -107,7 +135,15 @@ impl Document {
 }
 
 fn escaped(text: &str) -> String {
-    text.chars().flat_map(|c| "\\`*_[]<>|#&~$@".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| {
+            "\\`*_[]<>|#&~$@"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        })
+        .collect()
 }
 
 fn longest_ticks(text: &str) -> usize {
@@ -123,8 +159,7 @@ mod tests {
         let mut document = Document::new(Format::Markdown, "<b>*a*\n# b");
         document.listing("c", "/* ``` \x1b[2J */\n");
         document.table(&[vec![text("a|b")], vec![code("`x|y")]]);
-        let expected =
-            "# \\<b\\>\\*a\\* \\# b\n\n````c\n/* ``` ␛[2J */\n````\n\n| a\\|b |\n| --- |\n| `` `x\\|y `` |\n";
+        let expected = "# \\<b\\>\\*a\\* \\# b\n\n````c\n/* ``` ␛[2J */\n````\n\n| a\\|b |\n| --- |\n| `` `x\\|y `` |\n";
         assert_eq!(document.finish(), expected);
     }
 }

@@ -18,17 +18,33 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
     let compiler = |side: &Measurement| {
         let (id, target) = family::explorer_id(&side.compiler, program.language() == Language::C)?;
         let own = side.build.bare();
-        let flags = own.words()[launcher::compiler_place(&own) + 1..].iter().chain(program.context()).cloned();
-        let options: Vec<String> = target.into_iter().chain(side.build.level_flag()).chain(flags).collect();
-        Some(json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }))
+        let flags = own.words()[launcher::compiler_place(&own) + 1..]
+            .iter()
+            .chain(program.context())
+            .cloned();
+        let options: Vec<String> = target
+            .into_iter()
+            .chain(side.build.level_flag())
+            .chain(flags)
+            .collect();
+        Some(
+            json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }),
+        )
     };
     let session = |id: usize, program: &Program, compilers: Vec<serde_json::Value>| json!({ "id": id, "language": program.language(), "source": program.text(), "compilers": compilers });
-    let (suspect, reference) = (compiler(&judgement.suspect)?, compiler(&judgement.reference)?);
+    let (suspect, reference) = (
+        compiler(&judgement.suspect)?,
+        compiler(&judgement.reference)?,
+    );
     let sessions = match &filing.parent {
-        Some(parent) => vec![session(1, program, vec![suspect]), session(2, parent, vec![reference])],
+        Some(parent) => vec![
+            session(1, program, vec![suspect]),
+            session(2, parent, vec![reference]),
+        ],
         None => vec![session(1, program, vec![suspect, reference])],
     };
-    let state = base64::engine::general_purpose::URL_SAFE.encode(json!({ "sessions": sessions }).to_string());
+    let state = base64::engine::general_purpose::URL_SAFE
+        .encode(json!({ "sessions": sessions }).to_string());
     (state.len() <= LONGEST && program.language().is_c_family() && program.headers().is_empty())
         .then(|| format!("https://godbolt.org/clientstate/{state}"))
 }
@@ -39,10 +55,16 @@ pub fn tracker(finding: &Finding) -> Option<String> {
     let words = match (finding.culprit(), finding.judgement.failed()) {
         (Some(culprit), _) => format!("{} size", culprit.name.replace(['-', '+'], " ")),
         (None, Some(_)) => key.reason.to_string().trim_start_matches("in ").to_owned(),
-        (None, None) => format!("{} {}", key.verdict, finding.judgement.suspect.build.level()).replace('-', " "),
+        (None, None) => format!(
+            "{} {}",
+            key.verdict,
+            finding.judgement.suspect.build.level()
+        )
+        .replace('-', " "),
     };
     let (address, field, scope) = family::tracker(key.family)?;
-    let query =
-        form_urlencoded::Serializer::new(String::new()).append_pair(field, &format!("{scope} {words}")).finish();
+    let query = form_urlencoded::Serializer::new(String::new())
+        .append_pair(field, &format!("{scope} {words}"))
+        .finish();
     Some(format!("{address}?{query}"))
 }

@@ -68,13 +68,22 @@ pub struct Version {
 
 /// A version has the fault while it has this much of the gap.
 pub fn least_gap(judgement: &Judgement) -> u64 {
-    judgement.gap().unwrap_or(0).unsigned_abs().div_ceil(2).max(1)
+    judgement
+        .gap()
+        .unwrap_or(0)
+        .unsigned_abs()
+        .div_ceil(2)
+        .max(1)
 }
 
 impl Filing {
     /// The one that the blamed compiler's tracker takes.
     pub fn format(&self) -> Format {
-        if self.finding.key().family == Family::Gcc { Format::Plain } else { Format::Markdown }
+        if self.finding.key().family == Family::Gcc {
+            Format::Plain
+        } else {
+            Format::Markdown
+        }
     }
 
     pub fn text(&self, format: Format) -> String {
@@ -91,9 +100,14 @@ impl Filing {
 
     /// The report's folder.
     pub fn files(&self) -> Vec<File> {
-        let links = [("Compiler Explorer", self.compiler_explorer()), ("Look for duplicates", self.tracker())];
-        let links: String =
-            links.into_iter().filter_map(|(label, address)| Some(format!("{label}: {}\n", address?))).collect();
+        let links = [
+            ("Compiler Explorer", self.compiler_explorer()),
+            ("Look for duplicates", self.tracker()),
+        ];
+        let links: String = links
+            .into_iter()
+            .filter_map(|(label, address)| Some(format!("{label}: {}\n", address?)))
+            .collect();
         let mut files = vec![
             File::new(SCRIPT, script::script(self)),
             File::new("report.md", self.text(Format::Markdown)),
@@ -101,12 +115,19 @@ impl Filing {
             File::new("links.txt", links),
         ];
         files.extend(self.driver.as_ref().map(|driver| {
-            File::new(format!("driver.{}", self.finding.program.language().suffix()), driver.as_bytes())
+            File::new(
+                format!("driver.{}", self.finding.program.language().suffix()),
+                driver.as_bytes(),
+            )
         }));
-        let programs =
-            [(SOURCES, &self.finding.program)].into_iter().chain(self.parent.iter().map(|parent| (PARENT, parent)));
+        let programs = [(SOURCES, &self.finding.program)]
+            .into_iter()
+            .chain(self.parent.iter().map(|parent| (PARENT, parent)));
         for (folder, program) in programs {
-            files.extend(program.files().map(|file| File { name: format!("{folder}/{}", file.name), ..file.clone() }));
+            files.extend(program.files().map(|file| File {
+                name: format!("{folder}/{}", file.name),
+                ..file.clone()
+            }));
         }
         files
     }

@@ -27,7 +27,11 @@ pub fn script(filing: &Filing) -> String {
     let finding = &filing.finding;
     let judgement = &finding.judgement;
     let imports = crate::language::go::imports(&finding.program);
-    let references_folder = if filing.parent.is_some() { super::PARENT } else { super::SOURCES };
+    let references_folder = if filing.parent.is_some() {
+        super::PARENT
+    } else {
+        super::SOURCES
+    };
 
     let test = match judgement.verdict {
         Verdict::Crash => crash(judgement),
@@ -39,7 +43,12 @@ pub fn script(filing: &Filing) -> String {
         START.to_owned(),
         settings(filing),
         compile(Side::Suspect, &judgement.suspect, super::SOURCES, &imports),
-        compile(Side::Reference, &judgement.reference, references_folder, &imports),
+        compile(
+            Side::Reference,
+            &judgement.reference,
+            references_folder,
+            &imports,
+        ),
         test,
     ]
     .join("\n")
@@ -51,12 +60,25 @@ fn quoted(word: &str) -> String {
 
 fn settings(filing: &Filing) -> String {
     let judgement = &filing.finding.judgement;
-    let [suspect, reference] = judgement.sides().map(|side| launcher::compiler_of(&side.build));
+    let [suspect, reference] = judgement
+        .sides()
+        .map(|side| launcher::compiler_of(&side.build));
     // One compiler on both sides is bisected as one.
-    let reference = if suspect == reference { "$SUSPECT".to_owned() } else { quoted(reference) };
+    let reference = if suspect == reference {
+        "$SUSPECT".to_owned()
+    } else {
+        quoted(reference)
+    };
 
-    let cpu = toolchain::limits_for(filing.limits, &filing.finding.program).cpu.as_secs().max(1);
-    let seconds = if judgement.verdict == Verdict::Hang { cpu } else { PATIENCE * cpu };
+    let cpu = toolchain::limits_for(filing.limits, &filing.finding.program)
+        .cpu
+        .as_secs()
+        .max(1);
+    let seconds = if judgement.verdict == Verdict::Hang {
+        cpu
+    } else {
+        PATIENCE * cpu
+    };
     format!(
         "[ -n \"$SUSPECT\" ] || SUSPECT={}\n[ -n \"$REFERENCE\" ] || REFERENCE={reference}\n\
          [ -n \"$LIMIT\" ] || LIMIT={seconds}\nSUSPECT=$(absolute \"$SUSPECT\") REFERENCE=$(absolute \"$REFERENCE\")\n",
@@ -71,17 +93,35 @@ fn compile(side: Side, measurement: &Measurement, folder: &str, imports: &[Strin
     let (launcher, rest) = rest.split_at(launcher::compiler_place(&line) - settings.len());
 
     let compiler = format!("\"${}\"", side.to_string().to_uppercase());
-    let parts = [Build::quote(settings), "limited \"$LIMIT\"".to_owned(), Build::quote(launcher), compiler];
-    let driver = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+    let parts = [
+        Build::quote(settings),
+        "limited \"$LIMIT\"".to_owned(),
+        Build::quote(launcher),
+        compiler,
+    ];
+    let driver = parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
     // With no command before them, words such as `a=b` would be quoted as settings.
-    let arguments = |words: &[String]| Build::quote(&[&["cc".to_owned()], words].concat())[3..].to_owned();
+    let arguments =
+        |words: &[String]| Build::quote(&[&["cc".to_owned()], words].concat())[3..].to_owned();
 
     let mut command = format!("{driver} {}", arguments(rest.get(1..).unwrap_or_default()));
     if measurement.build.is_go() {
         command += " >listing || { status=$?; cat listing; exit $status; }";
         if !imports.is_empty() {
-            let asking: Vec<String> = go::LIST_IMPORTS.into_iter().map(String::from).chain(imports.to_vec()).collect();
-            command = format!("(LIMIT=600; {driver} {}) >{}\n  {command}", arguments(&asking), go::IMPORTS);
+            let asking: Vec<String> = go::LIST_IMPORTS
+                .into_iter()
+                .map(String::from)
+                .chain(imports.to_vec())
+                .collect();
+            command = format!(
+                "(LIMIT=600; {driver} {}) >{}\n  {command}",
+                arguments(&asking),
+                go::IMPORTS
+            );
         }
     }
     format!(
@@ -93,15 +133,36 @@ fn size(judgement: &Judgement) -> String {
     let measure = &judgement.measure;
     let (judged, size_of): (Vec<String>, _) = if measure.function.is_some() {
         // Numbered names are one lump.
-        let pattern = |name: &String| if NUMBERED.contains(&name.as_str()) { format!("{name}*") } else { name.clone() };
-        (measure.functions().map(pattern).collect(), SIZE_OF_FUNCTIONS)
+        let pattern = |name: &String| {
+            if NUMBERED.contains(&name.as_str()) {
+                format!("{name}*")
+            } else {
+                name.clone()
+            }
+        };
+        (
+            measure.functions().map(pattern).collect(),
+            SIZE_OF_FUNCTIONS,
+        )
     } else {
-        let size_of = if judgement.suspect.build.is_go() { SIZE_OF_GO } else { SIZE_OF_OBJECT };
-        (measure.classes.iter().map(ToString::to_string).collect(), size_of)
+        let size_of = if judgement.suspect.build.is_go() {
+            SIZE_OF_GO
+        } else {
+            SIZE_OF_OBJECT
+        };
+        (
+            measure.classes.iter().map(ToString::to_string).collect(),
+            size_of,
+        )
     };
 
-    let has_code = |side: &&Measurement| side.sizes.as_ref().is_some_and(|sizes| sizes.class(Class::Code) > 0);
-    let least_size = u8::from(measure.counts(Class::Code) && judgement.sides().iter().all(has_code));
+    let has_code = |side: &&Measurement| {
+        side.sizes
+            .as_ref()
+            .is_some_and(|sizes| sizes.class(Class::Code) > 0)
+    };
+    let least_size =
+        u8::from(measure.counts(Class::Code) && judgement.sides().iter().all(has_code));
     format!(
         "# The fault is there while half of the reported gap is.\nleast_gap={}\n\
          # An object with fewer bytes has lost its code.\nleast_size={least_size}\njudged={}\n\n{size_of}\n{COMPARE_SIZES}",
@@ -111,32 +172,55 @@ fn size(judgement: &Judgement) -> String {
 }
 
 fn failing_side(judgement: &Judgement) -> Side {
-    if judgement.failed() == Some(&judgement.suspect) { Side::Suspect } else { Side::Reference }
+    if judgement.failed() == Some(&judgement.suspect) {
+        Side::Suspect
+    } else {
+        Side::Reference
+    }
 }
 
 fn crash(judgement: &Judgement) -> String {
     let failing = failing_side(judgement);
     let tests: Vec<String> = match judgement.signature.strip_prefix("killed by SIG") {
-        Some(signal) => vec![format!("[ $status -gt 128 ] && [ \"$(kill -l $status)\" = {} ]", quoted(signal))],
+        Some(signal) => vec![format!(
+            "[ $status -gt 128 ] && [ \"$(kill -l $status)\" = {} ]",
+            quoted(signal)
+        )],
         None => {
             let patterns = title_patterns(&judgement.signature, &judgement.side(failing).output);
             let has = |pattern: &String| format!("grep -Eq {} \"$work/log\"", quoted(pattern));
-            ["has_crashed".to_owned()].into_iter().chain(patterns.iter().map(has)).collect()
+            ["has_crashed".to_owned()]
+                .into_iter()
+                .chain(patterns.iter().map(has))
+                .collect()
         }
     };
-    format!("failing={failing}\nis_this_crash() {{\n  {}\n}}\n\n{CRASH}", tests.join(" &&\n    "))
+    format!(
+        "failing={failing}\nis_this_crash() {{\n  {}\n}}\n\n{CRASH}",
+        tests.join(" &&\n    ")
+    )
 }
 
 /// A pattern for each run of a title's words that the compiler printed on one line. A title also has words that it did
 /// not print, such as the `N` that stands for any number.
 fn title_patterns(title: &str, output: &str) -> Vec<String> {
-    let pattern = |words: &[&str]| words.iter().map(|word| format!(r"\b{word}\b")).collect::<Vec<_>>().join(".*");
-    let was_printed = |words: &[&str]| Regex::new(&pattern(words)).is_ok_and(|regex| regex.is_match(output));
+    let pattern = |words: &[&str]| {
+        words
+            .iter()
+            .map(|word| format!(r"\b{word}\b"))
+            .collect::<Vec<_>>()
+            .join(".*")
+    };
+    let was_printed =
+        |words: &[&str]| Regex::new(&pattern(words)).is_ok_and(|regex| regex.is_match(output));
 
     let words = title.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     let mut runs: Vec<Vec<&str>> = Vec::new();
     for word in words.filter(|&word| !word.is_empty() && word != "N" && was_printed(&[word])) {
-        match runs.last_mut().filter(|run| was_printed(&[&run[..], &[word]].concat())) {
+        match runs
+            .last_mut()
+            .filter(|run| was_printed(&[&run[..], &[word]].concat()))
+        {
             Some(run) => run.push(word),
             None => runs.push(vec![word]),
         }
@@ -161,7 +245,9 @@ fn hang(filing: &Filing) -> String {
         _ => ("true".to_owned(), "false"),
     };
     let failing = failing_side(judgement);
-    format!("failing={failing}\nset_other_limit() {{ {limit}; }}\npassed_other_limit() {{ {symptom}; }}\n\n{HANG}")
+    format!(
+        "failing={failing}\nset_other_limit() {{ {limit}; }}\npassed_other_limit() {{ {symptom}; }}\n\n{HANG}"
+    )
 }
 
 fn wrong_code(filing: &Filing) -> String {
@@ -173,9 +259,18 @@ fn wrong_code(filing: &Filing) -> String {
         ),
         None => String::new(),
     };
-    let inputs: Vec<String> = filing.inputs.iter().map(|input| quoted(&input.concat())).collect();
+    let inputs: Vec<String> = filing
+        .inputs
+        .iter()
+        .map(|input| quoted(&input.concat()))
+        .collect();
     // Unless it was the fault, an illegal instruction means that this CPU is not the one that the code is for.
-    let was_illegal = filing.finding.judgement.notes.iter().any(|note| note.contains("dies of signal 4"));
+    let was_illegal = filing
+        .finding
+        .judgement
+        .notes
+        .iter()
+        .any(|note| note.contains("dies of signal 4"));
     format!(
         "link() {{ limited \"$LIMIT\" \"$REFERENCE\" -w -I. {} out.o{driver} -no-pie -lm -o program; }}\n\
          set -- {}\nmay_be_illegal={was_illegal}\n\n{WRONG_CODE}",

@@ -19,7 +19,13 @@ impl Reader<'_> {
     }
 
     fn fixed(&mut self, length: usize) -> Option<u64> {
-        Some(self.0.split_off(..length)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+        Some(
+            self.0
+                .split_off(..length)?
+                .iter()
+                .rev()
+                .fold(0, |number, &byte| number << 8 | u64::from(byte)),
+        )
     }
 
     fn varying(&mut self) -> Option<u32> {
@@ -40,7 +46,9 @@ impl Layout {
                 // After the count of its units come its name and its file, and then each unit's two ends and its statements.
                 let [units, _, _] = [(); 3].map(|()| function.varying());
                 for _ in 0..units? {
-                    layout.statements.push([(); 5].map(|()| function.varying())[4]?);
+                    layout
+                        .statements
+                        .push([(); 5].map(|()| function.varying())[4]?);
                 }
             }
             layout.first.push(first);
@@ -52,11 +60,18 @@ impl Layout {
     pub fn reached(&self, file: &[u8]) -> Option<Vec<Unit>> {
         let mut segment = Reader::at(file.strip_prefix(b"\0cwm\x01")?, 27)?;
         let (functions, tables) = (segment.fixed(8)?, segment.fixed(4)? + segment.fixed(4)?);
-        let (mut counters, mut units) = (Reader::at(file, (48 + tables).next_multiple_of(4))?, Vec::new());
+        let (mut counters, mut units) = (
+            Reader::at(file, (48 + tables).next_multiple_of(4))?,
+            Vec::new(),
+        );
         for _ in 0..functions {
             let [count, package, function] = [(); 3].map(|()| counters.varying());
             let first = *self.first.get(package? as usize)?.get(function? as usize)?;
-            for unit in first..first.checked_add(count?).filter(|&end| end as usize <= self.statements.len())? {
+            for unit in first
+                ..first
+                    .checked_add(count?)
+                    .filter(|&end| end as usize <= self.statements.len())?
+            {
                 units.extend((counters.varying()? > 0).then_some(unit));
             }
         }

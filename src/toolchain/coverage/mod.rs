@@ -32,10 +32,23 @@ pub struct Reach {
 
 /// An error if this Go can't be built with coverage.
 pub fn check(lab: &Lab, go: &Build) -> Result<()> {
-    let root = lab.run(&go::driver(go), &["env", "GOROOT"], &Scratch::new()?, lab.limits)?.text();
-    if !Path::new(root.trim()).join("src/cmd/compile/main.go").is_file() {
+    let root = lab
+        .run(
+            &go::driver(go),
+            &["env", "GOROOT"],
+            &Scratch::new()?,
+            lab.limits,
+        )?
+        .text();
+    if !Path::new(root.trim())
+        .join("src/cmd/compile/main.go")
+        .is_file()
+    {
         bail!(Problem::new(
-            format!("the Go in {} lacks its compiler's source, so coverage can't guide the search", root.trim()),
+            format!(
+                "the Go in {} lacks its compiler's source, so coverage can't guide the search",
+                root.trim()
+            ),
             "install Go with its `src` folder"
         ));
     }
@@ -50,8 +63,12 @@ impl Instrumented {
         let binary = cache.join(&name);
         if !binary.exists() {
             check(lab, go)?;
-            lab.control.report("building Go's compiler with coverage, once; it takes a few minutes");
-            std::fs::create_dir_all(cache).hint(|| format!("can't make {}", cache.display()), "set XDG_CACHE_HOME")?;
+            lab.control
+                .report("building Go's compiler with coverage, once; it takes a few minutes");
+            std::fs::create_dir_all(cache).hint(
+                || format!("can't make {}", cache.display()),
+                "set XDG_CACHE_HOME",
+            )?;
             let built = Scratch::within(cache)?;
             let draft = built.path().join("compile");
             let arguments = [
@@ -65,7 +82,11 @@ impl Instrumented {
             ];
             // It is to run here, whatever it compiles for.
             let native = Build::from_words(vec!["GOARCH=".to_owned(), go.driver().to_owned()]);
-            let limits = Limits { cpu: Duration::from_secs(3600), memory: 16 << 30, ..lab.limits };
+            let limits = Limits {
+                cpu: Duration::from_secs(3600),
+                memory: 16 << 30,
+                ..lab.limits
+            };
             let finished = lab.run(&native, &arguments, &Scratch::new()?, limits);
             lab.control.report("");
             let finished = finished?;
@@ -76,13 +97,26 @@ impl Instrumented {
             );
             std::fs::rename(draft, &binary)?;
         }
-        let mut built = Self { name, go: go.clone(), binary, layout: Layout::default(), folders: Mutex::default() };
-        let (folder, sample) =
-            (Scratch::new()?, crate::language::sample(Language::Go).context("there is no sample of Go")?);
+        let mut built = Self {
+            name,
+            go: go.clone(),
+            binary,
+            layout: Layout::default(),
+            folders: Mutex::default(),
+        };
+        let (folder, sample) = (
+            Scratch::new()?,
+            crate::language::sample(Language::Go).context("there is no sample of Go")?,
+        );
         built.run(lab, &sample, &folder)?;
-        let layout = named(&folder, "covmeta").and_then(|path| Layout::read(&std::fs::read(path).ok()?));
-        built.layout = layout
-            .with_context(|| format!("{} writes no coverage that can be read; remove it", built.binary.display()))?;
+        let layout =
+            named(&folder, "covmeta").and_then(|path| Layout::read(&std::fs::read(path).ok()?));
+        built.layout = layout.with_context(|| {
+            format!(
+                "{} writes no coverage that can be read; remove it",
+                built.binary.display()
+            )
+        })?;
         Ok(built)
     }
 
@@ -97,19 +131,36 @@ impl Instrumented {
         let folder = spare.map_or_else(Scratch::new, Ok)?;
         let (compile, started) = (self.run(lab, program, &folder)?, Instant::now());
         let counters = named(&folder, "covcounters");
-        let units = counters.as_ref().and_then(|path| self.layout.reached(&std::fs::read(path).ok()?));
+        let units = counters
+            .as_ref()
+            .and_then(|path| self.layout.reached(&std::fs::read(path).ok()?));
         counters.into_iter().try_for_each(std::fs::remove_file)?;
         locked(&self.folders).push(folder);
-        Ok(units.zip(compile).map(|(units, compile)| Reach { units, compile, reading: started.elapsed() }))
+        Ok(units.zip(compile).map(|(units, compile)| Reach {
+            units,
+            compile,
+            reading: started.elapsed(),
+        }))
     }
 
     fn run(&self, lab: &Lab, program: &Program, folder: &Scratch) -> Result<Option<Duration>> {
         let plain = compile::command(Family::Go, &self.go, program);
-        let own = [format!("GOCOVERDIR={}", folder.path().display()), self.binary.to_string_lossy().into_owned()];
+        let own = [
+            format!("GOCOVERDIR={}", folder.path().display()),
+            self.binary.to_string_lossy().into_owned(),
+        ];
         let settings = self.go.words()[..self.go.env().count()].iter();
-        let words =
-            settings.chain(&own).chain(go::flags(&plain).iter().filter(|&flag| flag != "-S")).cloned().collect();
-        let finished = lab.run(&Build::from_words(words), &[], &lab.folder_for(&self.go, program)?, lab.limits)?;
+        let words = settings
+            .chain(&own)
+            .chain(go::flags(&plain).iter().filter(|&flag| flag != "-S"))
+            .cloned()
+            .collect();
+        let finished = lab.run(
+            &Build::from_words(words),
+            &[],
+            &lab.folder_for(&self.go, program)?,
+            lab.limits,
+        )?;
         Ok(finished.succeeded().then_some(finished.cpu))
     }
 }

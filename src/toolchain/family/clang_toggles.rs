@@ -62,7 +62,10 @@ fn is_optimising(pass: &str) -> bool {
 static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let names = [
         (r"slp", "slp-vectorize"),
-        (r"^(loop-)?vectoriz|^force-vector|interleave", "loop-vectorize"),
+        (
+            r"^(loop-)?vectoriz|^force-vector|interleave",
+            "loop-vectorize",
+        ),
         (r"unroll", "loop-unroll"),
         (r"rotat|header-duplication", "loop-rotate"),
         (r"^inline", "inline"),
@@ -75,7 +78,10 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"^(enable-)?gvn$|^gvn-|^enable-(load-)?pre$", "gvn"),
         (r"indvars|replexitval|lftr", "indvars"),
         (r"tail-?dup", "tail-duplicate"),
-        (r"^simplifycfg-branch-fold|^bonus-inst", "simplifycfg-branch-fold"),
+        (
+            r"^simplifycfg-branch-fold|^bonus-inst",
+            "simplifycfg-branch-fold",
+        ),
         (r"branch-fold|tail-merge", "branch-folder"),
         (r"block-placement", "block-placement"),
         (r"jump-threading", "jump-threading"),
@@ -93,21 +99,38 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"shrink-wrap", "shrink-wrap"),
         (r"cf-opt|call-frame-opt", "x86-call-frame-opt"),
         (r"^scalar-evolution|^scev", "scalar-evolution"),
-        (r"^combiner-(tokenfactor|.*alias)", "combiner-alias-analysis"),
+        (
+            r"^combiner-(tokenfactor|.*alias)",
+            "combiner-alias-analysis",
+        ),
     ];
-    names.map(|(options, name)| (pattern(options), name)).to_vec()
+    names
+        .map(|(options, name)| (pattern(options), name))
+        .to_vec()
 });
 
 /// Their lists give no value that tells a size level from another, since the level is an attribute of each function.
 const USUAL: [(&str, &str, bool); 16] = [
     ("loop-unroll", "-mllvm -unroll-threshold=300", false),
-    ("loop-rotate", "-mllvm -enable-loop-header-duplication", false),
-    ("loop-rotate", "-mllvm -enable-loop-header-duplication-at-minsize", false),
+    (
+        "loop-rotate",
+        "-mllvm -enable-loop-header-duplication",
+        false,
+    ),
+    (
+        "loop-rotate",
+        "-mllvm -enable-loop-header-duplication-at-minsize",
+        false,
+    ),
     ("inline", "-mllvm -inline-threshold=500", false),
     ("slp-vectorize", "-fslp-vectorize", false),
     ("loop-vectorize", "-fvectorize", false),
     ("loop-unroll", "-funroll-loops", false),
-    ("loop-unroll", "-funroll-loops -mllvm -unroll-optsize-threshold=300", false),
+    (
+        "loop-unroll",
+        "-funroll-loops -mllvm -unroll-optsize-threshold=300",
+        false,
+    ),
     ("loop-unroll", "-fno-unroll-loops", true),
     ("loop-rotate", "-mllvm -rotation-max-header-size=0", true),
     ("inline", "-fno-inline-functions", true),
@@ -119,20 +142,30 @@ const USUAL: [(&str, &str, bool); 16] = [
 ];
 
 pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
-    let mut toggles: Vec<Toggle> =
-        USUAL.iter().map(|&(name, flags, is_off)| Toggle::new(name, flags, is_off, Sort::Usual)).collect();
+    let mut toggles: Vec<Toggle> = USUAL
+        .iter()
+        .map(|&(name, flags, is_off)| Toggle::new(name, flags, is_off, Sort::Usual))
+        .collect();
     let name = |option: &str| {
-        shared_name(&NAMES, option).trim_start_matches("enable-").trim_start_matches("disable-").to_owned()
+        shared_name(&NAMES, option)
+            .trim_start_matches("enable-")
+            .trim_start_matches("disable-")
+            .to_owned()
     };
     let is_ours = |option: &str| {
         let family = |target: &str| {
-            if ["thumb", "t2", "mve"].iter().any(|start| target.starts_with(start)) {
+            if ["thumb", "t2", "mve"]
+                .iter()
+                .any(|start| target.starts_with(start))
+            {
                 "arm".to_owned()
             } else {
                 target.replace("i386", "x86").replace("sve", "aarch64")
             }
         };
-        TARGET.captures(option).is_none_or(|found| family(arch).starts_with(&family(&found[1])))
+        TARGET
+            .captures(option)
+            .is_none_or(|found| family(arch).starts_with(&family(&found[1])))
     };
     let help = ask(&["-mllvm", "--help-list-hidden"])?;
     let switches: BTreeSet<&str> = pattern(r"(?m)^  --([\w-]+) +- ")
@@ -147,7 +180,10 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
             .captures_iter(&help)
             .map(|found| format!("  --{} = 50 \n", &found[1]))
             .collect::<String>();
-        listed = switches.iter().map(|option| format!("  --{option} = 0 \n  --{option} = 1 \n")).collect::<String>()
+        listed = switches
+            .iter()
+            .map(|option| format!("  --{option} = 0 \n  --{option} = 1 \n"))
+            .collect::<String>()
             + &numbers;
     }
     for found in pattern(r"(?m)^  --([\w-]+) += (\d+) ")
@@ -156,7 +192,12 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
     {
         let (option, now) = (&found[1], found[2].parse::<u32>().unwrap_or(u32::MAX));
         let mut add = |value: String, is_off, sort| {
-            toggles.push(Toggle::new(&name(option), &format!("-mllvm -{option}={value}"), is_off, sort))
+            toggles.push(Toggle::new(
+                &name(option),
+                &format!("-mllvm -{option}={value}"),
+                is_off,
+                sort,
+            ))
         };
         if switches.contains(option) {
             let says_no = option.contains("disable") || option.starts_with("no-");
@@ -164,10 +205,18 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
             add(
                 (now == 0).to_string(),
                 says_no == (now == 0),
-                if has_values || now == 0 { Sort::Flag } else { Sort::Pass },
+                if has_values || now == 0 {
+                    Sort::Flag
+                } else {
+                    Sort::Pass
+                },
             );
         } else if (1..100_000).contains(&now) {
-            add("0".to_owned(), option.contains("max") || option.contains("threshold"), Sort::Lowered);
+            add(
+                "0".to_owned(),
+                option.contains("max") || option.contains("threshold"),
+                Sort::Lowered,
+            );
             add((now * 8).to_string(), false, Sort::Raised);
         }
     }
@@ -178,9 +227,21 @@ pub fn toggles(ask: &Ask, arch: &str) -> Result<Vec<Toggle>> {
             .captures_iter(&ran)
             .filter_map(|found| Some(found.get(1)?.as_str()))
             .collect();
-        for pass in passes.into_iter().filter(|pass| is_optimising(pass) || lists(ESSENTIAL, pass)) {
-            let sort = if is_optimising(pass) { Sort::Pass } else { Sort::Essential };
-            toggles.push(Toggle::new(&name(pass), &format!("-mllvm -opt-disable={pass}"), true, sort));
+        for pass in passes
+            .into_iter()
+            .filter(|pass| is_optimising(pass) || lists(ESSENTIAL, pass))
+        {
+            let sort = if is_optimising(pass) {
+                Sort::Pass
+            } else {
+                Sort::Essential
+            };
+            toggles.push(Toggle::new(
+                &name(pass),
+                &format!("-mllvm -opt-disable={pass}"),
+                true,
+                sort,
+            ));
         }
     }
     Ok(toggles)
@@ -209,24 +270,43 @@ mod tests {
     #[test]
     #[ignore = "needs clang 14, 19 and 22, and the path of clang 23 in TEST_CLANG_23"]
     fn every_listed_name_is_one_that_clang_prints() {
-        let targets = ["clang-22", "clang-22 --target=thumbv7m-none-eabi", "clang-22 --target=aarch64"];
-        let passes = printed_by(&targets, &["-O3 -mllvm -opt-bisect-limit=-1", "-Oz -mllvm -opt-bisect-limit=-1"]);
+        let targets = [
+            "clang-22",
+            "clang-22 --target=thumbv7m-none-eabi",
+            "clang-22 --target=aarch64",
+        ];
+        let passes = printed_by(
+            &targets,
+            &[
+                "-O3 -mllvm -opt-bisect-limit=-1",
+                "-Oz -mllvm -opt-bisect-limit=-1",
+            ],
+        );
         let newest = std::env::var("TEST_CLANG_23").expect("the path of clang 23");
-        let help =
-            printed_by(&["clang-14", "clang-19", "clang-22", &newest], &["-mllvm --help-list-hidden", "--help-hidden"]);
+        let help = printed_by(
+            &["clang-14", "clang-19", "clang-22", &newest],
+            &["-mllvm --help-list-hidden", "--help-hidden"],
+        );
         let printed = passes + &help;
         let names: Vec<&str> = pattern(r"(?m)^  --?([\w-]+)|running pass \(\d+\) (\S+) on")
             .captures_iter(&printed)
             .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
             .collect();
 
-        for pass in PASSES.split_whitespace().chain(ESSENTIAL.split_whitespace()) {
+        for pass in PASSES
+            .split_whitespace()
+            .chain(ESSENTIAL.split_whitespace())
+        {
             assert!(printed.contains(&format!(") {pass} on")), "{pass}");
         }
         // LLVM takes some options that it does not list.
         for (_, flags, _) in USUAL {
             assert!(
-                ["clang-22", &newest].iter().any(|clang| printed_by(&[clang], &[&format!("-Os {flags}")]).is_empty()),
+                ["clang-22", &newest].iter().any(|clang| printed_by(
+                    &[clang],
+                    &[&format!("-Os {flags}")]
+                )
+                .is_empty()),
                 "{flags}"
             );
         }

@@ -36,8 +36,7 @@ const PASSES: &str = "tree-cunroll tree-cunrolli tree-ch tree-ch_vect tree-ldist
     rtl-fwprop rtl-ce rtl-stv rtl-ree rtl-bbro rtl-jump2 rtl-cprop_hardreg rtl-loop2_invariant rtl-cse_local rtl-init-regs";
 
 /// Of the target's flags, those that only tune. The rest choose the instruction set or the ABI.
-const TUNING: &str =
-    "push-args accumulate-outgoing-args inline-all-stringops stv vzeroupper sched-prolog shorten-memrefs save-restore";
+const TUNING: &str = "push-args accumulate-outgoing-args inline-all-stringops stv vzeroupper sched-prolog shorten-memrefs save-restore";
 
 fn is_optimising(pass: &str) -> bool {
     lists(PASSES, pass) || lists(PASSES, pass.trim_end_matches(char::is_numeric))
@@ -51,7 +50,10 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"^(tree-)?ch(_vect)?$|loop-header", "loop-header-copy"),
         (r"ldist|loop-distribut", "loop-distribute"),
         (r"partial-inl|fnsplit", "partial-inlining"),
-        (r"^(early-)?inlin|-inlin(e|ing)-|^large-(function|stack)", "inline"),
+        (
+            r"^(early-)?inlin|-inlin(e|ing)-|^large-(function|stack)",
+            "inline",
+        ),
         (r"^ipa-cp", "ipa-cp"),
         (r"^(tree-)?e?sra", "sra"),
         (r"^max-tail-merge|^tree-tail-merge", "tail-merge"),
@@ -77,7 +79,9 @@ static NAMES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"fwprop|forward-propagate", "forward-propagate"),
         (r"^gcse$|^cprop$|^hoist$", "gcse"),
     ];
-    names.map(|(options, name)| (pattern(options), name)).to_vec()
+    names
+        .map(|(options, name)| (pattern(options), name))
+        .to_vec()
 });
 
 const USUAL: [&str; 10] = [
@@ -104,13 +108,23 @@ const BROAD: [&str; 8] = [
 ];
 
 pub fn toggles(ask: &Ask) -> Result<Vec<Toggle>> {
-    let name = |option: &str| shared_name(&NAMES, option).trim_start_matches("tree-").to_owned();
+    let name = |option: &str| {
+        shared_name(&NAMES, option)
+            .trim_start_matches("tree-")
+            .to_owned()
+    };
     let mut toggles = Vec::new();
     let listed = ask(&["-Q", "--help=optimizers", "--help=target", "--help=params"])?;
     for found in pattern(r"(?m)^  -([fm])([\w-]+)\s+\[(en|dis)abled\]").captures_iter(&listed) {
         let (letter, option, is_on) = (&found[1], &found[2], &found[3] == "en");
-        let (option, is_on) = option.strip_prefix("no-").map_or((option, is_on), |option| (option, !is_on));
-        if if letter == "m" { lists(TUNING, option) } else { !BARRED.is_match(option) } {
+        let (option, is_on) = option
+            .strip_prefix("no-")
+            .map_or((option, is_on), |option| (option, !is_on));
+        if if letter == "m" {
+            lists(TUNING, option)
+        } else {
+            !BARRED.is_match(option)
+        } {
             let sort = if USUAL.contains(&option) {
                 Sort::Usual
             } else if BROAD.contains(&option) {
@@ -130,23 +144,51 @@ pub fn toggles(ask: &Ask) -> Result<Vec<Toggle>> {
         .captures_iter(&listed)
         .filter(|found| !BARRED.is_match(&found[1]))
     {
-        let number = |group: usize| found.get(group).and_then(|digits| digits.as_str().parse::<u64>().ok());
-        let (least, most, now) = (number(2).unwrap_or(0), number(3).unwrap_or(i32::MAX as u64), number(4).unwrap_or(0));
-        for (value, sort) in [(least, Sort::Lowered), ((now.saturating_mul(8) + 16).min(most), Sort::Raised)]
-            .into_iter()
-            .filter(|(value, _)| *value != now)
+        let number = |group: usize| {
+            found
+                .get(group)
+                .and_then(|digits| digits.as_str().parse::<u64>().ok())
+        };
+        let (least, most, now) = (
+            number(2).unwrap_or(0),
+            number(3).unwrap_or(i32::MAX as u64),
+            number(4).unwrap_or(0),
+        );
+        for (value, sort) in [
+            (least, Sort::Lowered),
+            ((now.saturating_mul(8) + 16).min(most), Sort::Raised),
+        ]
+        .into_iter()
+        .filter(|(value, _)| *value != now)
         {
             let is_off = sort == Sort::Lowered && found[1].contains("max-");
-            let sort = if is_off && &found[1] == "max-completely-peel-times" { Sort::Usual } else { sort };
-            toggles.push(Toggle::new(&name(&found[1]), &format!("--param={}={value}", &found[1]), is_off, sort));
+            let sort = if is_off && &found[1] == "max-completely-peel-times" {
+                Sort::Usual
+            } else {
+                sort
+            };
+            toggles.push(Toggle::new(
+                &name(&found[1]),
+                &format!("--param={}={value}", &found[1]),
+                is_off,
+                sort,
+            ));
         }
     }
     for found in pattern(r"(?m)^\s+(\S+)\s+:  ON")
         .captures_iter(&ask(&["-fdump-passes"])?)
         .filter(|found| is_optimising(&found[1]))
     {
-        let pass = found[1].split_once('-').map_or("", |(_, pass)| pass).trim_end_matches(char::is_numeric);
-        toggles.push(Toggle::new(&name(pass), &format!("-fdisable-{}", &found[1]), true, Sort::Pass));
+        let pass = found[1]
+            .split_once('-')
+            .map_or("", |(_, pass)| pass)
+            .trim_end_matches(char::is_numeric);
+        toggles.push(Toggle::new(
+            &name(pass),
+            &format!("-fdisable-{}", &found[1]),
+            true,
+            Sort::Pass,
+        ));
     }
     Ok(toggles)
 }
@@ -173,8 +215,16 @@ mod tests {
     #[test]
     #[ignore = "needs gcc 11 and 12, and gcc for ARM and RISC-V"]
     fn every_listed_name_is_one_that_gcc_prints() {
-        let compilers = ["gcc-11", "gcc-12", "arm-none-eabi-gcc", "riscv64-unknown-elf-gcc"];
-        let asking = ["-O3 -Q --help=optimizers --help=target --help=params", "-O3 -fdump-passes"];
+        let compilers = [
+            "gcc-11",
+            "gcc-12",
+            "arm-none-eabi-gcc",
+            "riscv64-unknown-elf-gcc",
+        ];
+        let asking = [
+            "-O3 -Q --help=optimizers --help=target --help=params",
+            "-O3 -fdump-passes",
+        ];
         let printed = printed_by(&compilers, &asking);
         let names: Vec<&str> = pattern(r"(?m)^\s+(?:-[fm](?:no-)?|--param=)?([\w-]+)")
             .captures_iter(&printed)
@@ -182,14 +232,24 @@ mod tests {
             .flat_map(|name| [name, name.trim_end_matches(char::is_numeric)])
             .collect();
 
-        for name in PASSES.split_whitespace().chain(TUNING.split(' ')).chain(USUAL).chain(BROAD) {
+        for name in PASSES
+            .split_whitespace()
+            .chain(TUNING.split(' '))
+            .chain(USUAL)
+            .chain(BROAD)
+        {
             assert!(names.contains(&name), "{name}");
         }
         for name in USUAL.into_iter().chain(BROAD) {
             assert!(!BARRED.is_match(name), "{name}");
         }
         for (options, _) in NAMES.iter() {
-            assert!(names.iter().any(|name| options.is_match(name.trim_start_matches("rtl-"))), "{options}");
+            assert!(
+                names
+                    .iter()
+                    .any(|name| options.is_match(name.trim_start_matches("rtl-"))),
+                "{options}"
+            );
         }
     }
 }

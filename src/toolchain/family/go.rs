@@ -5,12 +5,22 @@ use super::{Ask, capture};
 use crate::domain::Build;
 
 /// It must neither fetch another release of itself, nor any module.
-pub const SETTINGS: [(&str, &str); 4] =
-    [("GOTOOLCHAIN", "local"), ("GOPROXY", "off"), ("GOFLAGS", ""), ("CGO_ENABLED", "0")];
+pub const SETTINGS: [(&str, &str); 4] = [
+    ("GOTOOLCHAIN", "local"),
+    ("GOPROXY", "off"),
+    ("GOFLAGS", ""),
+    ("CGO_ENABLED", "0"),
+];
 /// The file that tells the compiler where the imported packages are, and the arguments that print its lines.
 pub const IMPORTS: &str = "importcfg";
-pub const LIST_IMPORTS: [&str; 6] =
-    ["list", "-e", "-export", "-deps", "-f", "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}"];
+pub const LIST_IMPORTS: [&str; 6] = [
+    "list",
+    "-e",
+    "-export",
+    "-deps",
+    "-f",
+    "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}",
+];
 
 /// The passes that only optimise. Switching off any other breaks the code, or is refused.
 const PASSES: [&str; 15] = [
@@ -53,7 +63,9 @@ pub fn target(banner: &str, build: &Build) -> Option<String> {
 /// The build's flags are those of `go tool compile`, whether or not it says so.
 pub fn flags(build: &Build) -> &[String] {
     let flags = &build.argv()[1..];
-    flags.strip_prefix(&["tool".to_owned(), "compile".to_owned()]).unwrap_or(flags)
+    flags
+        .strip_prefix(&["tool".to_owned(), "compile".to_owned()])
+        .unwrap_or(flags)
 }
 
 /// The driver alone, with the build's settings.
@@ -63,12 +75,22 @@ pub fn driver(build: &Build) -> Build {
 
 pub fn crash_title(output: &str) -> Option<String> {
     let own = capture!(r"(?m)internal compiler error: (?:'[^']*': )?(.*)", output);
-    own.or_else(|| capture!(r"(?m)^(?:panic|fatal error): (.*)", output)).map(String::from)
+    own.or_else(|| capture!(r"(?m)^(?:panic|fatal error): (.*)", output))
+        .map(String::from)
 }
 
 pub fn toggles(ask: &Ask) -> Result<Vec<Toggle>> {
     let listed = ask(&["-d=ssa/help"])?;
     let passes = PASSES.into_iter().filter(|pass| listed.contains(pass));
-    let off = passes.map(|pass| Toggle::new(&pass.replace('_', "-"), &format!("-d=ssa/{pass}/off"), true, Sort::Usual));
-    Ok(off.chain([Toggle::new("inline", "-l", true, Sort::Usual)]).collect())
+    let off = passes.map(|pass| {
+        Toggle::new(
+            &pass.replace('_', "-"),
+            &format!("-d=ssa/{pass}/off"),
+            true,
+            Sort::Usual,
+        )
+    });
+    Ok(off
+        .chain([Toggle::new("inline", "-l", true, Sort::Usual)])
+        .collect())
 }

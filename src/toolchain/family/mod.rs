@@ -42,7 +42,10 @@ pub(super) fn target(family: Family, banner: &str, build: &Build) -> Option<Stri
     match family {
         Family::Rustc => rustc::target(banner, build),
         Family::Go => go::target(banner, build),
-        _ => banner.lines().find_map(|line| line.strip_prefix("Target: ")).map(String::from),
+        _ => banner
+            .lines()
+            .find_map(|line| line.strip_prefix("Target: "))
+            .map(String::from),
     }
 }
 
@@ -50,13 +53,20 @@ pub(super) fn target(family: Family, banner: &str, build: &Build) -> Option<Stri
 pub(super) fn identity(build: &Build) -> Build {
     let bare = build.bare();
     // What comes before the last plain word may be a wrapper's.
-    let (head, options) =
-        bare.words().split_at(bare.words().iter().rposition(|word| !word.starts_with('-')).map_or(0, |last| last + 1));
+    let (head, options) = bare.words().split_at(
+        bare.words()
+            .iter()
+            .rposition(|word| !word.starts_with('-'))
+            .map_or(0, |last| last + 1),
+    );
     let (mut words, mut options) = (head.to_vec(), options.iter());
     while let Some(option) = options.next() {
         if option == "-mllvm" {
             options.next();
-        } else if !["-f", "-W", "--param=", "-C", "-d=", "-pedantic"].iter().any(|start| option.starts_with(start)) {
+        } else if !["-f", "-W", "--param=", "-C", "-d=", "-pedantic"]
+            .iter()
+            .any(|start| option.starts_with(start))
+        {
             words.push(option.clone());
         }
     }
@@ -80,9 +90,14 @@ pub(super) fn object_flags(family: Family, build: &Build) -> Vec<String> {
         _ => &["-c"],
     };
     let is_given = |flag: &str| {
-        flag.split_once('=').is_some_and(|(name, _)| build.words().iter().any(|word| word.starts_with(name)))
+        flag.split_once('=')
+            .is_some_and(|(name, _)| build.words().iter().any(|word| word.starts_with(name)))
     };
-    flags.iter().filter(|flag| !is_given(flag)).map(|&flag| flag.to_owned()).collect()
+    flags
+        .iter()
+        .filter(|flag| !is_given(flag))
+        .map(|&flag| flag.to_owned())
+        .collect()
 }
 
 /// The command that reads symbols and prints them readably, for a family that we can't demangle for.
@@ -185,8 +200,12 @@ pub(super) fn damning_warnings(family: Family) -> Vec<&'static str> {
         incompatible-pointer-types array-bounds div-by-zero shift-count-overflow shift-count-negative sequence-point \
         int-to-pointer-cast format strict-prototypes";
     let own = match family {
-        Family::Gcc => "maybe-uninitialized overflow return-local-addr aggressive-loop-optimizations strict-aliasing",
-        Family::Clang => "integer-overflow return-stack-address infinite-recursion null-dereference undefined-internal",
+        Family::Gcc => {
+            "maybe-uninitialized overflow return-local-addr aggressive-loop-optimizations strict-aliasing"
+        }
+        Family::Clang => {
+            "integer-overflow return-stack-address infinite-recursion null-dereference undefined-internal"
+        }
         _ => return Vec::new(),
     };
     shared.split(' ').chain(own.split(' ')).collect()
@@ -194,7 +213,10 @@ pub(super) fn damning_warnings(family: Family) -> Vec<&'static str> {
 
 /// The names of the warnings that a compiler printed.
 pub(super) fn warnings_in(output: &str) -> std::collections::BTreeSet<&str> {
-    output.lines().filter_map(|line| capture!(r"warning: .* \[-W([\w+-]+)=?\]$", line)).collect()
+    output
+        .lines()
+        .filter_map(|line| capture!(r"warning: .* \[-W([\w+-]+)=?\]$", line))
+        .collect()
 }
 
 /// The first group of `pattern`'s first match.
@@ -202,7 +224,10 @@ macro_rules! capture {
     ($pattern:literal, $text:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern"));
-        PATTERN.captures($text).and_then(|found| found.get(1)).map(|group| group.as_str())
+        PATTERN
+            .captures($text)
+            .and_then(|found| found.get(1))
+            .map(|group| group.as_str())
     }};
 }
 use capture;
@@ -215,8 +240,14 @@ mod tests {
     #[test]
     fn a_toggle_leaves_a_compiler_who_it_is() {
         let cases = [
-            ("X=1 gcc -m32 -Os -fno-tree-ch --param=a=1 -Wall", "X=1 gcc -m32"),
-            ("clang -target arm -Oz -mllvm -x=1 -mcpu=m4", "clang -target arm -mcpu=m4"),
+            (
+                "X=1 gcc -m32 -Os -fno-tree-ch --param=a=1 -Wall",
+                "X=1 gcc -m32",
+            ),
+            (
+                "clang -target arm -Oz -mllvm -x=1 -mcpu=m4",
+                "clang -target arm -mcpu=m4",
+            ),
             ("wrap -f cc -fno-inline", "wrap -f cc"),
         ];
         for (build, expected) in cases {
@@ -228,19 +259,41 @@ mod tests {
     fn banners() {
         let gnu = "\nCopyright (C) 2022 Free Software Foundation, Inc.";
         let cases = [
-            (format!("gcc-12 (Debian 12.2.0-14+deb12u1) 12.2.0{gnu}"), Family::Gcc, Some("12.2.0")),
             (
-                format!("arm-none-eabi-gcc (Arm GNU Toolchain 13.2.rel1 (Build arm-13.7)) 13.2.1 20231009{gnu}"),
+                format!("gcc-12 (Debian 12.2.0-14+deb12u1) 12.2.0{gnu}"),
+                Family::Gcc,
+                Some("12.2.0"),
+            ),
+            (
+                format!(
+                    "arm-none-eabi-gcc (Arm GNU Toolchain 13.2.rel1 (Build arm-13.7)) 13.2.1 20231009{gnu}"
+                ),
                 Family::Gcc,
                 Some("13.2.1"),
             ),
-            (format!("gcc (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22){gnu}"), Family::Gcc, Some("8.5.0")),
-            ("Ubuntu clang version 14.0.0-1ubuntu1.1\nTarget: x".to_owned(), Family::Clang, Some("14.0.0")),
-            ("clang version 23.0.0git (https://example.org/llvm 1a2b)".to_owned(), Family::Clang, Some("23.0.0")),
+            (
+                format!("gcc (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22){gnu}"),
+                Family::Gcc,
+                Some("8.5.0"),
+            ),
+            (
+                "Ubuntu clang version 14.0.0-1ubuntu1.1\nTarget: x".to_owned(),
+                Family::Clang,
+                Some("14.0.0"),
+            ),
+            (
+                "clang version 23.0.0git (https://example.org/llvm 1a2b)".to_owned(),
+                Family::Clang,
+                Some("23.0.0"),
+            ),
             ("tcc version 0.9.27".to_owned(), Family::Other, None),
         ];
         for (banner, family, version) in cases {
-            assert_eq!(identify(&banner), (family, version.map(String::from)), "{banner}");
+            assert_eq!(
+                identify(&banner),
+                (family, version.map(String::from)),
+                "{banner}"
+            );
         }
     }
 
@@ -285,7 +338,13 @@ mod tests {
             (Family::Clang, "a.c:1:1: error: unknown type name 'Stack dump:'\n".to_owned(), None),
         ];
         for (family, output, title) in cases {
-            assert_eq!(crash_title(family, &output).map(|title| normalise(&title)).as_deref(), title, "{output}");
+            assert_eq!(
+                crash_title(family, &output)
+                    .map(|title| normalise(&title))
+                    .as_deref(),
+                title,
+                "{output}"
+            );
         }
     }
 }

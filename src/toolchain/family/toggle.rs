@@ -37,10 +37,15 @@ impl Sort {
 
 impl Toggle {
     pub(super) fn new(name: &str, flags: &str, is_off: bool, sort: Sort) -> Self {
-        let enables =
-            sort == Sort::Usual && ["inline", "loop-rotate", "loop-header-copy", "sra", "ipa-cp"].contains(&name);
+        let enables = sort == Sort::Usual
+            && ["inline", "loop-rotate", "loop-header-copy", "sra", "ipa-cp"].contains(&name);
         let sort = if enables { Sort::Enabling } else { sort };
-        Self { name: name.to_owned(), flags: flags.split(' ').map(String::from).collect(), is_off, sort }
+        Self {
+            name: name.to_owned(),
+            flags: flags.split(' ').map(String::from).collect(),
+            is_off,
+            sort,
+        }
     }
 }
 
@@ -50,7 +55,10 @@ pub(super) fn pattern(text: &str) -> Regex {
 
 /// The name shared by the first family of options that `option` is in, or else its own.
 pub(super) fn shared_name<'a>(families: &'a [(Regex, &'static str)], option: &'a str) -> &'a str {
-    families.iter().find(|(family, _)| family.is_match(option)).map_or(option, |(_, name)| name)
+    families
+        .iter()
+        .find(|(family, _)| family.is_match(option))
+        .map_or(option, |(_, name)| name)
 }
 
 /// Matches any of some patterns as whole words of an option's name, so that `omp` is not found in `compare-elim`.
@@ -72,11 +80,17 @@ pub(super) mod tests {
         std::fs::write(folder.path().join("f.c"), sample.source()).unwrap();
 
         let mut printed = String::new();
-        for line in
-            compilers.iter().flat_map(|compiler| options.iter().map(move |own| format!("{compiler} {own} -c f.c")))
-        {
+        for line in compilers.iter().flat_map(|compiler| {
+            options
+                .iter()
+                .map(move |own| format!("{compiler} {own} -c f.c"))
+        }) {
             let words: Vec<&str> = line.split(' ').collect();
-            let ran = std::process::Command::new(words[0]).args(&words[1..]).current_dir(&folder).output().unwrap();
+            let ran = std::process::Command::new(words[0])
+                .args(&words[1..])
+                .current_dir(&folder)
+                .output()
+                .unwrap();
             printed += &String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat());
         }
         printed

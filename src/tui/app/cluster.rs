@@ -26,7 +26,11 @@ pub struct Cluster {
 impl Cluster {
     /// For the header.
     pub fn words(&self) -> Option<String> {
-        let running = self.tasks.iter().filter(|task| task.state == "running").count();
+        let running = self
+            .tasks
+            .iter()
+            .filter(|task| task.state == "running")
+            .count();
         let all = counted(self.tasks.len() as u64, "task");
         match self.tasks.iter().filter(|task| !task.has_ended()).count() {
             _ if self.tasks.is_empty() => None,
@@ -37,7 +41,10 @@ impl Cluster {
     }
 
     fn lines(&self) -> Vec<String> {
-        [TaskState::HEADING.to_owned()].into_iter().chain(self.tasks.iter().map(TaskState::line)).collect()
+        [TaskState::HEADING.to_owned()]
+            .into_iter()
+            .chain(self.tasks.iter().map(TaskState::line))
+            .collect()
     }
 }
 
@@ -49,31 +56,42 @@ impl App {
     }
 
     pub(super) fn follow_tasks(&mut self) {
-        let is_due = self.cluster.gathered_at.is_none_or(|at| at.elapsed() >= GATHER_EVERY);
+        let is_due = self
+            .cluster
+            .gathered_at
+            .is_none_or(|at| at.elapsed() >= GATHER_EVERY);
         if is_due && !self.cluster.running.is_empty() && !self.jobs.is_busy(Slot::Gather) {
             self.gather(false);
         }
     }
 
     fn gather(&mut self, is_asked: bool) {
-        self.attempt(Slot::Gather, if is_asked { "asking Slurm" } else { "" }, Hound::gather, move |app, tasks| {
-            app.cluster.gathered_at = Some(Instant::now());
-            match tasks {
-                Ok(tasks) => app.cluster.tasks = tasks,
-                Err(error)
-                    if std::mem::replace(&mut app.cluster.complaint, error.to_string()) != error.to_string()
-                        || is_asked =>
-                {
-                    return app.fail(&error);
+        self.attempt(
+            Slot::Gather,
+            if is_asked { "asking Slurm" } else { "" },
+            Hound::gather,
+            move |app, tasks| {
+                app.cluster.gathered_at = Some(Instant::now());
+                match tasks {
+                    Ok(tasks) => app.cluster.tasks = tasks,
+                    Err(error)
+                        if std::mem::replace(&mut app.cluster.complaint, error.to_string())
+                            != error.to_string()
+                            || is_asked =>
+                    {
+                        return app.fail(&error);
+                    }
+                    Err(_) => return,
                 }
-                Err(_) => return,
-            }
-            match &mut app.dialog {
-                Some(Dialog::Page { title, lines, .. }) if title == TITLE => *lines = app.cluster.lines(),
-                None if is_asked => app.page(TITLE, app.cluster.lines()),
-                _ => {}
-            }
-        });
+                match &mut app.dialog {
+                    Some(Dialog::Page { title, lines, .. }) if title == TITLE => {
+                        *lines = app.cluster.lines()
+                    }
+                    None if is_asked => app.page(TITLE, app.cluster.lines()),
+                    _ => {}
+                }
+            },
+        );
     }
 
     pub(super) fn cluster_menu(&mut self) {
@@ -81,36 +99,59 @@ impl App {
         const CHOICES: [Choice; 4] = [
             ("tasks", "their states, live", |app| app.gather(true)),
             ("submit", "this campaign to Slurm", App::ask_submit),
-            ("cancel", "the tasks; each saves what it has", App::ask_cancel),
+            (
+                "cancel",
+                "the tasks; each saves what it has",
+                App::ask_cancel,
+            ),
             ("merge", "other workspaces into this one", App::ask_merge),
         ];
-        let items = CHOICES.iter().map(|&(name, about, _)| (name.to_owned(), about.to_owned())).collect();
+        let items = CHOICES
+            .iter()
+            .map(|&(name, about, _)| (name.to_owned(), about.to_owned()))
+            .collect();
         self.pick("Cluster", items, 0, |app, picked| CHOICES[picked].2(app));
     }
 
     fn ask_submit(&mut self) {
         self.prompt(
             "Shards, the time for each, and options for sbatch",
-            self.cluster.typed.clone().unwrap_or_else(|| "8 1h --cpus-per-task=4".to_owned()),
+            self.cluster
+                .typed
+                .clone()
+                .unwrap_or_else(|| "8 1h --cpus-per-task=4".to_owned()),
             |app, typed| {
                 app.cluster.typed = Some(typed.clone());
                 let read = |words: Vec<String>| {
                     let ([shards, time], options) = words.split_first_chunk()?;
-                    let until = Until { time: Some(crate::config::duration(time).ok()?), programs: None };
+                    let until = Until {
+                        time: Some(crate::config::duration(time).ok()?),
+                        programs: None,
+                    };
                     Some(Submit {
                         shards: shards.parse().ok()?,
                         until,
                         every: Submit::EVERY,
                         job_dir: None,
-                        options: options.strip_prefix(&["--".to_owned()]).unwrap_or(options).to_vec(),
+                        options: options
+                            .strip_prefix(&["--".to_owned()])
+                            .unwrap_or(options)
+                            .to_vec(),
                     })
                 };
                 let Some(submit) = shlex::split(&typed).and_then(read) else {
-                    return app.refuse("write a number, a time and any options, such as: 8 1h --partition=short");
+                    return app.refuse(
+                        "write a number, a time and any options, such as: 8 1h --partition=short",
+                    );
                 };
                 app.write(
                     move |hound| hound.submit(&submit),
-                    |app, job| app.say(format!("submitted job {}; its snapshots are merged as they come", job.job)),
+                    |app, job| {
+                        app.say(format!(
+                            "submitted job {}; its snapshots are merged as they come",
+                            job.job
+                        ))
+                    },
                 );
             },
         );
@@ -120,7 +161,12 @@ impl App {
         if self.cluster.running.is_empty() {
             return self.refuse("no job is running");
         }
-        let lines = self.cluster.running.iter().map(|job| format!("job {job}")).collect();
+        let lines = self
+            .cluster
+            .running
+            .iter()
+            .map(|job| format!("job {job}"))
+            .collect();
         self.confirm("Cancel these?", lines, |app| {
             app.spawn(Slot::Act, "cancelling", Hound::cancel_jobs, |app, _| {
                 app.say("cancelled; each task saves what it has")
@@ -129,20 +175,30 @@ impl App {
     }
 
     fn ask_merge(&mut self) {
-        self.prompt("Workspaces to merge, or none for this one's own shards", String::new(), |app, typed| {
-            let Some(words) = shlex::split(&typed) else { return app.refuse("that has an open quote") };
-            let inputs: Vec<PathBuf> = words.iter().map(|word| with_home(word)).collect();
-            app.spawn(
-                Slot::Act,
-                "merging",
-                move |hound| hound.merge(&inputs),
-                |app, merged| match &merged.skipped[..] {
-                    [] => app.say(merged.words()),
-                    skipped => {
-                        app.page(merged.words(), skipped.iter().map(|(_, problem)| Problem::line(problem)).collect())
-                    }
-                },
-            );
-        });
+        self.prompt(
+            "Workspaces to merge, or none for this one's own shards",
+            String::new(),
+            |app, typed| {
+                let Some(words) = shlex::split(&typed) else {
+                    return app.refuse("that has an open quote");
+                };
+                let inputs: Vec<PathBuf> = words.iter().map(|word| with_home(word)).collect();
+                app.spawn(
+                    Slot::Act,
+                    "merging",
+                    move |hound| hound.merge(&inputs),
+                    |app, merged| match &merged.skipped[..] {
+                        [] => app.say(merged.words()),
+                        skipped => app.page(
+                            merged.words(),
+                            skipped
+                                .iter()
+                                .map(|(_, problem)| Problem::line(problem))
+                                .collect(),
+                        ),
+                    },
+                );
+            },
+        );
     }
 }

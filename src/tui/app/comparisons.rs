@@ -17,19 +17,30 @@ impl App {
     pub(super) fn list_comparisons(&mut self) {
         let comparisons = self.pool.live.comparisons.clone();
         let about = |comparison: &Comparison| {
-            format!("{}, {} B and {}%", comparison.kind, comparison.threshold.bytes, comparison.threshold.percent)
+            format!(
+                "{}, {} B and {}%",
+                comparison.kind, comparison.threshold.bytes, comparison.threshold.percent
+            )
         };
-        let listed = comparisons.iter().map(|comparison| (comparison.to_string(), about(comparison)));
-        let items = [("add a comparison".to_owned(), String::new())].into_iter().chain(listed).collect();
-        self.pick("Comparisons", items, 0, move |app, picked| match picked.checked_sub(1) {
-            None => app.ask_builds(Draft::default()),
-            Some(at) => app.ask_what_with(comparisons[at].clone()),
+        let listed = comparisons
+            .iter()
+            .map(|comparison| (comparison.to_string(), about(comparison)));
+        let items = [("add a comparison".to_owned(), String::new())]
+            .into_iter()
+            .chain(listed)
+            .collect();
+        self.pick("Comparisons", items, 0, move |app, picked| {
+            match picked.checked_sub(1) {
+                None => app.ask_builds(Draft::default()),
+                Some(at) => app.ask_what_with(comparisons[at].clone()),
+            }
         });
     }
 
     fn ask_what_with(&mut self, comparison: Comparison) {
-        let items =
-            ["change", "remove", "keep only this one"].map(|choice| (choice.to_owned(), String::new())).to_vec();
+        let items = ["change", "remove", "keep only this one"]
+            .map(|choice| (choice.to_owned(), String::new()))
+            .to_vec();
         self.pick(comparison.to_string(), items, 0, move |app, picked| {
             let mut kept = app.pool.live.comparisons.clone();
             kept.retain(|other| (*other == comparison) == (picked == 2));
@@ -49,26 +60,44 @@ impl App {
             } else if kept.is_empty() {
                 app.refuse("a campaign needs at least one comparison");
             } else {
-                app.write(move |hound| hound.set_comparisons(kept.clone()).map(|()| kept), Self::comparisons_set);
+                app.write(
+                    move |hound| hound.set_comparisons(kept.clone()).map(|()| kept),
+                    Self::comparisons_set,
+                );
             }
         });
     }
 
     fn ask_builds(&mut self, draft: Draft) {
-        self.prompt("The suspect build, such as gcc -Os", draft.suspect.clone(), move |app, suspect| {
-            app.prompt(
-                "The references, parted by ; (none for dead-code)",
-                draft.references.clone(),
-                move |app, references| app.submit(Draft { suspect, references, ..draft }),
-            );
-        });
+        self.prompt(
+            "The suspect build, such as gcc -Os",
+            draft.suspect.clone(),
+            move |app, suspect| {
+                app.prompt(
+                    "The references, parted by ; (none for dead-code)",
+                    draft.references.clone(),
+                    move |app, references| {
+                        app.submit(Draft {
+                            suspect,
+                            references,
+                            ..draft
+                        })
+                    },
+                );
+            },
+        );
     }
 
     fn submit(&mut self, draft: Draft) {
         let (mut all, again) = (self.pool.live.comparisons.clone(), draft.clone());
         let work = move |hound: &Hound| {
-            let references: Vec<String> =
-                draft.references.split(';').map(str::trim).filter(|text| !text.is_empty()).map(String::from).collect();
+            let references: Vec<String> = draft
+                .references
+                .split(';')
+                .map(str::trim)
+                .filter(|text| !text.is_empty())
+                .map(String::from)
+                .collect();
             let new = hound.typed_comparison(
                 &draft.suspect,
                 &references,
@@ -89,7 +118,10 @@ impl App {
     }
 
     fn comparisons_set(&mut self, all: Vec<Comparison>) {
-        self.say(format!("the campaign now makes {}", counted(all.len() as u64, "comparison")));
+        self.say(format!(
+            "the campaign now makes {}",
+            counted(all.len() as u64, "comparison")
+        ));
         self.pool.live.comparisons = all;
     }
 }

@@ -45,23 +45,42 @@ pub struct Detail {
 
 impl Detail {
     /// The diff is against `base`, or else against the parent.
-    fn of(hound: &Hound, theme: &Theme, finding: Finding, base: Option<Arc<Program>>) -> Result<Self> {
+    fn of(
+        hound: &Hound,
+        theme: &Theme,
+        finding: Finding,
+        base: Option<Arc<Program>>,
+    ) -> Result<Self> {
         let store = hound.store()?;
         let source = highlight::source(&finding.program, theme, FIRST_COLOURED, &hound.lab.control);
-        let parent = || finding.program.origin.parent.as_ref().and_then(|parent| store.program(parent).ok());
+        let parent = || {
+            finding
+                .program
+                .origin
+                .parent
+                .as_ref()
+                .and_then(|parent| store.program(parent).ok())
+        };
         let is_compared = base.is_some();
-        let diff = base.filter(|base| base.id() != finding.program.id()).or_else(parent).map(|old| {
-            let lines = highlight::diff(&old, &source, theme);
-            (old, lines)
-        });
+        let diff = base
+            .filter(|base| base.id() != finding.program.id())
+            .or_else(parent)
+            .map(|old| {
+                let lines = highlight::diff(&old, &source, theme);
+                (old, lines)
+            });
         // What a reduction has left is of more interest than what it took.
-        let shows_diff = diff.is_some() && (is_compared || !crate::reduce::is_step(&finding.program));
-        let first_change = diff
-            .as_ref()
-            .filter(|_| shows_diff)
-            .and_then(|(_, lines)| lines.iter().position(|line| line.change != ChangeTag::Equal));
+        let shows_diff =
+            diff.is_some() && (is_compared || !crate::reduce::is_step(&finding.program));
+        let first_change = diff.as_ref().filter(|_| shows_diff).and_then(|(_, lines)| {
+            lines
+                .iter()
+                .position(|line| line.change != ChangeTag::Equal)
+        });
         let function = || report::lines_of_interest(&finding).map(|lines| lines.start);
-        let first_line = first_change.map(|line| line.saturating_sub(3)).or_else(function);
+        let first_line = first_change
+            .map(|line| line.saturating_sub(3))
+            .or_else(function);
         let log = hound.history(&store, &finding)?;
         Ok(Self {
             name: if finding.is_found() {
@@ -69,7 +88,11 @@ impl Detail {
             } else {
                 finding.program.id().short().to_owned()
             },
-            cause: finding.is_found().then(|| store.cause(&finding.cause()).ok()).flatten().map(|cause| cause.id),
+            cause: finding
+                .is_found()
+                .then(|| store.cause(&finding.cause()).ok())
+                .flatten()
+                .map(|cause| cause.id),
             shows_diff,
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
@@ -85,7 +108,10 @@ impl Detail {
     }
 
     pub fn lines(&self) -> &[SourceLine] {
-        self.diff.as_ref().filter(|_| self.shows_diff).map_or(&self.source, |(_, lines)| lines)
+        self.diff
+            .as_ref()
+            .filter(|_| self.shows_diff)
+            .map_or(&self.source, |(_, lines)| lines)
     }
 }
 
@@ -93,7 +119,11 @@ impl App {
     /// Shows the finding of a row that was selected.
     pub(super) fn load(&mut self, id: FindingId) {
         self.inbox.follows = true;
-        if let Some(detail) = self.detail.as_mut().filter(|detail| detail.finding.id() == id) {
+        if let Some(detail) = self
+            .detail
+            .as_mut()
+            .filter(|detail| detail.finding.id() == id)
+        {
             // Triage may have moved it to this row's cause since it was laid out.
             if let Some(cause) = self.inbox.selected().filter(|cause| cause.best == id) {
                 detail.cause = Some(cause.id.clone());
@@ -113,31 +143,56 @@ impl App {
 
     /// Reads the same finding again, for what triage or the log has added.
     pub(super) fn refresh_detail(&mut self) {
-        let Some(finding) =
-            self.detail.as_ref().filter(|_| !self.jobs.is_busy(Slot::Detail)).map(|detail| &detail.finding)
+        let Some(finding) = self
+            .detail
+            .as_ref()
+            .filter(|_| !self.jobs.is_busy(Slot::Detail))
+            .map(|detail| &detail.finding)
         else {
             return;
         };
-        let (id, base) = (finding.id(), self.chain.as_ref().and_then(|view| view.base_for(finding)));
+        let (id, base) = (
+            finding.id(),
+            self.chain.as_ref().and_then(|view| view.base_for(finding)),
+        );
         self.lay_out(move |hound| hound.store()?.finding(&id), base);
     }
 
     pub(super) fn clear_detail(&mut self) {
-        [Slot::Detail, Slot::Colour, Slot::Matrix, Slot::Chain].into_iter().for_each(|slot| _ = self.jobs.cancel(slot));
+        [Slot::Detail, Slot::Colour, Slot::Matrix, Slot::Chain]
+            .into_iter()
+            .for_each(|slot| _ = self.jobs.cancel(slot));
         (self.detail, self.chain) = (None, None);
     }
 
-    fn lay_out(&mut self, read: impl FnOnce(&Hound) -> Result<Finding> + Send + 'static, base: Option<Arc<Program>>) {
+    fn lay_out(
+        &mut self,
+        read: impl FnOnce(&Hound) -> Result<Finding> + Send + 'static,
+        base: Option<Arc<Program>>,
+    ) {
         let theme = Arc::clone(&self.theme);
         self.spawn(
             Slot::Detail,
             "reading",
             move |hound| Detail::of(hound, &theme, read(hound)?, base),
             |app, mut detail| {
-                match app.detail.take().filter(|old| old.finding.id() == detail.finding.id()) {
+                match app
+                    .detail
+                    .take()
+                    .filter(|old| old.finding.id() == detail.finding.id())
+                {
                     Some(old) => {
-                        (detail.matrix, detail.source_scroll, detail.tab_scroll, detail.shows_diff) =
-                            (old.matrix, old.source_scroll, old.tab_scroll, old.shows_diff || old.diff.is_none())
+                        (
+                            detail.matrix,
+                            detail.source_scroll,
+                            detail.tab_scroll,
+                            detail.shows_diff,
+                        ) = (
+                            old.matrix,
+                            old.source_scroll,
+                            old.tab_scroll,
+                            old.shows_diff || old.diff.is_none(),
+                        )
                     }
                     None => drop(app.jobs.cancel(Slot::Matrix)),
                 }
@@ -151,7 +206,13 @@ impl App {
 
     fn colour_the_rest(&mut self) {
         self.jobs.cancel(Slot::Colour);
-        let Some(detail) = self.detail.as_ref().filter(|detail| detail.source.len() > FIRST_COLOURED) else { return };
+        let Some(detail) = self
+            .detail
+            .as_ref()
+            .filter(|detail| detail.source.len() > FIRST_COLOURED)
+        else {
+            return;
+        };
         let (theme, program, old) = (
             Arc::clone(&self.theme),
             Arc::clone(&detail.finding.program),
@@ -171,7 +232,9 @@ impl App {
 
     pub(super) fn open_tab(&mut self, tab: Tab) {
         self.tab = tab;
-        self.detail.iter_mut().for_each(|detail| detail.tab_scroll = Scroll::default());
+        self.detail
+            .iter_mut()
+            .for_each(|detail| detail.tab_scroll = Scroll::default());
         self.fill_tab();
     }
 

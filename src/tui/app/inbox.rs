@@ -40,7 +40,18 @@ pub struct Opened {
 impl Default for Inbox {
     fn default() -> Self {
         let (causes, shown, scroll, filter, order, ticked, scores) = Default::default();
-        Self { causes, shown, scroll, filter, order, ticked, opened: None, follows: true, wanted: None, scores }
+        Self {
+            causes,
+            shown,
+            scroll,
+            filter,
+            order,
+            ticked,
+            opened: None,
+            follows: true,
+            wanted: None,
+            scores,
+        }
     }
 }
 
@@ -50,31 +61,51 @@ impl Inbox {
     }
 
     pub fn active_scroll(&self) -> &Scroll {
-        self.opened.as_ref().map_or(&self.scroll, |opened| &opened.scroll)
+        self.opened
+            .as_ref()
+            .map_or(&self.scroll, |opened| &opened.scroll)
     }
 
     pub fn target(&self, action: Action) -> usize {
-        self.active_scroll()
-            .target(action, self.opened.as_ref().map_or(self.shown.len(), |opened| opened.findings.len()))
+        self.active_scroll().target(
+            action,
+            self.opened
+                .as_ref()
+                .map_or(self.shown.len(), |opened| opened.findings.len()),
+        )
     }
 
     /// Filters and sorts, and keeps the cause `keep` selected if it is still shown.
     fn arrange(&mut self, keep: Option<CauseId>) {
         let (filter, order) = (Filter::parse(&self.filter), self.order);
         let mut scored: Vec<(usize, f64)> = Vec::new();
-        for (at, cause) in self.causes.iter().enumerate().filter(|(_, cause)| filter.matches(cause)) {
+        for (at, cause) in self
+            .causes
+            .iter()
+            .enumerate()
+            .filter(|(_, cause)| filter.matches(cause))
+        {
             let known = self.scores.get(&cause.id).copied();
             scored.push((
                 at,
-                known.unwrap_or_else(|| *self.scores.entry(cause.id.clone()).or_insert(order.score(cause))),
+                known.unwrap_or_else(|| {
+                    *self
+                        .scores
+                        .entry(cause.id.clone())
+                        .or_insert(order.score(cause))
+                }),
             ));
         }
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| self.causes[a.0].id.cmp(&self.causes[b.0].id)));
+        scored.sort_by(|a, b| {
+            b.1.total_cmp(&a.1)
+                .then_with(|| self.causes[a.0].id.cmp(&self.causes[b.0].id))
+        });
         self.shown = scored.into_iter().map(|(at, _)| at).collect();
         let find = |id: &CauseId| self.shown.iter().position(|&at| self.causes[at].id == *id);
         let wanted = self.wanted.as_ref().and_then(find);
         let row = wanted.or_else(|| keep.as_ref().and_then(find));
-        self.scroll.carry(row.unwrap_or(self.scroll.cursor.min(self.shown.len().saturating_sub(1))));
+        self.scroll
+            .carry(row.unwrap_or(self.scroll.cursor.min(self.shown.len().saturating_sub(1))));
         self.wanted.take_if(|_| wanted.is_some());
     }
 }
@@ -86,15 +117,27 @@ impl App {
         if self.inbox.follows && self.jobs.is_busy(Slot::Detail) {
             return true;
         }
-        let Some(detail) = &self.detail else { return false };
+        let Some(detail) = &self.detail else {
+            return false;
+        };
         match &self.inbox.opened {
-            Some(opened) => opened.findings.get(opened.scroll.cursor).is_some_and(|row| row.id == detail.finding.id()),
-            None => self.inbox.selected().is_some_and(|cause| Some(&cause.id) == detail.cause.as_ref()),
+            Some(opened) => opened
+                .findings
+                .get(opened.scroll.cursor)
+                .is_some_and(|row| row.id == detail.finding.id()),
+            None => self
+                .inbox
+                .selected()
+                .is_some_and(|cause| Some(&cause.id) == detail.cause.as_ref()),
         }
     }
 
     pub fn receive_causes(&mut self, causes: Vec<Cause>) {
-        let before = self.inbox.selected().cloned().filter(|_| self.shows_selection());
+        let before = self
+            .inbox
+            .selected()
+            .cloned()
+            .filter(|_| self.shows_selection());
         if self.idle_for(SETTLES_AFTER) {
             self.inbox.scores.clear();
         }
@@ -107,18 +150,27 @@ impl App {
             self.inbox.opened = None;
             return self.follow_selection();
         }
-        let Some(before) = before else { return self.select_what_is_shown() };
+        let Some(before) = before else {
+            return self.select_what_is_shown();
+        };
         match self.inbox.selected() {
             // Triage has sorted its findings into other causes. The selection goes with the one on the screen.
-            _ if self.inbox.causes.iter().all(|cause| cause.id != before.id) => self.refresh_detail(),
+            _ if self.inbox.causes.iter().all(|cause| cause.id != before.id) => {
+                self.refresh_detail()
+            }
             // It has been marked, and has left the list.
             Some(now) if now.id != before.id => self.follow_selection(),
             None => self.follow_selection(),
             // Once the user is reading, a better finding doesn't replace the one on the screen.
-            Some(now) if now.best != before.best && self.last_input.is_none() && self.inbox.follows => {
+            Some(now)
+                if now.best != before.best && self.last_input.is_none() && self.inbox.follows =>
+            {
                 self.follow_selection()
             }
-            Some(now) if (&now.best, now.validity, now.merit) != (&before.best, before.validity, before.merit) => {
+            Some(now)
+                if (&now.best, now.validity, now.merit)
+                    != (&before.best, before.validity, before.merit) =>
+            {
                 self.refresh_detail()
             }
             Some(_) => {}
@@ -142,14 +194,24 @@ impl App {
         }
         let inbox = &mut self.inbox;
         let finding = self.detail.as_ref().map(|detail| detail.finding.id());
-        let cause = self.detail.as_ref().and_then(|detail| detail.cause.as_ref());
+        let cause = self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.cause.as_ref());
 
         if let Some(opened) = &mut inbox.opened
-            && let Some(row) = opened.findings.iter().position(|row| Some(&row.id) == finding.as_ref())
+            && let Some(row) = opened
+                .findings
+                .iter()
+                .position(|row| Some(&row.id) == finding.as_ref())
         {
             opened.scroll.cursor = row;
         }
-        match inbox.shown.iter().position(|&at| Some(&inbox.causes[at].id) == cause) {
+        match inbox
+            .shown
+            .iter()
+            .position(|&at| Some(&inbox.causes[at].id) == cause)
+        {
             Some(row) => inbox.scroll.cursor = row,
             // A cause that is too new to be in the list will come with its next reading.
             None if cause.is_some_and(|id| inbox.causes.iter().all(|cause| cause.id != *id)) => {}
@@ -161,7 +223,9 @@ impl App {
     pub(super) fn select_row(&mut self, row: usize) {
         self.inbox.wanted = None;
         if let Some(opened) = &mut self.inbox.opened {
-            let Some(id) = opened.findings.get(row).map(|finding| finding.id.clone()) else { return };
+            let Some(id) = opened.findings.get(row).map(|finding| finding.id.clone()) else {
+                return;
+            };
             opened.scroll.cursor = row;
             return self.load(id);
         }
@@ -178,7 +242,11 @@ impl App {
         if !self.shows_selection() {
             return;
         }
-        let selected = self.inbox.shown.get(self.inbox.scroll.cursor).map(|&at| &mut self.inbox.causes[at]);
+        let selected = self
+            .inbox
+            .shown
+            .get(self.inbox.scroll.cursor)
+            .map(|&at| &mut self.inbox.causes[at]);
         if let Some(cause) = selected.filter(|cause| cause.is_new) {
             cause.is_new = false;
             let id = cause.id.clone();
@@ -191,7 +259,9 @@ impl App {
             self.focus = Pane::Tabs;
             return;
         }
-        let Some(cause) = self.inbox.selected().cloned() else { return self.refuse("there is no cause to open yet") };
+        let Some(cause) = self.inbox.selected().cloned() else {
+            return self.refuse("there is no cause to open yet");
+        };
         self.mark_seen();
         let title = cause.label();
         self.spawn(
@@ -199,7 +269,11 @@ impl App {
             "reading",
             move |hound| hound.store()?.findings_of(&cause.id),
             |app, findings| {
-                app.inbox.opened = Some(Opened { title, findings, scroll: Scroll::default() });
+                app.inbox.opened = Some(Opened {
+                    title,
+                    findings,
+                    scroll: Scroll::default(),
+                });
                 app.select_row(0);
             },
         );
@@ -236,16 +310,28 @@ impl App {
     }
 
     pub(super) fn ask_order(&mut self) {
-        let items = Order::VARIANTS.iter().map(|order| (order.to_string(), String::new())).collect();
-        self.pick("Sort by", items, self.inbox.order as usize, |app, picked| {
-            app.inbox.order = Order::VARIANTS[picked];
-            app.inbox.opened = None;
-            app.rearrange(None);
-        });
+        let items = Order::VARIANTS
+            .iter()
+            .map(|order| (order.to_string(), String::new()))
+            .collect();
+        self.pick(
+            "Sort by",
+            items,
+            self.inbox.order as usize,
+            |app, picked| {
+                app.inbox.order = Order::VARIANTS[picked];
+                app.inbox.opened = None;
+                app.rearrange(None);
+            },
+        );
     }
 
     pub(super) fn tick_row(&mut self) {
-        let Some(id) = self.inbox.selected().filter(|_| self.inbox.opened.is_none()).map(|cause| cause.id.clone())
+        let Some(id) = self
+            .inbox
+            .selected()
+            .filter(|_| self.inbox.opened.is_none())
+            .map(|cause| cause.id.clone())
         else {
             return self.refuse("only a cause can be ticked");
         };
@@ -258,7 +344,11 @@ impl App {
     pub(super) fn tick_all(&mut self) {
         let inbox = &mut self.inbox;
         inbox.ticked = if inbox.ticked.is_empty() {
-            inbox.shown.iter().map(|&at| inbox.causes[at].id.clone()).collect()
+            inbox
+                .shown
+                .iter()
+                .map(|&at| inbox.causes[at].id.clone())
+                .collect()
         } else {
             HashSet::new()
         };

@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::{Position, Rect};
 use strum::VariantArray;
 
@@ -14,19 +16,34 @@ impl App {
     /// Whether the screen may have changed.
     pub fn handle(&mut self, event: &Event) -> bool {
         match event {
-            Event::Key(key) if key.kind == KeyEventKind::Release || self.is_reply(*key) => return false,
-            Event::Key(KeyEvent { code: KeyCode::Char('c'), modifiers: KeyModifiers::CONTROL, .. }) => {
-                self.effects.push_back(Effect::Leave(Left::Interrupted))
+            Event::Key(key) if key.kind == KeyEventKind::Release || self.is_reply(*key) => {
+                return false;
             }
+            Event::Key(KeyEvent {
+                code: KeyCode::Char('c'),
+                modifiers: KeyModifiers::CONTROL,
+                ..
+            }) => self.effects.push_back(Effect::Leave(Left::Interrupted)),
             Event::Mouse(mouse) => return self.mouse(*mouse),
-            Event::Key(_) | Event::Paste(_) if self.must_wait(event) => self.typed_ahead.push_back(event.clone()),
+            Event::Key(_) | Event::Paste(_) if self.must_wait(event) => {
+                self.typed_ahead.push_back(event.clone())
+            }
             // Esc and a key in quick succession arrive as Alt and that key.
-            Event::Key(key) if key.modifiers.contains(KeyModifiers::ALT) && !self.has_use_for_alt(*key) => {
+            Event::Key(key)
+                if key.modifiers.contains(KeyModifiers::ALT) && !self.has_use_for_alt(*key) =>
+            {
                 self.handle(&Event::Key(KeyCode::Esc.into()));
-                self.handle(&Event::Key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT)));
+                self.handle(&Event::Key(KeyEvent::new(
+                    key.code,
+                    key.modifiers - KeyModifiers::ALT,
+                )));
             }
             Event::Key(_) | Event::Paste(_) if self.dialog.is_some() => self.dialog_event(event),
-            Event::Key(key) => self.keymap.action(*key).into_iter().for_each(|action| self.act(action)),
+            Event::Key(key) => self
+                .keymap
+                .action(*key)
+                .into_iter()
+                .for_each(|action| self.act(action)),
             _ => {}
         }
         true
@@ -34,13 +51,17 @@ impl App {
 
     /// In a line that is being typed, Alt moves by words.
     fn has_use_for_alt(&self, key: KeyEvent) -> bool {
-        matches!(self.dialog, Some(Dialog::Prompt { .. } | Dialog::Filter(_))) || self.keymap.action(key).is_some()
+        matches!(self.dialog, Some(Dialog::Prompt { .. } | Dialog::Filter(_)))
+            || self.keymap.action(key).is_some()
     }
 
     /// An action on the finding waits until the one that the keys before it lead to is there, and later keys wait behind it.
     fn must_wait(&mut self, event: &Event) -> bool {
         use Action::*;
-        let action = event.as_key_event().filter(|_| self.dialog.is_none()).and_then(|key| self.keymap.action(key));
+        let action = event
+            .as_key_event()
+            .filter(|_| self.dialog.is_none())
+            .and_then(|key| self.keymap.action(key));
         if action == Some(Back) {
             self.typed_ahead.clear();
         }
@@ -64,14 +85,21 @@ impl App {
                     | Diff
             )
         );
-        let is_loading = [Slot::Act, Slot::Detail].into_iter().any(|slot| self.jobs.is_busy(slot));
+        let is_loading = [Slot::Act, Slot::Detail]
+            .into_iter()
+            .any(|slot| self.jobs.is_busy(slot));
         // A status is set while other work goes on, but only for a cause that the screen shows.
         let is_on_cause = action == Some(Status) && self.jobs.is_busy(Slot::Detail);
-        !self.typed_ahead.is_empty() || self.jobs.is_busy(Slot::Menu) || (is_on_finding && is_loading) || is_on_cause
+        !self.typed_ahead.is_empty()
+            || self.jobs.is_busy(Slot::Menu)
+            || (is_on_finding && is_loading)
+            || is_on_cause
     }
 
     pub(super) fn catch_up(&mut self) {
-        std::mem::take(&mut self.typed_ahead).iter().for_each(|event| _ = self.handle(event));
+        std::mem::take(&mut self.typed_ahead)
+            .iter()
+            .for_each(|event| _ = self.handle(event));
     }
 
     /// Over a slow link, the terminal's answer about its colours comes late, from `Esc ]` to `Esc \` or a bell.
@@ -92,7 +120,12 @@ impl App {
         self.notice = None;
         if matches!(
             action,
-            Action::Explain | Action::Reduce | Action::Report | Action::Mutate | Action::Edit | Action::Rerun
+            Action::Explain
+                | Action::Reduce
+                | Action::Report
+                | Action::Mutate
+                | Action::Edit
+                | Action::Rerun
         ) {
             self.mark_seen();
         }
@@ -154,7 +187,10 @@ impl App {
     fn travel(&mut self, pane: Pane, action: Action) {
         match (pane, &mut self.detail) {
             (Pane::Pool, _) => {
-                self.pool.scroll.cursor = self.pool.scroll.target(action, self.pool.live.generators.len())
+                self.pool.scroll.cursor = self
+                    .pool
+                    .scroll
+                    .target(action, self.pool.live.generators.len())
             }
             (Pane::Inbox, _) if action == Action::Right => self.open_row(),
             (Pane::Inbox, _) if action == Action::Left => drop(self.close_findings()),
@@ -168,7 +204,10 @@ impl App {
 
     /// Undoes the innermost thing that is under way. It never quits.
     fn back(&mut self) {
-        if [Slot::Act, Slot::Matrix, Slot::Chain].into_iter().any(|slot| self.jobs.cancel(slot)) {
+        if [Slot::Act, Slot::Matrix, Slot::Chain]
+            .into_iter()
+            .any(|slot| self.jobs.cancel(slot))
+        {
             self.reply = Default::default();
             self.say("cancelled");
         } else if self.stop_reducing() {
@@ -180,7 +219,11 @@ impl App {
         } else if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Scan) {
             self.say("cancelled; the next scan goes on from there");
         } else if !self.close_findings() {
-            if self.inbox.ticked.is_empty() { self.set_filter("") } else { self.inbox.ticked.clear() }
+            if self.inbox.ticked.is_empty() {
+                self.set_filter("")
+            } else {
+                self.inbox.ticked.clear()
+            }
         }
     }
 
@@ -202,7 +245,9 @@ impl App {
         self.last_input = Some(Instant::now());
         match pane {
             _ if self.dialog.is_some() => self.dialog_travel(wheel),
-            Some(pane @ (Pane::Source | Pane::Tabs)) if self.tab != Tab::Chain || pane == Pane::Source => {
+            Some(pane @ (Pane::Source | Pane::Tabs))
+                if self.tab != Tab::Chain || pane == Pane::Source =>
+            {
                 (0..3).for_each(|_| self.travel(pane, wheel))
             }
             Some(pane) if matches!(wheel, Action::Up | Action::Down) => self.travel(pane, wheel),
@@ -216,7 +261,9 @@ impl App {
         if let Some((tab, _)) = under(&self.areas.tabs, at) {
             return self.open_tab(tab);
         }
-        let Some((pane, area)) = under(&self.areas.rows, at) else { return };
+        let Some((pane, area)) = under(&self.areas.rows, at) else {
+            return;
+        };
         let line = usize::from(at.y - area.y);
         match pane {
             Pane::Pool => self.pool.scroll.cursor = self.pool.scroll.top + line,

@@ -54,21 +54,32 @@ impl Jobs {
 
     /// Whether there was anything to cancel.
     pub fn cancel(&mut self, slot: Slot) -> bool {
-        self.running.remove(&slot).inspect(|job| job.control.cancel()).is_some()
+        self.running
+            .remove(&slot)
+            .inspect(|job| job.control.cancel())
+            .is_some()
     }
 
     /// Asks a job to end, and still takes its result. Says whether it had yet to be asked.
     pub fn stop(&self, slot: Slot) -> bool {
-        self.running.get(&slot).filter(|job| !job.control.is_cancelled()).inspect(|job| job.control.cancel()).is_some()
+        self.running
+            .get(&slot)
+            .filter(|job| !job.control.is_cancelled())
+            .inspect(|job| job.control.cancel())
+            .is_some()
     }
 
     /// What the most important job is doing, and for how long it has.
     pub fn progress(&self) -> Option<(String, Duration)> {
-        let job = self
-            .running
-            .values()
-            .find(|job| !(job.label.is_empty() && job.control.progress().is_empty()) && job.at.elapsed() > QUIET)?;
-        Some((format!("{} {}", job.label, job.control.progress()).trim().to_owned(), job.at.elapsed()))
+        let job = self.running.values().find(|job| {
+            !(job.label.is_empty() && job.control.progress().is_empty()) && job.at.elapsed() > QUIET
+        })?;
+        Some((
+            format!("{} {}", job.label, job.control.progress())
+                .trim()
+                .to_owned(),
+            job.at.elapsed(),
+        ))
     }
 }
 
@@ -85,11 +96,24 @@ impl App {
         self.jobs.started += 1;
         let (number, control) = (self.jobs.started, self.hound.lab.control.child());
         let hound = self.hound.under(control.clone());
-        self.jobs.running.insert(slot, Job { number, label, control, at: Instant::now() });
+        self.jobs.running.insert(
+            slot,
+            Job {
+                number,
+                label,
+                control,
+                at: Instant::now(),
+            },
+        );
         let work = Box::new(move || -> crate::tui::work::Update {
             let result = work(&hound);
             Box::new(move |app| {
-                if app.jobs.running.get(&slot).is_some_and(|job| job.number == number) {
+                if app
+                    .jobs
+                    .running
+                    .get(&slot)
+                    .is_some_and(|job| job.number == number)
+                {
                     app.jobs.running.remove(&slot);
                     if !result.as_ref().is_err_and(anyhow::Error::is::<Cancelled>) {
                         done(app, result);
@@ -98,7 +122,10 @@ impl App {
                 }
             })
         });
-        self.effects.push_back(Effect::Run(Task { work, in_order: false }));
+        self.effects.push_back(Effect::Run(Task {
+            work,
+            in_order: false,
+        }));
     }
 
     /// Like [`App::attempt`], with an error shown to the user.
@@ -123,7 +150,10 @@ impl App {
             let result = work(&hound);
             Box::new(move |app| app.settle(result, done))
         });
-        self.effects.push_back(Effect::Run(Task { work, in_order: true }));
+        self.effects.push_back(Effect::Run(Task {
+            work,
+            in_order: true,
+        }));
     }
 
     fn settle<T>(&mut self, result: Result<T>, done: impl FnOnce(&mut Self, T)) {

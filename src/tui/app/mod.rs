@@ -168,7 +168,11 @@ impl App {
     }
 
     /// Asks about commands that are not accepted. For any other error, leaves with it if there is nothing to look at.
-    fn fail_to_start(&mut self, error: &anyhow::Error, retry: impl FnOnce(&mut Self) + Send + 'static) {
+    fn fail_to_start(
+        &mut self,
+        error: &anyhow::Error,
+        retry: impl FnOnce(&mut Self) + Send + 'static,
+    ) {
         match error.downcast_ref::<Untrusted>() {
             Some(Untrusted(commands)) => self.ask_trust(commands.clone(), retry),
             None if self.detail.is_none() && self.inbox.causes.is_empty() && !self.is_read_only => {
@@ -180,19 +184,27 @@ impl App {
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), is_error: false, at: Instant::now() });
+        self.notice = Some(Notice {
+            text: text.into(),
+            is_error: false,
+            at: Instant::now(),
+        });
     }
 
     /// Says why an action can't run.
     pub fn refuse(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), is_error: true, at: Instant::now() });
+        self.notice = Some(Notice {
+            text: text.into(),
+            is_error: true,
+            at: Instant::now(),
+        });
     }
 
     pub fn fail(&mut self, error: &anyhow::Error) {
         match error.downcast_ref::<Untrusted>() {
-            Some(Untrusted(commands)) => {
-                self.ask_trust(commands.clone(), |app| app.say("accepted; press the key again"))
-            }
+            Some(Untrusted(commands)) => self.ask_trust(commands.clone(), |app| {
+                app.say("accepted; press the key again")
+            }),
             None => self.refuse(Problem::of(error).line()),
         }
     }
@@ -201,7 +213,10 @@ impl App {
     pub fn tick(&mut self) -> bool {
         self.follow_reduction();
         self.follow_tasks();
-        let expired = self.notice.take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS).is_some();
+        let expired = self
+            .notice
+            .take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS)
+            .is_some();
         expired || self.jobs.progress().is_some()
     }
 

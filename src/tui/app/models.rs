@@ -10,20 +10,29 @@ use crate::llm::{self, Instruction};
 impl App {
     pub(super) fn ask_model(&mut self, from: Finding, instruction: Instruction) {
         self.reply = Arc::default();
-        let (target, reply, again) =
-            (Target::Finding(Box::new(from.clone())), Arc::clone(&self.reply), instruction.clone());
+        let (target, reply, again) = (
+            Target::Finding(Box::new(from.clone())),
+            Arc::clone(&self.reply),
+            instruction.clone(),
+        );
         let work = move |hound: &crate::commands::Hound| {
             let on_text = |text: &str| text.clone_into(&mut locked(&reply));
             hound.mutate(&target, How::Model(instruction, &on_text), None)
         };
         self.attempt(Slot::Act, "mutating:", work, |app, judged| {
-            let reply = std::mem::take(&mut app.reply).lock().map(|reply| reply.clone()).unwrap_or_default();
+            let reply = std::mem::take(&mut app.reply)
+                .lock()
+                .map(|reply| reply.clone())
+                .unwrap_or_default();
             match judged {
                 Ok(judged) => app.stepped(from, judged),
                 Err(error) => {
                     app.fail_or_ask(&error, move |app| app.ask_model(from, again));
                     if !reply.is_empty() {
-                        app.page("The reply, which is no step", reply.lines().map(String::from).collect());
+                        app.page(
+                            "The reply, which is no step",
+                            reply.lines().map(String::from).collect(),
+                        );
                     }
                 }
             }
@@ -31,13 +40,27 @@ impl App {
     }
 
     /// Shows an error or, if only the user's word is lacking, asks for that and goes on.
-    pub(super) fn fail_or_ask(&mut self, error: &anyhow::Error, retry: impl FnOnce(&mut Self) + Send + 'static) {
-        let Some(&Unshared(recipient)) = error.downcast_ref() else { return self.fail(error) };
-        let title = if recipient == Recipient::Model { "Send your source?" } else { "Put your source in a link?" };
-        self.confirm(title, vec![format!("This is your own source. It would go {recipient}.")], move |app| {
-            app.hound.share_with(recipient);
-            retry(app);
-        });
+    pub(super) fn fail_or_ask(
+        &mut self,
+        error: &anyhow::Error,
+        retry: impl FnOnce(&mut Self) + Send + 'static,
+    ) {
+        let Some(&Unshared(recipient)) = error.downcast_ref() else {
+            return self.fail(error);
+        };
+        let title = if recipient == Recipient::Model {
+            "Send your source?"
+        } else {
+            "Put your source in a link?"
+        };
+        self.confirm(
+            title,
+            vec![format!("This is your own source. It would go {recipient}.")],
+            move |app| {
+                app.hound.share_with(recipient);
+                retry(app);
+            },
+        );
     }
 
     pub(super) fn ask_corpus(&mut self) {
@@ -59,7 +82,9 @@ impl App {
                         .chain([corpus.words(&output)])
                         .collect())
                 };
-                app.spawn(Slot::Act, "sifting", work, |app, lines| app.page("Corpus", lines));
+                app.spawn(Slot::Act, "sifting", work, |app, lines| {
+                    app.page("Corpus", lines)
+                });
             },
         );
     }
@@ -78,7 +103,10 @@ impl App {
                 |app, names| {
                     app.pick(
                         "Model",
-                        names.iter().map(|name| (name.clone(), String::new())).collect(),
+                        names
+                            .iter()
+                            .map(|name| (name.clone(), String::new()))
+                            .collect(),
                         0,
                         move |app, picked| {
                             let name = names[picked].clone();

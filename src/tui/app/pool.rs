@@ -30,7 +30,10 @@ impl App {
     }
 
     /// Runs the campaign for as long as the explorer is open, unless another process has it.
-    fn launch_paused_if(&mut self, is_paused: impl Fn(&Hound) -> anyhow::Result<bool> + Copy + Send + 'static) {
+    fn launch_paused_if(
+        &mut self,
+        is_paused: impl Fn(&Hound) -> anyhow::Result<bool> + Copy + Send + 'static,
+    ) {
         let work = move |hound: &Hound| match hound.launch(Until::default(), is_paused(hound)?)? {
             Launch::Started(campaign) => campaign.finish().1,
             Launch::Taken => Ok(()),
@@ -46,7 +49,10 @@ impl App {
 
     pub fn receive_running(&mut self, is_running: bool) {
         self.pool.is_running = is_running;
-        if !is_running && !self.owns_campaign() && self.notice.as_ref().is_none_or(|notice| !notice.is_error) {
+        if !is_running
+            && !self.owns_campaign()
+            && self.notice.as_ref().is_none_or(|notice| !notice.is_error)
+        {
             self.say(format!(
                 "the campaign has stopped; {} runs it here",
                 self.keymap.label(crate::tui::action::Action::Pause)
@@ -55,8 +61,10 @@ impl App {
     }
 
     pub fn receive_live(&mut self, live: Live) {
-        if let Some(notice) =
-            live.notices.last().filter(|&notice| self.pool.is_running && self.pool.live.notices.last() != Some(notice))
+        if let Some(notice) = live
+            .notices
+            .last()
+            .filter(|&notice| self.pool.is_running && self.pool.live.notices.last() != Some(notice))
         {
             self.refuse(notice);
         }
@@ -73,10 +81,21 @@ impl App {
     }
 
     pub(super) fn open_stats(&mut self) {
-        self.spawn(Slot::Stats, "reading", Hound::stats, |app, stats| match stats.rows.is_empty() {
-            true => app.refuse("no generator has written a program yet"),
-            false => app.dialog = Some(Dialog::Stats { stats, read_at: Instant::now(), scroll: Scroll::default() }),
-        });
+        self.spawn(
+            Slot::Stats,
+            "reading",
+            Hound::stats,
+            |app, stats| match stats.rows.is_empty() {
+                true => app.refuse("no generator has written a program yet"),
+                false => {
+                    app.dialog = Some(Dialog::Stats {
+                        stats,
+                        read_at: Instant::now(),
+                        scroll: Scroll::default(),
+                    })
+                }
+            },
+        );
     }
 
     pub fn selected_generator(&self) -> Option<&GeneratorLive> {
@@ -90,12 +109,21 @@ impl App {
     }
 
     pub(super) fn pause(&mut self) {
-        let generator = self.selected_generator().filter(|_| self.focus == Pane::Pool && !self.pool.live.paused);
+        let generator = self
+            .selected_generator()
+            .filter(|_| self.focus == Pane::Pool && !self.pool.live.paused);
         match generator.map(|generator| (generator.name.clone(), generator.state.clone())) {
-            _ if !self.pool.is_running && self.owns_campaign() => self.refuse("the campaign is still starting"),
+            _ if !self.pool.is_running && self.owns_campaign() => {
+                self.refuse("the campaign is still starting")
+            }
             _ if !self.pool.is_running => self.launch(false),
-            Some((name, GeneratorState::Needs(what))) => self.refuse(format!("{name} needs {what}")),
-            Some((name, state)) => self.request(Request::PauseGenerator(name, state == GeneratorState::Running)),
+            Some((name, GeneratorState::Needs(what))) => {
+                self.refuse(format!("{name} needs {what}"))
+            }
+            Some((name, state)) => self.request(Request::PauseGenerator(
+                name,
+                state == GeneratorState::Running,
+            )),
             None => {
                 self.request(Request::Pause(!self.pool.live.paused));
                 if self.pool.live.paused && !self.owns_campaign() {
@@ -106,13 +134,20 @@ impl App {
     }
 
     pub(super) fn reweigh(&mut self, by: i32) {
-        let Some(generator) = self.selected_generator().filter(|_| self.focus == Pane::Pool).cloned() else {
+        let Some(generator) = self
+            .selected_generator()
+            .filter(|_| self.focus == Pane::Pool)
+            .cloned()
+        else {
             return self.refuse("select a generator first, in the pane on the left");
         };
         if !self.pool.is_running {
             return self.refuse("no campaign is running");
         }
-        let weight = generator.weight.saturating_add_signed(by).clamp(1, GeneratorLive::HEAVIEST);
+        let weight = generator
+            .weight
+            .saturating_add_signed(by)
+            .clamp(1, GeneratorLive::HEAVIEST);
         self.say(format!("{} has the weight {weight}", generator.name));
         self.request(Request::Weight(generator.name, weight));
     }
@@ -137,12 +172,24 @@ impl App {
         }
         lines.extend([
             String::new(),
-            format!("Latest errors:{}", if generator.errors.is_empty() { " none" } else { "" }),
+            format!(
+                "Latest errors:{}",
+                if generator.errors.is_empty() {
+                    " none"
+                } else {
+                    ""
+                }
+            ),
         ]);
         lines.extend(generator.errors.iter().rev().cloned());
         lines.extend([String::new(), "Latest programs:".to_owned()]);
         lines.extend(
-            generator.latest.iter().rev().flat_map(|program| program.lines().chain(["────"])).map(String::from),
+            generator
+                .latest
+                .iter()
+                .rev()
+                .flat_map(|program| program.lines().chain(["────"]))
+                .map(String::from),
         );
         self.page(generator.name, lines);
     }

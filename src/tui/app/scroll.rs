@@ -16,7 +16,10 @@ pub struct Scroll {
 
 impl Scroll {
     pub fn starting_at(top: usize) -> Self {
-        Self { top, ..Self::default() }
+        Self {
+            top,
+            ..Self::default()
+        }
     }
 
     fn moved(&self, from: usize, action: Action) -> usize {
@@ -63,7 +66,10 @@ impl Scroll {
     /// The rows of a list to draw.
     pub fn list_window(&mut self, rows: usize, height: u16) -> Range<usize> {
         self.cursor = self.cursor.min(rows.saturating_sub(1));
-        self.top = self.top.clamp((self.cursor + 1).saturating_sub(height.max(1).into()), self.cursor);
+        self.top = self.top.clamp(
+            (self.cursor + 1).saturating_sub(height.max(1).into()),
+            self.cursor,
+        );
         self.window(rows, height)
     }
 }

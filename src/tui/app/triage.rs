@@ -18,48 +18,84 @@ impl App {
 
     /// What a dialog calls the finding on the screen.
     pub(super) fn subjects_name(&self) -> String {
-        self.detail.as_ref().map(|detail| detail.name.clone()).unwrap_or_default()
+        self.detail
+            .as_ref()
+            .map(|detail| detail.name.clone())
+            .unwrap_or_default()
     }
 
     /// Of the ticked causes or, with none, of the cause of the finding on the screen.
     pub(super) fn ask_status(&mut self) {
-        let own = self.detail.as_ref().and_then(|detail| detail.cause.as_ref());
+        let own = self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.cause.as_ref());
         let ticked = &self.inbox.ticked;
-        let is_meant =
-            |cause: &&Cause| if ticked.is_empty() { Some(&cause.id) == own } else { ticked.contains(&cause.id) };
+        let is_meant = |cause: &&Cause| {
+            if ticked.is_empty() {
+                Some(&cause.id) == own
+            } else {
+                ticked.contains(&cause.id)
+            }
+        };
         let meant: Vec<&Cause> = self.inbox.causes.iter().filter(is_meant).collect();
 
         let (names, current, note) = match meant[..] {
-            [] => return self.refuse("only a cause has a status, and what is on the screen is in none"),
-            [cause] => (format!("{} {}", cause.id.short(), cause.label()), cause.status, cause.note.clone()),
-            _ => {
-                (meant.iter().map(|cause| cause.id.short()).collect::<Vec<_>>().join(" "), Status::Open, String::new())
+            [] => {
+                return self
+                    .refuse("only a cause has a status, and what is on the screen is in none");
             }
+            [cause] => (
+                format!("{} {}", cause.id.short(), cause.label()),
+                cause.status,
+                cause.note.clone(),
+            ),
+            _ => (
+                meant
+                    .iter()
+                    .map(|cause| cause.id.short())
+                    .collect::<Vec<_>>()
+                    .join(" "),
+                Status::Open,
+                String::new(),
+            ),
         };
         let causes: Vec<CauseId> = meant.iter().map(|cause| cause.id.clone()).collect();
         let is_single = causes.len() == 1;
         let count = counted(causes.len() as u64, "cause");
 
-        let items = Status::VARIANTS.iter().map(|status| (status.to_string(), String::new())).collect();
-        self.pick(format!("Status of {count}: {names}"), items, current as usize, move |app, picked| {
-            let status = Status::VARIANTS[picked];
-            app.prompt(format!("A note to go with {status}, or none: {names}"), note, move |app, note| {
-                // An empty note for many rows leaves each its own.
-                let note = Some(note).filter(|note| is_single || !note.is_empty());
-                app.inbox.ticked.clear();
-                app.write(
-                    move |hound| hound.mark(&causes, status, note.as_deref()),
-                    move |app, before| {
-                        app.undo.push(Undo::Marks(before));
-                        app.say(format!(
-                            "marked {count} {status}; {} undoes it",
-                            app.keymap.label(crate::tui::action::Action::Undo)
-                        ));
-                        app.refresh_detail();
+        let items = Status::VARIANTS
+            .iter()
+            .map(|status| (status.to_string(), String::new()))
+            .collect();
+        self.pick(
+            format!("Status of {count}: {names}"),
+            items,
+            current as usize,
+            move |app, picked| {
+                let status = Status::VARIANTS[picked];
+                app.prompt(
+                    format!("A note to go with {status}, or none: {names}"),
+                    note,
+                    move |app, note| {
+                        // An empty note for many rows leaves each its own.
+                        let note = Some(note).filter(|note| is_single || !note.is_empty());
+                        app.inbox.ticked.clear();
+                        app.write(
+                            move |hound| hound.mark(&causes, status, note.as_deref()),
+                            move |app, before| {
+                                app.undo.push(Undo::Marks(before));
+                                app.say(format!(
+                                    "marked {count} {status}; {} undoes it",
+                                    app.keymap.label(crate::tui::action::Action::Undo)
+                                ));
+                                app.refresh_detail();
+                            },
+                        );
                     },
                 );
-            });
-        });
+            },
+        );
     }
 
     pub(super) fn undo(&mut self) {
@@ -81,7 +117,9 @@ impl App {
     }
 
     pub(super) fn rerun(&mut self) {
-        let Some(finding) = self.subject() else { return };
+        let Some(finding) = self.subject() else {
+            return;
+        };
         self.spawn(
             Slot::Act,
             "compiling",
@@ -94,7 +132,9 @@ impl App {
     }
 
     pub(super) fn explain(&mut self) {
-        let Some(finding) = self.subject() else { return };
+        let Some(finding) = self.subject() else {
+            return;
+        };
         let target = crate::commands::Target::Finding(Box::new(finding));
         self.spawn(
             Slot::Act,
@@ -102,7 +142,12 @@ impl App {
             move |hound| hound.explain(&target),
             |app, explained| {
                 for finding in explained {
-                    app.say(report::remarks(&finding).first().cloned().unwrap_or_default());
+                    app.say(
+                        report::remarks(&finding)
+                            .first()
+                            .cloned()
+                            .unwrap_or_default(),
+                    );
                     app.show(finding);
                 }
             },
@@ -116,7 +161,12 @@ impl App {
                 lines.push(match rerun {
                     Ok(rerun) => (
                         Some(rerun.recheck),
-                        format!("{}  {}  {}", rerun.before.cause().short(), rerun.before.builds_label(), rerun.words()),
+                        format!(
+                            "{}  {}  {}",
+                            rerun.before.cause().short(),
+                            rerun.before.builds_label(),
+                            rerun.words()
+                        ),
                     ),
                     Err(error) if error.is::<crate::commands::Untrusted>() => return Err(error),
                     Err(error) => (None, Problem::of(&error).line()),
@@ -126,7 +176,12 @@ impl App {
             Ok(lines)
         };
         self.spawn(Slot::Act, "re-running", work, |app, mut lines| {
-            let count = |recheck| lines.iter().filter(|(own, _)| *own == Some(recheck)).count();
+            let count = |recheck| {
+                lines
+                    .iter()
+                    .filter(|(own, _)| *own == Some(recheck))
+                    .count()
+            };
             let title = format!(
                 "{} hold, {} changed, {} fixed",
                 count(Recheck::Holds),
@@ -139,7 +194,9 @@ impl App {
     }
 
     pub(super) fn copy(&mut self) {
-        let Some(detail) = &self.detail else { return self.refuse("there is nothing to copy yet") };
+        let Some(detail) = &self.detail else {
+            return self.refuse("there is nothing to copy yet");
+        };
         let finding = &detail.finding;
         let (what, text) = match (self.focus, self.tab) {
             (Pane::Tabs, Tab::Sections) => ("the sizes", report::plain::sizes(finding)),

@@ -56,32 +56,52 @@ fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
     if app.zoomed || body.width < SMALLEST_SPLIT.0 || body.height < SMALLEST_SPLIT.1 {
         return vec![(app.focus, body)];
     }
-    let [top, bottom] =
-        Layout::vertical([Constraint::Length((body.height * 2 / 5).clamp(6, 24)), Constraint::Fill(1)]).areas(body);
+    let [top, bottom] = Layout::vertical([
+        Constraint::Length((body.height * 2 / 5).clamp(6, 24)),
+        Constraint::Fill(1),
+    ])
+    .areas(body);
     let pool_width = match body.width {
         WIDE.. => 58,
         _ if app.focus == Pane::Pool => 52.min(body.width - 20),
         100.. => 36,
         _ => 23,
     };
-    let [pool, inbox] = Layout::horizontal([Constraint::Length(pool_width), Constraint::Fill(1)]).areas(top);
+    let [pool, inbox] =
+        Layout::horizontal([Constraint::Length(pool_width), Constraint::Fill(1)]).areas(top);
     let mut panes = vec![(Pane::Pool, pool), (Pane::Inbox, inbox)];
     let needs_width = matches!(app.tab, Tab::Assembly | Tab::Matrix | Tab::Log);
     if needs_width && body.width < WIDE && app.focus != Pane::Source {
         panes.push((Pane::Tabs, bottom));
     } else {
-        let tabs_width = if needs_width && body.width >= WIDE { body.width * 3 / 5 } else { body.width / 2 };
-        let [source, tabs] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(tabs_width)]).areas(bottom);
+        let tabs_width = if needs_width && body.width >= WIDE {
+            body.width * 3 / 5
+        } else {
+            body.width / 2
+        };
+        let [source, tabs] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(tabs_width)]).areas(bottom);
         panes.extend([(Pane::Source, source), (Pane::Tabs, tabs)]);
     }
     panes
 }
 
 /// Draws a pane's border, and gives the room within. Focus shows in the line's weight too, for themes with no colour.
-fn frame_pane(frame: &mut Frame, area: Rect, app: &App, pane: Pane, title: Line, corner: String) -> Rect {
+fn frame_pane(
+    frame: &mut Frame,
+    area: Rect,
+    app: &App,
+    pane: Pane,
+    title: Line,
+    corner: String,
+) -> Rect {
     let (ui, focused) = (&app.theme.ui, app.focus == pane);
     let block = Block::bordered()
-        .border_type(if focused { BorderType::Thick } else { BorderType::Rounded })
+        .border_type(if focused {
+            BorderType::Thick
+        } else {
+            BorderType::Rounded
+        })
         .border_style(if focused { ui.accent } else { ui.border })
         .title(title)
         .title_bottom(Line::from(text::span(corner, ui.dim)).right_aligned());

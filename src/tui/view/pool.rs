@@ -11,11 +11,24 @@ use crate::tui::app::{App, Pane};
 const NAME: usize = 13;
 
 /// A heading, a width, and the narrowest pane that shows it.
-const COLUMNS: [(&str, usize, u16); 6] =
-    [("per s", 6, 0), ("valid", 6, 47), ("found", 6, 28), ("new", 5, 33), ("cpu", 5, 47), ("wt", 3, 47)];
+const COLUMNS: [(&str, usize, u16); 6] = [
+    ("per s", 6, 0),
+    ("valid", 6, 47),
+    ("found", 6, 28),
+    ("new", 5, 33),
+    ("cpu", 5, 47),
+    ("wt", 3, 47),
+];
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let inner = super::frame_pane(frame, area, app, Pane::Pool, super::title(app, "Generators"), String::new());
+    let inner = super::frame_pane(
+        frame,
+        area,
+        app,
+        Pane::Pool,
+        super::title(app, "Generators"),
+        String::new(),
+    );
     let rest = table(frame, inner, app);
     let (live, ui) = (&app.pool.live, &app.theme.ui);
     let total = live.total();
@@ -27,7 +40,9 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let mut lines: Vec<Line> = if inner.width >= 44 {
         vec![span(format!(" {}", summary.join(", ")), ui.dim).into()]
     } else {
-        summary.map(|words| span(format!(" {words}"), ui.dim).into()).to_vec()
+        summary
+            .map(|words| span(format!(" {words}"), ui.dim).into())
+            .to_vec()
     };
     if usize::from(rest.height) > lines.len() {
         lines.insert(0, Line::default());
@@ -36,7 +51,9 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         live.comparisons
             .iter()
             .filter(|_| inner.width >= 44)
-            .map(|comparison| span(format!("  {:<10}{comparison}", comparison.kind), ui.dim).into()),
+            .map(|comparison| {
+                span(format!("  {:<10}{comparison}", comparison.kind), ui.dim).into()
+            }),
     );
     text::put(frame, rest, lines);
 }
@@ -44,14 +61,21 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
 /// Draws the table at the top of `area`, and gives the rest.
 pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
     let count = app.pool.live.generators.len();
-    let [heading, list, rest] =
-        Layout::vertical([Constraint::Length(1), Constraint::Length(count as u16), Constraint::Fill(1)]).areas(area);
+    let [heading, list, rest] = Layout::vertical([
+        Constraint::Length(1),
+        Constraint::Length(count as u16),
+        Constraint::Fill(1),
+    ])
+    .areas(area);
     app.areas.rows.push((Pane::Pool, list));
     let rows = app.pool.scroll.list_window(count, list.height);
     let (live, ui) = (&app.pool.live, &app.theme.ui);
     let shown = |at: &usize| area.width >= COLUMNS[*at].2;
     let cells = |cells: [String; 6]| {
-        (0..6).filter(shown).map(|at| format!("{:>1$}", cells[at], COLUMNS[at].1)).collect::<String>()
+        (0..6)
+            .filter(shown)
+            .map(|at| format!("{:>1$}", cells[at], COLUMNS[at].1))
+            .collect::<String>()
     };
     let headings = cells(COLUMNS.map(|(name, ..)| name.to_owned()));
     // A model's name shows where there is room for it.
@@ -64,7 +88,11 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
         .unwrap_or(0)
         .clamp(NAME, (room * 2 / 3).max(NAME));
     let spark = room.saturating_sub(name);
-    text::put(frame, heading, [span(format!("{:1$}{headings}", "", name + 2 + spark), ui.dim).into()]);
+    text::put(
+        frame,
+        heading,
+        [span(format!("{:1$}{headings}", "", name + 2 + spark), ui.dim).into()],
+    );
 
     let searching = app.pool.is_running && !live.paused;
     let row = |at: usize| {
@@ -77,12 +105,33 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
         };
         let mut line = Line::from(vec![
             span(format!("{mark} "), ink),
-            plain(text::fit(if name > NAME { &generator.name } else { generator.parts().0 }, name)),
+            plain(text::fit(
+                if name > NAME {
+                    &generator.name
+                } else {
+                    generator.parts().0
+                },
+                name,
+            )),
         ]);
         if let GeneratorState::Needs(what) = &generator.state {
-            let offer = if what == crate::generate::AN_ENDPOINT { ": press Enter" } else { "" };
-            let (words, room) = (format!("needs {what}{offer}"), usize::from(area.width).saturating_sub(name + 2));
-            line.push_span(span(if room < 12 { String::new() } else { text::fit(&words, room) }, ui.dim));
+            let offer = if what == crate::generate::AN_ENDPOINT {
+                ": press Enter"
+            } else {
+                ""
+            };
+            let (words, room) = (
+                format!("needs {what}{offer}"),
+                usize::from(area.width).saturating_sub(name + 2),
+            );
+            line.push_span(span(
+                if room < 12 {
+                    String::new()
+                } else {
+                    text::fit(&words, room)
+                },
+                ui.dim,
+            ));
         } else {
             let rate = match generator.rate() {
                 _ if generator.state == GeneratorState::Paused => "off".to_owned(),
@@ -91,7 +140,11 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
             };
             // Rounded down, so that 100% means all.
             let share = |part: f64, whole: f64| {
-                if whole > 0.0 { format!("{}%", (part * 100.0 / whole).floor()) } else { "-".to_owned() }
+                if whole > 0.0 {
+                    format!("{}%", (part * 100.0 / whole).floor())
+                } else {
+                    "-".to_owned()
+                }
             };
             line.push_span(span(text::sparkline(&generator.rates, spark), ui.accent));
             line.push_span(plain(cells([
@@ -103,7 +156,11 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
                 generator.weight.to_string(),
             ])));
         }
-        if at == app.pool.scroll.cursor && app.focus == Pane::Pool { text::selected(line, ui.selection) } else { line }
+        if at == app.pool.scroll.cursor && app.focus == Pane::Pool {
+            text::selected(line, ui.selection)
+        } else {
+            line
+        }
     };
     text::put(frame, list, rows.map(row));
     rest

@@ -10,10 +10,20 @@ use crate::tui::app::{App, Pane};
 use crate::tui::highlight::SourceLine;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let reply = app.reply.lock().map(|reply| reply.clone()).unwrap_or_default();
+    let reply = app
+        .reply
+        .lock()
+        .map(|reply| reply.clone())
+        .unwrap_or_default();
     if !reply.is_empty() && app.jobs.is_busy(crate::tui::app::Slot::Act) {
-        let inner =
-            super::frame_pane(frame, area, app, Pane::Source, super::title(app, "The model's reply"), String::new());
+        let inner = super::frame_pane(
+            frame,
+            area,
+            app,
+            Pane::Source,
+            super::title(app, "The model's reply"),
+            String::new(),
+        );
         let mut last: Vec<Line> = reply
             .lines()
             .rev()
@@ -27,29 +37,50 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     }
     let window = app.detail.as_mut().map(|detail| {
         let rows = detail.lines().len();
-        detail.source_scroll.window(rows, area.height.saturating_sub(2))
+        detail
+            .source_scroll
+            .window(rows, area.height.saturating_sub(2))
     });
     let Some((detail, window)) = app.detail.as_ref().zip(window) else {
-        super::frame_pane(frame, area, app, Pane::Source, super::title(app, "Source"), String::new());
+        super::frame_pane(
+            frame,
+            area,
+            app,
+            Pane::Source,
+            super::title(app, "Source"),
+            String::new(),
+        );
         return;
     };
     let (ui, finding, lines) = (&app.theme.ui, &detail.finding, detail.lines());
     let mut words = vec![report::provenance(finding)];
-    words.extend((finding.validation.validity != Validity::Unchecked).then(|| finding.validation.validity.to_string()));
+    words.extend(
+        (finding.validation.validity != Validity::Unchecked)
+            .then(|| finding.validation.validity.to_string()),
+    );
     words.extend(
         detail
             .diff
             .as_ref()
-            .filter(|(old, _)| detail.shows_diff && Some(old.id()) != finding.program.origin.parent.as_ref())
+            .filter(|(old, _)| {
+                detail.shows_diff && Some(old.id()) != finding.program.origin.parent.as_ref()
+            })
             .map(|(old, _)| format!("against {}", old.id().short())),
     );
     let superseded = app.inbox.follows
         && app.shows_selection()
         && app.inbox.opened.is_none()
-        && app.inbox.selected().is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.cause());
+        && app
+            .inbox
+            .selected()
+            .is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.cause());
     let corner = format!(
         "{}{}",
-        if superseded { " the cause has a better one " } else { "" },
+        if superseded {
+            " the cause has a better one "
+        } else {
+            ""
+        },
         super::position(window.end.saturating_sub(1), lines.len(), area)
     );
     let inner = super::frame_pane(
@@ -70,7 +101,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         };
         [gutter]
             .into_iter()
-            .chain(text::slice(&line.text, detail.source_scroll.left, inner.width.into()))
+            .chain(text::slice(
+                &line.text,
+                detail.source_scroll.left,
+                inner.width.into(),
+            ))
             .collect::<Line>()
     };
     text::put(frame, inner, lines[window].iter().map(row));

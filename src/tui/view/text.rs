@@ -13,7 +13,10 @@ const LONGEST: usize = 2000;
 
 pub fn span(text: impl AsRef<str>, style: impl Into<Style>) -> Span<'static> {
     let text = text.as_ref();
-    Span::styled(printable(&text[..text.floor_char_boundary(LONGEST)]).replace('\n', " "), style)
+    Span::styled(
+        printable(&text[..text.floor_char_boundary(LONGEST)]).replace('\n', " "),
+        style,
+    )
 }
 
 pub fn plain(text: impl AsRef<str>) -> Span<'static> {
@@ -28,7 +31,11 @@ pub fn fit(text: &str, width: usize) -> String {
     } else {
         text.into_owned()
     };
-    if width == 0 { String::new() } else { format!("{cut}{}", " ".repeat(width.saturating_sub(cut.width()))) }
+    if width == 0 {
+        String::new()
+    } else {
+        format!("{cut}{}", " ".repeat(width.saturating_sub(cut.width())))
+    }
 }
 
 /// The part of `text` from column `left`, at most `width` wide, and how many columns were passed.
@@ -56,7 +63,11 @@ pub fn slice(line: &Line, left: usize, width: usize) -> Vec<Span<'static>> {
         if column >= left + width {
             break;
         }
-        let (text, passed) = columns(&span.content, left.saturating_sub(column), left + width - column.max(left));
+        let (text, passed) = columns(
+            &span.content,
+            left.saturating_sub(column),
+            left + width - column.max(left),
+        );
         spans.push(Span::styled(text, span.style));
         column += passed;
     }
@@ -73,7 +84,10 @@ pub fn wrap(text: &str, width: u16) -> Vec<String> {
             lines.push(head);
             return lines;
         }
-        let end = head.rfind(' ').filter(|&at| at > head.len() / 2).map_or(head.len(), |at| at + 1);
+        let end = head
+            .rfind(' ')
+            .filter(|&at| at > head.len() / 2)
+            .map_or(head.len(), |at| at + 1);
         lines.push(rest[..end].to_owned());
         rest = &rest[end..];
     }
@@ -99,7 +113,11 @@ pub fn bar(share: f64, width: usize) -> String {
 /// The last `width` values.
 pub fn sparkline(values: &[f64], width: usize) -> String {
     let values = &values[values.len().saturating_sub(width)..];
-    let (low, high) = values.iter().fold((0.0_f64, 0.0_f64), |(low, high), &value| (low.min(value), high.max(value)));
+    let (low, high) = values
+        .iter()
+        .fold((0.0_f64, 0.0_f64), |(low, high), &value| {
+            (low.min(value), high.max(value))
+        });
     let level = |value: &f64| {
         ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
             [(((value - low) / (high - low).max(1e-9) * 7.0).round() as usize).min(7)]

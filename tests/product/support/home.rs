@@ -19,17 +19,27 @@ pub struct Ran {
 
 impl Ran {
     pub fn rows(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
+            .collect()
     }
 
     pub fn last(&self) -> Value {
-        self.rows().pop().unwrap_or_else(|| panic!("no output: {}", self.err))
+        self.rows()
+            .pop()
+            .unwrap_or_else(|| panic!("no output: {}", self.err))
     }
 }
 
 impl Home {
     pub fn new() -> Self {
-        let home = Self(tempfile::Builder::new().prefix("a home ").tempdir().unwrap());
+        let home = Self(
+            tempfile::Builder::new()
+                .prefix("a home ")
+                .tempdir()
+                .unwrap(),
+        );
         std::fs::create_dir(home.path("tmp")).unwrap();
         home
     }
@@ -45,12 +55,18 @@ impl Home {
 
     /// Copies a file of `tests/cases` here.
     pub fn take_case(&self, name: &str) {
-        self.write(name, std::fs::read(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+        self.write(
+            name,
+            std::fs::read(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap(),
+        );
     }
 
     /// Runs a shell command here, which must succeed.
     pub fn shell(&self, line: &str) -> Ran {
-        let done = ran(Command::new("sh").args(["-c", line]).current_dir(self.path("")).envs(self.env()));
+        let done = ran(Command::new("sh")
+            .args(["-c", line])
+            .current_dir(self.path(""))
+            .envs(self.env()));
         assert_eq!(done.code, 0, "{line}\n{}{}", done.out, done.err);
         done
     }
@@ -58,7 +74,14 @@ impl Home {
     /// Another process writes it, since a file that this one had open while it forked could not be run.
     pub fn script(&self, name: &str, body: &str) {
         self.write("draft", format!("#!/bin/sh\n{body}\n"));
-        assert!(Command::new("cp").arg(self.path("draft")).arg(self.path(name)).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg(self.path("draft"))
+                .arg(self.path(name))
+                .status()
+                .unwrap()
+                .success()
+        );
         std::fs::set_permissions(self.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
     }
 
@@ -73,7 +96,10 @@ impl Home {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(shlex::split(line).unwrap()).current_dir(self.path("")).envs(self.env());
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(self.path(""))
+            .envs(self.env());
         command
     }
 
@@ -91,14 +117,24 @@ impl Home {
         let works_there = |process: std::fs::DirEntry| {
             std::fs::read_link(process.path().join("cwd")).is_ok_and(|dir| dir.starts_with(&tmp))
         };
-        eventually("all is tidy", || is_empty(&tmp) && !std::fs::read_dir("/proc").unwrap().flatten().any(works_there));
+        eventually("all is tidy", || {
+            is_empty(&tmp)
+                && !std::fs::read_dir("/proc")
+                    .unwrap()
+                    .flatten()
+                    .any(works_there)
+        });
     }
 }
 
 pub fn ran(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 fn is_empty(folder: &Path) -> bool {
@@ -108,8 +144,13 @@ fn is_empty(folder: &Path) -> bool {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(300),
+            "gave up waiting until {what}"
+        );
         // Looking must not starve the workers, which run at low priority.
-        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(20), Duration::from_secs(1)));
+        std::thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(20), Duration::from_secs(1)),
+        );
     }
 }

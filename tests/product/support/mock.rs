@@ -16,7 +16,10 @@ pub struct Request {
 
 impl Request {
     pub fn prompt(&self) -> &str {
-        self.body["prompt"].as_str().or(self.body["messages"][0]["content"].as_str()).unwrap_or_default()
+        self.body["prompt"]
+            .as_str()
+            .or(self.body["messages"][0]["content"].as_str())
+            .unwrap_or_default()
     }
 }
 
@@ -31,8 +34,14 @@ impl Mock {
         Self::on(TcpListener::bind("127.0.0.1:0").unwrap(), answer)
     }
 
-    pub fn on(listener: TcpListener, answer: impl Fn(&Request, usize) -> String + Send + Sync + 'static) -> Self {
-        let mock = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), requests: Arc::default() };
+    pub fn on(
+        listener: TcpListener,
+        answer: impl Fn(&Request, usize) -> String + Send + Sync + 'static,
+    ) -> Self {
+        let mock = Self {
+            url: format!("http://{}/v1", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let (requests, answer) = (Arc::clone(&mock.requests), Arc::new(answer));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -40,9 +49,16 @@ impl Mock {
                 std::thread::spawn(move || {
                     let (mut reader, mut head) = (BufReader::new(&stream), String::new());
                     while reader.read_line(&mut head).unwrap_or(0) > 2 {}
-                    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-                    let body = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-                    let request = Request { head, body, at: Instant::now() };
+                    let length = head
+                        .lines()
+                        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+                    let body = serde_json::from_reader(reader.take(length.unwrap_or(0)))
+                        .unwrap_or_default();
+                    let request = Request {
+                        head,
+                        body,
+                        at: Instant::now(),
+                    };
                     let number = {
                         let mut requests = requests.lock().unwrap();
                         requests.push(request.clone());
@@ -66,9 +82,12 @@ impl Mock {
 
 /// A stream with no end.
 pub fn broken(text: &str) -> String {
-    let events = text
-        .split_inclusive(' ')
-        .map(|part| format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": part } }] })));
+    let events = text.split_inclusive(' ').map(|part| {
+        format!(
+            "data: {}\n\n",
+            json!({ "choices": [{ "delta": { "content": part } }] })
+        )
+    });
     format!(
         "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n{}",
         events.collect::<String>()
@@ -83,5 +102,8 @@ pub fn streamed(text: &str) -> String {
 
 /// `status` may have more headers after it.
 pub fn error(status: &str, message: &str) -> String {
-    format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}", json!({ "error": { "message": message } }))
+    format!(
+        "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}",
+        json!({ "error": { "message": message } })
+    )
 }

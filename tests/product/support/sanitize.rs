@@ -11,15 +11,23 @@ pub fn run_clean(compiler: &str, programs: &[Program]) -> Result<(), String> {
     let members: Vec<_> = programs
         .iter()
         .enumerate()
-        .map(|(at, program)| batch::member(program, at).unwrap_or_else(|| panic!("{}", program.text())))
+        .map(|(at, program)| {
+            batch::member(program, at).unwrap_or_else(|| panic!("{}", program.text()))
+        })
         .collect();
     let parts: Vec<_> = programs
         .iter()
         .enumerate()
-        .map(|(at, program)| driver::part(program.source(), at, |name| batch::renamed(name, at)).unwrap())
+        .map(|(at, program)| {
+            driver::part(program.source(), at, |name| batch::renamed(name, at)).unwrap()
+        })
         .collect();
     std::fs::write(dir.path().join("f.c"), batch::join(members.iter()).source()).unwrap();
-    std::fs::write(dir.path().join("driver.c"), driver::join(&parts.iter().enumerate().collect::<Vec<_>>())).unwrap();
+    std::fs::write(
+        dir.path().join("driver.c"),
+        driver::join(&parts.iter().enumerate().collect::<Vec<_>>()),
+    )
+    .unwrap();
     let run = |line: &str| {
         let output = Command::new("sh")
             .args(["-c", line])
@@ -30,11 +38,16 @@ pub fn run_clean(compiler: &str, programs: &[Program]) -> Result<(), String> {
         (
             output.status.success(),
             String::from_utf8_lossy(&output.stdout).into_owned(),
-            String::from_utf8_lossy(&output.stderr).chars().take(2000).collect::<String>(),
+            String::from_utf8_lossy(&output.stderr)
+                .chars()
+                .take(2000)
+                .collect::<String>(),
         )
     };
     let checks = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
-    let (built, _, errors) = run(&format!("{compiler} -w -c driver.c && {compiler} -w {checks} f.c driver.o -o f"));
+    let (built, _, errors) = run(&format!(
+        "{compiler} -w -c driver.c && {compiler} -w {checks} f.c driver.o -o f"
+    ));
     if !built {
         return Err(errors);
     }
@@ -45,6 +58,9 @@ pub fn run_clean(compiler: &str, programs: &[Program]) -> Result<(), String> {
     let done = printed.lines().filter(|line| line.starts_with('@')).count();
     match programs.get(done / driver::MODEST_INPUTS) {
         None if clean => Ok(()),
-        program => Err(format!("{errors}\n{}", program.map(Program::text).unwrap_or_default())),
+        program => Err(format!(
+            "{errors}\n{}",
+            program.map(Program::text).unwrap_or_default()
+        )),
     }
 }

@@ -10,7 +10,10 @@ fn body(step: &mut Step) -> String {
         .iter()
         .map(|variable| &variable.declared)
         .filter(|declared| declared.ty == Type::Integer && !declared.is_const);
-    let names: Vec<String> = writable.map(|declared| declared.name.clone()).take(8).collect();
+    let names: Vec<String> = writable
+        .map(|declared| declared.name.clone())
+        .take(8)
+        .collect();
     let (way, never) = (step.number(0..4), step.fresh("never"));
     match step.choose(&names) {
         Some(name) if way == 0 => format!("{name} = {};", step.term()),
@@ -32,7 +35,11 @@ fn under(step: &mut Step, head: String) -> Option<()> {
 
 pub fn constant_condition(step: &mut Step) -> Option<()> {
     let test = step.test();
-    let never = step.one_of(["0".to_owned(), "sizeof(int) < sizeof(char)".to_owned(), format!("({test}) && 0")]);
+    let never = step.one_of([
+        "0".to_owned(),
+        "sizeof(int) < sizeof(char)".to_owned(),
+        format!("({test}) && 0"),
+    ]);
     under(step, format!("if ({never})"))
 }
 
@@ -43,7 +50,10 @@ pub fn empty_loop(step: &mut Step) -> Option<()> {
         (value.clone(), value.clone()),
         (format!("{value} | 16u"), "16u".to_owned()),
     ]);
-    under(step, format!("for (unsigned {i} = {start}; {i} < {end}; {i}++)"))
+    under(
+        step,
+        format!("for (unsigned {i} = {start}; {i} < {end}; {i}++)"),
+    )
 }
 
 pub fn jumped_over(step: &mut Step) -> Option<()> {
@@ -73,14 +83,20 @@ pub fn impossible_range(step: &mut Step) -> Option<()> {
 
 pub fn contradiction(step: &mut Step) -> Option<()> {
     let (value, k) = (step.value(), step.number(3..60));
-    let second =
-        step.one_of([format!("{value} > {}u", k + 5), format!("{value} / {k}u != 0u"), format!("{value} + 1u == 0u")]);
+    let second = step.one_of([
+        format!("{value} > {}u", k + 5),
+        format!("{value} / {k}u != 0u"),
+        format!("{value} + 1u == 0u"),
+    ]);
     under(step, format!("if ({value} < {k}u && {second})"))
 }
 
 pub fn impossible_case(step: &mut Step) -> Option<()> {
     let (value, k, body) = (step.value(), step.number(2..9), body(step));
-    step.insert(format!("switch ({value} % {k}u) {{\ncase {k}:\ncase {}:\n  {body}\n}}", k + 2))
+    step.insert(format!(
+        "switch ({value} % {k}u) {{\ncase {k}:\ncase {}:\n  {body}\n}}",
+        k + 2
+    ))
 }
 
 pub fn unset_flag(step: &mut Step) -> Option<()> {
@@ -93,8 +109,14 @@ pub fn known_local(step: &mut Step) -> Option<()> {
     let (known, k, value) = (step.fresh("known"), step.number(1..9), step.value());
     let (start, never) = step.one_of([
         (format!("{known} = {k}"), format!("{known} != {k}")),
-        (format!("{known}[2] = {{{k}, {k}}}"), format!("{known}[{value} & 1u] != {k}")),
-        (format!("{known} = {k}, *{known}_at = &{known}"), format!("*{known}_at > {k}")),
+        (
+            format!("{known}[2] = {{{k}, {k}}}"),
+            format!("{known}[{value} & 1u] != {k}"),
+        ),
+        (
+            format!("{known} = {k}, *{known}_at = &{known}"),
+            format!("*{known}_at > {k}"),
+        ),
     ]);
     under(step, format!("int {start};\nif ({never})"))
 }

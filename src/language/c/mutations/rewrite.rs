@@ -8,7 +8,9 @@ use crate::language::c::{children, descendants, fields};
 
 fn pick_node<'t>(step: &mut Step<'t>, fits: impl Fn(&Node) -> bool) -> Option<Node<'t>> {
     let nodes: Vec<Node> = descendants(step.site.function).filter(fits).collect();
-    let node = step.choose(&nodes).filter(|&node| !step.source.text(node).is_empty())?;
+    let node = step
+        .choose(&nodes)
+        .filter(|&node| !step.source.text(node).is_empty())?;
     step.move_to(node);
     Some(node)
 }
@@ -37,10 +39,15 @@ fn nest(step: &mut Step, wrap: impl FnOnce(&mut Step, &str) -> String) -> Option
             && descendants(*node).all(|inner| inner.kind() != "compound_statement")
     };
     let statement = pick_node(step, |node| {
-        is_plain(node) && node.parent().is_some_and(|parent| parent.kind() == "compound_statement")
+        is_plain(node)
+            && node
+                .parent()
+                .is_some_and(|parent| parent.kind() == "compound_statement")
     })?;
     let (indent, _) = step.indent(statement.start_byte());
-    let wrapped = wrap(step, "\0").replace('\n', &format!("\n{indent}")).replace('\0', step.source.text(statement));
+    let wrapped = wrap(step, "\0")
+        .replace('\n', &format!("\n{indent}"))
+        .replace('\0', step.source.text(statement));
     step.replace(statement.byte_range(), wrapped);
     Some(())
 }
@@ -57,7 +64,11 @@ pub fn nest_in_loop(step: &mut Step) -> Option<()> {
 
 pub fn nest_in_branches(step: &mut Step) -> Option<()> {
     nest(step, |step, statement| {
-        format!("if ({}) {{\n  {}\n  {statement}\n}} else {{\n  {statement}\n}}", step.test(), step.effect())
+        format!(
+            "if ({}) {{\n  {}\n  {statement}\n}} else {{\n  {statement}\n}}",
+            step.test(),
+            step.effect()
+        )
     })
 }
 
@@ -72,9 +83,15 @@ pub fn mix_into_result(step: &mut Step) -> Option<()> {
     let returns_integer = matches!(&step.types.declared(step.site.function).first()?.ty, Type::Function(signature) if signature.result == Type::Integer);
     (returns_integer && !is_named_elsewhere(step)?).then_some(())?;
     let result = *children(pick_node(step, |node| node.kind() == "return_statement")?).first()?;
-    let declared = step.source.text(step.site.function.child_by_field_name("type")?);
+    let declared = step
+        .source
+        .text(step.site.function.child_by_field_name("type")?);
     // The value is read first, in case the old result changes it.
-    let (extra, term, indent) = (step.fresh("extra"), step.term(), step.indent(result.start_byte()).0);
+    let (extra, term, indent) = (
+        step.fresh("extra"),
+        step.term(),
+        step.indent(result.start_byte()).0,
+    );
     let old = step.source.text(result);
     step.replace(
         result.parent()?.byte_range(),
@@ -95,10 +112,16 @@ struct Plain<'t> {
 
 fn plain_variable<'t>(step: &mut Step<'t>, with_parameters: bool) -> Option<Plain<'t>> {
     let (source, function) = (step.source, step.site.function);
-    let parameters =
-        if with_parameters { types::parameter_nodes(function.child_by_field_name("declarator")?) } else { Vec::new() };
+    let parameters = if with_parameters {
+        types::parameter_nodes(function.child_by_field_name("declarator")?)
+    } else {
+        Vec::new()
+    };
     let locals = descendants(function).filter(|node| {
-        node.kind() == "declaration" && fields(*node, "declarator").iter().all(|one| one.kind() == "init_declarator")
+        node.kind() == "declaration"
+            && fields(*node, "declarator")
+                .iter()
+                .all(|one| one.kind() == "init_declarator")
     });
     let is_plain = |node: &Node| {
         matches!(&step.types.declared(*node)[..], [one] if one.ty == Type::Integer && !one.is_volatile && !one.is_const)
@@ -108,13 +131,19 @@ fn plain_variable<'t>(step: &mut Step<'t>, with_parameters: bool) -> Option<Plai
     let declaration = step.choose(&declarations)?;
     let name = types::declared_name(declaration.child_by_field_name("declarator")?)?;
     let uses: Vec<Node> = descendants(function)
-        .filter(|&node| node != name && node.kind() == "identifier" && source.text(node) == source.text(name))
+        .filter(|&node| {
+            node != name && node.kind() == "identifier" && source.text(node) == source.text(name)
+        })
         .collect();
     let mut is_written = false;
     for &one in &uses {
-        let outer = crate::language::c::ancestors(one).find(|node| node.kind() != "parenthesized_expression")?;
-        let is_left =
-            |field| outer.child_by_field_name(field).is_some_and(|left| left.byte_range().contains(&one.start_byte()));
+        let outer = crate::language::c::ancestors(one)
+            .find(|node| node.kind() != "parenthesized_expression")?;
+        let is_left = |field| {
+            outer
+                .child_by_field_name(field)
+                .is_some_and(|left| left.byte_range().contains(&one.start_byte()))
+        };
         match outer.kind() {
             "update_expression" => is_written = true,
             "assignment_expression" => is_written |= is_left("left"),
@@ -129,7 +158,12 @@ fn plain_variable<'t>(step: &mut Step<'t>, with_parameters: bool) -> Option<Plai
             _ => {}
         }
     }
-    Some(Plain { declaration, ty: declaration.child_by_field_name("type")?, uses, is_written })
+    Some(Plain {
+        declaration,
+        ty: declaration.child_by_field_name("type")?,
+        uses,
+        is_written,
+    })
 }
 
 fn qualify(step: &mut Step, variable: &Plain, qualifier: &str) -> Option<()> {
@@ -152,7 +186,9 @@ pub fn change_type(step: &mut Step) -> Option<()> {
     let source = step.source;
     let is_own = |node: &Node| {
         node.kind() == "declaration"
-            && node.child_by_field_name("declarator").is_some_and(|name| source.text(name).starts_with(OWN))
+            && node
+                .child_by_field_name("declarator")
+                .is_some_and(|name| source.text(name).starts_with(OWN))
     };
     let own: Vec<Node> = children(source.root())
         .into_iter()
@@ -170,10 +206,16 @@ pub fn change_type(step: &mut Step) -> Option<()> {
         .filter(|variable| !variable.is_written && !variable.uses.is_empty())?;
     let old = source.text(variable.ty);
     let is_local = variable.declaration.kind() == "declaration";
-    let new =
-        if is_local { "long long" } else { step.one_of(["unsigned char", "short", "unsigned short", "long long"]) };
+    let new = if is_local {
+        "long long"
+    } else {
+        step.one_of(["unsigned char", "short", "unsigned short", "long long"])
+    };
     (new != old && !old.contains("128")).then_some(())?;
     step.replace(variable.ty.byte_range(), new);
-    variable.uses.iter().for_each(|one| step.replace(one.byte_range(), format!("(({old}){})", source.text(*one))));
+    variable
+        .uses
+        .iter()
+        .for_each(|one| step.replace(one.byte_range(), format!("(({old}){})", source.text(*one))));
     Some(())
 }

@@ -30,7 +30,12 @@ pub struct Step<'t> {
 }
 
 impl<'t> Step<'t> {
-    pub fn new(source: &'t Source<'t>, types: &'t Types<'t>, functions: &[Node<'t>], seed: Seed) -> Option<Self> {
+    pub fn new(
+        source: &'t Source<'t>,
+        types: &'t Types<'t>,
+        functions: &[Node<'t>],
+        seed: Seed,
+    ) -> Option<Self> {
         let mut rng = seed.rng();
         let function = pick(&mut rng, functions)?;
         let site = pick(&mut rng, &scope::sites(function))?;
@@ -38,7 +43,9 @@ impl<'t> Step<'t> {
             .bytes
             .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
             .filter(|word| word.last().is_some_and(u8::is_ascii_digit));
-        let taken = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();
+        let taken = words
+            .map(|word| String::from_utf8_lossy(word).into_owned())
+            .collect();
         let variables = scope::variables(source, types, function, site.next);
         Some(Self {
             source,
@@ -72,26 +79,37 @@ impl<'t> Step<'t> {
     }
 
     pub fn fresh(&mut self, stem: &str) -> String {
-        (1..).map(|number| format!("{stem}{number}")).find(|name| self.taken.insert(name.clone())).unwrap_or_default()
+        (1..)
+            .map(|number| format!("{stem}{number}"))
+            .find(|name| self.taken.insert(name.clone()))
+            .unwrap_or_default()
     }
 
     /// An `unsigned` expression that reads one variable.
     pub fn value(&mut self) -> String {
-        if let Some(counter) = self.choose(&self.counters.clone()).filter(|_| self.number(0..2) == 0) {
+        if let Some(counter) = self
+            .choose(&self.counters.clone())
+            .filter(|_| self.number(0..2) == 0)
+        {
             return counter;
         }
-        let readable = self.variables.iter().filter(|variable| variable.is_set && !variable.declared.is_volatile);
+        let readable = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_set && !variable.declared.is_volatile);
         let read = |Variable { declared, .. }: &Variable| match declared.ty {
             Type::Integer | Type::Bool | Type::Enum => Some(format!("(unsigned){}", declared.name)),
             Type::Float => Some(format!("({} > 0 ? 1u : 2u)", declared.name)),
             _ => None,
         };
         let values: Vec<String> = readable.filter_map(read).take(8).collect();
-        self.choose(&values).or_else(|| self.input.clone()).unwrap_or_else(|| {
-            let name = self.fresh("input");
-            self.declare(format!("extern unsigned {name};"));
-            self.input.insert(name).clone()
-        })
+        self.choose(&values)
+            .or_else(|| self.input.clone())
+            .unwrap_or_else(|| {
+                let name = self.fresh("input");
+                self.declare(format!("extern unsigned {name};"));
+                self.input.insert(name).clone()
+            })
     }
 
     /// An `unsigned` expression with an operator, in brackets.
@@ -121,7 +139,10 @@ impl<'t> Step<'t> {
             .map(|variable| &variable.declared)
             .filter(|declared| declared.name.starts_with(OWN) && !declared.is_const);
         let own: Vec<String> = own.map(|declared| declared.name.clone()).collect();
-        let known = self.sink.clone().or_else(|| self.choose(&own).filter(|_| self.number(0..5) > 0));
+        let known = self
+            .sink
+            .clone()
+            .or_else(|| self.choose(&own).filter(|_| self.number(0..5) > 0));
         let name = known.unwrap_or_else(|| {
             let name = self.fresh(OWN);
             self.declare(format!("unsigned {name};"));
@@ -132,7 +153,11 @@ impl<'t> Step<'t> {
 
     /// A statement that folds `value` into the sink.
     pub fn keep(&mut self, value: &str) -> String {
-        format!("{} {}= {value};", self.sink(), self.one_of(["+", "+", "^", "|", "-"]))
+        format!(
+            "{} {}= {value};",
+            self.sink(),
+            self.one_of(["+", "+", "^", "|", "-"])
+        )
     }
 
     /// A statement with an effect.
@@ -156,30 +181,55 @@ impl<'t> Step<'t> {
         let at = self.site.next.start_byte();
         let (own, starts_line) = self.indent(at);
         let closing = !self.site.next.is_named();
-        let inner = if closing || !starts_line { format!("{own}  ") } else { own.clone() };
-        let lead = if !starts_line { format!("\n{inner}") } else { inner[own.len()..].to_owned() };
+        let inner = if closing || !starts_line {
+            format!("{own}  ")
+        } else {
+            own.clone()
+        };
+        let lead = if !starts_line {
+            format!("\n{inner}")
+        } else {
+            inner[own.len()..].to_owned()
+        };
         let lines = text.as_ref().replace('\n', &format!("\n{inner}"));
-        self.replace(at..at, format!("{lead}{lines}\n{}", if closing { own } else { inner }));
+        self.replace(
+            at..at,
+            format!("{lead}{lines}\n{}", if closing { own } else { inner }),
+        );
         Some(())
     }
 
     /// The blanks that start the line of `at`, and whether nothing else comes before it.
     pub fn indent(&self, at: usize) -> (String, bool) {
-        let line = self.source.bytes[..at].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let blanks: String =
-            line.iter().take_while(|byte| b" \t".contains(byte)).map(|&byte| char::from(byte)).collect();
+        let line = self.source.bytes[..at]
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let blanks: String = line
+            .iter()
+            .take_while(|byte| b" \t".contains(byte))
+            .map(|&byte| char::from(byte))
+            .collect();
         let starts_line = blanks.len() == line.len();
         (blanks, starts_line)
     }
 
     pub fn finish(mut self) -> Vec<u8> {
         let bytes = self.source.bytes;
-        let line_end = if bytes.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
+        let line_end = if bytes.windows(2).any(|pair| pair == b"\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
         self.edits.sort_by_key(|(range, _)| range.start);
         let (mut out, mut copied) = (Vec::new(), 0);
         for (range, text) in self.edits {
             out.extend_from_slice(&bytes[copied..range.start.max(copied)]);
-            out.extend_from_slice(text.replace("\r\n", "\n").replace('\n', line_end).as_bytes());
+            out.extend_from_slice(
+                text.replace("\r\n", "\n")
+                    .replace('\n', line_end)
+                    .as_bytes(),
+            );
             copied = copied.max(range.end);
         }
         out.extend_from_slice(&bytes[copied..]);
@@ -188,5 +238,7 @@ impl<'t> Step<'t> {
 }
 
 fn pick<T: Clone>(rng: &mut ChaCha8Rng, choices: &[T]) -> Option<T> {
-    choices.get(rng.random_range(0..choices.len().max(1) as u32) as usize).cloned()
+    choices
+        .get(rng.random_range(0..choices.len().max(1) as u32) as usize)
+        .cloned()
 }

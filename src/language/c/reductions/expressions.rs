@@ -7,12 +7,18 @@ use crate::language::c::{Source, children};
 use crate::language::patch::Patch;
 
 fn is_expression(node: &Node) -> bool {
-    node.kind().ends_with("_expression") || ["identifier", "number_literal", "char_literal"].contains(&node.kind())
+    node.kind().ends_with("_expression")
+        || ["identifier", "number_literal", "char_literal"].contains(&node.kind())
 }
 
 /// Each expression, with the node that holds it.
 fn expressions<'t>(source: &'t Source) -> impl Iterator<Item = (Node<'t>, Node<'t>)> {
-    source.nodes().flat_map(|parent| children(parent).into_iter().filter(is_expression).map(move |node| (parent, node)))
+    source.nodes().flat_map(|parent| {
+        children(parent)
+            .into_iter()
+            .filter(is_expression)
+            .map(move |node| (parent, node))
+    })
 }
 
 /// Whether a number could stand in its place.
@@ -20,7 +26,9 @@ fn is_value(source: &Source, parent: Node, node: Node) -> bool {
     let is = |field| parent.child_by_field_name(field) == Some(node);
     match parent.kind() {
         "assignment_expression" => !is("left"),
-        "call_expression" | "field_expression" | "update_expression" | "pointer_expression" => false,
+        "call_expression" | "field_expression" | "update_expression" | "pointer_expression" => {
+            false
+        }
         "subscript_expression" => !is("argument"),
         "expression_statement" | "function_declarator" | "pointer_declarator" => false,
         "if_statement" | "while_statement" | "do_statement" | "switch_statement" => false,
@@ -29,32 +37,45 @@ fn is_value(source: &Source, parent: Node, node: Node) -> bool {
 }
 
 fn constants(what: &'static str, node: Node, values: &[&str]) -> Vec<Patch> {
-    values.iter().map(|&value| Patch::new(what, [(node.byte_range(), value)])).collect()
+    values
+        .iter()
+        .map(|&value| Patch::new(what, [(node.byte_range(), value)]))
+        .collect()
 }
 
 pub fn all(source: &Source, _: &Names) -> Vec<Patch> {
     let mut patches = Vec::new();
-    for (parent, node) in expressions(source).filter(|(_, node)| node.kind().ends_with("_expression")) {
+    for (parent, node) in
+        expressions(source).filter(|(_, node)| node.kind().ends_with("_expression"))
+    {
         let operands = match node.child_by_field_name("arguments") {
             Some(arguments) => children(arguments),
             None => children(node),
         };
-        let is_condition =
-            node.kind() == "parenthesized_expression" && parent.child_by_field_name("condition") == Some(node);
-        for operand in operands
-            .into_iter()
-            .filter(is_expression)
-            .filter(|_| !is_condition || parent.kind() == "for_statement" || parent.kind() == "conditional_expression")
-        {
-            patches.push(Patch::hoist("expression", node.byte_range(), operand.byte_range()));
+        let is_condition = node.kind() == "parenthesized_expression"
+            && parent.child_by_field_name("condition") == Some(node);
+        for operand in operands.into_iter().filter(is_expression).filter(|_| {
+            !is_condition
+                || parent.kind() == "for_statement"
+                || parent.kind() == "conditional_expression"
+        }) {
+            patches.push(Patch::hoist(
+                "expression",
+                node.byte_range(),
+                operand.byte_range(),
+            ));
         }
         if is_value(source, parent, node) {
             patches.extend(constants("constant", node, &["0", "1"]));
         }
-        if let Some(operator) = node.child_by_field_name("operator").filter(|_| node.kind() == "assignment_expression")
+        if let Some(operator) = node
+            .child_by_field_name("operator")
+            .filter(|_| node.kind() == "assignment_expression")
         {
-            patches
-                .extend((source.text(operator) != "=").then(|| Patch::new("operator", [(operator.byte_range(), "=")])));
+            patches.extend(
+                (source.text(operator) != "=")
+                    .then(|| Patch::new("operator", [(operator.byte_range(), "=")])),
+            );
         }
     }
     patches
@@ -64,24 +85,35 @@ pub fn all(source: &Source, _: &Names) -> Vec<Patch> {
 pub fn leaves(source: &Source, _: &Names) -> Vec<Patch> {
     const PLAINEST: [&str; 3] = ["0", "1", "2"];
     let mut patches = Vec::new();
-    for (parent, node) in expressions(source).filter(|(_, node)| !node.kind().ends_with("_expression")) {
+    for (parent, node) in
+        expressions(source).filter(|(_, node)| !node.kind().ends_with("_expression"))
+    {
         let text = source.text(node);
         if node.kind() == "identifier" {
             patches.extend(constants(
                 "constant",
                 node,
-                if is_value(source, parent, node) { &PLAINEST[..2] } else { &[] },
+                if is_value(source, parent, node) {
+                    &PLAINEST[..2]
+                } else {
+                    &[]
+                },
             ));
             continue;
         }
-        let plainer = PLAINEST.iter().position(|&own| own == text).unwrap_or(PLAINEST.len());
+        let plainer = PLAINEST
+            .iter()
+            .position(|&own| own == text)
+            .unwrap_or(PLAINEST.len());
         // An array needs an element.
         let least = usize::from(parent.kind().ends_with("array_declarator")).min(plainer);
         patches.extend(constants("constant", node, &PLAINEST[least..plainer]));
         let bare = text.trim_end_matches(['u', 'U', 'l', 'L']);
         patches.extend((bare != text).then(|| Patch::new("constant", [(node.byte_range(), bare)])));
     }
-    let strings = source.nodes().filter(|node| node.kind() == "string_literal" && node.byte_range().len() > 2);
+    let strings = source
+        .nodes()
+        .filter(|node| node.kind() == "string_literal" && node.byte_range().len() > 2);
     patches.extend(strings.map(|node| Patch::new("constant", [(node.byte_range(), "\"\"")])));
     patches
 }

@@ -34,15 +34,32 @@ impl<'t> Names<'t> {
     pub fn of(source: &'t Source) -> Self {
         let (mut roles, mut all) = (HashMap::new(), Vec::new());
         for node in source.nodes() {
-            roles.extend(declared_by(node).into_iter().map(|(name, role)| (name.id(), role)));
+            roles.extend(
+                declared_by(node)
+                    .into_iter()
+                    .map(|(name, role)| (name.id(), role)),
+            );
             let is_name = node.kind().ends_with("identifier") || node.kind() == "primitive_type";
             if is_name && node.child_count() == 0 {
-                all.push(Mention { name: source.text(node), node, declares: roles.remove(&node.id()) });
+                all.push(Mention {
+                    name: source.text(node),
+                    node,
+                    declares: roles.remove(&node.id()),
+                });
             }
         }
         let mut by_name: HashMap<&str, Vec<Mention>> = HashMap::new();
-        all.iter().for_each(|mention| by_name.entry(mention.name).or_default().push(*mention));
-        Self { declarations: all.iter().copied().filter(|mention| mention.declares.is_some()).collect(), all, by_name }
+        all.iter()
+            .for_each(|mention| by_name.entry(mention.name).or_default().push(*mention));
+        Self {
+            declarations: all
+                .iter()
+                .copied()
+                .filter(|mention| mention.declares.is_some())
+                .collect(),
+            all,
+            by_name,
+        }
     }
 
     pub fn within(&self, range: &Range<usize>) -> &[Mention<'t>] {
@@ -57,8 +74,15 @@ impl<'t> Names<'t> {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn uses(&self, name: &str, range: &Range<usize>) -> impl Iterator<Item = Node<'t>> + use<'_, 't> {
-        within(self.mentions(name), range).iter().filter(|mention| mention.declares.is_none()).map(|used| used.node)
+    pub fn uses(
+        &self,
+        name: &str,
+        range: &Range<usize>,
+    ) -> impl Iterator<Item = Node<'t>> + use<'_, 't> {
+        within(self.mentions(name), range)
+            .iter()
+            .filter(|mention| mention.declares.is_none())
+            .map(|used| used.node)
     }
 
     /// Whether the patch removes every declaration of a name that is still used.
@@ -66,16 +90,23 @@ impl<'t> Names<'t> {
         let ranges: Vec<&Range<usize>> = patch.ranges().collect();
         let is_kept = |mention: &&Mention| {
             let at = mention.node.start_byte();
-            ranges.get(ranges.partition_point(|range| range.end <= at)).is_none_or(|range| !range.contains(&at))
+            ranges
+                .get(ranges.partition_point(|range| range.end <= at))
+                .is_none_or(|range| !range.contains(&at))
         };
         let mut seen = HashSet::new();
         let removed = ranges.iter().flat_map(|range| self.declared_within(range));
         // A header may declare these too.
-        let is_ours = |gone: &&Mention| gone.node.kind() != "primitive_type" && !is_library_function(gone.name);
-        removed.filter(is_ours).filter(|gone| seen.insert(gone.name)).any(|gone| {
-            let mut kept = self.mentions(gone.name).iter().filter(is_kept).peekable();
-            kept.peek().is_some() && kept.all(|mention| mention.declares.is_none())
-        })
+        let is_ours = |gone: &&Mention| {
+            gone.node.kind() != "primitive_type" && !is_library_function(gone.name)
+        };
+        removed
+            .filter(is_ours)
+            .filter(|gone| seen.insert(gone.name))
+            .any(|gone| {
+                let mut kept = self.mentions(gone.name).iter().filter(is_kept).peekable();
+                kept.peek().is_some() && kept.all(|mention| mention.declares.is_none())
+            })
     }
 }
 
@@ -85,9 +116,18 @@ fn within<'a, 't>(mentions: &'a [Mention<'t>], range: &Range<usize>) -> &'a [Men
 }
 
 fn declared_by(node: Node<'_>) -> Vec<(Node<'_>, Role)> {
-    let named = |field, role| node.child_by_field_name(field).map(|name| (name, role)).into_iter().collect();
+    let named = |field, role| {
+        node.child_by_field_name(field)
+            .map(|name| (name, role))
+            .into_iter()
+            .collect()
+    };
     match node.kind() {
-        "declaration" | "function_definition" | "parameter_declaration" | "field_declaration" | "type_definition" => {
+        "declaration"
+        | "function_definition"
+        | "parameter_declaration"
+        | "field_declaration"
+        | "type_definition" => {
             let one = |declarator| {
                 let name = types::declared_name(declarator)?;
                 let role = match types::own_parameters(declarator) {
@@ -97,7 +137,10 @@ fn declared_by(node: Node<'_>) -> Vec<(Node<'_>, Role)> {
                 };
                 Some((name, role))
             };
-            fields(node, "declarator").into_iter().filter_map(one).collect()
+            fields(node, "declarator")
+                .into_iter()
+                .filter_map(one)
+                .collect()
         }
         "struct_specifier" | "union_specifier" | "enum_specifier" | "class_specifier"
             if node.child_by_field_name("body").is_some() =>
@@ -113,8 +156,12 @@ fn declared_by(node: Node<'_>) -> Vec<(Node<'_>, Role)> {
 /// Short names in the order of the source, so that two programs of one form end as one text.
 pub fn rename(source: &Source, names: &Names) -> Vec<Patch> {
     // The driver and the compilers read something into these.
-    let is_parameter =
-        |mention: &Mention| mention.node.parent().is_some_and(|parent| parent.kind() == "parameter_declaration");
+    let is_parameter = |mention: &Mention| {
+        mention
+            .node
+            .parent()
+            .is_some_and(|parent| parent.kind() == "parameter_declaration")
+    };
     let is_fixed = |name: &str| {
         ["main", "i", "j", "k"].contains(&name)
             || is_library_function(name)
@@ -135,14 +182,31 @@ pub fn rename(source: &Source, names: &Names) -> Vec<Patch> {
             Some(Role::Label) => "L",
             _ => "abcdepqrstuvwxyz",
         };
-        let numbered = (1..).flat_map(|round| stems.chars().map(move |stem| format!("{stem}{round}")));
-        let is_free =
-            |name: &String| (seen.contains(name.as_str()) || names.mentions(name).is_empty()) && !taken.contains(name);
-        let name = stems.chars().map(String::from).chain(numbered).find(is_free).unwrap_or_default();
-        edits.extend(names.mentions(declared.name).iter().map(|mention| (mention.node.byte_range(), name.clone())));
+        let numbered =
+            (1..).flat_map(|round| stems.chars().map(move |stem| format!("{stem}{round}")));
+        let is_free = |name: &String| {
+            (seen.contains(name.as_str()) || names.mentions(name).is_empty())
+                && !taken.contains(name)
+        };
+        let name = stems
+            .chars()
+            .map(String::from)
+            .chain(numbered)
+            .find(is_free)
+            .unwrap_or_default();
+        edits.extend(
+            names
+                .mentions(declared.name)
+                .iter()
+                .map(|mention| (mention.node.byte_range(), name.clone())),
+        );
         taken.insert(name);
     }
     // The whole text is one edit, since every declaration goes and another comes.
     let renamed = Patch::new("", edits).apply(source.bytes);
-    if renamed == source.bytes { Vec::new() } else { vec![Patch::new("rename", [(0..source.bytes.len(), renamed)])] }
+    if renamed == source.bytes {
+        Vec::new()
+    } else {
+        vec![Patch::new("rename", [(0..source.bytes.len(), renamed)])]
+    }
 }
