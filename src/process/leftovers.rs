@@ -1,100 +1,116 @@
-//! Children and temporary folders that must not outlive this process, however it ends.
+//! Lists the children and temporary folders that must not outlive this process, however it ends.
 //!
-//! A second process, the janitor, hears of each through a pipe. When the pipe closes, as it does
-//! even after `kill -9`, the janitor removes what is still listed.
+//! A second process, the janitor, keeps a copy of the list, and hears of each change through a pipe. When the pipe
+//! closes, as it does even after `kill -9`, the janitor removes what is still listed.
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
-use crate::domain::locked;
+use super::{scratch, secret};
 
-/// Groups sort first, so that nothing still writes to a folder when it is removed.
+/// Something to get rid of. Groups sort first, so that nothing still writes to a folder when it is removed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Leftover {
+    /// A process group, by its id.
     Group(i32),
     Folder(PathBuf),
 }
 
-struct Register {
-    listed: BTreeSet<Leftover>,
+/// A change to the list. Each goes to the janitor as one line of JSON.
+#[derive(Serialize, Deserialize)]
+enum Change {
+    Add(Leftover),
+    Remove(Leftover),
+}
+
+struct List {
+    leftovers: BTreeSet<Leftover>,
     janitor: Option<Child>,
 }
 
-static REGISTER: Mutex<Register> = Mutex::new(Register {
-    listed: BTreeSet::new(),
+static LIST: Mutex<List> = Mutex::new(List {
+    leftovers: BTreeSet::new(),
     janitor: None,
 });
 
-fn register() -> MutexGuard<'static, Register> {
-    locked(&REGISTER)
+pub(super) fn add(leftover: Leftover) {
+    LIST.lock().apply(Change::Add(leftover));
 }
 
-impl Register {
-    fn note(&mut self, present: bool, leftover: &Leftover) {
-        match present {
-            true => self.listed.insert(leftover.clone()),
-            false => self.listed.remove(leftover),
-        };
-        let pipe = self
-            .janitor
-            .as_mut()
-            .and_then(|janitor| janitor.stdin.as_mut());
-        if let (Some(pipe), Ok(line)) = (pipe, serde_json::to_string(&(present, leftover))) {
-            // Without its janitor this process still cleans up after itself.
-            let _ = pipe.write_all((line + "\n").as_bytes());
-        }
+/// Takes `leftover` off the list, once its owner has got rid of it.
+pub(super) fn remove(leftover: Leftover) {
+    LIST.lock().apply(Change::Remove(leftover));
+}
+
+/// Kills every child and removes every temporary folder.
+pub fn clean_up() {
+    let mut list = LIST.lock();
+    for leftover in list.leftovers.clone() {
+        leftover.destroy();
+        list.apply(Change::Remove(leftover));
     }
-}
-
-pub(super) fn add(leftover: &Leftover) {
-    register().note(true, leftover);
-}
-
-pub(super) fn remove(leftover: &Leftover) {
-    register().note(false, leftover);
 }
 
 /// Starts this program again with `subcommand`, which must lead to [`janitor`].
 pub fn start_janitor(subcommand: &str) -> std::io::Result<()> {
-    let mut janitor = super::secret::command(std::env::current_exe()?);
-    janitor
+    let janitor = secret::command_without_keys(std::env::current_exe()?)
         .arg(subcommand)
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    register().janitor = Some(janitor.spawn()?);
+        .stderr(Stdio::null())
+        .spawn()?;
+    LIST.lock().janitor = Some(janitor);
     Ok(())
 }
 
-/// The janitor's whole life.
+/// The janitor's main function. It follows the changes on its standard input until that closes, and then cleans up.
 pub fn janitor() {
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
-        if let Ok((present, leftover)) = serde_json::from_str(&line) {
-            register().note(present, &leftover);
+        if let Ok(change) = serde_json::from_str(&line) {
+            LIST.lock().apply(change);
         }
     }
     clean_up();
 }
 
-/// Kills every child and removes every temporary folder.
-pub fn clean_up() {
-    let mut register = register();
-    for leftover in register.listed.clone() {
-        match &leftover {
-            Leftover::Group(group) => {
-                let _ = Pid::from_raw(*group)
-                    .map(|group| rustix::process::kill_process_group(group, Signal::KILL));
-            }
-            Leftover::Folder(folder) => super::scratch::remove(folder),
+impl List {
+    fn apply(&mut self, change: Change) {
+        self.tell_janitor(&change);
+        match change {
+            Change::Add(leftover) => self.leftovers.insert(leftover),
+            Change::Remove(leftover) => self.leftovers.remove(&leftover),
+        };
+    }
+
+    /// A failure is ignored, since this process still cleans up after itself without its janitor.
+    fn tell_janitor(&mut self, change: &Change) {
+        if let Some(janitor) = &mut self.janitor
+            && let Some(pipe) = &mut janitor.stdin
+            && let Ok(json) = serde_json::to_string(change)
+        {
+            let line = json + "\n";
+            let _ = pipe.write_all(line.as_bytes());
         }
-        register.note(false, &leftover);
+    }
+}
+
+impl Leftover {
+    fn destroy(&self) {
+        match self {
+            Self::Group(id) => {
+                if let Some(group) = Pid::from_raw(*id) {
+                    let _ = rustix::process::kill_process_group(group, Signal::KILL);
+                }
+            }
+            Self::Folder(folder) => scratch::remove_folder(folder),
+        }
     }
 }
