@@ -1,441 +1,277 @@
-//! One request, with its reply streamed.
+//! Sends a request to a model's server, and blocks until it is answered, fails or is cancelled.
 
 use std::time::{Duration, Instant};
 
-use futures_util::StreamExt;
-use reqwest::{RequestBuilder, Response, StatusCode, header};
-use serde_json::{Value, json};
+use reqwest::{Method, Response};
+use serde_json::Value;
 
-use super::{Model, reply};
-use crate::domain::{Exchange, Problem, Seed, locked};
-use crate::process::Control;
+use super::fault::Rejection;
+use super::reply::without_reasoning;
+use super::response::{self, Ending, Reply};
+use super::{Fault, Model, Question, http, request};
+use crate::domain::Exchange;
+use crate::process::{Control, scrub_for_log};
 
-/// A stream wraps each token in a few hundred bytes.
-const LARGEST_BODY: usize = 16 << 20;
-const LONGEST_REPLY: usize = 256 << 10;
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-#[derive(Debug, Clone)]
-pub struct Question {
-    pub prompt: String,
-    /// Whether the model is to continue the prompt, and not to answer it.
-    pub is_start: bool,
-    pub grammar: Option<String>,
-    pub seed: Seed,
-}
+/// A whole reply may take this many times as long as the longest wait for one of its parts.
+const WHOLE_REPLY_FACTOR: u32 = 10;
 
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum Fault {
-    /// It may pass, after the wait if the server names one.
-    #[error("{0}")]
-    Passing(String, Option<Duration>),
-    /// This request can't be answered, and another may be.
-    #[error("{0}")]
-    Refused(String),
-    /// The server does not continue a text, though it may chat.
-    #[error(transparent)]
-    NoCompletions(Problem),
-    /// No request will be answered.
-    #[error(transparent)]
-    Lasting(Problem),
-    /// The model spent its whole reply on reasoning, at the cost of so many tokens.
-    #[error("{}", .0.line())]
-    NoAnswer(Problem, u64),
-    #[error("cancelled")]
-    Cancelled,
-}
+/// The usual size of a token, for servers that do not count them.
+const BYTES_PER_TOKEN: usize = 4;
 
-/// Why a reply ended, as far as one of its parts says.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ending {
-    NotYet,
-    Done,
-    OutOfTokens,
-}
+/// A server's count of tokens is capped at this, so that no sum of counts can overflow.
+const MOST_TOKENS: u64 = 1 << 32;
+
+const MODELS_PATH: &str = "models";
 
 impl Model {
-    /// `on_text` hears of the whole reply so far, each time that it grows.
+    /// Asks one question. `on_text` gets the whole reply so far, each time that it grows.
     pub fn ask(
         &self,
         question: &Question,
         control: &Control,
         on_text: &dyn Fn(&str),
     ) -> Result<Exchange, Fault> {
-        let path = if question.is_start {
-            "completions"
-        } else {
-            "chat/completions"
-        };
         let started = Instant::now();
-        let mut exchange = Exchange {
+        let reply = self.block_on(control, async {
+            let response = self.send_question(question).await?;
+            response::read_reply(self, response, on_text).await
+        });
+        let answer = reply.and_then(|reply| self.to_exchange(question, &reply, started));
+
+        let outcome = answer
+            .as_ref()
+            .map(|exchange| exchange.prompt_tokens + exchange.reply_tokens);
+        self.log_request(question.endpoint().path(), outcome, started);
+        answer
+    }
+
+    /// The names of all the models that this one's server has.
+    pub fn siblings(&self, control: &Control) -> Result<Vec<String>, Fault> {
+        let started = Instant::now();
+        let body = self.block_on(control, async {
+            let response = self.send(Method::GET, MODELS_PATH, None).await?;
+            if !response.status().is_success() {
+                return Err(Rejection::read(self, response).await.to_fault(self, None));
+            }
+            response::read_body(self, response).await
+        });
+        self.log_request(MODELS_PATH, body.as_ref().map(|_| 0), started);
+
+        let list: Value = serde_json::from_str(&body?).unwrap_or_default();
+        let Some(models) = list["data"].as_array() else {
+            return Ok(Vec::new());
+        };
+        let names = models.iter().filter_map(|model| model["id"].as_str());
+        Ok(names.map(String::from).collect())
+    }
+
+    /// Runs `request` on this thread until it is done, is cancelled, or has taken too long.
+    fn block_on<T>(
+        &self,
+        control: &Control,
+        request: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        let runtime = http::runtime().map_err(|error| Fault::from_connection(self, &error))?;
+        runtime.block_on(async {
+            tokio::select! {
+                result = request => result,
+                () = until_cancelled(control) => Err(Fault::Cancelled),
+                () = tokio::time::sleep(self.patience * WHOLE_REPLY_FACTOR) => {
+                    Err(Fault::passing(format!("the reply from {} does not end", self.url)))
+                }
+            }
+        })
+    }
+
+    /// Returns a successful response. If the server refuses a field that the request can do without, the question is
+    /// sent again, and that field is left out from then on.
+    async fn send_question(&self, question: &Question) -> Result<Response, Fault> {
+        let endpoint = question.endpoint();
+        loop {
+            let body = request::body(self, question);
+            let response = self
+                .send(Method::POST, endpoint.path(), Some(&body))
+                .await?;
+            if response.status().is_success() {
+                return Ok(response);
+            }
+
+            let rejection = Rejection::read(self, response).await;
+            let fault = rejection.to_fault(self, Some(endpoint));
+            if !matches!(fault, Fault::Refused(_)) {
+                return Err(fault);
+            }
+            let Some(field) = request::refused_field(&rejection.complaint, endpoint, &body) else {
+                return Err(fault);
+            };
+
+            self.refused_fields.lock().insert(field);
+            tracing::debug!(
+                model = %scrub_for_log(&self.name),
+                field,
+                "asking again without a field that the server refused"
+            );
+        }
+    }
+
+    /// Sends a request, and waits for the head of its response, whatever its status is.
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response, Fault> {
+        let to_fault = |error: reqwest::Error| Fault::from_connection(self, &error);
+
+        let client = http::client_for(self).map_err(to_fault)?;
+        let mut request = client.request(method, format!("{}/{path}", self.url));
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        if let Some(key) = &self.key {
+            request = request.bearer_auth(key.reveal());
+        }
+        request.send().await.map_err(to_fault)
+    }
+
+    /// Makes the record of a question and its reply. A reply that never got past its reasoning is a fault.
+    fn to_exchange(
+        &self,
+        question: &Question,
+        reply: &Reply,
+        started: Instant,
+    ) -> Result<Exchange, Fault> {
+        let exchange = Exchange {
             prompt: question.prompt.clone(),
+            reply: self.scrub(&reply.text),
+            prompt_tokens: token_count(reply.prompt_tokens, &question.prompt),
+            reply_tokens: token_count(reply.reply_tokens, &reply.text),
+            seconds: started.elapsed().as_secs_f64(),
             ..Exchange::default()
         };
 
-        let ending = self.call(control, async {
-            loop {
-                let body = self.body(question);
-                match self
-                    .send(|client| client.post(format!("{}/{path}", self.url)).json(&body))
-                    .await
-                {
-                    Err(Fault::Refused(message)) if self.learns_from(&message, &body) => {}
-                    response => return self.read(response?, &mut exchange, on_text).await,
-                }
-            }
-        })?;
-
-        // A token is about four bytes, where the server doesn't count them.
-        let counted = |tokens: u64, text: &str| {
-            if tokens == 0 {
-                text.len().div_ceil(4) as u64
-            } else {
-                tokens.min(1 << 32)
-            }
-        };
-        let exchange = Exchange {
-            prompt_tokens: counted(exchange.prompt_tokens, &exchange.prompt),
-            reply_tokens: counted(exchange.reply_tokens, &exchange.reply),
-            reply: self.scrub(&exchange.reply),
-            seconds: started.elapsed().as_secs_f64(),
-            ..exchange
-        };
-
-        if ending == Ending::OutOfTokens
-            && reply::without_reasoning(&exchange.reply).trim().is_empty()
-        {
-            let problem = Problem::new(
-                format!(
-                    "`{}` used all its {} tokens on reasoning, and wrote no answer",
-                    self.name, self.reply_tokens
-                ),
-                "raise `reply-tokens` in its [[model]], or choose a model that does not reason",
-            );
-            return Err(Fault::NoAnswer(
-                problem,
-                exchange.prompt_tokens + exchange.reply_tokens.max(self.reply_tokens),
-            ));
+        let is_cut_off = reply.ending == Ending::OutOfTokens;
+        if is_cut_off && without_reasoning(&exchange.reply).trim().is_empty() {
+            // The model used its whole allowance, even if the server neither showed nor counted the reasoning.
+            let reply_tokens = exchange.reply_tokens.max(self.reply_tokens);
+            let tokens_spent = exchange.prompt_tokens + reply_tokens;
+            return Err(Fault::no_answer(self, tokens_spent));
         }
         Ok(exchange)
     }
 
-    fn body(&self, question: &Question) -> Value {
-        let mut body = json!({
-            "model": self.name,
-            "max_tokens": self.reply_tokens,
-            "temperature": self.temperature,
-            "seed": question.seed.0 % (1 << 31),
-            "stream": true,
-            "stream_options": { "include_usage": true },
-        });
-        if question.is_start {
-            body["prompt"] = json!(question.prompt);
-            body["stop"] = json!(["\n}\n"]);
-        } else {
-            body["messages"] = json!([{ "role": "user", "content": question.prompt }]);
-        }
-        if let Some(grammar) = &question.grammar {
-            body["grammar"] = json!(grammar);
-        }
-
-        let refused = locked(&self.refused_fields);
-        // The newer name is not known to `/completions`, and Ollama ignores it.
-        if refused.contains("max_tokens") && !question.is_start {
-            body["max_completion_tokens"] = json!(self.reply_tokens);
-        }
-        if let Some(fields) = body.as_object_mut() {
-            fields.retain(|name, _| {
-                !refused.contains(name.as_str()) || (name == "max_tokens" && question.is_start)
-            });
-        }
-        body
-    }
-
-    /// Notes a field of `body` that a server's refusal names, so that it is sent no more. Says whether there was one.
-    fn learns_from(&self, refusal: &str, body: &Value) -> bool {
-        let said = refusal.split_once("`: ").map_or(refusal, |(_, said)| said);
-        let is_chat = !body["messages"].is_null();
-        // `max_tokens` is also named when its value is too large, which no other name would mend.
-        let signs = [
-            (
-                "max_tokens",
-                is_chat && said.contains("max_completion_tokens"),
-            ),
-            ("temperature", said.contains("temperature")),
-            ("seed", said.contains("seed")),
-            ("stream_options", said.contains("stream_options")),
-        ];
-        let named = signs
-            .into_iter()
-            .find(|(field, is_named)| *is_named && !body[field].is_null());
-        named
-            .inspect(|(field, _)| _ = locked(&self.refused_fields).insert(field))
-            .is_some()
-    }
-
-    /// The models that its server has.
-    pub fn siblings(&self, control: &Control) -> Result<Vec<String>, Fault> {
-        let listed = self.call(control, async {
-            self.whole(
-                self.send(|client| client.get(format!("{}/models", self.url)))
-                    .await?,
-            )
-            .await
-        })?;
-        let listed: Value = serde_json::from_str(&listed).unwrap_or_default();
-        Ok(listed["data"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|model| Some(model["id"].as_str()?.to_owned()))
-            .collect())
-    }
-
-    fn call<T>(
-        &self,
-        control: &Control,
-        work: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Fault> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(|error| self.broken(&error))?;
-        let cancelled = async {
-            while !control.is_cancelled() {
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
+    /// `outcome` is the number of tokens that the request cost, or its fault.
+    fn log_request(&self, path: &str, outcome: Result<u64, &Fault>, started: Instant) {
+        let tokens = match outcome {
+            Ok(tokens) | Err(&Fault::NoAnswer(_, tokens)) => tokens,
+            Err(_) => 0,
         };
-        let result = runtime.block_on(async {
-            tokio::select! {
-                result = work => result,
-                () = cancelled => Err(Fault::Cancelled),
-                () = tokio::time::sleep(self.patience * 10) => Err(Fault::Passing(format!("the reply from {} does not end", self.url), None)),
-            }
-        });
-        // Looking a name up can't be interrupted.
-        runtime.shutdown_background();
-        result
-    }
+        let describe_outcome = || match outcome {
+            Ok(_) => "answered".to_owned(),
+            Err(fault) => scrub_for_log(&fault.to_string()),
+        };
 
-    async fn send(
-        &self,
-        request: impl FnOnce(reqwest::Client) -> RequestBuilder,
-    ) -> Result<Response, Fault> {
-        #[expect(
-            deprecated,
-            reason = "it lacks post-quantum key exchange, but the other provider adds minutes to the build"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would lead to an address that the user has not named.
-        let mut client = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .read_timeout(self.patience);
-        if self.url.is_local() {
-            client = client.no_proxy();
-        }
-        if self.url.0.scheme() == "http" {
-            client = client.tls_certs_only([]);
-        }
-        let mut request = request(client.build().map_err(|error| self.broken(&error))?);
-        if let Some(key) = &self.key {
-            request = request.bearer_auth(key.reveal());
-        }
-        let response = request.send().await.map_err(|error| self.broken(&error))?;
-        if response.status().is_success() {
-            Ok(response)
-        } else {
-            Err(self.refusal(response).await)
-        }
-    }
-
-    async fn whole(&self, mut response: Response) -> Result<String, Fault> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| self.broken(&error))?
-            .filter(|_| body.len() < LARGEST_BODY)
-        {
-            body.extend_from_slice(&chunk);
-        }
-        Ok(String::from_utf8_lossy(&body).into_owned())
-    }
-
-    async fn read(
-        &self,
-        response: Response,
-        exchange: &mut Exchange,
-        on_text: &dyn Fn(&str),
-    ) -> Result<Ending, Fault> {
-        if response
-            .headers()
-            .get(header::CONTENT_TYPE)
-            .is_none_or(|kind| !kind.as_bytes().starts_with(b"text/event-stream"))
-        {
-            return self.take(&self.whole(response).await?, exchange);
-        }
-        let mut room = LARGEST_BODY;
-        let bytes = response.bytes_stream().take_while(move |chunk| {
-            room = room.saturating_sub(chunk.as_ref().map_or(0, |bytes| bytes.len()));
-            std::future::ready(room > 0)
-        });
-        let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bytes));
-        let mut ending = Ending::NotYet;
-        while let Some(event) = events.next().await {
-            let Some(data) = event.map_err(|error| self.broken(&error))?.data else {
-                continue;
-            };
-            if data.trim() == "[DONE]" || exchange.reply.len() >= LONGEST_REPLY {
-                return Ok(ending);
-            }
-            ending = ending.max(self.take(&data, exchange)?);
-            let shown = self.scrub(&exchange.reply);
-            on_text(
-                self.key
-                    .as_ref()
-                    .map_or(&shown, |key| key.hold_back(&shown)),
-            );
-        }
-        match ending {
-            Ending::NotYet => Err(Fault::Passing(
-                format!("the stream from {} broke off", self.url),
-                None,
-            )),
-            _ => Ok(ending),
-        }
-    }
-
-    /// Adds one part of a reply.
-    fn take(&self, data: &str, exchange: &mut Exchange) -> Result<Ending, Fault> {
-        let part: Value = serde_json::from_str(data).map_err(|_| {
-            Fault::Refused(format!("{} sent no JSON: {}", self.url, self.quote(data)))
-        })?;
-        if !part["error"].is_null() {
-            return Err(Fault::Passing(
-                format!("{} says: {}", self.url, self.quote(data)),
-                None,
-            ));
-        }
-        let (choice, usage) = (&part["choices"][0], &part["usage"]);
-        exchange.reply.extend(
-            [
-                &choice["delta"]["content"],
-                &choice["message"]["content"],
-                &choice["text"],
-            ]
-            .map(Value::as_str)
-            .into_iter()
-            .flatten(),
+        tracing::debug!(
+            model = %scrub_for_log(&self.name),
+            host = %scrub_for_log(self.url.host()),
+            path,
+            outcome = describe_outcome(),
+            tokens,
+            time = ?started.elapsed(),
+            "a request to a model ended"
         );
-        exchange
-            .reply
-            .truncate(exchange.reply.ceil_char_boundary(LONGEST_REPLY));
-        exchange.prompt_tokens = usage["prompt_tokens"]
-            .as_u64()
-            .unwrap_or(exchange.prompt_tokens);
-        exchange.reply_tokens = usage["completion_tokens"]
-            .as_u64()
-            .unwrap_or(exchange.reply_tokens);
-        Ok(match choice["finish_reason"].as_str() {
-            None => Ending::NotYet,
-            Some("length") => Ending::OutOfTokens,
-            Some(_) => Ending::Done,
-        })
-    }
-
-    async fn refusal(&self, response: Response) -> Fault {
-        let continues_text = response.url().path().ends_with("/completions")
-            && !response.url().path().ends_with("/chat/completions");
-        let (status, wait) = (
-            response.status(),
-            response
-                .headers()
-                .get(header::RETRY_AFTER)
-                .and_then(|value| retry_after(value.to_str().ok()?)),
-        );
-        let message = format!(
-            "{} answers {status} for `{}`: {}",
-            self.url,
-            self.name,
-            self.quote(&self.whole(response).await.unwrap_or_default())
-        );
-        match status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Fault::Lasting(Problem::new(
-                message,
-                format!("set {} to the right key", self.key_variable),
-            )),
-            StatusCode::NOT_FOUND
-            | StatusCode::METHOD_NOT_ALLOWED
-            | StatusCode::NOT_IMPLEMENTED
-                if continues_text =>
-            {
-                let hint = "llm-complete needs a server with /v1/completions; if it has that, check the model's name";
-                Fault::NoCompletions(Problem::new(message, hint))
-            }
-            _ if status == StatusCode::NOT_FOUND || status.is_redirection() => {
-                Fault::Lasting(Problem::new(
-                    message,
-                    "check the model's name, and that the address ends in /v1",
-                ))
-            }
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => {
-                Fault::Passing(message, wait)
-            }
-            _ if status.is_server_error() => Fault::Passing(message, wait),
-            _ => Fault::Refused(message),
-        }
-    }
-
-    fn broken(&self, error: &(dyn std::error::Error + 'static)) -> Fault {
-        let root = std::iter::successors(Some(error), |error| error.source())
-            .last()
-            .unwrap_or(error);
-        Fault::Passing(
-            format!(
-                "can't hear from {}: {}",
-                self.url,
-                self.scrub(&root.to_string())
-            ),
-            None,
-        )
-    }
-
-    /// The message in a server's error.
-    fn quote(&self, body: &str) -> String {
-        let error: Value = serde_json::from_str(body).unwrap_or_default();
-        let message = [
-            &error["error"]["message"],
-            &error["error"],
-            &error["message"],
-        ]
-        .into_iter()
-        .find_map(Value::as_str);
-        self.scrub(message.unwrap_or(body))
-            .trim()
-            .replace('\n', " ")
-            .chars()
-            .take(200)
-            .collect()
-    }
-
-    fn scrub(&self, text: &str) -> String {
-        self.key
-            .as_ref()
-            .map_or_else(|| text.to_owned(), |key| key.scrub(text))
     }
 }
 
-/// Seconds, or a date.
-fn retry_after(value: &str) -> Option<Duration> {
-    let until_date = || {
-        jiff::fmt::rfc2822::parse(value).ok().map(|date| {
-            date.timestamp()
-                .duration_since(jiff::Timestamp::now())
-                .as_secs_f64()
-        })
-    };
-    let seconds = value.trim().parse().ok().or_else(until_date)?;
-    Duration::try_from_secs_f64(seconds)
-        .ok()
-        .map(|wait| wait.min(LONGEST_WAIT))
+async fn until_cancelled(control: &Control) {
+    while !control.is_cancelled() {
+        tokio::time::sleep(CANCEL_CHECK_INTERVAL).await;
+    }
+}
+
+/// The server's count of the tokens in `text`, or an estimate if it gave none.
+fn token_count(reported: u64, text: &str) -> u64 {
+    if reported == 0 {
+        text.len().div_ceil(BYTES_PER_TOKEN) as u64
+    } else {
+        reported.min(MOST_TOKENS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+    use crate::llm::Base;
+
+    const PATIENCE: Duration = Duration::from_secs(30);
+
+    fn server_and_model() -> (TcpListener, Model) {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let model = Model {
+            name: "tiny".to_owned(),
+            url: Base::parse(&server.local_addr().unwrap().to_string()).unwrap(),
+            key: None,
+            key_variable: String::new(),
+            reply_tokens: 100,
+            temperature: 0.0,
+            patience: PATIENCE,
+            in_flight: 1,
+            tokens: 1000,
+            refused_fields: Default::default(),
+        };
+        (server, model)
+    }
+
+    /// Accepts a connection, and reads the head of a request from it.
+    fn accept_request(server: &TcpListener) -> TcpStream {
+        let (connection, _) = server.accept().unwrap();
+        connection.set_read_timeout(Some(PATIENCE)).unwrap();
+        for line in BufReader::new(&connection).lines() {
+            if line.unwrap().is_empty() {
+                break;
+            }
+        }
+        connection
+    }
+
+    #[test]
+    fn cancelling_hangs_up_on_the_server() {
+        let (server, model) = server_and_model();
+        let control = Control::default();
+
+        std::thread::scope(|scope| {
+            let request = scope.spawn(|| model.siblings(&control));
+            let mut connection = accept_request(&server);
+            control.cancel();
+
+            assert!(matches!(request.join().unwrap(), Err(Fault::Cancelled)));
+            assert_eq!(connection.read(&mut [0]).unwrap(), 0);
+        });
+    }
+
+    #[test]
+    fn a_connection_that_the_server_no_longer_serves_is_not_used_again() {
+        let (server, model) = server_and_model();
+        std::thread::spawn(move || {
+            let body = r#"{"data": [{"id": "tiny"}]}"#;
+            let head = format!("HTTP/1.1 200 OK\r\ncontent-length: {}", body.len());
+
+            // Each connection stays open, but gets only one answer.
+            let mut stale = Vec::new();
+            loop {
+                let mut connection = accept_request(&server);
+                write!(connection, "{head}\r\n\r\n{body}").unwrap();
+                stale.push(connection);
+            }
+        });
+
+        for _ in 0..3 {
+            assert_eq!(model.siblings(&Control::default()).unwrap(), ["tiny"]);
+        }
+    }
 }

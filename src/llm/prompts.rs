@@ -1,12 +1,75 @@
-//! The templates in `prompts/`.
+//! Makes prompts from the templates in `prompts/`.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use minijinja::context;
+use minijinja::value::Rest;
+use minijinja::{Environment, UndefinedBehavior, context};
+use parking_lot::Mutex;
 use rand::RngExt;
 
 use crate::domain::{Hint, Language, Seed};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The templates, by name.
+///
+/// A language can have its own version of one, named with its suffix: `rs-rules` stands in for `rules` in Rust.
+#[derive(Clone, Default)]
+pub struct Prompts(BTreeMap<String, String>);
+
+impl Prompts {
+    pub fn new(files: BTreeMap<String, Vec<u8>>) -> Self {
+        let templates = files
+            .into_iter()
+            .map(|(name, bytes)| (name, plain_text(&bytes)));
+        Self(templates.collect())
+    }
+
+    pub fn get(&self, language: Language, name: &str) -> Option<&str> {
+        let of_language = self.0.get(&format!("{}-{name}", language.suffix()));
+        let template = of_language.or_else(|| self.0.get(name))?;
+        Some(template)
+    }
+
+    /// Fills in the template `name`. Returns `None` if the language has no such template.
+    ///
+    /// `source` and `instruction` go in as values, so nothing in them is ever read as a template.
+    pub fn render(
+        &self,
+        language: Language,
+        name: &str,
+        source: &str,
+        instruction: &str,
+        seed: Seed,
+    ) -> Result<Option<String>> {
+        let Some(template) = self.get(language, name) else {
+            return Ok(None);
+        };
+
+        let values = context! {
+            language => language.to_string(),
+            suffix => language.suffix(),
+            source => source.trim_end(),
+            instruction,
+            rules => self.get(language, "rules").unwrap_or_default().trim(),
+        };
+        let prompt = environment(seed).render_str(template, values).hint(
+            || format!("the prompt `{name}` is no template"),
+            "correct or remove your copy in bloathound/prompts",
+        )?;
+        Ok(Some(prompt))
+    }
+
+    /// The instructions in the file `mutations`, each line of which is `NAME: TEXT`.
+    pub fn instructions(&self, language: Language) -> Vec<Instruction> {
+        let file = self.get(language, "mutations").unwrap_or_default();
+        file.lines()
+            .filter_map(|line| line.split_once(':'))
+            .map(|(name, text)| Instruction::new(name.trim(), text.trim()))
+            .collect()
+    }
+}
 
 /// A mutation that a model is asked for.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,93 +79,44 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// The name of every instruction starts with this, which sets it apart from the built-in mutations.
     pub const PREFIX: &str = "llm-";
 
-    /// One that the user typed.
+    /// An instruction that the user typed.
     pub fn own(text: &str) -> Self {
-        Self {
-            name: format!("{}own", Self::PREFIX),
-            text: text.to_owned(),
-        }
+        Self::new("own", text)
     }
 
     pub fn asks_for_dead_code(&self) -> bool {
         self.name.starts_with("llm-dead")
     }
+
+    fn new(name: &str, text: &str) -> Self {
+        Self {
+            name: format!("{}{name}", Self::PREFIX),
+            text: text.to_owned(),
+        }
+    }
 }
 
-/// By name. One called `SUFFIX-NAME` stands in for `NAME` in that language.
-#[derive(Clone, Default)]
-pub struct Prompts(BTreeMap<String, String>);
+/// In this environment an unknown variable is an error, and `one_of("a", "b")` picks one of its arguments by `seed`.
+fn environment(seed: Seed) -> Environment<'static> {
+    // minijinja wants a function that any thread can call, so the generator is behind a lock.
+    let rng = Mutex::new(seed.rng());
+    let one_of = move |choices: Rest<String>| {
+        let index = rng.lock().random_range(0..choices.len().max(1));
+        choices.get(index).cloned().unwrap_or_default()
+    };
 
-impl Prompts {
-    pub fn new(files: BTreeMap<String, Vec<u8>>) -> Self {
-        let text = |bytes: Vec<u8>| {
-            String::from_utf8_lossy(&bytes)
-                .trim_start_matches('\u{feff}')
-                .replace("\r\n", "\n")
-        };
-        Self(
-            files
-                .into_iter()
-                .map(|(name, bytes)| (name, text(bytes)))
-                .collect(),
-        )
-    }
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_function("one_of", one_of);
+    environment
+}
 
-    pub fn get(&self, language: Language, name: &str) -> Option<&str> {
-        self.0
-            .get(&format!("{}-{name}", language.suffix()))
-            .or_else(|| self.0.get(name))
-            .map(String::as_str)
-    }
-
-    /// Each line is `NAME: TEXT`.
-    pub fn instructions(&self, language: Language) -> Vec<Instruction> {
-        let lines = self
-            .get(language, "mutations")
-            .unwrap_or_default()
-            .lines()
-            .filter_map(|line| line.split_once(':'));
-        lines
-            .map(|(name, text)| Instruction {
-                name: format!("{}{}", Instruction::PREFIX, name.trim()),
-                text: text.trim().to_owned(),
-            })
-            .collect()
-    }
-
-    /// `None` if the language has no such template. The source and the instruction are values, and never templates.
-    pub fn render(
-        &self,
-        language: Language,
-        name: &str,
-        source: &str,
-        instruction: &str,
-        seed: Seed,
-    ) -> Result<Option<String>> {
-        let (mut templates, rng) = (
-            minijinja::Environment::new(),
-            std::sync::Mutex::new(seed.rng()),
-        );
-        templates.set_undefined_behavior(minijinja::UndefinedBehavior::Strict);
-        templates.add_function("one_of", move |choices: minijinja::value::Rest<String>| {
-            let at = rng
-                .lock()
-                .map_or(0, |mut rng| rng.random_range(0..choices.len().max(1)));
-            choices.get(at).cloned().unwrap_or_default()
-        });
-        let values = context! {
-            language => language.to_string(), suffix => language.suffix(), source => source.trim_end(), instruction,
-            rules => self.get(language, "rules").unwrap_or_default().trim(),
-        };
-        let rendered = self
-            .get(language, name)
-            .map(|template| templates.render_str(template, values))
-            .transpose();
-        rendered.hint(
-            || format!("the prompt `{name}` is no template"),
-            "correct or remove your copy in bloathound/prompts",
-        )
-    }
+/// Decodes a file, without the byte order mark and the line endings that an editor on Windows may have added.
+fn plain_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes)
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .replace("\r\n", "\n")
 }

@@ -1,63 +1,88 @@
-//! Takes the code out of a reply.
+//! Takes the code out of a model's reply.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Something in a reply that may be the program.
+/// A part of a reply that may be the program.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Block {
     pub code: String,
-    /// Whether the reply ended within it.
+    /// Whether the reply may have ended in the middle of it, since no closing fence follows it.
     pub is_cut: bool,
 }
 
+/// The fenced blocks of a reply, other than those in the model's reasoning.
+/// If there is none, the result is one block, with what looks like code.
+pub fn blocks(reply: &str) -> Vec<Block> {
+    let reply = reply.replace("\r\n", "\n");
+    let answer = without_reasoning(&reply);
+
+    let fenced = fenced_blocks(&answer);
+    if !fenced.is_empty() {
+        return fenced;
+    }
+
+    let code = unfenced_code(&answer).unwrap_or_else(|| answer.into_owned());
+    vec![Block { code, is_cut: true }]
+}
+
+/// Removes what a model wrote between `<think>` and `</think>`, or between tags like those.
 pub fn without_reasoning(reply: &str) -> Cow<'_, str> {
     static REASONING: LazyLock<Regex> = LazyLock::new(|| {
-        // A server may have put the opening tag in the prompt.
-        Regex::new(r"(?is)^.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*")
-            .expect("a fixed pattern")
+        let pattern = r"(?isx)
+            # All up to the last closing tag. A server may have put the opening tag in the prompt.
+            ^ .* </(?:think|thinking|reasoning)>
+            # All after an opening tag that is never closed.
+          | <(?:think|thinking|reasoning)> .*
+        ";
+        Regex::new(pattern).expect("a fixed pattern")
     });
     REASONING.replace_all(reply, "")
 }
 
-/// The fenced blocks that are no part of the model's reasoning. With none, what looks like code.
-pub fn blocks(reply: &str) -> Vec<Block> {
-    static FENCED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)(?:```+|~~~+)[ \t]*[\w+#.-]*[ \t]*\n(.*?)(```+|(?m:^)[ \t]*~~~+|$)")
-            .expect("a fixed pattern")
-    });
-    let reply = reply.replace("\r\n", "\n");
-    let answer = without_reasoning(&reply);
-    let fenced = FENCED.captures_iter(&answer).map(|found| Block {
-        code: format!("{}\n", found[1].trim_end()),
-        is_cut: found[2].is_empty(),
-    });
-    let fenced: Vec<Block> = fenced
-        .filter(|block| !block.code.trim().is_empty())
-        .collect();
-    if !fenced.is_empty() {
-        return fenced;
-    }
-    let is_code = |line: &&str| {
-        let line = line.trim();
-        line.starts_with('#') && !line.starts_with("# ")
-            || line.starts_with("package ")
-            || line.ends_with([';', '{', '}', ')'])
-    };
-    let lines: Vec<&str> = answer.lines().collect();
-    let code = lines
-        .iter()
-        .position(is_code)
-        .zip(lines.iter().rposition(is_code))
-        .map(|(first, last)| lines[first..=last].join("\n") + "\n");
-    vec![Block {
-        code: code.unwrap_or_else(|| answer.into_owned()),
-        is_cut: true,
-    }]
-}
-
 pub fn has_fence(reply: &str) -> bool {
     reply.contains("```")
+}
+
+fn fenced_blocks(answer: &str) -> Vec<Block> {
+    static FENCED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?sx)
+            # The opening fence, and the name of a language, such as c++.
+            (?: ```+ | ~~~+ ) [\ \t]* [\w+\#.-]* [\ \t]* \n
+            (?<code> .*? )
+            # Tildes close a block only at the start of a line, since C has them as an operator.
+            (?<closing_fence> ```+ | (?m:^) [\ \t]* ~~~+ | $ )
+        ";
+        Regex::new(pattern).expect("a fixed pattern")
+    });
+
+    let mut blocks = Vec::new();
+    for found in FENCED.captures_iter(answer) {
+        let code = found["code"].trim_end();
+        if !code.is_empty() {
+            blocks.push(Block {
+                code: format!("{code}\n"),
+                is_cut: found["closing_fence"].is_empty(),
+            });
+        }
+    }
+    blocks
+}
+
+/// All from the first line that looks like code to the last such line.
+fn unfenced_code(answer: &str) -> Option<String> {
+    let lines: Vec<&str> = answer.lines().collect();
+    let first = lines.iter().position(|line| looks_like_code(line))?;
+    let last = lines.iter().rposition(|line| looks_like_code(line))?;
+    Some(lines[first..=last].join("\n") + "\n")
+}
+
+fn looks_like_code(line: &str) -> bool {
+    let line = line.trim();
+    let is_heading = line.starts_with("# ");
+    let is_directive = line.starts_with('#') && !is_heading;
+    let is_go_package = line.starts_with("package ");
+    is_directive || is_go_package || line.ends_with([';', '{', '}', ')'])
 }
