@@ -1,22 +1,20 @@
 //! The `builtin` generator: small, typed, readable C, free of undefined behaviour by construction.
 //!
-//! A program's intended inputs are these. Each pointer parameter has an array of its own of at
-//! least [`ELEMENTS`] elements. A parameter named `n` is from 0 to [`MOST`]. Another parameter of
-//! type `int` or `long long` is within a thousand of zero. All else may have any value of its type.
+//! A program is defined for these inputs:
+//!
+//! - Each pointer parameter has an array of its own, of at least [`BUFFER_LENGTH`] elements.
+//! - A parameter named `n` is from 0 to [`MAX_COUNT`].
+//! - Any other parameter of type `int` or `long long` is within [`MAX_SIGNED_INPUT`] of zero.
+//! - Everything else may have any value of its type.
+//!
+//! To read the code, start at [`writer`], which holds the program under way. [`statements`] and
+//! [`expressions`] add a method to it for each construct, and [`feature`] decides which of those
+//! a program uses. [`model`] has C's types and the range arithmetic that rules out overflow.
 
-mod aggregates;
-mod algebra;
-mod calls;
-mod control;
 mod expressions;
-mod extensions;
-mod facts;
 mod feature;
-mod idioms;
-mod loops;
-mod places;
+mod model;
 mod statements;
-mod value;
 mod writer;
 
 use super::{Candidate, Generator, Habits, Harvest, Order};
@@ -24,8 +22,13 @@ use crate::domain::{Language, Origin, Program, Seed};
 use crate::language::phrases;
 
 pub const NAME: &str = "builtin";
-const ELEMENTS: u32 = 256;
-const MOST: u32 = 64;
+
+/// How many elements a pointer parameter is taken to point to.
+const BUFFER_LENGTH: u32 = 256;
+/// The largest value of the parameter `n`.
+const MAX_COUNT: u32 = 64;
+/// The largest magnitude of an `int` or a `long long` that is passed to the program.
+const MAX_SIGNED_INPUT: i128 = 1000;
 
 pub struct Builtin;
 
@@ -46,47 +49,51 @@ impl Generator for Builtin {
     }
 
     fn generate(&self, order: &Order) -> anyhow::Result<Harvest> {
-        let candidate = |&seed: &Seed| {
-            // Steering picks among seeds, so a program stays a function of its seed alone.
-            let features = |seed| features(order.language, seed);
-            let seed = order.steering.pick(seed, features);
-            Candidate::new(program_in(order.language, seed), features(seed))
-        };
-        Ok(order.seeds.iter().map(candidate).collect())
+        let candidates = order.seeds.iter().map(|&seed| candidate(order, seed));
+        Ok(candidates.collect())
     }
 }
 
-/// The same on any machine.
+/// The C program of a seed, which is the same on any machine.
 pub fn program(seed: Seed) -> Program {
-    Program::single(Language::C, writer::write(seed), Origin::by(NAME, seed))
+    program_in(Language::C, seed)
 }
 
-/// The other languages are written from their phrases.
+/// The program of a seed in any language. Languages other than C are written from their phrases.
 pub fn program_in(language: Language, seed: Seed) -> Program {
-    if language == Language::C {
-        program(seed)
+    let source = if language == Language::C {
+        writer::write_program(seed)
     } else {
-        Program::single(
-            language,
-            phrases::program(language, seed),
-            Origin::by(NAME, seed),
-        )
-    }
+        phrases::program(language, seed)
+    };
+    Program::single(language, source, Origin::by(NAME, seed))
 }
 
-/// A stored origin can say anything, so the program is written again from its seed.
+/// Whether this generator wrote `program`.
+///
+/// A stored origin can claim anything, so the program is written again from its seed and compared.
 pub fn wrote(program: &Program) -> bool {
-    program.origin.seed.is_some_and(|seed| {
-        program.origin.parent.is_none() && program_in(program.language(), seed).id() == program.id()
-    })
+    let Some(seed) = program.origin.seed else {
+        return false;
+    };
+    program.origin.parent.is_none() && program_in(program.language(), seed).id() == program.id()
 }
 
-fn features(language: Language, seed: Seed) -> Vec<&'static str> {
+fn candidate(order: &Order, seed: Seed) -> Candidate {
+    let language = order.language;
+
+    // Steering only picks among seeds, so a program stays a function of its seed alone.
+    let seed = order
+        .steering
+        .pick(seed, |seed| feature_names(language, seed));
+
+    Candidate::new(program_in(language, seed), feature_names(language, seed))
+}
+
+fn feature_names(language: Language, seed: Seed) -> Vec<&'static str> {
     if language != Language::C {
         return phrases::features(language, seed);
     }
-    feature::draw(&mut seed.rng())
-        .into_iter()
-        .map(Into::into)
-        .collect()
+    let features = feature::draw(&mut seed.rng());
+    features.into_iter().map(Into::into).collect()
 }
