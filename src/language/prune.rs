@@ -1,4 +1,8 @@
-//! Ways to make a source smaller that need only its tree, whatever the language.
+//! Reduction passes that need only a syntax tree, whatever the language.
+//!
+//! The grammars name their nodes differently, so a node is known by how the name of its kind ends.
+
+use std::ops::Range;
 
 use tree_sitter::Node;
 
@@ -6,23 +10,38 @@ use super::patch::{Pass, Patch, runs};
 use super::syntax::{Source, descendants};
 use crate::domain::Language;
 
-/// How far below a node its stand-in may be.
-const DEEPEST: usize = 40;
-
+/// The passes, from the coarsest to the finest.
 pub const PASSES: [Pass; 3] = [
-    |language, bytes| propose(language, bytes, items),
-    |language, bytes| propose(language, bytes, hoists),
-    |language, bytes| propose(language, bytes, details),
+    |language, bytes| propose(language, bytes, remove_items),
+    |language, bytes| propose(language, bytes, hoist),
+    |language, bytes| propose(language, bytes, simplify),
 ];
 
-fn propose(
-    language: Language,
-    bytes: &[u8],
-    proposer: fn(&Source, Node) -> Vec<Patch>,
-) -> Vec<Patch> {
+/// How many of a node's descendants are considered for its place.
+const MAX_HOIST_CANDIDATES: usize = 40;
+
+/// Nodes whose children are declarations or statements.
+const LISTS: &[&str] = &[
+    "source_file",
+    "block",
+    "statements",
+    "_list",
+    "_body",
+    "_block",
+    "_statement",
+];
+const EXPRESSIONS: &[&str] = &["_expression", "identifier", "_literal"];
+const REPLACEABLE_BY_CONSTANT: &[&str] = &["_expression", "_literal"];
+const WITH_OPTIONAL_PARTS: &[&str] = &["arguments", "parameters", "declaration", "_item"];
+
+/// Proposes patches for one node.
+type Proposer = fn(&Source, Node) -> Vec<Patch>;
+
+fn propose(language: Language, bytes: &[u8], proposer: Proposer) -> Vec<Patch> {
     let Some(source) = Source::parse_as(language, bytes) else {
         return Vec::new();
     };
+
     source
         .nodes()
         .filter(Node::is_named)
@@ -31,87 +50,83 @@ fn propose(
         .collect()
 }
 
-fn is_list(node: Node) -> bool {
-    [
-        "source_file",
-        "block",
-        "statements",
-        "_list",
-        "_body",
-        "_block",
-        "_statement",
-    ]
-    .iter()
-    .any(|end| node.kind().ends_with(end))
-}
-
-fn is_expression(node: Node) -> bool {
-    node.kind().ends_with("_expression")
-        || node.kind().ends_with("identifier")
-        || node.kind().ends_with("_literal")
-}
-
-/// Each child goes with the comma after it, and with the blanks before it.
-fn removals(source: &Source, node: Node, what: &'static str) -> Vec<Patch> {
-    let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
-    let removal = |run: std::ops::Range<usize>| {
-        let last = children[run.end - 1];
-        let end = last
-            .next_sibling()
-            .filter(|next| next.kind() == ",")
-            .unwrap_or(last)
-            .end_byte();
-        let start = source.bytes[..children[run.start].start_byte()]
-            .trim_ascii_end()
-            .len();
-        Patch::remove(what, std::iter::once(start..end))
-    };
-    runs(children.len()).map(removal).collect()
-}
-
-/// Declarations and statements.
-fn items(source: &Source, node: Node) -> Vec<Patch> {
-    if is_list(node) {
-        removals(source, node, "statements")
+/// Removes declarations and statements.
+fn remove_items(source: &Source, node: Node) -> Vec<Patch> {
+    if is_one_of(node, LISTS) {
+        remove_children(source, node, "statements")
     } else {
         Vec::new()
     }
 }
 
-/// An expression gives way to one within it, and a statement to what one of its blocks holds.
-fn hoists(_: &Source, node: Node) -> Vec<Patch> {
-    let inner = descendants(node)
+/// Replaces an expression with one within it, and a statement with what one of its blocks holds:
+/// `f(a + b)` becomes `a + b`, and `if a { b(); }` becomes `b();`.
+fn hoist(_: &Source, node: Node) -> Vec<Patch> {
+    let is_statement = node.parent().is_some_and(|parent| is_one_of(parent, LISTS));
+    let is_expression = is_one_of(node, EXPRESSIONS);
+
+    let replacement = |inner: Node| {
+        if is_statement && is_one_of(inner, LISTS) {
+            contents(inner)
+        } else if is_expression && can_stand_alone(inner) {
+            Some(inner.byte_range())
+        } else {
+            None
+        }
+    };
+
+    descendants(node)
         .skip(1)
         .filter(Node::is_named)
-        .take(DEEPEST);
-    let is_statement = node.parent().is_some_and(is_list);
-    let stand_in = |inner: Node| match () {
-        () if is_statement && is_list(inner) => Some(
-            inner.named_child(0)?.start_byte()
-                ..inner.named_children(&mut inner.walk()).last()?.end_byte(),
-        ),
-        () => (is_expression(node) && is_expression(inner) && !inner.kind().starts_with("field"))
-            .then(|| inner.byte_range()),
-    };
-    inner
-        .filter_map(stand_in)
+        .take(MAX_HOIST_CANDIDATES)
+        .filter_map(replacement)
         .map(|range| Patch::hoist("hoist", node.byte_range(), range))
         .collect()
 }
 
-/// Arguments, parameters and the like go, and expressions become constants.
-fn details(source: &Source, node: Node) -> Vec<Patch> {
-    if node.kind().ends_with("_expression") || node.kind().ends_with("_literal") {
-        return ["0", "1"]
-            .map(|constant| Patch::new("constant", [(node.byte_range(), constant)]))
-            .to_vec();
-    }
-    let has_optional_parts = ["arguments", "parameters", "declaration", "_item"]
-        .iter()
-        .any(|end| node.kind().ends_with(end));
-    if has_optional_parts {
-        removals(source, node, "part")
+/// Whether the node is an expression, and not a field: the `b` of `a.b` means nothing alone.
+fn can_stand_alone(node: Node) -> bool {
+    is_one_of(node, EXPRESSIONS) && !node.kind().starts_with("field")
+}
+
+/// What a list holds, without its brackets.
+fn contents(list: Node) -> Option<Range<usize>> {
+    let first = list.named_child(0)?;
+    let last = list.named_children(&mut list.walk()).last()?;
+    Some(first.start_byte()..last.end_byte())
+}
+
+/// Turns expressions into constants, and removes arguments, parameters and the like.
+fn simplify(source: &Source, node: Node) -> Vec<Patch> {
+    if is_one_of(node, REPLACEABLE_BY_CONSTANT) {
+        vec![
+            Patch::replace("constant", node.byte_range(), "0"),
+            Patch::replace("constant", node.byte_range(), "1"),
+        ]
+    } else if is_one_of(node, WITH_OPTIONAL_PARTS) {
+        remove_children(source, node, "part")
     } else {
         Vec::new()
     }
+}
+
+/// Removes runs of the node's children, each with the blanks before it and the comma after it.
+fn remove_children(source: &Source, node: Node, what: &'static str) -> Vec<Patch> {
+    let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
+
+    let remove_run = |run: Range<usize>| {
+        let first = children[run.start];
+        let last = children[run.end - 1];
+        let comma = last.next_sibling().filter(|next| next.kind() == ",");
+
+        let start = source.bytes[..first.start_byte()].trim_ascii_end().len();
+        let end = comma.unwrap_or(last).end_byte();
+        Patch::replace(what, start..end, "")
+    };
+    runs(children.len()).map(remove_run).collect()
+}
+
+fn is_one_of(node: Node, kind_endings: &[&str]) -> bool {
+    let kind = node.kind();
+    kind_endings.iter().any(|ending| kind.ends_with(ending))
 }
