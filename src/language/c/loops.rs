@@ -1,51 +1,69 @@
-//! Loops that can be seen never to end, once they are entered.
+//! Finds loops that can be seen never to end, once they are entered.
 
 use tree_sitter::Node;
 
+use super::order::is_indirect_access;
 use super::{Source, descendants};
 
 /// How many loops have no way out of their body, and a condition that nothing in them can change.
 pub fn endless(source: &Source) -> usize {
-    let is_endless = |whole: &Node| {
-        let condition = whole.child_by_field_name("condition");
-        let setup = whole
-            .child_by_field_name("initializer")
-            .map_or(0, |setup| setup.end_byte());
-        let repeated = || descendants(*whole).filter(move |node| node.start_byte() >= setup);
-        let tested = || condition.into_iter().flat_map(descendants);
-        let is_indirect = |node: Node| {
-            matches!(
-                node.kind(),
-                "pointer_expression" | "subscript_expression" | "field_expression"
-            )
-        };
-        let may_change = |node: Node| {
-            let written = match node.kind() {
-                "assignment_expression" => node.child_by_field_name("left"),
-                "update_expression" => node.child_by_field_name("argument"),
-                "call_expression" => return tested().any(|read| read.kind() == "identifier"),
-                kind => {
-                    return ["break_statement", "return_statement", "goto_statement"]
-                        .contains(&kind);
-                }
-            };
-            written.is_some_and(|written| match written.kind() {
-                "identifier" => tested().any(|read| source.text(read) == source.text(written)),
-                _ => tested().any(is_indirect),
-            })
-        };
-        let is_never = condition.is_some_and(|condition| {
-            ["0", "false"].contains(&source.text(condition).trim_matches(['(', ')', ' ']))
-        });
-        !is_never && !repeated().any(may_change)
+    source
+        .nodes()
+        .filter(|&node| is_loop(node) && is_endless(source, node))
+        .count()
+}
+
+fn is_loop(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        "for_statement" | "while_statement" | "do_statement"
+    )
+}
+
+fn is_endless(source: &Source, statement: Node) -> bool {
+    let condition_text = source.field_text(statement, "condition");
+    if matches!(condition_text.trim_matches(['(', ')', ' ']), "0" | "false") {
+        return false;
+    }
+
+    let condition = statement.child_by_field_name("condition");
+    let condition_nodes: Vec<Node> = condition.into_iter().flat_map(descendants).collect();
+
+    // The initialiser of a `for` runs only once, so it can't end the loop.
+    let initialiser = statement.child_by_field_name("initializer");
+    let repeats_from = initialiser.map_or(0, |initialiser| initialiser.end_byte());
+    !descendants(statement)
+        .filter(|node| node.start_byte() >= repeats_from)
+        .any(|node| may_end_loop(source, node, &condition_nodes))
+}
+
+/// Whether `node` leaves the loop, or may change what its condition reads.
+fn may_end_loop(source: &Source, node: Node, condition_nodes: &[Node]) -> bool {
+    let writes_to_condition = |field| {
+        node.child_by_field_name(field)
+            .is_some_and(|target| may_read(source, condition_nodes, target))
     };
-    let loops = source.nodes().filter(|node| {
-        matches!(
-            node.kind(),
-            "for_statement" | "while_statement" | "do_statement"
-        )
-    });
-    loops.filter(is_endless).count()
+
+    match node.kind() {
+        "break_statement" | "return_statement" | "goto_statement" => true,
+        "assignment_expression" => writes_to_condition("left"),
+        "update_expression" => writes_to_condition("argument"),
+        // A call may change any variable.
+        "call_expression" => condition_nodes
+            .iter()
+            .any(|read| read.kind() == "identifier"),
+        _ => false,
+    }
+}
+
+/// Whether a condition may read what is stored in `target`.
+fn may_read(source: &Source, condition_nodes: &[Node], target: Node) -> bool {
+    let mut reads = condition_nodes.iter().copied();
+    if target.kind() == "identifier" {
+        reads.any(|read| source.text(read) == source.text(target))
+    } else {
+        reads.any(is_indirect_access)
+    }
 }
 
 #[cfg(test)]
@@ -54,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_loop_is_endless_if_nothing_can_end_it() {
-        for (code, count) in [
+        let cases = [
             ("for (int i = 0; i < n;) s++;", 1),
             ("for (;;) g();", 1),
             ("while (1) p[s++] = 0;", 1),
@@ -63,13 +81,12 @@ mod tests {
             ("while (g());", 0),
             ("do s++; while (0);", 0),
             ("for (;;) if (s++) break;", 0),
-        ] {
+        ];
+
+        for (code, expected) in cases {
             let text = format!("void f(void) {{ {code} }}");
-            assert_eq!(
-                endless(&Source::parse(text.as_bytes()).unwrap()),
-                count,
-                "{code}"
-            );
+            let source = Source::parse(text.as_bytes()).unwrap();
+            assert_eq!(endless(&source), expected, "{code}");
         }
     }
 }

@@ -1,6 +1,8 @@
-//! How a program reaches hardware: the fixed addresses that it casts to pointers, and what it declares `volatile`.
+//! How a program reaches hardware: the fixed addresses that it casts to pointers, and what it
+//! declares `volatile`.
 //!
-//! Such a program can't be run here, so no sanitizer sees a reduction turn `(UART *)0x40011000` into `(UART *)1`.
+//! Such a program can't be run here, so no sanitizer sees a reduction turn `(UART *)0x40011000`
+//! into `(UART *)1`.
 
 use std::collections::BTreeSet;
 
@@ -12,108 +14,172 @@ use crate::language::tokens;
 
 /// Below this, an address is a null pointer with an offset.
 const NULL_PAGE: u64 = 4096;
+/// How far a register may lie past the base address that the source gives.
+const MAX_REGISTER_OFFSET: u64 = 1 << 28;
 /// Deeper expressions are taken as not constant.
-const DEEPEST: usize = 32;
+const MAX_EXPRESSION_DEPTH: usize = 32;
 
+/// A program's uses of hardware. What a macro hides is not seen.
 #[derive(Debug, Clone, Default)]
 pub struct Registers {
-    /// Each address, with whether its cast says `volatile`.
-    addresses: BTreeSet<(u64, bool)>,
-    /// The names that are declared with `volatile`, and those that are declared without.
-    volatile: BTreeSet<String>,
-    plain: BTreeSet<String>,
+    addresses: BTreeSet<Address>,
+    /// The names that are declared with `volatile`.
+    volatile_names: BTreeSet<String>,
+    /// The names that are declared without it. A name that is declared twice may be in both sets.
+    plain_names: BTreeSet<String>,
+}
+
+/// A constant that is cast to a pointer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Address {
+    value: u64,
+    /// Whether the cast says `volatile`.
+    is_volatile: bool,
 }
 
 impl Registers {
-    /// What a macro hides is not seen.
     pub fn of(program: &Program) -> Self {
         let mut registers = Self::default();
-        let Some(source) = Source::of(program).filter(|_| program.language().is_c_family()) else {
+        if !program.language().is_c_family() {
+            return registers;
+        }
+        let Some(source) = Source::of(program) else {
             return registers;
         };
 
         for node in source.nodes() {
             match node.kind() {
                 "cast_expression" | "call_expression" => {
-                    registers.addresses.extend(address(&source, node))
+                    registers.addresses.extend(cast_address(&source, node));
                 }
                 "declaration"
                 | "field_declaration"
                 | "type_definition"
-                | "parameter_declaration" => {
-                    let is_volatile = source.text(node).contains("volatile");
-                    let names = fields(node, "declarator")
-                        .into_iter()
-                        .filter_map(types::declared_name);
-                    let set = if is_volatile {
-                        &mut registers.volatile
-                    } else {
-                        &mut registers.plain
-                    };
-                    set.extend(names.map(|name| source.text(name).to_owned()));
-                }
+                | "parameter_declaration" => registers.add_names(&source, node),
                 _ => {}
             }
         }
         registers
     }
 
+    /// Whether the program uses no fixed address.
     pub fn is_empty(&self) -> bool {
         self.addresses.is_empty()
     }
 
-    /// Whether each address that `smaller` still uses is one of these, and all that was `volatile` and is left still is.
+    /// Whether `smaller` uses no new address, and all that was `volatile` and is left still is.
+    /// A program that has lost all its addresses is free to change.
     pub fn are_kept_by(&self, smaller: &Program) -> bool {
         let kept = Self::of(smaller);
-        let is_known = |&(address, is_volatile): &(u64, bool)| {
-            self.addresses.contains(&(address, is_volatile))
-                || self.addresses.contains(&(address, false))
-        };
+        if kept.is_empty() {
+            return true;
+        }
+
+        let keeps_addresses = kept.addresses.iter().all(|&address| self.allows(address));
         let has_lost_volatile = kept
-            .plain
+            .plain_names
             .iter()
-            .any(|name| self.volatile.contains(name) && !self.plain.contains(name));
-        kept.is_empty() || (kept.addresses.iter().all(is_known) && !has_lost_volatile)
+            .any(|name| self.volatile_names.contains(name) && !self.plain_names.contains(name));
+        keeps_addresses && !has_lost_volatile
+    }
+
+    /// A cast may gain `volatile`, but not lose it.
+    fn allows(&self, address: Address) -> bool {
+        let without_volatile = Address {
+            is_volatile: false,
+            ..address
+        };
+        self.addresses.contains(&address) || self.addresses.contains(&without_volatile)
+    }
+
+    fn add_names(&mut self, source: &Source, declaration: Node) {
+        let names = fields(declaration, "declarator")
+            .into_iter()
+            .filter_map(types::declared_name)
+            .map(|name| source.text(name).to_owned());
+
+        if source.text(declaration).contains("volatile") {
+            self.volatile_names.extend(names);
+        } else {
+            self.plain_names.extend(names);
+        }
     }
 }
 
-/// The constant that `node` casts to a pointer, if it does. `NULL` is no address.
-fn address(source: &Source, node: Node) -> Option<(u64, bool)> {
-    let (target, operand) = match node.kind() {
-        "cast_expression" => (
-            node.child_by_field_name("type")?,
-            node.child_by_field_name("value")?,
-        ),
-        _ => {
-            let function = node
-                .child_by_field_name("function")
-                .filter(|own| own.kind() == "template_function")?;
-            source
-                .text(function)
-                .starts_with("reinterpret_cast")
-                .then_some(())?;
-            (
-                function,
-                *children(node.child_by_field_name("arguments")?).first()?,
-            )
-        }
+/// Whether a run that faulted at `address` was most likely reaching for a register: the address
+/// fits a microcontroller, and lies a little past a hexadecimal number of the source. Macros are
+/// searched too.
+pub fn is_fixed_address(program: &Program, address: u64) -> bool {
+    let fits_microcontroller = address <= u32::MAX.into();
+    let is_base = |base: u64| {
+        let reach = base..base.saturating_add(MAX_REGISTER_OFFSET);
+        base >= NULL_PAGE && reach.contains(&address)
     };
 
-    let target = source.text(target);
-    let address = constant(source, operand, 0).filter(|_| target.contains('*'))?;
-    (address != 0 || !target.contains("void")).then(|| (address, target.contains("volatile")))
+    fits_microcontroller
+        && program
+            .files()
+            .any(|file| hexadecimal_numbers(&file.bytes).any(is_base))
 }
 
-fn constant(source: &Source, node: Node, depth: usize) -> Option<u64> {
-    let part = |name| constant(source, node.child_by_field_name(name)?, depth + 1);
+fn hexadecimal_numbers(source: &[u8]) -> impl Iterator<Item = u64> {
+    tokens(source)
+        .into_iter()
+        .filter_map(|token| str::from_utf8(&source[token]).ok())
+        .filter(|word| word.starts_with("0x") || word.starts_with("0X"))
+        .filter_map(parse_integer)
+}
+
+/// The constant that `node` casts to a pointer, if it does. `NULL` is no address.
+fn cast_address(source: &Source, node: Node) -> Option<Address> {
+    let (target, operand) = cast_parts(source, node)?;
+    let target = source.text(target);
+    if !target.contains('*') {
+        return None;
+    }
+
+    let value = evaluate(source, operand, 0)?;
+    let is_null = value == 0 && target.contains("void");
+    (!is_null).then(|| Address {
+        value,
+        is_volatile: target.contains("volatile"),
+    })
+}
+
+/// The part of `(T)a` or `reinterpret_cast<T>(a)` that holds the type, and the operand.
+fn cast_parts<'t>(source: &Source, node: Node<'t>) -> Option<(Node<'t>, Node<'t>)> {
+    if node.kind() == "cast_expression" {
+        let target = node.child_by_field_name("type")?;
+        let operand = node.child_by_field_name("value")?;
+        return Some((target, operand));
+    }
+
+    // The grammar of C++ reads its casts as calls of templates.
+    let callee = node.child_by_field_name("function")?;
+    let is_cast =
+        callee.kind() == "template_function" && source.text(callee).starts_with("reinterpret_cast");
+    if !is_cast {
+        return None;
+    }
+    let arguments = children(node.child_by_field_name("arguments")?);
+    Some((callee, *arguments.first()?))
+}
+
+/// The value of a constant expression such as `0x4000 + 0x100 * 2`.
+fn evaluate(source: &Source, node: Node, depth: usize) -> Option<u64> {
+    if depth > MAX_EXPRESSION_DEPTH {
+        return None;
+    }
+
+    let operand = |field| evaluate(source, node.child_by_field_name(field)?, depth + 1);
     match node.kind() {
-        _ if depth > DEEPEST => None,
-        "number_literal" => number(source.text(node)),
-        "parenthesized_expression" => constant(source, *children(node).first()?, depth + 1),
-        "cast_expression" => part("value"),
+        "number_literal" => parse_integer(source.text(node)),
+        "parenthesized_expression" => evaluate(source, *children(node).first()?, depth + 1),
+        "cast_expression" => operand("value"),
         "binary_expression" => {
-            let (left, right) = (part("left")?, part("right")?);
-            match source.text(node.child_by_field_name("operator")?) {
+            let left = operand("left")?;
+            let right = operand("right")?;
+            match source.field_text(node, "operator") {
                 "+" => left.checked_add(right),
                 "-" => left.checked_sub(right),
                 "*" => left.checked_mul(right),
@@ -127,34 +193,14 @@ fn constant(source: &Source, node: Node, depth: usize) -> Option<u64> {
     }
 }
 
-fn number(literal: &str) -> Option<u64> {
-    let digits = literal.to_lowercase().replace('\'', "");
-    let digits = digits.trim_end_matches(['u', 'l']);
-    digits.strip_prefix("0x").map_or_else(
-        || digits.parse().ok(),
-        |hex| u64::from_str_radix(hex, 16).ok(),
-    )
-}
-
-/// Whether a run that faulted at `address` was most likely reaching for a register: the address fits a microcontroller,
-/// and lies a little past a hexadecimal number of the source. Macros are searched too.
-pub fn is_fixed_address(program: &Program, address: u64) -> bool {
-    const LARGEST_OFFSET: u64 = 1 << 28;
-    let is_base = |word: &[u8]| {
-        let base = str::from_utf8(word)
-            .ok()
-            .filter(|word| word.to_lowercase().starts_with("0x"))
-            .and_then(number);
-        base.is_some_and(|base| {
-            base >= NULL_PAGE && (base..base.saturating_add(LARGEST_OFFSET)).contains(&address)
-        })
-    };
-    let has_base = |bytes: &[u8]| {
-        tokens(bytes)
-            .into_iter()
-            .any(|token| is_base(&bytes[token]))
-    };
-    address <= u32::MAX.into() && program.files().any(|file| has_base(&file.bytes))
+/// Reads a decimal or hexadecimal literal, such as `4096` or `0x4000'0000UL`.
+fn parse_integer(literal: &str) -> Option<u64> {
+    let literal = literal.to_lowercase().replace('\'', "");
+    let digits = literal.trim_end_matches(['u', 'l']);
+    match digits.strip_prefix("0x") {
+        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok(),
+        None => digits.parse().ok(),
+    }
 }
 
 #[cfg(test)]
@@ -166,10 +212,12 @@ mod tests {
     fn an_address_may_go_but_not_change() {
         let program = |source: &str| Program::single(Language::C, source, Origin::default());
         let start = "struct u { volatile int ready; };\n\
-            int f(void) { return ((struct u *)(0x4000 + 0x100 * 2))->ready + *(volatile int *)0x8000u; }";
+            int f(void) { return ((struct u *)(0x4000 + 0x100 * 2))->ready \
+            + *(volatile int *)0x8000u; }";
         let cases = [
             (
-                "struct u { volatile int ready; }; int f(void) { return ((struct u *)0x4200)->ready; }",
+                "struct u { volatile int ready; }; \
+                int f(void) { return ((struct u *)0x4200)->ready; }",
                 true,
             ),
             ("int ready; int f(void) { return ready; }", true),
@@ -183,11 +231,15 @@ mod tests {
             ),
             ("int f(void) { return *(int *)0x8000; }", false),
         ];
+
+        let registers = Registers::of(&program(start));
         for (smaller, is_kept) in cases {
+            let smaller = program(smaller);
             assert_eq!(
-                Registers::of(&program(start)).are_kept_by(&program(smaller)),
+                registers.are_kept_by(&smaller),
                 is_kept,
-                "{smaller}"
+                "{}",
+                smaller.text()
             );
         }
     }

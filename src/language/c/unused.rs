@@ -1,62 +1,102 @@
-//! Whether two preprocessed sources make the same code. glibc's headers define more inline functions at `-O2` than
-//! at `-Os`, and most files call none of them.
+//! Tells whether two preprocessed sources make the same code.
+//!
+//! Their texts often differ to no effect: glibc's headers define more inline functions at `-O2`
+//! than at `-Os`, and most files call none of them.
 
 use std::collections::HashSet;
 
 use crate::language::tokens;
 
-type Item<'a> = Vec<&'a [u8]>;
-
-/// It says yes only if they differ in nothing but prototypes and `gnu_inline` definitions of functions that are never used.
+/// Whether the sources differ in nothing but prototypes and `gnu_inline` definitions of functions
+/// that are never used.
 pub fn differ_only_in_unused(one: &[u8], other: &[u8]) -> bool {
-    let [one, other] = [one, other].map(items);
-    let [ours, theirs] = [&one, &other].map(|items| items.iter().collect::<HashSet<_>>());
-    let shared = || one.iter().filter(|item| theirs.contains(item));
-    let used: HashSet<&[u8]> = shared()
-        .flat_map(|item| &item[head(item).len()..])
-        .copied()
-        .collect();
-    let is_unused = |item: &&Item| {
-        let head = head(item);
-        let has = |word: &[u8]| head.contains(&word);
-        let called = head
-            .windows(2)
-            .filter(|pair| pair[1] == b"(" && pair[0] != b"__attribute__" && pair[0] != b"(");
-        let names: Vec<&[u8]> = called.map(|pair| pair[0]).collect();
-        let makes_no_code =
-            head.len() == item.len() || (has(b"__gnu_inline__") && item[head.len()] == b"{");
-        has(b"extern")
-            && !has(b"#")
-            && !has(b"alias")
-            && !has(b"__alias__")
-            && makes_no_code
-            && !names.is_empty()
-            && names.iter().all(|name| !used.contains(name))
-    };
-    shared().eq(other.iter().filter(|item| ours.contains(item)))
-        && ours.symmetric_difference(&theirs).all(is_unused)
+    let our_items = items(one);
+    let their_items = items(other);
+    let ours: HashSet<&Item> = our_items.iter().collect();
+    let theirs: HashSet<&Item> = their_items.iter().collect();
+
+    let shared = our_items.iter().filter(|item| theirs.contains(item));
+    let shared_in_their_order = their_items.iter().filter(|item| ours.contains(item));
+    if !shared.clone().eq(shared_in_their_order) {
+        return false;
+    }
+
+    let used_words: HashSet<Token> = shared.flat_map(Item::body).copied().collect();
+    ours.symmetric_difference(&theirs)
+        .all(|item| item.makes_no_code() && item.is_unused_function(&used_words))
 }
 
-/// Each declaration or definition at file scope, as its tokens.
+type Token<'a> = &'a [u8];
+
+/// A declaration or definition at file scope.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Item<'a> {
+    tokens: Vec<Token<'a>>,
+}
+
 fn items(source: &[u8]) -> Vec<Item<'_>> {
-    let (mut items, mut item, mut depth) = (Vec::new(), Vec::new(), 0_usize);
-    for word in tokens(source).into_iter().map(|token| &source[token]) {
-        item.push(word);
-        depth = (depth + usize::from(word == b"{")).saturating_sub(usize::from(word == b"}"));
-        if depth == 0 && (word == b";" || word == b"}") {
+    let mut items = Vec::new();
+    let mut item = Item::default();
+    let mut depth: usize = 0;
+
+    for range in tokens(source) {
+        let token = &source[range];
+        item.tokens.push(token);
+        match token {
+            b"{" => depth += 1,
+            b"}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth == 0 && matches!(token, b";" | b"}") {
             items.push(std::mem::take(&mut item));
         }
     }
-    items.extend((!item.is_empty()).then_some(item));
+
+    if !item.tokens.is_empty() {
+        items.push(item);
+    }
     items
 }
 
-/// What comes before its body or its first value.
-fn head<'i, 'a>(item: &'i Item<'a>) -> &'i [&'a [u8]] {
-    &item[..item
-        .iter()
-        .position(|&word| word == b"{" || word == b"=")
-        .unwrap_or(item.len())]
+impl<'a> Item<'a> {
+    /// What comes before the item's body or initialiser.
+    fn head(&self) -> &[Token<'a>] {
+        let starts_body = |token: &Token| matches!(*token, b"{" | b"=");
+        self.tokens.split(starts_body).next().unwrap_or_default()
+    }
+
+    /// The item's body or initialiser. A prototype has none.
+    fn body(&self) -> &[Token<'a>] {
+        &self.tokens[self.head().len()..]
+    }
+
+    /// Whether the item is an `extern` declaration, or a definition that serves only for inlining.
+    fn makes_no_code(&self) -> bool {
+        let head = self.head();
+        let says = |word: &[u8]| head.contains(&word);
+
+        // A `#pragma` may change the items that follow, and an alias defines a symbol.
+        let has_other_effect = says(b"#") || says(b"alias") || says(b"__alias__");
+        let has_no_definition = match self.body().first() {
+            None => true,
+            Some(&opening) => opening == b"{" && says(b"__gnu_inline__"),
+        };
+        says(b"extern") && has_no_definition && !has_other_effect
+    }
+
+    /// Any word before a bracket may be the function's name, so none of them may be used.
+    fn is_unused_function(&self, used_words: &HashSet<Token>) -> bool {
+        let possible_names: Vec<Token> = self
+            .head()
+            .windows(2)
+            .filter(|pair| pair[1] == b"(")
+            .map(|pair| pair[0])
+            .filter(|&word| word != b"__attribute__" && word != b"(")
+            .collect();
+
+        let is_function = !possible_names.is_empty();
+        is_function && !possible_names.iter().any(|name| used_words.contains(name))
+    }
 }
 
 #[cfg(test)]
@@ -86,12 +126,11 @@ mod tests {
                 false,
             ),
         ];
+
         for (more, expected) in cases {
-            assert_eq!(
-                differ_only_in_unused(start.as_bytes(), format!("{more}\n{start}").as_bytes()),
-                expected,
-                "{more}"
-            );
+            let longer = format!("{more}\n{start}");
+            let is_same_code = differ_only_in_unused(start.as_bytes(), longer.as_bytes());
+            assert_eq!(is_same_code, expected, "{more}");
         }
     }
 }

@@ -1,119 +1,145 @@
-//! Replacing an expression with a part of itself, or with a constant.
+//! Replaces an expression with a part of itself, or with a constant.
 
 use tree_sitter::Node;
 
 use super::names::Names;
 use crate::language::c::{Source, children};
 use crate::language::patch::Patch;
+use crate::language::syntax::is_field;
 
-fn is_expression(node: &Node) -> bool {
-    node.kind().ends_with("_expression")
-        || ["identifier", "number_literal", "char_literal"].contains(&node.kind())
+/// What any value may become.
+const CONSTANTS: [&str; 2] = ["0", "1"];
+/// The plainest literals, in order. Each may become one that comes before it.
+const PLAINEST_LITERALS: [&str; 3] = ["0", "1", "2"];
+const EMPTY_STRING: &str = "\"\"";
+
+/// `a + b` becomes `a`, `b`, `0` or `1`, and `a += b` may become `a = b` too.
+pub fn simplify_compound(source: &Source, _: &Names) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for (parent, node) in expressions(source) {
+        if !is_compound(node) {
+            continue;
+        }
+
+        if !is_bracketed_condition(parent, node) {
+            patches.extend(hoist_operands(node));
+        }
+        if can_be_number(source, parent, node) {
+            patches.extend(replace_with_each(node, &CONSTANTS));
+        }
+        if node.kind() == "assignment_expression"
+            && let Some(operator) = node.child_by_field_name("operator")
+            && source.text(operator) != "="
+        {
+            patches.push(Patch::replace("operator", operator.byte_range(), "="));
+        }
+    }
+    patches
 }
 
-/// Each expression, with the node that holds it.
+/// Names become constants, and literals plainer ones: `37u` becomes `0`, `1`, `2` or `37`.
+pub fn simplify_leaves(source: &Source, _: &Names) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for (parent, node) in expressions(source) {
+        if is_literal(node) {
+            patches.extend(simplify_literal(source, parent, node));
+        } else if node.kind() == "identifier" && can_be_number(source, parent, node) {
+            patches.extend(replace_with_each(node, &CONSTANTS));
+        }
+    }
+    patches
+}
+
+/// `"text"` becomes `""`.
+pub fn empty_strings(source: &Source, _: &Names) -> Vec<Patch> {
+    source
+        .nodes_of_kind("string_literal")
+        .filter(|string| string.byte_range().len() > EMPTY_STRING.len())
+        .map(|string| Patch::replace("constant", string.byte_range(), EMPTY_STRING))
+        .collect()
+}
+
+/// Each expression, after the node that holds it.
 fn expressions<'t>(source: &'t Source) -> impl Iterator<Item = (Node<'t>, Node<'t>)> {
     source.nodes().flat_map(|parent| {
         children(parent)
             .into_iter()
-            .filter(is_expression)
-            .map(move |node| (parent, node))
+            .filter(|&child| is_expression(child))
+            .map(move |child| (parent, child))
     })
 }
 
-/// Whether a number could stand in its place.
-fn is_value(source: &Source, parent: Node, node: Node) -> bool {
-    let is = |field| parent.child_by_field_name(field) == Some(node);
+fn is_expression(node: Node) -> bool {
+    is_compound(node) || is_literal(node) || node.kind() == "identifier"
+}
+
+fn is_compound(node: Node) -> bool {
+    node.kind().ends_with("_expression")
+}
+
+fn is_literal(node: Node) -> bool {
+    matches!(node.kind(), "number_literal" | "char_literal")
+}
+
+/// Whether the node is the `(a)` of `if (a)` or the like, whose brackets must stay.
+fn is_bracketed_condition(parent: Node, node: Node) -> bool {
+    node.kind() == "parenthesized_expression"
+        && is_field(parent, "condition", node)
+        && !matches!(parent.kind(), "for_statement" | "conditional_expression")
+}
+
+/// Whether it is worth trying a number in the place of `node`.
+fn can_be_number(source: &Source, parent: Node, node: Node) -> bool {
     match parent.kind() {
-        "assignment_expression" => !is("left"),
+        "assignment_expression" => !is_field(parent, "left", node),
+        "subscript_expression" => !is_field(parent, "argument", node),
+        // These need a function, an object or a pointer.
         "call_expression" | "field_expression" | "update_expression" | "pointer_expression" => {
             false
         }
-        "subscript_expression" => !is("argument"),
-        "expression_statement" | "function_declarator" | "pointer_declarator" => false,
+        // These need a name.
+        "function_declarator" | "pointer_declarator" => false,
+        // The brackets of a condition must stay. What they hold is tried on its own.
         "if_statement" | "while_statement" | "do_statement" | "switch_statement" => false,
-        _ => !is("declarator") && !is("name") && !source.text(node).is_empty(),
+        // A statement is better removed whole.
+        "expression_statement" => false,
+        _ => {
+            let is_declared =
+                is_field(parent, "declarator", node) || is_field(parent, "name", node);
+            !is_declared && !source.text(node).is_empty()
+        }
     }
 }
 
-fn constants(what: &'static str, node: Node, values: &[&str]) -> Vec<Patch> {
-    values
+/// Puts each operand, or each argument of a call, in the place of the whole expression.
+fn hoist_operands(node: Node) -> impl Iterator<Item = Patch> {
+    let operands = children(node.child_by_field_name("arguments").unwrap_or(node));
+    operands
+        .into_iter()
+        .filter(|&operand| is_expression(operand))
+        .map(move |operand| Patch::hoist("expression", node.byte_range(), operand.byte_range()))
+}
+
+fn simplify_literal(source: &Source, parent: Node, literal: Node) -> Vec<Patch> {
+    let text = source.text(literal);
+    // An array needs an element.
+    let is_array_length = parent.kind().ends_with("array_declarator");
+
+    let mut replacements: Vec<&str> = PLAINEST_LITERALS
+        .into_iter()
+        .take_while(|&plainer| plainer != text)
+        .filter(|&plainer| !(is_array_length && plainer == "0"))
+        .collect();
+    let without_suffix = text.trim_end_matches(['u', 'U', 'l', 'L']);
+    if without_suffix != text {
+        replacements.push(without_suffix);
+    }
+    replace_with_each(literal, &replacements)
+}
+
+fn replace_with_each(node: Node, constants: &[&str]) -> Vec<Patch> {
+    constants
         .iter()
-        .map(|&value| Patch::new(what, [(node.byte_range(), value)]))
+        .map(|&constant| Patch::replace("constant", node.byte_range(), constant))
         .collect()
-}
-
-pub fn all(source: &Source, _: &Names) -> Vec<Patch> {
-    let mut patches = Vec::new();
-    for (parent, node) in
-        expressions(source).filter(|(_, node)| node.kind().ends_with("_expression"))
-    {
-        let operands = match node.child_by_field_name("arguments") {
-            Some(arguments) => children(arguments),
-            None => children(node),
-        };
-        let is_condition = node.kind() == "parenthesized_expression"
-            && parent.child_by_field_name("condition") == Some(node);
-        for operand in operands.into_iter().filter(is_expression).filter(|_| {
-            !is_condition
-                || parent.kind() == "for_statement"
-                || parent.kind() == "conditional_expression"
-        }) {
-            patches.push(Patch::hoist(
-                "expression",
-                node.byte_range(),
-                operand.byte_range(),
-            ));
-        }
-        if is_value(source, parent, node) {
-            patches.extend(constants("constant", node, &["0", "1"]));
-        }
-        if let Some(operator) = node
-            .child_by_field_name("operator")
-            .filter(|_| node.kind() == "assignment_expression")
-        {
-            patches.extend(
-                (source.text(operator) != "=")
-                    .then(|| Patch::new("operator", [(operator.byte_range(), "=")])),
-            );
-        }
-    }
-    patches
-}
-
-/// Names become constants, and constants plainer ones.
-pub fn leaves(source: &Source, _: &Names) -> Vec<Patch> {
-    const PLAINEST: [&str; 3] = ["0", "1", "2"];
-    let mut patches = Vec::new();
-    for (parent, node) in
-        expressions(source).filter(|(_, node)| !node.kind().ends_with("_expression"))
-    {
-        let text = source.text(node);
-        if node.kind() == "identifier" {
-            patches.extend(constants(
-                "constant",
-                node,
-                if is_value(source, parent, node) {
-                    &PLAINEST[..2]
-                } else {
-                    &[]
-                },
-            ));
-            continue;
-        }
-        let plainer = PLAINEST
-            .iter()
-            .position(|&own| own == text)
-            .unwrap_or(PLAINEST.len());
-        // An array needs an element.
-        let least = usize::from(parent.kind().ends_with("array_declarator")).min(plainer);
-        patches.extend(constants("constant", node, &PLAINEST[least..plainer]));
-        let bare = text.trim_end_matches(['u', 'U', 'l', 'L']);
-        patches.extend((bare != text).then(|| Patch::new("constant", [(node.byte_range(), bare)])));
-    }
-    let strings = source
-        .nodes()
-        .filter(|node| node.kind() == "string_literal" && node.byte_range().len() > 2);
-    patches.extend(strings.map(|node| Patch::new("constant", [(node.byte_range(), "\"\"")])));
-    patches
 }

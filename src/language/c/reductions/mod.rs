@@ -1,100 +1,98 @@
 //! Ways to make C and C++ smaller. They only propose: the reducer's test decides.
 
-mod declarations;
 mod expressions;
+mod functions;
 mod inline;
 mod names;
+mod plain_types;
+mod ranges;
+mod rename;
+mod signatures;
 mod statements;
+mod unused;
 
-use std::ops::Range;
-
-use tree_sitter::Node;
-
-use super::Source;
+use super::{Source, format};
 use crate::domain::Language;
 use crate::language::patch::{Pass, Patch};
 use names::Names;
 
-/// From the coarsest to the finest.
+/// The passes, from the coarsest to the finest.
 pub const PASSES: [Pass; 4] = [
-    |language, bytes| {
-        propose(
-            language,
-            bytes,
-            &[declarations::without_main, declarations::old_style],
-        )
-    },
-    |language, bytes| {
-        propose(
-            language,
-            bytes,
-            &[declarations::unused, declarations::bodies, statements::all],
-        )
-    },
-    |language, bytes| {
-        propose(
-            language,
-            bytes,
-            &[expressions::all, declarations::signatures, inline::all],
-        )
-    },
-    |language, bytes| propose(language, bytes, &[expressions::leaves, declarations::types]),
+    |language, bytes| propose(language, bytes, PREPARATION),
+    |language, bytes| propose(language, bytes, DECLARATIONS_AND_STATEMENTS),
+    |language, bytes| propose(language, bytes, EXPRESSIONS_AND_CALLS),
+    |language, bytes| propose(language, bytes, CONSTANTS_AND_TYPES),
 ];
 
-/// For a source that is as small as it gets.
+/// The passes that make a source easier to read, once it is as small as it gets.
 pub const POLISH: [Pass; 2] = [
-    |language, bytes| propose(language, bytes, &[names::rename]),
-    |language, bytes| {
-        let tidy =
-            Source::parse_as(language, bytes).and_then(|source| super::format::format(&source));
-        tidy.filter(|tidy| tidy != bytes)
-            .map(|tidy| Patch::new("format", [(0..bytes.len(), tidy)]))
-            .into_iter()
-            .collect()
-    },
+    |language, bytes| propose(language, bytes, &[rename::shorten_names]),
+    lay_out,
 ];
 
-/// Cuts that leave one of `functions`, with or without what it calls.
+/// Proposes patches of one sort. The proposers of a pass share one parse of the source.
+type Proposer = fn(&Source, &Names) -> Vec<Patch>;
+
+const PREPARATION: &[Proposer] = &[signatures::rename_main, signatures::modernise];
+const DECLARATIONS_AND_STATEMENTS: &[Proposer] = &[
+    unused::remove_unused,
+    unused::remove_bodies,
+    unused::remove_initialisers,
+    statements::remove_and_hoist,
+];
+const EXPRESSIONS_AND_CALLS: &[Proposer] = &[
+    expressions::simplify_compound,
+    signatures::simplify,
+    inline::inline_functions,
+    inline::inline_aliases,
+];
+const CONSTANTS_AND_TYPES: &[Proposer] = &[
+    expressions::simplify_leaves,
+    expressions::empty_strings,
+    plain_types::simplify,
+    plain_types::spell_out_standard_types,
+    plain_types::remove_indirection,
+];
+
+/// Patches that leave one of `functions`, with or without what it calls.
 pub fn focus(language: Language, bytes: &[u8], functions: &[String]) -> Vec<Patch> {
     let Some(source) = Source::parse_as(language, bytes) else {
         return Vec::new();
     };
+
     let names = Names::of(&source);
     functions
         .iter()
-        .flat_map(|function| declarations::focus(&source, &names, function))
+        .flat_map(|function| unused::focus(&source, &names, function))
         .collect()
 }
 
-type Proposer = fn(&Source, &Names) -> Vec<Patch>;
-
+/// Runs the proposers, and drops the patches that do nothing or plainly can't compile.
 fn propose(language: Language, bytes: &[u8], proposers: &[Proposer]) -> Vec<Patch> {
     let Some(source) = Source::parse_as(language, bytes) else {
         return Vec::new();
     };
+
     let names = Names::of(&source);
-    let proposed = proposers
+    proposers
         .iter()
-        .flat_map(|proposer| proposer(&source, &names));
-    proposed
-        .filter(|patch| !patch.is_empty() && !names.is_orphaned_by(patch))
+        .flat_map(|proposer| proposer(&source, &names))
+        .filter(|patch| !patch.is_empty() && !names.is_any_left_undeclared_by(patch))
         .collect()
 }
 
-/// The nodes from `first` to `last` with the blanks before them, so that removing them leaves no empty line.
-fn with_blanks(source: &Source, first: Node, last: Node) -> Range<usize> {
-    let end = |at: usize| source.bytes[..at].trim_ascii_end().len();
-    let whole = last
-        .next_sibling()
-        .filter(|next| next.kind() == ";" && last.kind().ends_with("_specifier"));
-    end(first.start_byte())..end(whole.unwrap_or(last).end_byte()).max(first.start_byte())
+fn lay_out(language: Language, bytes: &[u8]) -> Vec<Patch> {
+    let formatted = Source::parse_as(language, bytes).and_then(|source| format::format(&source));
+    match formatted {
+        Some(text) if text != bytes => vec![replace_file("format", bytes, text)],
+        _ => Vec::new(),
+    }
 }
 
-/// A run of items that commas part, with one of its commas.
-fn with_comma(items: &[Node], run: Range<usize>) -> Range<usize> {
-    match (run.start.checked_sub(1), items.get(run.end)) {
-        (_, Some(next)) => items[run.start].start_byte()..next.start_byte(),
-        (Some(before), None) => items[before].end_byte()..items[run.end - 1].end_byte(),
-        (None, None) => items[0].start_byte()..items[run.end - 1].end_byte(),
-    }
+/// A patch that replaces the whole source in one edit.
+///
+/// A change that renames or moves declarations must take this form. As separate edits it would
+/// seem to remove declarations that are still used, and [`propose`] would drop it.
+fn replace_file(what: &'static str, old: &[u8], new: Vec<u8>) -> Patch {
+    Patch::replace(what, 0..old.len(), new)
 }

@@ -1,13 +1,32 @@
-//! Where each name is declared and used. Scopes are ignored: a compile catches what that gets wrong.
+//! An index of where each name is declared and used.
+//!
+//! Scopes are ignored, since a compile catches any patch that this gets wrong.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::language::c::{Source, driver, fields, is_library_function, types};
+use crate::language::c::{Source, fields, is_library_function, types};
 use crate::language::patch::Patch;
 
+/// Every mention of a name in a file. Each list is in the order of the source.
+#[derive(Default)]
+pub struct Names<'t> {
+    all: Vec<Mention<'t>>,
+    declarations: Vec<Mention<'t>>,
+    by_name: HashMap<&'t str, Vec<Mention<'t>>>,
+}
+
+/// One occurrence of a name, which either declares it or uses it.
+#[derive(Debug, Clone, Copy)]
+pub struct Mention<'t> {
+    pub name: &'t str,
+    pub node: Node<'t>,
+    pub declares: Option<Role>,
+}
+
+/// What a name is declared as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Function,
@@ -16,197 +35,152 @@ pub enum Role {
     Label,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Mention<'t> {
-    pub name: &'t str,
-    pub node: Node<'t>,
-    pub declares: Option<Role>,
-}
+impl Mention<'_> {
+    pub fn is_use(&self) -> bool {
+        self.declares.is_none()
+    }
 
-pub struct Names<'t> {
-    /// In the order of the source.
-    all: Vec<Mention<'t>>,
-    declarations: Vec<Mention<'t>>,
-    by_name: HashMap<&'t str, Vec<Mention<'t>>>,
+    /// Whether the name is one like `size_t` or `memcpy`, which a header may declare too.
+    pub fn is_standard(&self) -> bool {
+        self.node.kind() == "primitive_type" || is_library_function(self.name)
+    }
 }
 
 impl<'t> Names<'t> {
     pub fn of(source: &'t Source) -> Self {
-        let (mut roles, mut all) = (HashMap::new(), Vec::new());
+        let mut names = Self::default();
+        // The walk meets a declaration before the names in it, so their roles wait here by node.
+        let mut pending_roles = HashMap::new();
+
         for node in source.nodes() {
-            roles.extend(
-                declared_by(node)
-                    .into_iter()
-                    .map(|(name, role)| (name.id(), role)),
-            );
-            let is_name = node.kind().ends_with("identifier") || node.kind() == "primitive_type";
-            if is_name && node.child_count() == 0 {
-                all.push(Mention {
+            for (name, role) in declared_by(node) {
+                pending_roles.insert(name.id(), role);
+            }
+            if is_name(node) {
+                names.add(Mention {
                     name: source.text(node),
                     node,
-                    declares: roles.remove(&node.id()),
+                    declares: pending_roles.remove(&node.id()),
                 });
             }
         }
-        let mut by_name: HashMap<&str, Vec<Mention>> = HashMap::new();
-        all.iter()
-            .for_each(|mention| by_name.entry(mention.name).or_default().push(*mention));
-        Self {
-            declarations: all
-                .iter()
-                .copied()
-                .filter(|mention| mention.declares.is_some())
-                .collect(),
-            all,
-            by_name,
+        names
+    }
+
+    fn add(&mut self, mention: Mention<'t>) {
+        self.all.push(mention);
+        self.by_name.entry(mention.name).or_default().push(mention);
+        if !mention.is_use() {
+            self.declarations.push(mention);
         }
-    }
-
-    pub fn within(&self, range: &Range<usize>) -> &[Mention<'t>] {
-        within(&self.all, range)
-    }
-
-    pub fn declared_within(&self, range: &Range<usize>) -> &[Mention<'t>] {
-        within(&self.declarations, range)
     }
 
     pub fn mentions(&self, name: &str) -> &[Mention<'t>] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn uses(
+    pub fn mentions_within(&self, range: &Range<usize>) -> &[Mention<'t>] {
+        within(&self.all, range)
+    }
+
+    pub fn declarations(&self) -> &[Mention<'t>] {
+        &self.declarations
+    }
+
+    pub fn declarations_within(&self, range: &Range<usize>) -> &[Mention<'t>] {
+        within(&self.declarations, range)
+    }
+
+    pub fn uses_within(
         &self,
         name: &str,
         range: &Range<usize>,
     ) -> impl Iterator<Item = Node<'t>> + use<'_, 't> {
         within(self.mentions(name), range)
             .iter()
-            .filter(|mention| mention.declares.is_none())
-            .map(|used| used.node)
+            .filter(|mention| mention.is_use())
+            .map(|mention| mention.node)
+    }
+
+    pub fn is_used_within(&self, name: &str, range: &Range<usize>) -> bool {
+        self.uses_within(name, range).next().is_some()
+    }
+
+    /// Whether anything that `declaration` declares is used within `range`.
+    pub fn is_declaration_used(&self, declaration: Node, range: &Range<usize>) -> bool {
+        self.declarations_within(&declaration.byte_range())
+            .iter()
+            .any(|declared| self.is_used_within(declared.name, range))
     }
 
     /// Whether the patch removes every declaration of a name that is still used.
-    pub fn is_orphaned_by(&self, patch: &Patch) -> bool {
-        let ranges: Vec<&Range<usize>> = patch.ranges().collect();
-        let is_kept = |mention: &&Mention| {
-            let at = mention.node.start_byte();
-            ranges
-                .get(ranges.partition_point(|range| range.end <= at))
-                .is_none_or(|range| !range.contains(&at))
+    pub fn is_any_left_undeclared_by(&self, patch: &Patch) -> bool {
+        let mut checked = HashSet::new();
+        patch
+            .ranges()
+            .flat_map(|range| self.declarations_within(range))
+            .filter(|removed| !removed.is_standard() && checked.insert(removed.name))
+            .any(|removed| self.is_left_undeclared_by(patch, removed.name))
+    }
+
+    fn is_left_undeclared_by(&self, patch: &Patch, name: &str) -> bool {
+        let survives = |mention: &&Mention| {
+            let start = mention.node.start_byte();
+            !patch.touches(&(start..start + 1))
         };
-        let mut seen = HashSet::new();
-        let removed = ranges.iter().flat_map(|range| self.declared_within(range));
-        // A header may declare these too.
-        let is_ours = |gone: &&Mention| {
-            gone.node.kind() != "primitive_type" && !is_library_function(gone.name)
-        };
-        removed
-            .filter(is_ours)
-            .filter(|gone| seen.insert(gone.name))
-            .any(|gone| {
-                let mut kept = self.mentions(gone.name).iter().filter(is_kept).peekable();
-                kept.peek().is_some() && kept.all(|mention| mention.declares.is_none())
-            })
+
+        let mut survivors = self.mentions(name).iter().filter(survives).peekable();
+        survivors.peek().is_some() && survivors.all(Mention::is_use)
     }
 }
 
+/// The mentions that start within `range`.
 fn within<'a, 't>(mentions: &'a [Mention<'t>], range: &Range<usize>) -> &'a [Mention<'t>] {
-    let before = |at: usize| mentions.partition_point(|mention| mention.node.start_byte() < at);
-    &mentions[before(range.start)..before(range.end)]
+    let count_before =
+        |offset: usize| mentions.partition_point(|mention| mention.node.start_byte() < offset);
+    &mentions[count_before(range.start)..count_before(range.end)]
 }
 
+fn is_name(node: Node) -> bool {
+    let has_kind_of_name = node.kind().ends_with("identifier") || node.kind() == "primitive_type";
+    has_kind_of_name && node.child_count() == 0
+}
+
+/// The names that `node` itself declares.
 fn declared_by(node: Node<'_>) -> Vec<(Node<'_>, Role)> {
-    let named = |field, role| {
-        node.child_by_field_name(field)
-            .map(|name| (name, role))
-            .into_iter()
-            .collect()
+    let name_in = |field, role| match node.child_by_field_name(field) {
+        Some(name) => vec![(name, role)],
+        None => Vec::new(),
     };
+
     match node.kind() {
         "declaration"
         | "function_definition"
         | "parameter_declaration"
         | "field_declaration"
-        | "type_definition" => {
-            let one = |declarator| {
-                let name = types::declared_name(declarator)?;
-                let role = match types::own_parameters(declarator) {
-                    _ if node.kind() == "type_definition" => Role::Type,
-                    Some(_) => Role::Function,
-                    None => Role::Variable,
-                };
-                Some((name, role))
-            };
-            fields(node, "declarator")
-                .into_iter()
-                .filter_map(one)
-                .collect()
-        }
+        | "type_definition" => fields(node, "declarator")
+            .into_iter()
+            .filter_map(|declarator| name_and_role(node, declarator))
+            .collect(),
         "struct_specifier" | "union_specifier" | "enum_specifier" | "class_specifier"
             if node.child_by_field_name("body").is_some() =>
         {
-            named("name", Role::Type)
+            name_in("name", Role::Type)
         }
-        "enumerator" => named("name", Role::Variable),
-        "labeled_statement" => named("label", Role::Label),
+        "enumerator" => name_in("name", Role::Variable),
+        "labeled_statement" => name_in("label", Role::Label),
         _ => Vec::new(),
     }
 }
 
-/// Short names in the order of the source, so that two programs of one form end as one text.
-pub fn rename(source: &Source, names: &Names) -> Vec<Patch> {
-    // The driver and the compilers read something into these.
-    let is_parameter = |mention: &Mention| {
-        mention
-            .node
-            .parent()
-            .is_some_and(|parent| parent.kind() == "parameter_declaration")
-    };
-    let is_fixed = |name: &str| {
-        ["main", "i", "j", "k"].contains(&name)
-            || is_library_function(name)
-            || (driver::COUNTS.contains(&name) && names.mentions(name).iter().any(is_parameter))
-    };
-    let mut seen = HashSet::new();
-    let own: Vec<&Mention> = names
-        .declarations
-        .iter()
-        .filter(|declared| declared.node.kind() != "primitive_type" && !is_fixed(declared.name))
-        .filter(|declared| seen.insert(declared.name))
-        .collect();
-    let (mut taken, mut edits) = (HashSet::new(), Vec::new());
-    for declared in own {
-        let stems = match declared.declares {
-            Some(Role::Function) => "fgh",
-            Some(Role::Type) => "STUV",
-            Some(Role::Label) => "L",
-            _ => "abcdepqrstuvwxyz",
-        };
-        let numbered =
-            (1..).flat_map(|round| stems.chars().map(move |stem| format!("{stem}{round}")));
-        let is_free = |name: &String| {
-            (seen.contains(name.as_str()) || names.mentions(name).is_empty())
-                && !taken.contains(name)
-        };
-        let name = stems
-            .chars()
-            .map(String::from)
-            .chain(numbered)
-            .find(is_free)
-            .unwrap_or_default();
-        edits.extend(
-            names
-                .mentions(declared.name)
-                .iter()
-                .map(|mention| (mention.node.byte_range(), name.clone())),
-        );
-        taken.insert(name);
-    }
-    // The whole text is one edit, since every declaration goes and another comes.
-    let renamed = Patch::new("", edits).apply(source.bytes);
-    if renamed == source.bytes {
-        Vec::new()
+fn name_and_role<'t>(declaration: Node, declarator: Node<'t>) -> Option<(Node<'t>, Role)> {
+    let name = types::declared_name(declarator)?;
+    let role = if declaration.kind() == "type_definition" {
+        Role::Type
+    } else if types::own_parameters(declarator).is_some() {
+        Role::Function
     } else {
-        vec![Patch::new("rename", [(0..source.bytes.len(), renamed)])]
-    }
+        Role::Variable
+    };
+    Some((name, role))
 }

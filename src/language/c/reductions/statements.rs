@@ -1,113 +1,157 @@
-//! Removing items from lists, and putting a statement in the place of the one that holds it.
+//! Removes items from lists, and puts a statement in the place of the one that holds it.
+
+use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::names::Names;
-use super::{with_blanks, with_comma};
+use super::ranges::{run_with_blanks, with_comma};
+use crate::language::c::format::is_statement;
 use crate::language::c::{Source, children, fields};
 use crate::language::patch::{Patch, runs};
 
-pub fn all(source: &Source, _: &Names) -> Vec<Patch> {
-    let comments = source.nodes().filter(|node| node.kind() == "comment");
-    let mut patches = vec![Patch::remove(
-        "comments",
-        comments.map(|comment| comment.byte_range()),
-    )];
+pub fn remove_and_hoist(source: &Source, _: &Names) -> Vec<Patch> {
+    let comments = source
+        .nodes_of_kind("comment")
+        .map(|comment| comment.byte_range());
+    let mut patches = vec![Patch::remove("comments", comments)];
+
     for node in source.nodes() {
-        let mut remove = |what, items: &[Node]| {
-            let range = |run: std::ops::Range<usize>| {
-                with_blanks(source, items[run.start], items[run.end - 1])
-            };
-            patches.extend(runs(items.len()).map(|run| Patch::remove(what, [range(run)])));
-        };
-        let head = ["name", "condition", "value"]
-            .into_iter()
-            .find_map(|field| node.child_by_field_name(field));
-        let body = || {
-            children(node)
-                .into_iter()
-                .filter(|child| Some(*child) != head)
-                .collect::<Vec<_>>()
-        };
-        match node.kind() {
-            "translation_unit" | "declaration_list" => remove("declarations", &children(node)),
-            "preproc_if" | "preproc_ifdef" | "preproc_else" | "preproc_elif" => {
-                remove("declarations", &body())
-            }
-            "compound_statement" => remove("statements", &children(node)),
-            "case_statement" => remove("statements", &body()),
-            "field_declaration_list" => remove("fields", &children(node)),
-            "else_clause" => remove("statements", &[node]),
-            "initializer_list" | "enumerator_list" | "field_initializer_list" => {
-                let items = children(node);
-                patches.extend(runs(items.len()).map(|run| match run.len() == items.len() {
-                    true if node.kind() == "initializer_list" => {
-                        Patch::new("elements", [(node.byte_range(), "{0}")])
-                    }
-                    _ => Patch::remove("elements", [with_comma(&items, run)]),
-                }));
-            }
-            "declaration" | "field_declaration" => {
-                let items = fields(node, "declarator");
-                let one = |at| Patch::remove("declarations", [with_comma(&items, at..at + 1)]);
-                patches.extend((0..items.len()).filter(|_| items.len() > 1).map(one));
-            }
-            _ => {}
+        patches.extend(remove_items(source, node));
+        if is_statement(node) || node.kind() == "else_clause" {
+            patches.extend(simplify_inner_statements(source, node));
         }
-        hoist(source, node, &mut patches);
+        if node.kind() == "for_statement" {
+            patches.extend(remove_for_clauses(node));
+        }
     }
     patches
 }
 
-fn hoist(source: &Source, node: Node, patches: &mut Vec<Patch>) {
-    let is_statement =
-        |node: &Node| node.kind().ends_with("_statement") || node.kind() == "for_range_loop";
-    if !is_statement(&node) && node.kind() != "else_clause" {
-        return;
+/// Removes some of what `node` lists, if it is a list.
+fn remove_items(source: &Source, node: Node) -> Vec<Patch> {
+    match node.kind() {
+        "translation_unit" | "declaration_list" => {
+            remove_runs(source, "declarations", &children(node))
+        }
+        "preproc_if" | "preproc_ifdef" | "preproc_else" | "preproc_elif" => {
+            remove_runs(source, "declarations", &children_after_head(node))
+        }
+        "compound_statement" => remove_runs(source, "statements", &children(node)),
+        "case_statement" => remove_runs(source, "statements", &children_after_head(node)),
+        "field_declaration_list" => remove_runs(source, "fields", &children(node)),
+        "else_clause" => remove_runs(source, "statements", &[node]),
+        "initializer_list" | "enumerator_list" | "field_initializer_list" => remove_elements(node),
+        "declaration" | "field_declaration" => remove_declarators(node),
+        _ => Vec::new(),
     }
-    let inner = children(node)
+}
+
+/// The children of `node`, without the `X` of `#ifdef X`, `#if X` or `case X:`.
+fn children_after_head(node: Node<'_>) -> Vec<Node<'_>> {
+    let head = ["name", "condition", "value"]
+        .into_iter()
+        .find_map(|field| node.child_by_field_name(field));
+
+    let mut children = children(node);
+    children.retain(|&child| Some(child) != head);
+    children
+}
+
+fn remove_runs(source: &Source, what: &'static str, items: &[Node]) -> Vec<Patch> {
+    runs(items.len())
+        .map(|run| run_with_blanks(source, items[run.start], items[run.end - 1]))
+        .map(|range| Patch::remove(what, [range]))
+        .collect()
+}
+
+/// `{1, 2, 3}` becomes `{1, 2}`, or `{0}`, since C before C23 has no empty initialiser.
+fn remove_elements(list: Node) -> Vec<Patch> {
+    let elements = children(list);
+    let remove_run = |run: Range<usize>| {
+        if run.len() == elements.len() && list.kind() == "initializer_list" {
+            Patch::replace("elements", list.byte_range(), "{0}")
+        } else {
+            Patch::remove("elements", [with_comma(&elements, run)])
+        }
+    };
+    runs(elements.len()).map(remove_run).collect()
+}
+
+/// `int a, b;` becomes `int b;` or `int a;`.
+fn remove_declarators(declaration: Node) -> Vec<Patch> {
+    let declarators = fields(declaration, "declarator");
+    if declarators.len() < 2 {
+        return Vec::new();
+    }
+
+    (0..declarators.len())
+        .map(|position| with_comma(&declarators, position..position + 1))
+        .map(|range| Patch::remove("declarations", [range]))
+        .collect()
+}
+
+/// `if (a) { b(); }` becomes `if (a) b();`, `{ b(); }` or `if (a) ;`.
+fn simplify_inner_statements(source: &Source, outer: Node) -> Vec<Patch> {
+    // Whatever these hold can be removed outright, so it needs no hoisting or emptying.
+    let is_list = matches!(
+        outer.kind(),
+        "compound_statement" | "case_statement" | "else_clause"
+    );
+
+    let mut patches = Vec::new();
+    for inner in inner_statements(outer) {
+        if let Some(contents) = contents_without_braces(outer, inner) {
+            patches.push(Patch::hoist("braces", inner.byte_range(), contents));
+        }
+        if is_list {
+            continue;
+        }
+
+        patches.push(Patch::hoist(
+            "hoist",
+            outer.byte_range(),
+            inner.byte_range(),
+        ));
+        if source.text(inner) != ";" {
+            patches.push(Patch::replace("statements", inner.byte_range(), ";"));
+        }
+    }
+    patches
+}
+
+/// The statements directly within `outer`. Those of an `if` include the one after its `else`.
+fn inner_statements(outer: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    children(outer)
         .into_iter()
         .flat_map(|child| match child.kind() {
             "else_clause" => children(child),
             _ => vec![child],
-        });
-    for child in inner.filter(is_statement) {
-        let items = children(child);
-        match (node.kind(), child.kind(), &items[..]) {
-            ("compound_statement" | "case_statement", "compound_statement", [first, .., last]) => {
-                patches.push(Patch::hoist(
-                    "braces",
-                    child.byte_range(),
-                    first.start_byte()..last.end_byte(),
-                ))
-            }
-            (parent, "compound_statement", [only])
-                if parent != "switch_statement" && only.kind() != "declaration" =>
-            {
-                patches.push(Patch::hoist(
-                    "braces",
-                    child.byte_range(),
-                    only.byte_range(),
-                ))
-            }
-            _ => {}
-        }
-        if !matches!(
-            node.kind(),
-            "compound_statement" | "case_statement" | "else_clause"
-        ) {
-            patches.push(Patch::hoist("hoist", node.byte_range(), child.byte_range()));
-            patches.extend(
-                (source.text(child) != ";")
-                    .then(|| Patch::new("statements", [(child.byte_range(), ";")])),
-            );
-        }
+        })
+        .filter(|&node| is_statement(node))
+}
+
+/// What `block` holds, if it is a block and that could stand in `outer` without the braces.
+fn contents_without_braces(outer: Node, block: Node) -> Option<Range<usize>> {
+    if block.kind() != "compound_statement" {
+        return None;
     }
-    if node.kind() == "for_statement" {
-        let parts = ["initializer", "update"]
-            .into_iter()
-            .filter_map(|field| node.child_by_field_name(field));
-        let parts = parts.filter(|part| part.kind() != "declaration");
-        patches.extend(parts.map(|part| Patch::remove("statements", [part.byte_range()])));
-    }
+
+    let items = children(block);
+    let can_lose_braces = match items[..] {
+        [only] => outer.kind() != "switch_statement" && only.kind() != "declaration",
+        _ => matches!(outer.kind(), "compound_statement" | "case_statement"),
+    };
+    let contents = items.first()?.start_byte()..items.last()?.end_byte();
+    can_lose_braces.then_some(contents)
+}
+
+/// `for (i = 0; i < n; i++)` becomes `for (; i < n; i++)` or `for (i = 0; i < n; )`.
+fn remove_for_clauses(statement: Node) -> Vec<Patch> {
+    ["initializer", "update"]
+        .into_iter()
+        .filter_map(|field| statement.child_by_field_name(field))
+        .filter(|clause| clause.kind() != "declaration")
+        .map(|clause| Patch::remove("statements", [clause.byte_range()]))
+        .collect()
 }
