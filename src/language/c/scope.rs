@@ -5,7 +5,13 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::types::{self, Declared, Types};
-use super::{Source, ancestors, children, descendants, fields};
+use super::{Source, ancestors, children, descendants};
+
+/// Only the first so many blocks of a function are searched for sites.
+const MAX_BLOCKS: usize = 2000;
+/// A function with one of these attributes must not be given side effects. The brackets tell the
+/// attribute `const` from the qualifier.
+const RESTRICTING_ATTRIBUTES: [&str; 3] = ["pure", "const))", "naked"];
 
 /// A place between two statements of a block.
 #[derive(Debug, Clone, Copy)]
@@ -18,121 +24,146 @@ pub struct Site<'t> {
 #[derive(Debug, Clone)]
 pub struct Variable {
     pub declared: Declared,
-    /// Whether it surely has a value.
-    pub is_set: bool,
+    /// Whether the variable surely has a value.
+    pub is_initialised: bool,
 }
 
 /// The functions that parsed whole, and that may be given side effects.
 pub fn functions<'t>(source: &'t Source) -> Vec<Node<'t>> {
-    let is_open = |function: &Node| {
-        let head = function
-            .child_by_field_name("body")
-            .map_or(0, |body| body.start_byte());
-        let head = String::from_utf8_lossy(
-            source
-                .bytes
-                .get(function.start_byte()..head)
-                .unwrap_or_default(),
-        );
-        !function.has_error()
-            && !["pure", "const))", "naked"]
-                .iter()
-                .any(|promise| head.contains("__attribute__") && head.contains(promise))
-    };
-    let at_file_scope = |function: &Node| {
-        function.parent().is_some_and(|parent| {
-            parent.kind() == "translation_unit" || parent.kind().starts_with("preproc_")
-        })
-    };
     source
-        .nodes()
-        .filter(|node| node.kind() == "function_definition")
-        .filter(at_file_scope)
-        .filter(is_open)
+        .nodes_of_kind("function_definition")
+        .filter(|&function| is_at_file_scope(function))
+        .filter(|&function| !function.has_error() && !is_restricted(source, function))
         .collect()
+}
+
+fn is_at_file_scope(function: Node) -> bool {
+    let parent = parent_kind(function);
+    parent == "translation_unit" || parent.starts_with("preproc_")
+}
+
+fn is_restricted(source: &Source, function: Node) -> bool {
+    let Some(body) = function.child_by_field_name("body") else {
+        return false;
+    };
+
+    let head = String::from_utf8_lossy(&source.bytes[function.start_byte()..body.start_byte()]);
+    let has_attribute = |attribute: &&str| head.contains(attribute);
+    head.contains("__attribute__") && RESTRICTING_ATTRIBUTES.iter().any(has_attribute)
 }
 
 /// The places in `function` that control can reach from the statement before.
 pub fn sites(function: Node<'_>) -> Vec<Site<'_>> {
-    let holds_statements = |block: &Node| {
-        let parent = block.parent().map_or("", |parent| parent.kind());
-        parent != "switch_statement"
-            && (parent.ends_with("_statement")
-                || ["function_definition", "else_clause"].contains(&parent))
-    };
-    let mut sites = Vec::new();
-    for block in descendants(function)
+    let blocks = descendants(function)
         .filter(|node| node.kind() == "compound_statement")
-        .take(2000)
-        .filter(holds_statements)
-    {
-        let mut previous = "";
-        for next in children(block)
-            .into_iter()
-            .chain(block.child(block.child_count().saturating_sub(1)))
-        {
-            let blocked = [
-                "return_statement",
-                "break_statement",
-                "continue_statement",
-                "goto_statement",
-                "preproc_call",
-            ]
-            .contains(&previous);
-            if !blocked && !next.kind().starts_with("preproc") {
+        .take(MAX_BLOCKS)
+        .filter(|&block| is_ordinary_block(block));
+
+    let mut sites = Vec::new();
+    for block in blocks {
+        let closing_brace = block.child(block.child_count().saturating_sub(1));
+        let mut is_blocked = false;
+        for next in children(block).into_iter().chain(closing_brace) {
+            if !is_blocked && !next.kind().starts_with("preproc") {
                 sites.push(Site { function, next });
             }
-            previous = next.kind();
+            is_blocked = blocks_next_site(next);
         }
     }
     sites
 }
 
+/// The body of a `switch` holds cases, and the block of a statement expression has a value.
+fn is_ordinary_block(block: Node) -> bool {
+    match parent_kind(block) {
+        "switch_statement" => false,
+        "function_definition" | "else_clause" => true,
+        parent => parent.ends_with("_statement"),
+    }
+}
+
+/// Nothing runs after a jump, and a `#pragma` must stay next to the statement that it is for.
+fn blocks_next_site(statement: Node) -> bool {
+    matches!(
+        statement.kind(),
+        "return_statement"
+            | "break_statement"
+            | "continue_statement"
+            | "goto_statement"
+            | "preproc_call"
+    )
+}
+
+fn parent_kind(node: Node<'_>) -> &str {
+    node.parent().map_or("", |parent| parent.kind())
+}
+
 /// What each name means just before `place`, the innermost first.
 pub fn variables(source: &Source, types: &Types, function: Node, place: Node) -> Vec<Variable> {
     // A jump can pass over an initialiser.
-    let jumps = descendants(function).any(|node| node.kind() == "goto_statement");
-    let (mut names, mut found) = (HashSet::new(), Vec::new());
+    let has_goto = descendants(function).any(|node| node.kind() == "goto_statement");
+
+    let mut seen_names = HashSet::new();
+    let mut variables = Vec::new();
     for scope in ancestors(place) {
-        let is_function = scope.kind() == "function_definition";
-        let is_outside = scope.start_byte() <= function.start_byte()
-            && scope.end_byte() >= function.end_byte()
-            && !is_function;
-        let earlier = match scope.child_by_field_name("declarator") {
-            Some(declarator) if is_function => types::parameter_nodes(declarator),
-            _ => children(scope)
-                .into_iter()
-                .filter(|node| node.end_byte() <= place.start_byte())
-                .collect(),
-        };
-        // What one case of a switch declares is in scope in the next, with no value.
-        let nested = earlier
-            .iter()
-            .filter(|node| node.kind() == "case_statement")
-            .flat_map(|&case| children(case));
-        let declarations: Vec<(Node, bool)> = earlier
-            .iter()
-            .map(|&node| (node, scope.kind() != "case_statement"))
-            .chain(nested.map(|node| (node, false)))
-            .collect();
-        for (declaration, is_passed) in declarations
-            .into_iter()
-            .rev()
-            .filter(|(node, _)| node.kind().ends_with("declaration"))
-        {
-            for (declarator, declared) in fields(declaration, "declarator")
-                .into_iter()
-                .zip(types.declared(declaration))
-            {
-                let lasting =
-                    is_outside || is_function || types::has_storage(source, declaration, "static");
-                let is_set =
-                    lasting || (declarator.kind() == "init_declarator" && is_passed && !jumps);
-                if !declared.name.is_empty() && names.insert(declared.name.clone()) {
-                    found.push(Variable { declared, is_set });
+        // The scope of a function holds its parameters, and any scope around that holds globals.
+        let holds_locals = scope.kind() != "function_definition" && !encloses(scope, function);
+
+        for declaration in declarations_before(place, scope).into_iter().rev() {
+            let always_has_value =
+                !holds_locals || types::has_storage(source, declaration.node, "static");
+            let surely_ran = !declaration.is_in_case && !has_goto;
+
+            for (declarator, declared) in types.declarators(declaration.node) {
+                if declared.name.is_empty() || !seen_names.insert(declared.name.clone()) {
+                    continue;
                 }
+                let has_initialiser = declarator.kind() == "init_declarator";
+                variables.push(Variable {
+                    declared,
+                    is_initialised: always_has_value || (has_initialiser && surely_ran),
+                });
             }
         }
     }
-    found
+    variables
+}
+
+fn encloses(outer: Node, inner: Node) -> bool {
+    outer.start_byte() <= inner.start_byte() && outer.end_byte() >= inner.end_byte()
+}
+
+struct Declaration<'t> {
+    node: Node<'t>,
+    /// What one case of a `switch` declares is in scope in the next, where it has no value.
+    is_in_case: bool,
+}
+
+/// The declarations that `scope` itself brings into view at `place`.
+fn declarations_before<'t>(place: Node, scope: Node<'t>) -> Vec<Declaration<'t>> {
+    let earlier = match scope.child_by_field_name("declarator") {
+        Some(declarator) if scope.kind() == "function_definition" => {
+            types::parameter_nodes(declarator)
+        }
+        _ => children(scope)
+            .into_iter()
+            .filter(|node| node.end_byte() <= place.start_byte())
+            .collect(),
+    };
+
+    let is_in_case = scope.kind() == "case_statement";
+    let direct = earlier.iter().map(|&node| Declaration { node, is_in_case });
+    let in_earlier_cases = earlier
+        .iter()
+        .filter(|node| node.kind() == "case_statement")
+        .flat_map(|&case| children(case))
+        .map(|node| Declaration {
+            node,
+            is_in_case: true,
+        });
+
+    direct
+        .chain(in_earlier_cases)
+        .filter(|candidate| candidate.node.kind().ends_with("declaration"))
+        .collect()
 }
