@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bloathound::commands::{Hound, How, Target};
+use bloathound::commands::{Env, How, Target, chain, check};
 use bloathound::config::Flags;
 use bloathound::domain::{Finding, Seed, Threshold};
 use bloathound::judge::Judge;
@@ -19,8 +19,8 @@ fn finding() -> Finding {
     let comparison = pipeline("gcc-12 -O0", "gcc-12 -Os").with_threshold(Threshold::ANY_GROWTH);
     Finding::new(
         Arc::clone(&program),
-        Judge::default()
-            .judge(&Lab::default(), (&*program).into(), &comparison)
+        Judge::new(&Default::default())
+            .judge(&Lab::for_tests(), (&*program).into(), &comparison)
             .unwrap(),
     )
 }
@@ -63,7 +63,7 @@ pub fn responsiveness() {
             let mut finding = Finding {
                 program: Arc::new(model.program.child(
                     format!("{}/* {cause} {number} */", model.program.text()),
-                    "edit",
+                    bloathound::domain::Change::Edit,
                 )),
                 ..model.clone()
             };
@@ -146,28 +146,29 @@ pub fn responsiveness() {
 
 pub fn step() {
     let home = Home::new();
-    let hound = Hound::new(Flags {
+    let env = Env::new(Flags {
         dir: Some(home.path("workspace")),
         ..Flags::default()
     })
     .unwrap();
     let start = finding();
-    hound.save(&[], std::slice::from_ref(&start)).unwrap();
+    check::save(&env, &[], std::slice::from_ref(&start)).unwrap();
     // The explorer holds the workspace open, as this does.
-    let (_open, target) = (hound.store().unwrap(), Target::Finding(Box::new(start)));
+    let (_open, target) = (
+        Store::create(env.workspace.dir()).unwrap(),
+        Target::Finding(Box::new(start)),
+    );
     let (mut steps, mut compiles) = (Duration::ZERO, Duration::ZERO);
     for seed in 0..100 {
         let started = Instant::now();
-        let step = hound
-            .mutate(&target, How::Builtin(None), Some(Seed(seed)))
+        let step = chain::mutate(&env, &target, How::Builtin(None), Some(Seed(seed)))
             .unwrap()
             .remove(0);
         steps += started.elapsed();
         let started = Instant::now();
-        hound
-            .lab
+        env.lab
             .map(&step.judgement.sides(), |side| {
-                hound.lab.compile(&side.build, &step.program)
+                env.lab.compile(&side.build, &step.program)
             })
             .unwrap();
         compiles += started.elapsed();

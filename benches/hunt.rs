@@ -41,7 +41,7 @@ fn count(dir: &Path) {
         .iter()
         .map(|cause| {
             (
-                cause.key.family,
+                cause.key.family.name,
                 cause.key.kind.to_string(),
                 cause.key.reason.to_string(),
             )

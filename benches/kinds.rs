@@ -22,7 +22,7 @@ fn judged(
 ) -> Finding {
     let mut finding = Finding::new(
         Arc::new(program.clone()),
-        Judge::default()
+        Judge::new(&Default::default())
             .judge(lab, program.into(), comparison)
             .unwrap(),
     );
@@ -53,7 +53,7 @@ fn is_like(lab: &Lab, host: &Host, case: &Finding, finding: &Finding) -> bool {
 
 pub fn kinds() {
     let (lab, cases) = (
-        Lab::default(),
+        Lab::for_tests(),
         Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"),
     );
     let only = std::env::var("CASES").unwrap_or_default();
@@ -86,7 +86,13 @@ pub fn kinds() {
             runs,
         );
         case.explanation = Some(
-            explain::explain(&Trial::new(&lab, &host, &case, None), &[], Effort::Search).unwrap(),
+            explain::explain(
+                &Trial::new(&lab, &host, &case, None),
+                &[],
+                Effort::Search,
+                bloathound::explain::Care::Thorough,
+            )
+            .unwrap(),
         );
         if case.judgement.verdict != Verdict::Size {
             comparison.threshold.bytes = u64::MAX;
@@ -107,7 +113,9 @@ pub fn kinds() {
                 .unwrap()
                 .into_iter()
                 .collect(),
-                false => Screen::new(all).hits(&lab, &comparison, &pairs).unwrap(),
+                false => Screen::new(all, &Default::default())
+                    .hits(&lab, &comparison, &pairs)
+                    .unwrap(),
             };
             let mut findings = hits.into_iter().map(|at| {
                 (

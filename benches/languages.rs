@@ -1,12 +1,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bloathound::campaign::CoverageMeter;
 use bloathound::domain::{Build, Language, Origin, Program, Seed};
-use bloathound::generate::{self, Fate, Guide, Order, Setup, Steering, builtin, chains};
+use bloathound::generate::{self, Assignment, Feedback, Setup, Steering, builtin, chains};
 use bloathound::judge::screen::Screen;
 use bloathound::language;
 use bloathound::toolchain::Lab;
-use bloathound::toolchain::coverage::Instrumented;
+use bloathound::toolchain::family;
 use bloathound::validate::Host;
 use rand::seq::IndexedRandom;
 
@@ -18,11 +19,11 @@ pub fn rust_batches() {
         .collect();
     let (comparison, [alone, together]) = (
         crate::search::pipeline("rustc -Copt-level=z", "rustc -Copt-level=3"),
-        [(); 2].map(|()| Lab::default()),
+        [(); 2].map(|()| Lab::for_tests()),
     );
     let hits = |lab: &Lab, size: usize| {
         let hits = |some: &&[Program]| {
-            let hits = Screen::new(some.iter().collect()).hits(
+            let hits = Screen::new(some.iter().collect(), &Default::default()).hits(
                 lab,
                 &comparison,
                 &(0..some.len()).map(|at| (at, at)).collect::<Vec<_>>(),
@@ -49,7 +50,7 @@ pub fn rust_batches() {
 /// `GO_COMPILES` sets the length of each run.
 pub fn go_coverage() {
     let compiles: u64 = std::env::var("GO_COMPILES").map_or(20_000, |count| count.parse().unwrap());
-    let (home, lab, go) = (Home::new(), Lab::default(), Build::parse("go").unwrap());
+    let (home, lab, go) = (Home::new(), Lab::for_tests(), Build::parse("go").unwrap());
     let root = ran(std::process::Command::new("go").args(["env", "GOROOT"])).out;
     print!(
         "{}",
@@ -81,31 +82,79 @@ pub fn go_coverage() {
         .take(100)
         .collect();
     for run in 1..=3 {
-        let added = lab.map(&[true, false], |&is_guiding| {
-            let guide = Guide::new(Instrumented::build(&lab, &go, &Path::new(env!("CARGO_TARGET_TMPDIR")).join("bloathound"))?, is_guiding);
-            seeds.iter().try_for_each(|seed| guide.observe(&lab, &Arc::new(seed.clone())).map(drop))?;
-            let (start, host, steering) = (guide.coverage(), Host::new(&[], Language::Go), Steering::default());
-            let chains = generate::create(&[chains::NAME.to_owned()], &Setup { seeds: seeds.clone(), steps: 6, ..Setup::default() })?.remove(0);
-            let (mut done, mut compiled, mut risky) = (0, 0, 0);
-            for seed in (0..).map(|index| Seed(run).nth(index)) {
-                let order = Order { seeds: &[seed], language: Language::Go, steering: &steering, lab: &lab, host: &host, guide: Some(&guide) };
-                for candidate in chains.generate(&order)?.candidates {
-                    let fate = Fate { compiled: guide.observe(&lab, &candidate.program)?, findings: &[] };
-                    chains.hear(&candidate, &fate);
-                    (done, compiled, risky) = (done + 1, compiled + u64::from(fate.compiled), risky + u64::from(language::risk(&candidate.program).is_some()));
-                }
-                if done >= compiles {
-                    break;
-                }
-            }
-            let ([compiling, reading], end) = (guide.times(), guide.coverage());
-            let share = reading.as_secs_f64() * 100.0 / compiling.as_secs_f64();
-            println!("guided {is_guiding}: {} statements, then +{}; {end}; {compiled} of {done} compile, {risky} at risk; reading {share:.1}% of a compile", start.covered, end.covered - start.covered);
-            Ok((end.covered - start.covered) as f64)
-        });
-        println!(
-            "run {run}: {:.2}x",
-            added.map(|added| added[0] / added[1]).unwrap()
-        );
+        let added = lab
+            .map(&[true, false], |&follows_coverage| {
+                statements_added(&lab, &seeds, follows_coverage, Seed(run), compiles)
+            })
+            .unwrap();
+        println!("run {run}: {:.2}x", added[0] as f64 / added[1] as f64);
     }
+}
+
+/// How many statements of Go's compiler `compiles` mutated programs reach, beyond their seeds.
+fn statements_added(
+    lab: &Lab,
+    seeds: &[Program],
+    follows_coverage: bool,
+    stream: Seed,
+    compiles: u64,
+) -> anyhow::Result<u64> {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bloathound");
+    let compiler =
+        family::driver(family::go::FAMILY).with_coverage(lab, &Build::parse("go")?, &cache)?;
+    let meter = CoverageMeter::new(compiler.expect("Go has coverage"), follows_coverage);
+    for seed in seeds {
+        meter.observe(lab, &Arc::new(seed.clone()))?;
+    }
+    let start = meter.coverage();
+
+    let setup = Setup {
+        seeds: seeds.to_vec(),
+        steps: 6,
+        follows_coverage,
+        ..Setup::default()
+    };
+    let chains = generate::create(&[chains::NAME.to_owned()], &setup)?.remove(0);
+    meter.replay(|feedback| chains.hear(feedback));
+
+    let host = Host::new(&[], Language::Go);
+    let mut done = 0;
+    let mut compiled = 0;
+    let mut risky = 0;
+    for seed in (0..).map(|index| stream.nth(index)) {
+        let assignment = Assignment {
+            seeds: &[seed],
+            language: Language::Go,
+            steering: &Steering::new(false),
+            lab,
+            host: &host,
+        };
+        for candidate in &chains.generate(&assignment)?.candidates {
+            let covered = meter.observe(lab, &candidate.program)?;
+            covered.iter().for_each(|feedback| chains.hear(feedback));
+            chains.hear(&Feedback::Screened {
+                candidate,
+                compiled: covered.is_some(),
+                findings: &[],
+            });
+
+            done += 1;
+            compiled += u64::from(covered.is_some());
+            risky += u64::from(language::risk(&candidate.program).is_some());
+        }
+        if done >= compiles {
+            break;
+        }
+    }
+
+    let end = meter.coverage();
+    let added = end.covered - start.covered;
+    let [compiling, reading] = meter.times();
+    println!(
+        "guided {follows_coverage}: {} statements, then +{added}; {end}; \
+         {compiled} of {done} compile, {risky} at risk; reading {:.1}% of a compile",
+        start.covered,
+        reading.as_secs_f64() * 100.0 / compiling.as_secs_f64()
+    );
+    Ok(added)
 }

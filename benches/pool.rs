@@ -14,13 +14,13 @@ fn outputs(lab: &Lab, host: &Host, program: &Program) -> [Option<Vec<Behaviour>>
         let object = lab
             .compile(&Build::parse(build).unwrap(), program)
             .unwrap()
-            .object;
+            .artifact;
         rig.behaviour(lab, &object, &rig.inputs).unwrap()
     })
 }
 
 pub fn edge() {
-    let (lab, csmith) = (Lab::default(), Csmith::find(true).unwrap());
+    let (lab, csmith) = (Lab::for_tests(), Csmith::find(true).unwrap());
     let host = Host::new(
         &toolchain::discover(&lab, Language::C).unwrap(),
         Language::C,

@@ -119,13 +119,13 @@ pub fn large_database() {
 pub fn merge() {
     let (home, lab, comparison) = (
         Home::new(),
-        Lab::default(),
+        Lab::for_tests(),
         pipeline("gcc-12 -O0", "gcc-12 -Os"),
     );
     let judged = |program| {
         Finding::new(
             Arc::clone(&program),
-            Judge::default()
+            Judge::new(&Default::default())
                 .judge(&lab, (&*program).into(), &comparison)
                 .unwrap(),
         )
@@ -146,7 +146,7 @@ pub fn merge() {
                 .try_for_each(|(at, model)| {
                     let program = model.program.child(
                         format!("{}/* {number} {at} */", model.program.text()),
-                        "edit",
+                        bloathound::domain::Change::Edit,
                     );
                     let mut finding = Finding {
                         program: Arc::new(program),

@@ -68,12 +68,12 @@ fn beside_cvise(home: &Home, options: &str, patience: u32) {
 }
 
 fn findings_of_1_kb() -> impl Iterator<Item = String> {
-    let (lab, comparison) = (Lab::default(), pipeline("gcc-12 -Os", "gcc-12 -O2"));
+    let (lab, comparison) = (Lab::for_tests(), pipeline("gcc-12 -Os", "gcc-12 -O2"));
     (0..)
         .map(|index| builtin::program(Seed(77).nth(index)))
         .filter(|program| (800..1300).contains(&program.source().len()))
         .filter(move |program| {
-            Judge::default()
+            Judge::new(&Default::default())
                 .judge(&lab, program.into(), &comparison)
                 .unwrap()
                 .verdict

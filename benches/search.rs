@@ -26,7 +26,7 @@ pub fn programs(count: u64) -> Vec<Program> {
 }
 
 fn is_found(lab: &Lab, program: &Program, comparison: &Comparison) -> anyhow::Result<bool> {
-    Ok(Judge::default()
+    Ok(Judge::new(&Default::default())
         .judge(lab, program.into(), comparison)?
         .verdict
         == Verdict::Size)
@@ -41,7 +41,7 @@ fn campaign(options: &str) -> impl Fn(&str) -> f64 + use<> {
 
 pub fn against_csmith() {
     let (lab, comparison, seeds) = (
-        Lab::default(),
+        Lab::for_tests(),
         pipeline("gcc-12 -Os", "gcc-12 -O2"),
         (1..=200).collect::<Vec<u32>>(),
     );
@@ -106,7 +106,7 @@ pub fn workers() {
 }
 
 pub fn screen() {
-    let (lab, programs) = (Lab::default(), programs(1280));
+    let (lab, programs) = (Lab::for_tests(), programs(1280));
     for comparison in [
         pipeline("gcc-12 -Os", "gcc-12 -O2"),
         pipeline("clang-22 -Oz", "clang-22 -O2"),
@@ -116,7 +116,7 @@ pub fn screen() {
             let alone = lab
                 .map(batch, |program| is_found(&lab, program, &comparison))
                 .unwrap();
-            let hits = Screen::new(batch.iter().collect())
+            let hits = Screen::new(batch.iter().collect(), &Default::default())
                 .hits(
                     &lab,
                     &comparison,
@@ -126,14 +126,17 @@ pub fn screen() {
             found += alone.iter().filter(|&&found| found).count();
             screened += hits.iter().filter(|&&at| alone[at]).count();
         }
-        println!("{comparison}: the screen has {screened} of {found} findings");
+        println!(
+            "{}: the screen has {screened} of {found} findings",
+            bloathound::toolchain::label::comparison(&comparison)
+        );
     }
 }
 
 fn compiled(build: &str, programs: &[Program]) -> usize {
-    let (lab, build) = (Lab::default(), Build::parse(build).unwrap());
+    let (lab, build) = (Lab::for_tests(), Build::parse(build).unwrap());
     let count = |batch: &&[Program]| {
-        Ok(Screen::new(batch.iter().collect())
+        Ok(Screen::new(batch.iter().collect(), &Default::default())
             .estimate(&lab, &build, &(0..batch.len()).collect::<Vec<_>>())?
             .iter()
             .filter_map(|estimate| estimate.size())

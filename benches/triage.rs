@@ -123,7 +123,7 @@ pub fn unsteered() {
 }
 
 pub fn explain() {
-    let lab = Lab::default();
+    let lab = Lab::for_tests();
     let host = Host::new(
         &toolchain::discover(&lab, Language::C).unwrap(),
         Language::C,
@@ -135,7 +135,7 @@ pub fn explain() {
         let judged = programs(600).into_iter().map(|program| {
             Finding::new(
                 Arc::new(program.clone()),
-                Judge::default()
+                Judge::new(&Default::default())
                     .judge(&lab, (&program).into(), &comparison)
                     .unwrap(),
             )
@@ -143,7 +143,13 @@ pub fn explain() {
         let findings: Vec<Finding> = judged.filter(Finding::is_found).take(9).collect();
         let time = |finding: &Finding, effort| {
             let start = Instant::now();
-            explain::explain(&Trial::new(&lab, &host, finding, None), &[], effort).unwrap();
+            explain::explain(
+                &Trial::new(&lab, &host, finding, None),
+                &[],
+                effort,
+                bloathound::explain::Care::Thorough,
+            )
+            .unwrap();
             start.elapsed()
         };
         let mut times: Vec<Duration> = findings
@@ -153,7 +159,8 @@ pub fn explain() {
         times.sort();
         let (median, in_turn) = (times[times.len() / 2], time(&findings[0], Effort::InTurn));
         println!(
-            "{comparison}: the median explain {median:.2?}, every candidate in turn {in_turn:.1?}: {:.3}",
+            "{}: the median explain {median:.2?}, every candidate in turn {in_turn:.1?}: {:.3}",
+            bloathound::toolchain::label::comparison(&comparison),
             median.as_secs_f64() / in_turn.as_secs_f64()
         );
     }

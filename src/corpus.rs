@@ -67,12 +67,7 @@ impl Sieve {
             () if text.chars().filter(|c| c.is_alphanumeric()).count() * 4 < length.max(1) => {
                 Filter::FewAlphanumerics
             }
-            () if language::go::imports(program)
-                .iter()
-                .any(|path| path.split('/').any(|part| part == "internal")) =>
-            {
-                Filter::InternalImport
-            }
+            () if language::has_internal_import(program) => Filter::InternalImport,
             () if language::risk(program).is_some() => Filter::UndefinedBehaviour,
             () if !self.is_new(&text) => Filter::Duplicate,
             () => return true,
@@ -137,7 +132,7 @@ pub fn example(program: &Program) -> Example {
         .text()
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n");
-    let start = language::openings(&program.child(text.as_str(), ""))
+    let start = language::openings(&program.with_source(text.as_str()))
         .first()
         .map_or(0, |&(start, _)| start);
     let (prompt, completion) = text.split_at_checked(start).unwrap_or(("", &text));

@@ -22,5 +22,6 @@ pub mod size;
 pub mod slurm;
 pub mod store;
 pub mod toolchain;
+pub mod triage;
 pub mod tui;
 pub mod validate;

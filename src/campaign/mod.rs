@@ -1,133 +1,42 @@
-//! Scheduling: workers search, and one thread stores what they find and says so.
+//! A campaign: workers search and triage, and one thread stores what they find and says so.
+//!
+//! ```text
+//!              task                       found
+//! scheduler ---------> worker (batch, ----------> recorder ---> store, events
+//!     ^                 or triage)                   |
+//!     +--- reports ------+                           |
+//!     +--- what was stored, and requests ------------+
+//! ```
+//!
+//! The `scheduler` makes every decision, and is a pure function of its state. The `coordinator`
+//! holds it behind the campaign's one lock, and gives it the time. A task carries all that its
+//! worker needs, so work never asks the scheduler anything. It only reports.
 
-mod board;
-mod classify;
-mod dispatch;
-mod lore;
-mod outputs;
-mod schedule;
-mod search;
-mod triage;
-mod unexplained;
+mod batch;
+mod coordinator;
+mod coverage;
+mod plan;
+mod recorder;
+mod resume;
+mod scheduler;
+mod task;
+mod worker;
 
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 
-use crate::domain::{CauseId, Comparison, FindingId, Kind, Language, Problem, Seed, Shard, Tally};
-use crate::generate::{Generator, Readiness};
+pub use coverage::CoverageMeter;
+pub use plan::{Plan, Policy, Until};
+pub use recorder::{Event, Summary};
+
 use crate::process::Control;
 use crate::store::{Lock, Store};
-use crate::toolchain::Lab;
-use crate::validate::Host;
-use std::sync::Arc;
+use recorder::Recorder;
 
-pub type Pool = Vec<Arc<dyn Generator>>;
-pub type Hosts = dyn Fn(Language) -> Result<Arc<Host>> + Send + Sync;
-
-pub struct Plan {
-    pub lab: Lab,
-    pub comparisons: Vec<Comparison>,
-    pub generators: Pool,
-    /// Makes them again, for when the user has named a model.
-    pub more_generators: Box<dyn Fn() -> Result<Pool> + Send + Sync>,
-    /// Whether each gets as much time as the others, its model's included.
-    pub is_equal: bool,
-    /// For Go.
-    pub guide: Option<crate::generate::Guide>,
-    pub workers: usize,
-    pub seed: Option<Seed>,
-    pub shard: Shard,
-    pub until: Until,
-    pub paused: bool,
-    pub triage: bool,
-    pub steering: bool,
-    pub host: Box<Hosts>,
-    /// Names of culprits whose causes are marked `wont-fix`.
-    pub ignore: Vec<String>,
-    pub notices: Vec<String>,
-    /// Whether a comparison that arrives through the store may run.
-    pub is_trusted: Box<dyn Fn(&Comparison) -> bool + Send + Sync>,
-}
-
-impl Plan {
-    /// Fails if the campaign would have nothing to do.
-    pub fn check(&self) -> Result<()> {
-        let lack = |generator: &Arc<dyn Generator>| match generator.readiness() {
-            Readiness::Needs(what) => Some(format!("{} needs {what}", generator.name())),
-            _ => None,
-        };
-        if let Some(lacks) = self.generators.iter().map(lack).collect::<Option<Vec<_>>>() {
-            bail!(Problem::new(
-                format!("no generator can run: {}", lacks.join(", ")),
-                "choose another with --generator, or name a model with --llm-url and --llm-model"
-            ));
-        }
-        match self.comparisons.first() {
-            _ if self.generators.iter().any(|generator| {
-                self.comparisons
-                    .iter()
-                    .any(|comparison| generator.has_work_for(comparison))
-            }) =>
-            {
-                Ok(())
-            }
-            Some(first) if first.kind != Kind::DeadCode => {
-                bail!(Problem::new(
-                    format!("none of these generators writes {}", first.language),
-                    "choose another with --generator, or name a model with --llm-url and --llm-model"
-                ))
-            }
-            _ => bail!(Problem::new(
-                "a dead-code comparison needs chains of mutations",
-                "add --generator mutate"
-            )),
-        }
-    }
-}
-
-/// It ends at the first of these, if there is any.
-#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Until {
-    pub programs: Option<u64>,
-    pub time: Option<Duration>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Event {
-    /// It is safely stored.
-    Finding {
-        id: FindingId,
-        cause: CauseId,
-    },
-    /// A smaller form of `start` is safely stored.
-    Reduced {
-        id: FindingId,
-        cause: CauseId,
-        start: FindingId,
-    },
-    /// A cause that the workspace did not have.
-    Cause {
-        id: CauseId,
-        title: String,
-        /// The title for people to read.
-        label: String,
-    },
-    Notice(String),
-    Progress(Summary),
-}
-
-/// This run alone, but for `causes`, which counts the whole workspace's.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Summary {
-    pub tally: Tally,
-    pub causes: u64,
-    pub elapsed: Duration,
-    pub children_cpu: Duration,
-    pub coverage: Option<crate::domain::Coverage>,
-}
+/// How many findings each worker may be ahead of the store.
+const FINDINGS_IN_FLIGHT: usize = 64;
 
 pub struct Campaign {
     /// It must be read, or the campaign waits. It closes when the campaign ends.
@@ -139,13 +48,14 @@ pub struct Campaign {
 impl Campaign {
     pub fn start(mut plan: Plan, store: Store, lock: Lock) -> Result<Self> {
         let control = plan.lab.control.child();
-        plan.lab = plan.lab.under(control.clone()).serial();
+        plan.lab = plan.lab.under(control.clone()).on_one_core();
         let (sender, events) = sync_channel(1024);
+
         let thread = std::thread::Builder::new()
             .name("campaign".to_owned())
             .spawn(move || {
-                let _held = lock;
-                dispatch::run(plan, &store, &sender)
+                let _held_to_the_end = lock;
+                run(plan, &store, &sender)
             })?;
         Ok(Self {
             events,
@@ -157,11 +67,48 @@ impl Campaign {
     /// Waits for the end. What was done is summed up even if an error ended it.
     pub fn finish(self) -> (Summary, Result<()>) {
         self.events.iter().for_each(drop);
-        self.thread.join().unwrap_or_else(|_| {
+
+        let failed = |_| {
             (
                 Summary::default(),
                 Err(anyhow!("the campaign's thread failed")),
             )
-        })
+        };
+        self.thread.join().unwrap_or_else(failed)
     }
+}
+
+fn run(plan: Plan, store: &Store, events: &SyncSender<Event>) -> (Summary, Result<()>) {
+    let coordinator = match resume::resume(plan, store) {
+        Ok(coordinator) => coordinator,
+        Err(error) => return (Summary::default(), Err(error)),
+    };
+    let mut recorder = Recorder::new(&coordinator, store, events);
+
+    let worked = std::thread::scope(|scope| {
+        let count = coordinator.plan.policy.workers;
+        let (sender, found) = sync_channel(FINDINGS_IN_FLIGHT * count);
+
+        let start = |number| {
+            let sender = sender.clone();
+            let coordinator = &coordinator;
+            std::thread::Builder::new()
+                .name(format!("worker-{number}"))
+                .spawn_scoped(scope, move || worker::work(coordinator, sender))
+        };
+        let workers: Vec<_> = (0..count).map(start).collect();
+        drop(sender);
+
+        let mut result = recorder.run(found);
+        coordinator.plan.lab.control.cancel();
+        for worker in workers {
+            let ended = worker.map(|worker| worker.join().unwrap_or(Ok(())));
+            result = result.and(ended?);
+        }
+        result
+    });
+
+    let failure = coordinator.scheduler().fatal_failure().cloned();
+    let result = worked.and(failure.map_or(Ok(()), |problem| Err(problem.into())));
+    (recorder.summary(), result)
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use super::values::{folder, generator, one_of, path, timeout};
-use crate::commands::Order;
+use crate::commands::SortOrder;
 use crate::config::{Bytes, Flags, MOST_JOBS, Percent, Preset, duration};
-use crate::domain::{Class, Kind, Measure, Seed, Shard, Status};
+use crate::domain::{Class, GeneratorStatus, Kind, Measure, Seed, Shard, Status};
 use crate::reduce::external;
 use crate::report::filing::Format;
 
@@ -36,6 +36,11 @@ pub enum Command {
     Open(TargetArgs),
     /// Run a campaign with no screen, until a limit or Ctrl-C
     Run(UntilArgs),
+    /// Show the running campaign, or steer it
+    Campaign {
+        #[command(subcommand)]
+        action: Option<Steer>,
+    },
     /// Judge one file
     Check {
         file: PathBuf,
@@ -60,8 +65,8 @@ pub enum Command {
         /// Only causes whose row has these words, as `/` in the explorer
         #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
         filter: Option<String>,
-        #[arg(long, default_value_t, value_parser = one_of::<Order>())]
-        sort: Order,
+        #[arg(long, default_value_t, value_parser = one_of::<SortOrder>())]
+        sort: SortOrder,
     },
     /// Show a finding, or the best one of a cause
     Show {
@@ -236,6 +241,34 @@ pub enum Command {
     Janitor,
     #[command(name = external::SUBCOMMAND, hide = true)]
     Ask { socket: PathBuf, file: PathBuf },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Steer {
+    /// Pause the campaign, or one of its generators
+    Pause {
+        #[arg(value_name = "GENERATOR")]
+        name: Option<String>,
+    },
+    /// Resume the campaign, or one of its generators
+    Resume {
+        #[arg(value_name = "GENERATOR")]
+        name: Option<String>,
+    },
+    /// Set a generator's share of the CPU
+    Weight {
+        #[arg(value_name = "GENERATOR")]
+        name: String,
+        /// From 1 to 9
+        #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(GeneratorStatus::HEAVIEST)))]
+        weight: u32,
+    },
+    /// Add the comparison that --suspect and --reference name
+    Add,
+    /// Remove a comparison
+    Remove { id: String },
+    /// Remove every comparison but this one
+    Only { id: String },
 }
 
 impl Command {

@@ -7,14 +7,15 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, Out, with_progress};
-use crate::commands::{Hound, Submit, TaskState};
+use crate::commands;
+use crate::commands::{Env, Submit, TaskState};
 use crate::domain::{Problem, counted};
 
 /// Slurm's controller is shared, so a wait asks it ever less often, down to this.
 const LONGEST_REST: Duration = Duration::from_secs(30);
 
-pub fn merge(hound: &Hound, inputs: &[PathBuf], out: Out) -> Result<Exit> {
-    let merged = with_progress(hound, "merging", || hound.merge(inputs))?;
+pub fn merge(env: &Env, inputs: &[PathBuf], out: Out) -> Result<Exit> {
+    let merged = with_progress(env, "merging", || commands::merge::merge(env, inputs))?;
     for (path, problem) in &merged.skipped {
         out.problem(&Problem {
             message: format!("skipped {}: {}", path.display(), problem.message),
@@ -35,9 +36,9 @@ pub fn merge(hound: &Hound, inputs: &[PathBuf], out: Out) -> Result<Exit> {
     })
 }
 
-pub fn submit(hound: &Hound, submit: &Submit, out: Out) -> Result<Exit> {
-    let job = with_progress(hound, "submitting", || hound.submit(submit))?;
-    out.either(&json!({ "job": job.job, "cluster": job.cluster, "shards": job.shards, "folder": job.folder.to_string_lossy() }), || {
+pub fn submit(env: &Env, submit: &Submit, out: Out) -> Result<Exit> {
+    let job = with_progress(env, "submitting", || commands::cluster::submit(env, submit))?;
+    out.either(&json!({ "job": job.job.0, "cluster": job.cluster, "shards": job.shards, "folder": job.folder.to_string_lossy() }), || {
         let tasks = counted(job.shards.into(), "task");
         format!(
             "submitted job {}, of {tasks}, in {}\n`bloathound` or `bloathound tasks` follows it",
@@ -48,14 +49,14 @@ pub fn submit(hound: &Hound, submit: &Submit, out: Out) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn tasks(hound: &Hound, wait: bool, cancel: bool, out: Out) -> Result<Exit> {
+pub fn tasks(env: &Env, wait: bool, cancel: bool, out: Out) -> Result<Exit> {
     if cancel {
-        hound.cancel_jobs()?;
+        commands::cluster::cancel_jobs(env)?;
     }
-    let (control, mut rest) = (&hound.lab.control, Duration::from_secs(1));
-    let tasks = with_progress(hound, "gathering", || {
+    let (control, mut rest) = (&env.lab.control, Duration::from_secs(1));
+    let tasks = with_progress(env, "gathering", || {
         loop {
-            let tasks = hound.gather()?;
+            let tasks = commands::cluster::gather(env)?;
             let left = tasks.iter().filter(|task| !task.has_ended()).count();
             if !wait || left == 0 {
                 return anyhow::Ok(tasks);
@@ -70,7 +71,7 @@ pub fn tasks(hound: &Hound, wait: bool, cancel: bool, out: Out) -> Result<Exit> 
     }
     tasks
         .iter()
-        .try_for_each(|task| out.either(task, || task.line()))?;
+        .try_for_each(|task| out.either(&super::json::task(task), || task.line()))?;
     Ok(if tasks.iter().any(|task| task.problem.is_some()) {
         Exit::Error
     } else {

@@ -7,14 +7,15 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use super::{Exit, Out, with_progress};
-use crate::commands::Hound;
+use crate::commands;
+use crate::commands::Env;
 use crate::corpus::Filter;
 
-pub fn corpus(hound: &Hound, folder: Option<&Path>, output: &Path, out: Out) -> Result<Exit> {
-    let corpus = with_progress(hound, "sifting", || {
+pub fn corpus(env: &Env, folder: Option<&Path>, output: &Path, out: Out) -> Result<Exit> {
+    let corpus = with_progress(env, "sifting", || {
         folder.map_or_else(
-            || hound.corpus_of_chains(output),
-            |folder| hound.corpus(folder, output),
+            || commands::corpus::corpus_of_chains(env, output),
+            |folder| commands::corpus::corpus(env, folder, output),
         )
     })?;
     let filters = Filter::VARIANTS.iter().filter(|_| folder.is_some());

@@ -5,60 +5,45 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Exit, Out, json, judging, text};
-use crate::commands::{Filter, Hound, Order};
+use crate::commands;
+use crate::commands::{Env, Filter, Listing, SortOrder};
 use crate::domain::{CauseId, Status};
 use crate::report;
-use crate::store::Store;
 
 pub fn list(
-    hound: &Hound,
+    env: &Env,
     findings: bool,
     filter: Option<&str>,
-    order: Order,
+    order: SortOrder,
     out: Out,
 ) -> Result<Exit> {
-    let Some(store) = Store::open(hound.dir())? else {
+    let filter = Filter::parse(filter.unwrap_or("all"));
+    let Some(listing) = Listing::read(env, &filter, order)? else {
         out.note(&format!(
             "there is no workspace in {} yet; `bloathound run` makes one",
-            hound.dir().display()
+            env.workspace.dir().display()
         ));
         return Ok(Exit::Done);
     };
-    let filter = Filter::parse(filter.unwrap_or("all"));
-    let mut causes = Vec::new();
-    for cause in store
-        .causes()?
-        .into_iter()
-        .filter(|cause| filter.matches(cause))
-    {
-        if findings || hound.lists_cause(&store, &cause)? {
-            causes.push(cause);
-        }
-    }
-    for name in hound.unknown_generators(&store)? {
+    for name in listing.unknown_generators()? {
         out.warn(&format!(
             "there is no generator `{name}`; `bloathound stats` lists them"
         ));
     }
-    causes.sort_by(|a, b| order.score(b).total_cmp(&order.score(a)));
-    if !findings && !out.json {
+
+    if findings {
+        listing.each_finding(|cause, finding| {
+            let line = || format!("{}  {}", cause.id.short(), text::line(finding, true));
+            out.either(&json::finding(finding, true), line)
+        })?;
+        return Ok(Exit::Done);
+    }
+
+    if !out.json {
         out.text(text::CAUSE_HEADING)?;
     }
-    for cause in &causes {
-        if !findings {
-            out.either(&json::cause(cause), || text::cause(cause))?;
-            continue;
-        }
-        for row in store.findings_of(&cause.id)? {
-            hound.lab.control.check()?;
-            if !hound.lists_finding(&store, cause, &row)? {
-                continue;
-            }
-            let finding = store.finding(&row.id)?;
-            out.either(&json::finding(&finding, true), || {
-                format!("{}  {}", cause.id.short(), text::line(&finding, true))
-            })?;
-        }
+    for cause in listing.causes()? {
+        out.either(&json::cause(cause), || text::cause(cause))?;
     }
     Ok(Exit::Done)
 }
@@ -70,24 +55,18 @@ pub struct Extras {
     pub log: bool,
 }
 
-pub fn show(
-    hound: &Hound,
-    id: &str,
-    extras: Extras,
-    output: Option<&Path>,
-    out: Out,
-) -> Result<Exit> {
-    let (store, finding) = (hound.store()?, hound.judged(id)?);
-    let stored = hound.finding(id).is_ok();
+pub fn show(env: &Env, id: &str, extras: Extras, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let finding = commands::inbox::judged(env, id)?;
+    let background = commands::inbox::background(&env.workspace, &finding)?;
+    let stored = commands::inbox::finding(&env.workspace, id).is_ok();
     judging::write_source(&finding.program, output, out)?;
     let (mut object, measure) = (json::finding(&finding, stored), &finding.judgement.measure);
-    object["program"] = serde_json::json!(finding.program.id());
+    object["program"] = serde_json::json!(finding.program.id().as_str());
     let mut parts = vec![text::detail(&finding, stored)];
     if !out.is_claimed {
         parts.push(report::excerpt(&finding).trim_end().to_owned());
     }
-    if stored && finding.is_found() {
-        let cause = store.cause(&finding.cause())?;
+    if let Some(cause) = background.cause.filter(|_| stored) {
         parts.insert(
             0,
             format!("{}\n{}", text::CAUSE_HEADING, text::cause(&cause)),
@@ -98,21 +77,12 @@ pub fn show(
         object["assembly"] = parts.last().cloned().into();
     }
     if extras.chain {
-        let chain = hound.chain(&store, &finding)?;
+        let chain = commands::chain::chain(&env.workspace, &finding)?;
         parts.push(text::chain(&chain));
-        let step = |step: &crate::commands::ChainStep| {
-            let (origin, gap) = (
-                &step.program.origin,
-                step.judged
-                    .as_ref()
-                    .and_then(|judged| judged.judgement.gap()),
-            );
-            serde_json::json!({ "program": step.program.id(), "parent": origin.parent, "mutation": origin.mutation, "gap": gap })
-        };
-        object["chain"] = chain.steps.iter().map(step).collect();
+        object["chain"] = chain.steps.iter().map(json::chain_step).collect();
     }
     if extras.matrix {
-        let matrix = hound.matrix(&finding.program)?;
+        let matrix = commands::check::matrix(env, &finding.program)?;
         parts.push(text::matrix(&matrix, measure));
         object["matrix"] = matrix
             .rows
@@ -122,7 +92,7 @@ pub fn show(
             .collect();
     }
     if extras.log {
-        let log = hound.history(&store, &finding)?;
+        let log = background.log;
         // The details above have the IR already.
         parts.push(log[..log.len() - report::parting(&finding).len()].join("\n"));
         object["log"] = log.into();
@@ -132,7 +102,7 @@ pub fn show(
 }
 
 pub fn mark(
-    hound: &Hound,
+    env: &Env,
     ids: &[String],
     status: Status,
     note: Option<&str>,
@@ -140,18 +110,18 @@ pub fn mark(
 ) -> Result<Exit> {
     let causes: Vec<CauseId> = ids
         .iter()
-        .map(|id| Ok(hound.cause(id)?.id))
+        .map(|id| Ok(commands::inbox::cause(&env.workspace, id)?.id))
         .collect::<Result<_>>()?;
-    hound.mark(&causes, status, note)?;
+    commands::inbox::mark(&env.workspace, &causes, status, note)?;
     for id in &causes {
-        let cause = hound.cause(id.as_str())?;
+        let cause = commands::inbox::cause(&env.workspace, id.as_str())?;
         out.either(&json::cause(&cause), || text::cause(&cause))?;
     }
     Ok(Exit::Done)
 }
 
-pub fn stats(hound: &Hound, csv: bool, out: Out) -> Result<Exit> {
-    let stats = hound.stats()?;
+pub fn stats(env: &Env, csv: bool, out: Out) -> Result<Exit> {
+    let stats = commands::stats::stats(&env.workspace)?;
     match (csv, out.json) {
         (true, _) => out.bytes(&stats.csv()?)?,
         (_, true) => stats

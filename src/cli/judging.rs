@@ -4,14 +4,17 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::json::Word;
 use super::{Exit, Out, json, text};
-use crate::commands::{Hound, How, Rerun, Target, refuse_if_rejected};
+use crate::commands;
+use crate::commands::{Env, How, Rerun, Target, refuse_if_rejected};
 use crate::domain::{Finding, Hint, Problem, Program};
 use crate::llm::Instruction;
+use crate::toolchain::label;
 use crate::{language, process};
 
 pub fn check(
-    hound: &Hound,
+    env: &Env,
     file: &Path,
     parent: Option<&Path>,
     context: &[String],
@@ -20,18 +23,22 @@ pub fn check(
     out: Out,
 ) -> Result<Exit> {
     let parent = parent
-        .map(|parent| hound.load(parent, context))
+        .map(|parent| commands::check::load(env, parent, context))
         .transpose()?;
-    let mut judged = hound.check(&hound.load(file, context)?, parent.as_deref())?;
+    let mut judged = commands::check::check(
+        env,
+        &commands::check::load(env, file, context)?,
+        parent.as_deref(),
+    )?;
     if validate {
-        hound.validate(&mut judged)?;
+        commands::triage::validate(env, &mut judged)?;
     }
     let saved = save
         && judged
             .iter()
             .any(|finding| finding.judgement.rejection().is_none());
     if saved {
-        hound.save(parent.as_deref().as_slice(), &judged)?;
+        commands::check::save(env, parent.as_deref().as_slice(), &judged)?;
     }
     print(&judged, saved, out)
 }
@@ -46,7 +53,7 @@ pub fn print(judged: &[Finding], stored: bool, out: Out) -> Result<Exit> {
     for finding in judged.iter().filter(|_| out.json || refusal.is_none()) {
         let mut object = json::finding(finding, stored);
         if let Err(problem) = refuse_if_rejected(finding) {
-            object["error"] = serde_json::json!(problem);
+            object["error"] = json::problem(&problem);
         }
         out.either(&object, || {
             if finding.is_found() || judged.len() == 1 {
@@ -94,7 +101,7 @@ pub fn write_source(program: &Program, path: Option<&Path>, out: Out) -> Result<
 }
 
 /// With no id, the whole inbox.
-pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
+pub fn rerun(env: &Env, id: Option<&str>, output: Option<&Path>, out: Out) -> Result<Exit> {
     let (mut found, mut failed) = (false, false);
     let mut print = |rerun: Result<Rerun>| {
         let refusal = rerun.as_ref().map_or_else(
@@ -107,13 +114,13 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
             (object["id"], object["cause"], object["rerun"]) = (
                 ids["id"].clone(),
                 ids["cause"].clone(),
-                serde_json::json!(rerun.recheck),
+                rerun.recheck.word().into(),
             );
             out.either(&object, || {
                 format!(
                     "{}  {}  {}",
                     rerun.before.id().short(),
-                    rerun.before.builds_label(),
+                    label::builds(&rerun.before.judgement),
                     rerun.words()
                 )
             })?;
@@ -125,11 +132,11 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
     };
     match id {
         Some(id) => {
-            let finding = hound.finding(id)?;
+            let finding = commands::inbox::finding(&env.workspace, id)?;
             write_source(&finding.program, output, out)?;
-            print(Ok(hound.rerun(&finding)?))?;
+            print(Ok(commands::check::rerun(env, &finding)?))?;
         }
-        None => hound.rerun_all(&mut print)?,
+        None => commands::check::rerun_all(env, &mut print)?,
     }
     Ok(if failed {
         Exit::Error
@@ -141,33 +148,34 @@ pub fn rerun(hound: &Hound, id: Option<&str>, output: Option<&Path>, out: Out) -
 }
 
 pub fn mutate(
-    hound: &Hound,
+    env: &Env,
     target: &Target,
     ask: Option<&str>,
     output: Option<&Path>,
     out: Out,
 ) -> Result<Exit> {
-    let (parent, flags) = (target.program(), &hound.settings.flags);
+    let (parent, flags) = (target.program(), &env.settings.flags);
     let instruction = ask.map_or_else(
-        || hound.flagged_instruction(parent.language()),
+        || commands::chain::flagged_instruction(env, parent.language()),
         |text| Ok(Some(Instruction::own(text))),
     )?;
     let on_text = |reply: &str| {
-        hound
-            .lab
+        env.lab
             .control
             .report(format!("{} bytes of reply", reply.len()))
     };
     let how = instruction.map_or(How::Builtin(flags.mutation.as_deref()), |instruction| {
         How::Model(instruction, &on_text)
     });
-    let judged = super::with_progress(hound, "mutating", || hound.mutate(target, how, flags.seed))?;
+    let judged = super::with_progress(env, "mutating", || {
+        commands::chain::mutate(env, target, how, flags.seed)
+    })?;
     if let Some(Finding { program, .. }) = judged.first() {
         write_source(program, output, out)?;
         if !out.json {
             out.text(&format!(
                 "{}\n{}",
-                program.origin.mutation.as_deref().unwrap_or_default(),
+                program.origin.mutation().unwrap_or_default(),
                 text::source_diff(parent, program)
             ))?;
         }
@@ -181,9 +189,10 @@ pub fn mutate(
     })
 }
 
-pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
-    let explained = super::with_progress(hound, "explaining", || hound.explain(target))?;
-    let stored = matches!(target, Target::Finding(_)) && hound.settings.flags.suspect.is_none();
+pub fn explain(env: &Env, target: &Target, output: Option<&Path>, out: Out) -> Result<Exit> {
+    let explained =
+        super::with_progress(env, "explaining", || commands::triage::explain(env, target))?;
+    let stored = matches!(target, Target::Finding(_)) && env.settings.flags.suspect.is_none();
     // The evidence is what it prints anyway.
     let out = Out {
         is_claimed: false,
@@ -209,16 +218,16 @@ pub fn explain(hound: &Hound, target: &Target, output: Option<&Path>, out: Out) 
     })
 }
 
-pub fn list_mutations(hound: &Hound, out: Out) -> Result<Exit> {
-    let language = hound.settings.only_language.unwrap_or_default();
+pub fn list_mutations(env: &Env, out: Out) -> Result<Exit> {
+    let language = env.settings.only_language.unwrap_or_default();
     let built_in = language::mutations(language)
         .iter()
         .map(|one| (one.name, one.about, one.adds_dead_code));
-    let instructions = hound.prompts().instructions(language);
+    let instructions = commands::models::prompts().instructions(language);
     for (name, about, dead) in built_in.chain(
         instructions
             .iter()
-            .map(|one| (&*one.name, &*one.text, one.asks_for_dead_code())),
+            .map(|one| (&*one.name, &*one.text, one.adds_dead_code)),
     ) {
         out.either(
             &serde_json::json!({ "name": name, "about": about, "dead": dead }),

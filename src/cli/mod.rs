@@ -6,11 +6,13 @@ mod corpus;
 mod inbox;
 mod json;
 mod judging;
+mod log;
 mod man;
 mod out;
 mod reduce;
 mod run;
 mod scan;
+mod steer;
 mod text;
 mod unused;
 mod values;
@@ -24,7 +26,8 @@ use anyhow::{Result, bail};
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::json;
 
-use crate::commands::{Hound, Scan, Submit, TaskOrder};
+use crate::commands;
+use crate::commands::{Env, Scan, Submit, TaskSpec};
 use crate::config::{self, Flags};
 use crate::domain::{Build, Problem};
 use crate::{process, tui};
@@ -152,7 +155,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             return out.text(config::SAMPLE.trim_end()).map(|()| Exit::Done);
         }
         Some(Command::Init { print: false }) => {
-            let path = Hound::init(&flags)?.display().to_string();
+            let path = crate::commands::setup::init(&flags)?.display().to_string();
             return out
                 .either(&json!({ "config": path }), || format!("wrote {path}"))
                 .map(|()| Exit::Done);
@@ -160,34 +163,35 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
         _ => {}
     }
     let order = match &command {
-        Some(Command::Task { folder }) => Some(TaskOrder::read(folder)?),
+        Some(Command::Task { folder }) => Some(TaskSpec::read(folder)?),
         _ => None,
     };
-    let hound = Hound::new(order.as_ref().map_or(Ok(flags), TaskOrder::enter)?)?;
+    let env = Env::new(order.as_ref().map_or(Ok(flags), TaskSpec::enter)?)?;
+    log::start(&env.workspace)?;
     process::watch_signals()?;
     // Without a janitor, only `kill -9` can leave anything behind.
     let _ = process::start_janitor(args::JANITOR);
     rayon::ThreadPoolBuilder::new()
-        .num_threads(hound.settings.jobs().min(64))
+        .num_threads(env.settings.jobs().min(64))
         .build_global()?;
     // A command is one piece of work. In the explorer, each key starts another.
     let lasts = matches!(command, None | Some(Command::Open(_)));
-    let hound = if lasts {
-        hound
+    let env = if lasts {
+        env
     } else {
-        hound.under(hound.lab.control.clone())
+        env.under(env.lab.control.clone())
     };
     match command {
-        None => explore(hound, None),
-        Some(Command::Open(open)) => explore(hound, Some(open)),
-        Some(Command::Run(until)) => run::run(&hound, until.into(), out),
+        None => explore(env, None),
+        Some(Command::Open(open)) => explore(env, Some(open)),
+        Some(Command::Run(until)) => run::run(&env, until.into(), out),
         Some(Command::Scan {
             paths,
             fresh,
             time,
             flags,
         }) => scan::scan(
-            &hound,
+            &env,
             &Scan {
                 paths,
                 flags,
@@ -196,7 +200,8 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             },
             out,
         ),
-        Some(Command::Merge { inputs }) => cluster::merge(&hound, &inputs, out),
+        Some(Command::Campaign { action }) => steer::campaign(&env, action, out),
+        Some(Command::Merge { inputs }) => cluster::merge(&env, &inputs, out),
         Some(Command::Submit {
             shards,
             until,
@@ -204,7 +209,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             job_dir,
             options,
         }) => cluster::submit(
-            &hound,
+            &env,
             &Submit {
                 shards,
                 until: until.into(),
@@ -214,9 +219,11 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             },
             out,
         ),
-        Some(Command::Tasks { wait, cancel }) => cluster::tasks(&hound, wait, cancel, out),
+        Some(Command::Tasks { wait, cancel }) => cluster::tasks(&env, wait, cancel, out),
         Some(Command::Task { folder }) => order.map_or(Ok(Exit::Error), |order| {
-            hound.task(&folder, &order, |hound, until| run::run(hound, until, out))
+            commands::task::task(&env, &folder, &order, |env, until| {
+                run::run(env, until, out)
+            })
         }),
         Some(Command::Check {
             file,
@@ -225,7 +232,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             parent,
             context,
         }) => judging::check(
-            &hound,
+            &env,
             &file,
             parent.as_deref(),
             &context,
@@ -237,7 +244,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             findings,
             filter,
             sort,
-        }) => inbox::list(&hound, findings, filter.as_deref(), sort, out),
+        }) => inbox::list(&env, findings, filter.as_deref(), sort, out),
         Some(Command::Show {
             id,
             assembly,
@@ -246,7 +253,7 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             log,
             output,
         }) => inbox::show(
-            &hound,
+            &env,
             &id,
             inbox::Extras {
                 assembly,
@@ -258,10 +265,10 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             out,
         ),
         Some(Command::Mark { ids, status, note }) => {
-            inbox::mark(&hound, &ids, status, note.as_deref(), out)
+            inbox::mark(&env, &ids, status, note.as_deref(), out)
         }
         Some(Command::Rerun { id, output, .. }) => {
-            judging::rerun(&hound, id.as_deref(), output.as_deref(), out)
+            judging::rerun(&env, id.as_deref(), output.as_deref(), out)
         }
         Some(Command::Mutate {
             target: Some(target),
@@ -270,16 +277,16 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             output,
             context,
         }) => judging::mutate(
-            &hound,
-            &hound.target(&target, &context)?,
+            &env,
+            &commands::check::target(&env, &target, &context)?,
             ask.as_deref(),
             output.as_deref(),
             out,
         ),
-        Some(Command::Mutate { .. }) => judging::list_mutations(&hound, out),
+        Some(Command::Mutate { .. }) => judging::list_mutations(&env, out),
         Some(Command::Explain { target, output }) => judging::explain(
-            &hound,
-            &hound.target(&target.target, &target.context)?,
+            &env,
+            &commands::check::target(&env, &target.target, &target.context)?,
             output.as_deref(),
             out,
         ),
@@ -287,27 +294,27 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
             target,
             with,
             output,
-        }) => reduce::reduce(&hound, &target, with.as_deref(), output.as_deref(), out),
+        }) => reduce::reduce(&env, &target, with.as_deref(), output.as_deref(), out),
         Some(Command::Report {
             id: Some(id),
             format,
             output,
             ..
-        }) => reduce::report(&hound, &id, format, output.as_deref(), out),
-        Some(Command::Report { output, .. }) => reduce::report_all(&hound, output.as_deref(), out),
-        Some(Command::Stats { csv }) => inbox::stats(&hound, csv, out),
+        }) => reduce::report(&env, &id, format, output.as_deref(), out),
+        Some(Command::Report { output, .. }) => reduce::report_all(&env, output.as_deref(), out),
+        Some(Command::Stats { csv }) => inbox::stats(&env, csv, out),
         Some(Command::Corpus { folder, output, .. }) => {
-            corpus::corpus(&hound, folder.as_deref(), &output, out)
+            corpus::corpus(&env, folder.as_deref(), &output, out)
         }
         Some(Command::Doctor) => {
-            hound.doctor()?.iter().try_for_each(|line| {
+            commands::setup::doctor(&env)?.iter().try_for_each(|line| {
                 out.either(line, || {
                     format!("{:<8}{:<12}{}", line.health, line.topic, line.text)
                 })
             })?;
             Ok(Exit::Done)
         }
-        Some(Command::Trust) => trust(&hound, out),
+        Some(Command::Trust) => trust(&env, out),
         Some(
             Command::Completions { .. }
             | Command::Man
@@ -319,15 +326,15 @@ fn dispatch(command: Option<Command>, flags: Flags, out: Out) -> Result<Exit> {
 }
 
 /// Shows, on a terminal, how far `work` has come.
-fn with_progress<T>(hound: &Hound, label: &str, work: impl FnOnce() -> T) -> T {
+fn with_progress<T>(env: &Env, label: &str, work: impl FnOnce() -> T) -> T {
     let spinner = indicatif::ProgressBar::new_spinner();
-    let show = || spinner.set_message(format!("{label}: {}", hound.lab.control.progress()));
+    let show = || spinner.set_message(format!("{label}: {}", env.lab.control.progress()));
     let result = process::ticking(Duration::from_millis(100), show, work);
     spinner.finish_and_clear();
     result
 }
 
-fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
+fn explore(env: Env, open: Option<args::TargetArgs>) -> Result<Exit> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
         bail!(Problem::new(
             "the explorer needs a terminal",
@@ -335,10 +342,17 @@ fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
         ));
     }
     let target = open
-        .map(|open| hound.target(&open.target, &open.context))
+        .map(|open| commands::check::target(&env, &open.target, &open.context))
         .transpose()?;
     Ok(
-        if tui::run(hound.exploring(), target)? == tui::Left::Interrupted {
+        if tui::run(
+            Env {
+                is_exploring: true,
+                ..env
+            },
+            target,
+        )? == tui::Left::Interrupted
+        {
             Exit::Interrupted
         } else {
             Exit::Done
@@ -346,9 +360,9 @@ fn explore(hound: Hound, open: Option<args::TargetArgs>) -> Result<Exit> {
     )
 }
 
-fn trust(hound: &Hound, out: Out) -> Result<Exit> {
-    let commands = hound.untrusted()?;
-    hound.trust(&commands)?;
+fn trust(env: &Env, out: Out) -> Result<Exit> {
+    let commands = crate::commands::trust::untrusted(env)?;
+    env.lab.trust.accept(&commands)?;
     for command in commands.iter().map(|words| Build::quote(words)) {
         out.either(&json!({ "accepted": command }), || {
             format!("accepted: {command}")

@@ -68,7 +68,10 @@ impl Out {
 
     pub fn problem(self, problem: &Problem) {
         if self.json {
-            let _ = self.either(&json!({ "error": problem }), String::new);
+            let _ = self.either(
+                &json!({ "error": super::json::problem(problem) }),
+                String::new,
+            );
         }
         self.complain(problem);
     }

@@ -6,13 +6,14 @@ use anyhow::{Result, bail};
 
 use super::args::TargetArgs;
 use super::{Exit, Out, json, judging, text, with_progress};
-use crate::commands::Hound;
+use crate::commands;
+use crate::commands::Env;
 use crate::domain::{Problem, counted};
 use crate::language;
 use crate::report::filing::{self, Format};
 
 pub fn reduce(
-    hound: &Hound,
+    env: &Env,
     target: &TargetArgs,
     with: Option<&str>,
     output: Option<&Path>,
@@ -28,19 +29,24 @@ pub fn reduce(
         ));
     }
     let tool = with
-        .map(|command| hound.reducer(command))
+        .map(|command| commands::reduce::reducer(env, command))
         .transpose()?
         .flatten();
-    let target = hound.target(&target.target, &target.context)?;
-    let reduction = with_progress(hound, "reducing", || {
-        hound.reduce(&hound.finding_of(&target)?, tool.as_ref(), &|_| {})
+    let target = commands::check::target(env, &target.target, &target.context)?;
+    let reduction = with_progress(env, "reducing", || {
+        commands::reduce::reduce(
+            env,
+            &commands::reduce::finding_of(env, &target)?,
+            tool.as_ref(),
+            &|_| {},
+        )
     })?;
     let best = &reduction.best;
     let [before, after] =
         [&reduction.start, best].map(|finding| language::tokens(finding.program.source()).len());
     let mut object = json::finding(best, true);
     (object["start"], object["tokens"]) = (
-        serde_json::json!(reduction.start.id()),
+        serde_json::json!(reduction.start.id().as_str()),
         serde_json::json!({ "before": before, "after": after }),
     );
     out.either(&object, || {
@@ -55,14 +61,19 @@ pub fn reduce(
 }
 
 pub fn report(
-    hound: &Hound,
+    env: &Env,
     id: &str,
     format: Option<Format>,
     folder: Option<&Path>,
     out: Out,
 ) -> Result<Exit> {
-    let report = with_progress(hound, "reducing", || {
-        hound.report(&hound.finding(id)?, folder, &|_| {})
+    let report = with_progress(env, "reducing", || {
+        commands::report::report(
+            env,
+            &commands::inbox::finding(&env.workspace, id)?,
+            folder,
+            &|_| {},
+        )
     })?;
     let (filing, finding) = (&report.filing, &report.filing.finding);
     report
@@ -74,8 +85,8 @@ pub fn report(
             "note: this is your own source, so there is no Compiler Explorer link; --share adds it",
         );
     }
-    let object = serde_json::json!({ "id": finding.id(),
-        "cause": finding.cause(),
+    let object = serde_json::json!({ "id": finding.id().as_str(),
+        "cause": finding.cause().as_str(),
         "title": filing::title(finding),
         "folder": report.folder.to_string_lossy(),
         "text": filing.text(format.unwrap_or(filing.format())),
@@ -101,8 +112,9 @@ pub fn report(
     Ok(Exit::Done)
 }
 
-pub fn report_all(hound: &Hound, folder: Option<&Path>, out: Out) -> Result<Exit> {
-    let (index, count, unreduced) = with_progress(hound, "writing", || hound.report_all(folder))?;
+pub fn report_all(env: &Env, folder: Option<&Path>, out: Out) -> Result<Exit> {
+    let (index, count, unreduced) =
+        with_progress(env, "writing", || commands::report::report_all(env, folder))?;
     if unreduced > 0 {
         out.note(&format!(
             "note: not yet reduced: {unreduced}; `bloathound report ID` reduces one, and a campaign all"

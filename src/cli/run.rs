@@ -6,21 +6,23 @@ use serde_json::json;
 
 use super::{Exit, Out};
 use crate::campaign::{Event, Summary, Until};
-use crate::commands::{Hound, Launch};
+use crate::commands;
+use crate::commands::Deleted;
+use crate::commands::{Env, Launch};
 use crate::domain::{Problem, counted};
 use crate::process;
-use crate::store::Deleted;
 
 const STEPS: u64 = 1000;
 
-pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
-    let Launch::Started(campaign) =
-        super::with_progress(hound, "starting", || hound.launch(until, false))?
+pub fn run(env: &Env, until: Until, out: Out) -> Result<Exit> {
+    let Launch::Started(campaign) = super::with_progress(env, "starting", || {
+        commands::campaign::launch(env, until, false)
+    })?
     else {
         bail!(Problem::new(
             format!(
                 "another process is running the campaign in {}",
-                hound.dir().display()
+                env.workspace.dir().display()
             ),
             "`bloathound` attaches to it; --dir starts another"
         ));
@@ -34,20 +36,20 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
     let printed = campaign.events.iter().try_for_each(|event| match event {
         Event::Finding { id, cause } if out.json => bar.suspend(|| {
             out.either(
-                &json!({ "event": "finding", "id": id, "cause": cause }),
+                &json!({ "event": "finding", "id": id.as_str(), "cause": cause.as_str() }),
                 String::new,
             )
         }),
         Event::Reduced { id, cause, start } if out.json => bar.suspend(|| {
             out.either(
-                &json!({ "event": "reduced", "id": id, "cause": cause, "start": start }),
+                &json!({ "event": "reduced", "id": id.as_str(), "cause": cause.as_str(), "start": start.as_str() }),
                 String::new,
             )
         }),
         Event::Finding { .. } | Event::Reduced { .. } => Ok(()),
         Event::Cause { id, title, label } => bar.suspend(|| {
             out.either(
-                &json!({ "event": "cause", "id": id, "title": title }),
+                &json!({ "event": "cause", "id": id.as_str(), "title": title }),
                 || format!("{}  {label}", id.short()),
             )
         }),
@@ -87,7 +89,7 @@ pub fn run(hound: &Hound, until: Until, out: Out) -> Result<Exit> {
         "causes": summary.causes,
         "seconds": summary.elapsed.as_secs_f64(),
         "cpu": { "children": summary.children_cpu.as_secs_f64(), "own": process::own_cpu().as_secs_f64() },
-        "coverage": summary.coverage,
+        "coverage": summary.coverage.map(super::json::coverage),
     });
     out.either(&object, || {
         format!(

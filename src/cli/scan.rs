@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::{Exit, Out, json, with_progress};
-use crate::commands::{Hound, Scan, Scanned};
+use crate::commands;
+use crate::commands::{Env, Scan, Scanned};
 use crate::process;
 
-pub fn scan(hound: &Hound, scan: &Scan, out: Out) -> Result<Exit> {
+pub fn scan(env: &Env, scan: &Scan, out: Out) -> Result<Exit> {
     for level in crate::scan::typed_levels(&scan.flags) {
         out.warn(&format!(
             "`{level}` after `--` has no effect; levels belong in --suspect and --reference"
@@ -17,10 +18,11 @@ pub fn scan(hound: &Hound, scan: &Scan, out: Out) -> Result<Exit> {
         Scanned::File(file) => out.either(&json::finding(file, false), String::new),
         Scanned::Finding(finding) => out.either(&json::finding(finding, true), String::new),
     };
-    let summary = with_progress(hound, "scanning", || hound.scan(scan, &listener))?;
-    let mut object = serde_json::to_value(&summary)?;
-    object["event"] = "summary".into();
-    object["cpu"] = serde_json::json!({ "children": hound.lab.control.cpu().as_secs_f64(), "own": process::own_cpu().as_secs_f64() });
+    let summary = with_progress(env, "scanning", || {
+        commands::scan::scan(env, scan, &listener)
+    })?;
+    let mut object = json::scan_summary(&summary);
+    object["cpu"] = serde_json::json!({ "children": env.lab.control.cpu().as_secs_f64(), "own": process::own_cpu().as_secs_f64() });
     out.either(&object, || summary.lines().join("\n"))?;
     Ok(match () {
         () if summary.has_growth() => Exit::Found,

@@ -3,6 +3,7 @@
 use crate::commands::{Chain, Matrix};
 use crate::domain::{Cause, Finding, Measure, Program};
 use crate::report;
+use crate::toolchain::Levels;
 
 pub const CAUSE_HEADING: &str = "id        status     findings      gap         title";
 
@@ -60,7 +61,7 @@ pub fn chain(chain: &Chain) -> String {
         let name = format!(
             "{}{}",
             " ".repeat(chain.path(at).len() - 1),
-            step.program.origin.mutation.as_deref().unwrap_or("start")
+            report::step_name(&step.program)
         );
         format!("{}  {name:<28} {state}", step.program.id().short())
     };

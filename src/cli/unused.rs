@@ -13,14 +13,17 @@ const CAMPAIGNS: [&str; 5] = [EXPLORER, "open", "run", "submit", "doctor"];
 const USERS: [(&str, &str); 13] = [
     (
         "suspect reference preset",
-        "check rerun mutate explain reduce scan",
+        "campaign check rerun mutate explain reduce scan",
     ),
     (
         "kind min_bytes min_percent",
-        "check rerun mutate explain reduce scan list",
+        "campaign check rerun mutate explain reduce scan list",
     ),
     ("measure", "check mutate explain reduce scan show"),
-    ("language", "check mutate explain reduce list corpus"),
+    (
+        "language",
+        "campaign check mutate explain reduce list corpus",
+    ),
     ("generator", "list mutate"),
     ("seeds no_steering", ""),
     ("seed mutation llm_url llm_model", "mutate"),
@@ -33,11 +36,11 @@ const USERS: [(&str, &str); 13] = [
     ("theme", ""),
     (
         "dir shard",
-        "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust",
+        "campaign check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust",
     ),
     (
         "config",
-        "check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust init",
+        "campaign check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust init",
     ),
 ];
 

@@ -70,8 +70,7 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
 
 /// A built-in generator's name in any case, or else one of the config's as it was typed.
 pub fn generator(typed: &str) -> String {
-    let built_in = crate::generate::NAMES
-        .into_iter()
-        .find(|name| name.eq_ignore_ascii_case(typed.trim()));
+    let built_in =
+        crate::generate::built_in_names().find(|name| name.eq_ignore_ascii_case(typed.trim()));
     built_in.unwrap_or(typed.trim()).to_owned()
 }

@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Hound, Target};
-use crate::domain::{Comparison, Finding, Kind, Problem, Program, ProgramId, Seed, Threshold};
+use super::Workspace;
+use super::{Env, Target};
+use crate::commands;
+use crate::domain::{
+    Author, Change, Comparison, Finding, Kind, Problem, Program, ProgramId, Seed, Threshold,
+};
 use crate::judge::{Judge, Subject};
 use crate::language::{self, Mutation};
 use crate::llm::Instruction;
-use crate::mutate;
-use crate::store::{Keep, Store};
+use crate::mutate::{self, MutationChoice};
+use crate::store::Keep;
 
 /// Judges a step that is not dead code in a chain of dead code: its sizes are shown, and are no finding.
 const NEVER: Threshold = Threshold {
@@ -57,248 +61,250 @@ pub enum How<'a> {
     Model(Instruction, &'a dyn Fn(&str)),
 }
 
-impl Hound {
-    /// Stores a file or a program as the start of a chain, under the comparison that shows most.
-    pub fn open(&self, target: Target) -> Result<Finding> {
-        let program = match target {
-            Target::Finding(finding) => return Ok(*finding),
-            Target::Program(program) => program,
-        };
-        let best =
-            most_telling(self.check(&program, None)?).context("there is no comparison to make")?;
-        refuse_if_rejected(&best)?;
-        self.save(&[], std::slice::from_ref(&best))?;
-        Ok(best)
-    }
+/// Stores a file or a program as the start of a chain, under the comparison that shows most.
+pub fn open(env: &Env, target: Target) -> Result<Finding> {
+    let program = match target {
+        Target::Finding(finding) => return Ok(*finding),
+        Target::Program(program) => program,
+    };
+    let best = most_telling(commands::check::check(env, &program, None)?)
+        .context("there is no comparison to make")?;
+    refuse_if_rejected(&best)?;
+    commands::check::save(env, &[], std::slice::from_ref(&best))?;
+    Ok(best)
+}
 
-    /// The model's mutation that the flags call for, if they call for one.
-    pub fn flagged_instruction(
-        &self,
-        language: crate::domain::Language,
-    ) -> Result<Option<Instruction>> {
-        let (flags, mut instructions) =
-            (&self.settings.flags, self.prompts().instructions(language));
-        let is_models = |name: &String| name.starts_with(Instruction::PREFIX);
-        match &flags.mutation {
-            Some(name) if is_models(name) => instructions.retain(|one| one.name == *name),
-            None if flags.generators.iter().any(is_models) => {}
-            _ => return Ok(None),
-        }
-        let drawn = rand::seq::IteratorRandom::choose(
-            instructions.into_iter(),
-            &mut flags.seed.unwrap_or_else(|| Seed(rand::random())).rng(),
-        );
-        Ok(Some(drawn.ok_or_else(|| {
-            Problem::new(
-                "there is no such mutation to ask a model for",
-                "`bloathound mutate --list` names them",
-            )
-        })?))
-    }
-
-    /// Mutates the target, and judges and stores the result.
-    pub fn mutate(&self, target: &Target, how: How, seed: Option<Seed>) -> Result<Vec<Finding>> {
-        let (parent, kind) = match target {
-            Target::Program(program) => (program, self.settings.flags.kind),
-            Target::Finding(finding) => (&finding.program, Some(finding.judgement.comparison.kind)),
-        };
-        let allowed = |mutation: &Mutation| {
-            f64::from(kind != Some(Kind::DeadCode) || mutation.adds_dead_code)
-        };
-        let seed = seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
-        let mut child = match how {
-            How::Builtin(name) => mutate::step(parent, name, seed, allowed)?,
-            How::Model(instruction, on_text) => {
-                self.ask_model(parent, &instruction, seed, on_text)?
-            }
-        };
-        child.origin.generator = None;
-        match target {
-            Target::Finding(from) if !self.overrides_stored() => self.step(from, child),
-            _ => {
-                let is_dead = language::is_dead_step(&child);
-                if kind == Some(Kind::DeadCode) && !is_dead {
-                    bail!(Problem::new(
-                        "a dead-code comparison needs a mutation that adds dead code",
-                        "choose one whose name starts with `dead-`"
-                    ));
-                }
-                let judged = self.check(&Arc::new(child), is_dead.then_some(parent))?;
-                self.save(&[parent], &judged)?;
-                Ok(judged)
-            }
-        }
-    }
-
-    /// Judges and stores what the user made of a program in their editor.
-    pub fn edit(&self, from: &Finding, source: Vec<u8>) -> Result<Vec<Finding>> {
-        if source.len() > language::LARGEST_SOURCE {
-            bail!(Problem::new(
-                format!(
-                    "the edited source is past the limit of {} MB",
-                    language::LARGEST_SOURCE >> 20
-                ),
-                "make it smaller"
-            ));
-        }
-        let mut child = from.program.child(source, "edit");
-        child.origin.generator = None;
-        self.step(from, child)
-    }
-
-    /// The step under its chain's comparison and then, if its dead code left a trace, that finding too.
-    fn step(&self, from: &Finding, child: Program) -> Result<Vec<Finding>> {
-        self.ensure_trusted(from.commands())?;
-        let (child, own) = (Arc::new(child), &from.judgement.comparison);
-        let lab = self.lab.measuring(from.judgement.measure.clone());
-        let mut comparisons = vec![for_step(own, &child)];
-        if own.kind != Kind::DeadCode && language::is_dead_step(&child) {
-            comparisons.push(Comparison::dead_code(
-                own.suspect.clone(),
-                self.settings.threshold(Threshold::ANY_GROWTH, None),
-            ));
-        }
-        let mut judge = Judge::default();
-        if lab.identify(&own.suspect)? == from.judgement.suspect.compiler {
-            judge.remember(from.program.id(), &from.judgement.suspect);
-        }
-        let judgements = judge.judge_all(
-            &lab,
-            Subject {
-                program: &child,
-                parent: Some(&from.program),
-            },
-            &comparisons,
-        )?;
-        let mut judged: Vec<Finding> = judgements
-            .into_iter()
-            .map(|judgement| Finding::new(Arc::clone(&child), judgement))
-            .collect();
-        judged
-            .retain(|finding| finding.is_found() || finding.judgement.comparison.same_builds(own));
-        self.save(&[&from.program], &judged)?;
-        Ok(judged)
-    }
-
-    /// The tree that a finding is in. It compiles nothing.
-    pub fn chain(&self, store: &Store, finding: &Finding) -> Result<Chain> {
-        let links = store.tree(finding.program.id())?;
-        let mut chain = Chain::default();
-        let mut open: Vec<(usize, Option<usize>)> =
-            links.first().map(|_| (0, None)).into_iter().collect();
-        while let Some((link, parent)) = open.pop() {
-            let id = &links[link].id;
-            let mut judged = if id == finding.program.id() {
-                vec![finding.clone()]
-            } else {
-                store.judged(id)?
-            };
-            judged.retain(|other| {
-                other
-                    .judgement
-                    .comparison
-                    .same_builds(&finding.judgement.comparison)
-            });
-            let program = judged.first().map_or_else(
-                || store.program(id),
-                |judged| Ok(Arc::clone(&judged.program)),
-            )?;
-            chain.steps.push(ChainStep {
-                program,
-                parent,
-                judged: judged.into_iter().next(),
-            });
-            let mut children: Vec<usize> = (link + 1..links.len())
-                .filter(|&child| links[child].origin.parent.as_ref() == Some(id))
-                .collect();
-            children.sort_by_key(|&child| std::cmp::Reverse(links[child].serial));
-            open.extend(
-                children
-                    .into_iter()
-                    .map(|child| (child, Some(chain.steps.len() - 1))),
-            );
-        }
-        Ok(chain)
-    }
-
-    /// Judges the steps that a campaign only screened, under the comparison of `finding`.
-    pub fn measure_chain(&self, chain: &Chain, finding: &Finding) -> Result<()> {
-        let mut judge = Judge::default();
-        for (done, step) in chain
-            .steps
+/// The model's mutation that the flags call for, if they call for one.
+pub fn flagged_instruction(
+    env: &Env,
+    language: crate::domain::Language,
+) -> Result<Option<Instruction>> {
+    let (flags, mut instructions) = (
+        &env.settings.flags,
+        commands::models::prompts().instructions(language),
+    );
+    match flags.mutation.as_deref().map(MutationChoice::parse) {
+        Some(MutationChoice::OfModel(name)) => instructions.retain(|one| one.name == name),
+        None if flags
+            .generators
             .iter()
-            .enumerate()
-            .filter(|(_, step)| step.judged.is_none())
-        {
-            self.lab
-                .control
-                .report(format!("step {done} of {}", chain.steps.len()));
-            let parent = step.parent.map(|parent| &*chain.steps[parent].program);
-            self.save_step(&self.judge_step(&mut judge, &step.program, parent, finding)?)?;
-        }
-        Ok(())
+            .any(|name| crate::generate::asks_a_model(name)) => {}
+        _ => return Ok(None),
     }
+    let drawn = rand::seq::IteratorRandom::choose(
+        instructions.into_iter(),
+        &mut flags.seed.unwrap_or_else(|| Seed(rand::random())).rng(),
+    );
+    Ok(Some(drawn.ok_or_else(Instruction::unknown)?))
+}
 
-    /// The step before, under the same comparison.
-    pub fn parent_step(&self, finding: &Finding) -> Result<Finding> {
-        let store = self.store()?;
-        let parent = store.program(
-            finding
-                .program
-                .origin
-                .parent
-                .as_ref()
-                .context("this is the start of its chain")?,
-        )?;
-        let known = store.judged(parent.id())?.into_iter().find(|other| {
+/// Mutates the target, and judges and stores the result.
+pub fn mutate(env: &Env, target: &Target, how: How, seed: Option<Seed>) -> Result<Vec<Finding>> {
+    let (parent, kind) = match target {
+        Target::Program(program) => (program, env.settings.flags.kind),
+        Target::Finding(finding) => (&finding.program, Some(finding.judgement.comparison.kind)),
+    };
+    let allowed =
+        |mutation: &Mutation| f64::from(kind != Some(Kind::DeadCode) || mutation.adds_dead_code);
+    let seed = seed.unwrap_or_else(|| Seed(rand::random()).nth(0));
+    let mut child = match how {
+        How::Builtin(name) => mutate::step(parent, name, seed, allowed)?,
+        How::Model(instruction, on_text) => {
+            commands::models::ask_model(env, parent, &instruction, seed, on_text)?
+        }
+    };
+    child.origin.author = Author::User;
+    match target {
+        Target::Finding(from) if !env.overrides_stored() => step(env, from, child),
+        _ => {
+            let is_dead = language::is_dead_step(&child);
+            if kind == Some(Kind::DeadCode) && !is_dead {
+                bail!(Problem::new(
+                    "a dead-code comparison needs a mutation that adds dead code",
+                    "choose one whose name starts with `dead-`"
+                ));
+            }
+            let judged = commands::check::check(env, &Arc::new(child), is_dead.then_some(parent))?;
+            commands::check::save(env, &[parent], &judged)?;
+            Ok(judged)
+        }
+    }
+}
+
+/// Judges and stores what the user made of a program in their editor.
+pub fn edit(env: &Env, from: &Finding, source: Vec<u8>) -> Result<Vec<Finding>> {
+    if source.len() > language::LARGEST_SOURCE {
+        bail!(Problem::new(
+            format!(
+                "the edited source is past the limit of {} MB",
+                language::LARGEST_SOURCE >> 20
+            ),
+            "make it smaller"
+        ));
+    }
+    let mut child = from.program.child(source, Change::Edit);
+    child.origin.author = Author::User;
+    step(env, from, child)
+}
+
+/// The step under its chain's comparison and then, if its dead code left a trace, that finding too.
+fn step(env: &Env, from: &Finding, child: Program) -> Result<Vec<Finding>> {
+    let (child, own) = (Arc::new(child), &from.judgement.comparison);
+    let lab = &env.lab;
+    let mut comparisons = vec![for_step(own, &child)];
+    if own.kind != Kind::DeadCode && language::is_dead_step(&child) {
+        comparisons.push(Comparison::dead_code(
+            own.suspect.clone(),
+            env.settings.threshold(Threshold::ANY_GROWTH, None),
+        ));
+    }
+    let mut judge = Judge::for_reading(&from.judgement.measure);
+    if lab.identify(&own.suspect)? == from.judgement.suspect.compiler {
+        judge.remember(from.program.id(), &from.judgement.suspect);
+    }
+    let judgements = judge.judge_all(
+        lab,
+        Subject {
+            program: &child,
+            parent: Some(&from.program),
+        },
+        &comparisons,
+    )?;
+    let mut judged: Vec<Finding> = judgements
+        .into_iter()
+        .map(|judgement| Finding::new(Arc::clone(&child), judgement))
+        .collect();
+    judged.retain(|finding| finding.is_found() || finding.judgement.comparison.same_builds(own));
+    commands::check::save(env, &[&from.program], &judged)?;
+    Ok(judged)
+}
+
+/// The tree that a finding is in. It compiles nothing.
+pub fn chain(workspace: &Workspace, finding: &Finding) -> Result<Chain> {
+    let store = workspace.store()?;
+    let links = store.tree(finding.program.id())?;
+    let mut chain = Chain::default();
+    let mut open: Vec<(usize, Option<usize>)> =
+        links.first().map(|_| (0, None)).into_iter().collect();
+    while let Some((link, parent)) = open.pop() {
+        let id = &links[link].id;
+        let mut judged = if id == finding.program.id() {
+            vec![finding.clone()]
+        } else {
+            store.judged(id)?
+        };
+        judged.retain(|other| {
             other
                 .judgement
                 .comparison
                 .same_builds(&finding.judgement.comparison)
         });
-        if let Some(known) = known {
-            return Ok(known);
-        }
-        let before = parent
+        let program = judged.first().map_or_else(
+            || store.program(id),
+            |judged| Ok(Arc::clone(&judged.program)),
+        )?;
+        chain.steps.push(ChainStep {
+            program,
+            parent,
+            judged: judged.into_iter().next(),
+        });
+        let mut children: Vec<usize> = (link + 1..links.len())
+            .filter(|&child| links[child].origin.parent.as_ref() == Some(id))
+            .collect();
+        children.sort_by_key(|&child| std::cmp::Reverse(links[child].serial));
+        open.extend(
+            children
+                .into_iter()
+                .map(|child| (child, Some(chain.steps.len() - 1))),
+        );
+    }
+    Ok(chain)
+}
+
+/// Judges the steps that a campaign only screened, under the comparison of `finding`.
+pub fn measure_chain(env: &Env, chain: &Chain, finding: &Finding) -> Result<()> {
+    let mut judge = Judge::for_reading(&finding.judgement.measure);
+    for (done, step) in chain
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.judged.is_none())
+    {
+        env.lab
+            .control
+            .report(format!("step {done} of {}", chain.steps.len()));
+        let parent = step.parent.map(|parent| &*chain.steps[parent].program);
+        save_step(
+            env,
+            &judge_step(env, &mut judge, &step.program, parent, finding)?,
+        )?;
+    }
+    Ok(())
+}
+
+/// The step before, under the same comparison.
+pub fn parent_step(env: &Env, finding: &Finding) -> Result<Finding> {
+    let store = env.workspace.store()?;
+    let parent = store.program(
+        finding
+            .program
             .origin
             .parent
             .as_ref()
-            .map(|id| store.program(id))
-            .transpose()?;
-        let judged = self.judge_step(&mut Judge::default(), &parent, before.as_deref(), finding)?;
-        self.save_step(&judged).map(|()| judged)
+            .context("this is the start of its chain")?,
+    )?;
+    let known = store.judged(parent.id())?.into_iter().find(|other| {
+        other
+            .judgement
+            .comparison
+            .same_builds(&finding.judgement.comparison)
+    });
+    if let Some(known) = known {
+        return Ok(known);
     }
+    let before = parent
+        .origin
+        .parent
+        .as_ref()
+        .map(|id| store.program(id))
+        .transpose()?;
+    let judged = judge_step(
+        env,
+        &mut Judge::for_reading(&finding.judgement.measure),
+        &parent,
+        before.as_deref(),
+        finding,
+    )?;
+    save_step(env, &judged).map(|()| judged)
+}
 
-    /// Looking at a chain adds nothing to the inbox.
-    fn save_step(&self, step: &Finding) -> Result<()> {
-        self.store()?
-            .write(|writer| writer.put_finding(step, Keep::AsStep).map(drop))
-    }
+/// Looking at a chain adds nothing to the inbox.
+fn save_step(env: &Env, step: &Finding) -> Result<()> {
+    env.workspace
+        .store()?
+        .write(|writer| writer.put_finding(step, Keep::AsStep).map(drop))
+}
 
-    /// Judges a step as `like`, another step of its chain, was judged.
-    pub(super) fn judge_step(
-        &self,
-        judge: &mut Judge,
-        step: &Arc<Program>,
-        parent: Option<&Program>,
-        like: &Finding,
-    ) -> Result<Finding> {
-        self.ensure_trusted(
-            like.commands()
-                .chain([step.context(), parent.unwrap_or(step).context()]),
-        )?;
-        let (lab, subject) = (
-            self.lab.measuring(like.judgement.measure.clone()),
-            Subject {
-                program: step,
-                parent: parent.or(Some(step)),
-            },
-        );
-        Ok(Finding::new(
-            Arc::clone(step),
-            judge.judge(&lab, subject, &for_step(&like.judgement.comparison, step))?,
-        ))
-    }
+/// Judges a step as `like`, another step of its chain, was judged.
+pub(super) fn judge_step(
+    env: &Env,
+    judge: &mut Judge,
+    step: &Arc<Program>,
+    parent: Option<&Program>,
+    like: &Finding,
+) -> Result<Finding> {
+    let subject = Subject {
+        program: step,
+        parent: parent.or(Some(step)),
+    };
+    Ok(Finding::new(
+        Arc::clone(step),
+        judge.judge(
+            &env.lab,
+            subject,
+            &for_step(&like.judgement.comparison, step),
+        )?,
+    ))
 }
 
 /// Of one program under several comparisons.

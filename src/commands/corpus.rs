@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::Hound;
+use super::Env;
+use crate::commands;
 use crate::corpus::{self, Example, Filter, Sieve};
 use crate::domain::{Hint, Language, Origin, Problem, Program, Seed, Validity};
-use crate::{language, process, reduce};
+use crate::{language, process};
 
 const TRAINING: &str = "train.jsonl";
 pub(super) const LONGEST_SEED: usize = 8 * corpus::LONGEST;
@@ -38,130 +39,129 @@ fn is_corpus(folder: &Path) -> bool {
     training.is_ok_and(|file| file.len() == 0 || folder.join("seeds").is_dir())
 }
 
-impl Hound {
-    /// The files of a folder in any of `languages`, in the order of their paths. Of a long one it reads only the start.
-    pub(super) fn sources(&self, folder: &Path, languages: &[Language]) -> Result<Vec<Program>> {
-        let mut programs = Vec::new();
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let entry = entry.hint(
-                || format!("can't read {}", folder.display()),
-                "check the path",
-            )?;
-            let suffix = entry
-                .path()
-                .extension()
-                .and_then(|suffix| suffix.to_str())
-                .unwrap_or_default();
-            let Some(&language) = languages
-                .iter()
-                .find(|language| language.has_suffix(suffix) && entry.path().is_file())
-            else {
-                continue;
-            };
-            let mut source = Vec::new();
-            let read = std::fs::File::open(entry.path())
-                .and_then(|file| file.take(LONGEST_SEED as u64 + 1).read_to_end(&mut source));
-            read.hint(
-                || format!("can't read {}", entry.path().display()),
-                "check its permissions",
-            )?;
-            self.lab.control.check()?;
-            programs.push(Program::single(language, source, Origin::default()));
-        }
-        Ok(programs)
-    }
-
-    /// With no language named, it takes the one that most of the folder's files are in.
-    pub fn corpus(&self, folder: &Path, output: &Path) -> Result<Corpus> {
-        super::report::ensure_free(output, is_corpus(output))?;
-        let mut programs = self.sources(folder, &self.languages())?;
-        let count = |language: &Language| {
-            programs
-                .iter()
-                .filter(|program| program.language() == *language)
-                .count()
-        };
-        let Some(language) = self
-            .languages()
-            .into_iter()
-            .filter(|language| count(language) > 0)
-            .max_by_key(count)
+/// The files of a folder in any of `languages`, in the order of their paths. Of a long one it reads only the start.
+pub(super) fn sources(env: &Env, folder: &Path, languages: &[Language]) -> Result<Vec<Program>> {
+    let mut programs = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry.hint(
+            || format!("can't read {}", folder.display()),
+            "check the path",
+        )?;
+        let suffix = entry
+            .path()
+            .extension()
+            .and_then(|suffix| suffix.to_str())
+            .unwrap_or_default();
+        let Some(&language) = languages
+            .iter()
+            .find(|language| language.has_suffix(suffix) && entry.path().is_file())
         else {
-            bail!(Problem::new(
-                format!("{} holds no source that bloathound knows", folder.display()),
-                "check the path and --language"
-            ));
+            continue;
         };
-        let (mut sieve, mut done, all) = (Sieve::default(), 0, programs.len());
-        programs.retain(|program| {
-            done += 1;
-            self.lab.control.report(format!("{done} of {all} files"));
-            !self.lab.control.is_cancelled()
-                && program.language() == language
-                && sieve.pass(program)
-        });
-        self.lab.control.check()?;
-        write(
-            output,
-            &programs,
-            &programs.iter().map(corpus::example).collect::<Vec<_>>(),
-            sieve.dropped,
-        )
+        let mut source = Vec::new();
+        let read = std::fs::File::open(entry.path())
+            .and_then(|file| file.take(LONGEST_SEED as u64 + 1).read_to_end(&mut source));
+        read.hint(
+            || format!("can't read {}", entry.path().display()),
+            "check its permissions",
+        )?;
+        env.lab.control.check()?;
+        programs.push(Program::single(language, source, Origin::default()));
     }
+    Ok(programs)
+}
 
-    /// Each step of each chain that ended in a finding, as the prompt that would ask for it and the reply.
-    pub fn corpus_of_chains(&self, output: &Path) -> Result<Corpus> {
-        super::report::ensure_free(output, is_corpus(output))?;
-        let (store, prompts, mut seen) = (self.store()?, self.prompts(), HashSet::new());
-        let (mut seeds, mut examples) = (Vec::new(), Vec::new());
-        for cause in store.causes()? {
-            for row in store
-                .findings_of(&cause.id)?
-                .iter()
-                .filter(|row| row.validity != Validity::Undefined)
+/// With no language named, it takes the one that most of the folder's files are in.
+pub fn corpus(env: &Env, folder: &Path, output: &Path) -> Result<Corpus> {
+    super::report::ensure_free(output, is_corpus(output))?;
+    let mut programs = sources(env, folder, &commands::languages::languages(&env.settings))?;
+    let count = |language: &Language| {
+        programs
+            .iter()
+            .filter(|program| program.language() == *language)
+            .count()
+    };
+    let Some(language) = commands::languages::languages(&env.settings)
+        .into_iter()
+        .filter(|language| count(language) > 0)
+        .max_by_key(count)
+    else {
+        bail!(Problem::new(
+            format!("{} holds no source that bloathound knows", folder.display()),
+            "check the path and --language"
+        ));
+    };
+    let (mut sieve, mut done, all) = (Sieve::default(), 0, programs.len());
+    programs.retain(|program| {
+        done += 1;
+        env.lab.control.report(format!("{done} of {all} files"));
+        !env.lab.control.is_cancelled() && program.language() == language && sieve.pass(program)
+    });
+    env.lab.control.check()?;
+    write(
+        output,
+        &programs,
+        &programs.iter().map(corpus::example).collect::<Vec<_>>(),
+        sieve.dropped,
+    )
+}
+
+/// Each step of each chain that ended in a finding, as the prompt that would ask for it and the reply.
+pub fn corpus_of_chains(env: &Env, output: &Path) -> Result<Corpus> {
+    super::report::ensure_free(output, is_corpus(output))?;
+    let (store, prompts, mut seen) = (
+        env.workspace.store()?,
+        commands::models::prompts(),
+        HashSet::new(),
+    );
+    let (mut seeds, mut examples) = (Vec::new(), Vec::new());
+    for cause in store.causes()? {
+        for row in store
+            .findings_of(&cause.id)?
+            .iter()
+            .filter(|row| row.validity != Validity::Undefined)
+        {
+            let mut step = store.finding(&row.id)?.program;
+            let before = examples.len();
+            let end = Program::clone(&step);
+            while let Some(parent) = step
+                .origin
+                .parent
+                .as_ref()
+                .filter(|_| !step.origin.is_reduction() && seen.insert(step.id().clone()))
             {
-                let mut step = store.finding(&row.id)?.program;
-                let before = examples.len();
-                let end = Program::clone(&step);
-                while let Some(parent) = step
-                    .origin
-                    .parent
-                    .as_ref()
-                    .filter(|_| !reduce::is_step(&step) && seen.insert(step.id().clone()))
-                {
-                    let (parent, language) = (store.program(parent)?, step.language());
-                    let about = language::mutations(language)
-                        .iter()
-                        .find(|mutation| Some(mutation.name) == step.origin.mutation.as_deref());
-                    let asked = about.map(|mutation| {
-                        prompts.render(
-                            language,
-                            "chain",
-                            &parent.text(),
-                            &format!("add {}.", mutation.about),
-                            Seed(0),
-                        )
-                    });
-                    let prompt = asked
-                        .transpose()?
-                        .flatten()
-                        .or_else(|| Some(step.origin.exchange.as_ref()?.prompt.clone()));
-                    examples.extend(prompt.map(|prompt| Example {
-                        prompt,
-                        completion: format!(
-                            "\n```{}\n{}\n```",
-                            language.suffix(),
-                            step.text().trim_end()
-                        ),
-                    }));
-                    step = parent;
-                }
-                seeds.extend((examples.len() > before).then_some(end));
-                self.lab.control.check()?;
+                let (parent, language) = (store.program(parent)?, step.language());
+                let about = language::mutations(language)
+                    .iter()
+                    .find(|mutation| Some(mutation.name) == step.origin.mutation());
+                let asked = about.map(|mutation| {
+                    prompts.render(
+                        language,
+                        "chain",
+                        &parent.text(),
+                        &format!("add {}.", mutation.about),
+                        Seed(0),
+                    )
+                });
+                let prompt = asked
+                    .transpose()?
+                    .flatten()
+                    .or_else(|| Some(step.origin.exchange.as_ref()?.prompt.clone()));
+                examples.extend(prompt.map(|prompt| Example {
+                    prompt,
+                    completion: format!(
+                        "\n```{}\n{}\n```",
+                        language.suffix(),
+                        step.text().trim_end()
+                    ),
+                }));
+                step = parent;
             }
+            seeds.extend((examples.len() > before).then_some(end));
+            env.lab.control.check()?;
         }
-        write(output, &seeds, &examples, BTreeMap::new())
     }
+    write(output, &seeds, &examples, BTreeMap::new())
 }
 
 fn write(

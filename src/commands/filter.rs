@@ -50,7 +50,7 @@ impl Filter {
         }
         let (new, generator) = (
             if cause.is_new { "new" } else { "" },
-            cause.generator.as_deref().unwrap_or_default(),
+            cause.author.label().unwrap_or_default(),
         );
         let recheck = cause
             .recheck
@@ -91,7 +91,7 @@ impl Filter {
     strum::VariantArray,
 )]
 #[strum(serialize_all = "kebab-case")]
-pub enum Order {
+pub enum SortOrder {
     /// What an engineer would read first.
     #[default]
     Rank,
@@ -102,7 +102,7 @@ pub enum Order {
     Shortest,
 }
 
-impl Order {
+impl SortOrder {
     /// The higher, the earlier.
     pub fn score(self, cause: &Cause) -> f64 {
         match self {
@@ -121,7 +121,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::domain::{Kind, sample_cause};
+    use crate::domain::Kind;
+    use crate::domain::samples::cause as sample_cause;
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]

@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::{Hound, Recipient};
+use super::{Env, Recipient};
+use crate::commands;
 use crate::config::{ModelEntry, assets};
 use crate::domain::{Problem, Program, Request, Seed};
 use crate::llm::{self, Base, Fault, Instruction, Model, Prompts, Question};
 use crate::mutate::model;
 use crate::process::{self, Cancelled, Secret};
-use crate::store::{Key, Store};
+use crate::store::Key;
 
 /// A model as something to accept: a config could send any variable to any address.
 pub(super) fn words(entry: &ModelEntry) -> Vec<String> {
@@ -69,162 +70,161 @@ fn as_error(fault: Fault) -> anyhow::Error {
     }
 }
 
-impl Hound {
-    pub fn prompts(&self) -> Prompts {
-        Prompts::new(assets::prompts())
-    }
+pub fn prompts() -> Prompts {
+    Prompts::new(assets::prompts())
+}
 
-    /// The flags' one, or else the config's, or else the one that was chosen in the explorer.
-    pub(super) fn named_models(&self) -> Result<Vec<ModelEntry>> {
-        let (flags, configured) = (&self.settings.flags, &self.settings.file.model);
-        if flags.config.is_some() {
-            configured
-                .iter()
-                .for_each(|entry| self.note_typed(&words(entry)));
+/// The flags' one, or else the config's, or else the one that was chosen in the explorer.
+pub(super) fn named_models(env: &Env) -> Result<Vec<ModelEntry>> {
+    let (flags, configured) = (&env.settings.flags, &env.settings.file.model);
+    if flags.config.is_some() {
+        for entry in configured {
+            env.lab.trust.note_typed(&words(entry));
         }
-        if flags.llm_url.is_none() && flags.llm_model.is_none() {
-            let chosen = Store::open(self.dir())?
-                .filter(|_| configured.is_empty())
-                .map(|store| store.get(Key::OLLAMA))
-                .transpose()?;
-            return Ok(configured
-                .iter()
-                .cloned()
-                .chain(chosen.flatten().map(|name| ollama(&name)))
-                .collect());
-        }
-        let like = configured
+    }
+    if flags.llm_url.is_none() && flags.llm_model.is_none() {
+        let chosen = env
+            .workspace
+            .open()?
+            .filter(|_| configured.is_empty())
+            .map(|store| store.get(Key::OLLAMA))
+            .transpose()?;
+        return Ok(configured
             .iter()
-            .find(|entry| Some(&entry.name) == flags.llm_model.as_ref())
-            .or(configured.first());
-        let like = like.cloned().unwrap_or_default();
-        let mut entry = ModelEntry {
-            name: flags.llm_model.clone().unwrap_or_else(|| like.name.clone()),
-            ..like.clone()
-        };
-        if let Some(url) = flags.llm_url.clone().filter(|url| *url != like.url) {
-            // A key that the config has for one server is not for another.
-            (entry.url, entry.key_env) = (url, ModelEntry::default().key_env);
-        } else if !like.url.is_empty() {
-            self.ensure_trusted([&words(&like)[..]])?;
-        }
-        self.note_typed(&words(&entry));
-        Ok(vec![entry])
+            .cloned()
+            .chain(chosen.flatten().map(|name| ollama(&name)))
+            .collect());
     }
+    let like = configured
+        .iter()
+        .find(|entry| Some(&entry.name) == flags.llm_model.as_ref())
+        .or(configured.first());
+    let like = like.cloned().unwrap_or_default();
+    let mut entry = ModelEntry {
+        name: flags.llm_model.clone().unwrap_or_else(|| like.name.clone()),
+        ..like.clone()
+    };
+    if let Some(url) = flags.llm_url.clone().filter(|url| *url != like.url) {
+        // A key that the config has for one server is not for another.
+        (entry.url, entry.key_env) = (url, ModelEntry::default().key_env);
+    } else if !like.url.is_empty() {
+        env.lab.trust.check([&words(&like)[..]])?;
+    }
+    env.lab.trust.note_typed(&words(&entry));
+    Ok(vec![entry])
+}
 
-    pub fn models(&self) -> Result<Vec<Model>> {
-        let entries = self.named_models()?;
-        if let Some((_, twice)) = entries
+pub fn models(env: &Env) -> Result<Vec<Model>> {
+    let entries = named_models(env)?;
+    if let Some((_, twice)) = entries
+        .iter()
+        .enumerate()
+        .find(|(at, entry)| entries[..*at].iter().any(|other| other.name == entry.name))
+    {
+        bail!(Problem::new(
+            format!("two of [[model]] are named `{}`", twice.name),
+            "keep one"
+        ));
+    }
+    let models = entries.iter().map(model).collect::<Result<_>>()?;
+    env.lab.trust.check(
+        entries
             .iter()
-            .enumerate()
-            .find(|(at, entry)| entries[..*at].iter().any(|other| other.name == entry.name))
-        {
-            bail!(Problem::new(
-                format!("two of [[model]] are named `{}`", twice.name),
-                "keep one"
-            ));
-        }
-        let models = entries.iter().map(model).collect::<Result<_>>()?;
-        self.ensure_trusted(
-            entries
-                .iter()
-                .map(words)
-                .collect::<Vec<_>>()
-                .iter()
-                .map(Vec::as_slice),
-        )?;
-        Ok(models)
-    }
+            .map(words)
+            .collect::<Vec<_>>()
+            .iter()
+            .map(Vec::as_slice),
+    )?;
+    Ok(models)
+}
 
-    /// The models of a local Ollama. The user must have agreed to its being asked.
-    pub fn ollama_models(&self) -> Result<Vec<String>> {
-        let names = model(&ollama("any"))?
-            .siblings(&self.lab.control)
-            .map_err(as_error)?;
-        if names.is_empty() {
-            bail!(Problem::new(
-                "Ollama has no model",
-                "run `ollama pull llama3.1:8b`"
-            ));
-        }
-        Ok(names)
+/// The models of a local Ollama. The user must have agreed to its being asked.
+pub fn ollama_models(env: &Env) -> Result<Vec<String>> {
+    let names = model(&ollama("any"))?
+        .siblings(&env.lab.control)
+        .map_err(as_error)?;
+    if names.is_empty() {
+        bail!(Problem::new(
+            "Ollama has no model",
+            "run `ollama pull llama3.1:8b`"
+        ));
     }
+    Ok(names)
+}
 
-    /// Makes one of them the workspace's model.
-    pub fn use_ollama(&self, name: &str) -> Result<()> {
-        self.trust(&[words(&ollama(name))])?;
-        self.store()?.write(|writer| {
-            writer
-                .set(Key::OLLAMA, &name.to_owned())
-                .and_then(|()| writer.request(&Request::Enrol))
-        })
+/// Makes one of them the workspace's model.
+pub fn use_ollama(env: &Env, name: &str) -> Result<()> {
+    env.lab.trust.accept(&[words(&ollama(name))])?;
+    env.workspace.store()?.write(|writer| {
+        writer
+            .set(Key::OLLAMA, &name.to_owned())
+            .and_then(|()| writer.request(&Request::Enrol))
+    })
+}
+
+/// The first model's mutation of `parent`. `on_text` hears of the reply as it comes.
+pub(super) fn ask_model(
+    env: &Env,
+    parent: &Program,
+    instruction: &Instruction,
+    seed: Seed,
+    on_text: &dyn Fn(&str),
+) -> Result<Program> {
+    let Some(asked) = models(env)?.into_iter().next() else {
+        bail!(Problem::new(
+            "no model has been named",
+            "give --llm-url and --llm-model, or a [[model]] in the config"
+        ));
+    };
+    if !process::has_sandbox() && !env.lab.may_go_unconfined {
+        bail!(Problem::new(
+            "this kernel has no sandbox to compile a model's code in",
+            "see `unsandboxed` in the config"
+        ));
     }
-
-    /// The first model's mutation of `parent`. `on_text` hears of the reply as it comes.
-    pub(super) fn ask_model(
-        &self,
-        parent: &Program,
-        instruction: &Instruction,
-        seed: Seed,
-        on_text: &dyn Fn(&str),
-    ) -> Result<Program> {
-        let Some(asked) = self.models()?.into_iter().next() else {
-            bail!(Problem::new(
-                "no model has been named",
-                "give --llm-url and --llm-model, or a [[model]] in the config"
-            ));
-        };
-        if !process::has_sandbox() && !self.lab.may_go_unconfined {
-            bail!(Problem::new(
-                "this kernel has no sandbox to compile a model's code in",
-                "see `unsandboxed` in the config"
-            ));
-        }
-        self.ensure_shared(parent, Recipient::Model)?;
-        let prompt = self
-            .prompts()
-            .render(
-                parent.language(),
-                "chain",
-                &parent.text(),
-                &instruction.text,
+    commands::share::ensure_shared(env, parent, Recipient::Model)?;
+    let prompt = prompts()
+        .render(
+            parent.language(),
+            "chain",
+            &parent.text(),
+            &instruction.text,
+            seed,
+        )?
+        .unwrap_or_default();
+    env.lab
+        .control
+        .report(format!("waiting for {}", asked.name));
+    let exchange = asked
+        .ask(
+            &Question {
+                prompt,
+                is_start: false,
+                grammar: None,
                 seed,
-            )?
-            .unwrap_or_default();
-        self.lab
-            .control
-            .report(format!("waiting for {}", asked.name));
-        let exchange = asked
-            .ask(
-                &Question {
-                    prompt,
-                    is_start: false,
-                    grammar: None,
-                    seed,
-                },
-                &self.lab.control,
-                on_text,
-            )
-            .map_err(as_error)?;
-        let mut child = model::step(parent, &asked.name, &instruction.name, exchange);
-        // What the user asks for in their own words need not make the program more complex.
-        let is_own = *instruction == Instruction::own(&instruction.text);
-        let objection = if child.id() == parent.id() {
-            Some("the reply changes nothing".to_owned())
-        } else {
-            model::objection(parent, &child).filter(|_| !is_own)
-        };
-        if let Some(objection) = objection {
-            bail!(Problem::new(objection, "try again, or with a larger model"));
-        }
-        self.ensure_trusted([parent.context()])?;
-        model::check_dead_code(
-            &self.lab,
-            &*self.host(parent.language())?,
-            instruction,
-            parent,
-            &mut child,
-        )?;
-        Ok(child)
+            },
+            &env.lab.control,
+            on_text,
+        )
+        .map_err(as_error)?;
+    let mut child = model::step(parent, &asked.name, &instruction.name, exchange);
+    // What the user asks for in their own words need not make the program more complex.
+    let is_own = *instruction == Instruction::own(&instruction.text);
+    let objection = if child.id() == parent.id() {
+        Some("the reply changes nothing".to_owned())
+    } else {
+        model::objection(parent, &child).filter(|_| !is_own)
+    };
+    if let Some(objection) = objection {
+        bail!(Problem::new(objection, "try again, or with a larger model"));
     }
+
+    model::check_dead_code(
+        &env.lab,
+        &*env.machine.host(&env.lab, parent.language())?,
+        instruction,
+        parent,
+        &mut child,
+    )?;
+    Ok(child)
 }

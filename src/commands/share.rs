@@ -1,10 +1,11 @@
 //! The user's own source goes to a model, or into a link, only once they have said that it may.
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use super::Hound;
-use crate::domain::{Origin, Problem, Program, locked};
-use crate::store::Store;
+use super::Env;
+use super::Workspace;
+use crate::domain::{Change, Origin, Problem, Program};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Recipient {
@@ -18,53 +19,53 @@ pub enum Recipient {
 #[error("this is your own source")]
 pub struct Unshared(pub Recipient);
 
-impl Hound {
-    /// It holds for as long as this process runs.
-    pub fn share_with(&self, recipient: Recipient) {
-        locked(&self.recipients).push(recipient);
+/// The recipients that the user has allowed, for as long as this process runs.
+#[derive(Default)]
+pub struct Permissions(Mutex<Vec<Recipient>>);
+
+impl Permissions {
+    pub fn allow(&self, recipient: Recipient) {
+        self.0.lock().push(recipient);
     }
 
-    /// The origin of each step from the root of its chain to it.
-    pub(super) fn lineage(&self, program: &Program) -> Result<Vec<Origin>> {
-        let store = Store::open(self.dir())?.zip(program.origin.parent.as_ref());
-        let tree = store
-            .map(|(store, parent)| store.tree(parent))
-            .transpose()?
-            .unwrap_or_default();
-        let steps = tree
-            .iter()
-            .position(|link| Some(&link.id) == program.origin.parent.as_ref())
-            .map_or(0, |at| at + 1);
-        Ok(tree
-            .into_iter()
-            .take(steps)
-            .map(|link| link.origin)
-            .chain([program.origin.clone()])
-            .collect())
+    fn allows(&self, recipient: Recipient) -> bool {
+        self.0.lock().contains(&recipient)
     }
+}
 
-    pub(super) fn ensure_shared(&self, program: &Program, recipient: Recipient) -> Result<()> {
-        let (flags, lineage) = (&self.settings.flags, self.lineage(program)?);
-        let is_generated = lineage
-            .first()
-            .is_some_and(|root| root.generator.is_some() && !root.is_real())
-            && lineage
-                .iter()
-                .all(|step| step.mutation.as_deref() != Some("edit"));
-        // A command that names both a file and a server says where the file is to go.
-        let is_implied =
-            recipient == Recipient::Model && flags.llm_url.is_some() && !self.is_exploring;
-        if is_generated
-            || is_implied
-            || flags.share
-            || locked(&self.recipients).contains(&recipient)
-        {
-            return Ok(());
-        }
-        Err(anyhow::Error::new(Problem::new(
-            format!("it would go {recipient}"),
-            "add --share if it may",
-        ))
-        .context(Unshared(recipient)))
+/// The origin of each step from the root of its chain to it.
+pub(super) fn lineage(workspace: &Workspace, program: &Program) -> Result<Vec<Origin>> {
+    let store = workspace.open()?.zip(program.origin.parent.as_ref());
+    let tree = store
+        .map(|(store, parent)| store.tree(parent))
+        .transpose()?
+        .unwrap_or_default();
+    let steps = tree
+        .iter()
+        .position(|link| Some(&link.id) == program.origin.parent.as_ref())
+        .map_or(0, |at| at + 1);
+    Ok(tree
+        .into_iter()
+        .take(steps)
+        .map(|link| link.origin)
+        .chain([program.origin.clone()])
+        .collect())
+}
+
+pub(super) fn ensure_shared(env: &Env, program: &Program, recipient: Recipient) -> Result<()> {
+    let (flags, lineage) = (&env.settings.flags, lineage(&env.workspace, program)?);
+    let is_generated = lineage
+        .first()
+        .is_some_and(|root| root.author.generator().is_some())
+        && lineage.iter().all(|step| step.change != Some(Change::Edit));
+    // A command that names both a file and a server says where the file is to go.
+    let is_implied = recipient == Recipient::Model && flags.llm_url.is_some() && !env.is_exploring;
+    if is_generated || is_implied || flags.share || env.permissions.allows(recipient) {
+        return Ok(());
     }
+    Err(anyhow::Error::new(Problem::new(
+        format!("it would go {recipient}"),
+        "add --share if it may",
+    ))
+    .context(Unshared(recipient)))
 }

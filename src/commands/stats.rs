@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::Hound;
+use super::Workspace;
 use crate::report::stats::Stats;
 
-impl Hound {
-    pub fn stats(&self) -> Result<Stats> {
-        let store = self.store()?;
-        Ok(Stats::of(&store.live()?, &store.causes_by_generator()?))
-    }
+pub fn stats(workspace: &Workspace) -> Result<Stats> {
+    let store = workspace.store()?;
+    Ok(Stats::of(&store.live()?, &store.causes_by_generator()?))
 }

@@ -1,17 +1,17 @@
 //! One shard of a submitted campaign. It works on the local disk, and publishes snapshots to the job's folder.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Hound;
+use super::Env;
+use super::Workspace;
 use crate::campaign::Until;
-use crate::config::{Flags, SHARDS};
-use crate::domain::{Hint, Problem, Shard};
+use crate::config::{ClassName, Flags, KindName, SHARDS};
+use crate::domain::{Hint, Measure, Problem, Seed, Shard};
 use crate::process::{self, Scratch};
 use crate::slurm;
 use crate::store::{self, Key, Snapshot, Store};
@@ -23,14 +23,19 @@ const PROGRESS: &str = "progress.json";
 
 /// What `submit` leaves for its tasks.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Order {
+pub struct TaskSpec {
     /// The release that wrote it. A queued task runs whatever binary is there when it starts.
     pub(super) release: String,
     pub(super) flags: Flags,
     /// Where it was typed.
     pub(super) directory: PathBuf,
     pub(super) shards: u32,
-    pub(super) until: Until,
+    pub(super) seed: u64,
+    pub(super) kind: Option<KindName>,
+    pub(super) measure: Option<Vec<ClassName>>,
+    /// The limits of each shard.
+    pub(super) programs: Option<u64>,
+    pub(super) time: Option<Duration>,
     pub(super) every: Duration,
 }
 
@@ -58,7 +63,7 @@ impl Progress {
     }
 }
 
-impl Order {
+impl TaskSpec {
     pub fn read(job: &Path) -> Result<Self> {
         let (what, hint) = (
             || format!("can't read {}", job.join(ORDER).display()),
@@ -98,74 +103,77 @@ impl Order {
             .and_then(|task| Shard::new(task, self.shards))
             .ok_or_else(unknown)?;
         let jobs = self.flags.jobs.into_iter().chain(slurm::own_cpus()).min();
+        let measure =
+            |names: &Vec<ClassName>| Measure::of(names.iter().map(|name| name.0).collect());
         Ok(Flags {
             shard: Some(shard),
             jobs,
+            seed: Some(Seed(self.seed)),
+            kind: self.kind.map(|name| name.0),
+            measure: self.measure.as_ref().map(measure),
             ..self.flags.clone()
         })
     }
 }
 
-impl Hound {
-    /// Has `run` drive the campaign for what is left of it. A task that was requeued goes on from its last snapshot.
-    pub fn task<T>(
-        &self,
-        job: &Path,
-        order: &Order,
-        run: impl FnOnce(&Self, Until) -> Result<T>,
-    ) -> Result<T> {
-        let (local, shared) = (
-            Scratch::new()?,
-            shard_folder(job, self.settings.shard().number()),
-        );
-        let mut settings = (*self.settings).clone();
-        settings.flags.dir = Some(local.path().to_owned());
-        let hound = Self {
-            settings: Arc::new(settings),
-            ..self.clone()
-        };
-        let store = match store::snapshot_time(&shared) {
-            Some(_) => Store::restore(&shared, local.path())?,
-            None => Store::start_from(&Snapshot::of(&job.join(START))?, local.path())?,
-        };
-        let live = store.get(Key::LIVE)?.unwrap_or_default();
-        let until = Until {
-            time: order.until.time.map(|time| {
-                time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())
-            }),
-            programs: order
-                .until
-                .programs
-                .map(|programs| programs.saturating_sub(live.total().programs)),
-        };
-        // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
-        let ran = process::ticking(
-            order.every,
-            || drop(hound.publish(&shared, false)),
-            || run(&hound, until),
-        );
-        hound
-            .publish(&shared, ran.is_ok() && !process::interrupted())
-            .and(ran)
-    }
+/// Has `run` drive the campaign for what is left of it. A task that was requeued goes on from its last snapshot.
+pub fn task<T>(
+    env: &Env,
+    job: &Path,
+    order: &TaskSpec,
+    run: impl FnOnce(&Env, Until) -> Result<T>,
+) -> Result<T> {
+    let (local, shared) = (
+        Scratch::new()?,
+        shard_folder(job, env.settings.shard().number()),
+    );
+    let env = Env {
+        workspace: Workspace::at(local.path()),
+        ..env.clone()
+    };
+    let store = match store::snapshot_time(&shared) {
+        Some(_) => Store::restore(&shared, local.path())?,
+        None => Store::start_from(&Snapshot::of(&job.join(START))?, local.path())?,
+    };
+    let live = store.get(Key::STATUS)?.unwrap_or_default();
+    let until = Until {
+        time: order.time.map(|time| {
+            time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())
+        }),
+        programs: order
+            .programs
+            .map(|programs| programs.saturating_sub(live.total().programs)),
+    };
+    // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
+    let ran = process::ticking(
+        order.every,
+        || drop(publish(&env.workspace, &shared, false)),
+        || run(&env, until),
+    );
+    publish(
+        &env.workspace,
+        &shared,
+        ran.is_ok() && !process::interrupted(),
+    )
+    .and(ran)
+}
 
-    fn publish(&self, shared: &Path, is_done: bool) -> Result<()> {
-        let store = self.store()?;
-        let live = store.get(Key::LIVE)?.unwrap_or_default();
-        store.publish(shared)?;
-        let (total, part) = (live.total(), shared.join(format!("{PROGRESS}.part")));
-        let progress = Progress {
-            seconds: live.seconds,
-            programs: total.programs,
-            findings: total.findings,
-            workers: live.workers,
-            is_done,
-        };
-        let written = std::fs::write(&part, serde_json::to_vec(&progress)?)
-            .and_then(|()| std::fs::rename(&part, shared.join(PROGRESS)));
-        written.hint(
-            || format!("can't write to {}", shared.display()),
-            "check for free space there",
-        )
-    }
+fn publish(workspace: &Workspace, shared: &Path, is_done: bool) -> Result<()> {
+    let store = workspace.store()?;
+    let live = store.get(Key::STATUS)?.unwrap_or_default();
+    store.publish(shared)?;
+    let (total, part) = (live.total(), shared.join(format!("{PROGRESS}.part")));
+    let progress = Progress {
+        seconds: live.seconds,
+        programs: total.programs,
+        findings: total.findings,
+        workers: live.workers,
+        is_done,
+    };
+    let written = std::fs::write(&part, serde_json::to_vec(&progress)?)
+        .and_then(|()| std::fs::rename(&part, shared.join(PROGRESS)));
+    written.hint(
+        || format!("can't write to {}", shared.display()),
+        "check for free space there",
+    )
 }

@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use crate::domain::{Class, Hint, Kind, Measure, Problem};
+use super::{ClassName, KindName};
+use crate::domain::{Hint, Measure, Problem};
 
 pub const SAMPLE: &str = include_str!("sample.toml");
 const LARGEST: u64 = 1 << 20;
@@ -19,7 +20,7 @@ const LARGEST: u64 = 1 << 20;
 pub struct ConfigFile {
     pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,
-    pub measure: Vec<Class>,
+    pub measure: Vec<ClassName>,
     pub jobs: Option<NonZeroUsize>,
     pub timeout: Seconds,
     pub memory_mb: NonZeroU32,
@@ -47,7 +48,11 @@ impl Default for ConfigFile {
         Self {
             min_bytes: None,
             min_percent: None,
-            measure: Measure::default().classes,
+            measure: Measure::default()
+                .classes
+                .into_iter()
+                .map(ClassName)
+                .collect(),
             jobs: None,
             timeout: Seconds(Duration::from_secs(10)),
             memory_mb: const { NonZeroU32::new(2048).unwrap() },
@@ -77,7 +82,7 @@ pub struct ComparisonEntry {
     pub suspect: String,
     #[serde(default)]
     pub reference: OneOrMore,
-    pub kind: Option<Kind>,
+    pub kind: Option<KindName>,
     pub language: Option<String>,
     pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,

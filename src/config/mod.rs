@@ -1,9 +1,10 @@
 //! The settings: a flag beats the config file, which beats a preset, which beats the defaults.
 
+pub mod accepted;
 pub mod assets;
 mod file;
 mod language;
-pub mod trust;
+mod names;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub use file::{
 };
 
 pub use language::LanguageEntry;
+pub use names::{ClassName, KindName};
 
 use crate::domain::{Kind, Language, Measure, Problem, Seed, Shard, Threshold};
 
@@ -28,7 +30,8 @@ pub const SHARDS: &str = "shards";
 pub const KEY_VARIABLE: &str = "BLOATHOUND_LLM_KEY";
 pub const MOST_JOBS: usize = 1024;
 
-/// What the command line said.
+/// What the command line said. A task on Slurm reads these from a file, and gets the fields that
+/// are skipped here from its `TaskSpec`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Flags {
@@ -36,16 +39,20 @@ pub struct Flags {
     pub config: Option<PathBuf>,
     pub suspect: Option<String>,
     pub references: Vec<String>,
+    #[serde(skip)]
     pub kind: Option<Kind>,
     pub generators: Vec<String>,
     pub language: Option<String>,
     /// Folders of programs to start from, in place of the built-in ones.
     pub seeds: Vec<PathBuf>,
+    #[serde(skip)]
     pub seed: Option<Seed>,
+    #[serde(skip)]
     pub shard: Option<Shard>,
     pub jobs: Option<usize>,
     pub min_bytes: Option<Bytes>,
     pub min_percent: Option<Percent>,
+    #[serde(skip)]
     pub measure: Option<Measure>,
     pub timeout: Option<Duration>,
     pub mutation: Option<String>,
@@ -197,7 +204,7 @@ impl Settings {
         self.flags
             .measure
             .clone()
-            .unwrap_or_else(|| Measure::of(self.file.measure.clone()))
+            .unwrap_or_else(|| Measure::of(self.file.measure.iter().map(|name| name.0).collect()))
     }
 
     pub fn timeout(&self) -> Duration {
@@ -219,6 +226,11 @@ impl Settings {
     /// Steering follows causes, which only triage can tell apart.
     pub fn steering(&self) -> bool {
         self.triage() && self.file.steering && !self.flags.no_steering
+    }
+
+    /// Coverage needs no triage, so only the switch for steering turns this off.
+    pub fn follows_coverage(&self) -> bool {
+        self.file.steering && !self.flags.no_steering
     }
 
     pub fn theme(&self) -> &str {

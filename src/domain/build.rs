@@ -1,26 +1,51 @@
-use serde::{Deserialize, Serialize};
+//! A compiler's command line, and which of its words came from outside bloathound.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::Problem;
 
-/// A compiler command line, with optional leading `NAME=value` words.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A compiler's command line. Leading `NAME=value` words are its environment.
+///
+/// A build remembers the words that it was made from, if a user, a config or a workspace supplied
+/// them. Each build that is derived from it inherits those, so `toolchain::Trust` can approve
+/// `gcc -Os -fno-tree-ch` by asking whether the user has accepted `gcc -Os`.
+#[derive(Debug, Clone)]
 pub struct Build {
-    /// As the user wrote it.
+    /// The line as the user wrote it.
     text: String,
-    /// As it runs.
+    /// The line as it runs, with its relative paths made absolute.
     words: Vec<String>,
+    outside: Vec<Arc<[String]>>,
+}
+
+/// What a build says that it makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Object,
+    /// The build links, which it states by naming its output `{image}`.
+    Image,
+    /// The build places `{src}` itself and has no `-c`. Only its artifact can tell what it makes.
+    Unstated,
 }
 
 impl Build {
+    /// The places that a command line can keep for the source file and for its output.
+    pub const SOURCE: &str = "{src}";
+    pub const OBJECT: &str = "{obj}";
+    pub const IMAGE: &str = "{image}";
+
+    /// Reads a line as a shell would split it. The user must accept it before it runs.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let example = "write a compiler and its flags, such as 'gcc-12 -Os'";
-        let words = shlex::split(text).ok_or_else(|| {
-            Problem::new(format!("the build `{text}` has an open quote"), example)
-        })?;
-        let build = Self {
-            text: text.trim().to_owned(),
-            words,
+        let Some(words) = shlex::split(text) else {
+            return Err(Problem::new(
+                format!("the build `{text}` has an open quote"),
+                example,
+            ));
         };
+
+        let build = Self::from_outside(text.trim().to_owned(), words);
         if build.argv().is_empty() {
             return Err(Problem::new(
                 format!("the build `{text}` names no compiler"),
@@ -30,29 +55,57 @@ impl Build {
         Ok(build)
     }
 
-    pub fn from_words(words: Vec<String>) -> Self {
+    /// A build whose words came from outside. The user must accept them before it runs.
+    pub fn from_outside(text: String, words: Vec<String>) -> Self {
+        let outside = vec![words.as_slice().into()];
         Self {
-            text: Self::quote(&words),
+            text,
             words,
+            outside,
         }
     }
 
-    /// Words as one line that a shell reads back as the same words.
-    pub fn quote(words: &[String]) -> String {
-        let plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@%".contains(c);
-        let quoted = |word: &str| match shlex::try_quote(word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(plain) => quoted.into_owned(),
-            _ => word.to_owned(),
-        };
-        let settings = words.iter().map_while(|word| setting(word)).count();
-        let line = words
-            .iter()
-            .enumerate()
-            .map(|(at, word)| match setting(word) {
-                Some((name, value)) if at < settings => format!("{name}={}", quoted(value)),
-                _ => quoted(word),
-            });
-        line.collect::<Vec<_>>().join(" ")
+    /// A tool that bloathound itself has chosen or found on this machine. It needs no accepting,
+    /// so no word of it may come from a config or a workspace.
+    pub fn own_tool(program: impl Into<String>) -> Self {
+        let words = vec![program.into()];
+        Self {
+            text: Self::quote(&words),
+            words,
+            outside: Vec::new(),
+        }
+    }
+
+    /// A build that is made out of this one, and may run wherever this one may.
+    pub fn derive(&self, words: Vec<String>) -> Self {
+        Self {
+            text: Self::quote(&words),
+            words,
+            outside: self.outside.clone(),
+        }
+    }
+
+    /// This build with `flags` at its end. They must be bloathound's own, or ones that the
+    /// compiler has listed.
+    pub fn with(&self, flags: &[impl AsRef<str>]) -> Self {
+        let mut longer = self.clone();
+        if flags.is_empty() {
+            return longer;
+        }
+
+        let flags: Vec<String> = flags.iter().map(|flag| flag.as_ref().to_owned()).collect();
+        longer.text = format!("{} {}", self.text, Self::quote(&flags));
+        longer.words.extend(flags);
+        longer
+    }
+
+    /// This build with a program's context at its end. The user must accept that too.
+    pub fn with_context(&self, context: &[String]) -> Self {
+        let mut longer = self.with(context);
+        if !context.is_empty() {
+            longer.outside.push(context.into());
+        }
+        longer
     }
 
     pub fn text(&self) -> &str {
@@ -63,175 +116,100 @@ impl Build {
         &self.words
     }
 
-    pub fn env(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.words.iter().map_while(|word| setting(word))
+    /// The runs of words that the user must have accepted for this build to run.
+    pub fn outside_words(&self) -> impl Iterator<Item = &[String]> {
+        self.outside.iter().map(|words| &**words)
     }
 
-    /// The compiler and its arguments.
+    pub fn env(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.words.iter().map_while(|word| as_setting(word))
+    }
+
+    /// The compiler and its arguments, without the environment.
     pub fn argv(&self) -> &[String] {
         &self.words[self.env().count()..]
     }
 
-    pub fn driver(&self) -> &str {
+    /// The program that starts, as the line spells it: `/opt/bin/gcc-12`.
+    pub fn program(&self) -> &str {
         self.argv().first().map_or("", String::as_str)
     }
 
-    /// Whether it makes a whole program, and not an object.
-    pub fn links(&self) -> bool {
-        self.words.iter().any(|word| word.contains("{src}"))
-            && self.words.iter().all(|word| word != "-c")
-    }
-
-    /// The same text, run as other words.
-    pub fn run_as(self, words: Vec<String>) -> Self {
-        Self { words, ..self }
-    }
-
-    /// This build with `flags` at the end.
-    pub fn with(&self, flags: &[impl AsRef<str>]) -> Self {
-        let flags: Vec<String> = flags.iter().map(|flag| flag.as_ref().to_owned()).collect();
-        if flags.is_empty() {
-            return self.clone();
-        }
-        let text = format!("{} {}", self.text, Self::quote(&flags));
-        Self {
-            text,
-            words: [self.words.clone(), flags].concat(),
-        }
-    }
-
-    /// The name of its compiler's file.
+    /// The file name of that program: `gcc-12`.
     pub fn name(&self) -> &str {
-        self.driver().rsplit('/').next().unwrap_or_default()
+        self.program().rsplit('/').next().unwrap_or_default()
     }
 
-    /// Go's driver is asked everything in words of its own, so it is known by its name.
-    pub fn is_go(&self) -> bool {
-        self.name() == "go" || self.name().starts_with("go1.")
+    /// Whether one of its words keeps a place for `slot`, such as [`Build::SOURCE`].
+    pub fn places(&self, slot: &str) -> bool {
+        self.words.iter().any(|word| word.contains(slot))
     }
 
-    /// The flag for the optimisation level that counts, such as `-Os`, as one word.
-    pub fn level_flag(&self) -> Option<String> {
-        let last = self.argv().iter().rfind(|word| self.is_level(word))?;
-        Some(
-            last.find("opt-level=")
-                .map_or_else(|| last.clone(), |at| format!("-C{}", &last[at..])),
-        )
-    }
+    pub fn product(&self) -> Product {
+        let asks_for_object = self.words.iter().any(|word| word == "-c");
 
-    fn is_level(&self, word: &str) -> bool {
-        word.starts_with("-O") || word.contains("opt-level=") || (word == "-N" && self.is_go())
-    }
-
-    /// The same in short, such as `Os`.
-    pub fn level(&self) -> String {
-        let unset = || if self.is_go() { "opt" } else { "O0" }.to_owned();
-        self.level_flag()
-            .map_or_else(unset, |flag| flag[1..].replace("Copt-level=", "O"))
-    }
-
-    /// The compiler with its target flags: no level, and no place for the source or the object.
-    pub fn bare(&self) -> Self {
-        let mut words: Vec<String> = Vec::new();
-        for word in &self.words {
-            if word.contains("{src}") || word.contains("{obj}") {
-                words.pop_if(|last| last == "-o");
-            } else if self.is_level(word) {
-                words.pop_if(|last| last == "-C" && word.starts_with("opt-level"));
-            } else if word != "-c" {
-                words.push(word.clone());
-            }
+        if self.places(Self::IMAGE) {
+            Product::Image
+        } else if self.places(Self::SOURCE) && !asks_for_object {
+            Product::Unstated
+        } else {
+            Product::Object
         }
-        Self::from_words(words)
+    }
+
+    /// Joins words into one line that a shell reads back as the same words.
+    pub fn quote(words: &[String]) -> String {
+        let settings = words.iter().map_while(|word| as_setting(word));
+        let mut quoted: Vec<String> = settings
+            .map(|(name, value)| format!("{name}={}", quote_word(value)))
+            .collect();
+
+        let arguments = &words[quoted.len()..];
+        quoted.extend(arguments.iter().map(|word| quote_word(word)));
+        quoted.join(" ")
     }
 }
 
-fn setting(word: &str) -> Option<(&str, &str)> {
+/// Quotes only what needs it, so that `-std=c11` stays as people write it.
+fn quote_word(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_=+./,:@%".contains(letter);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), |quoted| quoted.into_owned())
+}
+
+/// The name and the value, if a shell would read `word` as setting a variable.
+fn as_setting(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
-    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-        .then_some((name, value))
+    let starts_well =
+        name.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_');
+    let is_one_word = name
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+
+    (starts_well && is_one_word).then_some((name, value))
+}
+
+/// Two builds are the same if they read and run the same, wherever their words came from.
+impl PartialEq for Build {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.words == other.words
+    }
+}
+
+impl Eq for Build {}
+
+impl Hash for Build {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.words.hash(hasher);
+    }
 }
 
 impl std::fmt::Display for Build {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&self.text)
-    }
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Family {
-    Gcc,
-    Clang,
-    Rustc,
-    Swiftc,
-    Go,
-    /// Takes `-c FILE -o FILE`, and says nothing more about itself.
-    Other,
-}
-
-/// What a build says about itself.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Compiler {
-    pub family: Family,
-    pub version: Option<String>,
-    pub target: Option<String>,
-}
-
-impl Family {
-    /// These take the same options, more or less.
-    pub fn is_like_cc(self) -> bool {
-        matches!(self, Self::Gcc | Self::Clang)
-    }
-}
-
-impl Compiler {
-    pub fn version(&self) -> &str {
-        self.version.as_deref().unwrap_or("?")
-    }
-
-    /// The version as numbers, for ordering.
-    pub fn release(&self) -> Vec<u32> {
-        self.version()
-            .split(|c: char| !c.is_ascii_digit())
-            .map_while(|part| part.parse().ok())
-            .collect()
-    }
-
-    /// The part of the version that names a release.
-    pub fn major(&self) -> &str {
-        let parts = if matches!(self.family, Family::Rustc | Family::Go | Family::Swiftc) {
-            2
-        } else {
-            1
-        };
-        self.version()
-            .match_indices('.')
-            .nth(parts - 1)
-            .map_or(self.version(), |(end, _)| &self.version()[..end])
-    }
-
-    /// The target without its vendor, which gcc and clang spell differently.
-    pub fn machine(&self) -> String {
-        let vendors = [
-            "pc", "unknown", "none", "conda", "redhat", "suse", "alpine", "gnu",
-        ];
-        let parts = self.target.as_deref().unwrap_or("?").split('-');
-        parts
-            .filter(|part| !vendors.contains(part))
-            .collect::<Vec<_>>()
-            .join("-")
-    }
-
-    pub fn arch(&self) -> &str {
-        self.target
-            .as_deref()
-            .and_then(|target| target.split('-').next())
-            .unwrap_or("?")
     }
 }
 
@@ -242,16 +220,10 @@ mod tests {
     #[test]
     fn settings_come_before_the_compiler() {
         let build = Build::parse("A=1 B='x y' '/opt/my cc/gcc' -DC=2 -O2 -Os").unwrap();
-        assert_eq!(build.env().collect::<Vec<_>>(), [("A", "1"), ("B", "x y")]);
-        assert_eq!(build.driver(), "/opt/my cc/gcc");
-        assert_eq!(build.level(), "Os");
-        assert_eq!(Build::quote(build.words()), build.text());
-    }
 
-    #[test]
-    fn a_bare_build_keeps_only_target_flags() {
-        let build = Build::parse("gcc -m32 -Os -c {src} -o {obj}").unwrap();
-        assert_eq!(build.bare().text(), "gcc -m32");
+        assert_eq!(build.env().collect::<Vec<_>>(), [("A", "1"), ("B", "x y")]);
+        assert_eq!(build.program(), "/opt/my cc/gcc");
+        assert_eq!(Build::quote(build.words()), build.text());
     }
 
     #[test]
@@ -259,5 +231,35 @@ mod tests {
         for text in ["", "  ", "A=1", "gcc '-Os"] {
             assert!(Build::parse(text).is_err(), "{text:?}");
         }
+    }
+
+    #[test]
+    fn only_a_build_that_says_so_links() {
+        let cases = [
+            ("gcc -Os", Product::Object),
+            ("gcc -c {src} -o {obj}", Product::Object),
+            ("gcc -Os -o {image}", Product::Image),
+            ("./wrapper {src} {obj}", Product::Unstated),
+        ];
+
+        for (text, product) in cases {
+            assert_eq!(Build::parse(text).unwrap().product(), product, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_derived_build_keeps_the_words_that_came_from_outside() {
+        let typed = Build::parse("./cc -Os").unwrap();
+        let context = ["-include".to_owned(), "x.h".to_owned()];
+
+        let derived = typed
+            .derive(vec!["./cc".to_owned()])
+            .with(&["-E"])
+            .with_context(&context);
+
+        assert_eq!(
+            derived.outside_words().collect::<Vec<_>>(),
+            [typed.words(), &context]
+        );
     }
 }

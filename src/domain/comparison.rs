@@ -1,31 +1,40 @@
-use serde::{Deserialize, Serialize};
+//! Which builds are compared, and by how much they must differ.
 
-use super::{Build, Compiler, Language};
+use super::{Build, ComparisonId, Compiler, Language};
 
 /// A suspect build against reference builds, of which the smallest counts.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Comparison {
     pub kind: Kind,
     pub suspect: Build,
     pub references: Vec<Build>,
     pub threshold: Threshold,
-    /// Of the programs that a campaign gives it.
-    #[serde(default)]
+    /// The language of the programs that a campaign gives it.
     pub language: Language,
 }
 
 impl Comparison {
-    /// In C, at a campaign's threshold.
+    /// A comparison in the default language, at a campaign's threshold.
     pub fn new(kind: Kind, suspect: Build, references: Vec<Build>) -> Self {
         Self {
             kind,
             suspect,
             references,
             threshold: Threshold::for_campaign(kind),
-            language: Language::C,
+            language: Language::default(),
         }
     }
 
+    /// One build on both sides. The reference compiles the program without its dead code.
+    pub fn dead_code(build: Build, threshold: Threshold) -> Self {
+        Self::new(Kind::DeadCode, build.clone(), vec![build]).with_threshold(threshold)
+    }
+
+    pub fn id(&self) -> ComparisonId {
+        super::id::of_comparison(self)
+    }
+
+    /// The suspect, and then the references.
     pub fn builds(&self) -> impl Iterator<Item = &Build> {
         std::iter::once(&self.suspect).chain(&self.references)
     }
@@ -41,29 +50,6 @@ impl Comparison {
     pub fn same_builds(&self, other: &Self) -> bool {
         self.kind == other.kind && self.builds().eq(other.builds())
     }
-
-    /// One build on both sides.
-    pub fn dead_code(build: Build, threshold: Threshold) -> Self {
-        Self {
-            threshold,
-            ..Self::new(Kind::DeadCode, build.clone(), vec![build])
-        }
-    }
-}
-
-impl std::fmt::Display for Comparison {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.kind == Kind::DeadCode {
-            return write!(f, "{} against the parent", self.suspect);
-        }
-        let bare = self.suspect.bare();
-        let name = |build: &Build| match build.bare() == bare {
-            true => build.level_flag().unwrap_or_else(|| build.to_string()),
-            false => build.to_string(),
-        };
-        let references: Vec<String> = self.references.iter().map(name).collect();
-        write!(f, "{} against {}", self.suspect, references.join(", "))
-    }
 }
 
 #[derive(
@@ -75,24 +61,25 @@ impl std::fmt::Display for Comparison {
     Hash,
     PartialOrd,
     Ord,
-    Serialize,
-    Deserialize,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
 )]
-#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
+    // A newer release against an older one.
     Version,
+    // One compiler at two levels, or with two sets of flags.
     Pipeline,
+    // A program against its parent, which lacks only code that never runs.
     DeadCode,
+    // One family or target against another.
     Cross,
 }
 
 impl Kind {
     pub fn infer(suspect: &Compiler, reference: &Compiler) -> Self {
-        if suspect.family != reference.family || suspect.machine() != reference.machine() {
+        if !suspect.is_same_line(reference) {
             Self::Cross
         } else if suspect.version != reference.version {
             Self::Version
@@ -102,18 +89,15 @@ impl Kind {
     }
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
-)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Side {
     Suspect,
     Reference,
 }
 
-/// How much larger the suspect must be. Both parts must be met.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// How much larger the suspect must be. It must meet both parts.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Threshold {
     pub bytes: u64,
     pub percent: f64,
@@ -141,7 +125,10 @@ impl Threshold {
 
     pub fn is_met(self, suspect: u64, reference: u64) -> bool {
         let gap = suspect.saturating_sub(reference);
-        gap >= self.bytes.max(1) && gap as f64 * 100.0 >= self.percent * reference as f64
+        let has_the_bytes = gap >= self.bytes.max(1);
+        let has_the_share = gap as f64 * 100.0 >= self.percent * reference as f64;
+
+        has_the_bytes && has_the_share
     }
 }
 

@@ -1,19 +1,59 @@
-use serde::{Deserialize, Serialize};
+//! What closes a gap, and the evidence for it.
 
 use super::Side;
 
 /// A pass, flag or parameter whose toggling was seen to close a gap.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Culprit {
-    pub name: String,
+    pub name: CulpritName,
     pub side: Side,
-    /// They go at the end of that side's command.
+    /// The flags that toggle it. They go at the end of that side's command.
     pub flags: Vec<String>,
 }
 
-/// How a culprit shows itself, from best to weakest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+/// The optimisation that a culprit stands for. Flags that mean the same share one name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum CulpritName {
+    One(String),
+    /// Two optimisations that close the gap only together, in alphabetical order.
+    Pair([String; 2]),
+}
+
+impl CulpritName {
+    pub fn pair(one: &str, other: &str) -> Self {
+        let mut halves = [one.to_owned(), other.to_owned()];
+        halves.sort();
+        Self::Pair(halves)
+    }
+
+    /// The name of each optimisation in it.
+    pub fn parts(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Pair(halves) => halves,
+        }
+    }
+
+    /// Whether `other` is one optimisation, and this is that one or a pair with it.
+    pub fn includes(&self, other: &Self) -> bool {
+        matches!(other, Self::One(name) if self.parts().contains(name))
+    }
+}
+
+impl From<&str> for CulpritName {
+    fn from(name: &str) -> Self {
+        Self::One(name.to_owned())
+    }
+}
+
+impl std::fmt::Display for CulpritName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.parts().join("+"))
+    }
+}
+
+/// How a culprit shows itself, from the best evidence to the weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
     WinsBack,
     SameCode,
@@ -26,32 +66,34 @@ impl Strength {
             Self::WinsBack => "on the suspect, it wins back at least half the gap",
             Self::SameCode => "on the reference, it gives the suspect's code, byte for byte",
             Self::Weak => {
-                "weaker evidence: it adds at least half the gap to the reference, and leaves the suspect as it is"
+                "weaker evidence: it adds at least half the gap to the reference, \
+                 and leaves the suspect as it is"
             }
         }
     }
 }
 
-/// A toggle that closes the gap, with the size of the toggled build, compiled alone.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Alternative {
+/// A toggle that closes the gap, with the evidence.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Closer {
     pub culprit: Culprit,
     pub strength: Strength,
+    /// The size that the toggled build gives the program, compiled alone.
     pub size: u64,
 }
 
 /// What the search for a culprit found.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Explanation {
     /// The toggles that close the gap. The first is the culprit.
-    pub closers: Vec<Alternative>,
+    pub closers: Vec<Closer>,
     /// Whether the whole search ran, and not only the known culprits.
     pub searched: bool,
-    /// For a crash, the pass that the compiler names.
+    /// For a crash, the pass that the compiler says it was in.
     pub pass: Option<String>,
     pub parting: Option<Parting>,
-    /// The side that gave another size when it compiled the program again. Then no toggle can be blamed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The side that gave another size when it compiled the program again. No toggle can be
+    /// blamed then.
     pub unsteady: Option<Side>,
 }
 
@@ -67,7 +109,8 @@ impl Explanation {
     pub fn note(&self) -> Option<String> {
         let side = self.unsteady?;
         Some(format!(
-            "the {side}'s sizes don't repeat from one compile to the next, so no culprit can be told"
+            "the {side}'s sizes don't repeat from one compile to the next, \
+             so no culprit can be told"
         ))
     }
 
@@ -76,8 +119,8 @@ impl Explanation {
     }
 }
 
-impl From<Alternative> for Explanation {
-    fn from(closer: Alternative) -> Self {
+impl From<Closer> for Explanation {
+    fn from(closer: Closer) -> Self {
         Self {
             closers: vec![closer],
             ..Self::default()
@@ -85,10 +128,20 @@ impl From<Alternative> for Explanation {
     }
 }
 
-/// The pass after which the two builds' IR differs, with what it did in one of them.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The pass after which the IR of two builds differs, and what it did in one of them.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Parting {
+    /// The heading of the compiler's dump, such as `LoopFullUnrollPass on f`.
     pub pass: String,
+    /// The command line of the build whose IR this is.
+    pub build: String,
     pub before: String,
     pub after: String,
+}
+
+impl Parting {
+    /// The pass and the build, for people to read.
+    pub fn place(&self) -> String {
+        format!("{}, under `{}`", self.pass, self.build)
+    }
 }

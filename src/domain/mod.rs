@@ -1,16 +1,26 @@
 //! The project's words as types. Nothing here does I/O.
+//!
+//! No type here knows how it is stored or printed as JSON. `store::record` and `cli::json` do, so
+//! these types can change without breaking a workspace or a script.
 
+mod artifact;
 mod build;
+mod campaign;
 mod cause;
 mod comparison;
+mod compiler;
 mod culprit;
 mod finding;
 mod id;
+mod judgement;
 mod language;
-mod live;
 mod measurement;
+mod origin;
 mod problem;
 mod program;
+mod rank;
+#[cfg(test)]
+pub mod samples;
 mod shard;
 mod sizes;
 mod text;
@@ -18,30 +28,28 @@ mod unit;
 mod validity;
 mod variety;
 
-pub use build::{Build, Compiler, Family};
-pub use cause::{Cause, CauseKey, Kin, Reason, Status};
+pub use artifact::{Artifact, Format, LARGEST_ARTIFACT};
+pub use build::{Build, Product};
+pub use campaign::{
+    CampaignStatus, Coverage, Cursor, GeneratorState, GeneratorStatus, Request, Sample, Stage,
+    Tally,
+};
+pub use cause::{Cause, CauseKey, Mark, Reason, Status};
 pub use comparison::{Comparison, Kind, Side, Threshold};
-pub use culprit::{Alternative, Culprit, Explanation, Parting, Strength};
-pub use finding::{Finding, Judgement, Recheck, UNFAIR, Verdict};
-pub use id::{CauseId, FindingId, ProgramId};
+pub use compiler::{Compiler, Family, version_numbers};
+pub use culprit::{Closer, Culprit, CulpritName, Explanation, Parting, Strength};
+pub use finding::{Finding, FindingRow};
+pub use id::{AnyId, CauseId, ComparisonId, FindingId, ProgramId, signature_of_hang};
+pub use judgement::{Judgement, Note, Recheck, Verdict};
 pub use language::{Custom, Language};
-pub use live::{Coverage, GeneratorLive, GeneratorState, Live, Request, Sample, Stage, Tally};
-pub use measurement::{LARGEST_OBJECT, Measurement, ObjdumpLine, Outcome};
+pub use measurement::{Limit, Measurement, ObjdumpLine, Outcome, Stop};
+pub use origin::{Author, Change, Exchange, GeneratorId, Origin, Seed};
 pub use problem::{Hint, Problem};
-pub use program::{Exchange, File, Origin, Program, Seed};
+pub use program::{File, Program};
+pub use rank::Similarity;
 pub use shard::{JobId, Shard, Submission};
-pub use sizes::{Class, Measure, NUMBERED, Section, Sizes, function_of, is_numbered};
+pub use sizes::{Class, Measure, NUMBERED, Section, Sizes, Symbol, function_of, is_numbered};
 pub use text::{counted, grouped, is_spelling_of, printable, signed, source_text};
 pub use unit::Unit;
-pub use validity::{Validation, Validity};
+pub use validity::{Check, Validation, Validity};
 pub use variety::Variety;
-
-/// A panic ends the process, so no thread lives to see what a poisoned lock guards.
-pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-#[cfg(test)]
-pub use cause::tests::cause as sample_cause;

@@ -1,5 +1,5 @@
 /// An error for the user: what went wrong, and the next step.
-#[derive(Debug, Clone, thiserror::Error, serde::Serialize)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Problem {
     pub message: String,

@@ -1,10 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 /// One of several slices of a campaign or a scan, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     number: u32,
     of: u32,
@@ -20,6 +18,11 @@ impl Shard {
 
     pub fn number(self) -> u32 {
         self.number
+    }
+
+    /// How many shards there are.
+    pub fn count(self) -> u32 {
+        self.of
     }
 
     /// Where its `index`th item stands in the whole.
@@ -57,8 +60,7 @@ impl std::fmt::Display for Shard {
 }
 
 /// Slurm's number for a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct JobId(pub u64);
 
 impl std::fmt::Display for JobId {
@@ -68,11 +70,10 @@ impl std::fmt::Display for JobId {
 }
 
 /// A job array, with a task for each shard.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Submission {
     pub job: JobId,
     /// Where the job went to another than the default one.
-    #[serde(default)]
     pub cluster: Option<String>,
     /// Where the tasks publish.
     pub folder: PathBuf,

@@ -1,23 +1,49 @@
+//! The bytes of an artifact, and which of them are judged.
+
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-/// The bytes of one object file.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Sizes {
     /// The sections that are loaded and not empty, by name.
     pub sections: BTreeMap<String, Section>,
-    /// By symbol. Code that has several names is here once.
-    pub functions: BTreeMap<String, u64>,
-    /// Each of its other names, with the one that it has in `functions`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub aliases: BTreeMap<String, String>,
+    /// The bytes of each function. Code that has several names is here once.
+    pub functions: BTreeMap<Symbol, u64>,
+    /// Each other name of such code, with the symbol that it has in `functions`.
+    pub aliases: BTreeMap<String, Symbol>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Section {
     pub class: Class,
     pub bytes: u64,
+}
+
+/// One function of an artifact.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol {
+    pub name: String,
+    /// Set only where a linked artifact has several functions of this name. It is then the source
+    /// file that this one is `static` in, with a number if even that is shared.
+    pub scope: Option<String>,
+}
+
+impl From<&str> for Symbol {
+    fn from(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            scope: None,
+        }
+    }
+}
+
+impl Symbol {
+    /// Adds its scope to `name`, which may be its own name made readable: `helper (a.c)`.
+    pub fn scoped(&self, name: &str) -> String {
+        match &self.scope {
+            Some(scope) => format!("{name} ({scope})"),
+            None => name.to_owned(),
+        }
+    }
 }
 
 impl Sizes {
@@ -25,7 +51,7 @@ impl Sizes {
         self.total(|other| other == class)
     }
 
-    /// `None` if the measure is of a function that the object lacks.
+    /// `None` if the measure is of a function that the artifact lacks.
     pub fn judged(&self, measure: &Measure) -> Option<u64> {
         if measure.function.is_none() {
             return Some(self.total(|class| measure.counts(class)));
@@ -35,28 +61,32 @@ impl Sizes {
             .reduce(u64::saturating_add)
     }
 
-    /// Those of `functions` that the measure covers, under any of their names.
-    pub fn covered(&self, measure: &Measure) -> BTreeMap<&str, u64> {
-        let named = self
+    /// The functions that the measure covers, under any of their names.
+    pub fn covered(&self, measure: &Measure) -> BTreeMap<&Symbol, u64> {
+        let by_name = self
             .functions
             .keys()
-            .filter(|symbol| measure.covers(symbol));
-        let aliased = self
+            .filter(|symbol| measure.covers(&symbol.name));
+        let by_alias = self
             .aliases
             .iter()
             .filter(|(alias, _)| measure.covers(alias))
             .map(|(_, symbol)| symbol);
-        named
-            .chain(aliased)
-            .filter_map(|symbol| Some((symbol.as_str(), *self.functions.get(symbol)?)))
-            .collect()
+
+        let with_bytes = |symbol| Some((symbol, *self.functions.get(symbol)?));
+        by_name.chain(by_alias).filter_map(with_bytes).collect()
+    }
+
+    /// The bytes of the function that is the only one of its name.
+    pub fn function(&self, name: &str) -> Option<u64> {
+        self.functions.get(&name.into()).copied()
     }
 
     /// The bytes of each function, with those of the parts and copies that the compiler made of it.
     pub fn whole_functions(&self) -> BTreeMap<&str, u64> {
         let mut whole: BTreeMap<&str, u64> = BTreeMap::new();
         for (symbol, bytes) in &self.functions {
-            let sum = whole.entry(function_of(symbol)).or_default();
+            let sum = whole.entry(function_of(&symbol.name)).or_default();
             *sum = sum.saturating_add(*bytes);
         }
         whole
@@ -71,6 +101,7 @@ impl Sizes {
     }
 }
 
+/// What a section holds.
 #[derive(
     Debug,
     Clone,
@@ -80,14 +111,11 @@ impl Sizes {
     Hash,
     PartialOrd,
     Ord,
-    Serialize,
-    Deserialize,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
     strum::VariantArray,
 )]
-#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Class {
     Code,
@@ -98,7 +126,8 @@ pub enum Class {
     Other,
 }
 
-/// How the names start that a compiler ends with a running number. The same number means other code in another build.
+/// The starts of the names that a compiler ends with a running number. The same number means
+/// other code in another build.
 pub const NUMBERED: [&str; 6] = [
     "OUTLINED_FUNCTION_",
     "outlined_ir_func_",
@@ -108,12 +137,11 @@ pub const NUMBERED: [&str; 6] = [
     "__unnamed_",
 ];
 
-/// `f`, for `f.cold` or `f.isra.0`. Numbered names are one lump, which is called by their start.
+/// The function that a symbol is part of: `f`, for `f.cold` or `f.isra.0`. All the numbered names
+/// with one start count as one function, which is called by that start.
 pub fn function_of(symbol: &str) -> &str {
-    NUMBERED
-        .into_iter()
-        .find(|start| symbol.starts_with(start))
-        .unwrap_or_else(|| without_suffix(symbol))
+    let numbered = NUMBERED.into_iter().find(|start| symbol.starts_with(start));
+    numbered.unwrap_or_else(|| without_suffix(symbol))
 }
 
 fn without_suffix(symbol: &str) -> &str {
@@ -126,13 +154,12 @@ pub fn is_numbered(symbol: &str) -> bool {
 }
 
 /// What adds up to the judged size.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Measure {
     pub classes: Vec<Class>,
-    /// In real code, the symbol of the one function that is judged in place of those.
+    /// In real code, the symbol of the one function that is judged in place of whole sections.
     pub function: Option<String>,
     /// The functions that are judged together with that one, because code has moved between them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub together_with: Vec<String>,
 }
 
@@ -147,7 +174,7 @@ impl Measure {
         }
     }
 
-    /// The same classes, of the whole object.
+    /// The same classes, of the whole artifact.
     pub fn whole(&self) -> Self {
         Self::of(self.classes.clone())
     }
@@ -160,7 +187,7 @@ impl Measure {
         }
     }
 
-    /// All that are judged, or none if the whole object is.
+    /// All the functions that are judged. There are none if the whole artifact is.
     pub fn functions(&self) -> impl Iterator<Item = &String> {
         self.function.iter().chain(&self.together_with)
     }
@@ -169,9 +196,9 @@ impl Measure {
         self.classes.contains(&class)
     }
 
-    /// Whether the code of this symbol is of interest.
+    /// Whether the code of this symbol is judged.
     pub fn covers(&self, symbol: &str) -> bool {
-        // A finding of release 0.1.0 can name one numbered function.
+        // A finding of release 0.1.0 can name a single numbered function.
         let names = [function_of(symbol), without_suffix(symbol)];
         self.function.is_none()
             || self

@@ -25,22 +25,6 @@ impl Unit {
         self.directory.join(&self.file).components().collect()
     }
 
-    /// The sanitizers need to know which C++ it is, so its standard becomes its context, unless that would override a build's.
-    /// C is left with no context, so that its reductions share batches.
-    pub fn settle_standard(&mut self, comparisons: &[Comparison]) {
-        let is_standard = |flag: &String| flag.starts_with("-std=") || flag.starts_with("--std");
-        let mut words = comparisons
-            .iter()
-            .flat_map(Comparison::builds)
-            .flat_map(Build::words);
-        if self.language == Language::Cpp && !words.any(is_standard) {
-            self.context = self
-                .flags
-                .extract_if(.., |flag| is_standard(flag))
-                .collect();
-        }
-    }
-
     /// `build`, with the unit's flags before its own, so that those win.
     pub fn fit_build(&self, build: &Build) -> Build {
         if self.flags.is_empty() {
@@ -53,7 +37,7 @@ impl Unit {
                 .position(|word| word.starts_with('-'))
                 .unwrap_or(words.len()),
         );
-        Build::from_words([driver, &self.flags, own].concat())
+        build.derive([driver, &self.flags, own].concat())
     }
 
     /// The same for each build of a comparison.

@@ -1,7 +1,15 @@
-use serde::{Deserialize, Serialize};
+//! Whether a program is free of undefined behaviour, and how that is known.
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Validation {
+    pub validity: Validity,
+    /// The checks that really ran.
+    pub checks: Vec<Check>,
+    /// The sanitizer's words, or why nothing could be run.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Validity {
     #[default]
@@ -10,12 +18,24 @@ pub enum Validity {
     Undefined,
 }
 
-/// Whether a program is free of undefined behaviour, and how that is known.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Validation {
-    pub validity: Validity,
-    /// The checks that were really run.
-    pub checks: Vec<String>,
-    /// The sanitizer's words, or why nothing could be run.
-    pub reason: Option<String>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Check {
+    /// The compiler's warnings of what is undefined whatever the input.
+    Warnings,
+    Asan,
+    Ubsan,
+    Msan,
+    /// The two builds' programs were run, and their outputs compared.
+    Outputs,
+    /// The program keeps to the part of its language that has no undefined behaviour.
+    SafeSubset,
+}
+
+impl Check {
+    /// The names of some checks, with `separator` between them.
+    pub fn join(checks: &[Self], separator: &str) -> String {
+        let names: Vec<String> = checks.iter().map(Self::to_string).collect();
+        names.join(separator)
+    }
 }

@@ -1,11 +1,8 @@
-use serde::{Deserialize, Serialize};
-
 const INDEX_BITS: u32 = 10;
 const REGISTERS: usize = 1 << INDEX_BITS;
 
 /// Counts distinct hashes to within about 3%, in a kilobyte (HyperLogLog). A register is one character, from `0` up.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Variety(String);
 
 impl Variety {
@@ -28,6 +25,15 @@ impl Variety {
             .map(|byte| byte.saturating_sub(b'0').min(64))
             .chain(std::iter::repeat(0))
             .take(REGISTERS)
+    }
+
+    /// The registers, for storing.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn from_registers(registers: String) -> Self {
+        Self(registers)
     }
 
     pub fn join(&mut self, other: &Self) {

@@ -1,7 +1,7 @@
 //! Finds the culprit: the pass, flag or parameter whose toggling closes a gap.
 
+mod finding_batch;
 mod leads;
-mod pool;
 mod progress;
 mod search;
 mod trial;
@@ -10,16 +10,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-pub use pool::closes;
+pub use finding_batch::closes;
 pub use progress::Progress;
 pub use trial::{Trial, adds_half, wins_back};
 
-use crate::domain::{Build, Culprit, Explanation, Finding, Kind, Parting, Side, Strength, Verdict};
+use crate::domain::{
+    Build, Culprit, CulpritName, Explanation, Finding, Kind, Parting, Side, Strength, Verdict,
+};
 use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
 use crate::toolchain::options::{self, Flag};
+use crate::toolchain::toggles;
+use finding_batch::FindingBatch;
 use leads::Differences;
-use pool::Pool;
 use search::Search;
 
 /// How many other toggles that close the gap are kept as evidence.
@@ -39,13 +42,29 @@ pub enum Effort {
     InTurn,
 }
 
+/// How much time one answer is worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Care {
+    /// The user waits for this one finding.
+    Thorough,
+    /// It is one of many, in a campaign or a scan. A compiler that has proved steady is not checked
+    /// again, and only [`Effort::Search`] tries the flags that neither build has on.
+    Routine,
+}
+
 /// `known` are tried first.
-pub fn explain<'a>(trial: &'a Trial<'a>, known: &[Culprit], effort: Effort) -> Result<Explanation> {
+pub fn explain<'a>(
+    trial: &'a Trial<'a>,
+    known: &[Culprit],
+    effort: Effort,
+    care: Care,
+) -> Result<Explanation> {
     let mut explained = Explanation::default();
     explain_each(
         std::slice::from_ref(trial),
         known,
         effort,
+        care,
         &mut |_, explanation| {
             explained = explanation;
             Ok(())
@@ -62,6 +81,7 @@ pub fn explain_each<'a>(
     trials: &'a [Trial<'a>],
     known: &[Culprit],
     effort: Effort,
+    care: Care,
     report: Report,
 ) -> Result<()> {
     if trials
@@ -72,7 +92,7 @@ pub fn explain_each<'a>(
         let mut checked = |number: usize, explanation: Explanation| {
             let is_wanted = explanation.searched || explanation.culprit().is_some();
             let unsteady = if is_wanted && effort != Effort::Again {
-                trials[number].unsteady_side()?
+                trials[number].unsteady_side(care)?
             } else {
                 None
             };
@@ -81,9 +101,9 @@ pub fn explain_each<'a>(
                 unsteady.map_or(explanation, Explanation::of_unsteady),
             )
         };
-        return Pool::of(trials)?
+        return FindingBatch::of(trials)?
             .iter()
-            .try_for_each(|pool| search(pool, known, effort, &mut checked));
+            .try_for_each(|pool| search(pool, known, effort, care, &mut checked));
     }
     trials.iter().enumerate().try_for_each(|(number, trial)| {
         let pass = trial
@@ -103,7 +123,13 @@ pub fn explain_each<'a>(
 }
 
 /// The rounds of the search, the likeliest toggles first.
-fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Result<()> {
+fn search(
+    pool: &FindingBatch,
+    known: &[Culprit],
+    effort: Effort,
+    care: Care,
+    report: Report,
+) -> Result<()> {
     let (lab, judgement) = (pool.lab(), &pool.first().finding.judgement);
     let mut finish = |search: &mut Search, evidence, searched| {
         search
@@ -117,7 +143,9 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     } else {
         &[Side::Suspect, Side::Reference]
     };
-    let lists = lab.map(sides, |&side| lab.toggles(&judgement.side(side).build))?;
+    let lists = lab.map(sides, |&side| {
+        toggles::list(lab, &judgement.side(side).build)
+    })?;
     let all: Vec<(Side, &Toggle)> = sides
         .iter()
         .zip(&lists)
@@ -160,7 +188,10 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
     if effort == Effort::Search && is_one_compiler {
         for number in search.open() {
             if let Some(parting) = parting(lab, pool.trial(number).finding, None)? {
-                search.singly_if_exact(number, &leads::of_pass(&parting, &all))?;
+                search.singly_if_exact(
+                    number,
+                    &leads::of_pass(judgement.suspect.compiler.family, &parting, &all),
+                )?;
             }
         }
         finish(&mut search, Some(Strength::SameCode), true)?;
@@ -256,7 +287,7 @@ fn search(pool: &Pool, known: &[Culprit], effort: Effort, report: Report) -> Res
             .map(|toggle| (Side::Suspect, toggle))
             .collect::<Vec<_>>(),
     )?;
-    if effort == Effort::Search || lab.is_by_hand() {
+    if effort == Effort::Search || care == Care::Thorough {
         let lacking = search.lacking(Strength::Weak)?;
         search.in_groups(
             &lacking,
@@ -275,10 +306,11 @@ pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Resul
     }
     if judgement.against.is_none() && judgement.suspect.compiler == judgement.reference.compiler {
         let builds = judgement.sides().map(|side| &side.build);
-        return lab.parting(
+        return toggles::parting(
+            lab,
             builds,
             &finding.program,
-            culprit.map(|culprit| culprit.name.as_str()),
+            culprit.map(|culprit| &culprit.name),
         );
     }
 
@@ -287,8 +319,8 @@ pub fn parting(lab: &Lab, finding: &Finding, culprit: Option<&Culprit>) -> Resul
         return Ok(None);
     };
     let own = &judgement.side(*side).build;
-    let parting = lab.parting([own, &own.with(flags)], &finding.program, None)?;
-    Ok(parting.filter(|parting| parting.pass.ends_with(&format!("`{own}`"))))
+    let parting = toggles::parting(lab, [own, &own.with(flags)], &finding.program, None)?;
+    Ok(parting.filter(|parting| parting.build == own.text()))
 }
 
 /// Whether each word of a finding's culprit is one that its compiler lists, or that its builds have. A workspace can be
@@ -311,8 +343,7 @@ pub fn has_known_flags(lab: &Lab, finding: &Finding) -> Result<bool> {
 
 /// Whether `flags` are all among the toggles of `build`'s compiler, none of which changes the ABI or what a program means.
 pub fn is_listed(lab: &Lab, build: &Build, flags: &[String]) -> Result<bool> {
-    let listed: Vec<Flag> = lab
-        .toggles(build)?
+    let listed: Vec<Flag> = toggles::list(lab, build)?
         .iter()
         .flat_map(|toggle| options::parse(&toggle.flags))
         .collect();
@@ -321,11 +352,10 @@ pub fn is_listed(lab: &Lab, build: &Build, flags: &[String]) -> Result<bool> {
         .all(|flag| listed.contains(flag)))
 }
 
+/// Two toggles of single optimisations, as one.
 fn pair(one: &Toggle, other: &Toggle) -> Toggle {
-    let mut names = [one.name.as_str(), other.name.as_str()];
-    names.sort_unstable();
     Toggle {
-        name: names.join("+"),
+        name: CulpritName::pair(&one.name.parts()[0], &other.name.parts()[0]),
         flags: [&one.flags[..], &other.flags].concat(),
         is_off: false,
         sort: Sort::Broad,

@@ -3,10 +3,10 @@
 //! The search makes the same tries in the same order each time. It skips those that are known to lead nowhere, and
 //! compiles the rest again, so no figure of a culprit ever comes from here.
 
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
-use crate::domain::{Build, Program, locked};
+use crate::domain::{Build, Program};
 
 /// By a hash of the program and the build, its size, or `None` where the compiler failed.
 pub type Tried = BTreeMap<String, Option<u64>>;
@@ -19,16 +19,20 @@ impl Progress {
         Self(Mutex::new(tried))
     }
 
+    pub fn has_begun(&self) -> bool {
+        !self.0.lock().is_empty()
+    }
+
     pub fn tried(&self) -> Tried {
-        locked(&self.0).clone()
+        self.0.lock().clone()
     }
 
     pub(super) fn size(&self, program: &Program, build: &Build) -> Option<Option<u64>> {
-        locked(&self.0).get(&key(program, build)).copied()
+        self.0.lock().get(&key(program, build)).copied()
     }
 
     pub(super) fn note(&self, program: &Program, build: &Build, size: Option<u64>) {
-        locked(&self.0).insert(key(program, build), size);
+        self.0.lock().insert(key(program, build), size);
     }
 }
 

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Trial;
-use super::pool::Pool;
-use crate::domain::{Alternative, Culprit, Explanation, Kind, Side, Strength};
+use super::finding_batch::FindingBatch;
+use crate::domain::{Closer, Culprit, CulpritName, Explanation, Kind, Side, Strength};
 use crate::toolchain::family::{Sort, Toggle};
+use crate::toolchain::toggles;
 
 /// How many toggles one compile tries at first.
 const GROUP: usize = 48;
@@ -25,14 +26,14 @@ struct Precedence {
     is_opener: bool,
     sort: Sort,
     gap_left: u64,
-    name: String,
+    name: CulpritName,
     flags: Vec<String>,
 }
 
 pub struct Search<'a, 'p> {
-    pool: &'p Pool<'a>,
+    pool: &'p FindingBatch<'a>,
     /// By their numbers in the pool, the findings that are not finished.
-    open: BTreeMap<usize, BTreeMap<Precedence, Alternative>>,
+    open: BTreeMap<usize, BTreeMap<Precedence, Closer>>,
     /// How many closers an explanation lists.
     kept: usize,
     /// While this is set, a toggle that only opens the way does not end the search.
@@ -40,7 +41,7 @@ pub struct Search<'a, 'p> {
 }
 
 impl<'a, 'p> Search<'a, 'p> {
-    pub fn new(pool: &'p Pool<'a>, kept: usize) -> Self {
+    pub fn new(pool: &'p FindingBatch<'a>, kept: usize) -> Self {
         Self {
             pool,
             open: pool
@@ -131,11 +132,11 @@ impl<'a, 'p> Search<'a, 'p> {
             return Ok(());
         };
         let build = &pool.trial(first).finding.judgement.side(side).build;
-        let spoilers = pool.lab().spoilers(build)?;
+        let failing = toggles::failing(pool.lab(), build)?;
         toggles.sort_by_key(|(_, toggle)| toggle.sort);
 
-        // Spoilers are taken out only after grouping, so that the other groups are those of an earlier search.
-        let is_harmless = |(_, toggle): &Sided| !spoilers.contains(&toggle.flags);
+        // Toggles that fail are taken out only after grouping, so that the other groups are those of an earlier search.
+        let is_harmless = |(_, toggle): &Sided| !failing.contains(&toggle.flags);
         let alike = toggles
             .chunk_by(|a, b| a.1.sort == b.1.sort)
             .flat_map(|same| same.chunks(GROUP));
@@ -175,7 +176,7 @@ impl<'a, 'p> Search<'a, 'p> {
                 .iter()
                 .any(|&number| pool.trial(number).has_failed(side, &toggle.flags))
             {
-                pool.lab().note_spoiler(build, toggle)?;
+                toggles::note_failing(pool.lab(), build, toggle)?;
             }
         }
         Ok(())
@@ -193,7 +194,7 @@ impl<'a, 'p> Search<'a, 'p> {
             evidence.is_none() || !lacking.contains(number)
         }) {
             let has_opener = found.keys().any(|precedence| precedence.is_opener);
-            let mut ranked: Vec<Alternative> = found.into_values().collect();
+            let mut ranked: Vec<Closer> = found.into_values().collect();
             if has_opener {
                 put_last_pass_first(self.pool.trial(number), &mut ranked)?;
             }
@@ -219,12 +220,12 @@ impl<'a, 'p> Search<'a, 'p> {
 
 /// Where each pass of a chain needs the one before, switching off any of them gives the same size. The last of them is the
 /// one that spends the bytes.
-fn put_last_pass_first(trial: &Trial, ranked: &mut [Alternative]) -> Result<()> {
+fn put_last_pass_first(trial: &Trial, ranked: &mut [Closer]) -> Result<()> {
     let Some(best) = ranked.first().cloned() else {
         return Ok(());
     };
-    let toggles = trial.lab.toggles(&trial.finding.judgement.suspect.build)?;
-    let place_in_pipeline = |closer: &Alternative| {
+    let toggles = toggles::list(trial.lab, &trial.finding.judgement.suspect.build)?;
+    let place_in_pipeline = |closer: &Closer| {
         toggles
             .iter()
             .position(|toggle| toggle.sort == Sort::Pass && toggle.name == closer.culprit.name)
@@ -241,7 +242,7 @@ fn put_last_pass_first(trial: &Trial, ranked: &mut [Alternative]) -> Result<()> 
     Ok(())
 }
 
-fn precedence(trial: &Trial, toggle: &Toggle, closer: &Alternative) -> Result<Precedence> {
+fn precedence(trial: &Trial, toggle: &Toggle, closer: &Closer) -> Result<Precedence> {
     let (suspect, reference) = trial.finding.judgement.sizes().unwrap_or_default();
     let Culprit { name, flags, side } = closer.culprit.clone();
     let gap_left = if side == Side::Suspect {

@@ -1,19 +1,21 @@
 //! What makes a toggle a culprit. Each answer comes from compiling the program alone.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use super::Progress;
+use super::{Care, Progress};
 use crate::domain::{
-    Alternative, Build, Culprit, Finding, Kind, Measurement, Outcome, Program, Side, Strength,
-    counted, locked,
+    Build, Closer, Culprit, CulpritName, Finding, Kind, Measure, Measurement, Outcome, Program,
+    Side, Strength, counted,
 };
 use crate::process::End;
 use crate::size;
 use crate::toolchain::Lab;
 use crate::toolchain::family::{self, Sort, Toggle};
+use crate::toolchain::toggles;
 use crate::validate::{self, Behaviour, Host, Rig};
 
 /// On a gap of 2 bytes, an unrelated flag can save one.
@@ -35,7 +37,7 @@ pub struct Trial<'a> {
     pub lab: &'a Lab,
     pub finding: &'a Finding,
     /// The name of a culprit to look past.
-    pub hidden: Option<&'a str>,
+    pub hidden: Option<&'a CulpritName>,
     host: &'a Host,
     /// What the reference compiles.
     other: &'a Program,
@@ -73,7 +75,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn looking_past(self, hidden: Option<&'a str>) -> Self {
+    pub fn looking_past(self, hidden: Option<&'a CulpritName>) -> Self {
         Self { hidden, ..self }
     }
 
@@ -86,11 +88,13 @@ impl<'a> Trial<'a> {
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
     pub fn remember(&self, culprit: &Culprit, toggled: Measurement) {
-        locked(&self.compiled).insert((culprit.side, culprit.flags.clone()), toggled);
+        self.compiled
+            .lock()
+            .insert((culprit.side, culprit.flags.clone()), toggled);
     }
 
     /// The evidence for a culprit that is known from another program, if it is no weaker here.
-    pub fn weigh_known(&self, known: &Alternative) -> Result<Option<Alternative>> {
+    pub fn weigh_known(&self, known: &Closer) -> Result<Option<Closer>> {
         let culprit = known.culprit.clone();
         let toggle = Toggle {
             name: culprit.name,
@@ -102,24 +106,36 @@ impl<'a> Trial<'a> {
     }
 
     /// The side that gives another size when it compiles its program again, if one does.
-    pub fn unsteady_side(&self) -> Result<Option<Side>> {
-        let times = if self.lab.is_by_hand() { 4 } else { 2 };
+    pub fn unsteady_side(&self, care: Care) -> Result<Option<Side>> {
+        let times = match care {
+            Care::Thorough => 4,
+            Care::Routine => 2,
+        };
+
         for (side, program) in [
             (Side::Suspect, &*self.finding.program),
             (Side::Reference, self.other),
         ] {
-            if !self
-                .lab
-                .repeats(self.finding.judgement.side(side), program, times)?
-            {
-                return Ok(Some(side));
+            let measured = self.finding.judgement.side(side);
+            for _ in 0..times {
+                // Most findings cost only a few compiles to explain, and this would double that.
+                if care == Care::Routine && toggles::has_proved_steady(self.lab, &measured.build)? {
+                    break;
+                }
+                if !toggles::size_repeats(self.lab, measured, program, self.measure())? {
+                    return Ok(Some(side));
+                }
             }
         }
         Ok(None)
     }
 
+    pub fn measure(&self) -> &'a Measure {
+        &self.finding.judgement.measure
+    }
+
     pub fn compiles(&self) -> usize {
-        locked(&self.compiled).len()
+        self.compiled.lock().len()
     }
 
     /// Some toggles make a compiler loop. With no headers to read, a compile that takes long is one of those.
@@ -136,7 +152,7 @@ impl<'a> Trial<'a> {
     }
 
     fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
-        let (key, compiled) = ((side, flags.to_vec()), || locked(&self.compiled));
+        let (key, compiled) = ((side, flags.to_vec()), || self.compiled.lock());
         if let Some(known) = compiled().get(&key) {
             return Ok(known.clone());
         }
@@ -144,7 +160,7 @@ impl<'a> Trial<'a> {
         let (program, build) = self.toggled(side, flags);
         let measurement = self.impatient([program]).compile(&build, program)?;
         if let Some(progress) = self.progress {
-            progress.note(program, &build, measurement.size(&self.lab.measure));
+            progress.note(program, &build, measurement.size(self.measure()));
         }
         compiled().insert(key, measurement.clone());
         self.lab.control.report(format!(
@@ -173,7 +189,7 @@ impl<'a> Trial<'a> {
     pub(super) fn size(&self, side: Side, flags: &[String]) -> Result<Option<u64>> {
         match self.known_size(side, flags) {
             Some(size) => Ok(size),
-            None => Ok(self.compile(side, flags)?.size(&self.lab.measure)),
+            None => Ok(self.compile(side, flags)?.size(self.measure())),
         }
     }
 
@@ -182,7 +198,8 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {
-        locked(&self.compiled)
+        self.compiled
+            .lock()
             .get(&(side, flags.to_vec()))
             .is_some_and(|tried| tried.sizes.is_none())
             || self.known_size(side, flags) == Some(None)
@@ -197,13 +214,12 @@ impl<'a> Trial<'a> {
     }
 
     fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
-        one.size(&self.lab.measure) == other.size(&self.lab.measure)
-            && size::judged_code(one, &self.lab.measure)
-                == size::judged_code(other, &self.lab.measure)
+        one.size(self.measure()) == other.size(self.measure())
+            && size::judged_code(one, self.measure()) == size::judged_code(other, self.measure())
     }
 
     /// The evidence for a toggle on one side, by size and code alone.
-    pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Alternative>> {
+    pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Closer>> {
         let judgement = &self.finding.judgement;
         let could_close =
             |size: u64| super::closes(side, judgement.sizes().unwrap_or_default(), size);
@@ -216,7 +232,7 @@ impl<'a> Trial<'a> {
 
         let toggled = self.compile(side, &toggle.flags)?;
         let (Some((suspect, reference)), Some(size)) =
-            (judgement.sizes(), toggled.size(&self.lab.measure))
+            (judgement.sizes(), toggled.size(self.measure()))
         else {
             return Ok(None);
         };
@@ -232,7 +248,7 @@ impl<'a> Trial<'a> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Alternative {
+        Ok(Some(Closer {
             culprit: Culprit {
                 name: toggle.name.clone(),
                 side,
@@ -243,12 +259,12 @@ impl<'a> Trial<'a> {
         }))
     }
 
-    pub fn is_sound(&self, closer: &Alternative) -> Result<bool> {
+    pub fn is_sound(&self, closer: &Closer) -> Result<bool> {
         Ok(self.is_telling(closer)? && self.is_right(&closer.culprit)?)
     }
 
     /// Whether a toggle that makes the suspect smaller has to do with the gap, and is not just a saving of its own.
-    fn is_telling(&self, closer: &Alternative) -> Result<bool> {
+    fn is_telling(&self, closer: &Closer) -> Result<bool> {
         let (judgement, Culprit { side, flags, .. }) = (&self.finding.judgement, &closer.culprit);
         let kind = judgement.comparison.kind;
         if *side == Side::Reference || kind == Kind::Cross {
@@ -256,15 +272,13 @@ impl<'a> Trial<'a> {
         }
         let (suspect, reference) = judgement.sizes().unwrap_or_default();
         let toggled = self.size(Side::Reference, flags)?;
-        let is_off = self
-            .lab
-            .toggle(&judgement.suspect.build, flags)?
+        let is_off = toggles::find(self.lab, &judgement.suspect.build, flags)?
             .is_some_and(|toggle| toggle.is_off);
         // Switching on what the older release lacks, or has off too, can't say what that did better.
         if kind == Kind::Version && !is_off {
-            let listed = self.lab.toggle(&judgement.reference.build, flags)?;
+            let listed = toggles::find(self.lab, &judgement.reference.build, flags)?;
             let was_off = listed.is_some_and(|toggle| {
-                family::shows_it_is_off(judgement.reference.compiler.family, &toggle)
+                family::driver(judgement.reference.compiler.family).shows_it_is_off(&toggle)
             });
             if was_off || toggled.is_none() {
                 return Ok(false);
@@ -290,7 +304,7 @@ impl<'a> Trial<'a> {
             self.finding.judgement.side(culprit.side),
             self.compile(culprit.side, &culprit.flags)?,
         );
-        if !size::exports(&toggled.object).is_superset(&size::exports(&plain.object)) {
+        if !size::exports(&toggled.artifact).is_superset(&size::exports(&plain.artifact)) {
             return Ok(false);
         }
         // The code of a build that is being compared needs no run.
@@ -311,7 +325,7 @@ impl<'a> Trial<'a> {
         };
         Ok(baseline
             .rig
-            .behaviour(self.lab, &toggled.object, &baseline.inputs)?
+            .behaviour(self.lab, &toggled.artifact, &baseline.inputs)?
             .as_ref()
             == Some(&baseline.behaviour))
     }
@@ -327,7 +341,7 @@ impl<'a> Trial<'a> {
         let tried: Vec<Vec<String>> = rig.inputs.iter().step_by(2).take(4).cloned().collect();
         let [ours, theirs] = judgement
             .sides()
-            .map(|side| rig.behaviour(self.lab, &side.object, &tried));
+            .map(|side| rig.behaviour(self.lab, &side.artifact, &tried));
         let (Some(ours), Some(theirs)) = (ours?, theirs?) else {
             return Ok(None);
         };

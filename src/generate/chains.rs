@@ -3,133 +3,188 @@
 //! Many chains advance side by side, one step to a batch, so they are screened like any programs.
 
 use std::collections::{HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rand::RngExt;
 use rand::seq::IteratorRandom;
 
-use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup};
-use crate::domain::{CauseId, Finding, Language, Program, Seed, Verdict, locked};
-use crate::mutate;
+use super::{
+    Assignment, Candidate, Feedback, Generator, GeneratorTraits, Output, Readiness, SeedQueue,
+    Setup,
+};
+use crate::domain::{CauseId, Finding, GeneratorId, Language, Program, Seed, Verdict};
+use crate::language::Mutation;
+use crate::mutate::{self, MutationChoice};
 
 pub const NAME: &str = "mutate";
-/// The latest findings that chains may start from.
+
+/// Chains may start from so many of the latest findings.
 const ROOTS: usize = 200;
+
 /// A longer finding would give chains that nobody wants to read.
 const LONGEST_ROOT: usize = 2000;
-/// A real function comes with its types.
+
+/// A real function comes with its types, so it may be longer.
 const LONGEST_REAL_ROOT: usize = 8000;
 
+/// A chain, from its root to its last step.
+pub(super) type Steps = Vec<Arc<Program>>;
+
 pub struct Chains {
+    traits: GeneratorTraits,
     seeds: Vec<Arc<Program>>,
-    steps: usize,
-    only: Option<&'static str>,
+    most_steps: usize,
+    only: Option<MutationChoice>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    /// Each from its root to its last step.
-    waiting: Vec<Vec<Arc<Program>>>,
-    roots: VecDeque<(Arc<Program>, HashSet<CauseId>)>,
+    /// The chains that are to go on.
+    waiting: Vec<Steps>,
+    roots: VecDeque<Root>,
+    queue: SeedQueue,
+}
+
+/// The program of a finding, as the start of chains.
+struct Root {
+    program: Arc<Program>,
+    /// The causes that it has itself. A chain from it goes on past those.
+    causes: HashSet<CauseId>,
 }
 
 impl Chains {
     pub fn new(setup: &Setup) -> Result<Self> {
-        let named = |name: &str| {
-            let mut found = setup.seeds.iter().map(|seed| mutate::find(seed, name));
-            found
-                .clone()
-                .find(Result::is_ok)
-                .or_else(|| found.next())
-                .transpose()
+        let only = setup.mutation.clone();
+        if let Some(MutationChoice::BuiltIn(name)) = &only {
+            ensure_some_seed_has(name, &setup.seeds)?;
+        }
+
+        let takes_a_step = |seed: &&Program| {
+            let allowed = |mutation: &Mutation| f64::from(is_allowed(only.as_ref(), mutation));
+            (0..8).any(|attempt| mutate::any(seed, Seed(attempt), allowed).is_some())
         };
-        // A model's mutation leaves this generator none.
-        let only = match setup.mutation.as_deref() {
-            Some(name) if name.starts_with(crate::llm::Instruction::PREFIX) => Some(""),
-            name => name
-                .map(named)
-                .transpose()?
-                .flatten()
-                .map(|mutation| mutation.name),
-        };
-        let mut chains = Self {
-            seeds: Vec::new(),
-            steps: setup.steps,
-            only,
-            state: Mutex::default(),
-        };
-        let takes_a_step = |seed: &Program| {
-            (0..8).any(|attempt| {
-                mutate::any(seed, Seed(attempt), |mutation| chains.allows(mutation.name)).is_some()
-            })
-        };
-        chains.seeds = setup
+        let id = GeneratorId::new(NAME);
+        let seeds: Vec<_> = setup
             .seeds
             .iter()
-            .filter(|seed| takes_a_step(seed))
-            .map(|seed| root(seed, NAME))
+            .filter(takes_a_step)
+            .map(|seed| root(seed, &id))
             .collect();
-        Ok(chains)
+
+        let languages = seeds.iter().map(|seed| seed.language());
+        let traits = GeneratorTraits {
+            weight: 2,
+            adds_dead_code: true,
+            ..GeneratorTraits::new(id, languages)
+        };
+        let state = State {
+            queue: SeedQueue::new(setup.follows_coverage),
+            ..State::default()
+        };
+        Ok(Self {
+            traits,
+            seeds,
+            most_steps: setup.steps,
+            only,
+            state: Mutex::new(state),
+        })
     }
 
-    fn allows(&self, mutation: &str) -> f64 {
-        f64::from(self.only.is_none_or(|only| only == mutation))
-    }
+    /// A chain that is waiting, or else the start of a new one.
+    fn next_chain(&self, seed: Seed, language: Language) -> Option<Steps> {
+        let mut state = self.state.lock();
+        let is_in_language = |program: &&Arc<Program>| program.language() == language;
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
-    }
-
-    fn next_chain(&self, seed: Seed, order: &Order) -> Option<Vec<Arc<Program>>> {
-        let (mut state, mut rng) = (self.state(), seed.nth(0).rng());
-        let is_its = |program: &&Arc<Program>| program.language() == order.language;
-        if let Some(at) = state
+        let waiting = state
             .waiting
             .iter()
-            .rposition(|chain| chain.first().filter(is_its).is_some())
-        {
+            .rposition(|chain| chain.first().filter(is_in_language).is_some());
+        if let Some(at) = waiting {
             return Some(state.waiting.swap_remove(at));
         }
-        if let Some(queued) = order.guide.and_then(|guide| guide.draw(seed)) {
+        if let Some(queued) = state.queue.draw(seed) {
             return Some(vec![queued]);
         }
-        let finding = state
+
+        // One new chain in three starts from a finding.
+        let mut rng = seed.nth(0).rng();
+        let findings = state.roots.iter().map(|root| &root.program);
+        let start = match findings.filter(is_in_language).choose(&mut rng) {
+            Some(finding) if rng.random_ratio(1, 3) => finding,
+            _ => self.seeds.iter().filter(is_in_language).choose(&mut rng)?,
+        };
+        Some(vec![Arc::clone(start)])
+    }
+
+    fn step(&self, seed: Seed, assignment: &Assignment) -> Option<Candidate> {
+        let ancestors = self.next_chain(seed, assignment.language)?;
+        let weight = |mutation: &Mutation| {
+            f64::from(is_allowed(self.only.as_ref(), mutation))
+                * assignment.steering.weight(&mutation.name)
+                * self.state.lock().queue.weight(mutation.name)
+        };
+
+        let (mut program, mutation) = mutate::any(ancestors.last()?, seed, weight)?;
+        program.origin.author = self.traits.id.clone().into();
+        Some(Candidate {
+            ancestors,
+            ..Candidate::new(program, vec![mutation.name])
+        })
+    }
+
+    /// A chain ends at its limit, or at the first cause that its root does not have already.
+    fn go_on_from(&self, candidate: &Candidate, findings: &[Finding]) {
+        let mut state = self.state.lock();
+        let first = candidate.ancestors.first().map(|first| first.id());
+        let root = state
             .roots
             .iter()
-            .map(|(program, _)| program)
-            .filter(is_its)
-            .choose(&mut rng)
-            .filter(|_| rng.random_ratio(1, 3));
-        Some(vec![Arc::clone(finding.or_else(|| {
-            self.seeds.iter().filter(is_its).choose(&mut rng)
-        })?)])
-    }
-}
+            .find(|root| Some(root.program.id()) == first);
+        let is_inherited =
+            |finding: &Finding| root.is_some_and(|root| root.causes.contains(&finding.cause()));
 
-/// A seed as the start of one generator's chains.
-pub fn root(seed: &Program, generator: &str) -> Arc<Program> {
-    let mut root = seed.clone();
-    root.origin.generator = Some(generator.to_owned());
-    Arc::new(root)
+        if candidate.ancestors.len() < self.most_steps && findings.iter().all(is_inherited) {
+            state.waiting.push(candidate.chain());
+        }
+    }
+
+    fn consider_as_root(&self, finding: &Finding) {
+        let program = &finding.program;
+        let longest = if program.origin.is_real() {
+            LONGEST_REAL_ROOT
+        } else {
+            LONGEST_ROOT
+        };
+        let suits = finding.judgement.verdict == Verdict::Size
+            && self.traits.languages.contains(&program.language())
+            && program.source().len() <= longest;
+        if !suits {
+            return;
+        }
+
+        let roots = &mut self.state.lock().roots;
+        match roots
+            .iter_mut()
+            .find(|root| root.program.id() == program.id())
+        {
+            Some(root) => _ = root.causes.insert(finding.cause()),
+            None => roots.push_back(Root {
+                program: Arc::clone(program),
+                causes: HashSet::from([finding.cause()]),
+            }),
+        }
+        if roots.len() > ROOTS {
+            roots.pop_front();
+        }
+    }
 }
 
 impl Generator for Chains {
-    fn name(&self) -> &str {
-        NAME
-    }
-
-    fn writes(&self, language: Language) -> bool {
-        self.seeds.iter().any(|seed| seed.language() == language)
-    }
-
-    fn habits(&self) -> Habits {
-        Habits {
-            weight: 2,
-            adds_dead_code: true,
-            ..Habits::default()
-        }
+    fn traits(&self) -> &GeneratorTraits {
+        &self.traits
     }
 
     fn readiness(&self) -> Readiness {
@@ -140,108 +195,95 @@ impl Generator for Chains {
         }
     }
 
-    fn generate(&self, order: &Order) -> Result<Harvest> {
-        let step = |&seed: &Seed| {
-            let ancestors = self.next_chain(seed, order)?;
-            let (mut program, mutation) = mutate::any(ancestors.last()?, seed, |mutation| {
-                self.allows(mutation.name)
-                    * order.steering.weight(mutation.name)
-                    * order.guide.map_or(1.0, |guide| guide.weight(mutation.name))
-            })?;
-            program.origin.generator = Some(NAME.to_owned());
-            Some(Candidate {
-                ancestors,
-                ..Candidate::new(program, vec![mutation.name])
-            })
-        };
-        Ok(order.seeds.iter().filter_map(step).collect())
+    fn generate(&self, assignment: &Assignment) -> Result<Output> {
+        let seeds = assignment.seeds.iter();
+        Ok(seeds
+            .filter_map(|&seed| self.step(seed, assignment))
+            .collect())
     }
 
-    fn hear(&self, candidate: &Candidate, fate: &Fate) {
-        let mut state = self.state();
-        let root = candidate.ancestors.first().and_then(|first| {
-            state
-                .roots
-                .iter()
-                .find(|(program, _)| program.id() == first.id())
-        });
-        let is_old =
-            |finding: &Finding| root.is_some_and(|(_, causes)| causes.contains(&finding.cause()));
-        if fate.compiled
-            && candidate.ancestors.len() < self.steps
-            && fate.findings.iter().all(is_old)
-        {
-            state.waiting.push(candidate.chain());
+    fn hear(&self, feedback: &Feedback) {
+        match feedback {
+            Feedback::Screened {
+                candidate,
+                compiled: true,
+                findings,
+            } => self.go_on_from(candidate, findings),
+            Feedback::Screened { .. } => {}
+            Feedback::BestOfCause(finding) => self.consider_as_root(finding),
+            Feedback::Covered { .. } => self.state.lock().queue.hear(feedback),
         }
     }
+}
 
-    fn offer(&self, finding: &Finding) {
-        let program = &finding.program;
-        if finding.judgement.verdict != Verdict::Size
-            || !self.writes(program.language())
-            || program.source().len()
-                > if program.origin.is_real() {
-                    LONGEST_REAL_ROOT
-                } else {
-                    LONGEST_ROOT
-                }
-        {
-            return;
-        }
-        let roots = &mut self.state().roots;
-        match roots.iter_mut().find(|(root, _)| root.id() == program.id()) {
-            Some((_, causes)) => drop(causes.insert(finding.cause())),
-            None => roots.push_back((Arc::clone(program), HashSet::from([finding.cause()]))),
-        }
-        if roots.len() > ROOTS {
-            roots.pop_front();
-        }
+/// A seed as the start of one generator's chains.
+pub fn root(seed: &Program, generator: &GeneratorId) -> Arc<Program> {
+    let mut root = seed.clone();
+    root.origin.author = generator.clone().into();
+    Arc::new(root)
+}
+
+/// If the user has chosen one of a model's mutations, no built-in one is allowed.
+fn is_allowed(only: Option<&MutationChoice>, mutation: &Mutation) -> bool {
+    match only {
+        None => true,
+        Some(MutationChoice::BuiltIn(name)) => name == mutation.name,
+        Some(MutationChoice::OfModel(_)) => false,
     }
+}
+
+/// Fails if no language of these seeds has a mutation of this name.
+fn ensure_some_seed_has(name: &str, seeds: &[Program]) -> Result<()> {
+    if seeds.iter().any(|seed| mutate::find(seed, name).is_ok()) {
+        return Ok(());
+    }
+    seeds
+        .first()
+        .map_or(Ok(()), |seed| mutate::find(seed, name).map(drop))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::generate::Steering;
+    use crate::toolchain::Lab;
+    use crate::validate::Host;
 
-    /// How many ancestors each of a run of programs has, if each meets this fate.
-    fn depths(compiled: bool) -> Vec<usize> {
-        let seed = Program::single(
-            Language::C,
-            "int f(int a) {\n  return a;\n}\n",
-            Default::default(),
-        );
-        let chains = Chains::new(&Setup {
-            seeds: vec![seed],
+    fn program(source: &str) -> Program {
+        Program::single(Language::C, source, Default::default())
+    }
+
+    fn chains() -> Chains {
+        let setup = Setup {
+            seeds: vec![program("int f(int a) {\n  return a;\n}\n")],
             steps: 3,
+            follows_coverage: true,
             ..Setup::default()
-        })
-        .unwrap();
-        let (steering, lab, host) = (
-            &Steering::default(),
-            &Default::default(),
-            &crate::validate::Host::new(&[], Language::C),
-        );
+        };
+        Chains::new(&setup).unwrap()
+    }
+
+    fn next(chains: &Chains, seed: u64) -> Candidate {
+        let assignment = Assignment {
+            seeds: &[Seed(seed)],
+            language: Language::C,
+            steering: &Steering::new(false),
+            lab: &Lab::for_tests(),
+            host: &Host::new(&[], Language::C),
+        };
+        chains.generate(&assignment).unwrap().candidates.remove(0)
+    }
+
+    /// How many ancestors each of a run of programs has, if all or none of them compile.
+    fn depths(compiled: bool) -> Vec<usize> {
+        let chains = chains();
         let depth = |seed| {
-            let candidate = chains
-                .generate(&Order {
-                    seeds: &[Seed(seed)],
-                    language: Language::C,
-                    steering,
-                    lab,
-                    host,
-                    guide: None,
-                })
-                .unwrap()
-                .candidates
-                .remove(0);
-            chains.hear(
-                &candidate,
-                &Fate {
-                    compiled,
-                    findings: &[],
-                },
-            );
+            let candidate = &next(&chains, seed);
+            chains.hear(&Feedback::Screened {
+                candidate,
+                compiled,
+                findings: &[],
+            });
             candidate.ancestors.len()
         };
         (0..5).map(depth).collect()
@@ -251,5 +293,22 @@ mod tests {
     fn a_chain_ends_at_its_limit_or_at_a_step_that_does_not_compile() {
         assert_eq!(depths(true), [1, 2, 3, 1, 2]);
         assert_eq!(depths(false), [1; 5]);
+    }
+
+    #[test]
+    fn chains_start_from_the_programs_that_reached_new_code() {
+        let chains = chains();
+        let novel = Arc::new(program("int novel(int a) {\n  return a;\n}\n"));
+        let dull = Arc::new(program("int dull(int a) {\n  return a;\n}\n"));
+
+        for (program, new_statements) in [(&novel, 9), (&dull, 0)] {
+            chains.hear(&Feedback::Covered {
+                program,
+                new_statements,
+                is_replay: false,
+            });
+        }
+
+        assert!((0..5).all(|seed| next(&chains, seed).ancestors == [Arc::clone(&novel)]));
     }
 }

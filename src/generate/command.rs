@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::outside::{self, Outside};
-use super::{Candidate, Generator, Habits, Order};
-use crate::domain::{Build, Language, Origin, Program, Seed};
+use super::{Assignment, Candidate, Generator, GeneratorTraits};
+use crate::domain::{Build, GeneratorId, Language, Origin, Program, Seed};
 use crate::process::Scratch;
 
 #[derive(Debug, Clone)]
@@ -17,7 +17,7 @@ pub struct Entry {
 
 pub fn create(entry: &Entry) -> Arc<dyn Generator> {
     let own = entry.clone();
-    let write = move |order: &Order, seed: Seed| {
+    let write = move |assignment: &Assignment, seed: Seed| {
         // Most generators take 32 bits, and some take 0 to mean any.
         let seed = Seed(seed.0 % i32::MAX as u64 + 1);
         let words = own
@@ -26,8 +26,8 @@ pub fn create(entry: &Entry) -> Arc<dyn Generator> {
             .iter()
             .map(|word| word.replace("{seed}", &seed.0.to_string()));
         let source = outside::run(
-            order.lab,
-            &Build::from_words(words.collect()),
+            assignment.lab,
+            &own.command.derive(words.collect()),
             &Scratch::new()?,
         )?;
         anyhow::ensure!(
@@ -40,13 +40,9 @@ pub fn create(entry: &Entry) -> Arc<dyn Generator> {
             Vec::new(),
         ))
     };
-    Outside::create(
-        &entry.name,
-        entry.language,
-        Habits {
-            weight: 4,
-            ..Habits::default()
-        },
-        Box::new(write),
-    )
+    let traits = GeneratorTraits {
+        weight: 4,
+        ..GeneratorTraits::new(GeneratorId::new(&entry.name), [entry.language])
+    };
+    Outside::create(traits, Box::new(write))
 }

@@ -1,47 +1,90 @@
 //! The generators that ask a model.
 //!
-//! No worker waits for one. A turn takes the replies that have come, and sends as many requests as there is room for.
+//! No worker waits for a model. A turn takes the replies that have come, and sends as many new
+//! requests as there is room for.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use super::{Candidate, Fate, Generator, Habits, Harvest, Order, Readiness, Setup, chains};
-use crate::domain::{Exchange, GeneratorLive, Language, Origin, Program, Seed, locked};
+use super::chains::{self, Steps};
+use super::{
+    Assignment, Candidate, Feedback, Generator, GeneratorTraits, Generators, NO_SANDBOX, Output,
+    Readiness, SeedQueue, Setup, Unavailable,
+};
+use crate::domain::{Exchange, GeneratorId, GeneratorStatus, Language, Program, Seed, source_text};
+use crate::language;
 use crate::llm::{Closed, Fault, Gate, Instruction, Prompts, Question};
-use crate::mutate::model;
+use crate::mutate::{MutationChoice, model};
 
-/// Italiano and Cummins's method: one mutation after another, from a trivial seed.
-pub const CHAIN: &str = "llm-chain";
-pub const SINGLE: &str = "llm-single";
-pub const COMPLETE: &str = "llm-complete";
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// Italiano and Cummins's method: one mutation after another, from a trivial seed.
+    Chain,
+    /// A whole program from one prompt.
+    Single,
+    /// The model goes on from the start of a function.
+    Complete,
+}
 
-struct Asker {
-    method: &'static str,
-    row: String,
+impl Method {
+    pub const ALL: [Self; 3] = [Self::Chain, Self::Single, Self::Complete];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Chain => "llm-chain",
+            Self::Single => "llm-single",
+            Self::Complete => "llm-complete",
+        }
+    }
+}
+
+/// One generator for each model.
+pub fn create(method: Method, gates: &[Arc<Gate>], setup: &Setup) -> Generators {
+    if gates.is_empty() {
+        return vec![Unavailable::because(method.name(), Readiness::NeedsModel)];
+    }
+    if !setup.is_guarded {
+        return vec![Unavailable::needing(method.name(), NO_SANDBOX)];
+    }
+
+    let create = |gate| Arc::new(ModelGenerator::new(method, gate, setup)) as Arc<dyn Generator>;
+    gates.iter().map(create).collect()
+}
+
+struct ModelGenerator {
+    method: Method,
+    traits: GeneratorTraits,
     gate: Arc<Gate>,
     prompts: Prompts,
     seeds: Vec<Arc<Program>>,
-    steps: usize,
+    most_steps: usize,
+    /// The name of the only instruction to use.
     only: Option<String>,
+    /// The threads that wait for replies share it.
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
 struct State {
-    /// Chains that go on, each from its root to its last step.
-    waiting: Vec<Vec<Arc<Program>>>,
+    /// The chains that are to go on.
+    waiting: Vec<Steps>,
     answered: Vec<(Request, Result<Exchange, Fault>)>,
     in_flight: usize,
+    queue: SeedQueue,
 }
 
+/// What is needed to make a program of a reply.
 struct Request {
-    /// With any other method than chains, this is one seed, which gives the language.
-    chain: Vec<Arc<Program>>,
+    /// With any method but chains, this is a single program.
+    chain: Steps,
     instruction: Instruction,
+    /// The text that closes a function which the model leaves open.
     ending: String,
-    /// What follows the function that is to be completed.
+    /// The text that follows the function which is to be completed.
     rest: String,
     seed: Seed,
 }
@@ -52,66 +95,85 @@ impl Request {
     }
 }
 
-pub fn create(method: &'static str, gate: &Arc<Gate>, setup: &Setup) -> Arc<dyn Generator> {
-    Arc::new(Asker {
-        method,
-        row: GeneratorLive::name_of(method, Some(&gate.model.name)),
-        gate: Arc::clone(gate),
-        prompts: setup.prompts.clone(),
-        seeds: setup
-            .seeds
-            .iter()
-            .map(|seed| chains::root(seed, method))
-            .collect(),
-        steps: setup.steps,
-        only: setup
-            .mutation
-            .clone()
-            .filter(|name| name.starts_with(Instruction::PREFIX)),
-        state: Arc::default(),
-    })
-}
+impl ModelGenerator {
+    fn new(method: Method, gate: &Arc<Gate>, setup: &Setup) -> Self {
+        let id = GeneratorId::asking(method.name(), &gate.model.name);
+        let languages = setup.seeds.iter().map(Program::language);
+        let traits = GeneratorTraits {
+            // What it costs is the model's time, so it gets all the CPU that it can use.
+            weight: GeneratorStatus::HEAVIEST,
+            is_costly: true,
+            adds_dead_code: method == Method::Chain,
+            is_doubtful: true,
+            ..GeneratorTraits::new(id, languages)
+        };
+        let state = State {
+            queue: SeedQueue::new(setup.follows_coverage),
+            ..State::default()
+        };
 
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    locked(state)
-}
-
-impl Asker {
-    fn request(&self, order: &Order, seed: Seed) -> Result<(Request, Question)> {
-        let (language, mut rng) = (order.language, seed.rng());
-        let mut instructions = self.prompts.instructions(language);
-        instructions.retain(|one| {
-            self.only
+        // No model wrote a seed, so the root of a chain is credited to the method alone.
+        let author_of_roots = GeneratorId::new(method.name());
+        Self {
+            method,
+            traits,
+            gate: Arc::clone(gate),
+            prompts: setup.prompts.clone(),
+            seeds: setup
+                .seeds
+                .iter()
+                .map(|seed| chains::root(seed, &author_of_roots))
+                .collect(),
+            most_steps: setup.steps,
+            only: setup
+                .mutation
                 .as_ref()
-                .map_or(self.method == CHAIN || !one.asks_for_dead_code(), |only| {
-                    *only == one.name
-                })
+                .and_then(MutationChoice::of_model)
+                .map(String::from),
+            state: Arc::new(Mutex::new(state)),
+        }
+    }
+
+    /// Whether the model is to go on from a text, and not to answer in a chat.
+    fn completes(&self) -> bool {
+        self.method == Method::Complete
+    }
+
+    fn draw_instruction(&self, language: Language, rng: &mut ChaCha8Rng) -> Result<Instruction> {
+        let mut instructions = self.prompts.instructions(language);
+        instructions.retain(|instruction| match &self.only {
+            Some(only) => instruction.name == *only,
+            None => self.method == Method::Chain || !instruction.adds_dead_code,
         });
-        let instruction = instructions.choose(&mut rng).cloned().ok_or_else(|| {
-            crate::domain::Problem::new(
-                "there is no such mutation to ask a model for",
-                "`bloathound mutate --list` names them",
-            )
-        })?;
-        let resumed = lock(&self.state)
+
+        let drawn = instructions.choose(rng).cloned();
+        Ok(drawn.ok_or_else(Instruction::unknown)?)
+    }
+
+    fn next_chain(&self, language: Language, seed: Seed, rng: &mut ChaCha8Rng) -> Result<Steps> {
+        let in_language = self.seeds.iter().filter(|seed| seed.language() == language);
+        let fresh = in_language.choose(rng).cloned();
+
+        let mut state = self.state.lock();
+        let resumed = state
             .waiting
             .extract_if(.., |chain| chain[0].language() == language)
             .next();
-        let fresh = self
-            .seeds
-            .iter()
-            .filter(|seed| seed.language() == language)
-            .choose(&mut rng)
-            .map(|seed| vec![Arc::clone(seed)]);
-        let queued = order
-            .guide
-            .filter(|_| self.method == COMPLETE)
-            .and_then(|guide| guide.draw(seed));
-        let chain = queued
-            .map(|queued| vec![queued])
-            .or(resumed)
-            .or(fresh)
-            .ok_or_else(|| anyhow::anyhow!("there is no seed in {language}"))?;
+        match resumed {
+            Some(chain) => Ok(chain),
+            None => {
+                let start = state.queue.draw(seed).or(fresh);
+                Ok(vec![start.with_context(|| {
+                    format!("there is no seed in {language}")
+                })?])
+            }
+        }
+    }
+
+    fn request(&self, language: Language, seed: Seed) -> Result<(Request, Question)> {
+        let mut rng = seed.rng();
+        let instruction = self.draw_instruction(language, &mut rng)?;
+        let chain = self.next_chain(language, seed, &mut rng)?;
         let mut request = Request {
             chain,
             instruction,
@@ -119,67 +181,84 @@ impl Asker {
             rest: String::new(),
             seed,
         };
-        let source = request.last().text().into_owned();
-        let render = |name| {
-            self.prompts
-                .render(language, name, &source, &request.instruction.text, seed)
+
+        let template = match self.method {
+            Method::Chain => "chain",
+            Method::Single => "single",
+            Method::Complete => "start",
         };
-        let mut question = Question {
-            prompt: String::new(),
-            is_start: self.method == COMPLETE,
-            grammar: None,
+        let rendered = self.prompts.render(
+            language,
+            template,
+            &request.last().text(),
+            &request.instruction.text,
             seed,
+        )?;
+
+        let mut grammar = None;
+        let prompt = match rendered {
+            Some(start) if self.completes() => {
+                grammar = self.prompts.get(language, "grammar").map(String::from);
+                request.ending = self
+                    .prompts
+                    .get(language, "ending")
+                    .unwrap_or_default()
+                    .to_owned();
+                start
+            }
+            // A language with no template for a start has a seed cut open instead.
+            None if self.completes() => {
+                let (start, rest) = cut_open(request.last(), &mut rng);
+                request.rest = rest;
+                start
+            }
+            prompt => prompt.unwrap_or_default(),
         };
-        question.prompt = match self.method {
-            CHAIN => render("chain")?.unwrap_or_default(),
-            SINGLE => render("single")?.unwrap_or_default(),
-            _ => match render("start")? {
-                Some(start) => {
-                    question.grammar = self.prompts.get(language, "grammar").map(String::from);
-                    request.ending = self
-                        .prompts
-                        .get(language, "ending")
-                        .unwrap_or_default()
-                        .to_owned();
-                    start
-                }
-                None => {
-                    let (start, rest) = crate::language::openings(request.last())
-                        .into_iter()
-                        .choose(&mut rng)
-                        .unwrap_or_default();
-                    let part = |bytes: &[u8]| crate::domain::source_text(bytes).into_owned();
-                    request.rest = part(&request.last().source()[rest..]);
-                    part(&request.last().source()[..start])
-                }
+        Ok((
+            request,
+            Question {
+                prompt,
+                is_start: self.completes(),
+                grammar,
+                seed,
             },
-        };
-        Ok((request, question))
+        ))
     }
 
-    fn candidate(&self, order: &Order, request: &Request, exchange: Exchange) -> Result<Candidate> {
-        let (parent, name) = (request.last(), &self.gate.model.name);
+    fn candidate(
+        &self,
+        assignment: &Assignment,
+        request: &Request,
+        exchange: Exchange,
+    ) -> Result<Candidate> {
+        let parent = request.last();
+        let model_name = &self.gate.model.name;
         let blank = Program::single(parent.language(), "", parent.origin.clone());
+
         let mut program = match self.method {
-            CHAIN => model::step(parent, name, &request.instruction.name, exchange),
-            SINGLE => model::step(&blank, name, "", exchange),
-            _ => model::completion(&blank, name, [&request.ending, &request.rest], exchange),
+            Method::Chain => model::step(parent, model_name, &request.instruction.name, exchange),
+            Method::Single => model::step(&blank, model_name, "", exchange),
+            Method::Complete => model::completion(
+                &blank,
+                model_name,
+                [&request.ending, &request.rest],
+                exchange,
+            ),
         };
-        (program.origin.generator, program.origin.seed) =
-            (Some(self.method.to_owned()), Some(request.seed));
-        if self.method != CHAIN {
-            program.origin = Origin {
-                parent: None,
-                mutation: None,
-                ..program.origin
-            };
+        program.origin.author = self.traits.id.clone().into();
+        program.origin.seed = Some(request.seed);
+
+        if self.method != Method::Chain {
+            program.origin.parent = None;
+            program.origin.change = None;
             return Ok(Candidate::new(program, Vec::new()));
         }
+
         let objection = model::objection(parent, &program);
         if objection.is_none() {
             model::check_dead_code(
-                order.lab,
-                order.host,
+                assignment.lab,
+                assignment.host,
                 &request.instruction,
                 parent,
                 &mut program,
@@ -191,29 +270,90 @@ impl Asker {
             ..Candidate::new(program, Vec::new())
         })
     }
+
+    /// Makes programs of the replies that have come.
+    fn collect_replies(&self, assignment: &Assignment) -> Result<Output> {
+        let is_in_language =
+            |(request, _): &mut (Request, _)| request.last().language() == assignment.language;
+        let answered: Vec<_> = self
+            .state
+            .lock()
+            .answered
+            .extract_if(.., is_in_language)
+            .take(assignment.seeds.len())
+            .collect();
+
+        let mut output = Output::default();
+        for (request, answer) in answered {
+            match answer {
+                Ok(exchange) => {
+                    output.cost.tokens += exchange.prompt_tokens + exchange.reply_tokens;
+                    output.cost.model_seconds += exchange.seconds;
+                    output
+                        .candidates
+                        .push(self.candidate(assignment, &request, exchange)?);
+                }
+                Err(fault) => {
+                    output.errors.push(fault.to_string());
+                    match fault {
+                        Fault::NoAnswer(_, tokens) => output.cost.tokens += tokens,
+                        // A busy server should not cost a chain the steps that it has taken.
+                        Fault::Passing(..) if request.chain.len() > 1 => {
+                            self.state.lock().waiting.push(request.chain)
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(output)
+    }
+
+    /// Sends a request for each seed, for as long as the gate lets them through.
+    fn send_requests(&self, assignment: &Assignment) -> Result<()> {
+        for &seed in assignment.seeds {
+            let Ok(ticket) = self.gate.enter(self.completes()) else {
+                break;
+            };
+            let (request, question) = self.request(assignment.language, seed)?;
+            let state = Arc::clone(&self.state);
+            let control = assignment.lab.control.clone();
+
+            state.lock().in_flight += 1;
+            std::thread::Builder::new().spawn(move || {
+                let answer = ticket.ask(question, &control);
+
+                let mut state = state.lock();
+                state.in_flight -= 1;
+                state.answered.push((request, answer));
+            })?;
+        }
+        Ok(())
+    }
 }
 
-impl Generator for Asker {
-    fn name(&self) -> &str {
-        &self.row
-    }
+/// The program's text up to a point within a function, and its text after that function.
+fn cut_open(program: &Program, rng: &mut ChaCha8Rng) -> (String, String) {
+    let (opening, resumption) = language::openings(program)
+        .into_iter()
+        .choose(rng)
+        .unwrap_or_default();
+    let source = program.source();
 
-    fn writes(&self, language: Language) -> bool {
-        self.seeds.iter().any(|seed| seed.language() == language)
-    }
+    (
+        source_text(&source[..opening]).into_owned(),
+        source_text(&source[resumption..]).into_owned(),
+    )
+}
 
-    fn habits(&self) -> Habits {
-        // The model's time is what it costs, so it gets all the CPU that it can use.
-        Habits {
-            weight: GeneratorLive::HEAVIEST,
-            adds_dead_code: self.method == CHAIN,
-            is_doubtful: true,
-            ..Habits::default()
-        }
+impl Generator for ModelGenerator {
+    fn traits(&self) -> &GeneratorTraits {
+        &self.traits
     }
 
     fn languages_in_hand(&self) -> Vec<Language> {
-        lock(&self.state)
+        let state = self.state.lock();
+        state
             .answered
             .iter()
             .map(|(request, _)| request.last().language())
@@ -221,9 +361,12 @@ impl Generator for Asker {
     }
 
     fn readiness(&self) -> Readiness {
-        let state = lock(&self.state);
-        match self.gate.enter(self.method == COMPLETE) {
-            _ if !state.answered.is_empty() => Readiness::Ready,
+        let state = self.state.lock();
+        if !state.answered.is_empty() {
+            return Readiness::Ready;
+        }
+
+        match self.gate.enter(self.completes()) {
             Ok(_) => Readiness::Ready,
             Err(Closed::Spent) if state.in_flight == 0 => Readiness::Spent("tokens"),
             Err(Closed::ForGood(problem)) => Readiness::Failed(problem),
@@ -231,63 +374,30 @@ impl Generator for Asker {
         }
     }
 
-    fn generate(&self, order: &Order) -> Result<Harvest> {
-        let mut harvest = Harvest::default();
-        let is_its = |(request, _): &mut (Request, _)| request.last().language() == order.language;
-        let answered: Vec<_> = lock(&self.state)
-            .answered
-            .extract_if(.., is_its)
-            .take(order.seeds.len())
-            .collect();
-        for (request, answer) in answered {
-            match answer {
-                Ok(exchange) => {
-                    harvest.cost.tokens += exchange.prompt_tokens + exchange.reply_tokens;
-                    harvest.cost.model_seconds += exchange.seconds;
-                    harvest
-                        .candidates
-                        .push(self.candidate(order, &request, exchange)?);
-                }
-                Err(fault) => {
-                    harvest.errors.push(fault.to_string());
-                    if let Fault::NoAnswer(_, tokens) = fault {
-                        harvest.cost.tokens += tokens;
-                    }
-                    if matches!(fault, Fault::Passing(..)) && request.chain.len() > 1 {
-                        lock(&self.state).waiting.push(request.chain);
-                    }
-                }
-            }
+    fn generate(&self, assignment: &Assignment) -> Result<Output> {
+        let output = self.collect_replies(assignment)?;
+
+        // A chain's next request has to wait for the verdict on its last step.
+        if output.candidates.is_empty() {
+            self.send_requests(assignment)?;
         }
-        // A chain's next request waits for the verdict on its last step.
-        let seeds = if harvest.candidates.is_empty() {
-            order.seeds
-        } else {
-            &[]
-        };
-        for (&seed, ticket) in seeds.iter().zip(std::iter::from_fn(|| {
-            self.gate.enter(self.method == COMPLETE).ok()
-        })) {
-            let ((request, question), state, control) = (
-                self.request(order, seed)?,
-                Arc::clone(&self.state),
-                order.lab.control.clone(),
-            );
-            lock(&state).in_flight += 1;
-            std::thread::Builder::new().spawn(move || {
-                let answer = ticket.ask(question, &control);
-                let state = &mut *lock(&state);
-                state.in_flight -= 1;
-                state.answered.push((request, answer));
-            })?;
-        }
-        Ok(harvest)
+        Ok(output)
     }
 
-    fn hear(&self, candidate: &Candidate, fate: &Fate) {
-        let goes_on = fate.compiled && candidate.objection.is_none() && fate.findings.is_empty();
-        if goes_on && (1..self.steps).contains(&candidate.ancestors.len()) {
-            lock(&self.state).waiting.push(candidate.chain());
+    fn hear(&self, feedback: &Feedback) {
+        match feedback {
+            Feedback::Screened {
+                candidate,
+                compiled: true,
+                findings: [],
+            } => {
+                let has_steps_left = (1..self.most_steps).contains(&candidate.ancestors.len());
+                if has_steps_left && candidate.objection.is_none() {
+                    self.state.lock().waiting.push(candidate.chain());
+                }
+            }
+            Feedback::Covered { .. } if self.completes() => self.state.lock().queue.hear(feedback),
+            _ => {}
         }
     }
 }

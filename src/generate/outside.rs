@@ -1,12 +1,13 @@
 //! What the generators that drive another program have in common.
 
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use super::{Candidate, Generator, Habits, Harvest, Order, Readiness};
-use crate::domain::{Build, Language, Problem, Seed, locked};
+use super::{Assignment, Candidate, Generator, GeneratorTraits, Output, Readiness};
+use crate::domain::{Build, Problem, Seed};
 use crate::language::LARGEST_SOURCE;
 use crate::process::{Cancelled, End, Limits, Scratch};
 use crate::toolchain::Lab;
@@ -17,82 +18,76 @@ const MOST_FAILURES: u32 = 12;
 const BATCH_TIME: Duration = Duration::from_secs(1);
 
 /// Writes one program. An error says why this seed gave none.
-pub type Write = dyn Fn(&Order, Seed) -> Result<Candidate> + Send + Sync;
+pub type Write = dyn Fn(&Assignment, Seed) -> Result<Candidate> + Send + Sync;
 
 pub struct Outside {
-    name: String,
-    language: Language,
-    habits: Habits,
+    traits: GeneratorTraits,
     write: Box<Write>,
-    /// How many there have been in a row, and the latest.
-    failures: Mutex<(u32, String)>,
+    failures: Mutex<Failures>,
+}
+
+#[derive(Default)]
+struct Failures {
+    in_a_row: u32,
+    latest: String,
 }
 
 impl Outside {
-    pub fn create(
-        name: &str,
-        language: Language,
-        habits: Habits,
-        write: Box<Write>,
-    ) -> Arc<dyn Generator> {
+    pub fn create(traits: GeneratorTraits, write: Box<Write>) -> Arc<dyn Generator> {
         Arc::new(Self {
-            name: name.to_owned(),
-            language,
-            habits,
+            traits,
             write,
             failures: Mutex::default(),
         })
     }
 
-    fn failures(&self) -> MutexGuard<'_, (u32, String)> {
-        locked(&self.failures)
+    fn keeps_failing(&self) -> bool {
+        self.failures.lock().in_a_row >= MOST_FAILURES
     }
 }
 
 impl Generator for Outside {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn writes(&self, language: Language) -> bool {
-        language == self.language
-    }
-
-    fn habits(&self) -> Habits {
-        self.habits
+    fn traits(&self) -> &GeneratorTraits {
+        &self.traits
     }
 
     fn readiness(&self) -> Readiness {
-        match &*self.failures() {
-            (MOST_FAILURES.., latest) => Readiness::Failed(Problem::new(
-                format!("{} keeps failing: {latest}", self.name),
-                "run its command by hand",
-            )),
-            _ => Readiness::Ready,
+        if !self.keeps_failing() {
+            return Readiness::Ready;
         }
+
+        let message = format!(
+            "{} keeps failing: {}",
+            self.traits.id,
+            self.failures.lock().latest
+        );
+        Readiness::Failed(Problem::new(message, "run its command by hand"))
     }
 
-    fn generate(&self, order: &Order) -> Result<Harvest> {
-        let (mut harvest, started) = (Harvest::default(), std::time::Instant::now());
-        for &seed in order
-            .seeds
-            .iter()
-            .take_while(|_| started.elapsed() < BATCH_TIME && self.failures().0 < MOST_FAILURES)
-        {
-            match (self.write)(order, seed) {
+    fn generate(&self, assignment: &Assignment) -> Result<Output> {
+        let started = Instant::now();
+        let mut output = Output::default();
+
+        for &seed in assignment.seeds {
+            if started.elapsed() >= BATCH_TIME || self.keeps_failing() {
+                break;
+            }
+
+            match (self.write)(assignment, seed) {
                 Ok(candidate) => {
-                    self.failures().0 = 0;
-                    harvest.candidates.push(candidate);
+                    self.failures.lock().in_a_row = 0;
+                    output.candidates.push(candidate);
                 }
                 Err(error) if error.is::<Cancelled>() => return Err(error),
                 Err(error) => {
-                    let failures = &mut *self.failures();
-                    *failures = (failures.0 + 1, error.to_string());
-                    harvest.errors.push(error.to_string());
+                    let mut failures = self.failures.lock();
+                    failures.in_a_row += 1;
+                    failures.latest = error.to_string();
+                    output.errors.push(error.to_string());
                 }
             }
         }
-        Ok(harvest)
+        Ok(output)
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::outside::{self, Outside};
-use super::{Candidate, Generator, Habits, Lacking, Order, Setup};
-use crate::domain::{Build, File, Language, Origin, Program, Seed};
+use super::{Assignment, Candidate, Generator, GeneratorTraits, Setup, Unavailable};
+use crate::domain::{Build, File, GeneratorId, Language, Origin, Program, Seed};
 use crate::process::Scratch;
 
 pub const NAME: &str = "yarpgen";
@@ -20,10 +20,10 @@ const CHOICES: [(&str, [&str; 2]); 5] = [
 
 pub fn create(setup: &Setup) -> Arc<dyn Generator> {
     if which::which(NAME).is_err() {
-        return Lacking::create(NAME, "yarpgen on PATH");
+        return Unavailable::needing(NAME, "yarpgen on PATH");
     }
     let varies = setup.varies_options;
-    let write = move |order: &Order, seed: Seed| {
+    let write = move |assignment: &Assignment, seed: Seed| {
         let mut rng = seed.rng();
         // It takes the seed 0 to mean any.
         let mut options = vec!["--std=c".to_owned(), format!("--seed={}", seed.0 + 1)];
@@ -35,10 +35,8 @@ pub fn create(setup: &Setup) -> Arc<dyn Generator> {
         }
         let scratch = Scratch::new()?;
         outside::run(
-            order.lab,
-            &Build::from_words(vec![NAME.to_owned()])
-                .with(&options)
-                .with(&["--out-dir=."]),
+            assignment.lab,
+            &Build::own_tool(NAME).with(&options).with(&["--out-dir=."]),
             &scratch,
         )?;
         let file = |written: &str, name: &str| {
@@ -66,13 +64,9 @@ pub fn create(setup: &Setup) -> Arc<dyn Generator> {
             Vec::new(),
         ))
     };
-    Outside::create(
-        NAME,
-        Language::C,
-        Habits {
-            is_large: true,
-            ..Habits::default()
-        },
-        Box::new(write),
-    )
+    let traits = GeneratorTraits {
+        is_large: true,
+        ..GeneratorTraits::new(GeneratorId::new(NAME), [Language::C])
+    };
+    Outside::create(traits, Box::new(write))
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use similar::{DiffTag, TextDiff};
 
 use crate::domain::{Origin, Program};
-use crate::{language, reduce};
+use crate::language;
 
 /// The lines that a step added to its parent.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ impl DeadCode {
             .collect();
         // Only a mutation's code is dead whatever is around it.
         let is_proven = (language::is_dead_step(program) && program.origin.exchange.is_none())
-            || reduce::is_step(program);
+            || program.origin.is_reduction();
         if !is_proven || changes.iter().any(|change| change.tag() != DiffTag::Insert) {
             bail!(super::unfit(
                 "nothing shows that its dead code would stay dead in a smaller program",
@@ -43,14 +43,13 @@ impl DeadCode {
             text.contains(dead.as_str())
                 .then(|| text.replacen(dead.as_str(), "", 1))
         };
-        let mut parent = candidate.child(
+        let mut parent = candidate.with_source(
             self.0
                 .iter()
                 .try_fold(candidate.text().into_owned(), remove)?,
-            "",
         );
         parent.origin = Origin {
-            generator: candidate.origin.generator.clone(),
+            author: candidate.origin.author.clone(),
             ..Origin::default()
         };
         Some(parent)

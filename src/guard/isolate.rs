@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::domain::{Finding, Threshold, Verdict};
+use crate::domain::{Change, Finding, Threshold, Verdict};
 use crate::explain::Trial;
 use crate::judge::Judge;
+use crate::language;
 use crate::toolchain::Lab;
 use crate::validate::Host;
-use crate::{language, reduce};
 
 /// A finding that is judged by one function, as a program of only that function and what it needs. It keeps its
 /// culprit and half its gap. Where it can, it is judged as a whole object, so that no bytes merely move into the function.
@@ -34,7 +34,7 @@ pub fn isolate(lab: &Lab, host: &Host, finding: &Finding) -> Result<Option<Findi
         .map(|cut| {
             Arc::new(program.child(
                 cut.apply(program.source()),
-                &format!("{}: focus", reduce::MUTATION),
+                Change::Reduction("focus".to_owned()),
             ))
         })
         .collect();
@@ -43,13 +43,13 @@ pub fn isolate(lab: &Lab, host: &Host, finding: &Finding) -> Result<Option<Findi
         percent: 0.0,
         ..judgement.comparison.threshold
     });
-    let mut judge = Judge::default();
+    let mut judge = Judge::new(&judgement.measure);
     for measure in [judgement.measure.whole(), judgement.measure.clone()] {
-        let lab = lab.measuring(measure);
+        judge.set_measure(measure);
         for cut in &cuts {
             let mut alone = Finding::new(
                 Arc::clone(cut),
-                judge.judge(&lab, (&**cut).into(), &comparison)?,
+                judge.judge(lab, (&**cut).into(), &comparison)?,
             );
             if alone.judgement.verdict != Verdict::Size
                 || alone.judgement.gap().map(|gap| gap * 2) < judgement.gap()
@@ -59,7 +59,7 @@ pub fn isolate(lab: &Lab, host: &Host, finding: &Finding) -> Result<Option<Findi
             let Some(known) = finding.closer() else {
                 return Ok(Some(alone));
             };
-            let kept = Trial::new(&lab, host, &alone, None).weigh_known(known)?;
+            let kept = Trial::new(lab, host, &alone, None).weigh_known(known)?;
             if let Some(closer) = kept {
                 alone.explanation = Some(closer.into());
                 return Ok(Some(alone));

@@ -2,7 +2,7 @@
 
 mod dead;
 mod isolate;
-mod job;
+mod reduction;
 mod screen;
 
 use std::sync::Arc;
@@ -10,16 +10,17 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 pub use isolate::isolate;
-pub use job::{Job, Step};
+pub use reduction::{GuardedReduction, Step};
 
 use crate::domain::{
-    Alternative, Build, Explanation, Finding, Judgement, Measurement, Outcome, Problem, Program,
-    Side, Threshold, Validity, Verdict,
+    Build, Closer, Explanation, Finding, Judgement, Measurement, Outcome, Problem, Program, Side,
+    Threshold, Validity, Verdict,
 };
-use crate::explain::Trial;
+use crate::explain::{Care, Trial};
 use crate::judge::{Judge, Subject};
-use crate::language::c::registers::Registers;
+use crate::language::harness::Registers;
 use crate::toolchain::Lab;
+use crate::toolchain::source;
 use crate::{language, size};
 
 use crate::validate::{self, Host, Standard};
@@ -68,7 +69,7 @@ pub struct Guard<'a> {
     host: &'a Host,
     /// The start, with the least gap that is allowed as its threshold.
     start: Judgement,
-    culprit: Option<Alternative>,
+    culprit: Option<Closer>,
     /// With no culprit to keep, how the code of the builds must go on differing.
     shape: Option<String>,
     /// A build that took the start, with its warnings of undefined or sloppy code made errors.
@@ -98,8 +99,11 @@ impl<'a> Guard<'a> {
                 "reduce a program whose suspect is larger"
             ));
         }
-        let mut start =
-            Judge::default().judge(lab, Subject { program, parent }, &stored.comparison)?;
+        let mut start = Judge::new(&stored.measure).judge(
+            lab,
+            Subject { program, parent },
+            &stored.comparison,
+        )?;
         let holds = match stored.verdict {
             Verdict::WrongCode => start.sizes().is_some(),
             Verdict::Size => start.sizes() == stored.sizes(),
@@ -107,7 +111,9 @@ impl<'a> Guard<'a> {
         };
         if !holds && stored.verdict == Verdict::Size {
             let fresh = Finding::new(Arc::clone(&finding.program), start.clone());
-            if let Some(side) = Trial::new(lab, host, &fresh, parent).unsteady_side()? {
+            if let Some(side) =
+                Trial::new(lab, host, &fresh, parent).unsteady_side(Care::Thorough)?
+            {
                 bail!(unsteady(side));
             }
         }
@@ -147,12 +153,12 @@ impl<'a> Guard<'a> {
             .into_iter()
             .find(|&side| start.side(side).outcome == Outcome::Compiled);
         let strict = working
-            .map(|side| anyhow::Ok((side, lab.strict(&start.side(side).build, program)?)))
+            .map(|side| anyhow::Ok((side, source::strict(lab, &start.side(side).build, program)?)))
             .transpose()?;
 
         let mut registers = None;
         if !standard.is_clean() {
-            let expanded = lab.flatten(&start.suspect.build, program, crate::reduce::MUTATION)?;
+            let expanded = source::flatten(lab, &start.suspect.build, program)?;
             registers = Some(Registers::of(expanded.as_ref().unwrap_or(program)))
                 .filter(|own| !own.is_empty());
         }
@@ -220,7 +226,7 @@ impl<'a> Guard<'a> {
         };
         let mut finding = Finding::new(
             Arc::new(candidate.clone()),
-            Judge::default().judge(lab, subject, &start.comparison)?,
+            Judge::new(&start.measure).judge(lab, subject, &start.comparison)?,
         );
         if let Some(refusal) = self.refusal_of(&finding.judgement) {
             return Ok(Err(refusal));
@@ -273,7 +279,7 @@ impl<'a> Guard<'a> {
         let is_empty = |side: &Measurement| side.size(&start.measure) == Some(0);
         // Where no run can show undefined behaviour, a trap shows that a compiler has proved some.
         let gains_trap = |(was, is): (&Measurement, &Measurement)| {
-            size::traps(&is.object) > size::traps(&was.object)
+            size::traps(&is.artifact) > size::traps(&was.artifact)
         };
         if pairs().any(|(was, is)| is_empty(is) && !is_empty(was)) {
             Some(Refusal::Empty)

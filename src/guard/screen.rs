@@ -83,7 +83,7 @@ impl Guard<'_> {
             .iter()
             .flat_map(|(_, candidate, other)| [*candidate, other])
             .collect();
-        let mut screen = Screen::new(programs).trusting_errors();
+        let mut screen = Screen::new(programs, &self.start.measure).trusting_errors();
         let mut shares =
             |side: Side, build: &Build, left: &[usize]| -> Result<Vec<Option<Share>>> {
                 let numbers: Vec<usize> = left
@@ -171,7 +171,7 @@ impl Guard<'_> {
             lab.compile(&start.reference.build, candidate)?,
             self.standard.inputs(&rig),
         );
-        Ok(rig.behaviour(lab, &ours.object, &inputs)?
-            != rig.behaviour(lab, &theirs.object, &inputs)?)
+        Ok(rig.behaviour(lab, &ours.artifact, &inputs)?
+            != rig.behaviour(lab, &theirs.artifact, &inputs)?)
     }
 }

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use anyhow::{Result, bail};
 
 use crate::domain::{
-    Build, Comparison, Judgement, Kind, Measurement, Outcome, Problem, Program, ProgramId, Verdict,
+    Build, Comparison, Judgement, Kind, Limit, Measure, Measurement, Note, Outcome, Problem,
+    Program, ProgramId, Verdict, signature_of_hang,
 };
 use crate::size;
-use crate::toolchain::{Lab, launcher};
+use crate::toolchain::{Lab, demangle, launcher, macros, objdump};
 
 /// A program, and its parent if the step between them only added dead code.
 #[derive(Debug, Clone, Copy)]
@@ -29,29 +30,53 @@ impl<'a> From<&'a Program> for Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// The program that the references of a comparison of this kind compile.
-    pub fn for_reference(self, kind: Kind) -> Option<&'a Program> {
-        if kind == Kind::DeadCode {
-            self.parent
-        } else {
-            Some(self.program)
+    /// The program that the references of a comparison compile.
+    fn for_references(self, comparison: &Comparison) -> Result<&'a Program> {
+        match (comparison.kind, self.parent) {
+            (Kind::DeadCode, Some(parent)) => Ok(parent),
+            (Kind::DeadCode, None) => bail!(Problem::new(
+                "a dead-code comparison needs the program's parent",
+                "name the program without the dead code with --parent FILE"
+            )),
+            _ => Ok(self.program),
         }
     }
 }
 
-/// Judges programs, and compiles each only once with a build that several comparisons share.
-#[derive(Default)]
+/// Judges programs by one measure. A build that several comparisons share compiles each only once.
 pub struct Judge {
-    done: HashMap<(ProgramId, Build), Measurement>,
+    measure: Measure,
+    /// Whether every judgement gets readable names and listings, and not only a finding of size.
+    is_for_reading: bool,
+    compiled: HashMap<(ProgramId, Build), Measurement>,
 }
 
 impl Judge {
+    pub fn new(measure: &Measure) -> Self {
+        Self {
+            measure: measure.clone(),
+            is_for_reading: false,
+            compiled: HashMap::new(),
+        }
+    }
+
+    /// A judge whose every judgement will be shown to someone, whatever its verdict.
+    pub fn for_reading(measure: &Measure) -> Self {
+        Self {
+            is_for_reading: true,
+            ..Self::new(measure)
+        }
+    }
+
+    /// Goes on by another measure, with all that it has compiled.
+    pub fn set_measure(&mut self, measure: Measure) {
+        self.measure = measure;
+    }
+
     /// Takes a measurement as made, so that it is not made again.
     pub fn remember(&mut self, program: &ProgramId, measurement: &Measurement) {
-        self.done.insert(
-            (program.clone(), measurement.build.clone()),
-            measurement.clone(),
-        );
+        let key = (program.clone(), measurement.build.clone());
+        self.compiled.insert(key, measurement.clone());
     }
 
     pub fn judge(
@@ -60,60 +85,15 @@ impl Judge {
         subject: Subject,
         comparison: &Comparison,
     ) -> Result<Judgement> {
-        let other = reference_program(subject, comparison)?;
         self.compile(lab, subject, std::slice::from_ref(comparison))?;
-        let measured =
-            |program: &Program, build: &Build| &self.done[&(program.id().clone(), build.clone())];
-        let suspect = measured(subject.program, &comparison.suspect);
-        let references = comparison
-            .references
-            .iter()
-            .map(|build| measured(other, build));
-        let precedence = |side: &&Measurement| match side.outcome {
-            Outcome::Crashed => (0, 0),
-            Outcome::TimedOut => (1, 0),
-            Outcome::Compiled => (2, side.size(&lab.measure).unwrap_or(u64::MAX)),
-            Outcome::Rejected => (3, 0),
-        };
-        let Some(reference) = references.min_by_key(precedence) else {
-            bail!(Problem::new(
-                format!("`{}` has nothing to be compared with", comparison.suspect),
-                "give it a reference"
-            ));
-        };
-        let mut judgement = Judgement {
-            comparison: comparison.clone(),
-            measure: lab.measure.clone(),
-            verdict: Verdict::None,
-            suspect: suspect.clone(),
-            reference: reference.clone(),
-            against: (comparison.kind == Kind::DeadCode).then(|| other.id().clone()),
-            signature: String::new(),
-            notes: Vec::new(),
-            names: Default::default(),
-        };
-        if let Some(failed) = judgement.failed() {
-            let message = failed.message.as_deref().unwrap_or_default();
-            (judgement.verdict, judgement.signature) = match failed.outcome {
-                Outcome::Crashed => (Verdict::Crash, message.to_owned()),
-                _ => (Verdict::Hang, limit_passed(message)),
-            };
-        } else if judgement
-            .sizes()
-            .is_some_and(|(ours, theirs)| comparison.threshold.is_met(ours, theirs))
-        {
-            judgement.verdict = Verdict::Size;
-            judgement.signature = size::shape(&judgement).to_owned();
-            // With one compiler on both sides, whatever differs is what the user asked to compare.
-            if launcher::compiler_of(&suspect.build) != launcher::compiler_of(&reference.build)
-                || matches!(comparison.kind, Kind::Cross | Kind::Version)
-            {
-                judgement.notes = lab.unfairness([&suspect.build, &reference.build])?;
-            }
+        let mut judgement = self.weigh(subject, comparison)?;
+
+        if judgement.verdict == Verdict::Size {
+            judgement.notes = unfairness(lab, &judgement)?;
         }
-        if judgement.verdict == Verdict::Size || lab.is_by_hand() {
-            judgement.names = lab.demangle(subject.program.language(), [suspect, reference])?;
-            lab.add_objdump(&mut judgement)?;
+        if judgement.verdict == Verdict::Size || self.is_for_reading {
+            judgement.names = demangle::names(lab, subject.program.language(), judgement.sides())?;
+            objdump::add_listings(lab, &mut judgement)?;
         }
         Ok(judgement)
     }
@@ -132,54 +112,113 @@ impl Judge {
             .collect()
     }
 
+    /// The verdict, from measurements that have all been made.
+    fn weigh(&self, subject: Subject, comparison: &Comparison) -> Result<Judgement> {
+        let measured = |program: &Program, build: &Build| {
+            &self.compiled[&(program.id().clone(), build.clone())]
+        };
+        let other = subject.for_references(comparison)?;
+
+        // The reference that counts is one that failed, or else the smallest.
+        let precedence = |side: &&Measurement| match side.outcome {
+            Outcome::Crashed => (0, 0),
+            Outcome::TimedOut => (1, 0),
+            Outcome::Compiled => (2, side.size(&self.measure).unwrap_or(u64::MAX)),
+            Outcome::Rejected => (3, 0),
+        };
+        let references = comparison
+            .references
+            .iter()
+            .map(|build| measured(other, build));
+        let Some(reference) = references.min_by_key(precedence) else {
+            bail!(Problem::new(
+                format!("`{}` has nothing to be compared with", comparison.suspect),
+                "give it a reference"
+            ));
+        };
+
+        let mut judgement = Judgement {
+            comparison: comparison.clone(),
+            measure: self.measure.clone(),
+            verdict: Verdict::None,
+            suspect: measured(subject.program, &comparison.suspect).clone(),
+            reference: reference.clone(),
+            against: (comparison.kind == Kind::DeadCode).then(|| other.id().clone()),
+            signature: String::new(),
+            notes: Vec::new(),
+            names: Default::default(),
+        };
+        (judgement.verdict, judgement.signature) = verdict_and_signature(&judgement);
+        Ok(judgement)
+    }
+
+    /// Makes each measurement that these comparisons need, and that has not been made.
     fn compile(&mut self, lab: &Lab, subject: Subject, comparisons: &[Comparison]) -> Result<()> {
         let mut wanted: Vec<(&Program, &Build)> = Vec::new();
         for comparison in comparisons {
-            let other = reference_program(subject, comparison)?;
+            let other = subject.for_references(comparison)?;
             let references = comparison.references.iter().map(|build| (other, build));
-            for (program, build) in
-                std::iter::once((subject.program, &comparison.suspect)).chain(references)
+
+            for (program, build) in [(subject.program, &comparison.suspect)]
+                .into_iter()
+                .chain(references)
             {
-                let known = self
-                    .done
+                let is_made = self
+                    .compiled
                     .contains_key(&(program.id().clone(), build.clone()));
-                if !known
-                    && !wanted
-                        .iter()
-                        .any(|(other, its)| other.id() == program.id() && *its == build)
-                {
+                let is_listed = wanted
+                    .iter()
+                    .any(|(listed, its)| listed.id() == program.id() && *its == build);
+                if !is_made && !is_listed {
                     wanted.push((program, build));
                 }
             }
         }
-        let made = lab.map(&wanted, |(program, build)| {
-            Ok((
-                (program.id().clone(), (*build).clone()),
-                lab.compile(build, program)?,
-            ))
-        })?;
-        self.done.extend(made);
+
+        // Each compile would ask by itself. This way the user hears of all the commands at once.
+        lab.trust.check(
+            wanted
+                .iter()
+                .flat_map(|(program, build)| build.outside_words().chain([program.context()])),
+        )?;
+
+        let made = lab.map(&wanted, |(program, build)| lab.compile(build, program))?;
+        for ((program, _), measurement) in wanted.into_iter().zip(made) {
+            self.compiled.insert(
+                (program.id().clone(), measurement.build.clone()),
+                measurement,
+            );
+        }
         Ok(())
     }
 }
 
-fn reference_program<'a>(subject: Subject<'a>, comparison: &Comparison) -> Result<&'a Program> {
-    let hint = "name the program without the dead code with --parent FILE";
-    Ok(subject
-        .for_reference(comparison.kind)
-        .ok_or_else(|| Problem::new("a dead-code comparison needs the program's parent", hint))?)
+fn verdict_and_signature(judgement: &Judgement) -> (Verdict, String) {
+    if let Some(failed) = judgement.failed() {
+        if failed.outcome == Outcome::Crashed {
+            return (Verdict::Crash, failed.message.clone().unwrap_or_default());
+        }
+        let limit = failed.limit_passed().unwrap_or(Limit::Cpu);
+        return (Verdict::Hang, signature_of_hang(limit).to_owned());
+    }
+
+    match judgement.sizes() {
+        Some((suspect, reference)) if judgement.comparison.threshold.is_met(suspect, reference) => {
+            (Verdict::Size, size::shape(judgement).to_owned())
+        }
+        _ => (Verdict::None, String::new()),
+    }
 }
 
-/// A limit grows with the source, so its figure is no part of a cause's key.
-fn limit_passed(message: &str) -> String {
-    let sorts = [
-        ("CPU", "out of time"),
-        ("memory", "out of memory"),
-        ("slept", "stalled"),
-    ];
-    sorts
-        .iter()
-        .find(|(word, _)| message.contains(word))
-        .map_or("endless output", |(_, name)| name)
-        .to_owned()
+/// With one compiler on both sides, whatever differs is what the user asked to compare.
+fn unfairness(lab: &Lab, judgement: &Judgement) -> Result<Vec<Note>> {
+    let builds = judgement.sides().map(|side| &side.build);
+    let has_two_compilers = launcher::compiler_of(builds[0]) != launcher::compiler_of(builds[1])
+        || matches!(judgement.comparison.kind, Kind::Cross | Kind::Version);
+
+    if has_two_compilers {
+        macros::unfairness(lab, builds)
+    } else {
+        Ok(Vec::new())
+    }
 }

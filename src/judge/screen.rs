@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::domain::{Build, Comparison, Measurement, Outcome, Program};
+use crate::domain::{Artifact, Build, Comparison, Measure, Measurement, Outcome, Program};
 use crate::language::batch::{self, Member};
 use crate::size::{self, Share};
 use crate::toolchain::{Lab, family};
@@ -41,11 +41,12 @@ pub struct Screen<'a> {
     estimates: HashMap<Build, Vec<Option<Estimate>>>,
     /// Of the programs that were compiled alone, by their numbers.
     measured: Vec<(usize, Measurement)>,
+    measure: Measure,
     trusts_errors: bool,
 }
 
 impl<'a> Screen<'a> {
-    pub fn new(programs: Vec<&'a Program>) -> Self {
+    pub fn new(programs: Vec<&'a Program>, measure: &Measure) -> Self {
         let members = programs
             .iter()
             .enumerate()
@@ -56,6 +57,7 @@ impl<'a> Screen<'a> {
             members,
             estimates: HashMap::new(),
             measured: Vec::new(),
+            measure: measure.clone(),
             trusts_errors: false,
         }
     }
@@ -202,11 +204,11 @@ impl<'a> Screen<'a> {
         let Some(flags) = family::batch_flags(&lab.identify(build)?, build) else {
             return Ok(None);
         };
-        let object = lab
+        let artifact = lab
             .compile(&build.with(&flags), &self.joined(numbers))?
-            .object;
+            .artifact;
         Ok(self
-            .shares(lab, &object)
+            .shares(&artifact)
             .map(|shares| shares.iter().map(|share| share.size).collect()))
     }
 
@@ -218,8 +220,8 @@ impl<'a> Screen<'a> {
         )
     }
 
-    fn shares(&self, lab: &Lab, object: &[u8]) -> Option<Vec<Share>> {
-        size::attribute(object, self.programs.len(), &lab.measure, batch::owner).ok()
+    fn shares(&self, artifact: &Artifact) -> Option<Vec<Share>> {
+        size::attribute(artifact, self.programs.len(), &self.measure, batch::owner)
     }
 
     fn alone(
@@ -231,10 +233,10 @@ impl<'a> Screen<'a> {
     ) -> Result<()> {
         for &number in numbers {
             let measurement = lab.compile(build, self.programs[number])?;
-            known[number] = Some(match measurement.size(&lab.measure) {
+            known[number] = Some(match measurement.size(&self.measure) {
                 Some(size) => Estimate::Compiled(Share {
                     size,
-                    code: size::code_hash(&measurement.object),
+                    code: size::code_hash(&measurement.artifact),
                     is_rough: false,
                 }),
                 None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
@@ -258,7 +260,7 @@ impl<'a> Screen<'a> {
         }
         let joined = self.joined(numbers);
         let measurement = lab.compile(&build.with(flags), &joined)?;
-        if let Some(shares) = self.shares(lab, &measurement.object) {
+        if let Some(shares) = self.shares(&measurement.artifact) {
             // A program that seems to have no code may have been dropped whole, or have symbols of another form.
             let (empty, sized): (Vec<usize>, Vec<usize>) = numbers
                 .iter()

@@ -23,7 +23,7 @@ pub struct Member {
 }
 
 pub fn can_join(language: Language) -> bool {
-    language.is_c_family() || language == Language::Rust
+    super::is_like_c(language) || language == Language::Rust
 }
 
 /// `None` for a program that could change the meaning of its neighbours.

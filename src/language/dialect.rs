@@ -10,6 +10,7 @@ use super::{Pass, c, cpp, go, rust, swift, tokens};
 use crate::domain::{Language, Program};
 
 pub struct Dialect {
+    pub title: &'static str,
     pub grammar: fn() -> tree_sitter::Language,
     /// The kinds of node that define a function, and of those whose children are statements.
     pub functions: &'static [&'static str],
@@ -28,6 +29,7 @@ pub struct Dialect {
 }
 
 pub const C: Dialect = Dialect {
+    title: "C",
     grammar: || tree_sitter_c::LANGUAGE.into(),
     functions: &["function_definition"],
     blocks: &["compound_statement"],

@@ -50,7 +50,7 @@ pub fn load(path: &Path, language: Option<Language>, context: Vec<String>) -> Re
 
     let folders = include_folders(&context);
     let mut headers: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
-    let mut open = if language.is_c_family() {
+    let mut open = if super::is_like_c(language) {
         included(&main, &bytes, &folders)
     } else {
         Vec::new()

@@ -2,10 +2,12 @@
 
 pub mod batch;
 pub mod c;
-pub mod cpp;
+mod cpp;
 mod dialect;
-pub mod go;
+mod facts;
+mod go;
 mod grafts;
+pub mod harness;
 mod load;
 mod patch;
 pub mod phrases;
@@ -17,7 +19,12 @@ mod text;
 
 use std::collections::BTreeSet;
 
+pub use c::unused::differ_only_in_unused;
 use dialect::{Dialect, dialect};
+pub use facts::{
+    SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports, is_like_c,
+    is_safe, of_compiler_name, settle_standard, title,
+};
 pub use load::{LARGEST_SOURCE, load};
 pub use patch::{Pass, Patch};
 use syntax::Source;
@@ -52,18 +59,9 @@ pub fn sample(language: Language) -> Option<Program> {
     ))
 }
 
-pub fn how_to_export(language: Language) -> &'static str {
-    dialect(language).map_or("export one function", |dialect| dialect.how_to_export)
-}
-
 /// What in the program could be undefined, or have no one meaning, by its words alone.
 pub fn risk(program: &Program) -> Option<&'static str> {
     (dialect(program.language())?.risk)(program)
-}
-
-/// Whether the language rules out undefined behaviour in all but what [`risk`] names.
-pub fn is_safe(language: Language) -> bool {
-    dialect(language).is_some() && !language.is_c_family()
 }
 
 /// Whether the program is its parent with dead code added.
@@ -74,7 +72,7 @@ pub fn is_dead_step(program: &Program) -> bool {
         .as_ref()
         .is_some_and(|exchange| exchange.adds_dead_code)
         || mutations(program.language()).iter().any(|mutation| {
-            mutation.adds_dead_code && program.origin.mutation.as_deref() == Some(mutation.name)
+            mutation.adds_dead_code && program.origin.mutation() == Some(mutation.name)
         })
 }
 
@@ -94,7 +92,7 @@ pub fn reductions(program: &Program) -> Vec<Pass> {
 
 /// Ways to make a program that is as small as it gets easier to read.
 pub fn polish(language: Language) -> &'static [Pass] {
-    if language.is_c_family() {
+    if is_like_c(language) {
         &c::reductions::POLISH
     } else {
         &[text::without_empty_lines]
@@ -103,7 +101,7 @@ pub fn polish(language: Language) -> &'static [Pass] {
 
 /// Cuts that leave only one of `functions`.
 pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
-    if program.language().is_c_family() {
+    if is_like_c(program.language()) {
         c::reductions::focus(program.language(), program.source(), functions)
     } else {
         Vec::new()

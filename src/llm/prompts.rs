@@ -8,7 +8,7 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use crate::domain::{Hint, Language, Seed};
+use crate::domain::{Hint, Language, Problem, Seed};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -76,6 +76,8 @@ impl Prompts {
 pub struct Instruction {
     pub name: String,
     pub text: String,
+    /// Whether it asks for code that never runs. A prompt file says so by a name that starts with `dead`.
+    pub adds_dead_code: bool,
 }
 
 impl Instruction {
@@ -87,14 +89,19 @@ impl Instruction {
         Self::new("own", text)
     }
 
-    pub fn asks_for_dead_code(&self) -> bool {
-        self.name.starts_with("llm-dead")
+    /// The error for a name that no instruction has.
+    pub fn unknown() -> Problem {
+        Problem::new(
+            "there is no such mutation to ask a model for",
+            "`bloathound mutate --list` names them",
+        )
     }
 
     fn new(name: &str, text: &str) -> Self {
         Self {
             name: format!("{}{name}", Self::PREFIX),
             text: text.to_owned(),
+            adds_dead_code: name.starts_with("dead"),
         }
     }
 }

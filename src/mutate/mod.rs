@@ -5,8 +5,35 @@ pub mod model;
 use anyhow::{Result, bail};
 use rand::seq::IndexedRandom;
 
-use crate::domain::{Problem, Program, Seed};
+use crate::domain::{Change, Problem, Program, Seed};
 use crate::language::{self, Mutation};
+use crate::llm::Instruction;
+
+/// What `--mutation` names.
+#[derive(Debug, Clone, PartialEq)]
+pub enum MutationChoice {
+    BuiltIn(String),
+    /// An instruction for a model.
+    OfModel(String),
+}
+
+impl MutationChoice {
+    /// The user says which sort they mean by starting the name with `llm-`, or not.
+    pub fn parse(typed: &str) -> Self {
+        if typed.starts_with(Instruction::PREFIX) {
+            Self::OfModel(typed.to_owned())
+        } else {
+            Self::BuiltIn(typed.to_owned())
+        }
+    }
+
+    pub fn of_model(&self) -> Option<&str> {
+        match self {
+            Self::OfModel(name) => Some(name),
+            Self::BuiltIn(_) => None,
+        }
+    }
+}
 
 pub fn find(program: &Program, name: &str) -> Result<&'static Mutation> {
     let found = language::mutations(program.language())
@@ -23,7 +50,7 @@ pub fn find(program: &Program, name: &str) -> Result<&'static Mutation> {
 /// `None` if the mutation finds nothing to work on, or would make the program simpler.
 pub fn apply(program: &Program, mutation: &Mutation, seed: Seed) -> Option<Program> {
     let source = (mutation.apply)(mutation, program, seed)?;
-    let mut child = program.child(source, mutation.name);
+    let mut child = program.child(source, Change::Mutation(mutation.name.to_owned()));
     child.origin.seed = Some(seed);
     (child.id() != program.id() && language::complexity(&child) >= language::complexity(program))
         .then_some(child)

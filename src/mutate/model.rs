@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::domain::{Exchange, Program};
+use crate::domain::{Change, Exchange, Program};
 use crate::language::{self, Flaws};
 use crate::llm::{Instruction, reply};
 use crate::toolchain::Lab;
@@ -12,6 +12,7 @@ use crate::validate::{self, Host};
 
 /// The step that a reply takes from `parent`. Its text may be no program at all.
 pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -> Program {
+    let change = || Change::Mutation(mutation.to_owned());
     let child = |block: reply::Block| {
         parent.child(
             if block.is_cut {
@@ -19,7 +20,7 @@ pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -
             } else {
                 block.code
             },
-            mutation,
+            change(),
         )
     };
     let wanted = language::functions(parent);
@@ -37,7 +38,7 @@ pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -
             )
         });
     signed(
-        best.unwrap_or_else(|| parent.child("", mutation)),
+        best.unwrap_or_else(|| parent.child("", change())),
         model,
         exchange,
     )
@@ -52,10 +53,7 @@ pub fn completion(
 ) -> Program {
     let (start, reply) = (&exchange.prompt, &exchange.reply);
     let whole = |rest: &str| {
-        like.child(
-            language::closed(&format!("{start}{rest}"), start.len(), ending) + after,
-            "",
-        )
+        like.with_source(language::closed(&format!("{start}{rest}"), start.len(), ending) + after)
     };
     // Some servers wrap the start in a chat, and the model then answers as it would in one.
     let program = match reply::has_fence(reply).then(|| step(like, model, "", exchange.clone())) {
@@ -115,8 +113,7 @@ pub fn check_dead_code(
     parent: &Program,
     child: &mut Program,
 ) -> Result<()> {
-    if instruction.asks_for_dead_code() && validate::adds_only_dead_code(lab, host, parent, child)?
-    {
+    if instruction.adds_dead_code && validate::adds_only_dead_code(lab, host, parent, child)? {
         child
             .origin
             .exchange
@@ -214,7 +211,7 @@ mod tests {
     #[test]
     fn a_step_must_keep_its_function_and_grow() {
         let objection =
-            |source: &str| objection(&parent(), &parent().child(source, "")).unwrap_or_default();
+            |source: &str| objection(&parent(), &parent().with_source(source)).unwrap_or_default();
         assert!(objection(&NEW.replace(" f(", " g(")).contains("lost the function `f`"));
         assert!(objection("int f(int a){return (0);} // changed").contains("no more complex"));
         assert_eq!(objection(NEW), "");

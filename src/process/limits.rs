@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+pub use crate::domain::Limit;
+
 use rustix::process::Rlimit;
 
 const MEGABYTE: u64 = 1 << 20;
@@ -18,15 +20,6 @@ pub struct Limits {
     pub output: usize,
     /// The size in bytes of the largest file that it may write. The kernel enforces this one.
     pub file: u64,
-}
-
-/// The limit that a child passed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Limit {
-    Cpu,
-    Idle,
-    Memory,
-    Output,
 }
 
 impl Limits {

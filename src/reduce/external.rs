@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::domain::{Build, Hint, Problem, Program};
+use crate::domain::{Build, Change, Hint, Problem, Program};
 use crate::language::LARGEST_SOURCE;
 use crate::process::{self, Control, Limits, Scratch};
+use crate::toolchain::{Approved, Trust};
 
 /// The hidden subcommand that leads to [`ask`].
 pub const SUBCOMMAND: &str = "__ask";
@@ -30,15 +31,15 @@ const LIMITS: Limits = Limits {
 
 /// A command with places for `{test}` and `{file}`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Tool(Build);
+pub struct Tool(Approved);
 
 impl Tool {
     pub const KNOWN: [&str; 2] = ["cvise", "creduce"];
 
     /// The test and the file go last unless the command places them, as C-Vise and C-Reduce take them.
-    pub fn new(command: Build, jobs: usize) -> Self {
+    pub fn new(command: Build, jobs: usize, trust: &Trust) -> Result<Self> {
         let places = |slot| command.words().iter().any(|word| word.contains(slot));
-        let is_bare = command.argv().len() == 1 && Self::KNOWN.contains(&command.driver());
+        let is_bare = command.argv().len() == 1 && Self::KNOWN.contains(&command.program());
         let cores = ["--n".to_owned(), jobs.to_string()]
             .into_iter()
             .filter(|_| is_bare);
@@ -46,11 +47,13 @@ impl Tool {
             .into_iter()
             .filter(|slot| !places(*slot))
             .map(String::from);
-        Self(command.with(&cores.chain(slots).collect::<Vec<_>>()))
+        trust
+            .approve(command.with(&cores.chain(slots).collect::<Vec<_>>()))
+            .map(Self)
     }
 
     pub fn name(&self) -> &str {
-        self.0.name()
+        self.0.build().name()
     }
 
     /// Runs the tool to its end. `test` hears of each candidate. Gives what the tool left in the file.
@@ -85,15 +88,15 @@ impl Tool {
         std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o700))?;
 
         let fill = |word: &String| word.replace("{test}", "./test.sh").replace("{file}", &file);
-        let argv = self.0.argv().iter().map(fill).collect();
+        let argv = self.0.build().argv().iter().map(fill).collect();
         let command = process::Command {
             argv,
-            env: self.0.env().collect(),
+            env: self.0.build().env().collect(),
             dir: work.path(),
             limits: LIMITS,
         };
         let candidate =
-            |source: Vec<u8>| start.child(source, &format!("{}: {}", super::MUTATION, self.name()));
+            |source: Vec<u8>| start.child(source, Change::Reduction(self.name().to_owned()));
         let (ended, has_passed, tests) = (
             AtomicBool::new(false),
             AtomicBool::new(false),

@@ -18,9 +18,6 @@ use crate::language::{self, Pass};
 use failures::FailedAt;
 use reducer::Reducer;
 
-/// Each step of a reduction has a mutation that starts with this word.
-pub const MUTATION: &str = "reduce";
-
 /// Returns the smallest form of `start` that was confirmed to pass `test`. `start` itself must pass.
 pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program> {
     let flattened = first_that_passes(&hints.flattened, test)?;
@@ -77,12 +74,6 @@ pub struct Hints {
     pub functions: Vec<String>,
     /// The reduction stops once the source has no more bytes than this.
     pub enough: usize,
-}
-
-/// Whether `program` was made from its parent by a step of a reduction.
-pub fn is_step(program: &Program) -> bool {
-    let mutation = program.origin.mutation.as_deref();
-    mutation.is_some_and(|mutation| mutation.starts_with(MUTATION))
 }
 
 fn first_that_passes<'a>(programs: &'a [Program], test: &dyn Test) -> Result<Option<&'a Program>> {

@@ -8,9 +8,10 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::Test;
 use super::failures::{FailedAt, Failures};
 use super::window::take_window;
-use super::{MUTATION, Test};
+use crate::domain::Change;
 use crate::domain::{Program, ProgramId};
 use crate::language::Patch;
 
@@ -292,5 +293,5 @@ fn program_after(rounds: &[Round], step: Step) -> Program {
 fn patched(base: &Program, patches: &[Patch]) -> Program {
     let source = Patch::merged(patches).apply(base.source());
     let what = patches.first().map_or("", |patch| patch.what);
-    base.child(source, &format!("{MUTATION}: {what}"))
+    base.child(source, Change::Reduction(what.to_owned()))
 }

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use crate::domain::Judgement;
+use crate::domain::{Judgement, Symbol};
 use crate::size::{self, Function, Instruction};
 
 /// Past this, what is left of a huge object is aligned roughly.
@@ -30,8 +30,8 @@ pub struct Cell {
 pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
     let sides = [&judgement.reference, &judgement.suspect];
     let listings = sides.map(|side| size::assembly(side, &judgement.measure));
-    let mut pairs: Vec<(&str, [Option<&Function>; 2])> = Vec::new();
-    let mut places: HashMap<&str, usize> = HashMap::new();
+    let mut pairs: Vec<(&Symbol, [Option<&Function>; 2])> = Vec::new();
+    let mut places: HashMap<&Symbol, usize> = HashMap::new();
     for side in [1, 0] {
         for function in &listings[side] {
             let at = *places.entry(&function.symbol).or_insert(pairs.len());
@@ -40,7 +40,7 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
         }
     }
     let bytes =
-        |symbol: &str| sides.map(|side| side.sizes.as_ref()?.functions.get(symbol).copied());
+        |symbol: &Symbol| sides.map(|side| side.sizes.as_ref()?.functions.get(symbol).copied());
     pairs.sort_by_key(|(symbol, _)| {
         bytes(symbol)[0].unwrap_or(0) as i64 - bytes(symbol)[1].unwrap_or(0) as i64
     });
@@ -48,7 +48,7 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
     let (mut rows, deadline) = (Vec::new(), Instant::now() + PATIENCE);
     for (symbol, pair) in pairs {
         rows.push(AssemblyRow::Function(
-            super::readable(judgement, symbol),
+            super::readable_function(judgement, symbol),
             bytes(symbol),
         ));
         let code = pair.map(|function| function.map_or(&[][..], |function| &function.instructions));

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::domain::{Finding, counted, function_of};
+use crate::domain::{Finding, Symbol, counted, function_of};
 use crate::{language, size};
 
 /// A source of no more lines is shown whole.
@@ -54,13 +54,13 @@ fn grown_function(finding: &Finding) -> Option<String> {
     let grown_most = || {
         let [ours, theirs] = judgement.sides().map(|side| side.sizes.as_ref());
         let (ours, theirs) = (ours?, theirs?);
-        let growth = |(symbol, bytes): &(&String, &u64)| {
+        let growth = |(symbol, bytes): &(&Symbol, &u64)| {
             **bytes as i64 - theirs.functions.get(*symbol).copied().unwrap_or(0) as i64
         };
         ours.functions
             .iter()
             .max_by_key(growth)
-            .map(|(symbol, _)| function_of(symbol).to_owned())
+            .map(|(symbol, _)| function_of(&symbol.name).to_owned())
     };
     let name = size::demangle(&judgement.measure.function.clone().or_else(grown_most)?);
 

@@ -10,9 +10,9 @@ pub mod stats;
 
 pub use assembly::{AssemblyRow, Cell, assembly};
 pub use excerpt::{excerpt, lines_of_interest};
-pub use sizes::{SizeRow, size_rows};
+pub use sizes::{RowKind, SizeRow, size_rows};
 
-use crate::domain::{Alternative, Finding, Measurement, Verdict, signed};
+use crate::domain::{Check, Closer, Finding, Measurement, Verdict, signed};
 
 /// A symbol as its source spells it.
 fn readable(judgement: &crate::domain::Judgement, symbol: &str) -> String {
@@ -21,6 +21,14 @@ fn readable(judgement: &crate::domain::Judgement, symbol: &str) -> String {
         .get(symbol)
         .cloned()
         .unwrap_or_else(|| crate::size::demangle(symbol))
+}
+
+/// The same for a function, which says in which file it is if another has its name.
+fn readable_function(
+    judgement: &crate::domain::Judgement,
+    symbol: &crate::domain::Symbol,
+) -> String {
+    symbol.scoped(&readable(judgement, &symbol.name))
 }
 
 /// The one function that is judged, if it is not the whole object.
@@ -173,7 +181,7 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     let (judgement, validation) = (&finding.judgement, &finding.validation);
     let mut lines = Vec::new();
     if let Some(explanation) = &finding.explanation {
-        let words = |closer: &Alternative| {
+        let words = |closer: &Closer| {
             let (culprit, before) = (
                 &closer.culprit,
                 judgement
@@ -216,7 +224,7 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
             if validation.checks.is_empty() {
                 "no checks".to_owned()
             } else {
-                validation.checks.join(", ")
+                Check::join(&validation.checks, ", ")
             }
         ));
     }
@@ -252,20 +260,29 @@ pub fn parting(finding: &Finding) -> Vec<String> {
         .unified_diff()
         .missing_newline_hint(false)
         .to_string();
-    std::iter::once(format!("# the builds part at {}", parting.pass))
+    std::iter::once(format!("# the builds part at {}", parting.place()))
         .chain(diff.lines().map(String::from))
         .collect()
+}
+
+/// What made a program from its parent, as a chain lists it.
+pub fn step_name(program: &crate::domain::Program) -> String {
+    program
+        .origin
+        .change
+        .as_ref()
+        .map_or_else(|| "start".to_owned(), ToString::to_string)
 }
 
 /// Where a program came from, in a few words.
 pub fn provenance(finding: &Finding) -> String {
     let origin = &finding.program.origin;
     let parts = [
-        origin.file.clone().or_else(|| origin.row()),
+        origin.file.clone().or_else(|| origin.author.label()),
         if finding.is_reduced {
             Some("reduced".to_owned())
         } else {
-            origin.mutation.clone()
+            origin.change.as_ref().map(ToString::to_string)
         },
     ];
     let words: Vec<String> = parts.into_iter().flatten().collect();

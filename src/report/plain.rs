@@ -15,7 +15,7 @@ pub fn size_table(finding: &Finding) -> String {
     let rows = super::size_rows(&finding.judgement);
     let width = rows
         .iter()
-        .map(|row| row.name.len() + row.depth)
+        .map(|row| row.name.len() + row.kind.indent())
         .max()
         .unwrap_or(0)
         .min(50);
@@ -26,7 +26,7 @@ pub fn size_table(finding: &Finding) -> String {
         let [reference, suspect] = [row.reference, row.suspect]
             .map(|bytes| bytes.map_or("-".to_owned(), |bytes| bytes.to_string()));
         let (name, growth) = (
-            format!("{}{}", " ".repeat(row.depth), row.name),
+            format!("{}{}", " ".repeat(row.kind.indent()), row.name),
             if row.growth() == 0 {
                 String::new()
             } else {
@@ -35,7 +35,7 @@ pub fn size_table(finding: &Finding) -> String {
         );
         let line = format!(
             "\n  {name:width$} {reference:>10} {suspect:>10} {growth:>7}{}",
-            if row.judged || row.depth > 0 {
+            if row.judged || !row.kind.is_heading() {
                 ""
             } else {
                 "  (not judged)"

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use crate::domain::{
-    Build, Cause, CauseId, Culprit, Finding, Side, Status, UNFAIR, counted, grouped, signed,
+    Build, Cause, CauseId, Culprit, Finding, Side, Status, counted, grouped, signed,
 };
 use crate::scan::Failure;
+use crate::toolchain::label;
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Summary {
     pub units: u64,
     /// Compiles that were made, and that an earlier scan had made.
@@ -22,10 +21,8 @@ pub struct Summary {
     /// The one that is owed the most first.
     pub causes: Vec<Owed>,
     /// A line for each of the largest findings.
-    #[serde(skip)]
     pub largest: Vec<String>,
     /// How the builds of those differ in their defaults.
-    #[serde(skip)]
     pub unfairness: BTreeSet<String>,
     pub failures: Vec<Failure>,
     /// Units that are in the totals, but have no findings because no one preprocessed text suits every build.
@@ -35,7 +32,7 @@ pub struct Summary {
 }
 
 /// The sum of the units that every build of a comparison took.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Total {
     pub comparison: String,
     pub units: u64,
@@ -44,12 +41,11 @@ pub struct Total {
     pub growth: i64,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Owed {
     pub cause: CauseId,
     pub title: String,
     /// The title as people read it, where a guess is marked as one.
-    #[serde(skip)]
     pub label: String,
     pub status: Status,
     pub findings: u64,
@@ -64,7 +60,7 @@ pub struct Owed {
 }
 
 /// The change in all units when flags are added to a suspect.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Net {
     pub suspect: String,
     pub units: u64,
@@ -118,8 +114,8 @@ impl Summary {
                 judgement
                     .notes
                     .iter()
-                    .filter(|note| note.starts_with(UNFAIR))
-                    .cloned(),
+                    .filter(|note| note.is_unfair())
+                    .map(ToString::to_string),
             );
             let (gap, percent) = super::gap_words(judgement.gap(), judgement.percent());
             let what = super::judged_functions(judgement)
@@ -128,7 +124,7 @@ impl Summary {
             self.largest.push(format!(
                 "{} {gap:>9} {percent:>6}  {what}{file} ({}: {})",
                 finding.id().short(),
-                finding.builds_label(),
+                label::builds(&finding.judgement),
                 finding.key().label()
             ));
         }

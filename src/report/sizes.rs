@@ -2,17 +2,40 @@ use std::collections::BTreeSet;
 
 use strum::VariantArray;
 
-use crate::domain::{Class, Judgement, Sizes};
+use crate::domain::{Class, Judgement, Sizes, Symbol};
 
 /// A class, a section or a function, in both builds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SizeRow {
     pub name: String,
-    /// 0 for the total and for a class, 1 for a section, 2 for a function.
-    pub depth: usize,
+    pub kind: RowKind,
     pub reference: Option<u64>,
     pub suspect: Option<u64>,
     pub judged: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RowKind {
+    Total,
+    Class,
+    Section,
+    Function,
+}
+
+impl RowKind {
+    /// How far its name is indented.
+    pub fn indent(self) -> usize {
+        match self {
+            Self::Total | Self::Class => 0,
+            Self::Section => 1,
+            Self::Function => 2,
+        }
+    }
+
+    /// Whether it heads the rows below it.
+    pub fn is_heading(self) -> bool {
+        matches!(self, Self::Total | Self::Class)
+    }
 }
 
 impl SizeRow {
@@ -27,9 +50,9 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
     else {
         return Vec::new();
     };
-    let row = |name: &str, depth, judged, bytes: &dyn Fn(&Sizes) -> Option<u64>| SizeRow {
+    let row = |name: &str, kind, judged, bytes: &dyn Fn(&Sizes) -> Option<u64>| SizeRow {
         name: name.to_owned(),
-        depth,
+        kind,
         reference: bytes(reference),
         suspect: bytes(suspect),
         judged,
@@ -41,7 +64,7 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
     let (measure, function) = (&judgement.measure, super::judged_functions(judgement));
     let mut rows = vec![row(
         function.as_deref().unwrap_or("size"),
-        0,
+        RowKind::Total,
         true,
         &|sizes| sizes.judged(measure),
     )];
@@ -57,21 +80,21 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
         if sections.is_empty() {
             continue;
         }
-        rows.push(row(&class.to_string(), 0, judged, &|sizes| {
+        rows.push(row(&class.to_string(), RowKind::Class, judged, &|sizes| {
             Some(sizes.class(class))
         }));
         rows.extend(by_growth(
             sections
                 .into_iter()
                 .map(|name| {
-                    row(name, 1, judged, &|sizes| {
+                    row(name, RowKind::Section, judged, &|sizes| {
                         sizes.sections.get(name).map(|section| section.bytes)
                     })
                 })
                 .collect(),
         ));
         if class == Class::Code {
-            let functions: BTreeSet<&str> = [suspect, reference]
+            let functions: BTreeSet<&Symbol> = [suspect, reference]
                 .into_iter()
                 .flat_map(|sizes| sizes.covered(measure).into_keys())
                 .collect();
@@ -79,9 +102,12 @@ pub fn size_rows(judgement: &Judgement) -> Vec<SizeRow> {
                 functions
                     .into_iter()
                     .map(|symbol| {
-                        row(&super::readable(judgement, symbol), 2, judged, &|sizes| {
-                            sizes.functions.get(symbol).copied()
-                        })
+                        row(
+                            &super::readable_function(judgement, symbol),
+                            RowKind::Function,
+                            judged,
+                            &|sizes| sizes.functions.get(symbol).copied(),
+                        )
                     })
                     .collect(),
             ));

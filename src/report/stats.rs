@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::domain::{CauseId, GeneratorLive, Live, grouped};
+use crate::domain::{CampaignStatus, CauseId, GeneratorId, GeneratorStatus, grouped};
 
 /// For an interval of 95%.
 const Z: f64 = 1.96;
@@ -148,20 +148,27 @@ impl Measure {
 
 impl Row {
     pub fn name(&self) -> String {
-        GeneratorLive::name_of(&self.generator, self.model.as_deref())
+        GeneratorId {
+            name: self.generator.clone(),
+            model: self.model.clone(),
+        }
+        .to_string()
     }
 }
 
 impl Stats {
     /// `causes` has each generator with each of its causes, and whether that is explained.
-    pub fn of(live: &Live, causes: &[(String, CauseId, bool)]) -> Self {
+    pub fn of(live: &CampaignStatus, causes: &[(GeneratorId, CauseId, bool)]) -> Self {
         let mut finders: HashMap<&CauseId, u32> = HashMap::new();
         causes
             .iter()
             .for_each(|(_, cause, _)| *finders.entry(cause).or_default() += 1);
-        let row = |live: &GeneratorLive| {
-            let (tally, (generator, model)) = (live.tally, live.parts());
-            let own = || causes.iter().filter(|(name, ..)| *name == live.name);
+        let row = |live: &GeneratorStatus| {
+            let (tally, (generator, model)) = (
+                live.tally,
+                (live.id.name.as_str(), live.id.model.as_deref()),
+            );
+            let own = || causes.iter().filter(|(name, ..)| *name == live.id);
             let over = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
             // The score interval of a Poisson count, since one program can be several findings.
             let (count, compiled) = (tally.findings as f64, tally.compiled as f64);
@@ -301,8 +308,11 @@ mod tests {
 
     #[test]
     fn rates_intervals_and_shared_causes() {
-        let generator = |name: &str, findings| GeneratorLive {
-            name: name.to_owned(),
+        let generator = |name: &str, findings| GeneratorStatus {
+            id: match name.split_once('/') {
+                Some((name, model)) => GeneratorId::asking(name, model),
+                None => GeneratorId::new(name),
+            },
             tally: Tally {
                 programs: 200,
                 compiled: 100,
@@ -311,18 +321,18 @@ mod tests {
                 model_seconds: 120.0,
                 ..Tally::default()
             },
-            ..GeneratorLive::default()
+            ..GeneratorStatus::default()
         };
-        let live = Live {
+        let live = CampaignStatus {
             generators: vec![
                 generator("llm-chain/=a/b,c", 20),
                 generator("llm-single/=a/b,c", 0),
             ],
-            ..Live::default()
+            ..CampaignStatus::default()
         };
         let found = |row: usize, cause: &str| {
             (
-                live.generators[row].name.clone(),
+                live.generators[row].id.clone(),
                 CauseId::from(cause.to_owned()),
                 cause == "c1",
             )

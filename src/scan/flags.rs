@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::precompiled::Precompiled;
 use crate::domain::{Language, Unit};
+use crate::language;
 use crate::toolchain;
 use crate::toolchain::options::{self, Flag};
 
@@ -172,11 +173,10 @@ pub fn keep(unit: &mut Unit, words: &[String], precompiled: &Precompiled) -> Vec
     let mut names = leading.filter_map(|word| Path::new(word).file_name()?.to_str());
     if let Some(name) = names.find(|name| toolchain::is_compiler_name(name)) {
         unit.compiler = Some(name.to_owned());
-        unit.language = if name.contains("++") {
-            Language::Cpp
-        } else {
-            unit.language
-        };
+        // `g++` takes even a `.c` file as C++, whereas `gcc` goes by the suffix.
+        if language::of_compiler_name(name) != Language::default() {
+            unit.language = language::of_compiler_name(name);
+        }
     }
 
     let mut left_out = Vec::new();
@@ -216,11 +216,10 @@ pub fn typed_levels(words: &[String]) -> Vec<String> {
 
 /// What `-x` says, if that is C or C++.
 pub fn language_named(flag: &Flag) -> Option<Language> {
-    match flag.value_of("-x")? {
-        "c" => Some(Language::C),
-        "c++" => Some(Language::Cpp),
-        _ => None,
-    }
+    let name = flag.value_of("-x")?;
+    language::SCANNED
+        .into_iter()
+        .find(|language| language.name() == name)
 }
 
 fn use_of(flag: Flag, unit: &Unit) -> Use {

@@ -94,6 +94,8 @@ pub fn grown(sides: &[&Measurement], whole: &Measure, threshold: Threshold) -> V
 struct Object<'a> {
     sizes: &'a Sizes,
     functions: BTreeMap<&'a str, u64>,
+    /// The name of each symbol.
+    names: HashSet<&'a str>,
     calls: Calls,
     /// By function, the bytes of the numbered code that it calls, counted at each call.
     outlined: BTreeMap<String, u64>,
@@ -102,23 +104,28 @@ struct Object<'a> {
 impl<'a> Object<'a> {
     fn of(side: &'a Measurement) -> Option<Self> {
         let sizes = side.sizes.as_ref()?;
-        let calls = size::calls(&side.object);
+        let calls = size::calls(&side.artifact);
 
         let mut outlined: BTreeMap<String, u64> = BTreeMap::new();
         for (caller, callee) in calls.sites.iter().filter(|(_, callee)| is_numbered(callee)) {
             let bytes = outlined.entry(function_of(caller).to_owned()).or_default();
-            *bytes = bytes.saturating_add(sizes.functions.get(callee).copied().unwrap_or(0));
+            *bytes = bytes.saturating_add(sizes.function(callee).unwrap_or(0));
         }
         Some(Self {
             sizes,
             functions: sizes.whole_functions(),
+            names: sizes
+                .functions
+                .keys()
+                .map(|symbol| symbol.name.as_str())
+                .collect(),
             calls,
             outlined,
         })
     }
 
     fn has(&self, symbol: &str) -> bool {
-        self.sizes.functions.contains_key(symbol) || self.sizes.aliases.contains_key(symbol)
+        self.names.contains(symbol) || self.sizes.aliases.contains_key(symbol)
     }
 
     fn own_bytes(&self, function: &str) -> u64 {
@@ -130,7 +137,7 @@ impl<'a> Object<'a> {
             .sizes
             .aliases
             .get(function)
-            .map_or(function, |name| function_of(name));
+            .map_or(function, |symbol| function_of(&symbol.name));
         self.functions.get(name).copied()
     }
 
@@ -215,7 +222,13 @@ fn calls_to_missing<'a>(object: &'a Object, other: &Object) -> Vec<(&'a str, &'a
 
     // Where its calls could not be decoded, any function may be the caller.
     if object.calls.is_partial {
-        let symbols = || object.sizes.functions.keys().map(String::as_str);
+        let symbols = || {
+            object
+                .sizes
+                .functions
+                .keys()
+                .map(|symbol| symbol.name.as_str())
+        };
         let called: HashSet<&str> = pairs.iter().map(|(_, callee)| *callee).collect();
         let orphans = symbols().filter(|symbol| is_missing(symbol) && !called.contains(symbol));
         pairs.extend(orphans.flat_map(|callee| symbols().map(move |caller| (caller, callee))));
@@ -237,6 +250,7 @@ fn folded<'a>(object: &'a Object, other: &'a Object) -> impl Iterator<Item = (&'
         .iter()
         .filter(move |(caller, _)| is_thunk(object, caller) && !is_thunk(other, caller));
     aliases
+        .map(|(alias, symbol)| (alias, &symbol.name))
         .chain(thunks.map(|(caller, callee)| (caller, callee)))
         .map(|(one, other)| (one.as_str(), other.as_str()))
 }

@@ -16,14 +16,15 @@ pub use flags::typed_levels;
 pub use units::Units;
 
 use crate::domain::{
-    Build, Class, Comparison, Finding, Measure, Measurement, Outcome, Program, Unit, Verdict,
+    Build, Class, Comparison, Finding, Measure, Measurement, Note, Outcome, Program, Unit, Verdict,
 };
 use crate::judge::Judge;
-use crate::language::c::unused::differ_only_in_unused;
+use crate::language::differ_only_in_unused;
+use crate::toolchain::source;
 use crate::toolchain::{Form, Lab};
 
 /// A unit that could not be judged.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Failure {
     pub file: String,
     pub reason: String,
@@ -76,15 +77,17 @@ type Built = Result<(Arc<Program>, Measurement), String>;
 pub struct Scanner<'a> {
     lab: &'a Lab,
     unit: &'a Unit,
+    measure: &'a Measure,
     compile: Compile<'a>,
     built: Vec<(Build, Built)>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(lab: &'a Lab, unit: &'a Unit, compile: Compile<'a>) -> Self {
+    pub fn new(lab: &'a Lab, unit: &'a Unit, measure: &'a Measure, compile: Compile<'a>) -> Self {
         Self {
             lab,
             unit,
+            measure,
             compile,
             built: Vec::new(),
         }
@@ -137,9 +140,9 @@ impl<'a> Scanner<'a> {
         if differing.is_empty() || failed.is_some() {
             return Ok(Ok(judged));
         }
-        judged.whole.judgement.notes.push(
+        judged.whole.judgement.notes.push(Note::Remark(
             "each build compiled its own preprocessing of the file, and these differ".to_owned(),
-        );
+        ));
         if !judged.findings.is_empty() {
             let known = own.into_iter().map(|(_, side)| side.clone()).collect();
             let confirmed = self.confirm(comparison, program, known, &judged.findings)?;
@@ -154,16 +157,16 @@ impl<'a> Scanner<'a> {
         Ok(self
             .build(build)?
             .ok()
-            .and_then(|(_, side)| side.size(&self.lab.measure)))
+            .and_then(|(_, side)| side.size(self.measure)))
     }
 
     fn build(&self, build: &Build) -> Result<Built> {
         let mut reason = String::new();
         for form in [Form::Plain, Form::Marked] {
-            let program = match self.lab.preprocess(build, self.unit, form)? {
+            let program = match source::preprocess(self.lab, build, self.unit, form)? {
                 Ok(program) => program,
                 Err(reason) => {
-                    let hint = self.lab.missing_headers_hint(build, self.unit, &reason)?;
+                    let hint = source::missing_headers_hint(self.lab, build, self.unit, &reason)?;
                     return Ok(Err([reason]
                         .into_iter()
                         .chain(hint)
@@ -221,7 +224,8 @@ impl<'a> Scanner<'a> {
         let (mut program, mut known) = (suspects, known);
         for form in [Form::Plain, Form::Portable] {
             if form == Form::Portable {
-                let Ok(portable) = self.lab.preprocess(&comparison.suspect, self.unit, form)?
+                let Ok(portable) =
+                    source::preprocess(self.lab, &comparison.suspect, self.unit, form)?
                 else {
                     break;
                 };
@@ -254,18 +258,18 @@ impl<'a> Scanner<'a> {
         program: &Arc<Program>,
         sides: &[&Measurement],
     ) -> Result<Judged> {
-        let mut judge = Judge::default();
+        let mut judge = Judge::new(self.measure);
         sides
             .iter()
             .for_each(|side| judge.remember(program.id(), side));
         let mut by = |measure: Measure| {
-            let lab = self.lab.measuring(measure);
+            judge.set_measure(measure);
             anyhow::Ok(Finding::new(
                 Arc::clone(program),
-                judge.judge(&lab, (&**program).into(), comparison)?,
+                judge.judge(self.lab, (&**program).into(), comparison)?,
             ))
         };
-        let whole = by(self.lab.measure.whole())?;
+        let whole = by(self.measure.whole())?;
 
         let has_one_function = |side: &&Measurement| {
             side.sizes
@@ -274,8 +278,8 @@ impl<'a> Scanner<'a> {
         };
         let is_one = whole.judgement.verdict == Verdict::Size && sides.iter().all(has_one_function);
         let mut findings = Vec::new();
-        if whole.judgement.failed().is_none() && self.lab.measure.counts(Class::Code) && !is_one {
-            for measure in growth::grown(sides, &self.lab.measure, comparison.threshold) {
+        if whole.judgement.failed().is_none() & self.measure.counts(Class::Code) && !is_one {
+            for measure in growth::grown(sides, self.measure, comparison.threshold) {
                 findings.push(by(measure)?);
             }
         }

@@ -51,7 +51,7 @@ enum Listed {
 
 fn language_of(file: &Path) -> Option<Language> {
     let suffix = file.extension()?.to_str()?;
-    [Language::C, Language::Cpp]
+    crate::language::SCANNED
         .into_iter()
         .find(|language| language.has_suffix(suffix))
 }

@@ -1,4 +1,6 @@
 //! A cheap name for how two builds' code differs. It groups findings until a culprit is known.
+//!
+//! These names go into the ids of causes, so none of them may be reworded.
 
 use std::collections::BTreeMap;
 
@@ -51,11 +53,11 @@ struct Outline {
 
 impl Outline {
     fn of(side: &Measurement, measure: &Measure) -> Self {
-        let functions = disassemble(&side.object, measure);
+        let functions = disassemble(&side.artifact, measure);
         let mut outline = Self {
             functions: functions
                 .iter()
-                .filter(|function| !function.symbol.contains(".cold"))
+                .filter(|function| !function.symbol.name.contains(".cold"))
                 .count(),
             ..Self::default()
         };

@@ -1,19 +1,15 @@
 use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
-use super::{Json, Store, Writer, first, id, json, now, rows, time};
-use crate::domain::{Cause, CauseId, CauseKey, Culprit, Explanation, Family, Origin, Status};
+use super::record::Stored;
+use super::sql::{Json, author, first, id, json, now, rows, time};
+use super::{Store, Writer};
+use crate::domain::{
+    Author, Cause, CauseId, CauseKey, Culprit, Explanation, Family, GeneratorId, Mark, Status,
+};
 
 const SELECT: &str = "SELECT c.id, c.key, c.status, c.note, c.seen, c.found_at, c.best, c.real, c.generated, c.kept + c.dropped + c.elsewhere AS findings,
     f.builds, f.gap, f.percent, f.source_bytes, f.merit, f.validity, f.recheck, f.generator, f.reduced FROM causes c JOIN findings f ON f.id = c.best";
-
-/// A status with its note.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Mark {
-    pub cause: CauseId,
-    pub status: Status,
-    pub note: String,
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct LogEntry {
@@ -33,7 +29,7 @@ impl Writer<'_> {
         let own = key.id();
         self.run(
             "INSERT OR IGNORE INTO causes (id, key, found_at, status) VALUES (?, ?, ?, ?)",
-            params![own.as_str(), Json(key), now(), Json(Status::Open)],
+            params![own.as_str(), Json(key), now(), Json(&Status::Open)],
         )?;
         let joined = first(
             &self.0,
@@ -62,7 +58,7 @@ impl Writer<'_> {
             best = (SELECT id FROM findings WHERE cause = ?1 ORDER BY merit DESC, id LIMIT 1),
             real = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator = ?2),
             generated = EXISTS (SELECT 1 FROM findings WHERE cause = ?1 AND generator != ?2) WHERE id = ?1";
-        self.run(sql, [cause.as_str(), Origin::SCAN])?;
+        self.run(sql, params![cause.as_str(), Author::RealCode.to_record()])?;
         self.run(
             "UPDATE causes SET folded_into = NULL WHERE id = ? AND kept > 0",
             [cause.as_str()],
@@ -114,7 +110,7 @@ impl Writer<'_> {
         };
         self.run(
             "UPDATE causes SET status_at = ?, status = ?, note = ? WHERE id = ?",
-            params![later.0, Json(later.1), later.2, to.as_str()],
+            params![later.0, Json(&later.1), later.2, to.as_str()],
         )?;
         if earlier.0 > 0 && earlier.0 != later.0 {
             self.log(
@@ -179,7 +175,7 @@ impl Writer<'_> {
             mark.cause.as_str(),
             now(),
             text,
-            Json(mark.status),
+            Json(&mark.status),
             mark.note
         ];
         self.run(
@@ -236,7 +232,7 @@ fn cause(row: &rusqlite::Row) -> rusqlite::Result<Cause> {
         validity: json(row, "validity")?,
         is_reduced: row.get("reduced")?,
         recheck: json(row, "recheck")?,
-        generator: row.get("generator")?,
+        author: author(row)?,
         discount: 0.0,
     })
 }
@@ -284,11 +280,15 @@ impl Store {
     }
 
     /// Each generator with each cause in which it has a finding that is not undefined, and whether that has a culprit or a crash's title.
-    pub fn causes_by_generator(&self) -> Result<Vec<(String, CauseId, bool)>> {
+    pub fn causes_by_generator(&self) -> Result<Vec<(GeneratorId, CauseId, bool)>> {
         let sql = r#"SELECT generator, cause, key FROM (SELECT DISTINCT generator, cause FROM findings WHERE generator != 'scan' AND validity != '"undefined"') JOIN causes ON causes.id = cause"#;
         let read = |row: &rusqlite::Row| {
             let key: CauseKey = json(row, "key")?;
-            Ok((row.get("generator")?, id(row, "cause")?, key.is_known()))
+            Ok((
+                GeneratorId::from_record(row.get("generator")?),
+                id(row, "cause")?,
+                key.is_known(),
+            ))
         };
         self.read(|db| rows(db, sql, [], read))
     }

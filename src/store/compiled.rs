@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Json, Store, Writer, first, json, now};
+use super::sql::{Json, first, json, now};
+use super::{Store, Writer};
 use crate::domain::{FindingId, Measurement};
 
 const KEPT_FOR: std::time::Duration = std::time::Duration::from_hours(30 * 24);
@@ -34,19 +35,17 @@ impl Store {
                 read,
             )
         })?;
-        Ok(found.and_then(|(known, object)| {
-            Some(Measurement {
-                object: super::programs::unpack(&object)?.into(),
-                ..known
-            })
+        Ok(found.and_then(|(mut known, packed)| {
+            known.artifact.bytes = super::programs::unpack(&packed)?.into();
+            Some(known)
         }))
     }
 
     /// The sizes that a search for this finding's culprit saw before it was cut short.
     pub fn tried(&self, finding: &FindingId) -> Result<BTreeMap<String, Option<u64>>> {
-        let sql = "SELECT value FROM meta WHERE key = 'tried/' || ?";
+        let sql = "SELECT sizes FROM tried WHERE finding = ?";
         Ok(self
-            .read(|db| first(db, sql, [finding.as_str()], |row| json(row, "value")))?
+            .read(|db| first(db, sql, [finding.as_str()], |row| json(row, "sizes")))?
             .unwrap_or_default())
     }
 }
@@ -58,18 +57,15 @@ impl Writer<'_> {
         tried: &BTreeMap<String, Option<u64>>,
     ) -> Result<()> {
         self.run(
-            "INSERT OR REPLACE INTO meta VALUES ('tried/' || ?, ?)",
+            "INSERT OR REPLACE INTO tried VALUES (?, ?)",
             params![finding.as_str(), Json(tried)],
         )
         .map(drop)
     }
 
     pub fn forget_tried(&self, finding: &FindingId) -> Result<()> {
-        self.run(
-            "DELETE FROM meta WHERE key = 'tried/' || ?",
-            [finding.as_str()],
-        )
-        .map(drop)
+        self.run("DELETE FROM tried WHERE finding = ?", [finding.as_str()])
+            .map(drop)
     }
 
     /// A unit whose flags or path have changed leaves its old place behind.
@@ -82,7 +78,7 @@ impl Writer<'_> {
     }
 
     pub fn put_compiled(&self, place: &str, inputs: &str, measurement: &Measurement) -> Result<()> {
-        let object = zstd::bulk::compress(&measurement.object, 1)?;
+        let object = zstd::bulk::compress(&measurement.artifact.bytes, 1)?;
         self.run(
             "INSERT OR REPLACE INTO compiled VALUES (?, ?, ?, ?, ?)",
             params![place, inputs, now(), Json(measurement), object],

@@ -1,9 +1,12 @@
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, params};
 
-use super::{Json, Store, Writer, first, id, json, now, programs, rows};
+use super::record::Stored;
+use super::sql::{Json, author, first, id, json, now, rows};
+use super::{Store, Writer, programs};
 use crate::domain::{
-    CauseId, Finding, FindingId, Judgement, Problem, ProgramId, Recheck, Status, Validity,
+    AnyId, Author, CauseId, Finding, FindingId, FindingRow, Judgement, Problem, ProgramId, Recheck,
+    Status,
 };
 
 /// Past this, a cause counts new findings and keeps only those better than its best.
@@ -29,18 +32,6 @@ pub struct Filed {
     pub is_best: bool,
     pub opened_cause: bool,
     pub status: Status,
-}
-
-/// A finding as a list shows it.
-#[derive(Debug, Clone, PartialEq)]
-pub struct FindingRow {
-    pub id: FindingId,
-    pub builds: String,
-    pub gap: Option<i64>,
-    pub percent: Option<f64>,
-    pub source_bytes: u64,
-    pub validity: Validity,
-    pub generator: Option<String>,
 }
 
 impl Writer<'_> {
@@ -90,7 +81,7 @@ impl Writer<'_> {
                 first(
                     &self.0,
                     "SELECT 1 FROM findings WHERE cause = ? AND generator IS ?",
-                    params![cause.as_str(), finding.program.origin.row()],
+                    params![cause.as_str(), finding.program.origin.author.to_record()],
                     |_| Ok(()),
                 )
             };
@@ -110,40 +101,61 @@ impl Writer<'_> {
                 });
             }
         }
-        self.put_program(&finding.program)?;
-        let judgement = &finding.judgement;
-        for words in finding.commands() {
-            self.run("INSERT OR IGNORE INTO commands VALUES (?)", [Json(words)])?;
-        }
-        let objects = [
-            self.put_blob(&judgement.suspect.object)?,
-            self.put_blob(&judgement.reference.object)?,
-        ];
-        self.run(
-            "INSERT INTO findings (id, program, cause, found_at, merit, gap, percent, source_bytes, builds, validity, generator, reduced, objects, validation, explanation, judgement)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                id.as_str(), finding.program.id().as_str(), cause.as_ref().map(CauseId::as_str), now(), finding.merit(), judgement.gap(), judgement.percent(),
-                finding.program.source().len() as i64, finding.builds_label(), Json(finding.validation.validity), finding.program.origin.row(), finding.is_reduced, Json(objects), Json(&finding.validation), Json(&finding.explanation), Json(judgement)
-            ],
-        )?;
+        self.insert(&id, finding, cause.as_ref())?;
         cause.map_or_else(|| self.touch(), |cause| self.recount(&cause))?;
         Ok(filed)
     }
 
+    fn insert(&self, id: &FindingId, finding: &Finding, cause: Option<&CauseId>) -> Result<()> {
+        self.put_program(&finding.program)?;
+        for words in finding.commands() {
+            self.run(
+                "INSERT OR IGNORE INTO commands VALUES (?)",
+                [Json(&words.to_vec())],
+            )?;
+        }
+
+        let judgement = &finding.judgement;
+        let artifacts = [
+            self.put_blob(&judgement.suspect.artifact.bytes)?,
+            self.put_blob(&judgement.reference.artifact.bytes)?,
+        ];
+
+        // The last four columns are only filled in here. `put_derived` gives them their values.
+        let sql = "INSERT INTO findings (
+                id, program, cause, found_at, reduced, objects, validation, explanation, judgement,
+                merit, source_bytes, builds, validity)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, '', '')";
+        let program = finding.program.id();
+        let values = params![
+            id.as_str(),
+            program.as_str(),
+            cause.map(CauseId::as_str),
+            now(),
+            finding.is_reduced,
+            Json(&artifacts),
+            Json(&finding.validation),
+            Json(&finding.explanation),
+            Json(judgement),
+        ];
+        self.run(sql, values)?;
+        self.put_derived(id, finding)
+    }
+
     /// A finding moves to another cause when triage learns its culprit.
     fn revise(&self, before: &Finding, after: &Finding) -> Result<Filed> {
+        let id = after.id();
         self.run(
-            "UPDATE findings SET merit = ?, validity = ?, validation = ?, explanation = ?, reduced = ? WHERE id = ?",
+            "UPDATE findings SET validation = ?, explanation = ?, reduced = ? WHERE id = ?",
             params![
-                after.merit(),
-                Json(after.validation.validity),
                 Json(&after.validation),
                 Json(&after.explanation),
                 after.is_reduced,
-                after.id().as_str()
+                id.as_str()
             ],
         )?;
+        self.put_derived(&id, after)?;
+
         if !after.is_found() {
             return self.touch().map(|()| Filed {
                 is_kept: true,
@@ -176,7 +188,7 @@ impl Writer<'_> {
         })
     }
 
-    fn shift(&self, finding: &FindingId, from: &CauseId, to: &CauseId) -> Result<()> {
+    pub(super) fn shift(&self, finding: &FindingId, from: &CauseId, to: &CauseId) -> Result<()> {
         self.run(
             "UPDATE findings SET cause = ? WHERE id = ?",
             [to.as_str(), finding.as_str()],
@@ -201,8 +213,19 @@ impl Writer<'_> {
         self.recount(&stored.cause())
     }
 
+    /// Stores where a reduction has led, and what it has learnt of its start on the way.
+    pub fn put_reduction(&self, start: &Finding, result: &Finding) -> Result<Filed> {
+        let filed = self.put_finding(result, Keep::Always)?;
+
+        if start.id() != result.id() {
+            self.put_finding(start, Keep::Always)?;
+            self.join(start, result)?;
+        }
+        Ok(filed)
+    }
+
     /// Sets the causes right after a reduction has led from `start` to `result`, both of which are stored.
-    pub fn join(&self, start: &Finding, result: &Finding) -> Result<()> {
+    fn join(&self, start: &Finding, result: &Finding) -> Result<()> {
         let (Some(start), Some(stored)) = (
             finding(&self.0, &start.id())?,
             finding(&self.0, &result.id())?,
@@ -233,7 +256,7 @@ impl Writer<'_> {
     pub fn note_recheck(&self, finding: &Finding, recheck: Recheck, words: &str) -> Result<()> {
         self.run(
             "UPDATE findings SET recheck = ? WHERE id = ?",
-            params![Json(recheck), finding.id().as_str()],
+            params![Json(&recheck), finding.id().as_str()],
         )?;
         self.log(
             &finding.cause(),
@@ -242,7 +265,7 @@ impl Writer<'_> {
     }
 }
 
-fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
+pub(super) fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
     let read = |row: &rusqlite::Row| {
         let judged = (
             json::<Judgement>(row, "judgement")?,
@@ -253,7 +276,7 @@ fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
             row.get::<_, Option<String>>("cause")?.map(CauseId::from),
         );
         Ok((
-            super::id::<ProgramId>(row, "program")?,
+            super::sql::id::<ProgramId>(row, "program")?,
             judged,
             json(row, "validation")?,
             json(row, "explanation")?,
@@ -270,8 +293,8 @@ fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>> {
     else {
         return Ok(None);
     };
-    judgement.suspect.object = programs::blob(db, &objects[0])?.into();
-    judgement.reference.object = programs::blob(db, &objects[1])?.into();
+    judgement.suspect.artifact.bytes = programs::blob(db, &objects[0])?.into();
+    judgement.reference.artifact.bytes = programs::blob(db, &objects[1])?.into();
     let finding = Finding {
         validation,
         explanation,
@@ -302,7 +325,7 @@ impl Store {
                 percent: row.get("percent")?,
                 source_bytes: row.get::<_, i64>("source_bytes")? as u64,
                 validity: json(row, "validity")?,
-                generator: row.get("generator")?,
+                author: author(row)?,
             })
         };
         self.read(|db| rows(db, sql, [cause.as_str()], read))
@@ -325,7 +348,7 @@ impl Store {
             rows(
                 db,
                 sql,
-                params![cause.as_str(), crate::domain::Origin::SCAN, most],
+                params![cause.as_str(), Author::RealCode.to_record(), most],
                 |row| id(row, "id"),
             )
         })?;
@@ -341,29 +364,35 @@ impl Store {
         })
     }
 
-    /// The whole id that starts with `prefix`, among causes, findings and programs.
-    pub fn complete(&self, prefix: &str) -> Result<String> {
-        let prefix = &prefix.trim().to_lowercase();
-        let table = match prefix.chars().next() {
-            Some(CauseId::LETTER) => "causes",
-            Some(ProgramId::LETTER) => "programs",
-            _ => "findings",
+    /// The whole id of the one cause, finding or program whose id starts with `typed`.
+    pub fn complete(&self, typed: &str) -> Result<AnyId> {
+        let ids = match AnyId::parse(typed) {
+            Some(AnyId::Cause(start)) => self.ids_starting("causes", start.as_str())?,
+            Some(AnyId::Finding(start)) => self.ids_starting("findings", start.as_str())?,
+            Some(AnyId::Program(start)) => self.ids_starting("programs", start.as_str())?,
+            None => Vec::new(),
         };
-        let sql = format!("SELECT id FROM {table} WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
-        let mut found: Vec<String> = self.read(|db| rows(db, &sql, [prefix], |row| row.get(0)))?;
-        match found.len() {
-            1 if !prefix.is_empty() => Ok(found.remove(0)),
-            2.. => bail!(Problem::new(
+
+        let typed = typed.trim().to_lowercase();
+        match &ids[..] {
+            [id] => AnyId::parse(id).with_context(|| format!("the id {id} is damaged")),
+            [] => bail!(Problem::new(
+                format!("nothing in {} has the id `{typed}`", self.dir.display()),
+                "`bloathound list` shows the ids"
+            )),
+            _ => bail!(Problem::new(
                 format!(
-                    "more than one id starts with `{prefix}`, such as {}",
-                    found.join(" and ")
+                    "more than one id starts with `{typed}`, such as {}",
+                    ids.join(" and ")
                 ),
                 "give more of it"
             )),
-            _ => bail!(Problem::new(
-                format!("nothing in {} has the id `{prefix}`", self.dir.display()),
-                "`bloathound list` shows the ids"
-            )),
         }
+    }
+
+    /// Two at most, which is enough to tell whether there is just one.
+    fn ids_starting(&self, table: &str, start: &str) -> Result<Vec<String>> {
+        let sql = format!("SELECT id FROM {table} WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
+        self.read(|db| rows(db, &sql, [start], |row| row.get(0)))
     }
 }

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Json, Key, Snapshot, Store, Writer, first, id, json, rows};
-use crate::domain::{CauseId, Live};
+use super::sql::{Json, first, id, json, rows};
+use super::{Key, Snapshot, Store, Writer};
+use crate::domain::{CampaignStatus, CauseId};
 
 /// The causes come first, since a join changes where findings go.
 const CAUSES: &str = "INSERT INTO causes (id, key, found_at, status, seen) SELECT id, key, found_at, '\"open\"', seen FROM other.causes WHERE true
@@ -47,8 +48,8 @@ impl Store {
         let Some(identity) = self.get(Key::IDENTITY)? else {
             return Ok(());
         };
-        let mut totals = Live::default();
-        totals.add(&self.get(Key::LIVE)?.unwrap_or_default());
+        let mut totals = CampaignStatus::default();
+        totals.add(&self.get(Key::STATUS)?.unwrap_or_default());
         let version = self
             .get(Key::REVISION)?
             .unwrap_or(0)
@@ -56,7 +57,7 @@ impl Store {
         self.write(|writer| {
             writer.run(
                 "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?)",
-                params![identity, version as i64, Json(totals)],
+                params![identity, version as i64, Json(&totals)],
             )?;
             writer
                 .run("INSERT OR REPLACE INTO counts SELECT ?, id, dropped FROM causes WHERE dropped > 0", [&identity])
@@ -71,7 +72,7 @@ impl Store {
             for cause in rows(&writer.0, "SELECT id FROM causes", [], |row| id(row, "id"))? {
                 writer.recount(&cause)?;
             }
-            let mut totals = Live::default();
+            let mut totals = CampaignStatus::default();
             rows(
                 &writer.0,
                 "SELECT live FROM workspaces ORDER BY identity",

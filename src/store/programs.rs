@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, params};
 
-use super::{Json, Store, Writer, first, json, rows};
-use crate::domain::{File, LARGEST_OBJECT, Origin, Program, ProgramId};
+use super::sql::{Json, first, json, rows};
+use super::{Store, Writer};
+use crate::domain::{Author, File, LARGEST_ARTIFACT, Origin, Program, ProgramId};
 
 /// The most programs that one chain's tree is shown with.
 const LARGEST_TREE: usize = 400;
@@ -51,18 +52,20 @@ impl Writer<'_> {
         {
             return Ok(());
         }
-        let files: Vec<(&str, String)> = program
+        let files: Vec<[String; 2]> = program
             .files()
-            .map(|file| Ok((file.name.as_str(), self.put_blob(&file.bytes)?)))
+            .map(|file| Ok([file.name.clone(), self.put_blob(&file.bytes)?]))
             .collect::<Result<_>>()?;
+        let language = program.language();
+        let context = program.context().to_vec();
         let parent = program.origin.parent.as_ref().map(ProgramId::as_str);
         let values = params![
             program.id().as_str(),
             parent,
-            Json(program.language()),
-            Json(program.context()),
+            Json(&language),
+            Json(&context),
             Json(&program.origin),
-            Json(files)
+            Json(&files)
         ];
         self.run("INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?)", values)
             .map(drop)
@@ -88,10 +91,10 @@ pub(super) fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     zstd::Decoder::with_buffer(packed)
         .ok()?
-        .take(LARGEST_OBJECT as u64 + 1)
+        .take(LARGEST_ARTIFACT as u64 + 1)
         .read_to_end(&mut bytes)
         .ok()?;
-    (bytes.len() <= LARGEST_OBJECT).then_some(bytes)
+    (bytes.len() <= LARGEST_ARTIFACT).then_some(bytes)
 }
 
 pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {
@@ -100,7 +103,7 @@ pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {
             json(row, "language")?,
             json(row, "context")?,
             json(row, "origin")?,
-            json::<Vec<(String, String)>>(row, "files")?,
+            json::<Vec<[String; 2]>>(row, "files")?,
         ))
     };
     let (language, context, origin, files) = first(
@@ -112,7 +115,7 @@ pub(super) fn program(db: &Connection, id: &ProgramId) -> Result<Arc<Program>> {
     .with_context(|| format!("the workspace has no program {id}"))?;
     let mut files = files
         .into_iter()
-        .map(|(name, hash)| Ok(File::new(name, blob(db, &hash)?)));
+        .map(|[name, hash]| Ok(File::new(name, blob(db, &hash)?)));
     let main = files
         .next()
         .context("a program in the workspace has no files")??;
@@ -134,7 +137,7 @@ impl Store {
     pub fn tree(&self, id: &ProgramId) -> Result<Vec<Link>> {
         let link = |row: &rusqlite::Row| {
             Ok(Link {
-                id: super::id(row, "id")?,
+                id: super::sql::id(row, "id")?,
                 origin: json(row, "origin")?,
                 serial: row.get("rowid")?,
             })
@@ -151,8 +154,7 @@ impl Store {
             let is_shared = |link: &&Link| {
                 link.origin.parent.is_none()
                     && link.id != *id
-                    && link.origin.generator.is_some()
-                    && !link.origin.is_real()
+                    && link.origin.author.generator().is_some()
             };
             let mut open: Vec<(ProgramId, bool)> =
                 tree.iter().map(|link| (link.id.clone(), is_shared(&link))).collect();
@@ -166,7 +168,7 @@ impl Store {
                 for child in children
                     .into_iter()
                     .rev()
-                    .filter(|child| (!shared || child.origin.generator.is_none()) && seen.insert(child.id.clone()))
+                    .filter(|child| (!shared || child.origin.author == Author::User) && seen.insert(child.id.clone()))
                 {
                     open.push((child.id.clone(), false));
                     tree.push(child);

@@ -11,10 +11,11 @@ DELETE FROM blobs WHERE hash NOT IN (
     SELECT value FROM findings, json_each(objects) UNION SELECT value ->> 1 FROM programs, json_each(files)
 );
 UPDATE causes SET dropped = 0, elsewhere = 0, kept = min(kept, 1);
-DELETE FROM meta WHERE key NOT IN ('choice', 'cursors');
+DELETE FROM meta WHERE key NOT IN ('choice', 'cursors', 'rules');
 DELETE FROM marks WHERE finding NOT IN (SELECT id FROM findings);
 DELETE FROM workspaces;
 DELETE FROM counts;
 DELETE FROM compiled;
+DELETE FROM tried;
 DELETE FROM queue;
 DELETE FROM requests;

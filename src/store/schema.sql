@@ -1,4 +1,4 @@
--- Times are microseconds since 1970. A column marked JSON holds the domain type of its name.
+-- Times are microseconds since 1970. A column marked JSON holds a record of the folder `record`.
 
 -- The campaign's own state, by key. JSON.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -23,7 +23,7 @@ CREATE TABLE findings (
   program TEXT NOT NULL,
   cause TEXT,
   found_at INTEGER NOT NULL,
-  -- From here to `reduced`, what a list shows without reading the judgement.
+  -- From `merit` to `generator`, but for `recheck`, the columns are derived from the evidence. See `derived.rs`.
   merit REAL NOT NULL,
   gap INTEGER,
   percent REAL,
@@ -36,7 +36,9 @@ CREATE TABLE findings (
   objects TEXT NOT NULL, -- JSON: the hashes of the suspect's and the reference's
   validation TEXT NOT NULL, -- JSON
   explanation TEXT NOT NULL, -- JSON
-  judgement TEXT NOT NULL -- JSON
+  judgement TEXT NOT NULL, -- JSON
+    -- Derived: the cause that its key names. It is in another if a reduction has joined the two.
+    own_cause TEXT
 );
 CREATE INDEX findings_by_cause ON findings (cause, merit DESC, id);
 CREATE INDEX findings_by_generator ON findings (cause, generator);
@@ -98,3 +100,6 @@ CREATE TABLE compiled (
     measurement TEXT NOT NULL, -- JSON
     object BLOB NOT NULL -- compressed with zstd
 );
+
+-- The sizes that a search for a finding's culprit had seen when `scan` ran out of time for it.
+CREATE TABLE tried (finding TEXT PRIMARY KEY, sizes TEXT NOT NULL) WITHOUT ROWID;

@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 
-use super::{DATABASE, Key, Store, first, id, is_running, json, programs, rows};
+use super::sql::{first, id, json, rows};
+use super::{DATABASE, Key, Store, is_running, programs};
 use crate::domain::{
     CauseKey, Explanation, Hint, Judgement, Language, Origin, Problem, Recheck, Status, Validation,
     Validity,
@@ -38,7 +39,7 @@ impl Snapshot {
                 "copy it again from where it was made"
             ));
         } else if is_running(dir) {
-            return Store::connect(dir)?.snapshot();
+            return Store::connect(dir, dir)?.snapshot();
         }
         // Even reading it would write there. The log has what a killed campaign had not yet moved into the file.
         let folder = Scratch::new()?;
@@ -52,7 +53,7 @@ impl Snapshot {
     }
 
     fn within(folder: Scratch, original: &Path) -> Result<Self> {
-        let checked = Store::connect_as(folder.path(), original).and_then(|store| {
+        let checked = Store::connect(folder.path(), original).and_then(|store| {
             store.read(|db| Ok(db.pragma_update(None, "synchronous", "OFF")?))?;
             store.verify().map(|()| store)
         });
@@ -92,7 +93,7 @@ fn copy_file(from: &Path, to: &Path) -> Result<std::fs::File> {
 }
 
 impl Store {
-    fn copy_to(&self, file: &Path) -> Result<()> {
+    pub(super) fn copy_to(&self, file: &Path) -> Result<()> {
         self.read(|db| {
             Ok(db
                 .execute("VACUUM INTO ?", [file.to_string_lossy()])
@@ -157,7 +158,7 @@ impl Store {
             })?;
             rows(db, "SELECT * FROM marks", [], |row| json::<Status>(row, "status").map(drop))?;
 rows(db, "SELECT * FROM commands", [], |row| json::<Vec<String>>(row, "words").map(drop))?;
-            rows(db, "SELECT * FROM workspaces", [], |row| json::<crate::domain::Live>(row, "live").map(drop))?;
+            rows(db, "SELECT * FROM workspaces", [], |row| json::<crate::domain::CampaignStatus>(row, "live").map(drop))?;
             let causes = rows(db, "SELECT * FROM causes", [], |row| {
                 json::<Status>(row, "status")?;
                 Ok(json::<CauseKey>(row, "key")?.id() == id(row, "id")?)

@@ -31,14 +31,14 @@ const WORD_OPTIONS: [&str; 6] = ["-x", "-D", "-U", "-target", "-mllvm", "--param
 pub fn anchor(build: Build, base: &Path) -> Build {
     let settings = build.env().count();
     let mut words = build.words()[..settings].to_vec();
-    let driver = build.driver();
+    let driver = build.program();
     words.push(if driver.contains('/') {
         absolute(driver, base)
     } else {
         driver.to_owned()
     });
     words.extend(anchor_arguments(&build.argv()[1..], base));
-    build.run_as(words)
+    Build::from_outside(build.text().to_owned(), words)
 }
 
 pub fn anchor_arguments(arguments: &[String], base: &Path) -> Vec<String> {

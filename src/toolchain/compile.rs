@@ -1,229 +1,276 @@
+//! Turns a program into an artifact with one build, and says what came of that.
+
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::{Lab, diagnostics, family};
-use crate::domain::{Build, Family, LARGEST_OBJECT, Measurement, Outcome, Program, Sizes};
-use crate::process::{End, Finished, Limit, Limits, Scratch};
-use crate::size::{self, Unmeasurable};
+use crate::domain::{
+    Artifact, Build, Class, Family, LARGEST_ARTIFACT, Language, Limit, Measurement, Outcome,
+    Problem, Product, Program, Sizes, Stop,
+};
+use crate::process::{End, Finished, Limits, Scratch};
+use crate::size::Unmeasurable;
+use crate::{language, size};
 
-pub(super) const OBJECT: &str = "out.o";
-const KEPT_OUTPUT: usize = 16 << 10;
+/// The file that every compile writes.
+pub const OUTPUT: &str = "out.o";
+
+/// How many bytes of a compiler's messages are kept.
+const KEPT_MESSAGES: usize = 16 << 10;
+
 /// A large source earns a second of CPU time for each of these.
 const BYTES_A_SECOND: usize = 20_000;
 
+const WRONG_OUTPUT: &str =
+    "the build must write an ELF object: drop -S, -E or -fsyntax-only, or place {obj}";
+
 impl Lab {
     /// Compiles with exactly `build`, the program's context, and what asks for an object file.
+    ///
+    /// A compiler that fails, crashes or hangs gives an outcome, and not an error.
     pub fn compile(&self, build: &Build, program: &Program) -> Result<Measurement> {
         let compiler = self.identify(build)?;
-        let scratch = self.folder_for(build, program)?;
-        let command = command(compiler.family, build, program);
+        let family = compiler.family;
+        let command = command(family, build, program);
+        let folder = folder_for(self, family, build, program)?;
         let limits = limits_for(self.limits, program);
-        let finished = self.run(&command, &[], &scratch, limits);
+
+        let finished = self.run(&command, &[], &folder, limits);
         // What a compiler did while it was being replaced or removed says nothing.
         self.probe(build)?;
         let finished = finished?;
-        let mut output = finished.text();
+
+        let (made, messages) = if finished.succeeded() {
+            read_product(family, build, program, &finished, &folder)
+        } else {
+            let messages = finished.text();
+            if diagnostics::says_disk_is_full(&messages, &program.text()) {
+                bail!(Scratch::full());
+            }
+            let failure = too_large(&folder)
+                .unwrap_or_else(|| diagnose(family, finished.end, &messages, limits));
+            (Err(failure), messages)
+        };
+
         let mut measurement = Measurement {
             build: build.clone(),
-            line: command.text().to_owned(),
-            outcome: Outcome::Rejected,
+            compiler,
+            line: Build::quote(command.words()),
+            outcome: Outcome::Compiled,
+            stop: None,
             message: None,
             hint: None,
-            output: String::new(),
+            output: diagnostics::abridge(messages, KEPT_MESSAGES),
             sizes: None,
-            object: Default::default(),
+            artifact: Artifact::default(),
             objdump: Default::default(),
-            compiler,
         };
-        if scratch
-            .path()
-            .join(OBJECT)
-            .metadata()
-            .is_ok_and(|file| file.len() > LARGEST_OBJECT as u64)
-        {
-            measurement.message = Some(format!(
-                "the object is over the limit of {} MB",
-                LARGEST_OBJECT >> 20
-            ));
-            measurement.hint =
-                Some("make its arrays smaller, or leave debugging information out".to_owned());
-        } else if finished.succeeded() {
-            let mut object = std::fs::read(scratch.path().join(OBJECT)).ok();
-            if build.is_go() {
-                (object, output) = (
-                    Some(size::listing::wrap(&String::from_utf8_lossy(
-                        &finished.stdout,
-                    ))),
-                    String::from_utf8_lossy(&finished.stderr).into_owned(),
-                );
+        match made {
+            Ok((artifact, sizes)) => {
+                measurement.artifact = artifact;
+                measurement.sizes = Some(sizes);
             }
-            match sizes_of(object.as_deref(), program) {
-                Ok(sizes) => {
-                    (measurement.outcome, measurement.sizes, measurement.object) = (
-                        Outcome::Compiled,
-                        Some(sizes),
-                        object.unwrap_or_default().into(),
-                    )
-                }
-                Err((message, hint)) => {
-                    (measurement.message, measurement.hint) = (Some(message), Some(hint.to_owned()))
-                }
+            Err(failure) => {
+                measurement.outcome = failure.outcome;
+                measurement.stop = failure.stop;
+                measurement.message = Some(failure.message);
+                measurement.hint = failure.hint.map(String::from);
             }
-        } else if diagnostics::says_disk_is_full(&output, &program.text()) {
-            bail!(Scratch::full());
-        } else if finished.end == End::Stopped(Limit::Output)
-            && diagnostics::has_many_messages(&output)
-        {
-            measurement.message = Some(format!(
-                "it {} of warnings or errors",
-                limits.describe(Limit::Output)
-            ));
-            measurement.hint = Some(
-                "add -w to the build, or break up long lines, which each message quotes".to_owned(),
-            );
-        } else {
-            let (outcome, message) = failure(&finished, &output, &measurement, limits);
-            (measurement.outcome, measurement.message) = (outcome, Some(message));
         }
-        measurement.output = diagnostics::abridge(output, KEPT_OUTPUT);
         Ok(measurement)
     }
+}
 
-    /// The program's files, and what else its compiler needs beside them.
-    pub(super) fn folder_for(&self, build: &Build, program: &Program) -> Result<Scratch> {
-        let mut scratch = Scratch::holding(program)?;
-        if build.is_go() {
-            // A source in Go can't have the compiler read a file, and the packages are in the user's cache.
-            scratch.is_foreign = false;
-            let imports = crate::language::go::imports(program);
-            let list = || {
-                // The first use of a package compiles it.
-                let limits = Limits {
-                    cpu: Duration::from_secs(600),
-                    ..self.limits
-                };
-                let command = family::go::driver(build)
-                    .with(&family::go::LIST_IMPORTS)
-                    .with(&imports);
-                Ok(if imports.is_empty() {
-                    Vec::new()
-                } else {
-                    self.run(&command, &[], &Scratch::new()?, limits)?.stdout
-                })
-            };
-            scratch.write(
-                family::go::IMPORTS,
-                &self.probe(build)?.imports.get_or(imports.clone(), list)?,
-            )?;
-        }
-        Ok(scratch)
+/// Fails, with the compiler's own words, if a build refuses even the simplest program.
+pub fn try_out(lab: &Lab, build: &Build, language: Language) -> Result<()> {
+    let Some(sample) = language::sample(language) else {
+        return lab.identify(build).map(drop);
+    };
+
+    let tried = lab.compile(build, &sample)?;
+    if tried.outcome != Outcome::Rejected || language::blames_sample(language, &tried.output) {
+        return Ok(());
     }
+
+    let message = tried.message.unwrap_or_default();
+    let hint = tried.hint.as_deref().unwrap_or("check the build's flags");
+    bail!(Problem::new(
+        format!("`{build}` fails on a trivial program: {message}"),
+        hint
+    ))
 }
 
 /// The limits of one compile of `program`.
 pub fn limits_for(limits: Limits, program: &Program) -> Limits {
     let bytes: usize = program.files().map(|file| file.bytes.len()).sum();
+    let earned = Duration::from_secs((bytes / BYTES_A_SECOND) as u64);
+
     Limits {
-        cpu: limits.cpu + Duration::from_secs((bytes / BYTES_A_SECOND) as u64),
+        cpu: limits.cpu + earned,
         ..limits
     }
 }
 
+/// The whole command that compiles `program` in a folder that holds its files.
 pub(super) fn command(family: Family, build: &Build, program: &Program) -> Build {
-    let name = &program.main().name;
-    // A name such as `-x.c` or `@x.c` must not be read as an option.
-    let source = if name.starts_with(['-', '@']) {
-        format!("./{name}")
-    } else {
-        name.clone()
-    };
-    if family == Family::Go {
-        let imports = ["-importcfg", family::go::IMPORTS]
-            .into_iter()
-            .filter(|_| !crate::language::go::imports(program).is_empty());
-        let rest: Vec<&str> = ["-p", "main", "-S", "-o", OBJECT]
-            .into_iter()
-            .chain(imports)
-            .chain([&*source])
-            .collect();
-        return family::go::driver(build)
-            .with(&["tool", "compile"])
-            .with(family::go::flags(build))
-            .with(program.context())
-            .with(&rest);
-    }
-    let places = |slot| build.words().iter().any(|word| word.contains(slot));
-    let mut words: Vec<String> = build
-        .words()
-        .iter()
-        .map(|word| word.replace("{obj}", OBJECT).replace("{src}", &source))
-        .collect();
-    words.extend_from_slice(program.context());
-    if !places("{src}") {
-        words.extend(
-            family::object_flags(family, build)
-                .into_iter()
-                .chain([source]),
-        );
-    }
-    if !places("{obj}") {
-        words.extend(["-o", OBJECT].map(String::from));
-    }
-    Build::from_words(words)
+    family::driver(family).command(build, program, &as_argument(&program.main().name))
 }
 
-/// The sizes, or a message and a hint: an object with no code must never count as a small one.
-fn sizes_of(object: Option<&[u8]>, program: &Program) -> Result<Sizes, (String, &'static str)> {
-    let wrong_output =
-        "the build must write an ELF object: drop -S, -E or -fsyntax-only, or place {obj}";
-    let object = object.ok_or(("the compiler wrote no object file".to_owned(), wrong_output))?;
-    let sizes = size::measure(object).map_err(|error| match error {
-        Unmeasurable::Bitcode => (error.to_string(), "drop -flto, or add -ffat-lto-objects"),
-        Unmeasurable::OtherFormat(_) => (
-            error.to_string(),
-            "choose a target that uses ELF, such as Linux or bare metal",
-        ),
-        Unmeasurable::NotElf => (error.to_string(), wrong_output),
+/// A file's name such as `-x.c` or `@x.c` must not be read as an option.
+pub(super) fn as_argument(file: &str) -> String {
+    if file.starts_with(['-', '@']) {
+        format!("./{file}")
+    } else {
+        file.to_owned()
+    }
+}
+
+/// A folder with the program's files, and what else its compiler needs beside them.
+pub(super) fn folder_for(
+    lab: &Lab,
+    family: Family,
+    build: &Build,
+    program: &Program,
+) -> Result<Scratch> {
+    let mut folder = Scratch::holding(program)?;
+    family::driver(family).prepare(lab, build, program, &mut folder)?;
+    Ok(folder)
+}
+
+/// Why a compile gave no sizes.
+struct Failure {
+    outcome: Outcome,
+    stop: Option<Stop>,
+    message: String,
+    hint: Option<&'static str>,
+}
+
+impl Failure {
+    fn new(outcome: Outcome, stop: Option<Stop>, message: String) -> Self {
+        Self {
+            outcome,
+            stop,
+            message,
+            hint: None,
+        }
+    }
+
+    fn rejected(message: impl Into<String>, hint: &'static str) -> Self {
+        Self {
+            hint: Some(hint),
+            ..Self::new(Outcome::Rejected, None, message.into())
+        }
+    }
+
+    fn hang(limit: Limit, message: String) -> Self {
+        Self::new(Outcome::TimedOut, Some(Stop::Limit(limit)), message)
+    }
+}
+
+/// What a compile that succeeded has made, and its messages.
+fn read_product(
+    family: Family,
+    build: &Build,
+    program: &Program,
+    finished: &Finished,
+    folder: &Scratch,
+) -> (Result<(Artifact, Sizes), Failure>, String) {
+    if let Some(failure) = too_large(folder) {
+        return (Err(failure), finished.text());
+    }
+
+    let collected = family::driver(family).collect(finished, folder.path());
+    let made = match collected.artifact {
+        Some(artifact) => measure(&artifact, build, program).map(|sizes| (artifact, sizes)),
+        None => Err(Failure::rejected(
+            "the compiler wrote no object file",
+            WRONG_OUTPUT,
+        )),
+    };
+    (made, collected.messages)
+}
+
+fn too_large(folder: &Scratch) -> Option<Failure> {
+    let bytes = folder.path().join(OUTPUT).metadata().ok()?.len();
+
+    (bytes > LARGEST_ARTIFACT as u64).then(|| {
+        Failure::rejected(
+            format!(
+                "the object is over the limit of {} MB",
+                LARGEST_ARTIFACT >> 20
+            ),
+            "make its arrays smaller, or leave debugging information out",
+        )
+    })
+}
+
+fn measure(artifact: &Artifact, build: &Build, program: &Program) -> Result<Sizes, Failure> {
+    let sizes = size::measure(artifact).map_err(|error| {
+        let hint = match error {
+            Unmeasurable::Bitcode => "drop -flto, or add -ffat-lto-objects",
+            Unmeasurable::OtherFormat(_) => {
+                "choose a target that uses ELF, such as Linux or bare metal"
+            }
+            Unmeasurable::NotElf => WRONG_OUTPUT,
+        };
+        Failure::rejected(error.to_string(), hint)
     })?;
-    // A real file may be all switched off, but for the inline functions of its headers.
-    if program.origin.file.is_none()
-        && sizes.functions.is_empty()
-        && sizes.class(crate::domain::Class::Code) == 0
-        && crate::language::defines_function(program)
-    {
-        let message = "the object holds no machine code, though the source defines a function";
-        return Err((
-            message.to_owned(),
-            crate::language::how_to_export(program.language()),
+
+    if build.product() == Product::Image && !size::is_linked(artifact) {
+        return Err(Failure::rejected(
+            "the build places {image}, but wrote an object",
+            "drop -c, or place {obj} instead",
+        ));
+    }
+
+    // An artifact with no code must never count as a small one. A real file is let off, because it
+    // may be all switched off but for the inline functions of its headers.
+    let has_no_code = sizes.functions.is_empty() && sizes.class(Class::Code) == 0;
+    let is_real_file = program.origin.file.is_some();
+    if has_no_code && !is_real_file && language::defines_function(program) {
+        return Err(Failure::rejected(
+            "the object holds no machine code, though the source defines a function",
+            language::how_to_export(program.language()),
         ));
     }
     Ok(sizes)
 }
 
-fn failure(
-    finished: &Finished,
-    output: &str,
-    measurement: &Measurement,
-    limits: Limits,
-) -> (Outcome, String) {
-    let signal = match finished.end {
-        End::Stopped(limit) => return (Outcome::TimedOut, limits.describe(limit)),
+/// Tells a hang from a crash, and both from a program that the compiler only refuses.
+fn diagnose(family: Family, end: End, messages: &str, limits: Limits) -> Failure {
+    let signal = match end {
+        End::Stopped(Limit::Output) if diagnostics::has_many_messages(messages) => {
+            return Failure::rejected(
+                format!(
+                    "it {} of warnings or errors",
+                    limits.describe(Limit::Output)
+                ),
+                "add -w to the build, or break up long lines, which each message quotes",
+            );
+        }
+        End::Stopped(limit) => return Failure::hang(limit, limits.describe(limit)),
         End::Signalled(signal) => Some(signal),
         // A shell wrapper, or clang's driver, passes a signal on in this way.
         End::Exited(code @ 129..=159) => Some(code - 128),
         End::Exited(_) => None,
     };
-    if signal == Some(libc::SIGXFSZ) || output.contains("File size limit exceeded signal") {
-        return (
-            Outcome::TimedOut,
+
+    if signal == Some(libc::SIGXFSZ) || messages.contains("File size limit exceeded signal") {
+        return Failure::hang(
+            Limit::Output,
             format!("wrote a file of over {} MB", limits.file >> 20),
         );
     }
-    let title = family::crash_title(measurement.compiler.family, output)
-        .or_else(|| signal.map(diagnostics::signal_title));
-    match title {
-        Some(title) => (Outcome::Crashed, diagnostics::normalise(&title)),
-        None => (Outcome::Rejected, diagnostics::first_error(output)),
+    if let Some(title) = family::driver(family).crash_title(messages) {
+        return Failure::new(Outcome::Crashed, None, diagnostics::normalise(&title));
+    }
+    match signal {
+        Some(signal) => Failure::new(
+            Outcome::Crashed,
+            Some(Stop::Signal(signal)),
+            diagnostics::signal_title(signal),
+        ),
+        None => Failure::new(Outcome::Rejected, None, diagnostics::first_error(messages)),
     }
 }

@@ -53,6 +53,14 @@ pub(super) fn has_many_messages(output: &str) -> bool {
         >= MANY_MESSAGES
 }
 
+/// The names of the warnings that a compiler printed, such as `uninitialized`.
+pub(super) fn warnings_in(output: &str) -> std::collections::BTreeSet<&str> {
+    output
+        .lines()
+        .filter_map(|line| super::family::capture!(r"warning: .* \[-W([\w+-]+)=?\]$", line))
+        .collect()
+}
+
 pub(super) fn signal_title(signal: i32) -> String {
     format!(
         "killed by {}",
@@ -88,7 +96,7 @@ pub fn abridge(mut output: String, kept: usize) -> String {
     if cut + rest.len() > kept {
         let firsts = rest.lines().filter(|line| {
             line.len() < 1000
-                && super::family::warnings_in(line)
+                && warnings_in(line)
                     .first()
                     .is_some_and(|&sort| seen.insert(sort))
         });
@@ -102,7 +110,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::domain::Family;
+
     use crate::toolchain::family;
 
     /// Pieces of what the compilers print, in any order.
@@ -137,26 +145,26 @@ mod tests {
 
         #[test]
         fn any_output_gives_short_single_lines(output in OUTPUT, kept in 0..200_usize) {
-            for family in [Family::Gcc, Family::Clang, Family::Rustc, Family::Swiftc, Family::Go, Family::Other] {
-                let title = normalise(&family::crash_title(family, &output).unwrap_or_default());
+            for driver in family::DRIVERS {
+                let title = normalise(&driver.crash_title(&output).unwrap_or_default());
                 prop_assert!(title.chars().count() <= LONGEST_TITLE && !title.contains('\n'));
             }
             let error = first_error(&output);
             prop_assert!(!error.is_empty() && !error.contains('\n'));
             prop_assert!(family::crashed_pass(&output).is_none_or(|pass| output.contains(&pass)));
             let (found, version) = family::identify(&output);
-            prop_assert_eq!(version.is_none(), found == Family::Other);
-            prop_assert!(family::warnings_in(&abridge(output.clone(), kept)).is_superset(&family::warnings_in(&output)));
+            prop_assert_eq!(version.is_none(), found == family::OTHER);
+            prop_assert!(warnings_in(&abridge(output.clone(), kept)).is_superset(&warnings_in(&output)));
         }
 
         #[test]
         fn any_listing_gives_toggles_that_are_options_and_sizes_that_add_up(output in OUTPUT) {
-            let sizes = crate::size::measure(&crate::size::listing::wrap(&output)).unwrap();
+            let sizes = crate::size::measure(&crate::size::go_listing::artifact(&output)).unwrap();
             prop_assert!(sizes.functions.values().all(|&bytes| bytes <= sizes.class(crate::domain::Class::Code)));
             // Each call compiles its patterns, so only some cases make one.
-            for family in [Family::Gcc, Family::Clang].into_iter().filter(|_| output.len().is_multiple_of(100)) {
+            for family in [family::gcc::FAMILY, family::clang::FAMILY].into_iter().filter(|_| output.len().is_multiple_of(100)) {
                 let compiler = crate::domain::Compiler { family, version: None, target: None };
-                let toggles = family::toggles(&compiler, &|_| Ok(output.clone())).unwrap();
+                let toggles = family::driver(family).toggles(&compiler, &|_| Ok(output.clone())).unwrap();
                 prop_assert!(toggles.iter().flat_map(|toggle| &toggle.flags).all(|flag| flag.starts_with('-')));
             }
         }

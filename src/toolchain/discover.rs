@@ -1,45 +1,46 @@
-//! Finds the compilers on `PATH`, and the comparisons worth making among them.
+//! Finds the compilers on this machine, and the comparisons worth making among them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 
-use super::{Lab, family};
-use crate::domain::{Build, Comparison, Compiler, Family, Kind, Language};
-use crate::process::Scratch;
-
-/// A target prefix has a hyphen of its own, which rules out wrappers such as `c99-gcc` and `afl-gcc`.
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?<prefix>(?:avr|\w+(?:-[\w.]+)+)-)?(?<driver>gcc|g\+\+|clang|clang\+\+|cc|c\+\+)(?<version>-\d+(?:\.\d+)*)?$").expect("a fixed pattern")
-});
+use super::Lab;
+use super::family::{self, DRIVERS};
+use crate::domain::{Build, Comparison, Compiler, Kind, Language};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Installed {
+    /// The name or the path that calls it.
     pub name: String,
     pub compiler: Compiler,
     pub levels: Vec<&'static str>,
 }
 
 impl Installed {
-    pub fn at(&self, level: &str) -> Build {
-        Build::from_words(
-            [self.name.as_str(), level]
-                .into_iter()
-                .filter(|word| !word.is_empty())
-                .map(String::from)
-                .collect(),
-        )
+    /// The compiler with no flags.
+    pub fn build(&self) -> Build {
+        Build::own_tool(&self.name)
     }
 
-    pub fn is_native(&self) -> bool {
-        self.compiler.arch() == std::env::consts::ARCH
+    /// The compiler at one of its levels. An empty level is its default.
+    pub fn at(&self, level: &str) -> Build {
+        if level.is_empty() {
+            self.build()
+        } else {
+            self.build().with(&[level])
+        }
+    }
+
+    /// The compiler at each of its levels.
+    pub fn builds(&self) -> impl Iterator<Item = Build> {
+        self.levels.iter().map(|level| self.at(level))
     }
 
     fn size_levels(&self) -> Vec<&'static str> {
-        family::size_levels(self.compiler.family)
+        let of_family = family::profile(self.compiler.family).size_levels;
+        of_family
             .iter()
             .copied()
             .filter(|level| self.levels.contains(level))
@@ -52,56 +53,27 @@ impl Installed {
     }
 }
 
-pub fn is_compiler_name(name: &str) -> bool {
-    NAME.is_match(name) || ["rustc", "swiftc", "go"].contains(&name)
-}
-
-/// The drivers for `language`, without aliases: native ones first, and the newest of a family first.
+/// The compilers for `language`, each once. Native ones come first, and within a family and
+/// target the newest comes first.
 pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
-    let probed = lab.map(
-        &if language.is_c_family() {
-            drivers(language)
-        } else {
-            releases(language)
-        },
-        |name| {
-            let build = Build::from_words(vec![name.clone()]);
-            let compiler = lab.identify(&build);
-            lab.control.check()?;
-            let Some(compiler) = compiler
-                .ok()
-                .filter(|compiler| compiler.family != Family::Other)
-            else {
-                return Ok(None);
-            };
-            let mut levels = [
-                family::size_levels(compiler.family),
-                family::other_levels(compiler.family),
-            ]
-            .concat();
-            if compiler.family.is_like_cc() {
-                let takes_oz = lab
-                    .run(
-                        &build,
-                        &["-Oz", "-E", "-x", "c", "/dev/null"],
-                        &Scratch::new()?,
-                        lab.limits,
-                    )?
-                    .succeeded();
-                levels = ["-O0", "-O1", "-O2", "-O3", "-Os"]
-                    .into_iter()
-                    .chain(takes_oz.then_some("-Oz"))
-                    .collect();
-            }
-            Ok(Some(Installed {
-                name: name.clone(),
-                compiler,
-                levels,
-            }))
-        },
-    )?;
+    let mut names: Vec<String> = Vec::new();
+    for driver in DRIVERS {
+        if driver
+            .profile()
+            .compilers
+            .iter()
+            .any(|(own, _)| *own == language)
+        {
+            names.extend(driver.find(language));
+        }
+    }
+    let mut seen_names = HashSet::new();
+    names.retain(|name| seen_names.insert(name.clone()));
+
+    let examined = lab.map(&names, |name| examine(lab, name))?;
+    let mut installed: Vec<Installed> = examined.into_iter().flatten().collect();
+
     let mut seen = HashSet::new();
-    let mut installed: Vec<Installed> = probed.into_iter().flatten().collect();
     installed.retain(|one| {
         seen.insert((
             one.compiler.family,
@@ -109,180 +81,152 @@ pub fn discover(lab: &Lab, language: Language) -> Result<Vec<Installed>> {
             one.compiler.machine(),
         ))
     });
-    installed.sort_by_key(|one| {
+    installed.sort_by_key(|Installed { compiler, .. }| {
+        let place_of_family =
+            family::profiles().position(|profile| profile.family == compiler.family);
         (
-            !one.is_native(),
-            one.compiler.machine(),
-            one.compiler.family,
-            std::cmp::Reverse(one.compiler.release()),
+            !compiler.is_native(),
+            compiler.machine(),
+            place_of_family,
+            Reverse(compiler.release()),
         )
     });
     Ok(installed)
 }
 
-/// One name for each binary on `PATH`, the best first: `gcc-12` still means the same after an upgrade.
-/// A driver that another of its name hides, as conda's releases do each other, goes by its path.
-fn drivers(language: Language) -> Vec<String> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    let entries = folders
-        .filter_map(|folder| std::fs::read_dir(folder).ok())
-        .flatten()
-        .flatten();
-    let names: BTreeSet<String> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .filter(|name| is_compiler_name(name))
-        .collect();
-    let mut ranked = Vec::new();
-    for name in &names {
-        let Some(parts) = NAME.captures(name) else {
-            continue;
-        };
-        if parts["driver"].ends_with("++") == (language == Language::Cpp) {
-            let part = |group| parts.name(group).map_or("", |part| part.as_str());
-            let major_only = !part("version").is_empty() && !part("version").contains('.');
-            let is_generic = parts["driver"].starts_with('c') && !name.contains("clang");
-            let mut binaries = HashSet::new();
-            let paths = which::which_all(name)
-                .into_iter()
-                .flatten()
-                .filter(|path| path.is_absolute() && binaries.insert(path.canonicalize().ok()));
-            for (at, path) in paths.enumerate() {
-                let called = if at == 0 {
-                    name.clone()
-                } else {
-                    path.to_string_lossy().into_owned()
-                };
-                ranked.push((
-                    (
-                        at > 0,
-                        part("prefix").len(),
-                        !major_only,
-                        is_generic,
-                        name.len(),
-                    ),
-                    called,
-                    path,
-                ));
-            }
-        }
-    }
-    ranked.sort();
-    let mut seen = HashSet::new();
-    let is_new = |(_, path): &(String, PathBuf)| {
-        // Only gcc's binaries are one compiler each: clang and ccache act on the name that they are called by.
-        let binary = path.canonicalize().ok().filter(|binary| {
-            binary.file_name().is_some_and(|name| {
-                ["gcc", "g++"]
-                    .iter()
-                    .any(|gcc| name.to_string_lossy().contains(gcc))
-            })
-        });
-        binary.is_none_or(|binary| seen.insert(binary))
+/// `None` if the program is no compiler of a family that we know.
+fn examine(lab: &Lab, name: &str) -> Result<Option<Installed>> {
+    let build = Build::own_tool(name);
+    let identified = lab.identify(&build);
+    lab.control.check()?;
+
+    let Some(compiler) = identified
+        .ok()
+        .filter(|compiler| compiler.family != family::OTHER)
+    else {
+        return Ok(None);
     };
-    ranked
-        .into_iter()
-        .map(|(_, name, path)| (name, path))
-        .filter(is_new)
-        .map(|(name, _)| name)
-        .collect()
+    let levels = family::driver(compiler.family).levels(lab, &build)?;
+    Ok(Some(Installed {
+        name: name.to_owned(),
+        compiler,
+        levels,
+    }))
 }
 
-/// These have one name whatever their release, so all but the first on `PATH` go by their paths.
-fn releases(language: Language) -> Vec<String> {
-    let home = std::env::home_dir().unwrap_or_default();
-    let rustup =
-        std::env::var_os("RUSTUP_HOME").map_or_else(|| home.join(".rustup"), PathBuf::from);
-    let (name, shelves) = match language {
-        Language::Rust => ("rustc", vec![rustup.join("toolchains")]),
-        Language::Go => ("go", vec![home.join("sdk"), "/usr/lib".into()]),
-        Language::Swift => ("swiftc", Vec::new()),
-        _ => return Vec::new(),
-    };
-    let on_path: Vec<PathBuf> = which::which_all(name)
+/// For a compiler that has one name whatever its release. The first on `PATH` goes by that name,
+/// and the others by their paths. Each of `roots` is a folder with an installation in each entry.
+pub(super) fn releases_named(name: &str, roots: &[PathBuf]) -> Vec<String> {
+    let mut on_path = which::which_all(name)
         .into_iter()
         .flatten()
-        .filter(|path| path.is_absolute())
-        .collect();
-    let shelved = shelves
+        .filter(|path| path.is_absolute());
+    if on_path.next().is_none() {
+        return Vec::new();
+    }
+
+    let installations = roots
         .iter()
-        .filter(|_| !on_path.is_empty())
-        .flat_map(|shelf| shelf.read_dir())
+        .flat_map(|root| root.read_dir())
         .flatten()
         .flatten();
-    let shelved = shelved
+    let elsewhere = installations
         .map(|entry| entry.path().join("bin").join(name))
         .filter(|path| path.is_file());
-    let named = |(at, path): (usize, PathBuf)| {
-        if at == 0 {
-            name.to_owned()
-        } else {
-            path.to_string_lossy().into_owned()
-        }
-    };
-    on_path
-        .iter()
-        .cloned()
-        .chain(shelved)
-        .enumerate()
-        .map(named)
-        .collect()
+
+    let paths = on_path
+        .chain(elsewhere)
+        .map(|path| path.to_string_lossy().into_owned());
+    std::iter::once(name.to_owned()).chain(paths).collect()
 }
 
 /// `installed` must be in the order that [`discover`] gives.
 pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
-    let mut add = |kind, suspect, references| {
-        comparisons.push(Comparison {
-            language,
-            ..Comparison::new(kind, suspect, references)
-        })
-    };
-    let mut newest: BTreeMap<String, Vec<&Installed>> = BTreeMap::new();
-    for line in installed.chunk_by(|a, b| {
-        a.compiler.family == b.compiler.family && a.compiler.machine() == b.compiler.machine()
-    }) {
-        for (age, one) in line.iter().enumerate() {
-            let sizes = one.size_levels();
-            for (at, level) in sizes.iter().enumerate() {
-                add(
-                    Kind::Pipeline,
-                    one.at(level),
-                    sizes[at + 1..]
-                        .iter()
-                        .chain(family::other_levels(one.compiler.family))
-                        .map(|level| one.at(level))
-                        .collect(),
-                );
-            }
-            let shared =
-                |before: &Installed| sizes.iter().find(|level| before.levels.contains(level));
-            if let Some((before, level)) = line
-                .get(age + 1)
-                .and_then(|before| Some((before, shared(before)?)))
-            {
-                add(Kind::Version, one.at(level), vec![before.at(level)]);
-            }
+    let mut newest_by_target: BTreeMap<String, Vec<&Installed>> = BTreeMap::new();
+
+    for releases in installed.chunk_by(|a, b| a.compiler.is_same_line(&b.compiler)) {
+        for (age, release) in releases.iter().enumerate() {
+            comparisons.extend(between_levels(release));
+            comparisons.extend(
+                releases
+                    .get(age + 1)
+                    .and_then(|before| against_release(release, before)),
+            );
         }
-        // What was lost some releases ago, and is still lost.
-        if let Some(level) = line[0].size_levels().first() {
-            let older = line.iter().skip(2).filter(|one| one.levels.contains(level));
-            let older: Vec<Build> = older.map(|one| one.at(level)).collect();
-            if !older.is_empty() {
-                add(Kind::Version, line[0].at(level), older);
-            }
-        }
-        add(Kind::DeadCode, line[0].smallest(), vec![line[0].smallest()]);
-        newest
-            .entry(line[0].compiler.machine())
+
+        let newest = &releases[0];
+        comparisons.extend(against_old_releases(
+            newest,
+            releases.get(2..).unwrap_or_default(),
+        ));
+        comparisons.push(Comparison::new(
+            Kind::DeadCode,
+            newest.smallest(),
+            vec![newest.smallest()],
+        ));
+        newest_by_target
+            .entry(newest.compiler.machine())
             .or_default()
-            .push(&line[0]);
+            .push(newest);
     }
-    for rivals in newest.values() {
-        for suspect in rivals {
-            for reference in rivals.iter().filter(|other| other.name != suspect.name) {
-                add(Kind::Cross, suspect.smallest(), vec![reference.smallest()]);
-            }
+
+    for rivals in newest_by_target.values() {
+        comparisons.extend(between_families(rivals));
+    }
+    comparisons
+        .into_iter()
+        .map(|comparison| Comparison {
+            language,
+            ..comparison
+        })
+        .collect()
+}
+
+/// Each size level against every level that cares less for size.
+fn between_levels(release: &Installed) -> Vec<Comparison> {
+    let size_levels = release.size_levels();
+    let other_levels = family::profile(release.compiler.family).other_levels;
+
+    let comparison = |(at, level): (usize, &&str)| {
+        let to_beat = size_levels[at + 1..].iter().chain(other_levels);
+        let references = to_beat.map(|level| release.at(level)).collect();
+        Comparison::new(Kind::Pipeline, release.at(level), references)
+    };
+    size_levels.iter().enumerate().map(comparison).collect()
+}
+
+/// A release against the one before, at the first size level that both have.
+fn against_release(release: &Installed, before: &Installed) -> Option<Comparison> {
+    let level = release
+        .size_levels()
+        .into_iter()
+        .find(|level| before.levels.contains(level))?;
+    Some(Comparison::new(
+        Kind::Version,
+        release.at(level),
+        vec![before.at(level)],
+    ))
+}
+
+/// This finds what was lost some releases ago, and is still lost.
+fn against_old_releases(newest: &Installed, old: &[Installed]) -> Option<Comparison> {
+    let level = *newest.size_levels().first()?;
+    let with_level = old.iter().filter(|release| release.levels.contains(&level));
+    let references: Vec<Build> = with_level.map(|release| release.at(level)).collect();
+
+    (!references.is_empty()).then(|| Comparison::new(Kind::Version, newest.at(level), references))
+}
+
+fn between_families(rivals: &[&Installed]) -> Vec<Comparison> {
+    let mut comparisons = Vec::new();
+    for suspect in rivals {
+        for reference in rivals.iter().filter(|other| other.name != suspect.name) {
+            comparisons.push(Comparison::new(
+                Kind::Cross,
+                suspect.smallest(),
+                vec![reference.smallest()],
+            ));
         }
     }
     comparisons
@@ -291,6 +235,8 @@ pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<C
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::toolchain::family::{clang, gcc, is_compiler_name};
+    use crate::toolchain::label;
 
     #[test]
     fn driver_names() {
@@ -331,14 +277,14 @@ mod tests {
             levels: vec!["-O1", "-O2", "-O3", "-Os", "-Oz"],
         };
         let installed = [
-            one("gcc-12", Family::Gcc, "12.2.0", "x86_64-linux-gnu"),
-            one("gcc-11", Family::Gcc, "11.3.0", "x86_64-linux-gnu"),
-            one("clang-22", Family::Clang, "22.1.0", "x86_64-pc-linux-gnu"),
-            one("avr-gcc", Family::Gcc, "5.4.0", "avr"),
+            one("gcc-12", gcc::FAMILY, "12.2.0", "x86_64-linux-gnu"),
+            one("gcc-11", gcc::FAMILY, "11.3.0", "x86_64-linux-gnu"),
+            one("clang-22", clang::FAMILY, "22.1.0", "x86_64-pc-linux-gnu"),
+            one("avr-gcc", gcc::FAMILY, "5.4.0", "avr"),
         ];
         let lines: Vec<String> = default_comparisons(&installed, Language::C)
             .iter()
-            .map(|one| format!("{} {one}", one.kind))
+            .map(|one| format!("{} {}", one.kind, label::comparison(one)))
             .collect();
         let expected = [
             "pipeline gcc-12 -Os against -O2, -O1, -O3",

@@ -41,7 +41,7 @@ pub fn with_compiler(build: &Build, compiler: &str) -> Build {
     if let Some(word) = words.get_mut(compiler_place(build)) {
         compiler.clone_into(word);
     }
-    Build::from_words(words)
+    build.derive(words)
 }
 
 #[cfg(test)]

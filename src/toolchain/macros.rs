@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Lab;
-use crate::domain::{Build, UNFAIR};
+use super::{Lab, Levels, family};
+use crate::domain::{Build, Note};
 
 pub(super) type Macros = BTreeMap<String, String>;
 
@@ -41,105 +41,101 @@ const TARGET: [(&str, &str); 3] = [
     ),
 ];
 
-impl Lab {
-    /// Empty for a compiler that is not like gcc or clang.
-    fn macros(&self, build: &Build) -> Result<Arc<Macros>> {
-        let probe = self.probe(build)?;
-        if !probe.compiler.family.is_like_cc() {
-            return Ok(Arc::default());
-        }
-
-        // Some vendors fortify only when optimising.
-        let asked = build
-            .bare()
-            .with(&["-O2", "-dM", "-E", "-x", "c", "/dev/null"]);
-        probe.macros.get_or(asked.clone(), || {
-            let printed = self.ask(&asked, &[])?;
-            let definitions = printed
-                .lines()
-                .filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
-            Ok(Arc::new(
-                definitions
-                    .map(|(name, value)| (name.to_owned(), value.to_owned()))
-                    .collect(),
-            ))
-        })
+/// Empty for a compiler that is not like gcc or clang.
+fn macros(lab: &Lab, build: &Build) -> Result<Arc<Macros>> {
+    let probe = lab.probe(build)?;
+    if !family::profile(probe.compiler.family).is_like_cc {
+        return Ok(Arc::default());
     }
 
-    /// A warning for each way in which two builds differ that changes the code, and is no optimisation.
-    pub fn unfairness(&self, builds: [&Build; 2]) -> Result<Vec<String>> {
-        let ours = self.macros(builds[0])?;
-        let theirs = self.macros(builds[1])?;
-        if ours.is_empty() || theirs.is_empty() {
-            return Ok(Vec::new());
-        }
-
-        let mut warnings = Vec::new();
-        for (setting, signs) in SWITCHES {
-            let is_on = |macros: &Macros| {
-                signs
-                    .split(' ')
-                    .any(|sign| macros.get(sign).is_some_and(|value| value != "0"))
-            };
-            // PIE is a sort of PIC, and one warning will do for both.
-            if is_on(&ours) != is_on(&theirs) && (setting != "PIC" || warnings.is_empty()) {
-                let [on, off] = if is_on(&ours) {
-                    builds
-                } else {
-                    [builds[1], builds[0]]
-                };
-                warnings.push(format!(
-                    "{UNFAIR}{setting} is on in `{on}` and off in `{off}`"
-                ));
-            }
-        }
-
-        for (aspect, signs) in TARGET {
-            let Some(sign) = signs
-                .split(' ')
-                .find(|sign| meaning(&ours, sign) != meaning(&theirs, sign))
-            else {
-                continue;
-            };
-            let [first, second] =
-                [&ours, &theirs].map(|macros| macros.get(sign).map_or("undefined", String::as_str));
-            let [suspect, reference] = builds;
-            warnings.push(format!(
-                "{UNFAIR}the {aspect} differs, as {sign} is {first} in `{suspect}` and {second} in `{reference}`"
-            ));
-        }
-        Ok(warnings)
-    }
-
-    /// The extensions that a build for this machine may use, and that its CPU does not have.
-    pub fn missing_extensions(&self, build: &Build) -> Result<Vec<String>> {
-        let chooses_cpu = |word: &&String| word.starts_with("-m") && *word != "-mllvm";
-        if !build.words().iter().any(|word| chooses_cpu(&word)) {
-            return Ok(Vec::new());
-        }
-
-        let plain = Build::from_words(
-            build
-                .words()
-                .iter()
-                .filter(|word| !chooses_cpu(word))
-                .cloned()
+    // Some vendors fortify only when optimising.
+    let asked = build
+        .bare()
+        .with(&["-O2", "-dM", "-E", "-x", "c", "/dev/null"]);
+    probe.macros.get_or(asked.clone(), || {
+        let printed = lab.ask(&asked, &[])?;
+        let definitions = printed
+            .lines()
+            .filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+        Ok(Arc::new(
+            definitions
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
                 .collect(),
-        );
-        let native = self.macros(&plain.with(&["-march=native"]))?;
-        if native.is_empty() {
-            return Ok(Vec::new());
-        }
+        ))
+    })
+}
 
-        let missing = self.macros(build)?;
-        let missing = missing
-            .iter()
-            .filter(|(name, value)| *value == "1" && !native.contains_key(*name));
-        Ok(missing
-            .filter_map(|(name, _)| extension(name))
-            .map(String::from)
-            .collect())
+/// A warning for each way in which two builds differ that changes the code, and is no optimisation.
+pub fn unfairness(lab: &Lab, builds: [&Build; 2]) -> Result<Vec<Note>> {
+    let ours = macros(lab, builds[0])?;
+    let theirs = macros(lab, builds[1])?;
+    if ours.is_empty() || theirs.is_empty() {
+        return Ok(Vec::new());
     }
+
+    let mut warnings = Vec::new();
+    for (setting, signs) in SWITCHES {
+        let is_on = |macros: &Macros| {
+            signs
+                .split(' ')
+                .any(|sign| macros.get(sign).is_some_and(|value| value != "0"))
+        };
+        // PIE is a sort of PIC, and one warning will do for both.
+        if is_on(&ours) != is_on(&theirs) && (setting != "PIC" || warnings.is_empty()) {
+            let [on, off] = if is_on(&ours) {
+                builds
+            } else {
+                [builds[1], builds[0]]
+            };
+            warnings.push(format!("{setting} is on in `{on}` and off in `{off}`"));
+        }
+    }
+
+    for (aspect, signs) in TARGET {
+        let Some(sign) = signs
+            .split(' ')
+            .find(|sign| meaning(&ours, sign) != meaning(&theirs, sign))
+        else {
+            continue;
+        };
+        let [first, second] =
+            [&ours, &theirs].map(|macros| macros.get(sign).map_or("undefined", String::as_str));
+        let [suspect, reference] = builds;
+        warnings.push(format!(
+            "the {aspect} differs, as {sign} is {first} in `{suspect}` and {second} in `{reference}`"
+        ));
+    }
+    Ok(warnings.into_iter().map(Note::Unfair).collect())
+}
+
+/// The extensions that a build for this machine may use, and that its CPU does not have.
+pub fn missing_extensions(lab: &Lab, build: &Build) -> Result<Vec<String>> {
+    let chooses_cpu = |word: &&String| word.starts_with("-m") && *word != "-mllvm";
+    if !build.words().iter().any(|word| chooses_cpu(&word)) {
+        return Ok(Vec::new());
+    }
+
+    let plain = build.derive(
+        build
+            .words()
+            .iter()
+            .filter(|word| !chooses_cpu(word))
+            .cloned()
+            .collect(),
+    );
+    let native = macros(lab, &plain.with(&["-march=native"]))?;
+    if native.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let missing = macros(lab, build)?;
+    let missing = missing
+        .iter()
+        .filter(|(name, value)| *value == "1" && !native.contains_key(*name));
+    Ok(missing
+        .filter_map(|(name, _)| extension(name))
+        .map(String::from)
+        .collect())
 }
 
 /// A macro's value, in a form that is the same whichever compiler spells it.

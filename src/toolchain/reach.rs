@@ -32,9 +32,9 @@ pub fn readable(build: &Build) -> Result<Vec<PathBuf>> {
             .flat_map(std::env::split_paths),
     );
     readable.extend(
-        std::env::var_os("RUSTUP_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".rustup"))),
+        super::family::DRIVERS
+            .iter()
+            .flat_map(|driver| driver.extra_folders()),
     );
     readable.retain(|path| path.parent().is_some());
     Ok(readable)

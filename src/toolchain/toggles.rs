@@ -1,88 +1,113 @@
+//! What a compiler can tell the search for a culprit: its toggles, its passes' work, and whether
+//! its sizes repeat.
+
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 
-use super::Lab;
 use super::family::{self, Toggle};
-use crate::domain::{Build, Family, Parting, Program, locked};
+use super::{Lab, Levels, compile};
+use crate::domain::{Build, CulpritName, Measure, Measurement, Parting, Program};
+use crate::language;
 use crate::process::Scratch;
 
-impl Lab {
-    /// All that could be a culprit when added to `build`. Its passes are in the order in which they first run.
-    pub fn toggles(&self, build: &Build) -> Result<Arc<Vec<Toggle>>> {
-        let probe = self.probe(build)?;
-        let (family, plain) = (
-            probe.compiler.family,
-            build.bare().with(build.level_flag().as_slice()),
-        );
-        let Some(sample) = crate::language::sample(family::language(&probe.compiler, build)) else {
-            return Ok(Arc::default());
+/// A compiler that has given the same size again so often in a row has proved steady.
+const STEADY_REPEATS: u32 = 24;
+
+/// All that could be a culprit when it is added to `build`. The passes among them are in the order
+/// in which they first run.
+pub fn list(lab: &Lab, build: &Build) -> Result<Arc<Vec<Toggle>>> {
+    let probe = lab.probe(build)?;
+    let family = probe.compiler.family;
+    let driver = family::driver(family);
+    let Some(sample) = language::sample(driver.language(build)) else {
+        return Ok(Arc::default());
+    };
+
+    let plain = build.bare_at_level();
+    probe.toggles.get_or(plain.clone(), || {
+        let folder = Scratch::holding(&sample)?;
+        let ask = |arguments: &[&str]| {
+            let command = compile::command(family, &plain.with(arguments), &sample);
+            Ok(lab.run(&command, &[], &folder, lab.limits)?.text())
         };
-        probe.toggles.get_or(plain.clone(), || {
-            let scratch = Scratch::holding(&sample)?;
-            let ask = |arguments: &[&str]| {
-                Ok(self
-                    .run(
-                        &super::compile::command(family, &plain.with(arguments), &sample),
-                        &[],
-                        &scratch,
-                        self.limits,
-                    )?
-                    .text())
-            };
-            let (mut toggles, mut seen) = (family::toggles(&probe.compiler, &ask)?, HashSet::new());
-            toggles.sort_by_key(|toggle| toggle.sort);
-            toggles.retain(|toggle| seen.insert(toggle.flags.clone()));
-            Ok(Arc::new(toggles))
-        })
+        let mut toggles = driver.toggles(&probe.compiler, &ask)?;
+
+        toggles.sort_by_key(|toggle| toggle.sort);
+        let mut seen = HashSet::new();
+        toggles.retain(|toggle| seen.insert(toggle.flags.clone()));
+        Ok(Arc::new(toggles))
+    })
+}
+
+/// The toggle that has these flags, if the build's compiler lists it. A culprit from a workspace
+/// may reach a command line only then.
+pub fn find(lab: &Lab, build: &Build, flags: &[String]) -> Result<Option<Toggle>> {
+    let toggles = list(lab, build)?;
+    Ok(toggles.iter().find(|toggle| toggle.flags == flags).cloned())
+}
+
+/// Notes a toggle that makes the compiler fail or hang. It would spoil each group that it is in.
+pub fn note_failing(lab: &Lab, build: &Build, toggle: &Toggle) -> Result<()> {
+    lab.probe(build)?
+        .failing_toggles
+        .lock()
+        .insert(toggle.flags.clone());
+    Ok(())
+}
+
+/// The flags of the toggles that were noted as failing.
+pub fn failing(lab: &Lab, build: &Build) -> Result<HashSet<Vec<String>>> {
+    Ok(lab.probe(build)?.failing_toggles.lock().clone())
+}
+
+/// The IR before and after the pass where two builds of one family part. That is the pass of
+/// `culprit` if they part there. `None` if the family does not show its passes' work.
+pub fn parting(
+    lab: &Lab,
+    builds: [&Build; 2],
+    program: &Program,
+    culprit: Option<&CulpritName>,
+) -> Result<Option<Parting>> {
+    let family = lab.identify(builds[0])?.family;
+    let driver = family::driver(family);
+    let trace_flags = driver.profile().trace_flags;
+    if trace_flags.is_empty() || lab.identify(builds[1])?.family != family {
+        return Ok(None);
     }
 
-    /// The toggle that has these flags, if the build's compiler lists it. Only then may a stored culprit reach a command line.
-    pub fn toggle(&self, build: &Build, flags: &[String]) -> Result<Option<Toggle>> {
-        Ok(self
-            .toggles(build)?
-            .iter()
-            .find(|toggle| toggle.flags == flags)
-            .cloned())
-    }
+    let folder = Scratch::holding(program)?;
+    let trace = |build: &Build| {
+        let command = compile::command(family, &build.with(trace_flags), program);
+        lab.run(&command, &[], &folder, lab.limits)
+            .map(|finished| finished.text())
+    };
+    Ok(driver.parting(builds, [&trace(builds[0])?, &trace(builds[1])?], culprit))
+}
 
-    /// Notes a toggle under which the compiler fails or hangs. It would spoil each group that it is tried in.
-    pub fn note_spoiler(&self, build: &Build, toggle: &Toggle) -> Result<()> {
-        locked(&self.probe(build)?.spoilers).insert(toggle.flags.clone());
-        Ok(())
-    }
+/// Whether `side` gets its size again when it compiles `program` once more.
+pub fn size_repeats(
+    lab: &Lab,
+    side: &Measurement,
+    program: &Program,
+    measure: &Measure,
+) -> Result<bool> {
+    let probe = lab.probe(&side.build)?;
+    let again = lab.compile(&side.build, program)?.size(measure);
 
-    pub fn spoilers(&self, build: &Build) -> Result<HashSet<Vec<String>>> {
-        Ok(locked(&self.probe(build)?.spoilers).clone())
+    // A compile that fails on a busy machine says nothing of its size.
+    let repeats = again.is_none() || again == side.size(measure);
+    if repeats {
+        probe.repeats.fetch_add(1, Relaxed);
+    } else {
+        probe.repeats.store(0, Relaxed);
     }
+    Ok(repeats)
+}
 
-    /// The IR before and after the pass where two builds of clang part, in the pass of `culprit` if they do so there.
-    pub fn parting(
-        &self,
-        builds: [&Build; 2],
-        program: &Program,
-        culprit: Option<&str>,
-    ) -> Result<Option<Parting>> {
-        let (scratch, mut printed) = (Scratch::holding(program)?, Vec::new());
-        for build in builds {
-            if self.identify(build)?.family != Family::Clang {
-                return Ok(None);
-            }
-            printed.push(
-                self.run(
-                    &super::compile::command(
-                        Family::Clang,
-                        &build.with(&family::PRINT_CHANGES),
-                        program,
-                    ),
-                    &[],
-                    &scratch,
-                    self.limits,
-                )?
-                .text(),
-            );
-        }
-        Ok(family::parting(builds, [&printed[0], &printed[1]], culprit))
-    }
+/// Whether the build's compiler has passed [`size_repeats`] many times in a row.
+pub fn has_proved_steady(lab: &Lab, build: &Build) -> Result<bool> {
+    Ok(lab.probe(build)?.repeats.load(Relaxed) >= STEADY_REPEATS)
 }

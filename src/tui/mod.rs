@@ -18,10 +18,10 @@ use futures_util::StreamExt;
 
 pub use terminal::restore as restore_terminal;
 
-use crate::commands::{Hound, Target};
+use crate::commands::{Env, Target};
 use crate::domain::{Hint, Program};
 use crate::process::{self, Scratch};
-use crate::store::Store;
+
 use app::{App, Effect};
 use work::Workers;
 
@@ -34,20 +34,20 @@ pub enum Left {
     Interrupted,
 }
 
-pub fn run(hound: Hound, target: Option<Target>) -> Result<Left> {
+pub fn run(env: Env, target: Option<Target>) -> Result<Left> {
     // What is wrong from the start is best said on the plain terminal.
-    let keymap = action::Keymap::new(&hound.settings.keys())?;
-    Store::open(hound.dir())?;
+    let keymap = action::Keymap::new(&env.settings.keys())?;
+    env.workspace.exists()?;
     let mut app = App::new(
-        hound.clone(),
-        theme::Theme::load(hound.settings.theme())?,
+        env.clone(),
+        theme::Theme::load(env.settings.theme())?,
         keymap,
     );
     app.start(target);
 
     let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
-    let mut workers = Workers::start(&hound, sender);
-    let mouse = hound.settings.file.mouse;
+    let mut workers = Workers::start(&env, sender);
+    let mouse = env.settings.file.mouse;
     let left = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?
@@ -102,7 +102,7 @@ pub fn run(hound: Hound, target: Option<Target>) -> Result<Left> {
         });
     terminal::restore();
     drop(updates);
-    workers.stop(&hound.lab.control);
+    workers.stop(&env.lab.control);
     app.fatal.map_or(left, |problem| Err(problem.into()))
 }
 

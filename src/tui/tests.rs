@@ -11,10 +11,12 @@ use super::action::Keymap;
 use super::app::{App, Effect};
 use super::theme::Theme;
 use super::view;
-use super::work::Watch;
-use crate::commands::Hound;
+use super::work::update_for;
+use crate::commands;
+use crate::commands::Env;
 use crate::config::Flags;
 use crate::domain::*;
+use crate::domain::{Artifact, Change, Format, GeneratorId};
 use crate::size;
 use crate::store::Key;
 
@@ -28,7 +30,7 @@ fn finding(program: Program, signature: &str) -> Finding {
     let [suspect, reference] = [0, 1].map(|side| Measurement {
         build: Build::parse(&format!("gcc-{} -Os", 12 - side)).unwrap(),
         compiler: Compiler {
-            family: Family::Gcc,
+            family: crate::domain::samples::GCC,
             version: Some(format!("{}.2.0", 12 - side)),
             target: None,
         },
@@ -37,8 +39,9 @@ fn finding(program: Program, signature: &str) -> Finding {
         message: None,
         hint: None,
         output: "f.c:1: \x1b[31mwarning\x1b[0m:\tred\n".to_owned(),
-        sizes: size::measure(OBJECTS[side]).ok(),
-        object: OBJECTS[side].into(),
+        sizes: size::measure(&Artifact::new(Format::Elf, OBJECTS[side])).ok(),
+        artifact: Artifact::new(Format::Elf, OBJECTS[side]),
+        stop: None,
         objdump: Default::default(),
     });
     let comparison = Comparison {
@@ -71,7 +74,7 @@ struct Rig {
 impl Rig {
     fn new() -> Self {
         let dir = tempfile::tempdir_in("/tmp").unwrap();
-        let hound = Hound::new(Flags {
+        let env = Env::new(Flags {
             dir: Some(dir.path().into()),
             config: Some("/dev/null".into()),
             ..Flags::default()
@@ -88,14 +91,14 @@ impl Rig {
                 root.text(),
                 "long ".repeat(900)
             ),
-            "edit",
+            Change::Edit,
         );
-        hound
-            .save(
-                &[],
-                &[finding(root, "more stack use"), finding(child, "loop kept")],
-            )
-            .unwrap();
+        commands::check::save(
+            &env,
+            &[],
+            &[finding(root, "more stack use"), finding(child, "loop kept")],
+        )
+        .unwrap();
         let tally = Tally {
             programs: 41_230,
             compiled: 41_229,
@@ -104,17 +107,17 @@ impl Rig {
             cpu: 90.0,
             ..Tally::default()
         };
-        let builtin = GeneratorLive {
-            name: "builtin".to_owned(),
+        let builtin = GeneratorStatus {
+            id: GeneratorId::new("builtin"),
             weight: 4,
             tally,
             rates: vec![20.0, 90.0, 160.0],
-            ..GeneratorLive::default()
+            ..GeneratorStatus::default()
         };
-        let lacking = GeneratorLive {
-            name: "mutate".to_owned(),
+        let lacking = GeneratorStatus {
+            id: GeneratorId::new("mutate"),
             state: GeneratorState::Needs("a seed".to_owned()),
-            ..GeneratorLive::default()
+            ..GeneratorStatus::default()
         };
         let timeline = (0..5)
             .map(|at| Sample {
@@ -125,22 +128,21 @@ impl Rig {
             })
             .collect();
         let stages = [(Stage::Screen, 70.0), (Stage::Confirm, 20.0)].into();
-        let live = Live {
+        let live = CampaignStatus {
             workers: 2,
             seconds: 252.0,
             generators: vec![builtin, lacking],
             timeline,
             stages,
             children_cpu: 87.0,
-            ..Live::default()
+            ..CampaignStatus::default()
         };
-        hound
-            .store()
+        crate::store::Store::create(env.workspace.dir())
             .unwrap()
-            .write(|writer| writer.set(Key::LIVE, &live))
+            .write(|writer| writer.set(Key::STATUS, &live))
             .unwrap();
         let app = App::new(
-            hound.clone(),
+            env.clone(),
             Theme::named("dark").unwrap(),
             Keymap::new(&Default::default()).unwrap(),
         );
@@ -150,9 +152,10 @@ impl Rig {
     }
 
     fn settle(&mut self) {
-        Watch::new(&self.app.hound)
+        commands::Watch::new(&self.app.env.workspace)
             .look()
             .into_iter()
+            .map(update_for)
             .for_each(|update| update(&mut self.app));
         while let Some(effect) = self.app.effects.pop_front() {
             if let Effect::Run(task) = effect {
@@ -232,16 +235,15 @@ fn a_new_arrival_never_moves_the_selection() {
         )
     };
     let before = selected(rig.press("j"));
-    rig.app
-        .hound
-        .save(
-            &[],
-            &[finding(
-                Program::single(Language::C, "int x;", Origin::default()),
-                "more data",
-            )],
-        )
-        .unwrap();
+    commands::check::save(
+        &rig.app.env,
+        &[],
+        &[finding(
+            Program::single(Language::C, "int x;", Origin::default()),
+            "more data",
+        )],
+    )
+    .unwrap();
     rig.settle();
     assert_eq!(
         (selected(&mut rig), rig.app.inbox.scroll.cursor),
@@ -281,17 +283,14 @@ impl Rig {
     fn with_more_causes(mut self) -> Self {
         let program = |source: &str| Program::single(Language::C, source, Origin::default());
         let root = finding(program("int a;"), "more data");
-        let mut step = finding(root.program.child("int a, b;", "edit"), "");
+        let mut step = finding(root.program.child("int a, b;", Change::Edit), "");
         step.judgement.verdict = Verdict::None;
         let others = [
             finding(program("int c;"), "inlined"),
             finding(program("int long_name;"), "inlined"),
         ];
 
-        self.app
-            .hound
-            .save(&[], &[&[root, step][..], &others].concat())
-            .unwrap();
+        commands::check::save(&self.app.env, &[], &[&[root, step][..], &others].concat()).unwrap();
         self.settle();
         self
     }

@@ -2,15 +2,13 @@
 
 use std::sync::mpsc;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::Result;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::app::App;
-use crate::commands::Hound;
+use crate::commands::{Env, News, Watch};
 use crate::process::Control;
-use crate::store::{self, Key, Store};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -29,9 +27,10 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn start(hound: &Hound, updates: UnboundedSender<Update>) -> Self {
+    pub fn start(env: &Env, updates: UnboundedSender<Update>) -> Self {
         let (in_order, queue) = mpsc::channel::<Task>();
-        let (writer, watcher, mut watch) = (updates.clone(), updates.clone(), Watch::new(hound));
+        let (writer, watcher, mut watch) =
+            (updates.clone(), updates.clone(), Watch::new(&env.workspace));
         let threads = vec![
             std::thread::spawn(move || {
                 queue
@@ -43,6 +42,7 @@ impl Workers {
                     watch
                         .look()
                         .into_iter()
+                        .map(update_for)
                         .for_each(|update| drop(watcher.send(update)));
                     std::thread::sleep(LOOK_EVERY);
                 }
@@ -77,70 +77,13 @@ impl Workers {
     }
 }
 
-/// Reads the workspace for changes, whichever process makes them.
-pub struct Watch {
-    hound: Hound,
-    store: Option<Store>,
-    stamp: Option<i64>,
-    revision: Option<u64>,
-    /// Reading a large inbox earns a longer rest.
-    inbox_due: Instant,
-    running: bool,
-    complaint: String,
-}
-
-impl Watch {
-    pub fn new(hound: &Hound) -> Self {
-        Self {
-            hound: hound.clone(),
-            store: None,
-            stamp: None,
-            revision: None,
-            inbox_due: Instant::now(),
-            running: false,
-            complaint: String::new(),
-        }
-    }
-
-    pub fn look(&mut self) -> Vec<Update> {
-        let mut updates: Vec<Update> = Vec::new();
-        let running = store::is_running(self.hound.dir());
-        if std::mem::replace(&mut self.running, running) != running {
-            updates.push(Box::new(move |app| app.receive_running(running)));
-        }
-        if let Err(error) = self.read(&mut updates)
-            && self.complaint != error.to_string()
-        {
-            self.complaint = error.to_string();
-            updates.push(Box::new(move |app| app.fail(&error)));
-        }
-        updates
-    }
-
-    fn read(&mut self, updates: &mut Vec<Update>) -> Result<()> {
-        if self.store.is_none() {
-            self.store = Store::open(self.hound.dir())?;
-        }
-        let Some(store) = &self.store else {
-            return Ok(());
-        };
-        let stamp = Some(store.stamp()?);
-        if std::mem::replace(&mut self.stamp, stamp) != stamp {
-            let (live, jobs) = (store.live()?, store.get(Key::JOBS)?.unwrap_or_default());
-            let running = jobs
-                .iter()
-                .filter(|job| !job.is_over)
-                .map(|job| job.job)
-                .collect();
-            updates.push(Box::new(move |app| app.receive_jobs(running)));
-            updates.push(Box::new(move |app| app.receive_live(live)));
-        }
-        let (revision, started) = (store.get(Key::REVISION)?, Instant::now());
-        if revision != self.revision && started >= self.inbox_due {
-            let causes = store.causes()?;
-            (self.revision, self.inbox_due) = (revision, started + started.elapsed() * 30);
-            updates.push(Box::new(move |app| app.receive_causes(causes)));
-        }
-        Ok(())
-    }
+/// Turns what the watch has seen into an update.
+pub fn update_for(news: News) -> Update {
+    Box::new(|app| match news {
+        News::Running(is_running) => app.receive_running(is_running),
+        News::Jobs(jobs) => app.receive_jobs(jobs),
+        News::Status(status) => app.receive_live(*status),
+        News::Causes(causes) => app.receive_causes(causes),
+        News::Failed(error) => app.fail(&error),
+    })
 }

@@ -5,8 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Host, Rig};
-use crate::domain::{Build, Finding, Measurement, Program, Validation, Verdict};
-use crate::language::{self, batch, c::driver};
+use crate::domain::{
+    Artifact, Build, Check, Finding, Measurement, Note, Program, Validation, Verdict,
+};
+use crate::language::{
+    self,
+    harness::{self, Joint},
+};
 use crate::process::{End, Scratch};
 use crate::size;
 use crate::toolchain::Lab;
@@ -31,14 +36,14 @@ pub(super) fn compare(
     validation: &mut Validation,
 ) -> Result<()> {
     let (program, judgement) = (&finding.program, &mut finding.judgement);
-    let run = |object: &[u8]| rig.behaviour(lab, object, clean);
+    let run = |artifact: &Artifact| rig.behaviour(lab, artifact, clean);
     let (Some(ours), Some(theirs)) = (
-        run(&judgement.suspect.object)?,
-        run(&judgement.reference.object)?,
+        run(&judgement.suspect.artifact)?,
+        run(&judgement.reference.artifact)?,
     ) else {
         return Ok(());
     };
-    validation.checks.push("outputs".to_owned());
+    validation.checks.push(Check::Outputs);
     if ours == theirs {
         return Ok(());
     }
@@ -58,7 +63,7 @@ pub(super) fn compare(
             .any(|word| LOOSE.iter().any(|start| word.starts_with(start)))
     };
     let [suspect, reference] = judgement.sides().map(|side| side.build.clone());
-    let strictly = |build: &Build| run(&lab.compile(&build.with(&STRICT), program)?.object);
+    let strictly = |build: &Build| run(&lab.compile(&build.with(&STRICT), program)?.artifact);
     let excuse = match language::leaves_open(program) {
         Some(what) => Some(what),
         None if is_illegal(&ours, &judgement.suspect)
@@ -75,8 +80,8 @@ pub(super) fn compare(
         {
             Some("the builds' flags give it different meanings")
         }
-        None if run(&judgement.suspect.object)?.as_ref() != Some(&ours)
-            || run(&judgement.reference.object)?.as_ref() != Some(&theirs) =>
+        None if run(&judgement.suspect.artifact)?.as_ref() != Some(&ours)
+            || run(&judgement.reference.artifact)?.as_ref() != Some(&theirs) =>
         {
             Some("its output varies from run to run")
         }
@@ -86,9 +91,9 @@ pub(super) fn compare(
         None => None,
     };
     if let Some(excuse) = excuse {
-        judgement
-            .notes
-            .push(format!("the builds give different output, but {excuse}"));
+        judgement.notes.push(Note::Remark(format!(
+            "the builds give different output, but {excuse}"
+        )));
         return Ok(());
     }
     let shown = |(end, output): &super::Behaviour| match end {
@@ -110,13 +115,18 @@ pub(super) fn compare(
         .iter()
         .zip(&theirs)
         .find(|(ours, theirs)| ours != theirs);
-    judgement.notes.extend(first.map(|(ours, theirs)| {
-        format!(
-            "`{suspect}` {}, and `{reference}` {}",
-            shown(ours),
-            shown(theirs)
-        )
-    }));
+    if let Some((ours, theirs)) = first {
+        judgement.notes.push(Note::Behaviour {
+            text: format!(
+                "`{suspect}` {}, and `{reference}` {}",
+                shown(ours),
+                shown(theirs)
+            ),
+            is_illegal: [ours, theirs]
+                .iter()
+                .any(|(end, _)| *end == End::Signalled(libc::SIGILL)),
+        });
+    }
     (judgement.verdict, judgement.signature, finding.explanation) =
         (Verdict::WrongCode, "different output".to_owned(), None);
     Ok(())
@@ -127,7 +137,7 @@ pub(super) fn compare(
 fn is_illegal(runs: &[super::Behaviour], side: &Measurement) -> bool {
     runs.iter()
         .any(|(end, _)| *end == End::Signalled(libc::SIGILL))
-        && size::traps(&side.object) == 0
+        && size::traps(&side.artifact) == 0
 }
 
 /// C reserves those names. gcc turns the loop of a home-made `strlen` into a call of `strlen`, and is within its rights.
@@ -139,9 +149,7 @@ fn defines_library_function(program: &Program, builds: [&Build; 2]) -> bool {
             .chain(program.context())
             .any(|word| word == "-ffreestanding" || word == "-fno-builtin")
     };
-    let is_reserved =
-        |name: &String| !name.starts_with("__") && language::c::is_library_function(name);
-    builds.into_iter().any(is_hosted) && language::functions(program).iter().any(is_reserved)
+    builds.into_iter().any(is_hosted) && harness::defines_library_function(program)
 }
 
 /// Runs many programs to a binary under each of two builds, and gives those that may be wrong code.
@@ -152,42 +160,35 @@ pub fn disagreeing(
     programs: &[&Program],
 ) -> Result<BTreeSet<usize>> {
     let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
-    let joinable = |(number, program): (usize, &&Program)| {
-        (program.language() == crate::domain::Language::C).then_some(())?;
-        let part = driver::part(program.source(), number, |name| {
-            batch::renamed(name, number)
-        })
-        .filter(|part| part.can_run)?;
+    let can_run = |(_, program): &(usize, &Program)| {
         compilers
             .iter()
             .all(|compiler| host.obstacle(program, compiler).is_none())
-            .then_some((number, batch::member(program, number)?, part))
     };
-    let members: Vec<_> = programs.iter().enumerate().filter_map(joinable).collect();
-    let joined = batch::join(members.iter().map(|(_, member, _)| member));
+    let Some(Joint {
+        program: joined,
+        driver,
+        runs,
+    }) = Joint::of(programs.iter().copied().enumerate().filter(can_run))
+    else {
+        return Ok(BTreeSet::new());
+    };
+
     let scratch = Scratch::holding(&joined)?;
-    scratch.write(
-        "driver.c",
-        driver::join(
-            &members
-                .iter()
-                .map(|(number, _, part)| (*number, part))
-                .collect::<Vec<_>>(),
-        )
-        .as_bytes(),
-    )?;
-    if members.is_empty() || host.make(lab, &["-c", "driver.c"], &scratch)?.is_err() {
+    scratch.write(Joint::DRIVER_FILE, driver.as_bytes())?;
+    if host
+        .make(lab, &["-c", Joint::DRIVER_FILE, "-o", "driver.o"], &scratch)?
+        .is_err()
+    {
         return Ok(BTreeSet::new());
     }
-    let runs: Vec<(usize, String)> = members
-        .iter()
-        .flat_map(|(number, ..)| {
-            (2..driver::MODEST_INPUTS).map(move |input| (*number, format!("{number}:{input}")))
-        })
-        .collect();
+
     let mut printed: Vec<Vec<String>> = Vec::new();
     for build in builds {
-        scratch.write("all.o", &lab.compile(&build.with(&STRICT), &joined)?.object)?;
+        scratch.write(
+            "all.o",
+            &lab.compile(&build.with(&STRICT), &joined)?.artifact.bytes,
+        )?;
         if host
             .make(
                 lab,
@@ -206,13 +207,7 @@ pub fn disagreeing(
                 &runs.iter().map(|(_, run)| run.clone()).collect::<Vec<_>>(),
             )?
             .stdout;
-        printed.push(
-            String::from_utf8_lossy(&output)
-                .lines()
-                .filter(|line| line.starts_with('@'))
-                .map(String::from)
-                .collect(),
-        );
+        printed.push(Joint::results(&String::from_utf8_lossy(&output)));
     }
     // If a binary dies, the run that it died in is the last that can be compared.
     let compared = runs
@@ -236,7 +231,7 @@ pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
     let Ok(rig) = Rig::new(lab, host, program)? else {
         return Ok(false);
     };
-    let Some(theirs) = rig.behaviour(lab, &reference.object, &rig.inputs)? else {
+    let Some(theirs) = rig.behaviour(lab, &reference.artifact, &rig.inputs)? else {
         return Ok(false);
     };
     let ends = theirs
@@ -244,6 +239,6 @@ pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
         .all(|(end, _)| !matches!(end, End::Stopped(_)));
     Ok(ends
         && rig
-            .behaviour(lab, &suspect.object, &rig.inputs)?
+            .behaviour(lab, &suspect.artifact, &rig.inputs)?
             .is_some_and(|ours| ours != theirs))
 }

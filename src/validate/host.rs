@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::{Build, Compiler, Family, Language, Program};
+use crate::domain::{Build, Check, Compiler, Language, Program};
+use crate::language::harness;
 
 use crate::process::{self, Finished, Limits, Scratch};
-use crate::toolchain::{self, Installed, Lab};
+use crate::toolchain::{self, Installed, Lab, family};
 
 pub(super) const RUN: Limits = Limits {
     cpu: Duration::from_secs(2),
@@ -29,20 +30,20 @@ const SANITIZER_OPTIONS: [(&str, &str); 3] = [
 ];
 
 pub struct Sanitizer {
-    pub checks: &'static [&'static str],
+    pub checks: &'static [Check],
     pub compiler: Build,
     pub flags: &'static [&'static str],
 }
 
-const SANITIZERS: [(&[&str], &[&str]); 2] = [
+const SANITIZERS: [(&[Check], &[&str]); 2] = [
     (
-        &["asan", "ubsan"],
+        &[Check::Asan, Check::Ubsan],
         &[
             "-fsanitize=address,undefined,float-cast-overflow",
             "-fno-sanitize-recover=all",
         ],
     ),
-    (&["msan"], &["-fsanitize=memory"]),
+    (&[Check::Msan], &["-fsanitize=memory"]),
 ];
 
 /// The compilers for this machine, for one language.
@@ -59,14 +60,9 @@ pub struct Host {
 
 impl Host {
     pub fn new(installed: &[Installed], language: Language) -> Self {
-        let native = installed.iter().filter(|one| one.is_native());
+        let native = installed.iter().filter(|one| one.compiler.is_native());
         let compilers = native
-            .map(|one| {
-                (
-                    Build::from_words(vec![one.name.clone()]),
-                    one.compiler.clone(),
-                )
-            })
+            .map(|one| (one.build(), one.compiler.clone()))
             .collect();
         Self {
             compilers,
@@ -84,14 +80,14 @@ impl Host {
 
     pub fn runs_code_of(&self, compiler: &Compiler) -> bool {
         self.compilers.first().is_some_and(|(_, own)| {
-            compiler.family == Family::Other || own.machine() == compiler.machine()
+            compiler.family == family::OTHER || own.machine() == compiler.machine()
         })
     }
 
     /// Why code of `program` from `compiler` can't be run here, if it can't.
     pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
         match self.compilers.first() {
-            _ if !program.language().is_c_family() => {
+            _ if !harness::can_run(program.language()) => {
                 Some(format!("programs in {} are not run", program.language()))
             }
             None => Some("no compiler for this machine is installed".to_owned()),
@@ -111,7 +107,7 @@ impl Host {
         self.obstacle(
             program,
             &Compiler {
-                family: Family::Other,
+                family: family::OTHER,
                 version: None,
                 target: None,
             },
@@ -122,37 +118,37 @@ impl Host {
     pub fn sanitizers(&self, lab: &Lab) -> Result<&[Sanitizer]> {
         if self.sanitizers.get().is_none() && self.bar_to_running.is_none() {
             let (scratch, name) = (Scratch::new()?, format!("t.{}", self.language.suffix()));
-            scratch.write(&name, b"int main(void) { return 0; }\n")?;
-            let first_to_work =
-                |&(checks, flags): &(&'static [&'static str], &'static [&'static str])| {
-                    // clang checks the source's own arithmetic, where gcc may have folded it first.
-                    let (clangs, others): (Vec<_>, Vec<_>) = self
-                        .compilers
-                        .iter()
-                        .partition(|(_, one)| one.family == Family::Clang);
-                    // gold links a sanitizer's runtime in half the time.
-                    let linkers = |(compiler, _): &(Build, Compiler)| {
-                        [compiler.with(&["-fuse-ld=gold"]), compiler.clone()]
-                    };
-                    for compiler in clangs.into_iter().chain(others).flat_map(linkers) {
-                        if make(
-                            lab,
-                            &compiler.with(flags),
-                            &[&name, "-o", checks[0]],
-                            &scratch,
-                        )?
-                        .is_ok()
-                            && self.run(lab, &scratch, checks[0], &[])?.succeeded()
-                        {
-                            return Ok(Some(Sanitizer {
-                                checks,
-                                compiler,
-                                flags,
-                            }));
-                        }
-                    }
-                    Ok(None)
+            scratch.write(&name, harness::EMPTY_MAIN)?;
+            let first_to_work = |&(checks, flags): &(&'static [Check], &'static [&'static str])| {
+                // clang checks the source's own arithmetic, where gcc may have folded it first.
+                let (clangs, others): (Vec<_>, Vec<_>) = self
+                    .compilers
+                    .iter()
+                    .partition(|(_, one)| family::profile(one.family).has_exact_sanitizers);
+                // gold links a sanitizer's runtime in half the time.
+                let binary = checks[0].to_string();
+                let linkers = |(compiler, _): &(Build, Compiler)| {
+                    [compiler.with(&["-fuse-ld=gold"]), compiler.clone()]
                 };
+                for compiler in clangs.into_iter().chain(others).flat_map(linkers) {
+                    if make(
+                        lab,
+                        &compiler.with(flags),
+                        &[&name, "-o", &binary],
+                        &scratch,
+                    )?
+                    .is_ok()
+                        && self.run(lab, &scratch, &binary, &[])?.succeeded()
+                    {
+                        return Ok(Some(Sanitizer {
+                            checks,
+                            compiler,
+                            flags,
+                        }));
+                    }
+                }
+                Ok(None)
+            };
             let _ = self.sanitizers.set(
                 lab.map(&SANITIZERS, first_to_work)?
                     .into_iter()

@@ -16,11 +16,10 @@ pub use host::Host;
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;
 
-use crate::domain::{
-    Finding, Judgement, Language, Outcome, Program, Validation, Validity, Verdict,
-};
+use crate::domain::{Check, Finding, Judgement, Outcome, Program, Validation, Validity, Verdict};
+use crate::toolchain::macros;
 
-use crate::language::c::registers;
+use crate::language::harness;
 use crate::process::{End, Finished};
 use crate::toolchain::Lab;
 
@@ -39,7 +38,7 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
     let Some(program) = findings.first().map(|finding| finding.program.clone()) else {
         return Ok(());
     };
-    if !program.language().is_c_family() {
+    if !harness::can_run(program.language()) {
         findings
             .iter_mut()
             .for_each(|finding| finding.validation = by_its_words(&program));
@@ -65,7 +64,7 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
         });
         let mut validation = Validation {
             validity: Validity::Unchecked,
-            checks: vec!["warnings".to_owned()],
+            checks: vec![Check::Warnings],
             reason: obstacle(lab, host, &program, judgement)?,
         };
         if validation.reason.is_none() {
@@ -100,7 +99,7 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
         let is_refuted = |warning: &&str| {
             validation.validity == Validity::Clean
                 && warning.ends_with(DAMNING[0])
-                && validation.checks.iter().any(|check| check == "msan")
+                && validation.checks.contains(&Check::Msan)
         };
         if let Some(warning) = warning
             .filter(|warning| validation.validity != Validity::Undefined && !is_refuted(warning))
@@ -134,7 +133,7 @@ pub fn obstacle(
     }
 
     for side in compiled() {
-        let missing = lab.missing_extensions(&side.build.with(program.context()))?;
+        let missing = macros::missing_extensions(lab, &side.build.with_context(program.context()))?;
         if !missing.is_empty() {
             let missing = missing.join(", ");
             return Ok(Some(format!(
@@ -153,7 +152,7 @@ fn by_its_words(program: &Program) -> Validation {
     match unknown.or_else(|| crate::language::risk(program).map(String::from)) {
         None => Validation {
             validity: Validity::Clean,
-            checks: vec!["safe-subset".to_owned()],
+            checks: vec![Check::SafeSubset],
             reason: None,
         },
         reason => Validation {
@@ -187,7 +186,7 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
     let fitting: Vec<_> = host
         .sanitizers(lab)?
         .iter()
-        .filter(|one| one.checks != ["msan"] || rig.program().language() == Language::C)
+        .filter(|one| one.checks != [Check::Msan] || harness::suits_msan(rig.program().language()))
         .collect();
     for (sanitizer, linked) in fitting
         .iter()
@@ -203,7 +202,7 @@ fn sanitize(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
                 break;
             }
         };
-        checks.extend(sanitizer.checks.iter().map(|&check| check.to_owned()));
+        checks.extend(sanitizer.checks);
         let mut stops = 0;
         for input in std::mem::take(&mut clean) {
             let finished = rig.run(lab, &binary, &input)?;
@@ -295,7 +294,7 @@ fn is_at_register(program: &Program, complaint: &str) -> bool {
     [address]
         .into_iter()
         .chain(shadowed)
-        .any(|address| registers::is_fixed_address(program, address))
+        .any(|address| harness::is_fixed_address(program, address))
 }
 
 /// The sanitizer's words, without the addresses.

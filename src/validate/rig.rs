@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::host::{self, Host, Sanitizer};
-use crate::domain::{Language, Program, source_text};
-use crate::language::c::{Source, coverage, driver};
+use crate::domain::{Artifact, Check, Program};
+use crate::language::harness::{self, Harness};
 use crate::process::{End, Finished, Scratch};
 use crate::toolchain::Lab;
 
@@ -37,34 +37,21 @@ pub struct Coverage {
 pub type Behaviour = (End, Vec<u8>);
 
 impl<'a> Rig<'a> {
-    /// A driver in C++ holds a copy of the program, under the same names.
-    pub const FIRST_DEFINITION: &'static str = "-Wl,--allow-multiple-definition";
-
     /// The inner error says why there is nothing to run.
     pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
-        let own = program
-            .own_driver()
-            .map(|file| source_text(&file.bytes).into_owned());
-        let is_c = program.language() == Language::C;
-        let part = if is_c {
-            driver::part(program.source(), 0, str::to_owned)
-        } else {
-            crate::language::cpp::driver(program)
-        };
-        let Some(part) = part.filter(|part| part.has_main || part.can_run) else {
+        // The context goes on the command line of each compile and link below.
+        lab.trust.check([program.context()])?;
+
+        let Some(Harness {
+            driver: source,
+            inputs,
+        }) = harness::of(program)
+        else {
             return Ok(Err(
                 "it has no `main`, and outside `#if` no function that a driver can call".to_owned(),
             ));
         };
-        let inputs = if part.has_main || own.is_some() {
-            vec![Vec::new()]
-        } else {
-            (0..driver::INPUTS)
-                .map(|input| vec![format!("0:{input}")])
-                .collect()
-        };
-        let is_whole = part.has_main && !part.supplies;
-        let driver = (!is_whole).then(|| {
+        let driver = source.as_ref().map(|_| {
             format!(
                 "./{}.driver.{}",
                 program.main().name,
@@ -80,22 +67,12 @@ impl<'a> Rig<'a> {
             patience: host::RUN.cpu,
             linked: AtomicUsize::new(0),
         };
-        let Some(name) = &rig.driver else {
+        let Some((name, source)) = rig.driver.as_ref().zip(source) else {
             return Ok(Ok(rig));
         };
-        rig.scratch.write(
-            &name[2..],
-            own.unwrap_or_else(|| {
-                if is_c {
-                    driver::join(&[(0, &part)])
-                } else {
-                    part.text
-                }
-            })
-            .as_bytes(),
-        )?;
+        rig.scratch.write(&name[2..], source.as_bytes())?;
         let arguments = [
-            &Self::driver_flags(program)[..],
+            &harness::driver_flags(program)[..],
             &["-c", name, "-o", "driver.o"],
         ]
         .concat();
@@ -103,18 +80,6 @@ impl<'a> Rig<'a> {
         Ok(made
             .map_err(|error| format!("no driver could be written for it: {error}"))
             .map(|()| rig))
-    }
-
-    /// What the driver needs after the program's context. It uses GNU's extensions, and in C++ the templates of C++11.
-    pub fn driver_flags(program: &Program) -> Vec<&'static str> {
-        let has = |test: fn(&str) -> bool| program.context().iter().any(|word| test(word));
-        let is_old = program.language() == Language::Cpp
-            && has(|word| word == "-ansi" || word.ends_with("++98") || word.ends_with("++03"));
-        let is_pedantic = has(|word| word == "-pedantic-errors");
-        [(is_old, "-std=gnu++11"), (is_pedantic, "-Wno-pedantic")]
-            .into_iter()
-            .filter_map(|(holds, flag)| holds.then_some(flag))
-            .collect()
     }
 
     pub fn program(&self) -> &Program {
@@ -146,7 +111,7 @@ impl<'a> Rig<'a> {
         let driver = self
             .driver
             .as_deref()
-            .filter(|_| sanitizer.checks == ["msan"])
+            .filter(|_| sanitizer.checks == [Check::Msan])
             .unwrap_or("driver.o");
         let arguments = self.linking(&main, driver, &binary);
         Ok(host::make(
@@ -160,9 +125,7 @@ impl<'a> Rig<'a> {
 
     /// `None` if it can't be told.
     pub fn coverage(&self, lab: &Lab, inputs: &[Vec<String>]) -> Result<Option<Coverage>> {
-        let Some((text, probed)) =
-            Source::of(self.program).map(|source| coverage::instrument(&source))
-        else {
+        let Some((text, probed)) = harness::with_probes(self.program) else {
             return Ok(None);
         };
         let (binary, name) = (
@@ -188,11 +151,7 @@ impl<'a> Rig<'a> {
         let mut reached: HashSet<usize> = HashSet::new();
         for input in inputs {
             let printed = self.run(lab, &binary, input)?.text();
-            reached.extend(
-                printed
-                    .lines()
-                    .filter_map(|line| line.strip_prefix(coverage::MARK)?.parse::<usize>().ok()),
-            );
+            reached.extend(printed.lines().filter_map(harness::probe_in));
         }
         let mut coverage = Coverage::default();
         for (at, range) in probed.into_iter().enumerate() {
@@ -210,7 +169,7 @@ impl<'a> Rig<'a> {
         [program]
             .into_iter()
             .chain(self.driver.as_ref().map(|_| driver))
-            .chain((self.program.language() == Language::Cpp).then_some(Self::FIRST_DEFINITION))
+            .chain(harness::link_flags(self.program.language()).iter().copied())
             // Copying the symbols of a sanitizer's runtime is a third of the link.
             .chain(["-no-pie", "-s", "-lm", "-o", binary])
             .collect()
@@ -225,13 +184,13 @@ impl<'a> Rig<'a> {
     pub fn behaviour(
         &self,
         lab: &Lab,
-        object: &[u8],
+        artifact: &Artifact,
         inputs: &[Vec<String>],
     ) -> Result<Option<Vec<Behaviour>>> {
         let binary = self.name();
         let object = self
             .scratch
-            .write(&format!("{binary}.o"), object)?
+            .write(&format!("{binary}.o"), &artifact.bytes)?
             .to_string_lossy()
             .into_owned();
         let arguments = self.linking(&object, "driver.o", &binary);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Host, Rig, SANITIZER_WORDS, Until, sanitize};
 use crate::domain::{Compiler, Program, Validation, Validity};
-use crate::language::c::driver;
+use crate::language::harness;
 use crate::toolchain::Lab;
 
 #[derive(Debug, Clone)]
@@ -48,10 +48,11 @@ fn sort_of_fault(complaint: &str) -> String {
 }
 
 fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
-    let is_modest = |input: &&Vec<String>| {
-        (0..driver::MODEST_INPUTS).any(|number| **input == [format!("0:{number}")])
-    };
-    let modest: Vec<Vec<String>> = inputs.iter().filter(is_modest).cloned().collect();
+    let modest: Vec<Vec<String>> = inputs
+        .iter()
+        .filter(|input| harness::is_modest(input))
+        .cloned()
+        .collect();
     if modest.is_empty() {
         inputs.to_vec()
     } else {

@@ -69,7 +69,10 @@ fn system_instructions_and_extensions_are_read() {
 fn decoded(home: &Home, compile: &str) -> Vec<String> {
     home.shell(&format!("{compile} -c -o out.o"));
     let functions = size::disassemble(
-        &std::fs::read(home.path("out.o")).unwrap(),
+        &bloathound::domain::Artifact::new(
+            bloathound::domain::Format::Elf,
+            std::fs::read(home.path("out.o")).unwrap(),
+        ),
         &Default::default(),
     );
     functions

@@ -22,10 +22,10 @@ fn programs_for(compiler: &str, seeds: std::ops::Range<u64>) -> Vec<Program> {
 
 fn assert_all_compile(build: &str, programs: &[Program]) {
     for chunk in programs.chunks(500) {
-        let mut screen = Screen::new(chunk.iter().collect());
+        let mut screen = Screen::new(chunk.iter().collect(), &Default::default());
         let estimates = screen
             .estimate(
-                &Lab::default(),
+                &Lab::for_tests(),
                 &Build::parse(build).unwrap(),
                 &(0..chunk.len()).collect::<Vec<_>>(),
             )

@@ -174,7 +174,7 @@ fn no_signal_loses_a_finding_or_leaves_anything_behind() {
 #[test]
 #[ignore = "needs gcc-12 and clang-22"]
 fn the_screen_finds_what_compiling_alone_finds() {
-    let (lab, programs) = (Lab::default(), programs(0..300));
+    let (lab, programs) = (Lab::for_tests(), programs(0..300));
     for (suspect, reference) in [
         ("gcc-12 -Os", "gcc-12 -O2"),
         ("clang-22 -Oz", "clang-22 -O2"),
@@ -186,14 +186,14 @@ fn the_screen_finds_what_compiling_alone_finds() {
         let comparison = Comparison::new(Kind::Pipeline, suspect, references);
         let alone = lab
             .map(&programs, |program| {
-                Ok(Judge::default()
+                Ok(Judge::new(&Default::default())
                     .judge(&lab, program.into(), &comparison)?
                     .verdict
                     == Verdict::Size)
             })
             .unwrap();
         let pairs: Vec<_> = (0..programs.len()).map(|at| (at, at)).collect();
-        let hits = Screen::new(programs.iter().collect())
+        let hits = Screen::new(programs.iter().collect(), &Default::default())
             .hits(&lab, &comparison, &pairs)
             .unwrap();
         let (found, screened) = (
@@ -202,7 +202,7 @@ fn the_screen_finds_what_compiling_alone_finds() {
         );
         assert!(
             found >= 10 && screened * 100 >= found * 95 && hits.len() < 2 * found,
-            "{comparison}: {screened} of {found}, in {} hits",
+            "{comparison:?}: {screened} of {found}, in {} hits",
             hits.len()
         );
     }

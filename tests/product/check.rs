@@ -147,13 +147,13 @@ fn other_targets_are_measured_and_disassembled() {
         ["suspect", "reference"]
             .iter()
             .for_each(|side| assert_agrees_with_readelf(&home, &row[side]));
-        let object = Lab::default()
+        let object = Lab::for_tests()
             .compile(
                 &Build::parse(&format!("{target} -O0")).unwrap(),
                 &Program::single(Language::C, RICH, Origin::default()),
             )
             .unwrap()
-            .object;
+            .artifact;
         let functions = size::disassemble(&object, &Default::default());
         let code: Vec<_> = functions
             .iter()

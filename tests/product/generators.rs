@@ -147,7 +147,7 @@ fn a_finding_records_the_relaxations_that_it_needs() {
 #[test]
 #[ignore = "needs csmith and Landlock"]
 fn relaxing_changes_no_checksum() {
-    let (lab, csmith) = (Lab::default(), Csmith::find(true).unwrap());
+    let (lab, csmith) = (Lab::for_tests(), Csmith::find(true).unwrap());
     let host = Host::new(
         &toolchain::discover(&lab, Language::C).unwrap(),
         Language::C,
@@ -157,7 +157,7 @@ fn relaxing_changes_no_checksum() {
             Rig::new(&lab, &host, program).unwrap().unwrap(),
             lab.compile(&Build::parse("cc -O0").unwrap(), program)
                 .unwrap()
-                .object,
+                .artifact,
         );
         rig.behaviour(&lab, &object, &rig.inputs).unwrap().unwrap()
     };

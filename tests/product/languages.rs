@@ -17,7 +17,7 @@ const RUSTC: &str = "--suspect 'rustc -Copt-level=z' --reference 'rustc -C opt-l
 
 /// `each` programs of `builtin`, and as many steps by each mutation, must all compile.
 fn assert_all_compile(language: Language, build: &str, each: u64) {
-    let (lab, build) = (Lab::default(), Build::parse(build).unwrap());
+    let (lab, build) = (Lab::for_tests(), Build::parse(build).unwrap());
     let written = |seed| builtin::program_in(language, Seed(seed));
     let mut programs: Vec<Program> = (0..each * 8).map(written).collect();
     for (mutation, at) in language::mutations(language).iter().zip(0..) {
@@ -36,7 +36,7 @@ fn assert_all_compile(language: Language, build: &str, each: u64) {
             })
             .collect::<Vec<_>>(),
         |some| {
-            let mut screen = Screen::new(some.iter().collect());
+            let mut screen = Screen::new(some.iter().collect(), &Default::default());
             screen.estimate(&lab, &build, &(0..some.len()).collect::<Vec<_>>())?;
             // A crash is the compiler's fault.
             let refused = screen
@@ -163,7 +163,7 @@ fn cpp_that_is_written_or_mutated_compiles_and_runs_clean() {
     ]
     .iter()
     .for_each(|build| assert_all_compile(Language::Cpp, build, 8));
-    let lab = Lab::default();
+    let lab = Lab::for_tests();
     let (host, compiler) = (
         Host::new(
             &toolchain::discover(&lab, Language::Cpp).unwrap(),

@@ -3,8 +3,8 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
 
-use bloathound::domain::{Alternative, Culprit, Finding, Side, Status, Strength};
-use bloathound::store::{KEPT_PER_CAUSE, Keep, Mark, Snapshot, Store};
+use bloathound::domain::{Closer, Culprit, Finding, Mark, Side, Status, Strength};
+use bloathound::store::{KEPT_PER_CAUSE, Keep, Snapshot, Store};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -136,12 +136,12 @@ fn merge(into: &Store, inputs: &[&Path]) {
 
 fn blamed(mut finding: Finding, name: &str) -> Finding {
     let culprit = Culprit {
-        name: name.to_owned(),
+        name: name.into(),
         side: Side::Suspect,
         flags: vec![format!("-fno-{name}")],
     };
     finding.explanation = Some(
-        Alternative {
+        Closer {
             culprit,
             strength: Strength::WinsBack,
             size: 1,
@@ -214,7 +214,7 @@ fn random_workspaces_merge_the_same_in_any_order_and_twice() {
                         3 => {
                             let other = Finding { is_reduced: true, ..blamed(finding(at % 2), ["x", "y"][at % 2]) };
                             writer.put_finding(&other, Keep::Always)?;
-                            writer.join(&explained, &Finding { explanation: explained.explanation.clone(), ..other })
+                            writer.put_reduction(&explained, &Finding { explanation: explained.explanation.clone(), ..other }).map(drop)
                         }
                         _ => Ok(()),
                     }

@@ -98,8 +98,8 @@ fn work_that_began_with_one_build_of_a_compiler_never_goes_on_with_another() {
         Home::new(),
         Program::single(Language::C, SUM, Origin::default()),
     );
-    let build = Build::from_words(vec![home.path("xcc").to_string_lossy().into_owned()]);
-    let lab = Lab::default().pinned(Pins::default());
+    let build = Build::own_tool(home.path("xcc").to_string_lossy());
+    let lab = Lab::for_tests().pinned(Pins::default());
     install(&home, "1.0.0", "-O0");
     lab.compile(&build, &program).unwrap();
     install(&home, "1.0.0", "-Os");

@@ -34,10 +34,10 @@ fn each_mutation_applies_and_compiles() {
             .zip(0..)
             .filter_map(|(start, seed)| mutate::apply(start, mutation, Seed(seed)))
             .collect();
-        let mut screen = Screen::new(children.iter().collect());
+        let mut screen = Screen::new(children.iter().collect(), &Default::default());
         let estimates = screen
             .estimate(
-                &Lab::default(),
+                &Lab::for_tests(),
                 &Build::parse("cc -O0").unwrap(),
                 &(0..children.len()).collect::<Vec<_>>(),
             )
@@ -80,10 +80,7 @@ fn a_step_keeps_the_bytes_around_it() {
         child.text().matches("\r\n").count()
     );
     assert_eq!(
-        (
-            child.origin.parent.as_ref(),
-            child.origin.mutation.as_deref()
-        ),
+        (child.origin.parent.as_ref(), child.origin.mutation()),
         (Some(latin1.id()), Some("add-if"))
     );
 }

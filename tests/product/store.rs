@@ -18,12 +18,15 @@ pub fn findings() -> impl Fn(usize) -> Finding {
         references: vec![reference],
         threshold: Threshold::ANY_GROWTH,
     };
-    let judgement = Judge::default()
-        .judge(&Lab::default(), (&program).into(), &comparison)
+    let judgement = Judge::new(&Default::default())
+        .judge(&Lab::for_tests(), (&program).into(), &comparison)
         .unwrap();
     move |padding| {
         Finding::new(
-            Arc::new(program.child(format!("{SUM}/*{}*/", " ".repeat(padding)), "edit")),
+            Arc::new(program.child(
+                format!("{SUM}/*{}*/", " ".repeat(padding)),
+                bloathound::domain::Change::Edit,
+            )),
             judgement.clone(),
         )
     }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::check::ANY;
 use crate::support::home::Home;
 use crate::support::terminal::Terminal;
+use bloathound::toolchain::toggles;
 
 pub fn case(file: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/cases/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -233,7 +234,7 @@ fn known_cases_get_culprits_that_close_their_gaps() {
 #[test]
 #[ignore = "needs gcc 11 and 12, clang 14 and 22, and Landlock"]
 fn false_culprits_are_refused() {
-    let lab = Lab::default();
+    let lab = Lab::for_tests();
     let barred = [
         "lcssa",
         "global-isel",
@@ -248,7 +249,7 @@ fn false_culprits_are_refused() {
         "align-",
     ];
     for build in ["gcc-12 -Os", "gcc-11 -O2", "clang-22 -Oz", "clang-14 -O2"] {
-        let toggles = lab.toggles(&Build::parse(build).unwrap()).unwrap();
+        let toggles = toggles::list(&lab, &Build::parse(build).unwrap()).unwrap();
         let listed: Vec<_> = toggles
             .iter()
             .flat_map(|toggle| &toggle.flags)
@@ -266,7 +267,7 @@ fn false_culprits_are_refused() {
         .with_threshold(Threshold::ANY_GROWTH);
     let finding = Finding::new(
         program.clone().into(),
-        Judge::default()
+        Judge::new(&Default::default())
             .judge(&lab, (&program).into(), &comparison)
             .unwrap(),
     );
@@ -276,7 +277,7 @@ fn false_culprits_are_refused() {
     );
     let trial = Trial::new(&lab, &host, &finding, None);
     let toggle = |flag: &str| Toggle {
-        name: flag.to_owned(),
+        name: flag.into(),
         flags: vec![flag.to_owned()],
         is_off: true,
         sort: Sort::Flag,
@@ -378,7 +379,7 @@ fn a_campaign_groups_by_culprit_and_keeps_ignored_ones_quiet() {
 fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
     // `h` has nothing to do with the gap in `submit_blank`, and each release makes it smaller under the flag.
     let (lab, unrelated) = (
-        Lab::default(),
+        Lab::for_tests(),
         "char t[40]; void h(void) { __builtin_strcpy(t, \"ab\"); __builtin_strcat(t, \"cd\"); __builtin_strcat(t, \"ef\"); }\n",
     );
     let program = Program::single(
@@ -387,15 +388,14 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
         Origin::default(),
     );
     let [suspect, reference] = ["gcc-12 -Os", "gcc-11 -Os"].map(|text| Build::parse(text).unwrap());
-    let toggle = lab
-        .toggle(&suspect, &["-foptimize-strlen".to_owned()])
+    let toggle = toggles::find(&lab, &suspect, &["-foptimize-strlen".to_owned()])
         .unwrap()
         .unwrap();
     let comparison = Comparison::new(Kind::Version, suspect, vec![reference])
         .with_threshold(Threshold::ANY_GROWTH);
     let finding = Finding::new(
         program.clone().into(),
-        Judge::default()
+        Judge::new(&Default::default())
             .judge(&lab, (&program).into(), &comparison)
             .unwrap(),
     );
@@ -410,34 +410,39 @@ fn a_flag_that_saves_the_reference_as_much_is_no_culprit() {
             .unwrap()
     );
     // Neither release does this at -Os, so it is no culprit even where it saves only the newer one.
-    let clones = lab
-        .toggle(
-            &finding.judgement.suspect.build,
-            &["-fipa-cp-clone".to_owned()],
-        )
-        .unwrap()
-        .unwrap();
+    let clones = toggles::find(
+        &lab,
+        &finding.judgement.suspect.build,
+        &["-fipa-cp-clone".to_owned()],
+    )
+    .unwrap()
+    .unwrap();
     let culprit = Culprit {
         name: clones.name,
         side: Side::Suspect,
         flags: clones.flags,
     };
-    let claim = bloathound::domain::Alternative {
+    let claim = bloathound::domain::Closer {
         culprit,
         strength: bloathound::domain::Strength::WinsBack,
         size: 0,
     };
     assert!(!trial.is_sound(&claim).unwrap());
-    let explained =
-        bloathound::explain::explain(&trial, &[], bloathound::explain::Effort::Search).unwrap();
-    assert_eq!(explained.culprit().unwrap().name, "push-args");
+    let explained = bloathound::explain::explain(
+        &trial,
+        &[],
+        bloathound::explain::Effort::Search,
+        bloathound::explain::Care::Thorough,
+    )
+    .unwrap();
+    assert_eq!(explained.culprit().unwrap().name, "push-args".into());
 }
 
 #[test]
 #[ignore = "needs gcc-12"]
 fn findings_explained_together_get_the_culprits_that_they_get_alone() {
     use bloathound::explain::{self, Effort};
-    let lab = Lab::default();
+    let lab = Lab::for_tests();
     let host = Host::new(
         &toolchain::discover(&lab, Language::C).unwrap(),
         Language::C,
@@ -455,7 +460,7 @@ fn findings_explained_together_get_the_culprits_that_they_get_alone() {
     .concat();
     programs.insert(0, Program::single(Language::C, apart, Origin::default()));
     let judged = programs.into_iter().map(|program| {
-        let judgement = Judge::default()
+        let judgement = Judge::new(&Default::default())
             .judge(&lab, (&program).into(), &comparison)
             .unwrap();
         Finding::new(program.into(), judgement)
@@ -468,21 +473,32 @@ fn findings_explained_together_get_the_culprits_that_they_get_alone() {
             .collect::<Vec<_>>()
     });
     let mut culprits = vec![None; findings.len()];
-    explain::explain_each(&together, &[], Effort::Quick, &mut |number, explanation| {
-        assert!(
-            culprits[number]
-                .replace(explanation.culprit().cloned())
-                .is_none()
-        );
-        Ok(())
-    })
+    explain::explain_each(
+        &together,
+        &[],
+        Effort::Quick,
+        bloathound::explain::Care::Thorough,
+        &mut |number, explanation| {
+            assert!(
+                culprits[number]
+                    .replace(explanation.culprit().cloned())
+                    .is_none()
+            );
+            Ok(())
+        },
+    )
     .unwrap();
     let by_itself = |trial| {
         Some(
-            explain::explain(trial, &[], Effort::Quick)
-                .unwrap()
-                .culprit()
-                .cloned(),
+            explain::explain(
+                trial,
+                &[],
+                Effort::Quick,
+                bloathound::explain::Care::Thorough,
+            )
+            .unwrap()
+            .culprit()
+            .cloned(),
         )
     };
     assert_eq!(culprits, alone.iter().map(by_itself).collect::<Vec<_>>());
@@ -499,6 +515,7 @@ fn findings_explained_together_get_the_culprits_that_they_get_alone() {
         &Trial::new(&lab, &host, &findings[last], Some(&stranger)),
         &[],
         Effort::Quick,
+        bloathound::explain::Care::Thorough,
     )
     .unwrap();
     assert_eq!(Some(explained.culprit().cloned()), culprits[last]);
@@ -509,11 +526,17 @@ fn findings_explained_together_get_the_culprits_that_they_get_alone() {
         .take(3)
     {
         let trial = Trial::new(&lab, &host, finding, None).looking_past(Some(&culprit.name));
-        let behind = explain::explain(&trial, &[], Effort::Quick).unwrap();
+        let behind = explain::explain(
+            &trial,
+            &[],
+            Effort::Quick,
+            bloathound::explain::Care::Thorough,
+        )
+        .unwrap();
         assert!(
             behind
                 .culprit()
-                .is_none_or(|other| other.name.split('+').all(|half| half != culprit.name)),
+                .is_none_or(|other| !other.name.includes(&culprit.name)),
             "{behind:?}"
         );
     }

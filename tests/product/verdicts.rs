@@ -79,9 +79,11 @@ fn the_hunt_compares_clangs_that_aim_at_one_machine() {
     assert!(!for_arm.is_empty());
     for comparison in for_arm {
         for reference in comparison["reference"].as_array().unwrap() {
-            let warnings = bloathound::toolchain::Lab::default()
-                .unfairness([&build(&comparison["suspect"]), &build(reference)]);
-            assert_eq!(warnings.unwrap(), [] as [String; 0]);
+            let warnings = bloathound::toolchain::macros::unfairness(
+                &bloathound::toolchain::Lab::for_tests(),
+                [&build(&comparison["suspect"]), &build(reference)],
+            );
+            assert_eq!(warnings.unwrap(), []);
         }
     }
 }

@@ -1,14 +1,14 @@
 //! What a scan has compiled, kept in the workspace for the next. Each unit and build has one place there.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
 
-use crate::domain::{Build, Measurement, Program, Unit, locked};
+use crate::domain::{Build, Measurement, Program, Unit};
 use crate::scan::Role;
 use crate::store::Store;
-use crate::toolchain::Lab;
+use crate::toolchain::{Form, Lab};
 
 /// It changes whenever objects are measured differently, so that no figure of an older release is reused.
 const READER: &str = "aliases-and-common";
@@ -33,7 +33,7 @@ impl Cache {
     }
 
     pub fn store(&self) -> MutexGuard<'_, Store> {
-        locked(&self.store)
+        self.store.lock()
     }
 
     /// Compiles made, and compiles saved.
@@ -49,7 +49,7 @@ impl Cache {
         program: &Program,
         role: Role,
     ) -> Result<Measurement> {
-        let place = blake3::hash(format!("{:?}", (unit, build.words(), role)).as_bytes()).to_hex();
+        let place = place_of(unit, build, role);
         let inputs = format!("{READER} {} {}", program.id(), lab.fingerprint(build)?);
         let known = self
             .store()
@@ -70,4 +70,33 @@ impl Cache {
         }
         Ok(measurement)
     }
+}
+
+/// A key for all that decides what is compiled, but for the text of the unit and the compiler.
+fn place_of(unit: &Unit, build: &Build, role: Role) -> String {
+    let (whose, form) = match role {
+        Role::Own(form) => ("own", form),
+        Role::Shared(form) => ("shared", form),
+    };
+    let form = match form {
+        Form::Plain => "plain",
+        Form::Marked => "marked",
+        Form::Portable => "portable",
+    };
+
+    let parts = serde_json::json!([
+        unit.directory.to_string_lossy(),
+        unit.file,
+        unit.language.name(),
+        unit.compiler,
+        unit.includes,
+        unit.flags,
+        unit.context,
+        build.words(),
+        whose,
+        form,
+    ]);
+    blake3::hash(parts.to_string().as_bytes())
+        .to_hex()
+        .to_string()
 }

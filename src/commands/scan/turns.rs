@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Cache;
-use crate::commands::Hound;
+use crate::commands::Env;
 use crate::process::{self, Cancelled};
 use crate::store::Key;
 
 const SHORTEST_TURN: Duration = Duration::from_secs(2);
 
 pub(super) struct Turns<'a> {
-    pub hound: &'a Hound,
+    pub env: &'a Env,
     pub cache: &'a Cache,
     /// No turn starts after this.
     pub last_start: Instant,
@@ -36,7 +36,7 @@ impl Turns<'_> {
     }
 
     /// Gives `work` a turn, if there is time left. Says whether it came to its end.
-    pub fn take(&self, name: &str, work: impl FnOnce(&Hound) -> Result<()>) -> Result<bool> {
+    pub fn take(&self, name: &str, work: impl FnOnce(&Env) -> Result<()>) -> Result<bool> {
         if self.is_over() {
             return Ok(false);
         }
@@ -60,17 +60,17 @@ impl Turns<'_> {
     }
 
     /// Cancels `work` after `time`, or at the deadline. Says whether it came to its end.
-    pub fn within(&self, time: Duration, work: impl FnOnce(&Hound) -> Result<()>) -> Result<bool> {
+    pub fn within(&self, time: Duration, work: impl FnOnce(&Env) -> Result<()>) -> Result<bool> {
         let time = time.min(self.deadline.saturating_duration_since(Instant::now()));
         if time.is_zero() {
             return Ok(false);
         }
 
-        let timed = self.hound.under(self.hound.lab.control.child());
+        let timed = self.env.under(self.env.lab.control.child());
         match process::ticking(time, || timed.lab.control.cancel(), || work(&timed)) {
             Ok(()) => Ok(true),
             Err(error) if error.is::<Cancelled>() => {
-                Ok(self.hound.lab.control.check().map(|()| false)?)
+                Ok(self.env.lab.control.check().map(|()| false)?)
             }
             Err(error) => Err(error),
         }

@@ -17,8 +17,8 @@ mod model;
 mod statements;
 mod writer;
 
-use super::{Candidate, Generator, Habits, Harvest, Order};
-use crate::domain::{Language, Origin, Program, Seed};
+use super::{Assignment, Candidate, Generator, GeneratorTraits, Output};
+use crate::domain::{GeneratorId, Language, Origin, Program, Seed};
 use crate::language::phrases;
 
 pub const NAME: &str = "builtin";
@@ -30,26 +30,30 @@ const MAX_COUNT: u32 = 64;
 /// The largest magnitude of an `int` or a `long long` that is passed to the program.
 const MAX_SIGNED_INPUT: i128 = 1000;
 
-pub struct Builtin;
+pub struct Builtin(GeneratorTraits);
+
+impl Builtin {
+    pub(super) fn new() -> Self {
+        let is_written = |&language: &Language| language == Language::C || phrases::exist(language);
+        let languages = Language::BUILT_IN.into_iter().filter(is_written);
+
+        Self(GeneratorTraits {
+            weight: 8,
+            ..GeneratorTraits::new(GeneratorId::new(NAME), languages)
+        })
+    }
+}
 
 impl Generator for Builtin {
-    fn name(&self) -> &str {
-        NAME
+    fn traits(&self) -> &GeneratorTraits {
+        &self.0
     }
 
-    fn writes(&self, language: Language) -> bool {
-        language == Language::C || phrases::exist(language)
-    }
-
-    fn habits(&self) -> Habits {
-        Habits {
-            weight: 8,
-            ..Habits::default()
-        }
-    }
-
-    fn generate(&self, order: &Order) -> anyhow::Result<Harvest> {
-        let candidates = order.seeds.iter().map(|&seed| candidate(order, seed));
+    fn generate(&self, assignment: &Assignment) -> anyhow::Result<Output> {
+        let candidates = assignment
+            .seeds
+            .iter()
+            .map(|&seed| candidate(assignment, seed));
         Ok(candidates.collect())
     }
 }
@@ -79,11 +83,11 @@ pub fn wrote(program: &Program) -> bool {
     program.origin.parent.is_none() && program_in(program.language(), seed).id() == program.id()
 }
 
-fn candidate(order: &Order, seed: Seed) -> Candidate {
-    let language = order.language;
+fn candidate(assignment: &Assignment, seed: Seed) -> Candidate {
+    let language = assignment.language;
 
     // Steering only picks among seeds, so a program stays a function of its seed alone.
-    let seed = order
+    let seed = assignment
         .steering
         .pick(seed, |seed| feature_names(language, seed));
 

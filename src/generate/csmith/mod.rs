@@ -10,8 +10,8 @@ use anyhow::Result;
 use rand::RngExt;
 
 use super::outside::{self, Outside};
-use super::{Candidate, Generator, Habits, Lacking, Order, Setup};
-use crate::domain::{Build, File, Language, Origin, Program, Seed};
+use super::{Assignment, Candidate, Generator, GeneratorTraits, Setup, Unavailable};
+use crate::domain::{Build, File, GeneratorId, Language, Origin, Program, Seed};
 use crate::process::Scratch;
 use crate::toolchain::Lab;
 
@@ -34,53 +34,44 @@ const OPTIONAL_FEATURES: [&str; 12] = [
     "volatiles",
 ];
 
-/// Makes `csmith-edge` if `is_edge`, and `csmith` otherwise.
-pub fn create(setup: &Setup, is_edge: bool) -> Arc<dyn Generator> {
-    if is_edge {
-        create_edge(setup)
-    } else {
-        create_plain(setup)
-    }
-}
-
-fn create_plain(setup: &Setup) -> Arc<dyn Generator> {
+pub fn create_plain(setup: &Setup) -> Arc<dyn Generator> {
     let csmith = match Csmith::find(setup.varies_options) {
         Ok(csmith) => csmith,
-        Err(missing) => return Lacking::create(NAME, missing),
+        Err(missing) => return Unavailable::needing(NAME, missing),
     };
 
-    let habits = Habits {
+    let traits = GeneratorTraits {
         is_large: true,
-        ..Habits::default()
+        ..GeneratorTraits::new(GeneratorId::new(NAME), [Language::C])
     };
-    let write = move |order: &Order, seed| {
-        let program = csmith.write(order.lab, NAME, seed, &[])?;
+    let write = move |assignment: &Assignment, seed| {
+        let program = csmith.write(assignment.lab, NAME, seed, &[])?;
         Ok(Candidate::new(program, Vec::new()))
     };
-    Outside::create(NAME, Language::C, habits, Box::new(write))
+    Outside::create(traits, Box::new(write))
 }
 
-fn create_edge(setup: &Setup) -> Arc<dyn Generator> {
+pub fn create_edge(setup: &Setup) -> Arc<dyn Generator> {
     let csmith = match Csmith::find(setup.varies_options) {
         Ok(csmith) => csmith,
-        Err(missing) => return Lacking::create(edge::NAME, missing),
+        Err(missing) => return Unavailable::needing(edge::NAME, missing),
     };
     // This generator runs programs that may be undefined, which takes a sandbox.
     if !setup.is_guarded {
-        return Lacking::create(edge::NAME, super::NO_SANDBOX);
+        return Unavailable::needing(edge::NAME, super::NO_SANDBOX);
     }
 
-    let habits = Habits {
+    let traits = GeneratorTraits {
         is_large: true,
         is_doubtful: true,
         is_always_run: true,
-        ..Habits::default()
+        ..GeneratorTraits::new(GeneratorId::new(edge::NAME), [Language::C])
     };
-    let write = move |order: &Order, seed| {
-        let written = edge::write(&csmith, order.lab, order.host, seed)?;
+    let write = move |assignment: &Assignment, seed| {
+        let written = edge::write(&csmith, assignment.lab, assignment.host, seed)?;
         Ok(written.candidate)
     };
-    Outside::create(edge::NAME, Language::C, habits, Box::new(write))
+    Outside::create(traits, Box::new(write))
 }
 
 /// An installation of Csmith.
@@ -125,7 +116,7 @@ impl Csmith {
 
         // Csmith leaves a `platform.info` in the folder where it runs.
         let scratch = Scratch::new()?;
-        let command = Build::from_words(vec![NAME.to_owned()]).with(&options);
+        let command = Build::own_tool(NAME).with(&options);
         let source = outside::run(lab, &command, &scratch)?;
 
         let origin = Origin {

@@ -40,7 +40,7 @@ struct Address {
 impl Registers {
     pub fn of(program: &Program) -> Self {
         let mut registers = Self::default();
-        if !program.language().is_c_family() {
+        if !crate::language::is_like_c(program.language()) {
             return registers;
         }
         let Some(source) = Source::of(program) else {

@@ -11,6 +11,7 @@ use crate::domain::Program;
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
 
 pub(super) static DIALECT: Dialect = Dialect {
+    title: "C++",
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     phrases: Some(&PHRASES),
     ..C

@@ -12,6 +12,7 @@ use crate::domain::{Language, Program};
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
 
 pub(super) static DIALECT: Dialect = Dialect {
+    title: "Go",
     grammar: || tree_sitter_go::LANGUAGE.into(),
     functions: &["function_declaration", "method_declaration"],
     blocks: &["statement_list"],

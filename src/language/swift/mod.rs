@@ -6,6 +6,7 @@ use super::phrases::Phrases;
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
 
 pub static DIALECT: Dialect = Dialect {
+    title: "Swift",
     grammar: || tree_sitter_swift::LANGUAGE.into(),
     functions: &["function_declaration"],
     blocks: &["statements"],

@@ -4,7 +4,8 @@ use base64::Engine;
 use serde_json::json;
 
 use super::Filing;
-use crate::domain::{Build, Finding, Language, Measurement, Program};
+use crate::domain::{Build, Finding, Measurement, Program};
+use crate::toolchain::Levels;
 use crate::toolchain::{family, launcher};
 
 /// Servers refuse a longer address.
@@ -16,7 +17,7 @@ const LONGEST: usize = 8000;
 pub fn compiler_explorer(filing: &Filing) -> Option<String> {
     let (program, judgement) = (&filing.finding.program, &filing.finding.judgement);
     let compiler = |side: &Measurement| {
-        let (id, target) = family::explorer_id(&side.compiler, program.language() == Language::C)?;
+        let (id, target) = family::explorer_id(&side.compiler, program.language())?;
         let own = side.build.bare();
         let flags = own.words()[launcher::compiler_place(&own) + 1..]
             .iter()
@@ -31,7 +32,7 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
             json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }),
         )
     };
-    let session = |id: usize, program: &Program, compilers: Vec<serde_json::Value>| json!({ "id": id, "language": program.language(), "source": program.text(), "compilers": compilers });
+    let session = |id: usize, program: &Program, compilers: Vec<serde_json::Value>| json!({ "id": id, "language": program.language().name(), "source": program.text(), "compilers": compilers });
     let (suspect, reference) = (
         compiler(&judgement.suspect)?,
         compiler(&judgement.reference)?,
@@ -45,7 +46,7 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
     };
     let state = base64::engine::general_purpose::URL_SAFE
         .encode(json!({ "sessions": sessions }).to_string());
-    (state.len() <= LONGEST && program.language().is_c_family() && program.headers().is_empty())
+    (state.len() <= LONGEST && program.headers().is_empty())
         .then(|| format!("https://godbolt.org/clientstate/{state}"))
 }
 
@@ -53,7 +54,7 @@ pub fn compiler_explorer(filing: &Filing) -> Option<String> {
 pub fn tracker(finding: &Finding) -> Option<String> {
     let key = finding.key();
     let words = match (finding.culprit(), finding.judgement.failed()) {
-        (Some(culprit), _) => format!("{} size", culprit.name.replace(['-', '+'], " ")),
+        (Some(culprit), _) => format!("{} size", culprit.name.parts().join(" ").replace('-', " ")),
         (None, Some(_)) => key.reason.to_string().trim_start_matches("in ").to_owned(),
         (None, None) => format!(
             "{} {}",
@@ -62,7 +63,12 @@ pub fn tracker(finding: &Finding) -> Option<String> {
         )
         .replace('-', " "),
     };
-    let (address, field, scope) = family::tracker(key.family)?;
+    let family::Tracker {
+        search: address,
+        field,
+        scope,
+        ..
+    } = family::profile(key.family).tracker.as_ref()?;
     let query = form_urlencoded::Serializer::new(String::new())
         .append_pair(field, &format!("{scope} {words}"))
         .finish();

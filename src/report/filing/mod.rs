@@ -10,7 +10,8 @@ use std::sync::Arc;
 pub use document::Format;
 pub use text::{index, title};
 
-use crate::domain::{Compiler, Family, File, Finding, Judgement, Program};
+use crate::domain::{Author, Compiler, File, Finding, Judgement, Program};
+use crate::toolchain::family;
 
 const SOURCES: &str = "src";
 const PARENT: &str = "parent";
@@ -29,8 +30,8 @@ pub struct Filing {
     /// For wrong code: the driver, unless it has a `main`, and the arguments of each run that was clean.
     pub driver: Option<String>,
     pub inputs: Vec<Vec<String>>,
-    /// The generator at the root of its chain. `None` if it began as the user's own file.
-    pub generator: Option<String>,
+    /// The author of the root of its chain.
+    pub author: Author,
     /// Whether its source may go into a link.
     pub may_link: bool,
     /// Where its cause was seen in real code, the largest gap first, and whether in generated code too.
@@ -79,10 +80,9 @@ pub fn least_gap(judgement: &Judgement) -> u64 {
 impl Filing {
     /// The one that the blamed compiler's tracker takes.
     pub fn format(&self) -> Format {
-        if self.finding.key().family == Family::Gcc {
-            Format::Plain
-        } else {
-            Format::Markdown
+        match &family::profile(self.finding.key().family).tracker {
+            Some(tracker) if !tracker.takes_markdown => Format::Plain,
+            _ => Format::Markdown,
         }
     }
 

@@ -3,18 +3,20 @@
 //! Whatever the verdict, it exits 1 only for this fault, and 0 only where the program compiled and the fault is gone.
 //! Anything else, such as a commit that does not build or that fails in another way, is 125.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 
 use super::Filing;
-use crate::domain::{Build, Class, Judgement, Measurement, NUMBERED, Side, Verdict};
-use crate::toolchain::family::go;
+use crate::domain::{
+    Build, Class, Judgement, Limit, Measurement, NUMBERED, Note, Program, Side, Stop, Verdict,
+};
+use crate::language::harness;
+use crate::toolchain::family::{self, Script};
 use crate::toolchain::{self, launcher};
-use crate::validate::Rig;
 
 const START: &str = include_str!("script/start.sh");
-const SIZE_OF_OBJECT: &str = include_str!("script/size_of_object.sh");
 const SIZE_OF_FUNCTIONS: &str = include_str!("script/size_of_functions.sh");
-const SIZE_OF_GO: &str = include_str!("script/size_of_go.sh");
 const COMPARE_SIZES: &str = include_str!("script/compare_sizes.sh");
 const CRASH: &str = include_str!("script/crash.sh");
 const HANG: &str = include_str!("script/hang.sh");
@@ -26,7 +28,7 @@ const PATIENCE: u64 = 3;
 pub fn script(filing: &Filing) -> String {
     let finding = &filing.finding;
     let judgement = &finding.judgement;
-    let imports = crate::language::go::imports(&finding.program);
+
     let references_folder = if filing.parent.is_some() {
         super::PARENT
     } else {
@@ -42,12 +44,22 @@ pub fn script(filing: &Filing) -> String {
     [
         START.to_owned(),
         settings(filing),
-        compile(Side::Suspect, &judgement.suspect, super::SOURCES, &imports),
+        format!(
+            "magic={}\ncrash_words={}\n",
+            of_any_family(|script| script.magic),
+            of_any_family(|script| script.crash_words)
+        ),
+        compile(
+            Side::Suspect,
+            &judgement.suspect,
+            super::SOURCES,
+            &finding.program,
+        ),
         compile(
             Side::Reference,
             &judgement.reference,
             references_folder,
-            &imports,
+            &finding.program,
         ),
         test,
     ]
@@ -87,7 +99,7 @@ fn settings(filing: &Filing) -> String {
 }
 
 /// A shell function that runs one side's exact command in a copy of its sources.
-fn compile(side: Side, measurement: &Measurement, folder: &str, imports: &[String]) -> String {
+fn compile(side: Side, measurement: &Measurement, folder: &str, program: &Program) -> String {
     let line = Build::parse(&measurement.line).unwrap_or_else(|_| measurement.build.clone());
     let (settings, rest) = line.words().split_at(line.env().count());
     let (launcher, rest) = rest.split_at(launcher::compiler_place(&line) - settings.len());
@@ -108,22 +120,12 @@ fn compile(side: Side, measurement: &Measurement, folder: &str, imports: &[Strin
     let arguments =
         |words: &[String]| Build::quote(&[&["cc".to_owned()], words].concat())[3..].to_owned();
 
-    let mut command = format!("{driver} {}", arguments(rest.get(1..).unwrap_or_default()));
-    if measurement.build.is_go() {
-        command += " >listing || { status=$?; cat listing; exit $status; }";
-        if !imports.is_empty() {
-            let asking: Vec<String> = go::LIST_IMPORTS
-                .into_iter()
-                .map(String::from)
-                .chain(imports.to_vec())
-                .collect();
-            command = format!(
-                "(LIMIT=600; {driver} {}) >{}\n  {command}",
-                arguments(&asking),
-                go::IMPORTS
-            );
-        }
-    }
+    let invoke = |words: &[String]| format!("{driver} {}", arguments(words));
+    let command = family::driver(measurement.compiler.family).script_to_compile(
+        program,
+        rest.get(1..).unwrap_or_default(),
+        &invoke,
+    );
     format!(
         "{side}() (\n  cp -R \"$here/{folder}\" \"$work/{side}\" && cd \"$work/{side}\" || exit 125\n  {command}\n)\n"
     )
@@ -145,11 +147,9 @@ fn size(judgement: &Judgement) -> String {
             SIZE_OF_FUNCTIONS,
         )
     } else {
-        let size_of = if judgement.suspect.build.is_go() {
-            SIZE_OF_GO
-        } else {
-            SIZE_OF_OBJECT
-        };
+        let size_of = family::profile(judgement.suspect.compiler.family)
+            .script
+            .size_of;
         (
             measure.classes.iter().map(ToString::to_string).collect(),
             size_of,
@@ -179,9 +179,27 @@ fn failing_side(judgement: &Judgement) -> Side {
     }
 }
 
+/// The signal that ended a compiler which printed no title, as `kill -l` names it.
+fn signal_name(side: &Measurement) -> Option<&'static str> {
+    let Stop::Signal(signal) = side.stop? else {
+        return None;
+    };
+    signal_hook::low_level::signal_name(signal)?.strip_prefix("SIG")
+}
+
+/// A pattern that matches what any family has in one of its fragments. A compiler can crash in the
+/// back end of another family, and a wrapper can hide any of them.
+fn of_any_family(fragment: fn(&Script) -> &'static [&'static str]) -> String {
+    let all: BTreeSet<&str> = family::profiles()
+        .flat_map(|profile| fragment(&profile.script))
+        .copied()
+        .collect();
+    quoted(&Vec::from_iter(all).join("|"))
+}
+
 fn crash(judgement: &Judgement) -> String {
     let failing = failing_side(judgement);
-    let tests: Vec<String> = match judgement.signature.strip_prefix("killed by SIG") {
+    let tests: Vec<String> = match signal_name(judgement.side(failing)) {
         Some(signal) => vec![format!(
             "[ $status -gt 128 ] && [ \"$(kill -l $status)\" = {} ]",
             quoted(signal)
@@ -231,14 +249,14 @@ fn title_patterns(title: &str, output: &str) -> Vec<String> {
 fn hang(filing: &Filing) -> String {
     let judgement = &filing.finding.judgement;
     let limits = filing.limits;
-    let (limit, symptom) = match judgement.signature.as_str() {
+    let (limit, symptom) = match judgement.blamed().limit_passed() {
         // In KB of address space, of which a compiler takes more than it uses.
-        "out of memory" => (
+        Some(Limit::Memory) => (
             format!("ulimit -v {}", 2 * (limits.memory >> 10)),
             "grep -Eiq 'out of memory|memory exhausted|cannot allocate|bad_alloc|memory allocation' \"$work/log\"",
         ),
         // In blocks of 512 bytes.
-        "endless output" => (
+        Some(Limit::Output) => (
             format!("ulimit -f {}", limits.output / 512),
             "[ $status = 153 ] || grep -q 'File size limit' \"$work/log\"",
         ),
@@ -254,8 +272,8 @@ fn wrong_code(filing: &Filing) -> String {
     let driver = match filing.driver {
         Some(_) => format!(
             " {} \"$here\"/driver.* {}",
-            Rig::driver_flags(&filing.finding.program).join(" "),
-            Rig::FIRST_DEFINITION
+            harness::driver_flags(&filing.finding.program).join(" "),
+            harness::FIRST_DEFINITION
         ),
         None => String::new(),
     };
@@ -265,12 +283,15 @@ fn wrong_code(filing: &Filing) -> String {
         .map(|input| quoted(&input.concat()))
         .collect();
     // Unless it was the fault, an illegal instruction means that this CPU is not the one that the code is for.
-    let was_illegal = filing
-        .finding
-        .judgement
-        .notes
-        .iter()
-        .any(|note| note.contains("dies of signal 4"));
+    let was_illegal = filing.finding.judgement.notes.iter().any(|note| {
+        matches!(
+            note,
+            Note::Behaviour {
+                is_illegal: true,
+                ..
+            }
+        )
+    });
     format!(
         "link() {{ limited \"$LIMIT\" \"$REFERENCE\" -w -I. {} out.o{driver} -no-pie -lm -o program; }}\n\
          set -- {}\nmay_be_illegal={was_illegal}\n\n{WRONG_CODE}",

@@ -2,9 +2,12 @@
 
 use super::document::{Document, Format, Word, code, text};
 use super::{Filing, SCRIPT, Sighting};
+use crate::domain::GeneratorId;
 use crate::domain::{
-    Alternative, Cause, Finding, Kind, Measurement, Origin, Validity, Verdict, signed,
+    Author, Cause, Check, Closer, Finding, Kind, Measurement, Validity, Verdict, signed,
 };
+use crate::toolchain::Levels;
+use crate::toolchain::family;
 use crate::{report, size};
 
 /// A longer listing is cut. The folder has the whole source, and the script makes the objects.
@@ -178,7 +181,10 @@ pub fn report(filing: &Filing, format: Format) -> String {
         );
     }
     page.heading("Checks");
-    let (validation, checks) = (&finding.validation, finding.validation.checks.join(", "));
+    let (validation, checks) = (
+        &finding.validation,
+        Check::join(&finding.validation.checks, ", "),
+    );
     let reason = validation.reason.as_deref().unwrap_or("no check was run");
     page.paragraph(&[text(match validation.validity {
         Validity::Clean => format!("No undefined behaviour was seen. Checks run: {checks}."),
@@ -188,18 +194,20 @@ pub fn report(filing: &Filing, format: Format) -> String {
             format!("It could not be run to check for undefined behaviour: {reason}. Checks run: {checks}.")
         }
     })]);
-    let found = match filing.generator.as_deref() {
-        Some(Origin::SCAN) => format!(
+    let found = match &filing.author {
+        Author::RealCode => format!(
             "Found in real code by the scan of bloathound {}",
             env!("CARGO_PKG_VERSION")
         ),
-        Some(generator) => {
+        Author::Generator(GeneratorId {
+            name: generator, ..
+        }) => {
             format!(
                 "Found by a fuzzer, bloathound {}, with its generator {generator}",
                 env!("CARGO_PKG_VERSION")
             )
         }
-        None => format!(
+        Author::User => format!(
             "Found in code that was given to the fuzzer bloathound {}",
             env!("CARGO_PKG_VERSION")
         ),
@@ -253,7 +261,9 @@ fn builds(page: &mut Document, filing: &Filing) {
         page.paragraph(&words);
     } else if !rows.is_empty() {
         let bytes = |bytes: Option<u64>| bytes.unwrap_or(0);
-        let sections = rows.iter().filter(|row| row.depth == 1 && row.judged);
+        let sections = rows
+            .iter()
+            .filter(|row| row.kind == report::RowKind::Section && row.judged);
         let each: Vec<String> = sections
             .map(|row| {
                 format!(
@@ -267,11 +277,11 @@ fn builds(page: &mut Document, filing: &Filing) {
         let gap = signed(judgement.gap().unwrap_or(0));
         page.paragraph(&[
             text(format!("The gap is {gap} bytes, by ")),
-            code(if judgement.suspect.build.is_go() {
-                "go tool compile -S"
-            } else {
-                "readelf -SW"
-            }),
+            code(
+                family::profile(judgement.suspect.compiler.family)
+                    .script
+                    .size_command,
+            ),
             text(format!(": {}.", each.join(", "))),
         ]);
     }
@@ -332,7 +342,7 @@ fn evidence(page: &mut Document, finding: &Finding) {
                 code(&best.culprit.name),
                 text(format!(": {}.", best.strength.meaning())),
             ]);
-            let row = |closer: &Alternative| {
+            let row = |closer: &Closer| {
                 let (culprit, plain) = (
                     &closer.culprit,
                     judgement.side(closer.culprit.side).size(&judgement.measure),
@@ -379,7 +389,7 @@ fn assembly(judgement: &crate::domain::Judgement, side: &Measurement) -> String 
     for function in size::assembly(side, &judgement.measure) {
         lines.push(format!(
             "{}:",
-            report::readable(judgement, &function.symbol)
+            report::readable_function(judgement, &function.symbol)
         ));
         lines.extend(function.instructions.iter().map(|one| {
             format!(

@@ -1,10 +1,14 @@
+//! What can be toggled, and what the drivers share in listing that.
+
 use regex::Regex;
+
+use crate::domain::CulpritName;
 
 /// Something that could be a culprit: one optimisation pass, flag or parameter, changed from what a build has.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Toggle {
     /// Toggles that mean the same have one name.
-    pub name: String,
+    pub name: CulpritName,
     pub flags: Vec<String>,
     /// Whether it switches an optimisation off.
     pub is_off: bool,
@@ -41,7 +45,7 @@ impl Toggle {
             && ["inline", "loop-rotate", "loop-header-copy", "sra", "ipa-cp"].contains(&name);
         let sort = if enables { Sort::Enabling } else { sort };
         Self {
-            name: name.to_owned(),
+            name: name.into(),
             flags: flags.split(' ').map(String::from).collect(),
             is_off,
             sort,

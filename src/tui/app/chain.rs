@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{App, Effect, Scroll, Slot, Undo};
-use crate::commands::{Chain, ChainStep, Hound, How, Target};
+use crate::commands;
+use crate::commands::{Chain, ChainStep, Env, How, Target};
 use crate::domain::{Finding, Program, ProgramId, signed};
 use crate::llm::Instruction;
 use crate::tui::action::Action;
@@ -64,14 +65,13 @@ impl App {
         self.spawn(
             Slot::Chain,
             "reading",
-            move |hound| hound.chain(&hound.store()?, &like),
+            move |env| commands::chain::chain(&env.workspace, &like),
             move |app, chain| {
                 app.receive_chain(chain.clone());
                 if chain.steps.iter().any(|step| step.judged.is_none()) {
-                    let work = move |hound: &Hound| {
-                        hound
-                            .measure_chain(&chain, &finding)
-                            .and_then(|()| hound.chain(&hound.store()?, &finding))
+                    let work = move |env: &Env| {
+                        commands::chain::measure_chain(env, &chain, &finding)
+                            .and_then(|()| commands::chain::chain(&env.workspace, &finding))
                     };
                     app.spawn(Slot::Chain, "compiling", work, Self::receive_chain);
                 }
@@ -138,7 +138,7 @@ impl App {
         self.spawn(
             Slot::Act,
             "compiling",
-            move |hound| hound.parent_step(&finding),
+            move |env| commands::chain::parent_step(env, &finding),
             Self::show,
         );
     }
@@ -173,10 +173,11 @@ impl App {
 
     fn mutate_from(&mut self, from: Finding, name: Option<&'static str>) {
         let target = Target::Finding(Box::new(from.clone()));
-        self.step(from, move |hound| {
-            hound.mutate(
+        self.step(from, move |env| {
+            commands::chain::mutate(
+                env,
                 &target,
-                How::Builtin(name.or(hound.settings.flags.mutation.as_deref())),
+                How::Builtin(name.or(env.settings.flags.mutation.as_deref())),
                 None,
             )
         });
@@ -191,11 +192,11 @@ impl App {
             language::mutations(finding.program.language()),
         );
         let name = self.subjects_name();
-        let read = move |hound: &Hound| {
-            Ok(if hound.models()?.is_empty() {
+        let read = move |env: &Env| {
+            Ok(if commands::models::models(env)?.is_empty() {
                 None
             } else {
-                Some(hound.prompts().instructions(language))
+                Some(commands::models::prompts().instructions(language))
             })
         };
         self.spawn(Slot::Menu, "", read, move |app, instructions| {
@@ -249,7 +250,9 @@ impl App {
         match source {
             Err(error) => self.fail(&error),
             Ok(source) if source == from.program.source() => self.say("nothing changed"),
-            Ok(source) => self.step(from.clone(), move |hound| hound.edit(&from, source)),
+            Ok(source) => self.step(from.clone(), move |env| {
+                commands::chain::edit(env, &from, source)
+            }),
         }
     }
 
@@ -257,7 +260,7 @@ impl App {
     fn step(
         &mut self,
         from: Finding,
-        take: impl FnOnce(&Hound) -> Result<Vec<Finding>> + Send + 'static,
+        take: impl FnOnce(&Env) -> Result<Vec<Finding>> + Send + 'static,
     ) {
         self.spawn(Slot::Act, "compiling", take, |app, judged| {
             app.stepped(from, judged)
@@ -269,7 +272,12 @@ impl App {
             return;
         };
         let (name, gaps) = (
-            step.program.origin.mutation.clone().unwrap_or_default(),
+            step.program
+                .origin
+                .change
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             [&from, &step].map(|one| one.judgement.gap().map(signed)),
         );
         let trace = judged

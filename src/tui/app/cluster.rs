@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::{App, Dialog, Slot};
 use crate::campaign::Until;
-use crate::commands::{Hound, Submit, TaskState};
+use crate::commands;
+use crate::commands::{Submit, TaskState};
 use crate::domain::{JobId, Problem, counted};
 use crate::toolchain::with_home;
 
@@ -69,7 +70,7 @@ impl App {
         self.attempt(
             Slot::Gather,
             if is_asked { "asking Slurm" } else { "" },
-            Hound::gather,
+            commands::cluster::gather,
             move |app, tasks| {
                 app.cluster.gathered_at = Some(Instant::now());
                 match tasks {
@@ -145,7 +146,7 @@ impl App {
                     );
                 };
                 app.write(
-                    move |hound| hound.submit(&submit),
+                    move |env| commands::cluster::submit(env, &submit),
                     |app, job| {
                         app.say(format!(
                             "submitted job {}; its snapshots are merged as they come",
@@ -168,9 +169,12 @@ impl App {
             .map(|job| format!("job {job}"))
             .collect();
         self.confirm("Cancel these?", lines, |app| {
-            app.spawn(Slot::Act, "cancelling", Hound::cancel_jobs, |app, _| {
-                app.say("cancelled; each task saves what it has")
-            })
+            app.spawn(
+                Slot::Act,
+                "cancelling",
+                commands::cluster::cancel_jobs,
+                |app, _| app.say("cancelled; each task saves what it has"),
+            )
         });
     }
 
@@ -186,7 +190,7 @@ impl App {
                 app.spawn(
                     Slot::Act,
                     "merging",
-                    move |hound| hound.merge(&inputs),
+                    move |env| commands::merge::merge(env, &inputs),
                     |app, merged| match &merged.skipped[..] {
                         [] => app.say(merged.words()),
                         skipped => app.page(

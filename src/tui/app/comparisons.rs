@@ -1,8 +1,11 @@
 //! Adding, changing and removing the campaign's comparisons.
 
 use super::{App, Slot};
-use crate::commands::{Hound, Purpose};
-use crate::domain::{Comparison, Kind, Problem, counted};
+use crate::commands;
+use crate::commands::steer::{self, Edit};
+use crate::commands::{Env, Purpose};
+use crate::domain::{Build, Comparison, Kind, Problem, counted};
+use crate::toolchain::label;
 
 /// What the user has typed so far, which is offered again after a mistake.
 #[derive(Clone, Default)]
@@ -12,6 +15,36 @@ struct Draft {
     suspect: String,
     references: String,
 }
+
+impl Draft {
+    /// A draft that starts from a comparison, and takes its place.
+    fn of(comparison: Comparison) -> Self {
+        let mut references: Vec<&str> = comparison.references.iter().map(Build::text).collect();
+        if comparison.kind == Kind::DeadCode {
+            references.clear();
+        }
+
+        Self {
+            suspect: comparison.suspect.text().to_owned(),
+            references: references.join("; "),
+            replaces: Some(comparison),
+        }
+    }
+}
+
+/// What can be done with a comparison of the list.
+#[derive(Clone, Copy)]
+enum Choice {
+    Change,
+    Remove,
+    KeepOnly,
+}
+
+const CHOICES: [(Choice, &str); 3] = [
+    (Choice::Change, "change"),
+    (Choice::Remove, "remove"),
+    (Choice::KeepOnly, "keep only this one"),
+];
 
 impl App {
     pub(super) fn list_comparisons(&mut self) {
@@ -24,7 +57,7 @@ impl App {
         };
         let listed = comparisons
             .iter()
-            .map(|comparison| (comparison.to_string(), about(comparison)));
+            .map(|comparison| (label::comparison(comparison), about(comparison)));
         let items = [("add a comparison".to_owned(), String::new())]
             .into_iter()
             .chain(listed)
@@ -38,34 +71,26 @@ impl App {
     }
 
     fn ask_what_with(&mut self, comparison: Comparison) {
-        let items = ["change", "remove", "keep only this one"]
-            .map(|choice| (choice.to_owned(), String::new()))
+        let items = CHOICES
+            .map(|(_, words)| (words.to_owned(), String::new()))
             .to_vec();
-        self.pick(comparison.to_string(), items, 0, move |app, picked| {
-            let mut kept = app.pool.live.comparisons.clone();
-            kept.retain(|other| (*other == comparison) == (picked == 2));
-            if picked == 0 {
-                let references = comparison
-                    .references
-                    .iter()
-                    .filter(|_| comparison.kind != Kind::DeadCode)
-                    .map(|build| build.text())
-                    .collect::<Vec<_>>()
-                    .join("; ");
-                app.ask_builds(Draft {
-                    suspect: comparison.suspect.text().to_owned(),
-                    references,
-                    replaces: Some(comparison),
-                });
-            } else if kept.is_empty() {
-                app.refuse("a campaign needs at least one comparison");
-            } else {
-                app.write(
-                    move |hound| hound.set_comparisons(kept.clone()).map(|()| kept),
-                    Self::comparisons_set,
-                );
-            }
-        });
+
+        self.pick(
+            label::comparison(&comparison),
+            items,
+            0,
+            move |app, picked| match CHOICES[picked].0 {
+                Choice::Change => app.ask_builds(Draft::of(comparison)),
+                Choice::Remove => app.edit_comparisons(Edit::Remove(comparison)),
+                Choice::KeepOnly => app.edit_comparisons(Edit::KeepOnly(comparison)),
+            },
+        );
+    }
+
+    fn edit_comparisons(&mut self, edit: Edit) {
+        let all = self.pool.live.comparisons.clone();
+        let work = move |env: &Env| steer::edit_comparisons(env, all.clone(), edit.clone());
+        self.write(work, Self::comparisons_set);
     }
 
     fn ask_builds(&mut self, draft: Draft) {
@@ -89,8 +114,8 @@ impl App {
     }
 
     fn submit(&mut self, draft: Draft) {
-        let (mut all, again) = (self.pool.live.comparisons.clone(), draft.clone());
-        let work = move |hound: &Hound| {
+        let (all, again) = (self.pool.live.comparisons.clone(), draft.clone());
+        let work = move |env: &Env| {
             let references: Vec<String> = draft
                 .references
                 .split(';')
@@ -98,15 +123,18 @@ impl App {
                 .filter(|text| !text.is_empty())
                 .map(String::from)
                 .collect();
-            let new = hound.typed_comparison(
+            let new = commands::comparisons::typed_comparison(
+                env,
                 &draft.suspect,
                 &references,
                 references.is_empty().then_some(Kind::DeadCode),
                 Purpose::Campaign,
             )?;
-            all.retain(|other| Some(other) != draft.replaces.as_ref() && !other.same_builds(&new));
-            all.insert(0, new);
-            hound.set_comparisons(all.clone()).map(|()| all)
+            let edit = Edit::Add {
+                new: Box::new(new),
+                replaces: draft.replaces.clone().map(Box::new),
+            };
+            steer::edit_comparisons(env, all.clone(), edit)
         };
         self.attempt(Slot::Act, "trying the builds", work, |app, set| match set {
             Ok(all) => app.comparisons_set(all),

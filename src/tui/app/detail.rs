@@ -6,7 +6,8 @@ use anyhow::Result;
 use similar::ChangeTag;
 
 use super::{App, Scroll, Slot};
-use crate::commands::{Hound, Matrix};
+use crate::commands;
+use crate::commands::{Env, Matrix};
 use crate::domain::{CauseId, Finding, FindingId, Program, printable};
 use crate::report::{self, AssemblyRow, SizeRow};
 use crate::tui::highlight::{self, SourceLine};
@@ -45,22 +46,10 @@ pub struct Detail {
 
 impl Detail {
     /// The diff is against `base`, or else against the parent.
-    fn of(
-        hound: &Hound,
-        theme: &Theme,
-        finding: Finding,
-        base: Option<Arc<Program>>,
-    ) -> Result<Self> {
-        let store = hound.store()?;
-        let source = highlight::source(&finding.program, theme, FIRST_COLOURED, &hound.lab.control);
-        let parent = || {
-            finding
-                .program
-                .origin
-                .parent
-                .as_ref()
-                .and_then(|parent| store.program(parent).ok())
-        };
+    fn of(env: &Env, theme: &Theme, finding: Finding, base: Option<Arc<Program>>) -> Result<Self> {
+        let background = commands::inbox::background(&env.workspace, &finding)?;
+        let source = highlight::source(&finding.program, theme, FIRST_COLOURED, &env.lab.control);
+        let parent = || background.parent;
         let is_compared = base.is_some();
         let diff = base
             .filter(|base| base.id() != finding.program.id())
@@ -70,8 +59,7 @@ impl Detail {
                 (old, lines)
             });
         // What a reduction has left is of more interest than what it took.
-        let shows_diff =
-            diff.is_some() && (is_compared || !crate::reduce::is_step(&finding.program));
+        let shows_diff = diff.is_some() && (is_compared || !finding.program.origin.is_reduction());
         let first_change = diff.as_ref().filter(|_| shows_diff).and_then(|(_, lines)| {
             lines
                 .iter()
@@ -81,18 +69,14 @@ impl Detail {
         let first_line = first_change
             .map(|line| line.saturating_sub(3))
             .or_else(function);
-        let log = hound.history(&store, &finding)?;
+        let log = background.log;
         Ok(Self {
             name: if finding.is_found() {
                 finding.id().short().to_owned()
             } else {
                 finding.program.id().short().to_owned()
             },
-            cause: finding
-                .is_found()
-                .then(|| store.cause(&finding.cause()).ok())
-                .flatten()
-                .map(|cause| cause.id),
+            cause: background.cause.map(|cause| cause.id),
             shows_diff,
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
@@ -130,7 +114,10 @@ impl App {
             }
             self.jobs.cancel(Slot::Detail);
         } else {
-            self.lay_out(move |hound| hound.store()?.finding(&id), None);
+            self.lay_out(
+                move |env| commands::inbox::finding_by_id(&env.workspace, &id),
+                None,
+            );
         }
     }
 
@@ -155,7 +142,10 @@ impl App {
             finding.id(),
             self.chain.as_ref().and_then(|view| view.base_for(finding)),
         );
-        self.lay_out(move |hound| hound.store()?.finding(&id), base);
+        self.lay_out(
+            move |env| commands::inbox::finding_by_id(&env.workspace, &id),
+            base,
+        );
     }
 
     pub(super) fn clear_detail(&mut self) {
@@ -167,14 +157,14 @@ impl App {
 
     fn lay_out(
         &mut self,
-        read: impl FnOnce(&Hound) -> Result<Finding> + Send + 'static,
+        read: impl FnOnce(&Env) -> Result<Finding> + Send + 'static,
         base: Option<Arc<Program>>,
     ) {
         let theme = Arc::clone(&self.theme);
         self.spawn(
             Slot::Detail,
             "reading",
-            move |hound| Detail::of(hound, &theme, read(hound)?, base),
+            move |env| Detail::of(env, &theme, read(env)?, base),
             |app, mut detail| {
                 match app
                     .detail
@@ -218,8 +208,8 @@ impl App {
             Arc::clone(&detail.finding.program),
             detail.diff.as_ref().map(|(old, _)| Arc::clone(old)),
         );
-        let work = move |hound: &Hound| {
-            let source = highlight::source(&program, &theme, usize::MAX, &hound.lab.control);
+        let work = move |env: &Env| {
+            let source = highlight::source(&program, &theme, usize::MAX, &env.lab.control);
             let diff = old.map(|old| (Arc::clone(&old), highlight::diff(&old, &source, &theme)));
             Ok((source, diff))
         };
@@ -248,7 +238,7 @@ impl App {
                 self.spawn(
                     Slot::Matrix,
                     "compiling",
-                    move |hound| hound.matrix(&program),
+                    move |env| commands::check::matrix(env, &program),
                     |app, matrix| {
                         if let Some(detail) = &mut app.detail {
                             detail.matrix = Some(matrix);

@@ -130,7 +130,10 @@ impl App {
             .chain(commands.iter().map(|words| Build::quote(words)))
             .collect();
         self.confirm("Run these commands?", lines, |app| {
-            app.write(move |hound| hound.trust(&commands), |app, ()| then(app))
+            app.write(
+                move |env| env.lab.trust.accept(&commands),
+                |app, ()| then(app),
+            )
         });
     }
 

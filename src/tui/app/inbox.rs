@@ -7,9 +7,10 @@ use strum::VariantArray;
 use tui_input::Input;
 
 use super::{App, Dialog, Pane, Scroll, Slot};
-use crate::commands::{Filter, Order};
+use crate::commands;
+use crate::commands::{Filter, SortOrder};
+use crate::domain::FindingRow;
 use crate::domain::{Cause, CauseId};
-use crate::store::FindingRow;
 use crate::tui::action::Action;
 
 /// Rows keep their order while the user works. They are sorted again after this long without a key.
@@ -21,7 +22,7 @@ pub struct Inbox {
     pub shown: Vec<usize>,
     pub scroll: Scroll,
     pub filter: String,
-    pub order: Order,
+    pub order: SortOrder,
     pub ticked: HashSet<CauseId>,
     pub opened: Option<Opened>,
     /// Whether the detail was last asked for by selecting a row, and not by a step, a reduction or a file.
@@ -250,7 +251,10 @@ impl App {
         if let Some(cause) = selected.filter(|cause| cause.is_new) {
             cause.is_new = false;
             let id = cause.id.clone();
-            self.write(move |hound| hound.mark_seen(&id), |_, ()| {});
+            self.write(
+                move |env| commands::inbox::mark_seen(&env.workspace, &id),
+                |_, ()| {},
+            );
         }
     }
 
@@ -267,7 +271,7 @@ impl App {
         self.spawn(
             Slot::Findings,
             "reading",
-            move |hound| hound.store()?.findings_of(&cause.id),
+            move |env| commands::inbox::findings_of(&env.workspace, &cause.id),
             |app, findings| {
                 app.inbox.opened = Some(Opened {
                     title,
@@ -310,7 +314,7 @@ impl App {
     }
 
     pub(super) fn ask_order(&mut self) {
-        let items = Order::VARIANTS
+        let items = SortOrder::VARIANTS
             .iter()
             .map(|order| (order.to_string(), String::new()))
             .collect();
@@ -319,7 +323,7 @@ impl App {
             items,
             self.inbox.order as usize,
             |app, picked| {
-                app.inbox.order = Order::VARIANTS[picked];
+                app.inbox.order = SortOrder::VARIANTS[picked];
                 app.inbox.opened = None;
                 app.rearrange(None);
             },

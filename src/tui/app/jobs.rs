@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{App, Effect};
-use crate::commands::Hound;
+use crate::commands::Env;
 use crate::process::{Cancelled, Control};
 use crate::tui::work::Task;
 
@@ -89,13 +89,13 @@ impl App {
         &mut self,
         slot: Slot,
         label: &'static str,
-        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Env) -> Result<T> + Send + 'static,
         done: impl FnOnce(&mut Self, Result<T>) + Send + 'static,
     ) {
         self.jobs.cancel(slot);
         self.jobs.started += 1;
-        let (number, control) = (self.jobs.started, self.hound.lab.control.child());
-        let hound = self.hound.under(control.clone());
+        let (number, control) = (self.jobs.started, self.env.lab.control.child());
+        let env = self.env.under(control.clone());
         self.jobs.running.insert(
             slot,
             Job {
@@ -106,7 +106,7 @@ impl App {
             },
         );
         let work = Box::new(move || -> crate::tui::work::Update {
-            let result = work(&hound);
+            let result = work(&env);
             Box::new(move |app| {
                 if app
                     .jobs
@@ -133,7 +133,7 @@ impl App {
         &mut self,
         slot: Slot,
         label: &'static str,
-        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Env) -> Result<T> + Send + 'static,
         done: impl FnOnce(&mut Self, T) + Send + 'static,
     ) {
         self.attempt(slot, label, work, |app, result| app.settle(result, done));
@@ -142,12 +142,12 @@ impl App {
     /// A short write to the workspace. It is never cancelled, and keeps its place among the others.
     pub(super) fn write<T: Send + 'static>(
         &mut self,
-        work: impl FnOnce(&Hound) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Env) -> Result<T> + Send + 'static,
         done: impl FnOnce(&mut Self, T) + Send + 'static,
     ) {
-        let hound = self.hound.clone();
+        let env = self.env.clone();
         let work = Box::new(move || -> crate::tui::work::Update {
-            let result = work(&hound);
+            let result = work(&env);
             Box::new(move |app| app.settle(result, done))
         });
         self.effects.push_back(Effect::Run(Task {

@@ -33,14 +33,15 @@ use super::Left;
 use super::action::Keymap;
 use super::theme::Theme;
 use super::work::Task;
-use crate::commands::{Hound, Target, Untrusted};
+use crate::commands;
+use crate::commands::{Env, Target, Untrusted};
+use crate::domain::Mark;
 use crate::domain::{Finding, Problem};
-use crate::store::Mark;
 
 const NOTICE_LASTS: Duration = Duration::from_secs(12);
 
 pub struct App {
-    pub hound: Hound,
+    pub env: Env,
     pub theme: Arc<Theme>,
     pub keymap: Keymap,
     pub focus: Pane,
@@ -60,7 +61,7 @@ pub struct App {
     /// Why there is nothing to explore.
     pub fatal: Option<Problem>,
     /// What a model has replied so far to a step that the user asked for.
-    pub reply: Arc<std::sync::Mutex<String>>,
+    pub reply: Arc<parking_lot::Mutex<String>>,
     undo: Vec<Undo>,
     reducing: reduce::Reducing,
     scanned: scan::Scanned,
@@ -110,10 +111,10 @@ enum Undo {
 }
 
 impl App {
-    pub fn new(hound: Hound, theme: Theme, keymap: Keymap) -> Self {
+    pub fn new(env: Env, theme: Theme, keymap: Keymap) -> Self {
         Self {
-            is_read_only: hound.is_read_only(),
-            hound,
+            is_read_only: env.workspace.is_read_only(),
+            env,
             theme: Arc::new(theme),
             keymap,
             focus: Pane::Inbox,
@@ -156,7 +157,7 @@ impl App {
         self.attempt(
             Slot::Act,
             "judging",
-            move |hound| hound.open(target),
+            move |env| commands::chain::open(env, target),
             move |app, opened| match opened {
                 Ok(finding) => {
                     app.show(finding);

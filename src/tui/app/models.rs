@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{App, Slot};
+use crate::commands;
 use crate::commands::{How, Recipient, Target, Unshared};
-use crate::domain::{Finding, locked};
+use crate::domain::Finding;
 use crate::llm::{self, Instruction};
 
 impl App {
@@ -15,15 +16,12 @@ impl App {
             Arc::clone(&self.reply),
             instruction.clone(),
         );
-        let work = move |hound: &crate::commands::Hound| {
-            let on_text = |text: &str| text.clone_into(&mut locked(&reply));
-            hound.mutate(&target, How::Model(instruction, &on_text), None)
+        let work = move |env: &crate::commands::Env| {
+            let on_text = |text: &str| text.clone_into(&mut reply.lock());
+            commands::chain::mutate(env, &target, How::Model(instruction, &on_text), None)
         };
         self.attempt(Slot::Act, "mutating:", work, |app, judged| {
-            let reply = std::mem::take(&mut app.reply)
-                .lock()
-                .map(|reply| reply.clone())
-                .unwrap_or_default();
+            let reply = std::mem::take(&mut app.reply).lock().clone();
             match judged {
                 Ok(judged) => app.stepped(from, judged),
                 Err(error) => {
@@ -57,7 +55,7 @@ impl App {
             title,
             vec![format!("This is your own source. It would go {recipient}.")],
             move |app| {
-                app.hound.share_with(recipient);
+                app.env.permissions.allow(recipient);
                 retry(app);
             },
         );
@@ -68,12 +66,16 @@ impl App {
             "A folder of source, or none for the chains that ended in findings",
             String::new(),
             |app, folder| {
-                let output = app.hound.dir().join("corpus");
-                let work = move |hound: &crate::commands::Hound| {
+                let output = app.env.workspace.dir().join("corpus");
+                let work = move |env: &crate::commands::Env| {
                     let corpus = if folder.is_empty() {
-                        hound.corpus_of_chains(&output)
+                        commands::corpus::corpus_of_chains(env, &output)
                     } else {
-                        hound.corpus(&crate::toolchain::with_home(&folder), &output)
+                        commands::corpus::corpus(
+                            env,
+                            &crate::toolchain::with_home(&folder),
+                            &output,
+                        )
                     }?;
                     Ok(corpus
                         .dropped
@@ -99,7 +101,7 @@ impl App {
             app.spawn(
                 Slot::Act,
                 "asking Ollama",
-                |hound| hound.ollama_models(),
+                commands::models::ollama_models,
                 |app, names| {
                     app.pick(
                         "Model",
@@ -111,7 +113,7 @@ impl App {
                         move |app, picked| {
                             let name = names[picked].clone();
                             app.write(
-                                move |hound| hound.use_ollama(&name).map(|()| name),
+                                move |env| commands::models::use_ollama(env, &name).map(|()| name),
                                 |app, name| app.say(format!("{name} joins the pool")),
                             );
                         },

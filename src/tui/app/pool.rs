@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use super::{App, Dialog, Pane, Scroll, Slot};
 use crate::campaign::Until;
-use crate::commands::{Hound, Launch};
-use crate::domain::{GeneratorLive, GeneratorState, Live, Request, counted};
+use crate::commands;
+use crate::commands::{Env, Launch};
+use crate::domain::{CampaignStatus, GeneratorState, GeneratorStatus, Request, counted};
 
 #[derive(Default)]
 pub struct Pool {
-    pub live: Live,
+    pub live: CampaignStatus,
     /// Whether any process owns the campaign.
     pub is_running: bool,
     pub scroll: Scroll,
@@ -22,7 +23,11 @@ impl App {
 
     /// While tasks are at work this is likely a login node, which is no place for a campaign.
     pub(super) fn launch_at_start(&mut self) {
-        self.launch_paused_if(|hound| Ok(hound.submissions()?.iter().any(|job| !job.is_over)));
+        self.launch_paused_if(|env| {
+            Ok(commands::cluster::submissions(&env.workspace)?
+                .iter()
+                .any(|job| !job.is_over))
+        });
     }
 
     pub(super) fn launch(&mut self, paused: bool) {
@@ -32,14 +37,18 @@ impl App {
     /// Runs the campaign for as long as the explorer is open, unless another process has it.
     fn launch_paused_if(
         &mut self,
-        is_paused: impl Fn(&Hound) -> anyhow::Result<bool> + Copy + Send + 'static,
+        is_paused: impl Fn(&Env) -> anyhow::Result<bool> + Copy + Send + 'static,
     ) {
-        let work = move |hound: &Hound| match hound.launch(Until::default(), is_paused(hound)?)? {
+        let work = move |env: &Env| match commands::campaign::launch(
+            env,
+            Until::default(),
+            is_paused(env)?,
+        )? {
             Launch::Started(campaign) => campaign.finish().1,
             Launch::Taken => Ok(()),
         };
         self.attempt(Slot::Campaign, "", work, move |app, ended| match ended {
-            Ok(()) if app.hound.settings.flags.suspect.is_some() => {
+            Ok(()) if app.env.settings.flags.suspect.is_some() => {
                 app.refuse("attached to a running campaign, which keeps its own comparisons and not those of --suspect")
             }
             Ok(()) => app.say("attached to a campaign that another process runs; leaving does not stop it"),
@@ -60,7 +69,7 @@ impl App {
         }
     }
 
-    pub fn receive_live(&mut self, live: Live) {
+    pub fn receive_live(&mut self, live: CampaignStatus) {
         if let Some(notice) = live
             .notices
             .last()
@@ -72,11 +81,16 @@ impl App {
         if matches!(&self.dialog, Some(Dialog::Stats { read_at, .. }) if read_at.elapsed().as_secs() >= 2)
             && !self.jobs.is_busy(Slot::Stats)
         {
-            self.spawn(Slot::Stats, "", Hound::stats, |app, now| {
-                if let Some(Dialog::Stats { stats, read_at, .. }) = &mut app.dialog {
-                    (*stats, *read_at) = (now, Instant::now());
-                }
-            });
+            self.spawn(
+                Slot::Stats,
+                "",
+                |env| commands::stats::stats(&env.workspace),
+                |app, now| {
+                    if let Some(Dialog::Stats { stats, read_at, .. }) = &mut app.dialog {
+                        (*stats, *read_at) = (now, Instant::now());
+                    }
+                },
+            );
         }
     }
 
@@ -84,7 +98,7 @@ impl App {
         self.spawn(
             Slot::Stats,
             "reading",
-            Hound::stats,
+            |env| commands::stats::stats(&env.workspace),
             |app, stats| match stats.rows.is_empty() {
                 true => app.refuse("no generator has written a program yet"),
                 false => {
@@ -98,26 +112,29 @@ impl App {
         );
     }
 
-    pub fn selected_generator(&self) -> Option<&GeneratorLive> {
+    pub fn selected_generator(&self) -> Option<&GeneratorStatus> {
         self.pool.live.generators.get(self.pool.scroll.cursor)
     }
 
     fn request(&mut self, request: Request) {
         // Shown at once. The campaign's next word confirms it.
         self.pool.live.obey(&request);
-        self.write(move |hound| hound.request(&request), |_, ()| {});
+        self.write(
+            move |env| crate::commands::steer::request(&env.workspace, &request),
+            |_, ()| {},
+        );
     }
 
     pub(super) fn pause(&mut self) {
         let generator = self
             .selected_generator()
             .filter(|_| self.focus == Pane::Pool && !self.pool.live.paused);
-        match generator.map(|generator| (generator.name.clone(), generator.state.clone())) {
+        match generator.map(|generator| (generator.id.clone(), generator.state.clone())) {
             _ if !self.pool.is_running && self.owns_campaign() => {
                 self.refuse("the campaign is still starting")
             }
             _ if !self.pool.is_running => self.launch(false),
-            Some((name, GeneratorState::Needs(what))) => {
+            Some((ref name, ref state)) if let Some(what) = state.lack() => {
                 self.refuse(format!("{name} needs {what}"))
             }
             Some((name, state)) => self.request(Request::PauseGenerator(
@@ -147,16 +164,16 @@ impl App {
         let weight = generator
             .weight
             .saturating_add_signed(by)
-            .clamp(1, GeneratorLive::HEAVIEST);
-        self.say(format!("{} has the weight {weight}", generator.name));
-        self.request(Request::Weight(generator.name, weight));
+            .clamp(1, GeneratorStatus::HEAVIEST);
+        self.say(format!("{} has the weight {weight}", generator.id));
+        self.request(Request::Weight(generator.id, weight));
     }
 
     pub(super) fn open_generator(&mut self) {
         let Some(generator) = self.selected_generator().cloned() else {
             return self.refuse("no generator has started yet");
         };
-        if generator.state == GeneratorState::Needs(crate::generate::AN_ENDPOINT.to_owned()) {
+        if generator.state == GeneratorState::NeedsModel {
             return self.offer_ollama();
         }
         let tally = generator.tally;
@@ -167,7 +184,7 @@ impl App {
             counted(tally.findings, "finding"),
             tally.cpu
         )];
-        if let GeneratorState::Needs(what) = &generator.state {
+        if let Some(what) = generator.state.lack() {
             lines.push(format!("It needs {what}."));
         }
         lines.extend([
@@ -191,6 +208,6 @@ impl App {
                 .flat_map(|program| program.lines().chain(["────"]))
                 .map(String::from),
         );
-        self.page(generator.name, lines);
+        self.page(generator.id.to_string(), lines);
     }
 }

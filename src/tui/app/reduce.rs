@@ -1,10 +1,13 @@
 //! Reducing, live, and writing reports.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::{App, Effect, Slot, Tab};
-use crate::commands::{Hound, Reduction, Report};
-use crate::domain::{Finding, Problem, ProgramId, counted, locked};
+use parking_lot::Mutex;
+
+use crate::commands;
+use crate::commands::{Env, Reduction, Report};
+use crate::domain::{Finding, Problem, ProgramId, counted};
 use crate::reduce::external::Tool;
 use crate::tui::action::Action;
 
@@ -32,12 +35,12 @@ impl App {
             ..Reducing::default()
         };
         let latest = Arc::clone(&self.reducing.latest);
-        Some(move |step: &Finding| *locked(&latest) = Some(step.clone()))
+        Some(move |step: &Finding| *latest.lock() = Some(step.clone()))
     }
 
     pub(super) fn follow_reduction(&mut self) {
         if !self.jobs.is_busy(Slot::Detail) {
-            let step = locked(&self.reducing.latest).take();
+            let step = self.reducing.latest.lock().take();
             step.into_iter().for_each(|step| self.show_step(step));
         }
     }
@@ -80,12 +83,12 @@ impl App {
             return;
         };
         self.open_tab(Tab::Chain);
-        let work = move |hound: &Hound| {
+        let work = move |env: &Env| {
             let tool = command
-                .map(|command| hound.reducer(&command))
+                .map(|command| commands::reduce::reducer(env, &command))
                 .transpose()?
                 .flatten();
-            hound.reduce(&finding, tool.as_ref(), &on_step)
+            commands::reduce::reduce(env, &finding, tool.as_ref(), &on_step)
         };
         self.spawn(
             Slot::Reduce,
@@ -153,7 +156,7 @@ impl App {
         self.spawn(
             Slot::Reduce,
             label,
-            move |hound| hound.report(&finding, None, &on_step),
+            move |env| commands::report::report(env, &finding, None, &on_step),
             |app, report| {
                 let Report {
                     filing,
@@ -186,7 +189,7 @@ impl App {
         self.spawn(
             Slot::Act,
             "writing reports",
-            |hound| hound.report_all(None),
+            |env| commands::report::report_all(env, None),
             |app, (index, count, unreduced)| {
                 app.say(format!(
                     "wrote {}, of {}; not reduced: {unreduced}",
@@ -201,7 +204,7 @@ impl App {
         self.spawn(
             Slot::Act,
             "writing the report",
-            move |hound| hound.filing(finding),
+            move |env| commands::report::filing(env, finding),
             |app, filing| app.send_to_clipboard("the report", filing.text(filing.format())),
         );
     }
@@ -213,7 +216,7 @@ impl App {
         self.attempt(
             Slot::Act,
             "making the link",
-            move |hound| hound.link(finding),
+            move |env| commands::report::link(env, finding),
             |app, link| match link {
                 Ok(link) => app.send_to_clipboard("the link", link),
                 Err(error) => app.fail_or_ask(&error, Self::copy_link),

@@ -1,6 +1,7 @@
 //! Scanning real code.
 
 use super::{App, Slot};
+use crate::commands;
 use crate::commands::Scan;
 
 const TITLE: &str = "Scan";
@@ -51,7 +52,7 @@ impl App {
                 app.spawn(
                     Slot::Scan,
                     "scanning",
-                    move |hound| hound.scan(&scan, &|_| Ok(())),
+                    move |env| commands::scan::scan(env, &scan, &|_| Ok(())),
                     |app, summary| {
                         app.scanned.summary = summary.lines();
                         app.say("scanned; the filter `real` shows its causes");

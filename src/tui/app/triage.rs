@@ -3,8 +3,10 @@
 use strum::VariantArray;
 
 use super::{App, Pane, Slot, Tab, Undo};
+use crate::commands;
 use crate::domain::{Cause, CauseId, Finding, Problem, Recheck, Status, counted};
 use crate::report;
+use crate::toolchain::label;
 
 impl App {
     /// The finding on the screen. If there is none, it says so.
@@ -82,7 +84,14 @@ impl App {
                         let note = Some(note).filter(|note| is_single || !note.is_empty());
                         app.inbox.ticked.clear();
                         app.write(
-                            move |hound| hound.mark(&causes, status, note.as_deref()),
+                            move |env| {
+                                commands::inbox::mark(
+                                    &env.workspace,
+                                    &causes,
+                                    status,
+                                    note.as_deref(),
+                                )
+                            },
                             move |app, before| {
                                 app.undo.push(Undo::Marks(before));
                                 app.say(format!(
@@ -109,7 +118,7 @@ impl App {
                 let count = counted(marks.len() as u64, "cause");
                 self.inbox.wanted = marks.first().map(|mark| mark.cause.clone());
                 self.write(
-                    move |hound| hound.restore(&marks),
+                    move |env| commands::inbox::restore(&env.workspace, &marks),
                     move |app, ()| app.say(format!("restored the status of {count}")),
                 );
             }
@@ -123,7 +132,7 @@ impl App {
         self.spawn(
             Slot::Act,
             "compiling",
-            move |hound| hound.rerun(&finding),
+            move |env| commands::check::rerun(env, &finding),
             |app, rerun| {
                 app.say(rerun.words());
                 app.refresh_detail();
@@ -139,7 +148,7 @@ impl App {
         self.spawn(
             Slot::Act,
             "explaining",
-            move |hound| hound.explain(&target),
+            move |env| commands::triage::explain(env, &target),
             |app, explained| {
                 for finding in explained {
                     app.say(
@@ -155,16 +164,16 @@ impl App {
     }
 
     pub(super) fn rerun_all(&mut self) {
-        let work = |hound: &crate::commands::Hound| {
+        let work = |env: &crate::commands::Env| {
             let mut lines: Vec<(Option<Recheck>, String)> = Vec::new();
-            hound.rerun_all(|rerun| {
+            commands::check::rerun_all(env, |rerun| {
                 lines.push(match rerun {
                     Ok(rerun) => (
                         Some(rerun.recheck),
                         format!(
                             "{}  {}  {}",
                             rerun.before.cause().short(),
-                            rerun.before.builds_label(),
+                            label::builds(&rerun.before.judgement),
                             rerun.words()
                         ),
                     ),

@@ -23,7 +23,7 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     // Each with how soon it gives way when the line is short.
     let mut parts: Vec<(u8, Span)> = vec![
         (2, span("bloathound", ui.accent)),
-        (5, span(app.hound.dir().to_string_lossy(), ui.dim)),
+        (5, span(app.env.workspace.dir().to_string_lossy(), ui.dim)),
         (
             0,
             span(

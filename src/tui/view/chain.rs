@@ -7,7 +7,6 @@ use ratatui::text::Line;
 use super::text::{self, fit, plain, span};
 use crate::commands::{Chain, ChainStep};
 use crate::domain::{Finding, signed};
-use crate::reduce;
 use crate::tui::app::{App, ChainView, Pane};
 use crate::tui::theme::Ui;
 
@@ -64,7 +63,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             &format!(
                 "{}{mark} {}",
                 branches[at],
-                step.program.origin.mutation.as_deref().unwrap_or("start")
+                crate::report::step_name(&step.program)
             ),
             name,
         ));
@@ -101,7 +100,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let is_reduction = chain
         .steps
         .get(view.scroll.cursor)
-        .is_some_and(|step| reduce::is_step(&step.program));
+        .is_some_and(|step| step.program.origin.is_reduction());
     let figure = |step: &ChainStep| {
         if is_reduction {
             Some(step.program.source().len() as i64)

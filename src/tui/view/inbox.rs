@@ -4,10 +4,10 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{self, brief, fit, plain, span};
-use crate::commands::Order;
+use crate::commands::SortOrder;
+use crate::domain::FindingRow;
 use crate::domain::{Cause, Recheck, Status, Validity, Verdict, counted};
 use crate::report;
-use crate::store::FindingRow;
 use crate::tui::app::{App, Inbox, Pane};
 use crate::tui::theme::{Ink, Ui};
 
@@ -110,7 +110,10 @@ fn title(inbox: &Inbox) -> String {
             !inbox.ticked.is_empty(),
             format!("{} ticked", inbox.ticked.len()),
         ),
-        (inbox.order != Order::Rank, format!("by {}", inbox.order)),
+        (
+            inbox.order != SortOrder::Rank,
+            format!("by {}", inbox.order),
+        ),
     ];
     extras
         .iter()
@@ -211,7 +214,7 @@ fn finding_row(finding: &FindingRow, ui: &Ui) -> Line<'static> {
         "{:>6} chars  {:<10}{:<8} {}",
         finding.source_bytes,
         finding.validity,
-        finding.generator.as_deref().unwrap_or("you"),
+        finding.author.label().as_deref().unwrap_or("you"),
         finding.builds
     );
     vec![

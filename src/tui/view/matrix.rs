@@ -6,6 +6,7 @@ use ratatui::text::Line;
 
 use super::text::{fit, plain, span};
 use crate::domain::{Measurement, Outcome};
+use crate::toolchain::Levels;
 use crate::tui::app::Detail;
 use crate::tui::theme::{Ink, Ui};
 

@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use super::text::{self, brief, plain, span};
-use crate::domain::{GeneratorLive, GeneratorState, counted};
+use crate::domain::{GeneratorState, GeneratorStatus, counted};
 use crate::tui::app::{App, Pane};
 
 const NAME: usize = 13;
@@ -52,7 +52,15 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             .iter()
             .filter(|_| inner.width >= 44)
             .map(|comparison| {
-                span(format!("  {:<10}{comparison}", comparison.kind), ui.dim).into()
+                span(
+                    format!(
+                        "  {:<10}{}",
+                        comparison.kind,
+                        crate::toolchain::label::comparison(comparison)
+                    ),
+                    ui.dim,
+                )
+                .into()
             }),
     );
     text::put(frame, rest, lines);
@@ -83,7 +91,7 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
     let name = live
         .generators
         .iter()
-        .map(|generator| generator.name.len() + 1)
+        .map(|generator| generator.id.to_string().len() + 1)
         .max()
         .unwrap_or(0)
         .clamp(NAME, (room * 2 / 3).max(NAME));
@@ -96,26 +104,29 @@ pub fn table(frame: &mut Frame, area: Rect, app: &mut App) -> Rect {
 
     let searching = app.pool.is_running && !live.paused;
     let row = |at: usize| {
-        let generator: &GeneratorLive = &live.generators[at];
+        let generator: &GeneratorStatus = &live.generators[at];
         let tally = generator.tally;
+        let full_name = generator.id.to_string();
         let (mark, ink) = match generator.state {
             GeneratorState::Running if searching => ("●", ui.shrank),
-            GeneratorState::Needs(_) => ("○", ui.dim),
+            GeneratorState::Idle | GeneratorState::NeedsModel | GeneratorState::Needs(_) => {
+                ("○", ui.dim)
+            }
             _ => ("◐", ui.warning),
         };
         let mut line = Line::from(vec![
             span(format!("{mark} "), ink),
             plain(text::fit(
                 if name > NAME {
-                    &generator.name
+                    &full_name
                 } else {
-                    generator.parts().0
+                    &generator.id.name
                 },
                 name,
             )),
         ]);
-        if let GeneratorState::Needs(what) = &generator.state {
-            let offer = if what == crate::generate::AN_ENDPOINT {
+        if let Some(what) = generator.state.lack() {
+            let offer = if generator.state == GeneratorState::NeedsModel {
                 ": press Enter"
             } else {
                 ""

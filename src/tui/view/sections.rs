@@ -19,7 +19,7 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
         .sizes
         .iter()
         .take(500)
-        .map(|row| row.name.width() + row.depth)
+        .map(|row| row.name.width() + row.kind.indent())
         .max()
         .unwrap_or(0);
     let column = if suspect.width().max(reference.width()) * 2 + 32 <= width {
@@ -98,14 +98,14 @@ pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usiz
         );
         let bar = match row.judged {
             true => text::bar(row.growth().unsigned_abs() as f64 / largest as f64, bars),
-            false if row.depth > 0 => String::new(),
+            false if !row.kind.is_heading() => String::new(),
             false => if bars >= 10 { "not judged" } else { "n/j" }.to_owned(),
         };
         Line::from(vec![
             span(
                 format!(
                     "{}{left:>column$}{right:>column$}",
-                    fit(&format!("{:1$}{2}", "", row.depth, row.name), name)
+                    fit(&format!("{:1$}{2}", "", row.kind.indent(), row.name), name)
                 ),
                 ink,
             ),

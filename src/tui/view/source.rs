@@ -10,11 +10,7 @@ use crate::tui::app::{App, Pane};
 use crate::tui::highlight::SourceLine;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let reply = app
-        .reply
-        .lock()
-        .map(|reply| reply.clone())
-        .unwrap_or_default();
+    let reply = app.reply.lock().clone();
     if !reply.is_empty() && app.jobs.is_busy(crate::tui::app::Slot::Act) {
         let inner = super::frame_pane(
             frame,

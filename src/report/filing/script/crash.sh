@@ -1,6 +1,5 @@
 has_crashed() {
-  [ $status -gt 128 ] || grep -Eq \
-    'internal compiler error|PLEASE submit|Stack dump|error in backend|LLVM ERROR|frontend command failed|panic|interrupted by' "$work/log"
+  [ $status -gt 128 ] || grep -Eq "$crash_words" "$work/log"
 }
 
 (ulimit -f 1000000 && $failing) >"$work/log" 2>&1

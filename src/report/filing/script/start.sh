@@ -13,4 +13,4 @@ ulimit -c 0
 absolute() { case $1 in /*) printf %s "$1" ;; */*) printf %s "$PWD/$1" ;; *) printf %s "$1" ;; esac; }
 # Runs a command for so many seconds at most. The status is 124 if it was stopped.
 limited() { timeout -k 2 "$@" </dev/null; }
-has_object() { head -c 16 "$work/$1/out.o" | grep -aEq 'ELF|!<arch>|go object'; }
+has_object() { head -c 16 "$work/$1/out.o" | grep -aEq "$magic"; }

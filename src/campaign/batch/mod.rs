@@ -1,0 +1,150 @@
+//! One batch: generate programs, screen them under each comparison, and confirm each hit alone.
+
+mod classify;
+mod outputs;
+mod search;
+
+use anyhow::Result;
+
+use super::plan::Plan;
+use super::task::{self, BatchTask, Outbox, Report};
+use crate::domain::{Comparison, Stage, Variety};
+use crate::generate::{Assignment, Candidate, Generator, Output};
+use crate::language;
+use crate::process::Cancelled;
+use crate::toolchain::Lab;
+use crate::validate::Host;
+use search::Search;
+
+/// One batch in so many is also run, to find wrong code.
+const RUN_EVERY: u32 = 4;
+
+pub struct Batch<'a> {
+    pub task: &'a BatchTask,
+    pub plan: &'a Plan,
+    pub lab: &'a Lab,
+    pub host: &'a Host,
+    pub generator: &'a dyn Generator,
+    pub outbox: &'a dyn Outbox,
+}
+
+impl Batch<'_> {
+    /// A comparison that fails does not stop the others. Each such is returned, with its error.
+    pub fn run(&self) -> Result<Vec<(Comparison, anyhow::Error)>> {
+        let candidates = self.generate()?;
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let mut search = self.timed(Stage::Screen, |_| Ok(Search::new(self, &candidates)))?;
+        let mut setbacks = Vec::new();
+        for briefing in &self.task.briefings {
+            match search.compare(briefing) {
+                Err(error) if error.is::<Cancelled>() => return Err(error),
+                Err(error) => setbacks.push((briefing.comparison.clone(), error)),
+                Ok(()) => {}
+            }
+
+            self.outbox.report(Report::Screened {
+                generator: self.task.generator.clone(),
+                programs: candidates.len() as f64 / self.task.briefings.len() as f64,
+            });
+        }
+        search.give_feedback();
+
+        let is_turn_to_run =
+            self.plan.policy.triage && self.task.number % RUN_EVERY == RUN_EVERY / 2;
+        if setbacks.is_empty() && (is_turn_to_run || self.generator.traits().is_always_run) {
+            self.timed(Stage::Validate, |lab| search.run_programs(lab))?;
+        }
+        Ok(setbacks)
+    }
+
+    fn generate(&self) -> Result<Vec<Candidate>> {
+        let (output, variety) = self.timed(Stage::Generate, |lab| {
+            let output = self.generator.generate(&Assignment {
+                seeds: &self.task.seeds,
+                language: self.task.language,
+                steering: &self.task.steering,
+                lab,
+                host: self.host,
+            })?;
+            self.measure_coverage(lab, &output.candidates)?;
+
+            let sources = output
+                .candidates
+                .iter()
+                .map(|candidate| candidate.program.source());
+            let variety = Variety::of(sources.flat_map(language::runs_of_tokens));
+            Ok((output, variety))
+        })?;
+        let Output {
+            candidates,
+            errors,
+            cost,
+        } = output;
+
+        self.outbox.report(Report::Generated {
+            generator: self.task.generator.clone(),
+            unused_seeds: self.task.seeds.len() - candidates.len(),
+            cost,
+            variety,
+            latest: candidates
+                .last()
+                .map(|latest| latest.program.text().into_owned()),
+        });
+
+        let objections = candidates
+            .iter()
+            .filter_map(|candidate| candidate.objection.as_ref());
+        for text in errors.iter().chain(objections) {
+            self.complain(text.clone());
+        }
+        // A generator that gives nothing but errors may be waiting for a server that is not there.
+        // One of large programs is let off, since its batch is a single try.
+        if let Some(error) = errors.first()
+            && candidates.is_empty()
+            && !self.generator.traits().is_large
+        {
+            self.outbox.report(Report::Notice(error.clone()));
+        }
+        Ok(candidates)
+    }
+
+    fn measure_coverage(&self, lab: &Lab, candidates: &[Candidate]) -> Result<()> {
+        let Some(meter) = self
+            .plan
+            .coverage
+            .as_ref()
+            .filter(|meter| meter.language() == self.task.language)
+        else {
+            return Ok(());
+        };
+
+        for candidate in candidates {
+            if let Some(feedback) = meter.observe(lab, &candidate.program)? {
+                self.outbox.tell_generators(&feedback);
+            }
+        }
+        Ok(())
+    }
+
+    /// Charges `work` to a stage, and to this batch's generator.
+    fn timed<T>(&self, stage: Stage, work: impl FnOnce(&Lab) -> Result<T>) -> Result<T> {
+        let generators = vec![self.task.generator.clone()];
+        task::timed(
+            self.lab,
+            |report| self.outbox.report(report),
+            stage,
+            generators,
+            work,
+        )
+    }
+
+    fn complain(&self, text: String) {
+        self.outbox.report(Report::Complaint {
+            generator: self.task.generator.clone(),
+            text,
+        });
+    }
+}

@@ -1,0 +1,196 @@
+//! The stored findings that wait for triage, and which of them go next.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use super::shares::Shares;
+use super::unexplained::Unexplained;
+use crate::campaign::task::Found;
+use crate::domain::{CauseId, CauseKey, ComparisonId, Similarity};
+use crate::triage::{self, TriageStage};
+
+/// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
+/// A longer finding is cut down first, by a reduction that explains it on the way.
+const LONG: usize = 6000;
+
+/// So many long findings wait at most.
+const LONG_WAITING: usize = 12;
+
+/// While other work waits, a long finding gets its turn after so many tasks on short ones.
+const LONG_EVERY: u32 = 32;
+
+/// Once so many similar causes are reduced, the others of them can wait.
+const SIMILAR_ENOUGH: u32 = 4;
+
+/// A stage, and the findings to take through it.
+pub type Due = (TriageStage, Vec<Found>);
+
+#[derive(Default)]
+pub struct TriageQueue {
+    unexplained: Unexplained,
+    /// The unexplained findings that are long, the shortest first.
+    long: Vec<Found>,
+    tasks_since_long: u32,
+    /// The best finding of each cause waits here, and then in `unreduced`.
+    unvalidated: HashMap<CauseId, Found>,
+    unreduced: HashMap<CauseId, Found>,
+    /// The causes that have a reduced finding, or one on its way.
+    reduced: HashSet<CauseId>,
+    /// How many of those are similar to each other.
+    similar_reduced: HashMap<Similarity, u32>,
+}
+
+impl TriageQueue {
+    /// Queues a finding that has been stored for the stage that it needs next.
+    pub fn take(&mut self, found: &Found, is_best: bool, now: Duration) {
+        let cause = found.finding.cause();
+
+        match triage::pending(&found.finding) {
+            Some(TriageStage::Explain) if found.length() > LONG => {
+                self.long.push(found.clone());
+                self.long.sort_by_key(Found::length);
+                self.long.truncate(LONG_WAITING);
+            }
+            Some(TriageStage::Explain) => self.unexplained.add(found, now),
+            Some(TriageStage::Validate) if is_best => {
+                self.unvalidated.insert(cause, found.clone());
+            }
+            Some(TriageStage::Reduce) if is_best && !self.reduced.contains(&cause) => {
+                self.unreduced.insert(cause, found.clone());
+            }
+            Some(TriageStage::Validate | TriageStage::Reduce) => {}
+            None if found.finding.is_reduced => self.note_reduced(found),
+            None => {}
+        }
+    }
+
+    fn note_reduced(&mut self, found: &Found) {
+        let cause = found.finding.cause();
+        self.unreduced.remove(&cause);
+
+        // If its start has turned out to have another culprit, that cause still needs a reduction.
+        if let Some(start) = &found.start {
+            self.reduced.remove(&start.cause());
+        }
+        if self.reduced.insert(cause) {
+            self.similar_reduced
+                .entry(found.finding.key().similarity())
+                .or_insert(1);
+        }
+    }
+
+    /// How many more unexplained findings of a comparison would soon get their turn.
+    pub fn room(&self, comparison: &ComparisonId) -> usize {
+        self.unexplained.room(comparison)
+    }
+
+    /// The next task of a stage that has not used up its share of the CPU.
+    pub fn next_within_share(
+        &mut self,
+        shares: &Shares,
+        now: Duration,
+        time_left: Duration,
+    ) -> Option<Due> {
+        let reduction = if shares.may_reduce_anything() {
+            self.next_to_reduce()
+        } else if shares.may_reduce_known_causes() {
+            self.next_known_to_reduce()
+        } else {
+            None
+        };
+        if reduction.is_some() || !shares.may_explain_or_validate() {
+            return reduction;
+        }
+
+        if shares.validating_is_behind() {
+            self.next_to_validate()
+                .or_else(|| self.next_to_explain(shares, now, time_left))
+        } else {
+            self.next_to_explain(shares, now, time_left)
+                .or_else(|| self.next_to_validate())
+        }
+    }
+
+    /// Any task at all, for a worker that no generator has work for.
+    pub fn next_in_spare_time(&mut self, shares: &Shares, now: Duration) -> Option<Due> {
+        self.next_to_explain(shares, now, Duration::ZERO)
+            .or_else(|| self.next_to_validate())
+            .or_else(|| self.next_to_reduce())
+    }
+
+    fn next_to_explain(
+        &mut self,
+        shares: &Shares,
+        now: Duration,
+        time_left: Duration,
+    ) -> Option<Due> {
+        let findings = self.unexplained.next(shares, now, time_left)?;
+        self.tasks_since_long += 1;
+        Some((TriageStage::Explain, findings))
+    }
+
+    fn next_to_validate(&mut self) -> Option<Due> {
+        let cause = self.most_wanted(&self.unvalidated, |_| true)?;
+        Some((
+            TriageStage::Validate,
+            vec![self.unvalidated.remove(&cause)?],
+        ))
+    }
+
+    fn next_to_reduce(&mut self) -> Option<Due> {
+        let nothing_else_waits =
+            self.unreduced.is_empty() && self.unvalidated.is_empty() && self.unexplained.is_empty();
+        let is_turn_of_long = self.tasks_since_long >= LONG_EVERY || nothing_else_waits;
+        if is_turn_of_long && !self.long.is_empty() {
+            self.tasks_since_long = 0;
+            return Some((TriageStage::Reduce, vec![self.long.remove(0)]));
+        }
+
+        let cause = self.most_wanted(&self.unreduced, |_| true)?;
+        self.start_reducing(cause)
+    }
+
+    /// Only a cause that has a culprit, and few similar causes that are reduced already.
+    fn next_known_to_reduce(&mut self) -> Option<Due> {
+        let is_wanted = |key: &CauseKey| key.is_known() && self.reduced_like(key) < SIMILAR_ENOUGH;
+        let cause = self.most_wanted(&self.unreduced, is_wanted)?;
+        self.start_reducing(cause)
+    }
+
+    fn start_reducing(&mut self, cause: CauseId) -> Option<Due> {
+        let found = self.unreduced.remove(&cause)?;
+
+        *self
+            .similar_reduced
+            .entry(found.finding.key().similarity())
+            .or_default() += 1;
+        self.tasks_since_long += 1;
+        self.reduced.insert(cause);
+        Some((TriageStage::Reduce, vec![found]))
+    }
+
+    /// The cause that an engineer who has read all the reduced ones would read next.
+    fn most_wanted(
+        &self,
+        waiting: &HashMap<CauseId, Found>,
+        is_wanted: impl Fn(&CauseKey) -> bool,
+    ) -> Option<CauseId> {
+        let with_rank = |(cause, found): (&CauseId, &Found)| {
+            let key = found.finding.key();
+            let rank =
+                key.worth() + found.finding.merit() - Similarity::discount(self.reduced_like(&key));
+            is_wanted(&key).then(|| (rank, cause.clone()))
+        };
+
+        let ranked = waiting.iter().filter_map(with_rank);
+        let (_, cause) = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)))?;
+        Some(cause)
+    }
+
+    fn reduced_like(&self, key: &CauseKey) -> u32 {
+        self.similar_reduced
+            .get(&key.similarity())
+            .copied()
+            .unwrap_or(0)
+    }
+}

@@ -1,0 +1,196 @@
+//! Findings and causes as JSON.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::words::{self, Word};
+use crate::commands::ChainStep;
+use crate::domain::{
+    Cause, Class, Closer, Culprit, Exchange, Explanation, Finding, Measure, Measurement, Parting,
+    ProgramId, Sizes, Symbol,
+};
+
+/// The ids are null for what is not stored.
+pub fn finding(finding: &Finding, is_stored: bool) -> Value {
+    let program = &finding.program;
+    let origin = &program.origin;
+    let judgement = &finding.judgement;
+    let is_in_inbox = is_stored && finding.is_found();
+    let files: Vec<&String> = program.files().map(|file| &file.name).collect();
+
+    json!({
+        "id": is_in_inbox.then(|| finding.id().as_str().to_owned()),
+        "program": is_stored.then(|| program.id().as_str()),
+        "cause": is_in_inbox.then(|| finding.cause().as_str().to_owned()),
+        "verdict": judgement.verdict.word(),
+        "kind": judgement.comparison.kind.word(),
+        "language": program.language().name(),
+        "source": program.text(),
+        "files": files,
+        "context": program.context(),
+
+        "generator": words::author(&origin.author),
+        "seed": origin.seed.map(|seed| seed.0),
+        "parent": origin.parent.as_ref().map(ProgramId::as_str),
+        "mutation": origin.change.as_ref().map(words::change),
+        "options": origin.options,
+        "relaxations": origin.relaxations,
+        "model": origin.model,
+        "exchange": origin.exchange.as_deref().map(exchange),
+        "file": origin.file,
+
+        "validity": finding.validation.validity.word(),
+        "checks": words::list(&finding.validation.checks),
+        "reason": finding.validation.reason,
+        "reduced": finding.is_reduced,
+
+        "gap": judgement.gap(),
+        "measure": words::list(&judgement.measure.classes),
+        "function": judgement.measure.function,
+        "together_with": judgement.measure.together_with,
+        "signature": finding.is_found().then_some(&judgement.signature),
+        "notes": finding.notes(),
+        "suspect": side(&judgement.suspect, &judgement.measure),
+        "reference": side(&judgement.reference, &judgement.measure),
+        "culprit": finding.culprit().map(culprit),
+        "evidence": finding.explanation.as_ref().map(evidence),
+    })
+}
+
+pub fn side(side: &Measurement, measure: &Measure) -> Value {
+    let sizes = side.sizes.as_ref();
+    let class = |class| sizes.map(|sizes| sizes.class(class));
+
+    json!({
+        "command": side.build.text(),
+        "line": side.line,
+        "family": side.compiler.family.name,
+        "version": side.compiler.version,
+        "target": side.compiler.target,
+        "outcome": side.outcome.word(),
+        "message": side.message,
+        "size": side.size(measure),
+        "code": class(Class::Code),
+        "rodata": class(Class::Rodata),
+        "data": class(Class::Data),
+        "bss": class(Class::Bss),
+        "unwind": class(Class::Unwind),
+        "other": class(Class::Other),
+        "sections": sizes.map(sections),
+        "functions": sizes.map(functions),
+        "aliases": sizes.map(aliases),
+    })
+}
+
+fn sections(sizes: &Sizes) -> BTreeMap<&String, u64> {
+    sizes
+        .sections
+        .iter()
+        .map(|(name, section)| (name, section.bytes))
+        .collect()
+}
+
+fn functions(sizes: &Sizes) -> BTreeMap<String, u64> {
+    sizes
+        .functions
+        .iter()
+        .map(|(symbol, bytes)| (symbol_key(symbol), *bytes))
+        .collect()
+}
+
+fn aliases(sizes: &Sizes) -> BTreeMap<&String, String> {
+    sizes
+        .aliases
+        .iter()
+        .map(|(alias, symbol)| (alias, symbol_key(symbol)))
+        .collect()
+}
+
+fn symbol_key(symbol: &Symbol) -> String {
+    match &symbol.scope {
+        Some(scope) => format!("{} ({scope})", symbol.name),
+        None => symbol.name.clone(),
+    }
+}
+
+fn exchange(exchange: &Exchange) -> Value {
+    json!({
+        "prompt": exchange.prompt,
+        "reply": exchange.reply,
+        "prompt_tokens": exchange.prompt_tokens,
+        "reply_tokens": exchange.reply_tokens,
+        "seconds": exchange.seconds,
+        "adds_dead_code": exchange.adds_dead_code,
+    })
+}
+
+pub(super) fn culprit(culprit: &Culprit) -> Value {
+    json!({
+        "name": words::culprit_name(&culprit.name),
+        "side": culprit.side.word(),
+        "flags": culprit.flags,
+    })
+}
+
+fn evidence(explanation: &Explanation) -> Value {
+    let mut object = json!({
+        "closers": explanation.closers.iter().map(closer).collect::<Value>(),
+        "searched": explanation.searched,
+        "pass": explanation.pass,
+        "parting": explanation.parting.as_ref().map(parting),
+    });
+
+    if let Some(side) = explanation.unsteady {
+        object["unsteady"] = side.word().into();
+    }
+    object
+}
+
+fn closer(closer: &Closer) -> Value {
+    json!({
+        "culprit": culprit(&closer.culprit),
+        "strength": closer.strength.word(),
+        "size": closer.size,
+    })
+}
+
+fn parting(parting: &Parting) -> Value {
+    json!({
+        "pass": format!("{}, under `{}`", parting.pass, parting.build),
+        "before": parting.before,
+        "after": parting.after,
+    })
+}
+
+pub fn chain_step(step: &ChainStep) -> Value {
+    let origin = &step.program.origin;
+
+    json!({
+        "program": step.program.id().as_str(),
+        "parent": origin.parent.as_ref().map(ProgramId::as_str),
+        "mutation": origin.change.as_ref().map(words::change),
+        "gap": step.judged.as_ref().and_then(|judged| judged.judgement.gap()),
+    })
+}
+
+pub fn cause(cause: &Cause) -> Value {
+    json!({
+        "id": cause.id.as_str(),
+        "title": cause.title(),
+        "status": cause.status.word(),
+        "findings": cause.findings,
+        "best": cause.best.as_str(),
+        "verdict": cause.key.verdict.word(),
+        "kind": cause.key.kind.word(),
+        "culprit": cause.key.reason.culprit().map(words::culprit_name),
+        "gap": cause.gap,
+        "validity": cause.validity.word(),
+        "reduced": cause.is_reduced,
+        "note": (!cause.note.is_empty()).then_some(&cause.note),
+        "new": cause.is_new,
+        "rerun": cause.recheck.map(Word::word),
+        "real": cause.is_real,
+        "generated": cause.is_generated,
+    })
+}

@@ -1,0 +1,106 @@
+//! What a compiler says about itself: its family, its version and its target.
+
+use parking_lot::Mutex;
+use target_lexicon::Architecture;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Compiler {
+    pub family: Family,
+    pub version: Option<String>,
+    /// The triple, as the compiler spells it.
+    pub target: Option<String>,
+}
+
+/// A line of compilers, such as gcc. The driver of each family declares its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Family {
+    /// Ids, workspaces and the public JSON all hold this name, so it never changes.
+    pub name: &'static str,
+    /// How many numbers of a version name a release: one in gcc 12, and two in rustc 1.85.
+    pub release_numbers: usize,
+}
+
+impl Family {
+    /// A family that a workspace names, and that this release has no driver for.
+    pub fn unknown(name: &str) -> Self {
+        // Each name is leaked once, so that a family can be copied.
+        static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+
+        let mut names = NAMES.lock();
+        let known = names.iter().copied().find(|&known| known == name);
+        let name = known.unwrap_or_else(|| *names.push_mut(name.to_owned().leak()));
+        Self {
+            name,
+            release_numbers: 1,
+        }
+    }
+}
+
+impl std::fmt::Display for Family {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+/// The numbers of a version, for putting versions in order: `[12, 2, 0]` for `12.2.0`.
+pub fn version_numbers(version: &str) -> Vec<u32> {
+    let parts = version.split(|letter: char| !letter.is_ascii_digit());
+    parts.map_while(|part| part.parse().ok()).collect()
+}
+
+impl Compiler {
+    pub fn version(&self) -> &str {
+        self.version.as_deref().unwrap_or("?")
+    }
+
+    /// The version as numbers, for putting versions in order.
+    pub fn release(&self) -> Vec<u32> {
+        version_numbers(self.version())
+    }
+
+    /// The part of the version that names a release: `12` or `1.85`.
+    pub fn major(&self) -> &str {
+        let version = self.version();
+        let dot_after = version
+            .match_indices('.')
+            .nth(self.family.release_numbers - 1);
+        dot_after.map_or(version, |(end, _)| &version[..end])
+    }
+
+    /// The target without the words that gcc and clang spell differently: `x86_64-linux`.
+    ///
+    /// A cause's id is made from this text, so the list is fixed, and no parser of triples may
+    /// take its place.
+    pub fn machine(&self) -> String {
+        const DROPPED: [&str; 8] = [
+            "pc", "unknown", "none", "conda", "redhat", "suse", "alpine", "gnu",
+        ];
+
+        let parts = self.target.as_deref().unwrap_or("?").split('-');
+        let kept: Vec<&str> = parts.filter(|part| !DROPPED.contains(part)).collect();
+        kept.join("-")
+    }
+
+    /// The architecture as the compiler spells it, for people to read.
+    pub fn arch(&self) -> &str {
+        let first_part = self
+            .target
+            .as_deref()
+            .and_then(|target| target.split('-').next());
+        first_part.unwrap_or("?")
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.arch().parse().unwrap_or(Architecture::Unknown)
+    }
+
+    /// Whether its code is for the kind of CPU that bloathound runs on.
+    pub fn is_native(&self) -> bool {
+        self.architecture() == Architecture::host()
+    }
+
+    /// Whether the two are releases of one family for one target.
+    pub fn is_same_line(&self, other: &Self) -> bool {
+        self.family == other.family && self.machine() == other.machine()
+    }
+}

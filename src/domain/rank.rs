@@ -1,0 +1,177 @@
+//! The order of the inbox: what an engineer would read first is at the top.
+//!
+//! All figures here are points on one scale. A workspace stores each finding's merit, so a change
+//! to it needs a new `store::RULES`.
+
+use std::collections::HashMap;
+
+use super::{Cause, CauseKey, Family, Finding, Kind, Reason, Strength, Validity, Verdict};
+
+const UNREAD: f64 = 2.0;
+const IN_REAL_CODE: f64 = 4.0;
+const IN_REAL_AND_GENERATED_CODE: f64 = 60.0;
+
+/// A cause loses this if another cause is about a newer release of its compiler.
+const SUPERSEDED: f64 = 4.0;
+
+/// A finding loses this if its gap may be no fault at all. It then sinks below the findings of
+/// any other comparison.
+const DOUBT: f64 = 15.0;
+
+impl Finding {
+    /// How much an engineer would like to read it: clean, explained, reduced, short, with a
+    /// large gap.
+    pub fn merit(&self) -> f64 {
+        let validity = match self.validation.validity {
+            Validity::Clean => 2.0,
+            Validity::Unchecked => 0.0,
+            Validity::Undefined => -100.0,
+        };
+        let evidence = match self.closer().map(|closer| closer.strength) {
+            Some(Strength::WinsBack) => 3.0,
+            Some(Strength::SameCode) => 2.5,
+            Some(Strength::Weak) => 1.0,
+            None => 0.0,
+        };
+        let reduced = if self.is_reduced { 3.0 } else { 0.0 };
+        let doubt = if self.is_doubtful() { DOUBT } else { 0.0 };
+
+        let gap = self.judgement.gap().unwrap_or(0).max(1) as f64;
+        let percent = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
+        let length = self.program.source().len().max(60) as f64;
+
+        validity + evidence + reduced + 0.4 * gap.ln() + 0.6 * percent.ln()
+            - 1.5 * length.ln()
+            - doubt
+    }
+}
+
+impl CauseKey {
+    /// How much its verdict and kind alone matter to an engineer.
+    pub fn worth(&self) -> f64 {
+        match (self.verdict, self.kind) {
+            (Verdict::Size, Kind::Version) => 7.0,
+            (Verdict::Size, Kind::Pipeline) => 6.0,
+            (Verdict::Size, Kind::DeadCode) => 4.0,
+            (Verdict::Size, Kind::Cross) => 0.0,
+            _ => 20.0,
+        }
+    }
+
+    pub fn similarity(&self) -> Similarity {
+        Similarity {
+            verdict: self.verdict,
+            family: self.family,
+            reason: self.reason.clone(),
+        }
+    }
+}
+
+/// What similar causes share: they differ only in kind, target or versions.
+///
+/// They are often one fault. They stay apart because one flag can close the gaps of several.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Similarity {
+    verdict: Verdict,
+    family: Family,
+    reason: Reason,
+}
+
+impl Similarity {
+    /// The points that a cause loses when `earlier` similar causes come before it.
+    pub fn discount(earlier: u32) -> f64 {
+        10.0 * f64::from(earlier).sqrt()
+    }
+}
+
+impl Cause {
+    pub fn rank(&self) -> f64 {
+        let unread = if self.is_new { UNREAD } else { 0.0 };
+        self.rank_once_read() + unread
+    }
+
+    fn rank_once_read(&self) -> f64 {
+        let real = if self.is_in_both() {
+            IN_REAL_AND_GENERATED_CODE
+        } else if self.is_real {
+            IN_REAL_CODE
+        } else {
+            0.0
+        };
+
+        self.key.worth() + self.merit + real - self.discount
+    }
+
+    /// Sorts causes so that the top of the list is about the newest compilers, and has each
+    /// culprit once.
+    pub fn rank_all(causes: &mut [Self]) {
+        discount_superseded(causes);
+
+        // Ignore the unread bonus here, so that opening a cause does not hand its place to a
+        // similar one.
+        sort_by(causes, Self::rank_once_read);
+        discount_similar(causes);
+
+        sort_by(causes, Self::rank);
+    }
+}
+
+fn discount_superseded(causes: &mut [Cause]) {
+    let line_of = |cause: &Cause| (cause.key.family, cause.key.target.clone());
+
+    let mut newest: HashMap<_, Vec<u32>> = HashMap::new();
+    for cause in causes.iter() {
+        let known = newest.entry(line_of(cause)).or_default();
+        *known = cause.key.release().max(known.clone());
+    }
+
+    for cause in causes {
+        let is_superseded = cause.key.release() < newest[&line_of(cause)];
+        cause.discount = if is_superseded { SUPERSEDED } else { 0.0 };
+    }
+}
+
+/// The causes must be sorted, the best first.
+fn discount_similar(causes: &mut [Cause]) {
+    let mut seen: HashMap<Similarity, u32> = HashMap::new();
+
+    for cause in causes
+        .iter_mut()
+        .filter(|cause| cause.validity != Validity::Undefined)
+    {
+        let earlier = seen.entry(cause.key.similarity()).or_default();
+        cause.discount += Similarity::discount(*earlier);
+        *earlier += 1;
+    }
+}
+
+/// The highest score goes first. The id breaks ties, so that the order is steady.
+fn sort_by(causes: &mut [Cause], score: fn(&Cause) -> f64) {
+    causes.sort_by(|a, b| score(b).total_cmp(&score(a)).then_with(|| a.id.cmp(&b.id)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::cause;
+
+    #[test]
+    fn the_top_has_each_culprit_once_and_on_the_newest_compiler() {
+        let mut causes = [
+            cause("12.2", Kind::Pipeline, "sra", 3.0),
+            cause("16.1", Kind::Pipeline, "sra", 1.0),
+            cause("16.1", Kind::Version, "sra", 1.0),
+            cause("16.1", Kind::Pipeline, "pre", -2.0),
+        ];
+        Cause::rank_all(&mut causes);
+        assert_eq!(
+            causes.map(|cause| cause.title()),
+            [
+                "version gcc 16.1: sra",
+                "pipeline gcc 16.1: pre",
+                "pipeline gcc 16.1: sra",
+                "pipeline gcc 12.2: sra"
+            ]
+        );
+    }
+}

@@ -1,0 +1,162 @@
+//! The reader of ELF objects and images.
+
+mod assembly;
+mod attribution;
+mod calls;
+mod decoder;
+pub mod objdump;
+mod symbols;
+
+use std::collections::BTreeSet;
+
+use object::{Object, ObjectKind, ObjectSection, SectionFlags, elf};
+
+use super::reader::{Objdump, Reader};
+use super::{Calls, Function, Instruction, Share, Unmeasurable};
+use crate::domain::{Class, Measure, Section, Sizes};
+
+/// The name that linker scripts give to the variables that are in no section yet.
+const COMMON: &str = "COMMON";
+
+/// Flags can't tell these tables from constants, and their type differs between compilers.
+const UNWIND_SECTIONS: [&str; 5] = [
+    ".eh_frame",
+    ".gcc_except_table",
+    ".ARM.exidx",
+    ".ARM.extab",
+    ".sframe",
+];
+
+pub(super) struct Elf<'a>(object::File<'a>);
+
+impl<'a> Elf<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Unmeasurable> {
+        parse(bytes).map(Self)
+    }
+}
+
+impl Reader for Elf<'_> {
+    fn sizes(&self) -> Result<Sizes, Unmeasurable> {
+        let file = &self.0;
+        if file.symbol_by_name("__gnu_lto_slim").is_some() {
+            return Err(Unmeasurable::Bitcode);
+        }
+
+        let mut sizes = Sizes::default();
+        for section in file.sections() {
+            if let Some(class) = class_of(&section) {
+                add_section(
+                    &mut sizes,
+                    text(section.name_bytes()),
+                    class,
+                    section.size(),
+                );
+            }
+        }
+        add_section(
+            &mut sizes,
+            COMMON.to_owned(),
+            Class::Bss,
+            symbols::common_bytes(file),
+        );
+
+        for function in symbols::definitions(file) {
+            let symbol = function.symbol();
+            for alias in function.aliases {
+                sizes.aliases.insert(alias, symbol.clone());
+            }
+            sizes.functions.insert(symbol, function.bytes);
+        }
+        Ok(sizes)
+    }
+
+    fn code(&self) -> Vec<u8> {
+        let sections = self
+            .0
+            .sections()
+            .filter(|section| class_of(section) == Some(Class::Code));
+        sections
+            .flat_map(|section| section.data().unwrap_or_default())
+            .copied()
+            .collect()
+    }
+
+    fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function> {
+        assembly::functions(&self.0, measure, objdump)
+    }
+
+    fn is_linked(&self) -> bool {
+        self.0.kind() != ObjectKind::Relocatable
+    }
+
+    fn symbols(&self) -> Vec<String> {
+        symbols::names(&self.0)
+    }
+
+    fn exports(&self) -> BTreeSet<String> {
+        symbols::exports(&self.0)
+    }
+
+    fn calls(&self) -> Calls {
+        calls::calls(&self.0)
+    }
+
+    fn shares(
+        &self,
+        programs: usize,
+        measure: &Measure,
+        owner: fn(&str) -> Option<usize>,
+    ) -> Option<Vec<Share>> {
+        // A linker has joined the sections by which the programs are told apart.
+        (!self.is_linked()).then(|| attribution::attribute(&self.0, programs, measure, owner))
+    }
+}
+
+/// Several sections can have one name.
+fn add_section(sizes: &mut Sizes, name: String, class: Class, bytes: u64) {
+    if bytes > 0 {
+        let section = sizes
+            .sections
+            .entry(name)
+            .or_insert(Section { class, bytes: 0 });
+        section.bytes = section.bytes.saturating_add(bytes);
+    }
+}
+
+fn parse(object: &[u8]) -> Result<object::File<'_>, Unmeasurable> {
+    object::File::parse(object).map_err(|_| Unmeasurable::of(object))
+}
+
+fn text(name: object::Result<&[u8]>) -> String {
+    String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
+}
+
+fn has_flag(section: &object::Section, flag: elf::SectionFlags) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.0 & flag.0 != 0)
+}
+
+/// `None` for a section that is not loaded, such as symbols and debug information.
+fn class_of(section: &object::Section) -> Option<Class> {
+    let SectionFlags::Elf { sh_type, .. } = section.flags() else {
+        return None;
+    };
+    if !has_flag(section, elf::SHF_ALLOC) {
+        return None;
+    }
+
+    let name = section.name().unwrap_or_default();
+    let class = if has_flag(section, elf::SHF_EXECINSTR) {
+        Class::Code
+    } else if UNWIND_SECTIONS.iter().any(|start| name.starts_with(start)) {
+        Class::Unwind
+    } else if sh_type == elf::SHT_NOBITS {
+        Class::Bss
+    } else if has_flag(section, elf::SHF_WRITE) {
+        Class::Data
+    } else if sh_type == elf::SHT_PROGBITS {
+        Class::Rodata
+    } else {
+        Class::Other
+    };
+    Some(class)
+}

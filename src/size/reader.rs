@@ -1,0 +1,74 @@
+//! What the reader of each format must be able to tell.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Instruction, Unmeasurable};
+use crate::domain::{Measure, ObjdumpLine, Sizes, Symbol};
+
+/// The lines of the toolchain's `objdump`, by section.
+pub type Objdump = BTreeMap<String, Vec<ObjdumpLine>>;
+
+/// One artifact, parsed. The functions of `size` say what each question means.
+///
+/// A format that leaves out the optional methods is still measured, shown, explained and reduced.
+/// Its programs are only not batched.
+pub trait Reader {
+    /// Its sections and its functions.
+    fn sizes(&self) -> Result<Sizes, Unmeasurable>;
+
+    fn code(&self) -> Vec<u8>;
+
+    fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function>;
+
+    fn is_linked(&self) -> bool {
+        false
+    }
+
+    fn symbols(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn exports(&self) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
+    fn calls(&self) -> Calls {
+        Calls::default()
+    }
+
+    fn shares(
+        &self,
+        _programs: usize,
+        _measure: &Measure,
+        _owner: fn(&str) -> Option<usize>,
+    ) -> Option<Vec<Share>> {
+        None
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Function {
+    pub symbol: Symbol,
+    /// The instructions run up to the next function, so any padding is among them.
+    pub instructions: Vec<Instruction>,
+    /// The functions of this artifact that it branches to with no relocation, once for each branch.
+    pub(super) branches_to: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Calls {
+    /// The names of the caller and the callee, once for each call or other use of its address.
+    pub sites: Vec<(String, String)>,
+    /// Whether calls may be missing, because those that need no relocation could not be decoded.
+    pub is_partial: bool,
+}
+
+/// An estimate, from a batch, of what one program would measure alone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Share {
+    pub size: u64,
+    /// A hash of its code.
+    pub code: u64,
+    /// Whether it has parts whose distances and padding may be different when it is alone.
+    pub is_rough: bool,
+}

@@ -1,0 +1,144 @@
+//! GCC.
+
+mod toggles;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use target_lexicon::Architecture;
+
+use super::{Ask, Driver, Profile, Script, Sort, Toggle, Tracker, capture, cc};
+use crate::domain::{Build, Compiler, Family, Language};
+use crate::toolchain::Lab;
+
+pub const FAMILY: Family = Family {
+    name: "gcc",
+    release_numbers: 1,
+};
+
+const PROFILE: Profile = Profile {
+    family: FAMILY,
+    compilers: &[(Language::C, "gcc"), (Language::Cpp, "g++")],
+    is_like_cc: true,
+    // Its -Oz only picks a few shorter instructions, so it would find each fault of -Os again.
+    size_levels: &["-Os"],
+    tuning_options: &["--param="],
+    option_prefixes: &["--param="],
+    strict_warnings: &[
+        cc::STRICT_WARNINGS,
+        &[
+            "maybe-uninitialized",
+            "overflow",
+            "return-local-addr",
+            "aggressive-loop-optimizations",
+            "strict-aliasing",
+        ],
+    ],
+    // With no width, GNU's objdump wraps the bytes of a long instruction.
+    objdump: &["objdump", "-d", "-z", "--insn-width=16"],
+    tracker: Some(Tracker {
+        search: "https://gcc.gnu.org/bugzilla/buglist.cgi",
+        field: "quicksearch",
+        scope: "ALL",
+        takes_markdown: false,
+    }),
+    script: Script {
+        crash_words: &["internal compiler error"],
+        ..Script::ELF
+    },
+    ..Profile::OTHER
+};
+
+/// Without these, identical functions of two programs are folded, and inlining stops early in so
+/// large a unit.
+const BATCH_FLAGS: &[&str] = &[
+    "-fno-ipa-icf",
+    "--param=large-unit-insns=10000000",
+    "-fno-diagnostics-show-caret",
+];
+
+pub struct Gcc;
+
+impl Driver for Gcc {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn is_compiler_name(&self, name: &str) -> bool {
+        cc::is_compiler_name(name)
+    }
+
+    fn find(&self, language: Language) -> Vec<String> {
+        cc::find(language)
+    }
+
+    fn version(&self, banner: &str) -> Option<String> {
+        let version = capture!(r"^.*?\) (\d+\.\d+(?:\.\d+)?)(?:\s|$)", banner)?;
+        banner
+            .contains("Free Software Foundation")
+            .then(|| version.to_owned())
+    }
+
+    fn target(&self, lab: &Lab, build: &Build, banner: &str) -> Result<Option<String>> {
+        cc::target(lab, build, banner)
+    }
+
+    fn inner_programs(&self, lab: &Lab, build: &Build) -> Result<Vec<PathBuf>> {
+        let cc1 = lab.ask(build, &["-print-prog-name=cc1"])?;
+        Ok(vec![cc1.trim().into()])
+    }
+
+    fn levels(&self, lab: &Lab, build: &Build) -> Result<Vec<&'static str>> {
+        cc::levels(lab, build)
+    }
+
+    fn batch_flags(&self, build: &Build) -> Option<Vec<&'static str>> {
+        cc::batch_flags(build, BATCH_FLAGS)
+    }
+
+    /// An internal error exits with 1, as a syntax error does, so only the message tells them apart.
+    fn crash_title(&self, output: &str) -> Option<String> {
+        let what = capture!(
+            r"(?m)^(?:[^\s|:][^|:\n]*(?::\d+)*: )?internal compiler error: (.*)",
+            output
+        )?;
+        let names_a_function = what.starts_with("in ");
+
+        Some(match self.crashed_pass(output) {
+            Some(pass) if !names_a_function => format!("{what} in pass {pass}"),
+            _ => what.to_owned(),
+        })
+    }
+
+    fn crashed_pass(&self, output: &str) -> Option<String> {
+        capture!(r"(?m)^during (?:RTL|GIMPLE|IPA) pass: (\S+)", output).map(String::from)
+    }
+
+    fn toggles(&self, _compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
+        toggles::toggles(ask)
+    }
+
+    /// gcc prints the state of each flag for the level at hand, so a toggle that switches a flag
+    /// on is listed only where that flag is off.
+    fn shows_it_is_off(&self, toggle: &Toggle) -> bool {
+        let is_parameter = matches!(toggle.sort, Sort::Lowered | Sort::Raised);
+        !toggle.is_off && !is_parameter
+    }
+
+    fn explorer_toolchain(&self, compiler: &Compiler) -> Option<(&'static str, Option<String>)> {
+        let target = compiler.target.as_deref()?;
+
+        let toolchain = match compiler.architecture() {
+            Architecture::X86_64 => "gcc-x86",
+            Architecture::X86_32(_) => return Some(("gcc-x86", Some("-m32".to_owned()))),
+            Architecture::Aarch64(target_lexicon::Aarch64Architecture::Aarch64) => "gcc-aarch64",
+            Architecture::Arm(_) if compiler.machine() == "arm-eabi" => "gcc-arm-bare",
+            Architecture::Arm(_) if target.ends_with("gnueabihf") => "gcc-arm-linux-hf",
+            Architecture::Avr => "gcc-avr",
+            Architecture::Riscv32(_) => "gcc-riscv32",
+            Architecture::Riscv64(_) => "gcc-riscv64",
+            _ => return None,
+        };
+        Some((toolchain, None))
+    }
+}

@@ -1,0 +1,182 @@
+//! The Rust compiler.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::clang::Clang;
+use super::{Ask, Driver, Level, Profile, Script, Sort, Toggle, Tracker, capture, cc};
+use crate::domain::{Build, Compiler, Family, Language};
+use crate::toolchain::{Lab, discover};
+
+const NAME: &str = "rustc";
+
+const PROFILE: Profile = Profile {
+    family: Family {
+        name: "rustc",
+        release_numbers: 2,
+    },
+    compilers: &[(Language::Rust, NAME)],
+    size_levels: &["-Copt-level=z", "-Copt-level=s"],
+    other_levels: &["-Copt-level=2", "-Copt-level=1", "-Copt-level=3"],
+    // As a `lib`, a program would export generic helpers that nothing calls.
+    object_flags: &[
+        "--crate-type=cdylib",
+        "--emit=obj",
+        "--edition=2021",
+        "--crate-name=f",
+    ],
+    tuning_options: &["-C"],
+    option_prefixes: &["-Cllvm-args=", "-C"],
+    tracker: Some(Tracker::on_github(
+        "https://github.com/rust-lang/rust/issues",
+    )),
+    script: Script {
+        crash_words: &["panic", "interrupted by"],
+        ..Script::ELF
+    },
+    ..Profile::OTHER
+};
+
+/// rustc's own switches for code generation. Each has a name, a flag, and the option that
+/// `-Chelp` must list for it. Its switches for MIR passes are not for a stable compiler.
+const OWN_TOGGLES: [(&str, &str, &str); 5] = [
+    (
+        "loop-vectorize",
+        "-Cno-vectorize-loops",
+        "no-vectorize-loops",
+    ),
+    ("slp-vectorize", "-Cno-vectorize-slp", "no-vectorize-slp"),
+    ("jump-tables", "-Cjump-tables=no", "jump-tables"),
+    (
+        "loop-unroll",
+        "-Cllvm-args=-unroll-threshold=0",
+        "llvm-args",
+    ),
+    ("inline", "-Cllvm-args=-inline-threshold=0", "llvm-args"),
+];
+
+pub struct Rustc;
+
+impl Driver for Rustc {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn is_compiler_name(&self, name: &str) -> bool {
+        name == NAME
+    }
+
+    fn claims(&self, build: &Build) -> bool {
+        build.name().starts_with(NAME)
+    }
+
+    fn find(&self, _language: Language) -> Vec<String> {
+        let toolchains = rustup_home().map(|home| home.join("toolchains"));
+        discover::releases_named(NAME, toolchains.as_slice())
+    }
+
+    /// Only the verbose banner names the host.
+    fn version_command(&self, build: &Build) -> Build {
+        build.with(&["--version", "--verbose"])
+    }
+
+    fn version(&self, banner: &str) -> Option<String> {
+        capture!(r"^rustc (\d+\.\d+\.\d+\S*)", banner).map(String::from)
+    }
+
+    fn target(&self, _lab: &Lab, build: &Build, banner: &str) -> Result<Option<String>> {
+        let line = build.argv().join(" ");
+        let named = capture!(r"--target[= ](\S+)", &line);
+        let host = capture!(r"(?m)^host: (\S+)", banner);
+
+        Ok(named.or(host).map(String::from))
+    }
+
+    fn extra_folders(&self) -> Vec<PathBuf> {
+        rustup_home().into_iter().collect()
+    }
+
+    fn language(&self, _build: &Build) -> Language {
+        Language::Rust
+    }
+
+    fn level_in(&self, _build: &Build, word: &str) -> Option<Level> {
+        let (before, level) = word.split_once("opt-level=")?;
+        Some(Level {
+            flag: format!("-Copt-level={level}"),
+            short: format!("O{level}"),
+            follows: before.is_empty().then_some("-C"),
+        })
+    }
+
+    fn is_harmless_flag(&self, flag: &str) -> bool {
+        let is_level = flag.starts_with("-Copt-level=") && !flag.contains('/');
+        is_level || cc::is_harmless_flag(flag)
+    }
+
+    /// Each function has a section of its own already.
+    fn batch_flags(&self, _build: &Build) -> Option<Vec<&'static str>> {
+        Some(vec![
+            "-Cllvm-args=-enable-machine-outliner=never",
+            "--error-format=short",
+            "-Awarnings",
+        ])
+    }
+
+    fn crash_title(&self, output: &str) -> Option<String> {
+        let internal_error = capture!(
+            r"(?m)^error: internal compiler error(?:\[\w+\])?: (?:\S+:\d+:\d+: )?(.*)",
+            output
+        );
+        let panic = capture!(r"(?m)^thread 'rustc'.* panicked at .*\n(.*)", output);
+        let in_llvm = capture!(
+            r"(?m)^(?:rustc-LLVM ERROR: |error: rustc interrupted by )([^,\n]*)",
+            output
+        );
+
+        let own = internal_error.or(panic).or(in_llvm);
+        own.map(String::from).or_else(|| Clang.crash_title(output))
+    }
+
+    fn toggles(&self, compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
+        let mut toggles = llvm_toggles(compiler, ask)?;
+
+        let listed = ask(&["-Chelp"])?;
+        for (name, flag, option) in OWN_TOGGLES {
+            if listed.contains(option) {
+                toggles.push(Toggle::new(name, flag, true, Sort::Usual));
+            }
+        }
+        Ok(toggles)
+    }
+}
+
+/// Those of clang's toggles that are options of LLVM itself.
+fn llvm_toggles(compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
+    let ask_llvm = |arguments: &[&str]| {
+        let translated = as_llvm_args(arguments);
+        let borrowed: Vec<&str> = translated.iter().map(String::as_str).collect();
+        ask(&borrowed)
+    };
+    let mut toggles = Clang.toggles(compiler, &ask_llvm)?;
+
+    toggles.retain(|toggle| toggle.flags.chunks(2).all(|pair| pair[0] == "-mllvm"));
+    for toggle in &mut toggles {
+        toggle.flags = as_llvm_args(&toggle.flags);
+    }
+    Ok(toggles)
+}
+
+/// Turns each `-mllvm OPTION` of clang's into rustc's `-Cllvm-args=OPTION`.
+fn as_llvm_args(flags: &[impl AsRef<str>]) -> Vec<String> {
+    let options = flags.iter().skip(1).step_by(2);
+    options
+        .map(|option| format!("-Cllvm-args={}", option.as_ref()))
+        .collect()
+}
+
+fn rustup_home() -> Option<PathBuf> {
+    let named = std::env::var_os("RUSTUP_HOME").map(PathBuf::from);
+    named.or_else(|| Some(std::env::home_dir()?.join(".rustup")))
+}

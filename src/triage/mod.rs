@@ -1,0 +1,229 @@
+//! Triage: the stages that follow a finding's confirmation, and their order.
+//!
+//! This is the one pipeline. A campaign, a scan and the `reduce` command differ only in which
+//! finding they take next, and in how they store what is learnt.
+//!
+//! To add a stage, give it a variant of [`TriageStage`], its place in [`pending`], and its work in
+//! [`Triage::run`]. The compiler then names the queues that must decide when it gets its turn.
+
+mod real_code;
+mod reduction;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use real_code::RealCode;
+
+use crate::domain::{Culprit, CulpritName, Finding, Program, Stage, Threshold, Validity, Verdict};
+use crate::explain::{self, Care, Effort, Trial};
+use crate::guard::Step;
+use crate::reduce::external::Tool;
+use crate::toolchain::Lab;
+use crate::validate::{self, Host};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TriageStage {
+    Explain,
+    Validate,
+    Reduce,
+}
+
+impl From<TriageStage> for Stage {
+    fn from(stage: TriageStage) -> Self {
+        match stage {
+            TriageStage::Explain => Self::Explain,
+            TriageStage::Validate => Self::Validate,
+            TriageStage::Reduce => Self::Reduce,
+        }
+    }
+}
+
+/// The stage that a finding needs next, or `None` if triage has done all that it can.
+///
+/// Every finding is explained, since its culprit decides its cause. The later stages are worth
+/// their cost only for the best finding of each cause.
+pub fn pending(finding: &Finding) -> Option<TriageStage> {
+    // Wrong code has no gap for a toggle to close.
+    let can_be_explained = finding.judgement.verdict != Verdict::WrongCode;
+    // A real file seldom runs until it is small, so it is validated as it is reduced.
+    let can_be_validated = !finding.program.origin.is_real();
+
+    if finding.is_reduced || !finding.is_found() {
+        None
+    } else if can_be_explained && finding.explanation.is_none() {
+        Some(TriageStage::Explain)
+    } else if can_be_validated && validate::is_pending(finding) {
+        Some(TriageStage::Validate)
+    } else if finding.validation.validity != Validity::Undefined {
+        Some(TriageStage::Reduce)
+    } else {
+        None
+    }
+}
+
+/// A finding, with what else the stages need to work on it.
+pub struct Case<'a> {
+    pub finding: &'a Finding,
+    /// For `dead-code`, the program that the reference compiles.
+    pub parent: Option<Arc<Program>>,
+    /// The least gap that a reduction must keep.
+    pub threshold: Threshold,
+    /// A culprit that was switched off when the program was hit, and so can't be its culprit.
+    pub hidden: Option<&'a CulpritName>,
+    pub real_code: Option<RealCode<'a>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(finding: &'a Finding, parent: Option<Arc<Program>>) -> Self {
+        Self {
+            finding,
+            parent,
+            threshold: finding.judgement.comparison.threshold,
+            hidden: None,
+            real_code: None,
+        }
+    }
+}
+
+/// What a stage has found out. The caller stores it.
+pub enum Learnt<'a> {
+    /// More is known of a finding, or a new one has been made from it.
+    Finding(&'a Finding),
+    /// Running it has shown wrong code. That is a finding of its own, which takes its place.
+    WrongCode { was: &'a Finding, now: &'a Finding },
+    /// A reduction has taken one more step.
+    Step { start: &'a Finding, step: &'a Step },
+    /// A reduction has ended, or has been stopped, at `result`.
+    Reduced {
+        start: &'a Finding,
+        result: &'a Step,
+    },
+}
+
+/// Hears what is learnt as soon as it is, with the place of its case among those given.
+pub type Listener<'a> = &'a (dyn Fn(usize, Learnt) -> Result<()> + Sync);
+
+/// The same, for one case.
+type Tell<'a> = &'a (dyn Fn(Learnt) -> Result<()> + Sync);
+
+pub struct Triage<'a> {
+    pub lab: &'a Lab,
+    pub host: &'a Host,
+    /// The culprits to try first.
+    pub known: &'a [Culprit],
+    pub care: Care,
+    /// A reducer to use in place of the built-in one.
+    pub tool: Option<&'a Tool>,
+}
+
+impl Triage<'_> {
+    /// Takes `cases` through one stage. They must share their comparison and their verdict.
+    pub fn run(&self, stage: TriageStage, cases: &[Case], listener: Listener) -> Result<()> {
+        tracing::debug!(?stage, findings = ?cases.iter().map(|case| case.finding.id().to_string()).collect::<Vec<_>>(), "triage");
+
+        let each = |work: fn(&Self, &Case, Tell) -> Result<()>| {
+            let mut numbered = cases.iter().enumerate();
+            numbered
+                .try_for_each(|(number, case)| work(self, case, &|learnt| listener(number, learnt)))
+        };
+        let has_real_code = cases.iter().any(|case| case.real_code.is_some());
+
+        match stage {
+            TriageStage::Explain if has_real_code => each(real_code::explain),
+            TriageStage::Explain => self.explain_together(cases, listener),
+            TriageStage::Validate => each(Self::validate),
+            TriageStage::Reduce => each(reduction::reduce),
+        }
+    }
+
+    /// Small programs share the compiles of the search, which costs far less than one each.
+    fn explain_together(&self, cases: &[Case], listener: Listener) -> Result<()> {
+        let trials: Vec<Trial> = cases
+            .iter()
+            .map(|case| {
+                Trial::new(self.lab, self.host, case.finding, case.parent.as_deref())
+                    .looking_past(case.hidden)
+            })
+            .collect();
+
+        explain::explain_each(
+            &trials,
+            self.known,
+            Effort::Quick,
+            self.care,
+            &mut |number, explanation| {
+                let explained = Finding {
+                    explanation: Some(explanation),
+                    ..cases[number].finding.clone()
+                };
+                listener(number, Learnt::Finding(&explained))
+            },
+        )
+    }
+
+    fn validate(&self, case: &Case, tell: Tell) -> Result<()> {
+        tell(Learnt::Finding(&self.validated(case.finding)?))
+    }
+
+    fn validated(&self, finding: &Finding) -> Result<Finding> {
+        let mut validated = finding.clone();
+        validate::validate(self.lab, self.host, std::slice::from_mut(&mut validated))?;
+        Ok(validated)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::{comparison, explained, finding};
+    use crate::domain::{Author, Check, Kind, Validation};
+
+    fn validated(finding: &Finding, validity: Validity) -> Finding {
+        let validation = Validation {
+            validity,
+            checks: vec![Check::Asan],
+            reason: None,
+        };
+        Finding {
+            validation,
+            ..finding.clone()
+        }
+    }
+
+    #[test]
+    fn a_finding_is_explained_then_validated_then_reduced() {
+        let fresh = finding(&comparison(Kind::Pipeline, "gcc -Os", "gcc -O2"), "int f;");
+        let explained = explained(fresh.clone(), "sra");
+        let clean = validated(&explained, Validity::Clean);
+        let reduced = Finding {
+            is_reduced: true,
+            ..clean.clone()
+        };
+
+        assert_eq!(
+            [&fresh, &explained, &clean, &reduced].map(pending),
+            [
+                Some(TriageStage::Explain),
+                Some(TriageStage::Validate),
+                Some(TriageStage::Reduce),
+                None
+            ]
+        );
+        assert_eq!(pending(&validated(&explained, Validity::Undefined)), None);
+    }
+
+    #[test]
+    fn real_code_goes_straight_from_its_culprit_to_its_reduction() {
+        let mut real = explained(
+            finding(
+                &comparison(Kind::Version, "gcc-12 -Os", "gcc-11 -Os"),
+                "int f;",
+            ),
+            "sra",
+        );
+        Arc::make_mut(&mut real.program).origin.author = Author::RealCode;
+
+        assert_eq!(pending(&real), Some(TriageStage::Reduce));
+    }
+}
