@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::args::Steer;
-use super::{Exit, Out, json};
+use super::{Exit, Out, json, values};
 use crate::commands::steer::{self, Edit};
 use crate::commands::{Env, Purpose, comparisons};
 use crate::domain::{CampaignStatus, GeneratorState, Problem, Request, counted, grouped};
@@ -33,7 +33,7 @@ fn ask(env: &Env, status: &CampaignStatus, action: Steer) -> Result<Vec<Request>
         Steer::Pause { name } => pause(status, name.as_deref(), true)?,
         Steer::Resume { name } => pause(status, name.as_deref(), false)?,
         Steer::Weight { name, weight } => {
-            let ids = steer::generators_called(status, &name)?;
+            let ids = steer::generators_called(status, &values::generator(&name))?;
             ids.into_iter()
                 .map(|id| Request::Weight(id, weight))
                 .collect()
@@ -65,7 +65,7 @@ fn pause(status: &CampaignStatus, generator: Option<&str>, paused: bool) -> Resu
         return Ok(vec![Request::Pause(paused)]);
     };
 
-    let ids = steer::generators_called(status, name)?;
+    let ids = steer::generators_called(status, &values::generator(name))?;
     Ok(ids
         .into_iter()
         .map(|id| Request::PauseGenerator(id, paused))

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::file::OneOrMore;
-use crate::domain::{Custom, Language, Problem};
+use crate::domain::{Build, Custom, Language, Problem};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,9 +58,9 @@ impl LanguageEntry {
             () if Language::BUILT_IN.iter().any(|known| known.is_called(name)) => {
                 bail!(bad("that language is built in"))
             }
-            () if !["{src}", "{obj}"]
-                .iter()
-                .all(|slot| entry.compile.contains(slot)) =>
+            () if !entry.compile.contains(Build::SOURCE)
+                || !(entry.compile.contains(Build::OBJECT)
+                    || entry.compile.contains(Build::IMAGE)) =>
             {
                 bail!(bad("`compile` has no place for {src} or for {obj}"))
             }

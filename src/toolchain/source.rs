@@ -113,7 +113,7 @@ pub fn missing_headers_hint(
     unit: &Unit,
     error: &str,
 ) -> Result<Option<String>> {
-    let is_cross_gcc = |name: &&String| name.matches('-').count() > 1 && !name.contains("clang");
+    let is_cross_gcc = |name: &&String| family::is_cross_compiler_name(name);
     let own = unit
         .compiler
         .as_ref()

@@ -1,5 +1,6 @@
 //! The product, tested from outside. They are one binary, so that they link once.
 
+mod artifacts;
 mod assembly;
 mod builtin;
 mod campaign;
@@ -24,6 +25,7 @@ mod reduce;
 mod report;
 mod scan;
 mod script;
+mod steering;
 mod store;
 mod support;
 mod triage;

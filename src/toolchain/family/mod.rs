@@ -13,6 +13,7 @@ mod swiftc;
 mod toggle;
 
 pub use cc::explorer::explorer_id;
+pub use cc::is_cross_compiler_name;
 pub use driver::{Ask, Collected, Driver, Level, Profile, Script, Tracker};
 pub use toggle::{Sort, Toggle};
 

@@ -21,6 +21,12 @@ pub fn is_compiler_name(name: &str) -> bool {
     NAME.is_match(name)
 }
 
+/// Whether it is the name of a gcc for another target, such as `arm-none-eabi-gcc`. Such a compiler
+/// brings a C library of its own, whereas clang has none for any target.
+pub fn is_cross_compiler_name(name: &str) -> bool {
+    name.matches('-').count() > 1 && !name.contains("clang")
+}
+
 /// One name for each binary, the best first.
 pub fn find(language: Language) -> Vec<String> {
     let mut candidates = Vec::new();

@@ -5,7 +5,7 @@ mod find;
 
 use anyhow::Result;
 
-pub use find::{find, is_compiler_name};
+pub use find::{find, is_compiler_name, is_cross_compiler_name};
 
 use super::driver::target_in;
 use crate::domain::{Build, Product};
