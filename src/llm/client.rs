@@ -100,7 +100,7 @@ impl Model {
 
             let rejection = Rejection::read(self, response).await;
             let fault = rejection.to_fault(self, Some(endpoint));
-            if !matches!(fault, Fault::Refused(_)) {
+            if !matches!(fault, Fault::Refused { .. }) {
                 return Err(fault);
             }
             let Some(field) = request::refused_field(&rejection.complaint, endpoint, &body) else {

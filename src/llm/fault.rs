@@ -22,8 +22,12 @@ pub enum Fault {
     #[error("{0}")]
     Passing(String, Option<Duration>),
     /// This request can't be answered, but another may be.
-    #[error("{0}")]
-    Refused(String),
+    #[error("{message}")]
+    Refused {
+        message: String,
+        /// Whether the server's own words suggest that it has no model of this name.
+        blames_the_name: bool,
+    },
     /// The server does not continue a text, though it may chat.
     #[error(transparent)]
     NoCompletions(Problem),
@@ -117,8 +121,17 @@ impl Rejection {
         } else if is_busy || status.is_server_error() {
             Fault::Passing(message, self.retry_after)
         } else {
-            Fault::Refused(message)
+            Fault::Refused {
+                message,
+                blames_the_name: self.blames_the_name(),
+            }
         }
+    }
+
+    /// A complaint that speaks of the model is taken to mean a wrong name. One that speaks of the model's context is
+    /// only about a prompt that was too long.
+    fn blames_the_name(&self) -> bool {
+        self.complaint.contains("model") && !self.complaint.contains("context")
     }
 }
 
@@ -148,4 +161,27 @@ fn retry_after(response: &Response) -> Option<Duration> {
 fn seconds_until(date: &str) -> Option<f64> {
     let time = jiff::fmt::rfc2822::parse(date).ok()?.timestamp();
     Some(time.duration_since(jiff::Timestamp::now()).as_secs_f64())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_servers_own_words_can_blame_the_models_name() {
+        let cases = [
+            ("the model `x` does not exist", true),
+            ("this model's context is 4096 tokens", false),
+            ("bad request", false),
+        ];
+
+        for (complaint, expected) in cases {
+            let rejection = Rejection {
+                status: StatusCode::BAD_REQUEST,
+                retry_after: None,
+                complaint: complaint.to_owned(),
+            };
+            assert_eq!(rejection.blames_the_name(), expected, "{complaint}");
+        }
+    }
 }

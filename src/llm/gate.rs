@@ -150,20 +150,23 @@ impl State {
     fn note_fault(&mut self, model: &Model, question: &Question, fault: &Fault) {
         match fault {
             Fault::Passing(_, requested_wait) => self.back_off(model, *requested_wait),
-            Fault::Refused(_) if question.grammar.is_some() => {
+            Fault::Refused { .. } if question.grammar.is_some() => {
                 self.refuses_grammar = true;
                 tracing::debug!(
                     model = %scrub_for_log(&model.name),
                     "asking without a grammar from now on, since the server refused one"
                 );
             }
-            Fault::Refused(message) => {
+            Fault::Refused {
+                message,
+                blames_the_name,
+            } => {
                 let hint = "check the model's name, its address and its `reply-tokens`";
                 let problem = Problem::new(message, hint);
 
                 let endpoint = self.endpoint_mut(question.endpoint());
                 endpoint.count_refusal(&problem);
-                if is_about_unknown_model(message) {
+                if *blames_the_name {
                     endpoint.closed_by = Some(problem);
                 }
             }
@@ -206,10 +209,4 @@ impl EndpointState {
             self.closed_by = Some(problem.clone());
         }
     }
-}
-
-/// A refusal that speaks of the model is taken to mean a wrong name. One that speaks of the model's context is only
-/// about a prompt that was too long.
-fn is_about_unknown_model(refusal: &str) -> bool {
-    refusal.contains("model") && !refusal.contains("context")
 }

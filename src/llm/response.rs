@@ -129,7 +129,10 @@ fn show_unfinished(model: &Model, text: &str, on_text: &dyn Fn(&str)) {
 fn parse_part(model: &Model, data: &str) -> Result<Value, Fault> {
     let Ok(part) = serde_json::from_str::<Value>(data) else {
         let message = format!("{} sent no JSON: {}", model.url, quote_error(model, data));
-        return Err(Fault::Refused(message));
+        return Err(Fault::Refused {
+            message,
+            blames_the_name: false,
+        });
     };
     if !part["error"].is_null() {
         let message = format!("{} says: {}", model.url, quote_error(model, data));

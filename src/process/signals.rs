@@ -34,6 +34,11 @@ pub fn watch_signals() -> std::io::Result<()> {
     // full disk, and does not kill us.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
 
+    // A parent that ignores `SIGCHLD` passes that on, and the kernel would then discard our children's exit
+    // statuses.
+    // SAFETY: the default action runs none of our code.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+
     rustix::process::setrlimit(Resource::Core, hard_limit(0))?;
     Ok(())
 }

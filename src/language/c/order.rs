@@ -107,9 +107,49 @@ impl<'s> Effects<'s> {
     }
 }
 
-/// Builtins such as `__builtin_memcpy` and `__builtin_add_overflow` write through their arguments.
+/// The starts of the names of builtins that only compute a value. Most of the C library has a
+/// builtin form too, so any other may write or print.
+const PURE_BUILTINS: &[&str] = &[
+    "abs",
+    "labs",
+    "llabs",
+    "fabs",
+    "fmin",
+    "fmax",
+    "copysign",
+    "bswap",
+    "bitreverse",
+    "rotate",
+    "clz",
+    "ctz",
+    "clrsb",
+    "ffs",
+    "parity",
+    "popcount",
+    "expect",
+    "constant_p",
+    "assume",
+    "unreachable",
+    "shuffle",
+    "convertvector",
+    "isnan",
+    "isinf",
+    "isfinite",
+    "signbit",
+    "strlen",
+    "strcmp",
+    "strncmp",
+    "strchr",
+    "memcmp",
+    "offsetof",
+    "object_size",
+];
+
 fn is_pure_builtin(name: &str) -> bool {
-    name.starts_with("__builtin_") && !name.contains("mem") && !name.contains("overflow")
+    let Some(name) = name.strip_prefix("__builtin_") else {
+        return false;
+    };
+    PURE_BUILTINS.iter().any(|start| name.starts_with(start))
 }
 
 #[cfg(test)]
@@ -126,6 +166,9 @@ mod tests {
             ("twice(g) + twice(1)", false),
             ("next() && g", false),
             ("use(next(), 1)", false),
+            ("g + __builtin_popcountll(g)", false),
+            ("g + __builtin_puts(0)", true),
+            ("g + *__builtin_strcpy((char *)&g, 0)", true),
         ];
 
         for (code, expected) in cases {

@@ -193,20 +193,32 @@ fn evaluate(source: &Source, node: Node, depth: usize) -> Option<u64> {
     }
 }
 
-/// Reads a decimal or hexadecimal literal, such as `4096` or `0x4000'0000UL`.
+/// Reads an integer literal in any base, such as `4096`, `010` or `0x4000'0000UL`.
 fn parse_integer(literal: &str) -> Option<u64> {
     let literal = literal.to_lowercase().replace('\'', "");
     let digits = literal.trim_end_matches(['u', 'l']);
-    match digits.strip_prefix("0x") {
-        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok(),
-        None => digits.parse().ok(),
-    }
+
+    let (digits, radix) = match digits.split_at_checked(2) {
+        Some(("0x", rest)) => (rest, 16),
+        Some(("0b", rest)) => (rest, 2),
+        _ if digits.starts_with('0') => (digits, 8),
+        _ => (digits, 10),
+    };
+    u64::from_str_radix(digits, radix).ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::domain::{Language, Origin};
+
+    #[test]
+    fn an_address_may_be_in_any_base() {
+        let literals = ["64", "0x40UL", "0100", "0B100'0000u"];
+
+        assert_eq!(literals.map(parse_integer), [Some(64); 4]);
+        assert_eq!(parse_integer("0"), Some(0));
+    }
 
     #[test]
     fn an_address_may_go_but_not_change() {

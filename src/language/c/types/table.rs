@@ -53,8 +53,9 @@ impl<'s> Types<'s> {
         &self,
         declaration: Node<'t>,
     ) -> impl Iterator<Item = (Node<'t>, Declared)> + use<'t> {
-        let declarators = fields(declaration, "declarator");
-        declarators.into_iter().zip(self.declared(declaration))
+        declarator_nodes(declaration)
+            .into_iter()
+            .zip(self.declared(declaration))
     }
 
     fn add_typedefs(&mut self, definition: Node) {
@@ -99,8 +100,7 @@ impl<'s> Types<'s> {
             return Vec::new();
         };
 
-        let mut declarators = fields(declaration, "declarator");
-        declarators.retain(|node| node.kind() != "gnu_asm_expression");
+        let declarators = declarator_nodes(declaration);
         if declarators.is_empty() && declaration.kind() == "parameter_declaration" {
             return vec![base];
         }
@@ -211,4 +211,29 @@ fn decay(parameter: Declared) -> Declared {
         other => other,
     };
     Declared { ty, ..parameter }
+}
+
+/// The grammar counts the label of `int a asm("b")` among the declarators, though it declares nothing.
+fn declarator_nodes(declaration: Node<'_>) -> Vec<Node<'_>> {
+    let mut declarators = fields(declaration, "declarator");
+    declarators.retain(|node| node.kind() != "gnu_asm_expression");
+    declarators
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_asm_label_is_no_declarator() {
+        let source = Source::parse(br#"int a asm("first"), b;"#).unwrap();
+        let declaration = children(source.root())[0];
+
+        let pairs: Vec<(&str, String)> = Types::of(&source)
+            .declarators(declaration)
+            .map(|(node, declared)| (source.text(node), declared.name))
+            .collect();
+
+        assert_eq!(pairs, [("a", "a".to_owned()), ("b", "b".to_owned())]);
+    }
 }
