@@ -1,227 +1,285 @@
 //! Long campaigns on the newest compilers. `HUNT_DIR` keeps their workspaces.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-
+use std::process::Child;
 use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
-use bloathound::domain::Seed;
+use bloathound::domain::{Cause, Kind, Seed, Validity};
 use bloathound::generate::builtin;
 use bloathound::store::Store;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::param::{clock_ticks_per_second, page_size};
 use serde_json::Value;
+use walkdir::WalkDir;
 
-use crate::support::home::Home;
+use crate::support::home::{Home, interrupt};
+use crate::support::kills::survive;
 use crate::support::mock::{self, Mock};
 
-/// One hour on two cores, and the shorter run that Csmith is compared on.
-const HOUR: f64 = 7200.0;
-const SHORT: f64 = 900.0;
+/// The CPU seconds of one hour on two cores.
+const LONG_RUN: f64 = 7200.0;
+
+/// The CPU seconds of the shorter run that Csmith is compared on. A longer run counts its causes
+/// each time that it has used this many more.
+const SHORT_RUN: f64 = 900.0;
+
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const PRINT_EVERY: Duration = Duration::from_secs(300);
 
-fn workspace(home: &Home, name: &str) -> PathBuf {
-    std::env::var_os("HUNT_DIR").map_or_else(|| home.path(name), |dir| Path::new(&dir).join(name))
+const COMPARISONS: &str = include_str!("hunt.toml");
+
+/// A generator of the user's own, and the settings that name it.
+const OWN_SCRIPT: &str = "echo \"unsigned f(unsigned a) { \
+    for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"";
+const OWN_CONFIG: &str = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
+
+pub fn hunt() {
+    let campaign = Campaign {
+        name: "hunt",
+        more_config: "",
+        options: "--seed 2 --generator builtin --generator mutate",
+        cpu_limit: LONG_RUN,
+    };
+    campaign.run(&Home::new());
 }
 
-/// Prints the causes that have a culprit, and how many of those are clean and reduced. Causes of one
-/// compiler family, kind and culprit count once, whatever their targets and versions.
-fn count(dir: &Path) {
-    let causes = Store::open(dir).unwrap().unwrap().causes().unwrap();
-    let explained: Vec<_> = causes
-        .iter()
-        .filter(|cause| cause.key.reason.culprit().is_some())
-        .collect();
-    let reduced: Vec<_> = explained.iter().filter(|cause| cause.is_reduced).collect();
-    let done: Vec<_> = reduced
-        .iter()
-        .filter(|cause| cause.validity.to_string() == "clean")
-        .collect();
-    let different: BTreeSet<_> = done
-        .iter()
-        .map(|cause| {
-            (
-                cause.key.family.name,
-                cause.key.kind.to_string(),
-                cause.key.reason.to_string(),
-            )
-        })
-        .collect();
-    let names: BTreeSet<_> = different
-        .iter()
-        .map(|(family, _, name)| (family, name))
-        .collect();
+/// Its figures are to be set beside the first count of [`hunt`].
+pub fn csmith() {
+    let campaign = Campaign {
+        name: "csmith",
+        more_config: "",
+        options: "--seed 2 --generator csmith",
+        cpu_limit: SHORT_RUN,
+    };
+    campaign.run(&Home::new());
+}
+
+/// Runs for two hours, with every generator.
+pub fn soak() {
+    let home = Home::new();
+    let model = unreliable_model();
+    home.script("own", OWN_SCRIPT);
+
+    let campaign = Campaign {
+        name: "soak",
+        more_config: OWN_CONFIG,
+        options: &format!("--seed 1 --for 2h {}", model.flags()),
+        cpu_limit: f64::MAX,
+    };
+    campaign.run(&home);
+}
+
+pub fn kills() {
+    let tally = survive(200);
     println!(
-        "{} causes, {} with a culprit, {} of those reduced, {} of those clean: {} different, {} of them `version`, with {} culprits",
-        causes.len(),
-        explained.len(),
-        reduced.len(),
-        done.len(),
-        different.len(),
-        different
-            .iter()
-            .filter(|(_, kind, _)| kind == "version")
-            .count(),
-        names.len()
+        "{} kills in search, {} in reduction and {} in merge lost none of {} findings",
+        tally.in_search, tally.in_reduction, tally.in_merge, tally.announced
     );
 }
 
 /// A slow model that writes programs, nonsense and errors.
-fn model() -> Mock {
+fn unreliable_model() -> Mock {
     Mock::new(|_, number| {
-        std::thread::sleep(Duration::from_secs(20));
-        let program = builtin::program(Seed(1 << 40).nth(number as u64))
-            .text()
-            .into_owned();
+        thread::sleep(Duration::from_secs(20));
+
+        let program = builtin::program(Seed(1 << 40).nth(number as u64));
+        let source = program.text();
         match number % 8 {
             0 => mock::error("429 Too Many Requests", "slow down"),
-            1 => mock::broken(&program),
-            2 => mock::streamed(&program[..program.len() / 2]),
-            _ => mock::streamed(&format!("```c\n{program}```\n")),
+            1 => mock::broken(&source),
+            2 => mock::streamed(&source[..source.len() / 2]),
+            _ => mock::streamed(&format!("```c\n{source}```\n")),
         }
     })
 }
 
-fn bytes_in(folder: &Path) -> u64 {
-    walkdir::WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .flat_map(|entry| entry.metadata())
-        .map(|file| file.len())
-        .sum()
+/// A campaign on the comparisons of `hunt.toml`.
+struct Campaign<'a> {
+    /// The name of its workspace.
+    name: &'a str,
+    more_config: &'a str,
+    options: &'a str,
+    /// It is stopped after so many CPU seconds, so that a busy machine changes little.
+    cpu_limit: f64,
 }
 
-/// Its resident KB, and the CPU seconds of it and its children.
-fn usage(pid: u32) -> Option<(u64, f64)> {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let fields: Vec<u64> = stat
-        .rsplit_once(") ")?
-        .1
-        .split(' ')
-        .map(|field| field.parse().unwrap_or(0))
-        .collect();
-    let ticks: u64 = fields[11..15].iter().sum();
-    Some((
-        fields[21] * rustix::param::page_size() as u64 / 1024,
-        ticks as f64 / rustix::param::clock_ticks_per_second() as f64,
-    ))
-}
+impl Campaign<'_> {
+    fn run(&self, home: &Home) {
+        let workspace = self.workspace(home);
+        home.write("hunt.toml", format!("{COMPARISONS}\n{}", self.more_config));
+        let line = format!(
+            "run --json --config hunt.toml --dir '{}' -j 2 {}",
+            workspace.display(),
+            self.options
+        );
 
-/// Runs a campaign on the comparisons of `hunt.toml`. It is stopped by CPU time, so that a busy machine changes little.
-fn watch(home: &Home, name: &str, config: &str, options: &str, most_cpu: f64) {
-    let dir = workspace(home, name);
-    home.write(
-        "hunt.toml",
-        format!("{}\n{config}", include_str!("hunt.toml")),
-    );
-    let line = format!(
-        "run --json --config hunt.toml --dir '{}' -j 2 {options}",
-        dir.display()
-    );
-    let events = std::fs::File::create(home.path("events")).unwrap();
-    let mut child = home.command(&line).stdout(events).spawn().unwrap();
+        let events = fs::File::create(home.path("events")).unwrap();
+        let child = home.command(&line).stdout(events).spawn().unwrap();
+        self.watch(child, home, &workspace);
 
-    let (start, mut most, mut printed, mut counted) = (Instant::now(), [0; 3], 0, 0.0);
-    println!(
-        "minute, CPU seconds; the most resident KB, open files and temporary KB; workspace KB, programs, causes"
-    );
-    while child.try_wait().unwrap().is_none() {
-        std::thread::sleep(LOOK_EVERY);
-        let Some((resident, cpu)) = usage(child.id()) else {
-            continue;
-        };
-        let files =
-            std::fs::read_dir(format!("/proc/{}/fd", child.id())).map_or(0, Iterator::count) as u64;
-        most = [
-            most[0].max(resident),
-            most[1].max(files),
-            most[2].max(bytes_in(&home.path("tmp")) >> 10),
-        ];
-        if start.elapsed() > PRINT_EVERY * (printed + 1) {
-            printed += 1;
-            let store = Store::open(&dir).unwrap().unwrap();
-            let (programs, causes) = (
-                store.live().unwrap().total().programs,
-                store.cause_count().unwrap(),
-            );
-            println!(
-                "{}, {cpu:.0}; {:?}; {}, {programs}, {causes}",
-                start.elapsed().as_secs() / 60,
-                std::mem::take(&mut most),
-                bytes_in(&dir) >> 10
-            );
-        }
-        if cpu >= most_cpu {
-            kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-            child.wait().unwrap();
-        } else if cpu >= counted + SHORT {
-            counted += SHORT;
-            print!("after {cpu:.0} CPU seconds: ");
-            count(&dir);
+        home.assert_tidy();
+        print_summary(home, &workspace);
+    }
+
+    fn workspace(&self, home: &Home) -> PathBuf {
+        match env::var_os("HUNT_DIR") {
+            Some(folder) => Path::new(&folder).join(self.name),
+            None => home.path(self.name),
         }
     }
-    home.assert_tidy();
-    let summary: Value = std::fs::read_to_string(home.path("events"))
-        .unwrap()
-        .lines()
-        .last()
-        .unwrap()
-        .parse()
-        .unwrap();
-    let [children, own] = ["children", "own"].map(|whose| summary["cpu"][whose].as_f64().unwrap());
+
+    /// Prints the campaign's progress until it ends, or has used its CPU time.
+    fn watch(&self, mut child: Child, home: &Home, workspace: &Path) {
+        let start = Instant::now();
+        let mut peaks = Peaks::default();
+        let mut next_print = PRINT_EVERY;
+        let mut next_count = SHORT_RUN;
+        println!(
+            "minute, CPU seconds; the most resident KB, open files and temporary KB; \
+             workspace KB, programs, causes"
+        );
+
+        while child.try_wait().unwrap().is_none() {
+            thread::sleep(LOOK_EVERY);
+            let Some(usage) = Usage::of(child.id(), home) else {
+                continue;
+            };
+            let cpu = usage.cpu_seconds;
+            peaks.raise_to(&usage);
+
+            if start.elapsed() > next_print {
+                next_print += PRINT_EVERY;
+                print_progress(start, cpu, &peaks, workspace);
+                peaks = Peaks::default();
+            }
+
+            if cpu >= self.cpu_limit {
+                interrupt(&child);
+                child.wait().unwrap();
+            } else if cpu >= next_count {
+                next_count += SHORT_RUN;
+                print!("after {cpu:.0} CPU seconds: ");
+                print_causes(workspace);
+            }
+        }
+    }
+}
+
+/// What a campaign uses at one moment.
+struct Usage {
+    /// This includes the time of its children.
+    cpu_seconds: f64,
+    resident_kb: u64,
+    open_files: u64,
+    temporary_kb: u64,
+}
+
+impl Usage {
+    fn of(pid: u32, home: &Home) -> Option<Self> {
+        // The fields are counted from the one after the command's name.
+        const CPU_TIMES: Range<usize> = 11..15;
+        const RESIDENT_PAGES: usize = 21;
+
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        let (_, after_name) = stat.rsplit_once(") ")?;
+        let fields: Vec<u64> = after_name
+            .split(' ')
+            .map(|field| field.parse().unwrap_or(0))
+            .collect();
+        let ticks: u64 = fields[CPU_TIMES].iter().sum();
+        let open_files = fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count);
+
+        Some(Self {
+            cpu_seconds: ticks as f64 / clock_ticks_per_second() as f64,
+            resident_kb: fields[RESIDENT_PAGES] * page_size() as u64 / 1024,
+            open_files: open_files as u64,
+            temporary_kb: kilobytes_in(&home.path("tmp")),
+        })
+    }
+}
+
+/// The most that a campaign has used since the last line of progress.
+#[derive(Default)]
+struct Peaks {
+    resident_kb: u64,
+    open_files: u64,
+    temporary_kb: u64,
+}
+
+impl Peaks {
+    fn raise_to(&mut self, usage: &Usage) {
+        self.resident_kb = self.resident_kb.max(usage.resident_kb);
+        self.open_files = self.open_files.max(usage.open_files);
+        self.temporary_kb = self.temporary_kb.max(usage.temporary_kb);
+    }
+}
+
+fn kilobytes_in(folder: &Path) -> u64 {
+    let entries = WalkDir::new(folder).into_iter().flatten();
+    let bytes: u64 = entries
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|file| file.len())
+        .sum();
+    bytes / 1024
+}
+
+fn print_progress(start: Instant, cpu: f64, peaks: &Peaks, workspace: &Path) {
+    let store = Store::open(workspace).unwrap().unwrap();
+    let programs = store.live().unwrap().total().programs;
+    let causes = store.cause_count().unwrap();
+    let minute = start.elapsed().as_secs() / 60;
+
+    println!(
+        "{minute}, {cpu:.0}; [{}, {}, {}]; {}, {programs}, {causes}",
+        peaks.resident_kb,
+        peaks.open_files,
+        peaks.temporary_kb,
+        kilobytes_in(workspace)
+    );
+}
+
+fn print_summary(home: &Home, workspace: &Path) {
+    let events = home.read("events");
+    let summary: Value = events.lines().last().unwrap().parse().unwrap();
+    let children = summary["cpu"]["children"].as_f64().unwrap();
+    let own = summary["cpu"]["own"].as_f64().unwrap();
+    let share = 100.0 * children / (children + own);
+
     println!("no child and no temporary file is left\n{summary}");
+    println!("the children's share of the CPU: {share:.1}%");
+    print_causes(workspace);
+
+    let stats = home.run(&format!("stats --dir '{}'", workspace.display()));
+    print!("{}", stats.out);
+}
+
+/// Prints how many causes have a culprit, and how many of those are reduced and clean.
+fn print_causes(workspace: &Path) {
+    let mut causes = Store::open(workspace).unwrap().unwrap().causes().unwrap();
+    let total = causes.len();
+    causes.retain(|cause| cause.key.reason.culprit().is_some());
+    let explained = causes.len();
+    causes.retain(|cause| cause.is_reduced);
+    let reduced = causes.len();
+    causes.retain(|cause| cause.validity == Validity::Clean);
+    let clean = causes.len();
+
+    // Causes of one compiler family, kind and culprit count once, whatever their targets and
+    // versions.
+    let culprit = |cause: &Cause| (cause.key.family.name, cause.key.reason.to_string());
+    let identity = |cause: &Cause| (culprit(cause), cause.key.kind.to_string());
+    let is_version = |cause: &&Cause| cause.key.kind == Kind::Version;
+    let different: BTreeSet<_> = causes.iter().map(identity).collect();
+    let of_versions: BTreeSet<_> = causes.iter().filter(is_version).map(identity).collect();
+    let culprits: BTreeSet<_> = causes.iter().map(culprit).collect();
+
     println!(
-        "the children's share of the CPU: {:.1}%",
-        100.0 * children / (children + own)
-    );
-    count(&dir);
-    print!(
-        "{}",
-        home.run(&format!("stats --dir '{}'", dir.display())).out
-    );
-}
-
-pub fn hunt() {
-    watch(
-        &Home::new(),
-        "hunt",
-        "",
-        "--seed 2 --generator builtin --generator mutate",
-        HOUR,
-    );
-}
-
-/// To set beside the first count of [`hunt`].
-pub fn csmith() {
-    watch(
-        &Home::new(),
-        "csmith",
-        "",
-        "--seed 2 --generator csmith",
-        SHORT,
-    );
-}
-
-/// Two hours, with every generator.
-pub fn soak() {
-    let (home, model) = (Home::new(), model());
-    home.script(
-        "own",
-        "echo \"unsigned f(unsigned a) { for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"",
-    );
-    let own = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
-    watch(
-        &home,
-        "soak",
-        own,
-        &format!("--seed 1 --for 2h {}", model.flags()),
-        f64::MAX,
-    );
-}
-
-pub fn kills() {
-    let ([search, reduction, merge], announced) = crate::support::kills::survive(200);
-    println!(
-        "{search} kills in search, {reduction} in reduction and {merge} in merge lost none of {announced} findings"
+        "{total} causes, {explained} with a culprit, {reduced} of those reduced, \
+         {clean} of those clean: {} different, {} of them `version`, with {} culprits",
+        different.len(),
+        of_versions.len(),
+        culprits.len()
     );
 }

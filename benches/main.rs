@@ -1,5 +1,6 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
+mod common;
 mod explorer;
 mod hunt;
 mod kinds;
@@ -43,15 +44,17 @@ const BENCHES: &[(&str, fn())] = &[
 ];
 
 fn main() {
+    // Cargo passes flags of its own, such as `--bench`.
     let wanted: Vec<String> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    for (name, bench) in BENCHES
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-    {
-        println!("## {name}");
-        bench();
+
+    for (name, bench) in BENCHES {
+        let is_wanted = wanted.is_empty() || wanted.iter().any(|word| word == name);
+        if is_wanted {
+            println!("## {name}");
+            bench();
+        }
     }
 }

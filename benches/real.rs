@@ -1,179 +1,187 @@
-use std::path::PathBuf;
-use std::process::Command;
-use std::sync::Arc;
+//! What `scan` and `merge` cost at the sizes of real projects and real clusters.
 
-use bloathound::domain::{Build, Finding, Seed, Verdict};
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use bloathound::domain::{Build, Finding, Seed, Unit, Verdict};
 use bloathound::generate::builtin;
-use bloathound::judge::Judge;
 use bloathound::scan::Units;
 use bloathound::store::{Keep, Store};
 use bloathound::toolchain::Lab;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::search::pipeline;
+use crate::common::{judge, pipeline, variant};
 use crate::support::home::{BINARY, Home, ran};
 
-/// CPU seconds with those of its children, seconds, and the most memory of any one process in MB. It needs GNU time.
-fn timed(home: &Home, directory: &std::path::Path, words: &[String]) -> [f64; 3] {
-    let said = ran(Command::new("time")
-        .args(["-f", "%U %S %e %M"])
-        .args(words)
-        .current_dir(directory)
-        .envs(home.env()))
-    .err;
-    let figures: Vec<f64> = said
-        .lines()
-        .last()
-        .unwrap()
-        .split(' ')
-        .map(|word| word.parse().unwrap())
-        .collect();
-    [figures[0] + figures[1], figures[2], figures[3] / 1024.0]
-}
-
-fn own(home: &Home, line: &str) -> [f64; 3] {
-    timed(
-        home,
-        &home.path(""),
-        &[vec![BINARY.to_owned()], shlex::split(line).unwrap()].concat(),
-    )
-}
+const SHARDS: usize = 1000;
+const FINDINGS_PER_SHARD: usize = 1000;
+const CAUSES: usize = 100;
 
 /// `SCAN` names the databases, as `PATH` does folders.
 pub fn scan() {
-    for database in
-        std::env::split_paths(&std::env::var_os("SCAN").expect("SCAN names no database"))
-    {
+    let databases = env::var_os("SCAN").expect("SCAN names no database");
+
+    for database in env::split_paths(&databases) {
         for builds in [["gcc-12 -Os", "gcc-11 -Os"], ["gcc-12 -Os", "gcc-12 -O2"]] {
-            let (home, mut plain) = (Home::new(), 0.0);
-            for unit in Units::find(std::slice::from_ref(&database), &[])
-                .unwrap()
-                .units
-            {
-                let rest = [
-                    "-w",
-                    "-c",
-                    &unit.file,
-                    "-o",
-                    home.path("out.o").to_str().unwrap(),
-                ]
-                .map(String::from);
-                let command = |build| {
-                    Build::parse(build)
-                        .unwrap()
-                        .with(&unit.flags)
-                        .with(&unit.context)
-                        .with(&unit.includes)
-                        .with(&rest)
-                };
-                plain += builds
-                    .iter()
-                    .map(|build| timed(&home, &unit.directory, command(build).words())[0])
-                    .sum::<f64>();
-            }
-            let line = format!(
-                "scan '{}' --no-triage -j 1 --suspect '{}' --reference '{}'",
-                database.display(),
-                builds[0],
-                builds[1]
-            );
-            let [first, second] = [(); 2].map(|()| own(&home, &line)[0] / plain);
-            println!(
-                "{}, {builds:?}: {plain:.1} CPU s of compiles; a scan {first:.2}x, a second scan {second:.2}x",
-                database.display()
-            );
+            scan_beside_compiles(&database, builds);
         }
     }
 }
 
+/// Prints the cost of two scans, as multiples of that of compiling each unit with both builds.
+fn scan_beside_compiles(database: &Path, builds: [&str; 2]) {
+    let home = Home::new();
+
+    let mut compiles = 0.0;
+    for unit in Units::find(&[database.to_owned()], &[]).unwrap().units {
+        for build in builds {
+            compiles += compile_cost(&home, &unit, build).cpu_seconds;
+        }
+    }
+
+    let database = database.display();
+    let [suspect, reference] = builds;
+    let line = format!(
+        "scan '{database}' --no-triage -j 1 --suspect '{suspect}' --reference '{reference}'"
+    );
+    let first = bloathound_cost(&home, &line).cpu_seconds / compiles;
+    let second = bloathound_cost(&home, &line).cpu_seconds / compiles;
+
+    println!(
+        "{database}, {builds:?}: {compiles:.1} CPU s of compiles; \
+         a scan {first:.2}x, a second scan {second:.2}x"
+    );
+}
+
+fn compile_cost(home: &Home, unit: &Unit, build: &str) -> Cost {
+    let object = home.path("out.o");
+    let rest = ["-w", "-c", &unit.file, "-o", object.to_str().unwrap()];
+    let command = Build::parse(build)
+        .unwrap()
+        .with(&unit.flags)
+        .with(&unit.context)
+        .with(&unit.includes)
+        .with(&rest);
+
+    Cost::of(home, &unit.directory, command.words())
+}
+
 pub fn large_database() {
+    const SCAN: &str = "scan p --no-triage --suspect 'gcc-12 -O0' --reference 'gcc-12 -Os'";
+
     let home = Home::new();
     let flags: String = (0..40)
-        .map(|at| format!(" -DA_SETTING_OF_THE_PROJECT_{at}=1"))
+        .map(|number| format!(" -DA_SETTING_OF_THE_PROJECT_{number}=1"))
         .collect();
-    let entry = |at: u64| {
-        home.write(
-            &format!("p/f{at}.c"),
-            format!("int f{at}(int a) {{ int b = a * {at}; return b + 1; }}\n"),
-        );
-        json!({ "directory": ".", "file": format!("f{at}.c"), "command": format!("cc{flags} -c f{at}.c") })
-    };
-    home.write(
-        "p/compile_commands.json",
-        json!((0..10_000).map(entry).collect::<Vec<_>>()).to_string(),
-    );
-    let [_, seconds, memory] = own(
-        &home,
-        "scan p --no-triage --suspect 'gcc-12 -O0' --reference 'gcc-12 -Os'",
-    );
+
+    let mut entries = Vec::new();
+    for number in 0..10_000 {
+        let file = format!("f{number}.c");
+        let source = format!("int f{number}(int a) {{ int b = a * {number}; return b + 1; }}\n");
+        home.write(&format!("p/{file}"), source);
+
+        let command = format!("cc{flags} -c {file}");
+        entries.push(json!({ "directory": ".", "file": file, "command": command }));
+    }
+    home.write("p/compile_commands.json", Value::from(entries).to_string());
+
+    let cost = bloathound_cost(&home, SCAN);
+
     println!(
-        "10,000 entries: {seconds:.0} s, {memory:.0} MB, {} findings",
-        Store::create(&home.path(".bloathound"))
-            .unwrap()
-            .finding_count()
-            .unwrap()
+        "10,000 entries: {:.0} s, {:.0} MB, {} findings",
+        cost.seconds,
+        cost.megabytes,
+        finding_count(&home.path(".bloathound"))
     );
 }
 
 /// Each finding is a real one of `builtin`, made different by a comment.
 pub fn merge() {
-    let (home, lab, comparison) = (
-        Home::new(),
-        Lab::for_tests(),
-        pipeline("gcc-12 -O0", "gcc-12 -Os"),
-    );
-    let judged = |program| {
-        Finding::new(
-            Arc::clone(&program),
-            Judge::new(&Default::default())
-                .judge(&lab, (&*program).into(), &comparison)
-                .unwrap(),
-        )
-    };
-    let models: Vec<Finding> = (0..)
-        .map(|seed| judged(Arc::new(builtin::program(Seed(seed)))))
-        .filter(|one| one.judgement.verdict == Verdict::Size)
-        .take(100)
+    let home = Home::new();
+    let lab = Lab::for_tests();
+    let comparison = pipeline("gcc-12 -O0", "gcc-12 -Os");
+    let originals: Vec<Finding> = (0..)
+        .map(|seed| judge(&lab, &builtin::program(Seed(seed)), &comparison))
+        .filter(|finding| finding.judgement.verdict == Verdict::Size)
+        .take(CAUSES)
         .collect();
-    let shard = |number: &usize| {
-        let dir = home.path(&format!("s{number}"));
-        Store::create(&dir)?.write(|writer| {
-            models
-                .iter()
-                .cycle()
-                .take(1000)
-                .enumerate()
-                .try_for_each(|(at, model)| {
-                    let program = model.program.child(
-                        format!("{}/* {number} {at} */", model.program.text()),
-                        bloathound::domain::Change::Edit,
-                    );
-                    let mut finding = Finding {
-                        program: Arc::new(program),
-                        ..model.clone()
-                    };
-                    finding.judgement.signature = format!("shape {}", at % 100);
-                    writer.put_finding(&finding, Keep::Always).map(drop)
-                })
-        })?;
-        Ok(PathBuf::from(dir.file_name().unwrap())
-            .display()
-            .to_string())
-    };
-    let shards = lab.map(&(0..1000).collect::<Vec<_>>(), shard).unwrap();
-    for count in [100, 1000] {
-        let [cpu, seconds, memory] = own(
-            &home,
-            &format!("merge --dir m{count} {}", shards[..count].join(" ")),
-        );
-        let (dir, name) = (home.path(&format!("m{count}")), "workspace.sqlite");
-        let (findings, bytes) = (
-            Store::create(&dir).unwrap().finding_count().unwrap(),
-            dir.join(name).metadata().unwrap().len(),
-        );
+
+    let numbers: Vec<usize> = (0..SHARDS).collect();
+    let shards = lab
+        .map(&numbers, |&number| write_shard(&home, number, &originals))
+        .unwrap();
+
+    for count in [100, SHARDS] {
+        let line = format!("merge --dir m{count} {}", shards[..count].join(" "));
+        let cost = bloathound_cost(&home, &line);
+
+        let merged = home.path(&format!("m{count}"));
+        let findings = finding_count(&merged);
+        let bytes = merged.join("workspace.sqlite").metadata().unwrap().len();
         println!(
-            "{count} shards, {findings} findings: {seconds:.0} s, {cpu:.0} CPU s, {memory:.0} MB; {} MB on disk",
+            "{count} shards, {findings} findings: {:.0} s, {:.0} CPU s, {:.0} MB; {} MB on disk",
+            cost.seconds,
+            cost.cpu_seconds,
+            cost.megabytes,
             bytes >> 20
         );
+    }
+}
+
+/// Writes a workspace with a cause for each of `originals`, and gives its folder's name.
+fn write_shard(home: &Home, number: usize, originals: &[Finding]) -> Result<String> {
+    let name = format!("s{number}");
+
+    Store::create(&home.path(&name))?.write(|writer| {
+        for index in 0..FINDINGS_PER_SHARD {
+            let cause = index % originals.len();
+            let finding = variant(&originals[cause], &format!("{number} {index}"), cause);
+            writer.put_finding(&finding, Keep::Always)?;
+        }
+        Ok(())
+    })?;
+    Ok(name)
+}
+
+fn finding_count(workspace: &Path) -> u64 {
+    Store::create(workspace).unwrap().finding_count().unwrap()
+}
+
+fn bloathound_cost(home: &Home, line: &str) -> Cost {
+    let mut words = vec![BINARY.to_owned()];
+    words.extend(shlex::split(line).unwrap());
+    Cost::of(home, &home.path(""), &words)
+}
+
+/// What a command and its children have used.
+struct Cost {
+    cpu_seconds: f64,
+    seconds: f64,
+    /// The most memory of any one process.
+    megabytes: f64,
+}
+
+impl Cost {
+    /// Runs a command under GNU time.
+    fn of(home: &Home, directory: &Path, words: &[String]) -> Self {
+        let timed = ran(Command::new("time")
+            .args(["-f", "%U %S %e %M"])
+            .args(words)
+            .current_dir(directory)
+            .envs(home.env()));
+
+        let line = timed.err.lines().last().unwrap();
+        let figures: Vec<f64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
+        let [user, system, seconds, kilobytes] = figures[..] else {
+            panic!("{line}")
+        };
+
+        Self {
+            cpu_seconds: user + system,
+            seconds,
+            megabytes: kilobytes / 1024.0,
+        }
     }
 }

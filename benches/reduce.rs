@@ -1,168 +1,182 @@
-use std::process::Stdio;
+//! How fast the reducer is, beside C-Vise and as its input grows.
+
+use std::fmt;
+use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use bloathound::domain::{Seed, Verdict};
-use bloathound::generate::builtin;
-use bloathound::judge::Judge;
 use bloathound::language::tokens;
 use bloathound::toolchain::Lab;
-use rustix::process::{Pid, Signal, kill_process};
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
-use crate::search::{GCC, pipeline};
-use crate::support::home::{Home, eventually, ran};
+use crate::common::{GCC, gcc_pipeline, is_larger, program};
+use crate::support::home::{Home, eventually, interrupt, ran};
 
 /// C-Vise is stopped once it has had this many times the built-in reducer's time.
-const PATIENCE: [u32; 2] = [20, 7];
+const PATIENCE_WITH_SMALL: u32 = 20;
+const PATIENCE_WITH_LARGE: u32 = 7;
 
-/// The time, and the best step, of a reduction of `f.c` in a workspace of its own.
-fn reduce(home: &Home, options: &str, most: Duration) -> (Duration, Value) {
-    let (dir, start) = (format!("--dir w{}", rand::random::<u32>()), Instant::now());
-    let mut child = home
-        .command(&format!("--json {dir} reduce f.c {options}"))
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    while child.try_wait().unwrap().is_none() && start.elapsed() < most {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    let time = start.elapsed();
-    if time >= most {
-        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    }
-    let printed = child.wait_with_output().unwrap().stdout;
-    (
-        time,
-        serde_json::Deserializer::from_slice(&printed)
-            .into_iter()
-            .next()
-            .unwrap()
-            .unwrap(),
-    )
-}
-
-fn beside_cvise(home: &Home, options: &str, patience: u32) {
-    let ours = reduce(home, options, Duration::MAX);
-    let words = |(time, row): &(Duration, Value)| {
-        let end = if row["reduced"] == true {
-            ""
-        } else {
-            ", stopped"
-        };
-        format!(
-            "{time:.1?}{end}, {} tokens, {} {}",
-            row["tokens"]["after"], row["culprit"]["name"], row["validity"]
-        )
-    };
-    println!(
-        "{} bytes: built in {}",
-        home.path("f.c").metadata().unwrap().len(),
-        words(&ours)
-    );
-    let theirs = reduce(home, &format!("--with cvise {options}"), ours.0 * patience);
-    println!(
-        "  C-Vise {}: {:.1}x",
-        words(&theirs),
-        theirs.0.as_secs_f64() / ours.0.as_secs_f64()
-    );
-}
-
-fn findings_of_1_kb() -> impl Iterator<Item = String> {
-    let (lab, comparison) = (Lab::for_tests(), pipeline("gcc-12 -Os", "gcc-12 -O2"));
-    (0..)
-        .map(|index| builtin::program(Seed(77).nth(index)))
-        .filter(|program| (800..1300).contains(&program.source().len()))
-        .filter(move |program| {
-            Judge::new(&Default::default())
-                .judge(&lab, program.into(), &comparison)
-                .unwrap()
-                .verdict
-                == Verdict::Size
-        })
-        .map(|program| program.text().into_owned())
-}
+const CSMITH_OPTIONS: &str =
+    "--suspect 'gcc-12 -Os' --reference 'gcc-11 -Os' --min-bytes 8 -- -I/usr/include/csmith";
+const UNALIGNED_GCC: &str = "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2 -fno-align-functions'";
 
 pub fn small() {
     let home = Home::new();
     for source in findings_of_1_kb().take(10) {
         home.write("f.c", source);
-        beside_cvise(&home, GCC, PATIENCE[0]);
+        beside_cvise(&home, GCC, PATIENCE_WITH_SMALL);
     }
 }
 
-/// The first seeds of Csmith 2.3.0 that give 100 KB or more, and a finding.
+/// Reduces the first three programs of Csmith 2.3.0 that have 100 KB or more, and are findings.
 pub fn large() {
-    let (home, options) = (
-        Home::new(),
-        "--suspect 'gcc-12 -Os' --reference 'gcc-11 -Os' --min-bytes 8 -- -I/usr/include/csmith",
-    );
-    let is_finding = |seed: &u32| {
-        let source = ran(std::process::Command::new("csmith")
+    let home = Home::new();
+
+    let mut reduced = 0;
+    let mut seed = 0;
+    while reduced < 3 {
+        seed += 1;
+        let source = ran(Command::new("csmith")
             .args(["--seed", &seed.to_string()])
             .current_dir(home.path("")))
         .out;
         home.write("f.c", &source);
-        source.len() >= 100_000 && home.run(&format!("check f.c {options}")).code == 1
-    };
-    (1..)
-        .filter(is_finding)
-        .take(3)
-        .for_each(|_| beside_cvise(&home, options, PATIENCE[1]));
+        if source.len() < 100_000 {
+            continue;
+        }
+
+        let is_finding = home.run(&format!("check f.c {CSMITH_OPTIONS}")).code == 1;
+        if is_finding {
+            beside_cvise(&home, CSMITH_OPTIONS, PATIENCE_WITH_LARGE);
+            reduced += 1;
+        }
+    }
 }
 
-/// One finding, among more and more functions that have no part in it.
+/// Reduces one finding, among more and more functions that have no part in it.
 pub fn scaling() {
-    let (home, finding) = (Home::new(), findings_of_1_kb().next().unwrap());
+    let home = Home::new();
+    let finding = findings_of_1_kb().next().unwrap();
+
     for count in [30, 300, 3000] {
-        let other = |at| {
-            format!(
-                "extern int in{at}, out{at};\nvoid other{at}(void) {{ out{at} = in{at} ^ {at}; }}\n"
-            )
-        };
-        let source = finding.clone() + &(0..count).map(other).collect::<String>();
+        let bystanders: String = (0..count).map(bystander).collect();
+        let source = format!("{finding}{bystanders}");
         home.write("f.c", &source);
-        let (time, row) = reduce(
-            &home,
-            "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2 -fno-align-functions'",
-            Duration::MAX,
-        );
+
+        let reduction = Reduction::run(&home, UNALIGNED_GCC, Duration::MAX);
+
         println!(
-            "{} tokens to {} in {time:.1?}",
+            "{} tokens to {} in {:.1?}",
             tokens(source.as_bytes()).len(),
-            row["tokens"]["after"]
+            reduction.best["tokens"]["after"],
+            reduction.time
         );
     }
 }
 
-/// With no flags, as a newcomer would.
+fn bystander(number: u32) -> String {
+    format!(
+        "extern int in{number}, out{number};\n\
+         void other{number}(void) {{ out{number} = in{number} ^ {number}; }}\n"
+    )
+}
+
+/// Times the way to a first report with no flags, as a newcomer would go it.
 pub fn first_report() {
-    let (home, start) = (Home::new(), Instant::now());
-    let mut campaign = home
-        .command("run --for 2m")
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    let ready = || {
-        home.json("list --filter 'reduced clean'")
-            .rows()
-            .into_iter()
-            .find(|cause| cause["culprit"].is_string())
-    };
+    let home = Home::new();
+    let start = Instant::now();
+    let mut command = home.command("run --for 2m");
+    let mut campaign = command.stdout(Stdio::null()).spawn().unwrap();
+
     eventually("a cause is reduced", || {
-        std::thread::sleep(Duration::from_millis(250));
-        ready().is_some()
+        thread::sleep(Duration::from_millis(250));
+        cause_to_report(&home).is_some()
     });
-    let title = home
-        .json(&format!(
-            "report {}",
-            ready().unwrap()["id"].as_str().unwrap()
-        ))
-        .last()["title"]
-        .clone();
+    let cause = cause_to_report(&home).unwrap();
+    let id = cause["id"].as_str().unwrap();
+    let report = home.json(&format!("report {id}")).last();
+
     println!(
-        "from an empty folder to a report, explained, clean and reduced: {:.1?}, {title}",
-        start.elapsed()
+        "from an empty folder to a report, explained, clean and reduced: {:.1?}, {}",
+        start.elapsed(),
+        report["title"]
     );
-    kill_process(Pid::from_child(&campaign), Signal::INT).unwrap();
+    interrupt(&campaign);
     campaign.wait().unwrap();
+}
+
+fn cause_to_report(home: &Home) -> Option<Value> {
+    let causes = home.json("list --filter 'reduced clean'").rows();
+    causes
+        .into_iter()
+        .find(|cause| cause["culprit"].is_string())
+}
+
+fn findings_of_1_kb() -> impl Iterator<Item = String> {
+    let lab = Lab::for_tests();
+    let comparison = gcc_pipeline();
+
+    (0..)
+        .map(program)
+        .filter(|program| (800..1300).contains(&program.source().len()))
+        .filter(move |program| is_larger(&lab, program, &comparison).unwrap())
+        .map(|program| program.text().into_owned())
+}
+
+/// Reduces `f.c` with the built-in reducer, and then with C-Vise.
+fn beside_cvise(home: &Home, options: &str, patience: u32) {
+    let built_in = Reduction::run(home, options, Duration::MAX);
+    let bytes = home.path("f.c").metadata().unwrap().len();
+    println!("{bytes} bytes: built in {built_in}");
+
+    let time_limit = built_in.time * patience;
+    let cvise = Reduction::run(home, &format!("--with cvise {options}"), time_limit);
+    let ratio = cvise.time.as_secs_f64() / built_in.time.as_secs_f64();
+    println!("  C-Vise {cvise}: {ratio:.1}x");
+}
+
+/// A reduction that has ended, or was stopped.
+struct Reduction {
+    time: Duration,
+    /// The row of its best step.
+    best: Value,
+}
+
+impl Reduction {
+    /// Reduces `f.c` in a workspace of its own.
+    fn run(home: &Home, options: &str, time_limit: Duration) -> Self {
+        let workspace = format!("w{}", rand::random::<u32>());
+        let start = Instant::now();
+        let mut command = home.command(&format!("--json --dir {workspace} reduce f.c {options}"));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+
+        while child.try_wait().unwrap().is_none() && start.elapsed() < time_limit {
+            thread::sleep(Duration::from_millis(20));
+        }
+        let time = start.elapsed();
+        if time >= time_limit {
+            interrupt(&child);
+        }
+
+        let printed = child.wait_with_output().unwrap().stdout;
+        let mut rows = Deserializer::from_slice(&printed).into_iter();
+        let best = rows.next().unwrap().unwrap();
+        Self { time, best }
+    }
+}
+
+impl fmt::Display for Reduction {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { time, best } = self;
+
+        write!(out, "{time:.1?}")?;
+        if best["reduced"] != true {
+            write!(out, ", stopped")?;
+        }
+        write!(
+            out,
+            ", {} tokens, {} {}",
+            best["tokens"]["after"], best["culprit"]["name"], best["validity"]
+        )
+    }
 }

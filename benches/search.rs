@@ -1,188 +1,180 @@
+//! How fast the search finds, and how sound its programs and its screen are.
+
 use std::time::Duration;
 
-use bloathound::domain::{Build, Comparison, File, Kind, Language, Origin, Program, Seed, Verdict};
-use bloathound::generate::builtin;
-use bloathound::judge::Judge;
+use anyhow::Result;
+use bloathound::domain::{Build, File, Language, Measure, Origin, Program, Seed};
 use bloathound::judge::screen::Screen;
-use bloathound::process::{self, Scratch};
-use bloathound::toolchain::Lab;
-use bloathound::{language, mutate};
+use bloathound::language::{self, Mutation};
+use bloathound::mutate;
+use bloathound::process::{Limits, Scratch};
+use bloathound::toolchain::{Lab, label};
 use serde_json::Value;
 
+use crate::common::{
+    GCC, clang_pipeline, cpu_seconds, gcc_pipeline, is_larger, programs, screen_hits,
+};
 use crate::support::home::Home;
 use crate::support::sanitize::run_clean;
 
-pub const GCC: &str = "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2'";
-
-pub fn pipeline(suspect: &str, reference: &str) -> Comparison {
-    let [suspect, reference] = [suspect, reference].map(|text| Build::parse(text).unwrap());
-    Comparison::new(Kind::Pipeline, suspect, vec![reference])
-}
-
-pub fn programs(count: u64) -> Vec<Program> {
-    (0..count)
-        .map(|index| builtin::program(Seed(77).nth(index)))
-        .collect()
-}
-
-fn is_found(lab: &Lab, program: &Program, comparison: &Comparison) -> anyhow::Result<bool> {
-    Ok(Judge::new(&Default::default())
-        .judge(lab, program.into(), comparison)?
-        .verdict
-        == Verdict::Size)
-}
-
-fn campaign(options: &str) -> impl Fn(&str) -> f64 + use<> {
-    let summary: Value = Home::new()
-        .json(&format!("run --no-triage --seed 1 {GCC} {options}"))
-        .last();
-    move |pointer| summary.pointer(pointer).and_then(Value::as_f64).unwrap()
-}
-
+/// Sets the findings a CPU second of our generators beside those of Csmith.
 pub fn against_csmith() {
-    let (lab, comparison, seeds) = (
-        Lab::for_tests(),
-        pipeline("gcc-12 -Os", "gcc-12 -O2"),
-        (1..=200).collect::<Vec<u32>>(),
-    );
-    let hits = lab.map(&seeds, |seed| {
-        let limits = process::Limits {
-            cpu: Duration::from_secs(30),
-            ..lab.limits
-        };
-        let source = lab
-            .run(
-                &Build::parse("csmith")?,
-                &["--seed", &seed.to_string()],
-                &Scratch::new()?,
-                limits,
-            )?
-            .stdout;
-        let context = ["-w", "-I/usr/include/csmith"].map(String::from).to_vec();
-        is_found(
-            &lab,
-            &Program::new(
-                Language::C,
-                File::new("f.c", source),
-                Vec::new(),
-                context,
-                Origin::default(),
-            ),
-            &comparison,
-        )
-    });
-    let (hits, cpu) = (
-        hits.unwrap().iter().filter(|&&hit| hit).count(),
-        lab.control.cpu().as_secs_f64(),
-    );
-    println!(
-        "Csmith, seeds 1 to {}: {hits} findings in {cpu:.1} CPU s",
-        seeds.len()
-    );
-    for (name, options) in [
+    let csmith_rate = measure_csmith_rate();
+
+    for (name, generators) in [
         ("builtin", "--generator builtin"),
         (
             "builtin and mutate",
             "--generator builtin --generator mutate",
         ),
     ] {
-        let ours = campaign(&format!("--programs 6000 {options}"));
-        let total = ours("/cpu/children") + ours("/cpu/own");
-        let ratio = ours("/findings") / total / (hits as f64 / cpu);
+        let summary = campaign(&format!("--programs 6000 {generators}"));
+        let findings = summary["findings"].as_f64().unwrap();
+        let causes = summary["causes"].as_f64().unwrap();
+        let compilers_cpu = summary["cpu"]["children"].as_f64().unwrap();
+        let total_cpu = compilers_cpu + summary["cpu"]["own"].as_f64().unwrap();
+
+        let ratio = findings / total_cpu / csmith_rate;
+        let compilers_share = compilers_cpu * 100.0 / total_cpu;
         println!(
-            "{name}: {} findings of {} shapes in {total:.1} CPU s: {ratio:.0}x; compilers had {:.1}% of the CPU",
-            ours("/findings"),
-            ours("/causes"),
-            ours("/cpu/children") * 100.0 / total
+            "{name}: {findings} findings of {causes} shapes in {total_cpu:.1} CPU s: {ratio:.0}x; \
+             compilers had {compilers_share:.1}% of the CPU"
         );
     }
+}
+
+/// Prints what Csmith finds with each program compiled alone, and gives its findings a CPU second.
+fn measure_csmith_rate() -> f64 {
+    const LAST_SEED: u32 = 200;
+
+    let lab = Lab::for_tests();
+    let comparison = gcc_pipeline();
+    let seeds: Vec<u32> = (1..=LAST_SEED).collect();
+
+    let verdicts = lab.map(&seeds, |&seed| {
+        is_larger(&lab, &csmith_program(&lab, seed)?, &comparison)
+    });
+    let findings = verdicts.unwrap().iter().filter(|&&found| found).count();
+    let cpu = cpu_seconds(&lab);
+
+    println!("Csmith, seeds 1 to {LAST_SEED}: {findings} findings in {cpu:.1} CPU s");
+    findings as f64 / cpu
+}
+
+fn csmith_program(lab: &Lab, seed: u32) -> Result<Program> {
+    let limits = Limits {
+        cpu: Duration::from_secs(30),
+        ..lab.limits
+    };
+    let csmith = Build::parse("csmith")?;
+    let arguments = ["--seed", &seed.to_string()];
+    let finished = lab.run(&csmith, &arguments, &Scratch::new()?, limits)?;
+
+    let context = ["-w", "-I/usr/include/csmith"].map(String::from).to_vec();
+    Ok(Program::new(
+        Language::C,
+        File::new("f.c", finished.stdout),
+        Vec::new(),
+        context,
+        Origin::default(),
+    ))
+}
+
+/// Runs a campaign with no triage, and gives its summary.
+fn campaign(options: &str) -> Value {
+    let line = format!("run --no-triage --seed 1 {GCC} {options}");
+    Home::new().json(&line).last()
 }
 
 pub fn workers() {
-    let [one, two] = [1, 2].map(|jobs| {
-        campaign(&format!("--programs 5000 --generator builtin -j {jobs}"))("/seconds")
-    });
+    let seconds_with = |workers: u32| {
+        let summary = campaign(&format!("--programs 5000 --generator builtin -j {workers}"));
+        summary["seconds"].as_f64().unwrap()
+    };
+
+    let one = seconds_with(1);
+    let two = seconds_with(2);
     println!("one worker {one:.1} s, two {two:.1} s: {:.2}x", one / two);
 }
 
+/// Counts how many of the findings that compiling alone gives the screen picks too.
 pub fn screen() {
-    let (lab, programs) = (Lab::for_tests(), programs(1280));
-    for comparison in [
-        pipeline("gcc-12 -Os", "gcc-12 -O2"),
-        pipeline("clang-22 -Oz", "clang-22 -O2"),
-    ] {
-        let (mut found, mut screened) = (0, 0);
-        for batch in programs.chunks(128) {
-            let alone = lab
-                .map(batch, |program| is_found(&lab, program, &comparison))
-                .unwrap();
-            let hits = Screen::new(batch.iter().collect(), &Default::default())
-                .hits(
-                    &lab,
-                    &comparison,
-                    &(0..batch.len()).map(|at| (at, at)).collect::<Vec<_>>(),
-                )
-                .unwrap();
-            found += alone.iter().filter(|&&found| found).count();
-            screened += hits.iter().filter(|&&at| alone[at]).count();
-        }
-        println!(
-            "{}: the screen has {screened} of {found} findings",
-            bloathound::toolchain::label::comparison(&comparison)
-        );
-    }
-}
+    let lab = Lab::for_tests();
+    let programs = programs(1280);
 
-fn compiled(build: &str, programs: &[Program]) -> usize {
-    let (lab, build) = (Lab::for_tests(), Build::parse(build).unwrap());
-    let count = |batch: &&[Program]| {
-        Ok(Screen::new(batch.iter().collect(), &Default::default())
-            .estimate(&lab, &build, &(0..batch.len()).collect::<Vec<_>>())?
-            .iter()
-            .filter_map(|estimate| estimate.size())
-            .count())
-    };
-    lab.map(&programs.chunks(250).collect::<Vec<_>>(), count)
-        .unwrap()
-        .into_iter()
-        .sum()
+    for comparison in [gcc_pipeline(), clang_pipeline()] {
+        let mut found = 0;
+        let mut picked = 0;
+        for batch in programs.chunks(128) {
+            let is_found_alone = lab
+                .map(batch, |program| is_larger(&lab, program, &comparison))
+                .unwrap();
+            let hits = screen_hits(&lab, batch, &comparison).unwrap();
+
+            found += is_found_alone.iter().filter(|&&found| found).count();
+            picked += hits.iter().filter(|&&hit| is_found_alone[hit]).count();
+        }
+
+        let name = label::comparison(&comparison);
+        println!("{name}: the screen has {picked} of {found} findings");
+    }
 }
 
 pub fn builtin() {
     let programs = programs(10_000);
-    ["gcc-12 -O0", "clang-22 -O0"]
-        .iter()
-        .for_each(|build| println!("{build}: {} of 10000 compile", compiled(build, &programs)));
-    let clean = programs[..1000]
-        .chunks(100)
-        .filter(|batch| {
-            run_clean("clang-19", batch)
-                .inspect_err(|error| println!("{error}"))
-                .is_ok()
-        })
-        .count();
-    println!(
-        "{} of 1000 are in batches that run clean under ASan and UBSan",
-        clean * 100
-    );
+    for build in ["gcc-12 -O0", "clang-22 -O0"] {
+        let compiling = count_compiling(build, &programs);
+        println!("{build}: {compiling} of 10000 compile");
+    }
+
+    let mut clean = 0;
+    for batch in programs[..1000].chunks(100) {
+        match run_clean("clang-19", batch) {
+            Ok(()) => clean += batch.len(),
+            Err(error) => println!("{error}"),
+        }
+    }
+    println!("{clean} of 1000 are in batches that run clean under ASan and UBSan");
 }
 
 pub fn mutations() {
-    let (starts, catalogue) = (programs(200), language::mutations(Language::C));
-    let share = |mutation| {
-        let children: Vec<Program> = starts
-            .iter()
-            .zip(0..)
-            .filter_map(|(start, seed)| mutate::apply(start, mutation, Seed(seed)))
-            .collect();
-        (
-            compiled("gcc-12 -O0", &children) * 100 / children.len(),
-            mutation.name,
-        )
-    };
-    let (worst, name) = catalogue.iter().map(share).min().unwrap();
+    let parents = programs(200);
+    let catalogue = language::mutations(Language::C);
+
+    let (worst, name) = catalogue
+        .iter()
+        .map(|mutation| (percent_compiling(mutation, &parents), mutation.name))
+        .min()
+        .unwrap();
+
     println!(
         "{} mutations; the lowest share that compiles is {worst}% ({name})",
         catalogue.len()
     );
+}
+
+/// The share of a mutation's results that compile.
+fn percent_compiling(mutation: &Mutation, parents: &[Program]) -> usize {
+    let children: Vec<Program> = parents
+        .iter()
+        .zip(0..)
+        .filter_map(|(parent, seed)| mutate::apply(parent, mutation, Seed(seed)))
+        .collect();
+
+    count_compiling("gcc-12 -O0", &children) * 100 / children.len()
+}
+
+fn count_compiling(build: &str, programs: &[Program]) -> usize {
+    let lab = Lab::for_tests();
+    let build = Build::parse(build).unwrap();
+    let batches: Vec<&[Program]> = programs.chunks(250).collect();
+
+    let counts = lab.map(&batches, |batch| {
+        let all: Vec<usize> = (0..batch.len()).collect();
+        let mut screen = Screen::new(batch.iter().collect(), &Measure::default());
+        let estimates = screen.estimate(&lab, &build, &all)?;
+        let sizes = estimates.iter().filter_map(|estimate| estimate.size());
+        Ok(sizes.count())
+    });
+    counts.unwrap().into_iter().sum()
 }

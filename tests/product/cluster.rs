@@ -1,225 +1,206 @@
+//! Campaigns as Slurm job arrays. Scripts stand in for Slurm in all tests but one.
+
+use std::fs;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::campaign::announced;
 use crate::check::{ANY, SUM};
 use crate::merge::stored;
-use crate::support::home::{Home, eventually, ran};
+use crate::support::home::{Home, Ran, eventually, ran};
 use crate::support::terminal::Terminal;
+
+/// Runs bloathound with the scripts in the home folder in place of Slurm's commands.
+fn run_with_scripts(home: &Home, line: &str) -> Ran {
+    ran(home.command(line).env("PATH", home.search_path("")))
+}
+
+/// Runs the second task of the job in `folder` with one CPU, as Slurm would.
+fn run_second_task(home: &Home, folder: &str) -> Ran {
+    ran(Command::new("sh")
+        .arg(format!("{folder}/job.sh"))
+        .envs(home.env())
+        .env("SLURM_ARRAY_TASK_ID", "2")
+        .env("SLURM_CPUS_PER_TASK", "1"))
+}
 
 #[test]
 fn a_task_starts_from_the_known_causes_keeps_to_its_cpus_and_resumes() {
     let home = Home::new();
     home.write("f.c", SUM);
     let known = home.json(&format!("check f.c --save {ANY}")).last();
-    home.run(&format!(
-        "mark {} wont-fix",
-        known["cause"].as_str().unwrap()
-    ));
+    let known_cause = known["cause"].as_str().unwrap();
+    home.run(&format!("mark {known_cause} wont-fix"));
     home.script("sbatch", "printf '%s\\n' \"$@\" > asked; echo '7;cluster'");
-    let path = format!(
-        "{}:{}",
-        home.path("").display(),
-        std::env::var("PATH").unwrap()
-    );
-    let line = format!(
-        "--json submit --shards 3 --programs 30 --generator builtin --no-triage {ANY} -- -p 'my queue'"
-    );
-    let job = ran(home.command(&line).env("PATH", &path)).last();
-    let asked = std::fs::read_to_string(home.path("asked")).unwrap();
-    assert!(job["job"] == 7 && asked.contains("--array=1-3\n") && asked.contains("-p\nmy queue\n"));
 
-    home.write("bloathound.toml", "a later = mistake");
+    let submit = format!(
+        "--json submit --shards 3 --programs 30 --generator builtin --no-triage {ANY} \
+         -- -p 'my queue'"
+    );
+    let job = run_with_scripts(&home, &submit).last();
     let folder = job["folder"].as_str().unwrap();
-    let task = || {
-        ran(Command::new("sh")
-            .arg(format!("{folder}/job.sh"))
-            .envs(home.env())
-            .envs([("SLURM_ARRAY_TASK_ID", "2"), ("SLURM_CPUS_PER_TASK", "1")]))
-    };
-    assert!(task().out.contains("30 programs") && task().out.starts_with("0 programs"));
-    let progress: Value =
-        serde_json::from_slice(&std::fs::read(format!("{folder}/shards/2/progress.json")).unwrap())
-            .unwrap();
-    assert_eq!(
-        json!([
-            progress["programs"],
-            progress["workers"],
-            progress["is_done"]
-        ]),
-        json!([30, 1, true])
-    );
-    std::fs::remove_file(home.path("bloathound.toml")).unwrap();
+    let asked = home.read("asked");
+    assert_eq!(job["job"], 7);
+    assert!(asked.contains("--array=1-3\n"), "{asked}");
+    assert!(asked.contains("-p\nmy queue\n"), "{asked}");
+
+    // The task ignores later changes to the settings, and has nothing to do when it is run again.
+    home.write("bloathound.toml", "a later = mistake");
+    assert!(run_second_task(&home, folder).out.contains("30 programs"));
+    assert!(run_second_task(&home, folder).out.starts_with("0 programs"));
+    let progress = fs::read(format!("{folder}/shards/2/progress.json")).unwrap();
+    let progress: Value = serde_json::from_slice(&progress).unwrap();
+    assert_eq!(progress["programs"], 30);
+    assert_eq!(progress["workers"], 1);
+    assert_eq!(progress["is_done"], true);
+    fs::remove_file(home.path("bloathound.toml")).unwrap();
+
+    // Its shard alone knows the cause that was marked before the job began.
     home.run(&format!("merge '{folder}/shards/2' --dir alone"));
-    assert_eq!(
-        home.json("list --filter wont-fix --dir alone").last()["id"],
-        known["cause"]
-    );
-    let tasks = |squeue: &str| {
-        home.script("squeue", squeue);
-        ran(home.command("tasks --wait").env("PATH", &path))
-    };
-    assert!(
-        tasks("echo down >&2; exit 1")
-            .err
-            .contains("the snapshots are merged")
-    );
-    assert_eq!(home.json("stats").last()["programs"], 30);
-    std::fs::write(format!("{folder}/logs/1.log"), "exec: not found\n").unwrap();
-    let ended = tasks("echo '1 FAILED'");
-    assert!(
-        ended.code == 2 && ended.out.contains("exec: not found") && ended.out.contains("completed"),
-        "{}",
-        ended.out
-    );
+    let marked = home.json("list --filter wont-fix --dir alone");
+    assert_eq!(marked.id(), known_cause);
+
+    assert_waiting_copes_with_failures(&home, folder);
     home.assert_tidy();
+}
+
+/// `tasks --wait` merges even while Slurm is down, and shows the log of a task that has failed.
+fn assert_waiting_copes_with_failures(home: &Home, folder: &str) {
+    home.script("squeue", "echo down >&2; exit 1");
+    let without_slurm = run_with_scripts(home, "tasks --wait");
+    assert!(without_slurm.err.contains("the snapshots are merged"));
+    assert_eq!(home.json("stats").last()["programs"], 30);
+
+    fs::write(format!("{folder}/logs/1.log"), "exec: not found\n").unwrap();
+    home.script("squeue", "echo '1 FAILED'");
+    let ended = run_with_scripts(home, "tasks --wait");
+    assert_eq!(ended.code, 2, "{}", ended.out);
+    assert!(ended.out.contains("exec: not found"), "{}", ended.out);
+    assert!(ended.out.contains("completed"), "{}", ended.out);
+}
+
+/// Runs a command of the real Slurm, which must succeed.
+fn slurm(line: &str) {
+    let done = ran(Command::new("sh").args(["-c", line]));
+    assert_eq!(done.code, 0, "{line}");
+}
+
+fn task(home: &Home, index: usize) -> Value {
+    home.json("tasks").rows().remove(index)
+}
+
+fn programs_of(task: &Value) -> u64 {
+    task["programs"].as_u64().unwrap()
 }
 
 #[test]
 #[ignore = "needs Slurm"]
 fn a_job_array_survives_a_cancelled_task_and_a_requeued_one() {
     let home = Home::new();
-    let job = home
-        .json(&format!(
-            "submit --shards 2 --for 10m --every 1s --seed 4 --generator builtin --no-triage {ANY} -- --time=20"
-        ))
-        .last();
-    let slurm = |line: String| {
-        assert_eq!(
-            ran(Command::new("sh").args(["-c", &line])).code,
-            0,
-            "{line}"
-        )
-    };
-    let task = |at: usize| home.json("tasks").rows().remove(at);
-    let programs = |at: usize| task(at)["programs"].as_u64().unwrap();
-    eventually("both have published", || programs(0) > 0 && programs(1) > 0);
-
-    let mut terminal = Terminal::start(&home, "--no-triage", (100, 30));
-    terminal
-        .see("paused")
-        .see("2/2 tasks running")
-        .press("C\r")
-        .see(&format!("{}_2", job["job"]));
-    slurm(format!("scancel {}_1", job["job"]));
-    terminal.see("cancelled").see("1/2 tasks running");
-    assert_eq!(terminal.press("\x1bq").end(), 0);
-
-    slurm(format!("scontrol requeue {}_2", job["job"]));
-    eventually("it is queued", || task(1)["state"] == "pending");
-    let saved = programs(1);
-    // Slurm refuses to start a job again within the second in which it was stopped.
-    slurm(format!(
-        "scontrol update jobid={}_2 starttime=now+5",
-        job["job"]
-    ));
-    eventually("it has gone on", || {
-        assert!(programs(1) >= saved);
-        programs(1) > saved
+    let search = format!("--generator builtin --no-triage {ANY}");
+    let submit = format!("submit --shards 2 --for 10m --every 1s --seed 4 {search} -- --time=20");
+    let job = home.json(&submit).last()["job"].to_string();
+    eventually("both have published", || {
+        programs_of(&task(&home, 0)) > 0 && programs_of(&task(&home, 1)) > 0
     });
 
+    cancel_first_task_while_watching(&home, &job);
+    requeue_second_task(&home, &job);
+
     let tasks = home.json("tasks --cancel --wait").rows();
-    let total: u64 = tasks
-        .iter()
-        .map(|task| task["programs"].as_u64().unwrap())
-        .sum();
-    assert_eq!(
-        json!([
-            tasks[0]["state"],
-            tasks[0]["workers"],
-            home.json("stats").rows()[0]["programs"]
-        ]),
-        json!(["cancelled", 1, total])
-    );
-    let same = home.json(&format!(
-        "run --programs 12 --seed 4 --shard 1/2 --dir same --generator builtin --no-triage {ANY}"
-    ));
-    assert!(stored(&home, "").is_superset(&announced(&same.rows())));
-    assert!(
-        home.run("submit --shards 1 -- --partition=absent")
-            .err
-            .contains("invalid partition")
-    );
+    let total: u64 = tasks.iter().map(programs_of).sum();
+    assert_eq!(tasks[0]["state"], "cancelled");
+    assert_eq!(tasks[0]["workers"], 1);
+    assert_eq!(home.json("stats").rows()[0]["programs"], total);
+
+    // The cancelled task found all that the start of its shard finds here.
+    let first_shard = format!("run --programs 12 --seed 4 --shard 1/2 --dir same {search}");
+    let found_here = announced(&home.json(&first_shard).rows());
+    assert!(stored(&home, "").is_superset(&found_here));
+
+    let refused = home.run("submit --shards 1 -- --partition=absent");
+    assert!(refused.err.contains("invalid partition"));
+}
+
+fn cancel_first_task_while_watching(home: &Home, job: &str) {
+    let mut terminal = Terminal::start(home, "--no-triage", (100, 30));
+    terminal.see("paused").see("2/2 tasks running");
+    terminal.press("C\r").see(&format!("{job}_2"));
+
+    slurm(&format!("scancel {job}_1"));
+
+    terminal.see("cancelled").see("1/2 tasks running");
+    assert_eq!(terminal.press("\x1bq").end(), 0);
+}
+
+/// The task must go on from where it was.
+fn requeue_second_task(home: &Home, job: &str) {
+    let programs = || programs_of(&task(home, 1));
+
+    slurm(&format!("scontrol requeue {job}_2"));
+    eventually("it is queued", || task(home, 1)["state"] == "pending");
+    let saved = programs();
+
+    // Slurm refuses to start a job again within the second in which it was stopped.
+    slurm(&format!("scontrol update jobid={job}_2 starttime=now+5"));
+    eventually("it has gone on", || {
+        assert!(programs() >= saved);
+        programs() > saved
+    });
 }
 
 #[test]
 fn the_explorer_submits_cancels_and_merges() {
+    const SQUEUE: &str = "[ -e cancelled ] && echo '1 CANCELLED' || echo '1 PENDING'";
+    const FINDS_NOTHING: &str = "--no-triage --suspect 'cc -Os' --reference 'cc -Os'";
+
     let home = Home::new();
     home.write("f.c", SUM);
     home.run(&format!("check f.c --save --dir other {ANY}"));
     home.write("bin/.keep", "");
     home.script("bin/sbatch", "printf '%s\\n' \"$@\" > asked; echo 7");
-    home.script(
-        "bin/squeue",
-        "[ -e cancelled ] && echo '1 CANCELLED' || echo '1 PENDING'",
-    );
+    home.script("bin/squeue", SQUEUE);
     home.script("bin/scancel", "echo \"$@\" > cancelled");
-    let mut terminal = Terminal::start(
-        &home,
-        "--no-triage --suspect 'cc -Os' --reference 'cc -Os'",
-        (120, 30),
-    );
-    terminal
-        .see("running")
-        .press(" ")
-        .see("paused")
-        .press("Cj\r")
-        .see("Shards")
-        .press("\x151 5s -- -p short\r")
-        .see("1/1 task pending");
-    let asked = std::fs::read_to_string(home.path("asked")).unwrap();
-    assert!(
-        asked.contains("-p\nshort\n") && !asked.contains("\n--\n"),
-        "{asked}"
-    );
-    terminal
-        .press("Cjj\r")
-        .see("job 7")
-        .press("y")
-        .see("each task saves");
-    assert!(
-        std::fs::read_to_string(home.path("cancelled"))
-            .unwrap()
-            .contains('7')
-    );
-    terminal
-        .press("Cjjj\r")
-        .see("Workspaces to merge")
-        .press("~/other\r")
-        .see("O0>Os");
+    let mut terminal = Terminal::start(&home, FINDS_NOTHING, (120, 30));
+    terminal.see("running").press(" ").see("paused");
+
+    // Submit a job. Ctrl-U first clears what the prompt offers.
+    terminal.press("Cj\r").see("Shards");
+    terminal.press("\x151 5s -- -p short\r");
+    terminal.see("1/1 task pending");
+    let asked = home.read("asked");
+    assert!(asked.contains("-p\nshort\n"), "{asked}");
+    assert!(!asked.contains("\n--\n"), "{asked}");
+
+    // Cancel it.
+    terminal.press("Cjj\r").see("job 7");
+    terminal.press("y").see("each task saves");
+    assert!(home.read("cancelled").contains('7'));
+
+    // Merge the other workspace.
+    terminal.press("Cjjj\r").see("Workspaces to merge");
+    terminal.press("~/other\r").see("O0>Os");
     assert_eq!(terminal.press("q").end(), 0);
 }
 
 #[test]
 fn a_job_is_asked_after_on_its_own_cluster_and_a_preempted_task_has_ended() {
+    const SQUEUE: &str = "[ \"$1\" = --clusters=gpu ] || exit 1; echo 'CLUSTER: gpu'; cat state";
+
     let home = Home::new();
-    let path = format!(
-        "{}:{}",
-        home.path("").display(),
-        std::env::var("PATH").unwrap()
-    );
-    let run = |line: &str| ran(home.command(line).env("PATH", &path));
     home.script("sbatch", "echo '4242;gpu'");
     home.script("scancel", "echo \"$*\" >cancelled");
-    home.script(
-        "squeue",
-        "[ \"$1\" = --clusters=gpu ] || exit 1; echo 'CLUSTER: gpu'; cat state",
-    );
-    run(&format!("submit --shards 1 --programs 1 {ANY}"));
+    home.script("squeue", SQUEUE);
+    run_with_scripts(&home, &format!("submit --shards 1 --programs 1 {ANY}"));
 
     home.write("state", "1 RUNNING\n");
-    assert!(run("tasks --cancel").out.contains("running"));
-    assert_eq!(
-        std::fs::read_to_string(home.path("cancelled")).unwrap(),
-        "--clusters=gpu 4242\n"
-    );
+    let cancelled = run_with_scripts(&home, "tasks --cancel");
+    assert!(cancelled.out.contains("running"));
+    assert_eq!(home.read("cancelled"), "--clusters=gpu 4242\n");
 
     home.write("state", "1 PREEMPTED\n");
-    let waited = run("tasks --wait");
-    assert!(
-        waited.code == 0 && waited.out.contains("preempted"),
-        "{}",
-        waited.out
-    );
+    let waited = run_with_scripts(&home, "tasks --wait");
+    assert_eq!(waited.code, 0, "{}", waited.out);
+    assert!(waited.out.contains("preempted"), "{}", waited.out);
 }

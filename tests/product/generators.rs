@@ -1,92 +1,85 @@
+//! Generators that are other programs: the user's own, Csmith, CsmithEdge and YARPGen.
+
+use std::process::Command;
+
 use bloathound::domain::{Build, Language, Program, Seed};
 use bloathound::generate::csmith::{Csmith, edge, wrappers::Seen};
 use bloathound::toolchain::{self, Lab};
-use bloathound::validate::{Host, Rig};
+use bloathound::validate::{Behaviour, Host, Rig};
 use serde_json::{Value, json};
 
 use crate::check::ANY;
 use crate::support::home::{Home, ran};
 use crate::support::terminal::Terminal;
+use crate::triage::case;
 
 #[test]
 fn the_users_own_command_is_a_generator() {
+    const CONFIG: &str =
+        "[[generator]]\r\nname = \"mine\"\r\ncommand = \"./gen --seed {seed}\"\r\n";
+
     let home = Home::new();
     home.script("gen", "echo \"int f(int a) { int b = a ^ $2; return b; }\"");
-    home.write(
-        "bloathound.toml",
-        "[[generator]]\r\nname = \"mine\"\r\ncommand = \"./gen --seed {seed}\"\r\n",
-    );
-    let line = format!("run --programs 5 --generator mine --no-triage {ANY}");
-    assert!(home.run(&line).err.contains("bloathound trust"));
+    home.write("bloathound.toml", CONFIG);
+    let search = format!("run --programs 5 --generator mine --no-triage {ANY}");
+
+    // It runs only once it is trusted.
+    assert!(home.run(&search).err.contains("bloathound trust"));
     home.run("trust");
-    assert_eq!(home.json(&line).last()["findings"], 5);
+    assert_eq!(home.json(&search).last()["findings"], 5);
+
     let finding = home.json("list --findings").last();
-    assert!(
-        finding["generator"] == "mine"
-            && finding["source"]
-                .as_str()
-                .unwrap()
-                .contains(&finding["seed"].to_string())
-    );
+    let source = finding["source"].as_str().unwrap();
+    assert_eq!(finding["generator"], "mine");
+    assert!(source.contains(&finding["seed"].to_string()));
 
+    // It has statistics, on the command line and in the explorer.
     let csv = home.run("stats --csv").out;
-    assert!(
-        csv.starts_with("generator,model,programs,")
-            && csv.contains("\nmine,,5,")
-            && home.run("stats").out.contains("100.0%"),
-        "{csv}"
-    );
-    let mut terminal = Terminal::start(
-        &home,
-        &format!("open {} --generator mine", finding["id"].as_str().unwrap()),
-        (80, 24),
-    );
-    terminal
-        .see("paused")
-        .press("S")
-        .see("Programs an hour")
-        .see("mine █")
-        .press("qq")
-        .end();
+    assert!(csv.starts_with("generator,model,programs,"), "{csv}");
+    assert!(csv.contains("\nmine,,5,"), "{csv}");
+    assert!(home.run("stats").out.contains("100.0%"), "{csv}");
 
+    let open = format!("open {} --generator mine", finding["id"].as_str().unwrap());
+    let mut terminal = Terminal::start(&home, &open, (80, 24));
+    terminal.see("paused");
+    terminal.press("S").see("Programs an hour").see("mine █");
+    terminal.press("qq").end();
+
+    // When it fails, its own words are shown.
     home.script("gen", "echo 'no such module' >&2; exit 3");
-    let failed = home.run(&line);
-    assert!(
-        failed.code == 2 && failed.err.contains("exited with 3: no such module"),
-        "{}",
-        failed.err
-    );
+    let failed = home.run(&search);
+    let message = "exited with 3: no such module";
+    assert_eq!(failed.code, 2, "{}", failed.err);
+    assert!(failed.err.contains(message), "{}", failed.err);
 }
 
 #[test]
 fn a_generator_that_is_not_installed_says_what_it_needs() {
     let refused = Home::new().run(&format!("run --generator llm-chain {ANY}"));
-    assert!(
-        refused.code == 2 && refused.err.contains("llm-chain needs an endpoint"),
-        "{}",
-        refused.err
-    );
+
+    let message = "llm-chain needs an endpoint";
+    assert_eq!(refused.code, 2, "{}", refused.err);
+    assert!(refused.err.contains(message), "{}", refused.err);
 }
 
-/// Its findings, once each has been seen to compile again from the workspace alone.
+/// A generator's findings, once the first has been seen to compile again from the workspace alone.
 fn findings_of(generator: &str) -> Vec<Value> {
     let home = Home::new();
     home.run(&format!(
         "run --programs 3 --seed 1 --generator {generator} --no-triage {ANY}"
     ));
+
     let findings = home.json("list --findings").rows();
-    assert!(
-        findings.len() >= 2 && findings[0]["options"] != findings[1]["options"],
-        "{generator}"
-    );
-    home.run(&format!(
-        "show {} -o again.c",
-        findings[0]["id"].as_str().unwrap()
-    ));
-    assert_eq!(
-        home.json(&format!("check again.c {ANY}")).last()["gap"],
-        findings[0]["gap"]
-    );
+    let [first, second, ..] = &findings[..] else {
+        panic!("{generator} has fewer than two findings")
+    };
+    assert_ne!(first["options"], second["options"], "{generator}");
+
+    let id = first["id"].as_str().unwrap();
+    home.run(&format!("show {id} -o again.c"));
+    let again = home.json(&format!("check again.c {ANY}")).last();
+    assert_eq!(again["gap"], first["gap"]);
+
     home.assert_tidy();
     findings
 }
@@ -94,87 +87,93 @@ fn findings_of(generator: &str) -> Vec<Value> {
 #[test]
 #[ignore = "needs csmith, sanitizer runtimes and Landlock"]
 fn csmith_findings_keep_their_headers() {
-    assert!(
-        findings_of("csmith")[0]["files"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("csmith.h"))
-    );
-    assert!(
-        findings_of("csmith-edge")
-            .iter()
-            .all(|finding| finding["validity"] != "undefined" && finding["relaxations"].is_array())
-    );
+    let findings = findings_of("csmith");
+    let files = findings[0]["files"].as_array().unwrap();
+    assert!(files.contains(&json!("csmith.h")));
+
+    for finding in findings_of("csmith-edge") {
+        assert_ne!(finding["validity"], "undefined");
+        assert!(finding["relaxations"].is_array());
+    }
 }
 
 #[test]
 #[ignore = "needs csmith and clang-22"]
 fn csmith_needs_no_c_library() {
-    let build = "clang-22 --target=thumbv7em-none-eabi";
-    let line = format!(
-        "run --programs 4 --seed 1 --generator csmith --no-triage --suspect '{build} -Oz' --reference '{build} -O1'"
+    const BARE_METAL: &str = "clang-22 --target=thumbv7em-none-eabi";
+    let search = format!(
+        "run --programs 4 --seed 1 --generator csmith --no-triage \
+         --suspect '{BARE_METAL} -Oz' --reference '{BARE_METAL} -O1'"
     );
-    assert_eq!(Home::new().json(&line).last()["compiled"], 4);
+
+    let summary = Home::new().json(&search).last();
+
+    assert_eq!(summary["compiled"], 4);
 }
 
 #[test]
 #[ignore = "needs yarpgen"]
 fn yarpgen_findings_keep_their_headers() {
-    assert_eq!(
-        findings_of("yarpgen")[0]["files"],
-        json!(["func.c", "init.h", "own-driver.c"])
-    );
+    let findings = findings_of("yarpgen");
+
+    let expected = json!(["func.c", "init.h", "own-driver.c"]);
+    assert_eq!(findings[0]["files"], expected);
 }
 
 #[test]
 #[ignore = "needs csmith, sanitizer runtimes and Landlock"]
 fn a_finding_records_the_relaxations_that_it_needs() {
+    /// This compiler crashes on the casts that stand in place of a guard of arithmetic.
+    const FRAGILE: &str = "grep -qs ')((int32_t)(' f.c && kill -SEGV $$; exec cc \"$@\"";
+    const SEARCH: &str = "run --programs 6 --seed 1 --generator csmith-edge --no-triage \
+        --suspect './fragile -O0' --reference 'cc -O0'";
+
     let home = Home::new();
-    home.script(
-        "fragile",
-        "grep -qs ')((int32_t)(' f.c && kill -SEGV $$; exec cc \"$@\"",
-    );
-    home.run(
-        "run --programs 6 --seed 1 --generator csmith-edge --no-triage --suspect './fragile -O0' --reference 'cc -O0'",
-    );
+    home.script("fragile", FRAGILE);
+
+    home.run(SEARCH);
+
     let needed = home.json("list --findings").last()["relaxations"].to_string();
-    assert!(
-        needed.contains("arithmetic") && !needed.contains("null") && !needed.contains("initial"),
-        "{needed}"
-    );
+    assert!(needed.contains("arithmetic"), "{needed}");
+    assert!(!needed.contains("null"), "{needed}");
+    assert!(!needed.contains("initial"), "{needed}");
+}
+
+/// Compiles a program without optimising, and runs it.
+fn behaviour(lab: &Lab, host: &Host, program: &Program) -> Vec<Behaviour> {
+    let rig = Rig::new(lab, host, program).unwrap().unwrap();
+    let build = Build::parse("cc -O0").unwrap();
+    let object = lab.compile(&build, program).unwrap().artifact;
+    rig.behaviour(lab, &object, &rig.inputs).unwrap().unwrap()
 }
 
 #[test]
 #[ignore = "needs csmith and Landlock"]
 fn relaxing_changes_no_checksum() {
-    let (lab, csmith) = (Lab::for_tests(), Csmith::find(true).unwrap());
-    let host = Host::new(
-        &toolchain::discover(&lab, Language::C).unwrap(),
-        Language::C,
-    );
-    let output = |program: &Program| {
-        let (rig, object) = (
-            Rig::new(&lab, &host, program).unwrap().unwrap(),
-            lab.compile(&Build::parse("cc -O0").unwrap(), program)
-                .unwrap()
-                .artifact,
-        );
-        rig.behaviour(&lab, &object, &rig.inputs).unwrap().unwrap()
-    };
-    let written: Vec<_> = (0..12)
+    let lab = Lab::for_tests();
+    let csmith = Csmith::find(true).unwrap();
+    let compilers = toolchain::discover(&lab, Language::C).unwrap();
+    let host = Host::new(&compilers, Language::C);
+
+    let programs: Vec<_> = (0..12)
         .filter_map(|seed| edge::write(&csmith, &lab, &host, Seed(seed)).ok())
         .collect();
-    // With a weakening, it may be undefined before it is relaxed.
-    let unweakened: Vec<_> = written
+
+    // A program with a weakening may be undefined before it is relaxed, so it shows nothing.
+    let unweakened: Vec<_> = programs
         .iter()
-        .map(|one| &one.candidate)
-        .filter(|one| one.relaxations.len() == 1)
+        .map(|written| &written.candidate)
+        .filter(|candidate| candidate.relaxations.len() == 1)
         .collect();
-    assert!(unweakened.len() >= 2 && written.iter().any(|one| one.sites.contains(&Seen::Ran)));
+    let mut sites = programs.iter().flat_map(|written| &written.sites);
+    assert!(unweakened.len() >= 2);
+    assert!(sites.any(|&seen| seen == Seen::Ran));
+
     for candidate in unweakened {
+        let (_, guarded) = &candidate.relaxations[0];
         assert_eq!(
-            output(&candidate.program),
-            output(candidate.relaxations[0].1.as_ref().unwrap())
+            behaviour(&lab, &host, &candidate.program),
+            behaviour(&lab, &host, guarded.as_ref().unwrap())
         );
     }
 }
@@ -182,22 +181,22 @@ fn relaxing_changes_no_checksum() {
 #[test]
 #[ignore = "needs gcc-12 and csmith"]
 fn the_papers_rule_is_the_text_column_of_a_linked_program() {
+    /// `size` prints six headings, and then the figure under `text`.
+    const TEXT_FIGURE: usize = 6;
+
     let home = Home::new();
-    let summary = home
-        .json("run --preset paper --programs 4 --generator builtin --suspect gcc-12")
-        .last();
-    assert_eq!(summary["compiled"], 4);
-    home.write("f.c", crate::triage::case("byval_zero.c"));
-    let row = home
-        .json("check f.c --preset paper --suspect gcc-12")
-        .last();
-    let line = format!("{} && size out.o", row["suspect"]["line"].as_str().unwrap());
-    let listed = ran(std::process::Command::new("sh")
-        .args(["-c", &line])
-        .current_dir(home.path("")))
-    .out;
-    assert_eq!(
-        listed.split_whitespace().nth(6).unwrap(),
-        row["suspect"]["size"].to_string()
-    );
+    let searched =
+        home.json("run --preset paper --programs 4 --generator builtin --suspect gcc-12");
+    assert_eq!(searched.last()["compiled"], 4);
+
+    home.write("f.c", case("byval_zero.c"));
+    let checked = home.json("check f.c --preset paper --suspect gcc-12");
+    let suspect = &checked.last()["suspect"];
+
+    let by_hand = format!("{} && size out.o", suspect["line"].as_str().unwrap());
+    let table = ran(Command::new("sh")
+        .args(["-c", &by_hand])
+        .current_dir(home.path("")));
+    let text_size = table.out.split_whitespace().nth(TEXT_FIGURE).unwrap();
+    assert_eq!(text_size, suspect["size"].to_string());
 }

@@ -1,20 +1,48 @@
+//! The mutations of C give programs that compile, and add no undefined behaviour.
+
+use std::ops::Range;
+
 use bloathound::config::assets;
-use bloathound::domain::{Build, Language, Origin, Program, Seed};
+use bloathound::domain::{Build, Language, Measure, Origin, Program, Seed};
 use bloathound::judge::screen::Screen;
 use bloathound::language::{self, Mutation};
 use bloathound::mutate;
 use bloathound::toolchain::Lab;
+use regex::Regex;
 
-use crate::builtin::programs;
-use crate::support::sanitize::run_clean;
+use crate::builtin::{assert_all_run_clean, programs};
 
 /// C as people write it, with what trips a careless edit.
-const AWKWARD: &str = "#include <string.h>\r\n/* caf\u{e9} */\r\ntypedef struct node { struct node *next; int key; } node;\r\nstatic int depth;\r\n\
-    int find(node *list, int key, const char *name) {\r\n\tint seen, limit = 10;\r\n\tif (!list) goto out;\r\n\tfor (; list; list = list->next) { int key2 = key; if (list->key == key2) return 1; }\r\n\
-    \tswitch (key) { int hidden; case 1: hidden = 2; { depth = hidden; } break; default: { float key = 2; depth = key; } }\r\n\
-    \tseen = strlen(name) + limit;\r\n\tdepth += seen;\r\nout:\r\n\treturn ({ int t = depth; t; });\r\n}\r\n";
+const AWKWARD: &str = "\
+    #include <string.h>\r\n\
+    /* caf\u{e9} */\r\n\
+    typedef struct node { struct node *next; int key; } node;\r\n\
+    static int depth;\r\n\
+    int find(node *list, int key, const char *name) {\r\n\
+    \tint seen, limit = 10;\r\n\
+    \tif (!list) goto out;\r\n\
+    \tfor (; list; list = list->next) { int key2 = key; if (list->key == key2) return 1; }\r\n\
+    \tswitch (key) { int hidden; case 1: hidden = 2; { depth = hidden; } break; \
+        default: { float key = 2; depth = key; } }\r\n\
+    \tseen = strlen(name) + limit;\r\n\
+    \tdepth += seen;\r\n\
+    out:\r\n\
+    \treturn ({ int t = depth; t; });\r\n\
+    }\r\n";
 
-fn c(source: impl Into<Vec<u8>>) -> Program {
+/// `blank` gets its value only through a pointer.
+const UNINITIALISED: &str = "\
+int f(void) {
+  int blank;
+  int *p = &blank;
+  {
+    *p = 1;
+  }
+  return 0;
+}
+";
+
+fn c_program(source: impl Into<Vec<u8>>) -> Program {
     Program::single(Language::C, source, Origin::default())
 }
 
@@ -22,139 +50,137 @@ fn catalogue() -> &'static [Mutation] {
     language::mutations(Language::C)
 }
 
+/// The weight that makes every mutation as likely as any other.
+fn equal_weight(_: &Mutation) -> f64 {
+    1.0
+}
+
 #[test]
 fn each_mutation_applies_and_compiles() {
     assert!(catalogue().len() >= 25);
-    let mut starts = programs(0..50);
-    starts.extend(assets::seeds(Language::C).into_iter().map(c));
-    starts.extend(vec![c(AWKWARD); 6]);
+    let mut parents = programs(0..50);
+    parents.extend(assets::seeds(Language::C).into_iter().map(c_program));
+    parents.extend(vec![c_program(AWKWARD); 6]);
+
     for mutation in catalogue() {
-        let children: Vec<Program> = starts
+        let children: Vec<Program> = parents
             .iter()
             .zip(0..)
-            .filter_map(|(start, seed)| mutate::apply(start, mutation, Seed(seed)))
+            .filter_map(|(parent, seed)| mutate::apply(parent, mutation, Seed(seed)))
             .collect();
-        let mut screen = Screen::new(children.iter().collect(), &Default::default());
-        let estimates = screen
-            .estimate(
-                &Lab::for_tests(),
-                &Build::parse("cc -O0").unwrap(),
-                &(0..children.len()).collect::<Vec<_>>(),
-            )
-            .unwrap();
-        let failed: Vec<_> = children
-            .iter()
-            .zip(estimates)
-            .filter(|(_, estimate)| estimate.size().is_none())
-            .map(|(child, _)| child.text())
-            .collect();
-        assert!(
-            children.len() >= 10,
-            "{} applied {} times",
-            mutation.name,
-            children.len()
-        );
-        assert!(
-            failed.len() * 20 <= children.len(),
-            "{}: {}\n{}",
-            mutation.name,
-            screen
-                .measured()
-                .iter()
-                .map(|(_, one)| one)
-                .filter(|one| one.sizes.is_none())
-                .collect::<Vec<_>>()[0]
-                .output,
-            failed[0]
-        );
+
+        let count = children.len();
+        assert!(count >= 10, "{} applied {count} times", mutation.name);
+        assert_nearly_all_compile(mutation.name, &children);
     }
+}
+
+/// One program in twenty may fail.
+fn assert_nearly_all_compile(mutation: &str, programs: &[Program]) {
+    let build = Build::parse("cc -O0").unwrap();
+    let all: Vec<usize> = (0..programs.len()).collect();
+    let mut screen = Screen::new(programs.iter().collect(), &Measure::default());
+
+    let estimates = screen.estimate(&Lab::for_tests(), &build, &all).unwrap();
+
+    let failed: Vec<&Program> = programs
+        .iter()
+        .zip(estimates)
+        .filter(|(_, estimate)| estimate.size().is_none())
+        .map(|(program, _)| program)
+        .collect();
+    let first_messages = screen
+        .measured()
+        .iter()
+        .find(|(_, measurement)| measurement.sizes.is_none())
+        .map_or("", |(_, measurement)| &measurement.output);
+    assert!(
+        failed.len() * 20 <= programs.len(),
+        "{mutation}: {first_messages}\n{}",
+        failed[0].text()
+    );
 }
 
 #[test]
 fn a_step_keeps_the_bytes_around_it() {
-    let latin1 = c(&b"/* caf\xe9 */\r\nint f(int a) {\r\n  return a;\r\n}\r\n"[..]);
-    let child = mutate::step(&latin1, Some("add-if"), Seed(1), |_| 1.0).unwrap();
+    const LATIN_1: &[u8] = b"/* caf\xe9 */\r\nint f(int a) {\r\n  return a;\r\n}\r\n";
+    let parent = c_program(LATIN_1);
+
+    let child = mutate::step(&parent, Some("add-if"), Seed(1), equal_weight).unwrap();
+
+    let text = child.text();
     assert!(child.source().starts_with(b"/* caf\xe9 */\r\n"));
-    assert_eq!(
-        child.text().matches('\n').count(),
-        child.text().matches("\r\n").count()
-    );
-    assert_eq!(
-        (child.origin.parent.as_ref(), child.origin.mutation()),
-        (Some(latin1.id()), Some("add-if"))
-    );
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    assert_eq!(child.origin.parent.as_ref(), Some(parent.id()));
+    assert_eq!(child.origin.mutation(), Some("add-if"));
 }
 
 #[test]
 fn a_variable_with_no_value_is_never_read() {
-    let start = c(
-        "int f(void) {\n  int blank;\n  int *p = &blank;\n  {\n    *p = 1;\n  }\n  return 0;\n}\n",
-    );
-    for (mutation, seed) in catalogue()
-        .iter()
-        .filter(|mutation| !mutation.adds_dead_code)
-        .flat_map(|mutation| (0..10).map(move |seed| (mutation, seed)))
-    {
-        let child = mutate::apply(&start, mutation, Seed(seed));
-        assert!(
-            child.is_none_or(|child| child.text().matches("blank").count() == 2),
-            "{}",
-            mutation.name
-        );
+    let parent = c_program(UNINITIALISED);
+
+    for mutation in catalogue() {
+        if mutation.adds_dead_code {
+            continue;
+        }
+        for seed in 0..10 {
+            if let Some(child) = mutate::apply(&parent, mutation, Seed(seed)) {
+                let mentions = child.text().matches("blank").count();
+                assert_eq!(mentions, 2, "{}", mutation.name);
+            }
+        }
     }
 }
 
 #[test]
 fn broken_and_deeply_nested_sources_cause_no_panic() {
-    let nested = format!(
-        "int f(int a) {{ return {}a{}; }}",
-        "(".repeat(3000),
-        ")".repeat(3000)
-    );
-    assert!(mutate::step(&c(nested), Some("add-if"), Seed(0), |_| 1.0).is_ok());
-    for source in [&b""[..], b"int f( {", b"\xff\x00}}{{", b"int x;"] {
-        assert!(mutate::step(&c(source), None, Seed(0), |_| 1.0).is_err());
+    let opening = "(".repeat(3000);
+    let closing = ")".repeat(3000);
+    let nested = c_program(format!("int f(int a) {{ return {opening}a{closing}; }}"));
+    assert!(mutate::step(&nested, Some("add-if"), Seed(0), equal_weight).is_ok());
+
+    let with_no_function: [&[u8]; 4] = [b"", b"int f( {", b"\xff\x00}}{{", b"int x;"];
+    for source in with_no_function {
+        assert!(mutate::step(&c_program(source), None, Seed(0), equal_weight).is_err());
     }
 }
 
-fn chains(seeds: std::ops::Range<u64>, weight: fn(&Mutation) -> f64) -> Vec<Program> {
-    let walk = |start: Program| {
-        (0..5).fold(start.clone(), |step, at| {
-            mutate::any(&step, start.origin.seed.unwrap().nth(at), weight)
-                .map_or(step, |(child, _)| child)
-        })
-    };
-    programs(seeds).into_iter().map(walk).collect()
+/// The end of a chain of five steps from each of these programs of `builtin`.
+fn chain_ends(seeds: Range<u64>, weight: fn(&Mutation) -> f64) -> Vec<Program> {
+    let mut ends = Vec::new();
+    for mut program in programs(seeds) {
+        let seed = program.origin.seed.unwrap();
+        for step in 0..5 {
+            if let Some((child, _)) = mutate::any(&program, seed.nth(step), weight) {
+                program = child;
+            }
+        }
+        ends.push(program);
+    }
+    ends
 }
 
 #[test]
 #[ignore = "needs gcc-12's sanitizer runtimes"]
 fn chains_add_no_undefined_behaviour() {
-    chains(0..400, |_| 1.0)
-        .chunks(200)
-        .try_for_each(|chunk| run_clean("gcc-12", chunk))
-        .unwrap_or_else(|error| panic!("{error}"));
+    assert_all_run_clean("gcc-12", &chain_ends(0..400, equal_weight), 200);
 }
 
 #[test]
 #[ignore = "needs gcc-12's sanitizer runtimes"]
 fn dead_code_never_runs() {
-    let trap = |program: &Program| {
-        let declared = regex::Regex::new(r"(void|int) (never\d+)\((unsigned|void)\);").unwrap();
-        c(declared
-            .replace_all(&program.text(), "static $1 $2() { __builtin_trap(); }")
-            .into_owned())
+    // Dead code calls functions that are only declared. Here each gets a body that traps.
+    let declaration = Regex::new(r"(void|int) (never\d+)\((unsigned|void)\);").unwrap();
+    let with_traps = |program: &Program| {
+        let text = program.text();
+        let trapping = declaration.replace_all(&text, "static $1 $2() { __builtin_trap(); }");
+        c_program(trapping.into_owned())
     };
-    let trapped: Vec<Program> = chains(0..200, |mutation| f64::from(mutation.adds_dead_code))
-        .iter()
-        .map(trap)
-        .collect();
-    assert!(
-        trapped
-            .iter()
-            .filter(|program| program.text().contains("__builtin_trap"))
-            .count()
-            > 190
-    );
-    run_clean("gcc-12", &trapped).unwrap_or_else(|error| panic!("{error}"));
+
+    let ends = chain_ends(0..200, |mutation| f64::from(mutation.adds_dead_code));
+    let programs: Vec<Program> = ends.iter().map(with_traps).collect();
+
+    let has_trap = |program: &&Program| program.text().contains("__builtin_trap");
+    assert!(programs.iter().filter(has_trap).count() > 190);
+    assert_all_run_clean("gcc-12", &programs, programs.len());
 }

@@ -7,125 +7,190 @@ use std::time::{Duration, Instant};
 
 use bloathound::domain::Seed;
 use bloathound::store::Store;
-use rand::RngExt;
+use rand::{Rng, RngExt};
 use serde_json::Value;
 
 use super::home::Home;
 
-const BUILDS: &str = "--suspect 'cc -O0' --reference 'cc -Os'";
+const SEARCH: &str = "run --seed 1 --generator builtin --generator mutate \
+    --suspect 'cc -O0' --reference 'cc -Os'";
+const MERGE: &str = "merge .bloathound --dir merged";
 
-/// Gives the lines that it printed, and whether it was still at work. The wait starts once it has announced so many `findings`.
-fn kill_after(home: &Home, line: &str, findings: usize, wait: Duration) -> (Vec<Value>, bool) {
-    let mut child = home
-        .command(&format!("--json {line}"))
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut output = BufReader::new(child.stdout.take().unwrap())
-        .lines()
-        .map(|line| line.unwrap().parse::<Value>().unwrap());
-    let mut rows: Vec<Value> = Vec::new();
-    while rows.iter().filter(|row| row["event"] == "finding").count() < findings {
-        rows.push(output.next().unwrap());
-    }
-    let was_at_work = std::thread::scope(|scope| {
-        scope.spawn(|| rows.extend(output));
-        std::thread::sleep(wait);
-        child.kill().unwrap();
-        child.wait().unwrap().code().is_none()
-    });
-    home.assert_tidy();
-    assert!(
-        rows.iter().all(|row| row["error"].is_null()),
-        "{line}: {rows:?}"
-    );
-    (rows, was_at_work)
+/// The workspace of a command that has no `--dir`.
+const MAIN_WORKSPACE: &str = ".bloathound";
+
+/// The workspace that [`MERGE`] writes.
+const MERGED_WORKSPACE: &str = "merged";
+
+/// How many kills hit a process at work in each stage, and how many findings were announced.
+#[derive(Default)]
+pub struct Tally {
+    pub in_search: u32,
+    pub in_reduction: u32,
+    pub in_merge: u32,
+    pub announced: usize,
 }
 
-fn assert_holds(home: &Home, dir: &str, ids: &BTreeSet<String>) {
-    let store = Store::open(&home.path(dir)).unwrap().unwrap();
-    // A snapshot is checked for damage throughout.
-    store.snapshot().unwrap();
-    ids.iter()
-        .for_each(|id| drop(store.finding(&id.clone().into()).unwrap()));
-}
+/// Goes on until `kills` kills have hit a process at work, and fails if a finding is lost.
+pub fn survive(kills: u32) -> Tally {
+    let mut rng = Seed(9).rng();
+    let mut victim = Victim::new();
+    let mut tally = Tally::default();
 
-/// Goes on until so many kills have hit a process at work. Gives their counts in search, reduction and merge, and how many findings were announced.
-pub fn survive(kills: u32) -> ([u32; 3], usize) {
-    let (home, mut rng, mut hits, mut elsewhere) = (Home::new(), Seed(9).rng(), [0; 3], 0);
-    let found = |rows: Vec<Value>| {
-        rows.into_iter()
-            .filter(|row| row["event"] != "cause")
-            .filter_map(|row| row["id"].as_str().map(String::from))
-    };
-    let search = format!("run --seed 1 --generator builtin --generator mutate {BUILDS}");
-    let started = Instant::now();
-    let mut announced: BTreeSet<String> = found(
-        home.json(&format!("{search} --programs 24 --no-triage"))
-            .rows(),
-    )
-    .collect();
-    let (searching, mut merging, mut merged) = (
-        started.elapsed().min(Duration::from_secs(1)),
-        Duration::from_millis(100),
-        BTreeSet::new(),
-    );
-    while hits.iter().sum::<u32>() < kills {
-        let stage = (0..3).min_by_key(|&stage| hits[stage]).unwrap();
-        // Just after its announcement is when a finding could be lost, and a new workspace announces the most.
-        if stage == 0 && hits[0] % 2 == 0 {
-            let (dir, wait) = (
-                format!("new-{}", hits[0]),
-                Duration::from_millis(rng.random_range(0..20)),
-            );
-            let (rows, was_at_work) = kill_after(
-                &home,
-                &format!("{search} --no-triage --dir {dir}"),
-                rng.random_range(1..8),
-                wait,
-            );
-            let ids = found(rows).collect();
-            assert_holds(&home, &dir, &ids);
-            hits[0] += u32::from(was_at_work);
-            elsewhere += ids.len();
-            continue;
-        }
-        let (line, longest) = match stage {
-            0 => (search.clone(), searching * 2),
-            1 => (
-                format!(
-                    "reduce {}",
-                    announced
-                        .iter()
-                        .nth(rng.random_range(0..announced.len()))
-                        .unwrap()
-                ),
-                searching * 4,
-            ),
-            _ => ("merge .bloathound --dir merged".to_owned(), merging),
-        };
-        let (rows, was_at_work) = kill_after(&home, &line, 0, longest.mul_f64(rng.random()));
-        hits[stage] += u32::from(was_at_work);
-        announced.extend(found(rows));
-        assert_holds(&home, ".bloathound", &announced);
-        if stage == 2 {
-            // What an earlier merge had is still there, and the next one mends the rest.
-            if !merged.is_empty() {
-                assert_holds(&home, "merged", &merged);
-            }
-            let started = Instant::now();
-            assert_eq!(home.json(&line).code, 0);
-            (merging, merged) = (started.elapsed(), announced.clone());
-            assert_holds(&home, "merged", &merged);
-            let counts = |dir| {
-                Store::open(&home.path(dir))
-                    .unwrap()
-                    .unwrap()
-                    .finding_count()
-                    .unwrap()
-            };
-            assert!(counts("merged") >= counts(".bloathound"));
+    while tally.in_search + tally.in_reduction + tally.in_merge < kills {
+        let fewest = tally.in_search.min(tally.in_reduction).min(tally.in_merge);
+
+        if tally.in_search == fewest && tally.in_search % 2 == 0 {
+            let workspace = format!("new-{}", tally.in_search);
+            let killed = victim.kill_new_search(&workspace, &mut rng);
+            tally.in_search += u32::from(killed.was_at_work);
+            tally.announced += killed.announced.len();
+        } else if tally.in_search == fewest {
+            tally.in_search += u32::from(victim.kill_search(&mut rng).was_at_work);
+        } else if tally.in_reduction == fewest {
+            tally.in_reduction += u32::from(victim.kill_reduction(&mut rng).was_at_work);
+        } else {
+            tally.in_merge += u32::from(victim.kill_merge(&mut rng).was_at_work);
         }
     }
-    (hits, announced.len() + elsewhere)
+
+    tally.announced += victim.announced.len();
+    tally
+}
+
+/// A user whose commands are killed, and what their workspaces must still hold.
+struct Victim {
+    home: Home,
+    /// The ids of the findings that were announced in the main workspace.
+    announced: BTreeSet<String>,
+    /// The ids that the last complete merge brought into the merged workspace.
+    merged: BTreeSet<String>,
+    /// The times of a short search and of a merge. The waits before a kill are scaled to them.
+    search_time: Duration,
+    merge_time: Duration,
+}
+
+/// What a command had done when it was killed.
+struct Killed {
+    announced: BTreeSet<String>,
+    was_at_work: bool,
+}
+
+impl Victim {
+    fn new() -> Self {
+        let home = Home::new();
+        let start = Instant::now();
+        let searched = home.json(&format!("{SEARCH} --programs 24 --no-triage"));
+
+        Self {
+            home,
+            announced: finding_ids(&searched.rows()),
+            merged: BTreeSet::new(),
+            search_time: start.elapsed().min(Duration::from_secs(1)),
+            merge_time: Duration::from_millis(100),
+        }
+    }
+
+    /// Kills a search just after it announces a finding, which is when that could be lost. The
+    /// search has a new workspace, because it announces the most there.
+    fn kill_new_search(&self, workspace: &str, rng: &mut impl Rng) -> Killed {
+        let wait = Duration::from_millis(rng.random_range(0..20));
+        let findings = rng.random_range(1..8);
+        let line = format!("{SEARCH} --no-triage --dir {workspace}");
+
+        let killed = self.kill_after(&line, findings, wait);
+        self.assert_holds(workspace, &killed.announced);
+        killed
+    }
+
+    fn kill_search(&mut self, rng: &mut impl Rng) -> Killed {
+        self.kill_within(SEARCH, self.search_time * 2, rng)
+    }
+
+    fn kill_reduction(&mut self, rng: &mut impl Rng) -> Killed {
+        let index = rng.random_range(0..self.announced.len());
+        let line = format!("reduce {}", self.announced.iter().nth(index).unwrap());
+        self.kill_within(&line, self.search_time * 4, rng)
+    }
+
+    fn kill_merge(&mut self, rng: &mut impl Rng) -> Killed {
+        let killed = self.kill_within(MERGE, self.merge_time, rng);
+
+        // What an earlier merge brought is still there.
+        if !self.merged.is_empty() {
+            self.assert_holds(MERGED_WORKSPACE, &self.merged);
+        }
+
+        // The next merge mends the rest.
+        let start = Instant::now();
+        assert_eq!(self.home.json(MERGE).code, 0);
+        self.merge_time = start.elapsed();
+        self.merged = self.announced.clone();
+        self.assert_holds(MERGED_WORKSPACE, &self.merged);
+
+        let count = |workspace| self.open(workspace).finding_count().unwrap();
+        assert!(count(MERGED_WORKSPACE) >= count(MAIN_WORKSPACE));
+        killed
+    }
+
+    /// Kills a command at a random moment, and checks the main workspace.
+    fn kill_within(&mut self, line: &str, longest: Duration, rng: &mut impl Rng) -> Killed {
+        let killed = self.kill_after(line, 0, longest.mul_f64(rng.random()));
+
+        self.announced.extend(killed.announced.iter().cloned());
+        self.assert_holds(MAIN_WORKSPACE, &self.announced);
+        killed
+    }
+
+    /// Runs a command, and kills it `wait` after it has announced so many `findings`.
+    fn kill_after(&self, line: &str, findings: usize, wait: Duration) -> Killed {
+        let mut command = self.home.command(&format!("--json {line}"));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .map(|line| line.unwrap().parse::<Value>().unwrap());
+
+        let mut rows: Vec<Value> = Vec::new();
+        while rows.iter().filter(|row| row["event"] == "finding").count() < findings {
+            rows.push(output.next().unwrap());
+        }
+
+        // A thread goes on reading, so that a full pipe never holds the child up.
+        let status = std::thread::scope(|scope| {
+            scope.spawn(|| rows.extend(output));
+            std::thread::sleep(wait);
+            child.kill().unwrap();
+            child.wait().unwrap()
+        });
+
+        self.home.assert_tidy();
+        let has_error = rows.iter().any(|row| !row["error"].is_null());
+        assert!(!has_error, "{line}: {rows:?}");
+
+        Killed {
+            announced: finding_ids(&rows),
+            was_at_work: status.code().is_none(),
+        }
+    }
+
+    fn assert_holds(&self, workspace: &str, ids: &BTreeSet<String>) {
+        let store = self.open(workspace);
+
+        // Taking a snapshot checks the whole database for damage.
+        store.snapshot().unwrap();
+        for id in ids {
+            store.finding(&id.clone().into()).unwrap();
+        }
+    }
+
+    fn open(&self, workspace: &str) -> Store {
+        Store::open(&self.home.path(workspace)).unwrap().unwrap()
+    }
+}
+
+fn finding_ids(rows: &[Value]) -> BTreeSet<String> {
+    rows.iter()
+        .filter(|row| row["event"] != "cause")
+        .filter_map(|row| row["id"].as_str().map(String::from))
+        .collect()
 }

@@ -1,27 +1,14 @@
 //! A model's server on loopback, whose every answer a test writes.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
-#[derive(Clone)]
-pub struct Request {
-    pub head: String,
-    pub body: Value,
-    pub at: Instant,
-}
-
-impl Request {
-    pub fn prompt(&self) -> &str {
-        self.body["prompt"]
-            .as_str()
-            .or(self.body["messages"][0]["content"].as_str())
-            .unwrap_or_default()
-    }
-}
+const STREAM_HEAD: &str =
+    "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n";
 
 pub struct Mock {
     pub url: String,
@@ -29,7 +16,7 @@ pub struct Mock {
 }
 
 impl Mock {
-    /// `answer` gives the bytes to send, from the request and its number.
+    /// Listens on a free port. `answer` gives the bytes to send, from the request and its number.
     pub fn new(answer: impl Fn(&Request, usize) -> String + Send + Sync + 'static) -> Self {
         Self::on(TcpListener::bind("127.0.0.1:0").unwrap(), answer)
     }
@@ -42,68 +29,104 @@ impl Mock {
             url: format!("http://{}/v1", listener.local_addr().unwrap()),
             requests: Arc::default(),
         };
-        let (requests, answer) = (Arc::clone(&mock.requests), Arc::new(answer));
+
+        let requests = Arc::clone(&mock.requests);
+        let answer = Arc::new(answer);
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let (requests, answer) = (Arc::clone(&requests), Arc::clone(&answer));
-                std::thread::spawn(move || {
-                    let (mut reader, mut head) = (BufReader::new(&stream), String::new());
-                    while reader.read_line(&mut head).unwrap_or(0) > 2 {}
-                    let length = head
-                        .lines()
-                        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-                    let body = serde_json::from_reader(reader.take(length.unwrap_or(0)))
-                        .unwrap_or_default();
-                    let request = Request {
-                        head,
-                        body,
-                        at: Instant::now(),
-                    };
-                    let number = {
-                        let mut requests = requests.lock().unwrap();
-                        requests.push(request.clone());
-                        requests.len() - 1
-                    };
-                    let _ = stream.write_all(answer(&request, number).as_bytes());
-                });
+            for stream in listener.incoming().flatten() {
+                let requests = Arc::clone(&requests);
+                let answer = Arc::clone(&answer);
+                std::thread::spawn(move || serve(stream, &requests, answer.as_ref()));
             }
         });
         mock
     }
 
+    /// The requests so far, in the order in which they came.
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
 
+    /// The flags that point bloathound at this server.
     pub fn flags(&self) -> String {
         format!("--llm-url {} --llm-model tiny", self.url)
     }
 }
 
-/// A stream with no end.
-pub fn broken(text: &str) -> String {
-    let events = text.split_inclusive(' ').map(|part| {
-        format!(
-            "data: {}\n\n",
-            json!({ "choices": [{ "delta": { "content": part } }] })
-        )
-    });
-    format!(
-        "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n{}",
-        events.collect::<String>()
-    )
+/// Records the one request of a connection, and answers it.
+fn serve(
+    mut stream: TcpStream,
+    requests: &Mutex<Vec<Request>>,
+    answer: &impl Fn(&Request, usize) -> String,
+) {
+    let request = Request::read(&stream);
+    let number = {
+        let mut requests = requests.lock().unwrap();
+        requests.push(request.clone());
+        requests.len() - 1
+    };
+
+    // The client may have hung up by now.
+    let _ = stream.write_all(answer(&request, number).as_bytes());
 }
 
-/// It costs 30 tokens.
+#[derive(Clone)]
+pub struct Request {
+    /// The request line and the headers.
+    pub head: String,
+    pub body: Value,
+    /// When it came.
+    pub at: Instant,
+}
+
+impl Request {
+    fn read(stream: &TcpStream) -> Self {
+        let mut reader = BufReader::new(stream);
+
+        // An empty line ends the head.
+        let mut head = String::new();
+        while reader.read_line(&mut head).unwrap_or(0) > "\r\n".len() {}
+
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+            .unwrap_or(0);
+        let body = serde_json::from_reader(reader.take(length)).unwrap_or_default();
+
+        Self {
+            head,
+            body,
+            at: Instant::now(),
+        }
+    }
+
+    /// The prompt of a completion, or the first message of a chat.
+    pub fn prompt(&self) -> &str {
+        self.body["prompt"]
+            .as_str()
+            .or(self.body["messages"][0]["content"].as_str())
+            .unwrap_or_default()
+    }
+}
+
+/// An answer that streams `text` to its end, and costs 30 tokens.
 pub fn streamed(text: &str) -> String {
     let usage = json!({ "choices": [], "usage": { "prompt_tokens": 10, "completion_tokens": 20 } });
     format!("{}data: {usage}\n\ndata: [DONE]\n\n", broken(text))
 }
 
-/// `status` may have more headers after it.
+/// An answer that streams `text` a word at a time, and breaks off before the event that ends it.
+pub fn broken(text: &str) -> String {
+    let mut answer = STREAM_HEAD.to_owned();
+    for word in text.split_inclusive(' ') {
+        let event = json!({ "choices": [{ "delta": { "content": word } }] });
+        answer += &format!("data: {event}\n\n");
+    }
+    answer
+}
+
+/// An answer that is an HTTP error. `status` may have more headers after it.
 pub fn error(status: &str, message: &str) -> String {
-    format!(
-        "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}",
-        json!({ "error": { "message": message } })
-    )
+    let body = json!({ "error": { "message": message } });
+    format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{body}")
 }

@@ -1,3 +1,5 @@
+//! What the tests and the benchmarks share.
+
 pub mod home;
 pub mod kills;
 pub mod mock;

@@ -1,66 +1,77 @@
 //! Runs programs under ASan and UBSan, many to a binary. The benchmark uses this too.
 
-use std::process::Command;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
 
 use bloathound::domain::Program;
 use bloathound::language::{batch, c::driver};
 
+const SANITIZERS: &str =
+    "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
+
+/// How many characters of a compiler's or a sanitizer's messages an error quotes.
+const QUOTED_CHARACTERS: usize = 2000;
+
 /// Runs each program on its intended inputs. An error names the first that is not clean.
 pub fn run_clean(compiler: &str, programs: &[Program]) -> Result<(), String> {
-    let dir = tempfile::tempdir().unwrap();
-    let members: Vec<_> = programs
-        .iter()
-        .enumerate()
-        .map(|(at, program)| {
-            batch::member(program, at).unwrap_or_else(|| panic!("{}", program.text()))
-        })
-        .collect();
-    let parts: Vec<_> = programs
-        .iter()
-        .enumerate()
-        .map(|(at, program)| {
-            driver::part(program.source(), at, |name| batch::renamed(name, at)).unwrap()
-        })
-        .collect();
-    std::fs::write(dir.path().join("f.c"), batch::join(members.iter()).source()).unwrap();
-    std::fs::write(
-        dir.path().join("driver.c"),
-        driver::join(&parts.iter().enumerate().collect::<Vec<_>>()),
-    )
-    .unwrap();
-    let run = |line: &str| {
-        let output = Command::new("sh")
-            .args(["-c", line])
-            .current_dir(&dir)
-            .env("ASAN_OPTIONS", "detect_leaks=0")
-            .output()
-            .unwrap();
-        (
-            output.status.success(),
-            String::from_utf8_lossy(&output.stdout).into_owned(),
-            String::from_utf8_lossy(&output.stderr)
-                .chars()
-                .take(2000)
-                .collect::<String>(),
-        )
-    };
-    let checks = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
-    let (built, _, errors) = run(&format!(
-        "{compiler} -w -c driver.c && {compiler} -w {checks} f.c driver.o -o f"
-    ));
-    if !built {
-        return Err(errors);
+    let folder = tempfile::tempdir().unwrap();
+    write_sources(folder.path(), programs);
+
+    let build =
+        format!("{compiler} -w -c driver.c && {compiler} -w {SANITIZERS} f.c driver.o -o f");
+    let built = shell(folder.path(), &build);
+    if !built.status.success() {
+        return Err(messages(&built));
     }
-    let runs: Vec<String> = (0..programs.len())
-        .flat_map(|at| (0..driver::MODEST_INPUTS).map(move |input| format!("{at}:{input}")))
-        .collect();
-    let (clean, printed, errors) = run(&format!("timeout 120 ./f {}", runs.join(" ")));
-    let done = printed.lines().filter(|line| line.starts_with('@')).count();
-    match programs.get(done / driver::MODEST_INPUTS) {
-        None if clean => Ok(()),
-        program => Err(format!(
-            "{errors}\n{}",
-            program.map(Program::text).unwrap_or_default()
-        )),
+
+    let mut line = "timeout 120 ./f".to_owned();
+    for number in 0..programs.len() {
+        for input in 0..driver::MODEST_INPUTS {
+            line += &format!(" {number}:{input}");
+        }
     }
+    let run = shell(folder.path(), &line);
+
+    // The driver prints a line that starts with `@` for each input that it gets through.
+    let printed = String::from_utf8_lossy(&run.stdout);
+    let finished_inputs = printed.lines().filter(|line| line.starts_with('@')).count();
+    let unfinished = programs.get(finished_inputs / driver::MODEST_INPUTS);
+    if run.status.success() && unfinished.is_none() {
+        return Ok(());
+    }
+
+    let source = unfinished.map(Program::text).unwrap_or_default();
+    Err(format!("{}\n{source}", messages(&run)))
+}
+
+/// Writes all the programs into `f.c`, and what calls them into `driver.c`.
+fn write_sources(folder: &Path, programs: &[Program]) {
+    let mut members = Vec::new();
+    let mut parts = Vec::new();
+    for (number, program) in programs.iter().enumerate() {
+        let member = batch::member(program, number);
+        members.push(member.unwrap_or_else(|| panic!("{}", program.text())));
+
+        let linked_name = |name: &str| batch::renamed(name, number);
+        parts.push(driver::part(program.source(), number, linked_name).unwrap());
+    }
+
+    let numbered_parts: Vec<_> = parts.iter().enumerate().collect();
+    fs::write(folder.join("f.c"), batch::join(members.iter()).source()).unwrap();
+    fs::write(folder.join("driver.c"), driver::join(&numbered_parts)).unwrap();
+}
+
+fn shell(folder: &Path, line: &str) -> Output {
+    Command::new("sh")
+        .args(["-c", line])
+        .current_dir(folder)
+        .env("ASAN_OPTIONS", "detect_leaks=0")
+        .output()
+        .unwrap()
+}
+
+fn messages(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr);
+    text.chars().take(QUOTED_CHARACTERS).collect()
 }
