@@ -35,12 +35,14 @@ const OWN_SCRIPT: &str = "echo \"unsigned f(unsigned a) { \
     for (int i = 0; i < $1 % 9; i++) a = a * ${1#?}u % 97; return a; }\"";
 const OWN_CONFIG: &str = "[[generator]]\nname = 'own'\ncommand = './own {seed}'\n";
 
+/// `HUNT_CPU` gives it another number of CPU seconds.
 pub fn hunt() {
+    let asked = env::var("HUNT_CPU").ok();
     let campaign = Campaign {
         name: "hunt",
         more_config: "",
         options: "--seed 2 --generator builtin --generator mutate",
-        cpu_limit: LONG_RUN,
+        cpu_limit: asked.map_or(LONG_RUN, |seconds| seconds.parse().unwrap()),
     };
     campaign.run(&Home::new());
 }

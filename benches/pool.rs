@@ -110,13 +110,11 @@ pub fn overhead() {
         let line = format!("run --for 20s --seed 1 --no-triage --generator {generator} {GCC}");
         let summary = Home::new().json(&line).last();
 
-        let own = summary["cpu"]["own"].as_f64();
-        let children = summary["cpu"]["children"].as_f64();
-        let share = own
-            .zip(children)
-            .map(|(own, children)| own * 100.0 / children);
+        let own = summary["cpu"]["own"].as_f64().unwrap();
+        let children = summary["cpu"]["children"].as_f64().unwrap();
+        let share = own * 100.0 / children;
         println!(
-            "{generator}: bloathound adds {share:.1?}% over {} programs",
+            "{generator}: bloathound adds {share:.1}% over {} programs",
             summary["programs"]
         );
     }

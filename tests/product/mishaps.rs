@@ -181,3 +181,21 @@ fn it_works_in_a_container_whose_session_began_outside() {
 
     assert_eq!(checked.code, 1, "{}", checked.err);
 }
+
+#[test]
+fn a_parent_that_ignores_its_children_hides_no_exit_status() {
+    let home = Home::new();
+    home.write("f.c", SUM);
+    home.script(
+        "fails",
+        "cc \"$@\" || exit; case \"$*\" in *f.c*) exit 1;; esac",
+    );
+
+    let checked = ran(Command::new("env")
+        .args(["--ignore-signal=CHLD", BINARY, "check", "f.c", "--json"])
+        .args(["--suspect", "./fails", "--reference", "cc -Os"])
+        .current_dir(home.path(""))
+        .envs(home.env()));
+
+    assert_eq!(checked.last()["suspect"]["outcome"], "rejected");
+}

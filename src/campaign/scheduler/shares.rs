@@ -42,6 +42,25 @@ const SUPERSEDED: f64 = 0.25;
 /// The weight of a comparison in a language whose compiles cost more than C's.
 const SLOW_LANGUAGE: f64 = 0.5;
 
+/// The three parts into which a campaign's CPU time is divided.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Budget {
+    Searching,
+    /// Telling which cause a finding belongs to, and whether it is valid.
+    Sorting,
+    Reducing,
+}
+
+impl Budget {
+    fn of(stage: Stage) -> Self {
+        match stage {
+            Stage::Generate | Stage::Screen | Stage::Confirm | Stage::Store => Self::Searching,
+            Stage::Validate | Stage::Explain => Self::Sorting,
+            Stage::Reduce => Self::Reducing,
+        }
+    }
+}
+
 /// A comparison that the campaign makes.
 #[derive(Debug, Clone)]
 pub struct ActiveComparison {
@@ -218,7 +237,7 @@ impl Shares {
     }
 
     pub fn may_reduce_anything(&self) -> bool {
-        self.spent_on(Stage::Reduce) <= (self.searching() + self.sorting()) * REDUCING_SHARE
+        self.spent_from(Budget::Reducing) <= (self.searching() + self.sorting()) * REDUCING_SHARE
     }
 
     pub fn may_reduce_known_causes(&self) -> bool {
@@ -226,12 +245,19 @@ impl Shares {
     }
 
     fn searching(&self) -> f64 {
-        let stages = [Stage::Generate, Stage::Screen, Stage::Confirm, Stage::Store];
-        stages.into_iter().map(|stage| self.spent_on(stage)).sum()
+        self.spent_from(Budget::Searching)
     }
 
     fn sorting(&self) -> f64 {
-        self.spent_on(Stage::Validate) + self.spent_on(Stage::Explain)
+        self.spent_from(Budget::Sorting)
+    }
+
+    fn spent_from(&self, budget: Budget) -> f64 {
+        self.spent
+            .iter()
+            .filter(|(stage, _)| Budget::of(**stage) == budget)
+            .map(|(_, seconds)| seconds)
+            .sum()
     }
 
     fn spent_on(&self, stage: Stage) -> f64 {
