@@ -34,16 +34,17 @@ impl Env {
             Secret::withhold(&model.key_env);
         }
 
-        let mut env = Self {
+        let mut lab = lab_for(&settings);
+        lab.demanglers = Arc::new(languages::demanglers(&settings, &lab));
+
+        Ok(Self {
             workspace: Workspace::at(settings.dir()),
-            lab: lab_for(&settings),
+            lab,
             settings: Arc::new(settings),
             machine: Arc::default(),
             permissions: Arc::default(),
             is_exploring: false,
-        };
-        env.lab.demanglers = Arc::new(languages::demanglers(&env));
-        Ok(env)
+        })
     }
 
     /// The same for one piece of work. `control` cancels it, and no compiler may change during it.

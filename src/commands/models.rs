@@ -1,37 +1,111 @@
-//! The models that the user has named, and the steps that they take by hand.
+//! The models that the user has named, and the single steps that the user asks of them.
 
 use anyhow::{Result, bail};
 
-use super::{Env, Recipient};
-use crate::commands;
-use crate::config::{ModelEntry, assets};
+use super::{Env, Recipient, share};
+use crate::config::{ModelEntry, Settings, assets};
 use crate::domain::{Problem, Program, Request, Seed};
 use crate::llm::{self, Base, Fault, Instruction, Model, Prompts, Question};
 use crate::mutate::model;
 use crate::process::{self, Cancelled, Secret};
 use crate::store::Key;
+use crate::toolchain::{Lab, Words};
 
-/// A model as something to accept: a config could send any variable to any address.
-pub(super) fn words(entry: &ModelEntry) -> Vec<String> {
-    [
+/// The models that the user has named. Fails if one of them has not been accepted.
+pub fn models(env: &Env) -> Result<Vec<Model>> {
+    let entries = named_models(env)?;
+    for (place, entry) in entries.iter().enumerate() {
+        let earlier = &entries[..place];
+        if earlier.iter().any(|other| other.name == entry.name) {
+            bail!(Problem::new(
+                format!("two of [[model]] are named `{}`", entry.name),
+                "keep one"
+            ));
+        }
+    }
+
+    let models = entries.iter().map(model_of).collect::<Result<_>>()?;
+    let commands: Vec<Words> = entries.iter().map(as_command).collect();
+    env.lab.trust.check(commands.iter().map(Vec::as_slice))?;
+    Ok(models)
+}
+
+pub fn prompts() -> Prompts {
+    Prompts::new(assets::prompts())
+}
+
+/// The flags' model, or else the config's, or else the one that was chosen in the explorer.
+pub(super) fn named_models(env: &Env) -> Result<Vec<ModelEntry>> {
+    let flags = &env.settings.flags;
+    let configured = &env.settings.file.model;
+
+    if flags.config.is_some() {
+        for entry in configured {
+            env.lab.trust.note_typed(&as_command(entry));
+        }
+    }
+    if flags.llm_url.is_some() || flags.llm_model.is_some() {
+        return Ok(vec![flagged_model(&env.settings, &env.lab)?]);
+    }
+
+    if let Some(store) = env.workspace.open()?
+        && configured.is_empty()
+        && let Some(chosen) = store.get(Key::OLLAMA)?
+    {
+        return Ok(vec![ollama_entry(&chosen)]);
+    }
+    Ok(configured.clone())
+}
+
+/// What the flags leave open comes from the config's model of that name, or else from its first.
+fn flagged_model(settings: &Settings, lab: &Lab) -> Result<ModelEntry> {
+    let flags = &settings.flags;
+    let configured = &settings.file.model;
+
+    let namesake = configured
+        .iter()
+        .find(|entry| Some(&entry.name) == flags.llm_model.as_ref());
+    let template = namesake.or(configured.first()).cloned().unwrap_or_default();
+
+    let mut entry = template.clone();
+    if let Some(name) = &flags.llm_model {
+        entry.name.clone_from(name);
+    }
+    if let Some(url) = &flags.llm_url
+        && *url != template.url
+    {
+        entry.url.clone_from(url);
+        // A key that the config has for one server is not for another.
+        entry.key_env = ModelEntry::default().key_env;
+    } else if !template.url.is_empty() {
+        lab.trust.check([as_command(&template).as_slice()])?;
+    }
+
+    lab.trust.note_typed(&as_command(&entry));
+    Ok(entry)
+}
+
+/// A model must be accepted as a command is, since a config could send any variable to any address.
+pub(super) fn as_command(entry: &ModelEntry) -> Words {
+    let words = [
         "ask",
         &entry.name,
         "at",
         &entry.url,
         "with-key",
         &entry.key_env,
-    ]
-    .map(String::from)
-    .to_vec()
+    ];
+    words.map(String::from).to_vec()
 }
 
-fn model(entry: &ModelEntry) -> Result<Model> {
+fn model_of(entry: &ModelEntry) -> Result<Model> {
     if entry.name.is_empty() || entry.url.is_empty() {
         bail!(Problem::new(
             "a model needs both a name and an address",
             "give --llm-model with --llm-url, or `name` and `url` in [[model]]"
         ));
     }
+
     Ok(Model {
         name: entry.name.clone(),
         url: Base::parse(&entry.url)?,
@@ -46,103 +120,11 @@ fn model(entry: &ModelEntry) -> Result<Model> {
     })
 }
 
-/// It has no key, so it is sent none.
-fn ollama(name: &str) -> ModelEntry {
-    ModelEntry {
-        name: name.to_owned(),
-        url: llm::OLLAMA.to_owned(),
-        key_env: "OLLAMA_HAS_NO_KEY".to_owned(),
-        ..ModelEntry::default()
-    }
-}
-
-fn as_error(fault: Fault) -> anyhow::Error {
-    match fault {
-        Fault::Cancelled => Cancelled.into(),
-        Fault::Lasting(problem) | Fault::NoCompletions(problem) | Fault::NoAnswer(problem, _) => {
-            problem.into()
-        }
-        fault => Problem::new(
-            fault.to_string(),
-            "check that the server is up, and try again",
-        )
-        .into(),
-    }
-}
-
-pub fn prompts() -> Prompts {
-    Prompts::new(assets::prompts())
-}
-
-/// The flags' one, or else the config's, or else the one that was chosen in the explorer.
-pub(super) fn named_models(env: &Env) -> Result<Vec<ModelEntry>> {
-    let (flags, configured) = (&env.settings.flags, &env.settings.file.model);
-    if flags.config.is_some() {
-        for entry in configured {
-            env.lab.trust.note_typed(&words(entry));
-        }
-    }
-    if flags.llm_url.is_none() && flags.llm_model.is_none() {
-        let chosen = env
-            .workspace
-            .open()?
-            .filter(|_| configured.is_empty())
-            .map(|store| store.get(Key::OLLAMA))
-            .transpose()?;
-        return Ok(configured
-            .iter()
-            .cloned()
-            .chain(chosen.flatten().map(|name| ollama(&name)))
-            .collect());
-    }
-    let like = configured
-        .iter()
-        .find(|entry| Some(&entry.name) == flags.llm_model.as_ref())
-        .or(configured.first());
-    let like = like.cloned().unwrap_or_default();
-    let mut entry = ModelEntry {
-        name: flags.llm_model.clone().unwrap_or_else(|| like.name.clone()),
-        ..like.clone()
-    };
-    if let Some(url) = flags.llm_url.clone().filter(|url| *url != like.url) {
-        // A key that the config has for one server is not for another.
-        (entry.url, entry.key_env) = (url, ModelEntry::default().key_env);
-    } else if !like.url.is_empty() {
-        env.lab.trust.check([&words(&like)[..]])?;
-    }
-    env.lab.trust.note_typed(&words(&entry));
-    Ok(vec![entry])
-}
-
-pub fn models(env: &Env) -> Result<Vec<Model>> {
-    let entries = named_models(env)?;
-    if let Some((_, twice)) = entries
-        .iter()
-        .enumerate()
-        .find(|(at, entry)| entries[..*at].iter().any(|other| other.name == entry.name))
-    {
-        bail!(Problem::new(
-            format!("two of [[model]] are named `{}`", twice.name),
-            "keep one"
-        ));
-    }
-    let models = entries.iter().map(model).collect::<Result<_>>()?;
-    env.lab.trust.check(
-        entries
-            .iter()
-            .map(words)
-            .collect::<Vec<_>>()
-            .iter()
-            .map(Vec::as_slice),
-    )?;
-    Ok(models)
-}
-
 /// The models of a local Ollama. The user must have agreed to its being asked.
 pub fn ollama_models(env: &Env) -> Result<Vec<String>> {
-    let names = model(&ollama("any"))?
-        .siblings(&env.lab.control)
-        .map_err(as_error)?;
+    let server = model_of(&ollama_entry("any"))?;
+    let names = server.siblings(&env.lab.control).map_err(as_error)?;
+
     if names.is_empty() {
         bail!(Problem::new(
             "Ollama has no model",
@@ -152,17 +134,27 @@ pub fn ollama_models(env: &Env) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Makes one of them the workspace's model.
+/// Makes one of Ollama's models the workspace's.
 pub fn use_ollama(env: &Env, name: &str) -> Result<()> {
-    env.lab.trust.accept(&[words(&ollama(name))])?;
+    env.lab.trust.accept(&[as_command(&ollama_entry(name))])?;
+
     env.workspace.store()?.write(|writer| {
-        writer
-            .set(Key::OLLAMA, &name.to_owned())
-            .and_then(|()| writer.request(&Request::Enrol))
+        writer.set(Key::OLLAMA, &name.to_owned())?;
+        writer.request(&Request::Enrol)
     })
 }
 
-/// The first model's mutation of `parent`. `on_text` hears of the reply as it comes.
+fn ollama_entry(name: &str) -> ModelEntry {
+    ModelEntry {
+        name: name.to_owned(),
+        url: llm::OLLAMA.to_owned(),
+        // Ollama needs no key, so it must not be sent the one that is meant for another server.
+        key_env: "OLLAMA_HAS_NO_KEY".to_owned(),
+        ..ModelEntry::default()
+    }
+}
+
+/// The first model's mutation of `parent`. `on_text` is given the reply as it comes.
 pub(super) fn ask_model(
     env: &Env,
     parent: &Program,
@@ -170,61 +162,74 @@ pub(super) fn ask_model(
     seed: Seed,
     on_text: &dyn Fn(&str),
 ) -> Result<Program> {
-    let Some(asked) = models(env)?.into_iter().next() else {
+    let lab = &env.lab;
+    let language = parent.language();
+    let asked = model_to_ask(env)?;
+    share::ensure_shared(env, parent, Recipient::Model)?;
+
+    let prompt = prompts().render(language, "chain", &parent.text(), &instruction.text, seed)?;
+    let question = Question {
+        prompt: prompt.unwrap_or_default(),
+        is_start: false,
+        grammar: None,
+        seed,
+    };
+    lab.control.report(format!("waiting for {}", asked.name));
+    let exchange = asked
+        .ask(&question, &lab.control, on_text)
+        .map_err(as_error)?;
+
+    let mut child = model::step(parent, &asked.name, &instruction.name, exchange);
+    if let Some(objection) = objection(parent, &child, instruction) {
+        bail!(Problem::new(objection, "try again, or with a larger model"));
+    }
+
+    let host = env.machine.host(lab, language)?;
+    model::check_dead_code(lab, &host, instruction, parent, &mut child)?;
+    Ok(child)
+}
+
+/// The first model. Fails if there is none, or if its code could not be compiled safely.
+fn model_to_ask(env: &Env) -> Result<Model> {
+    let Some(first) = models(env)?.into_iter().next() else {
         bail!(Problem::new(
             "no model has been named",
             "give --llm-url and --llm-model, or a [[model]] in the config"
         ));
     };
+
     if !process::has_sandbox() && !env.lab.may_go_unconfined {
         bail!(Problem::new(
             "this kernel has no sandbox to compile a model's code in",
             "see `unsandboxed` in the config"
         ));
     }
-    commands::share::ensure_shared(env, parent, Recipient::Model)?;
-    let prompt = prompts()
-        .render(
-            parent.language(),
-            "chain",
-            &parent.text(),
-            &instruction.text,
-            seed,
-        )?
-        .unwrap_or_default();
-    env.lab
-        .control
-        .report(format!("waiting for {}", asked.name));
-    let exchange = asked
-        .ask(
-            &Question {
-                prompt,
-                is_start: false,
-                grammar: None,
-                seed,
-            },
-            &env.lab.control,
-            on_text,
-        )
-        .map_err(as_error)?;
-    let mut child = model::step(parent, &asked.name, &instruction.name, exchange);
-    // What the user asks for in their own words need not make the program more complex.
-    let is_own = *instruction == Instruction::own(&instruction.text);
-    let objection = if child.id() == parent.id() {
-        Some("the reply changes nothing".to_owned())
-    } else {
-        model::objection(parent, &child).filter(|_| !is_own)
-    };
-    if let Some(objection) = objection {
-        bail!(Problem::new(objection, "try again, or with a larger model"));
+    Ok(first)
+}
+
+/// Why a model's reply is no step, if it is none.
+fn objection(parent: &Program, child: &Program, instruction: &Instruction) -> Option<String> {
+    if child.id() == parent.id() {
+        return Some("the reply changes nothing".to_owned());
     }
 
-    model::check_dead_code(
-        &env.lab,
-        &*env.machine.host(&env.lab, parent.language())?,
-        instruction,
-        parent,
-        &mut child,
-    )?;
-    Ok(child)
+    // What the user asks for in their own words need not make the program more complex.
+    let is_in_own_words = *instruction == Instruction::own(&instruction.text);
+    if is_in_own_words {
+        return None;
+    }
+    model::objection(parent, child)
+}
+
+fn as_error(fault: Fault) -> anyhow::Error {
+    match fault {
+        Fault::Cancelled => Cancelled.into(),
+        Fault::Lasting(problem) | Fault::NoCompletions(problem) | Fault::NoAnswer(problem, _) => {
+            problem.into()
+        }
+        fault => {
+            let hint = "check that the server is up, and try again";
+            Problem::new(fault.to_string(), hint).into()
+        }
+    }
 }

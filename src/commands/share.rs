@@ -3,8 +3,7 @@
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::Env;
-use super::Workspace;
+use super::{Env, Workspace};
 use crate::domain::{Change, Origin, Problem, Program};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -15,6 +14,7 @@ pub enum Recipient {
     Link,
 }
 
+/// The error that lets the explorer ask the user, and then try again.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("this is your own source")]
 pub struct Unshared(pub Recipient);
@@ -33,39 +33,44 @@ impl Permissions {
     }
 }
 
-/// The origin of each step from the root of its chain to it.
-pub(super) fn lineage(workspace: &Workspace, program: &Program) -> Result<Vec<Origin>> {
-    let store = workspace.open()?.zip(program.origin.parent.as_ref());
-    let tree = store
-        .map(|(store, parent)| store.tree(parent))
-        .transpose()?
-        .unwrap_or_default();
-    let steps = tree
-        .iter()
-        .position(|link| Some(&link.id) == program.origin.parent.as_ref())
-        .map_or(0, |at| at + 1);
-    Ok(tree
-        .into_iter()
-        .take(steps)
-        .map(|link| link.origin)
-        .chain([program.origin.clone()])
-        .collect())
-}
-
+/// Fails with [`Unshared`] unless the program may go to `recipient`.
 pub(super) fn ensure_shared(env: &Env, program: &Program, recipient: Recipient) -> Result<()> {
-    let (flags, lineage) = (&env.settings.flags, lineage(&env.workspace, program)?);
-    let is_generated = lineage
-        .first()
-        .is_some_and(|root| root.author.generator().is_some())
-        && lineage.iter().all(|step| step.change != Some(Change::Edit));
+    let flags = &env.settings.flags;
+    let is_generated = is_wholly_generated(&lineage(&env.workspace, program)?);
     // A command that names both a file and a server says where the file is to go.
     let is_implied = recipient == Recipient::Model && flags.llm_url.is_some() && !env.is_exploring;
+
     if is_generated || is_implied || flags.share || env.permissions.allows(recipient) {
         return Ok(());
     }
-    Err(anyhow::Error::new(Problem::new(
-        format!("it would go {recipient}"),
-        "add --share if it may",
-    ))
-    .context(Unshared(recipient)))
+
+    let problem = Problem::new(format!("it would go {recipient}"), "add --share if it may");
+    Err(anyhow::Error::new(problem).context(Unshared(recipient)))
+}
+
+/// Whether a generator wrote the root of a chain, and the user has edited no step of it.
+fn is_wholly_generated(lineage: &[Origin]) -> bool {
+    let has_generated_root = lineage
+        .first()
+        .is_some_and(|root| root.author.generator().is_some());
+    let is_edited = lineage.iter().any(|step| step.change == Some(Change::Edit));
+
+    has_generated_root && !is_edited
+}
+
+/// The origin of each step from the root of a program's chain to the program itself.
+pub(super) fn lineage(workspace: &Workspace, program: &Program) -> Result<Vec<Origin>> {
+    let mut origins = Vec::new();
+
+    if let Some(store) = workspace.open()?
+        && let Some(parent) = &program.origin.parent
+    {
+        let tree = store.tree(parent)?;
+        if let Some(place) = tree.iter().position(|link| link.id == *parent) {
+            origins.extend(tree.into_iter().take(place + 1).map(|link| link.origin));
+        }
+    }
+
+    origins.push(program.origin.clone());
+    Ok(origins)
 }

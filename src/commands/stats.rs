@@ -1,4 +1,4 @@
-//! The generators compared.
+//! Compares the generators by what they have found.
 
 use anyhow::Result;
 

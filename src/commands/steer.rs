@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::{Env, Workspace, comparisons};
+use super::comparisons::{self, Precedence};
+use super::{Env, Workspace};
 use crate::domain::{Build, CampaignStatus, Comparison, GeneratorId, Problem, Request};
 use crate::process::Control;
 use crate::toolchain::label;
@@ -146,7 +147,14 @@ pub fn edit_comparisons(
         .check(all.iter().flat_map(Comparison::builds).map(Build::words))?;
     comparisons::try_out(env, &all)?;
 
-    comparisons::choose(env, &env.workspace.create()?, &all, true)?;
+    let store = env.workspace.create()?;
+    comparisons::choose(
+        &env.settings,
+        &env.lab,
+        &store,
+        &all,
+        Precedence::OverConfig,
+    )?;
     request(&env.workspace, &Request::Comparisons(all.clone()))?;
     Ok(all)
 }

@@ -1,14 +1,14 @@
-//! One shard of a submitted campaign. It works on the local disk, and publishes snapshots to the job's folder.
+//! Runs one shard of a submitted campaign.
+//!
+//! A task works on its node's own disk, and publishes snapshots to the job's folder.
 
 use std::path::{Path, PathBuf};
-
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Env;
-use super::Workspace;
+use super::{Env, Workspace};
 use crate::campaign::Until;
 use crate::config::{ClassName, Flags, KindName, SHARDS};
 use crate::domain::{Hint, Measure, Problem, Seed, Shard};
@@ -16,10 +16,64 @@ use crate::process::{self, Scratch};
 use crate::slurm;
 use crate::store::{self, Key, Snapshot, Store};
 
-pub(super) const ORDER: &str = "job.json";
-/// The workspace of known causes that each task starts from.
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// The file in a job's folder that holds its [`TaskSpec`].
+pub(super) const SPEC_FILE: &str = "job.json";
+
+/// The workspace of known causes, in a job's folder, that each task starts from.
 pub(super) const START: &str = "start";
-const PROGRESS: &str = "progress.json";
+
+/// The file beside a snapshot that holds its task's [`Progress`].
+const PROGRESS_FILE: &str = "progress.json";
+
+/// Has `run` drive what is left of the campaign. A task that was requeued goes on from its last
+/// snapshot.
+pub fn task<T>(
+    env: &Env,
+    job: &Path,
+    spec: &TaskSpec,
+    run: impl FnOnce(&Env, Until) -> Result<T>,
+) -> Result<T> {
+    let local = Scratch::new()?;
+    let shared = shard_folder(job, env.settings.shard().number());
+    let env = Env {
+        workspace: Workspace::at(local.path()),
+        ..env.clone()
+    };
+
+    let store = if store::snapshot_time(&shared).is_some() {
+        Store::restore(&shared, local.path())?
+    } else {
+        Store::start_from(&Snapshot::of(&job.join(START))?, local.path())?
+    };
+    let until = spec.limits_left(&Progress::of(&store)?);
+
+    // A shared folder that is away for a while must cost no work, so these errors are dropped. The
+    // last snapshot says what is wrong.
+    let publish_meanwhile = || drop(publish(&env.workspace, &shared, false));
+    let result = process::ticking(spec.every, publish_meanwhile, || run(&env, until));
+
+    let is_done = result.is_ok() && !process::interrupted();
+    publish(&env.workspace, &shared, is_done)?;
+    result
+}
+
+/// Where a task publishes, within its job's folder.
+pub(super) fn shard_folder(job: &Path, task: u32) -> PathBuf {
+    job.join(SHARDS).join(task.to_string())
+}
+
+fn publish(workspace: &Workspace, shared: &Path, is_done: bool) -> Result<()> {
+    let store = workspace.store()?;
+    let progress = Progress {
+        is_done,
+        ..Progress::of(&store)?
+    };
+
+    store.publish(shared)?;
+    progress.write(shared)
+}
 
 /// What `submit` leaves for its tasks.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,22 +81,83 @@ pub struct TaskSpec {
     /// The release that wrote it. A queued task runs whatever binary is there when it starts.
     pub(super) release: String,
     pub(super) flags: Flags,
-    /// Where it was typed.
+    /// The folder in which `submit` was typed.
     pub(super) directory: PathBuf,
     pub(super) shards: u32,
     pub(super) seed: u64,
     pub(super) kind: Option<KindName>,
     pub(super) measure: Option<Vec<ClassName>>,
-    /// The limits of each shard.
+    /// Each shard stops after so many programs, or after so much time.
     pub(super) programs: Option<u64>,
     pub(super) time: Option<Duration>,
+    /// The time between snapshots.
     pub(super) every: Duration,
 }
 
-/// A task as of its latest snapshot.
+impl TaskSpec {
+    pub fn read(job: &Path) -> Result<Self> {
+        let path = job.join(SPEC_FILE);
+        let what = || format!("can't read {}", path.display());
+        let hint = "name a folder that every node sees with `submit --job-dir`";
+
+        let bytes = std::fs::read(&path).hint(what, hint)?;
+        let spec: serde_json::Value = serde_json::from_slice(&bytes).hint(what, hint)?;
+
+        // The release is checked first, because another release may have other fields.
+        let release = &spec["release"];
+        if *release != RELEASE {
+            bail!(Problem::new(
+                format!("the job was submitted by bloathound {release}, which has been replaced"),
+                "submit it again"
+            ));
+        }
+        serde_json::from_value(spec).hint(what, hint)
+    }
+
+    /// Moves to the folder in which `submit` was typed, and gives the flags of this task.
+    pub fn enter(&self) -> Result<Flags> {
+        std::env::set_current_dir(&self.directory).hint(
+            || format!("can't enter {}", self.directory.display()),
+            "submit from a folder that every node sees",
+        )?;
+
+        let shards = self.shards;
+        let Some(shard) = slurm::own_task().and_then(|task| Shard::new(task, shards)) else {
+            bail!(Problem::new(
+                format!("this is not one of a job array's tasks 1 to {shards}"),
+                "`bloathound submit` starts those",
+            ));
+        };
+
+        let limits_on_jobs = [self.flags.jobs, slurm::own_cpus()];
+        let as_measure =
+            |names: &Vec<ClassName>| Measure::of(names.iter().map(|name| name.0).collect());
+        Ok(Flags {
+            shard: Some(shard),
+            jobs: limits_on_jobs.into_iter().flatten().min(),
+            seed: Some(Seed(self.seed)),
+            kind: self.kind.map(|name| name.0),
+            measure: self.measure.as_ref().map(as_measure),
+            ..self.flags.clone()
+        })
+    }
+
+    fn limits_left(&self, progress: &Progress) -> Until {
+        let spent = Duration::try_from_secs_f64(progress.seconds).unwrap_or_default();
+
+        Until {
+            time: self.time.map(|time| time.saturating_sub(spent)),
+            programs: self
+                .programs
+                .map(|most| most.saturating_sub(progress.programs)),
+        }
+    }
+}
+
+/// How far a task had got at its latest snapshot.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub(super) struct Progress {
     pub seconds: f64,
     pub programs: u64,
     pub findings: u64,
@@ -50,130 +165,33 @@ pub struct Progress {
     pub is_done: bool,
 }
 
-pub(super) fn shard_folder(job: &Path, task: u32) -> PathBuf {
-    job.join(SHARDS).join(task.to_string())
-}
-
 impl Progress {
-    pub(super) fn read(folder: &Path) -> Self {
-        std::fs::read(folder.join(PROGRESS))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
-    }
-}
-
-impl TaskSpec {
-    pub fn read(job: &Path) -> Result<Self> {
-        let (what, hint) = (
-            || format!("can't read {}", job.join(ORDER).display()),
-            "name a folder that every node sees with `submit --job-dir`",
-        );
-        let order: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(job.join(ORDER)).hint(what, hint)?)
-                .hint(what, hint)?;
-        if order["release"] != env!("CARGO_PKG_VERSION") {
-            bail!(Problem::new(
-                format!(
-                    "the job was submitted by bloathound {}, which has been replaced",
-                    order["release"]
-                ),
-                "submit it again"
-            ));
-        }
-        serde_json::from_value(order).hint(what, hint)
+    /// A task that has published nothing that can be read has made no progress.
+    pub fn read(folder: &Path) -> Self {
+        let bytes = std::fs::read(folder.join(PROGRESS_FILE)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    /// Moves to where it was typed, and gives the flags of this task.
-    pub fn enter(&self) -> Result<Flags> {
-        std::env::set_current_dir(&self.directory).hint(
-            || format!("can't enter {}", self.directory.display()),
-            "submit from a folder that every node sees",
-        )?;
-        let unknown = || {
-            Problem::new(
-                format!(
-                    "this is not one of a job array's tasks 1 to {}",
-                    self.shards
-                ),
-                "`bloathound submit` starts those",
-            )
-        };
-        let shard = slurm::own_task()
-            .and_then(|task| Shard::new(task, self.shards))
-            .ok_or_else(unknown)?;
-        let jobs = self.flags.jobs.into_iter().chain(slurm::own_cpus()).min();
-        let measure =
-            |names: &Vec<ClassName>| Measure::of(names.iter().map(|name| name.0).collect());
-        Ok(Flags {
-            shard: Some(shard),
-            jobs,
-            seed: Some(Seed(self.seed)),
-            kind: self.kind.map(|name| name.0),
-            measure: self.measure.as_ref().map(measure),
-            ..self.flags.clone()
+    fn of(store: &Store) -> Result<Self> {
+        let status = store.get(Key::STATUS)?.unwrap_or_default();
+        let total = status.total();
+
+        Ok(Self {
+            seconds: status.seconds,
+            programs: total.programs,
+            findings: total.findings,
+            workers: status.workers,
+            is_done: false,
         })
     }
-}
 
-/// Has `run` drive the campaign for what is left of it. A task that was requeued goes on from its last snapshot.
-pub fn task<T>(
-    env: &Env,
-    job: &Path,
-    order: &TaskSpec,
-    run: impl FnOnce(&Env, Until) -> Result<T>,
-) -> Result<T> {
-    let (local, shared) = (
-        Scratch::new()?,
-        shard_folder(job, env.settings.shard().number()),
-    );
-    let env = Env {
-        workspace: Workspace::at(local.path()),
-        ..env.clone()
-    };
-    let store = match store::snapshot_time(&shared) {
-        Some(_) => Store::restore(&shared, local.path())?,
-        None => Store::start_from(&Snapshot::of(&job.join(START))?, local.path())?,
-    };
-    let live = store.get(Key::STATUS)?.unwrap_or_default();
-    let until = Until {
-        time: order.time.map(|time| {
-            time.saturating_sub(Duration::try_from_secs_f64(live.seconds).unwrap_or_default())
-        }),
-        programs: order
-            .programs
-            .map(|programs| programs.saturating_sub(live.total().programs)),
-    };
-    // A shared folder that is away for a while costs no work. The last snapshot says what is wrong.
-    let ran = process::ticking(
-        order.every,
-        || drop(publish(&env.workspace, &shared, false)),
-        || run(&env, until),
-    );
-    publish(
-        &env.workspace,
-        &shared,
-        ran.is_ok() && !process::interrupted(),
-    )
-    .and(ran)
-}
+    /// The file is renamed into place, so that no reader sees half of it.
+    fn write(&self, folder: &Path) -> Result<()> {
+        let what = || format!("can't write to {}", folder.display());
+        let hint = "check for free space there";
+        let partial = folder.join(format!("{PROGRESS_FILE}.part"));
 
-fn publish(workspace: &Workspace, shared: &Path, is_done: bool) -> Result<()> {
-    let store = workspace.store()?;
-    let live = store.get(Key::STATUS)?.unwrap_or_default();
-    store.publish(shared)?;
-    let (total, part) = (live.total(), shared.join(format!("{PROGRESS}.part")));
-    let progress = Progress {
-        seconds: live.seconds,
-        programs: total.programs,
-        findings: total.findings,
-        workers: live.workers,
-        is_done,
-    };
-    let written = std::fs::write(&part, serde_json::to_vec(&progress)?)
-        .and_then(|()| std::fs::rename(&part, shared.join(PROGRESS)));
-    written.hint(
-        || format!("can't write to {}", shared.display()),
-        "check for free space there",
-    )
+        std::fs::write(&partial, serde_json::to_vec(self)?).hint(what, hint)?;
+        std::fs::rename(&partial, folder.join(PROGRESS_FILE)).hint(what, hint)
+    }
 }

@@ -32,11 +32,12 @@ fn of_config(env: &Env) -> Result<Vec<Words>> {
 
     let mut commands = Vec::new();
     for text in builds.chain(generators) {
-        commands.push(comparisons::configured_build(env, text)?.words().to_vec());
+        let build = comparisons::configured_build(&env.settings, &env.lab, text)?;
+        commands.push(build.words().to_vec());
     }
     for entry in env.settings.language_entries().flatten() {
-        commands.extend(languages::commands_of(env, &entry)?);
+        commands.extend(languages::commands_of(&env.settings, &env.lab, &entry)?);
     }
-    commands.extend(models::named_models(env)?.iter().map(models::words));
+    commands.extend(models::named_models(env)?.iter().map(models::as_command));
     Ok(commands)
 }

@@ -1,4 +1,6 @@
-//! What a scan has compiled, kept in the workspace for the next. Each unit and build has one place there.
+//! Keeps what a scan has compiled in the workspace, so that the next scan can reuse it.
+//!
+//! Each unit and build has one place there.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -10,10 +12,11 @@ use crate::scan::Role;
 use crate::store::Store;
 use crate::toolchain::{Form, Lab};
 
-/// It changes whenever objects are measured differently, so that no figure of an older release is reused.
-const READER: &str = "aliases-and-common";
+/// This name changes whenever objects are measured differently, so that no figure of an older
+/// release is reused.
+const MEASURING_METHOD: &str = "aliases-and-common";
 
-pub struct Cache {
+pub(super) struct Cache {
     store: Mutex<Store>,
     /// What is older than this is not reused.
     since: Option<jiff::Timestamp>,
@@ -22,8 +25,10 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// A fresh cache reuses nothing from an earlier scan.
     pub fn new(store: Store, is_fresh: bool) -> Result<Self> {
         store.write(|writer| writer.expire_compiled())?;
+
         Ok(Self {
             store: Mutex::new(store),
             since: is_fresh.then(jiff::Timestamp::now),
@@ -36,11 +41,17 @@ impl Cache {
         self.store.lock()
     }
 
-    /// Compiles made, and compiles saved.
-    pub fn counts(&self) -> (u64, u64) {
-        (self.compiles.load(Relaxed), self.reused.load(Relaxed))
+    /// How many compiles have been made.
+    pub fn compiles(&self) -> u64 {
+        self.compiles.load(Relaxed)
     }
 
+    /// How many compiles have been saved.
+    pub fn reused(&self) -> u64 {
+        self.reused.load(Relaxed)
+    }
+
+    /// Compiles a program, unless the same has been compiled by the same compiler before.
     pub fn compile(
         &self,
         lab: &Lab,
@@ -50,18 +61,24 @@ impl Cache {
         role: Role,
     ) -> Result<Measurement> {
         let place = place_of(unit, build, role);
-        let inputs = format!("{READER} {} {}", program.id(), lab.fingerprint(build)?);
+        let inputs = format!(
+            "{MEASURING_METHOD} {} {}",
+            program.id(),
+            lab.fingerprint(build)?
+        );
         let known = self
             .store()
             .compiled(&place, &inputs, self.since.unwrap_or_default())?;
-        // A workspace can be a stranger's, so nothing that it holds is taken as a command.
+
         if let Some(known) = known {
             self.reused.fetch_add(1, Relaxed);
+            // A workspace can be a stranger's, so the build that it holds is not used.
             return Ok(Measurement {
                 build: build.clone(),
                 ..known
             });
         }
+
         let measurement = lab.compile(build, program)?;
         self.compiles.fetch_add(1, Relaxed);
         if measurement.sizes.is_some() {
@@ -74,7 +91,7 @@ impl Cache {
 
 /// A key for all that decides what is compiled, but for the text of the unit and the compiler.
 fn place_of(unit: &Unit, build: &Build, role: Role) -> String {
-    let (whose, form) = match role {
+    let (owner, form) = match role {
         Role::Own(form) => ("own", form),
         Role::Shared(form) => ("shared", form),
     };
@@ -93,7 +110,7 @@ fn place_of(unit: &Unit, build: &Build, role: Role) -> String {
         unit.flags,
         unit.context,
         build.words(),
-        whose,
+        owner,
         form,
     ]);
     blake3::hash(parts.to_string().as_bytes())

@@ -1,14 +1,15 @@
 //! Shares a scan's time out, so that slow work never keeps the rest waiting.
 //!
-//! Each piece of work gets a turn. One that runs out of it goes to the back of the queue, and its next turn is twice as
-//! long. The workspace remembers that, so the next scan starts with what has had no turn yet.
+//! Each piece of work gets a turn. One that runs out of it goes to the back of the queue, and its
+//! next turn is twice as long. The workspace remembers that, so the next scan starts with what has
+//! had no turn yet.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Cache;
+use super::cache::Cache;
 use crate::commands::Env;
 use crate::process::{self, Cancelled};
 use crate::store::Key;
@@ -20,7 +21,7 @@ pub(super) struct Turns<'a> {
     pub cache: &'a Cache,
     /// No turn starts after this.
     pub last_start: Instant,
-    /// All work is cancelled then.
+    /// All work is cancelled at this time.
     pub deadline: Instant,
     pub first_turn: Duration,
 }
@@ -40,23 +41,27 @@ impl Turns<'_> {
         if self.is_over() {
             return Ok(false);
         }
+
         let overruns = self.overruns()?.get(name).copied().unwrap_or(0);
-        let turn = self
-            .first_turn
-            .max(SHORTEST_TURN)
-            .saturating_mul(2_u32.saturating_pow(overruns));
+        let first_turn = self.first_turn.max(SHORTEST_TURN);
+        let turn = first_turn.saturating_mul(2_u32.saturating_pow(overruns));
         let has_ended = self.within(turn, work)?;
 
-        if !has_ended || overruns > 0 {
-            let count = |all: &mut BTreeMap<String, u32>| match has_ended {
-                true => drop(all.remove(name)),
-                false => drop(all.insert(name.to_owned(), overruns.saturating_add(1))),
-            };
-            self.cache
-                .store()
-                .write(|writer| writer.update(Key::OVERRUNS, count))?;
+        if !has_ended {
+            self.update_overruns(|all| {
+                all.insert(name.to_owned(), overruns.saturating_add(1));
+            })?;
+        } else if overruns > 0 {
+            self.update_overruns(|all| {
+                all.remove(name);
+            })?;
         }
         Ok(has_ended)
+    }
+
+    fn update_overruns(&self, change: impl Fn(&mut BTreeMap<String, u32>)) -> Result<()> {
+        let store = self.cache.store();
+        store.write(|writer| writer.update(Key::OVERRUNS, &change))
     }
 
     /// Cancels `work` after `time`, or at the deadline. Says whether it came to its end.
@@ -70,7 +75,9 @@ impl Turns<'_> {
         match process::ticking(time, || timed.lab.control.cancel(), || work(&timed)) {
             Ok(()) => Ok(true),
             Err(error) if error.is::<Cancelled>() => {
-                Ok(self.env.lab.control.check().map(|()| false)?)
+                // The whole scan may have been cancelled, and not only this turn.
+                self.env.lab.control.check()?;
+                Ok(false)
             }
             Err(error) => Err(error),
         }
