@@ -1,4 +1,4 @@
-//! What a model's reply makes of a program.
+//! Makes a program out of a model's reply.
 
 use std::sync::Arc;
 
@@ -12,97 +12,73 @@ use crate::validate::{self, Host};
 
 /// The step that a reply takes from `parent`. Its text may be no program at all.
 pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -> Program {
-    let change = || Change::Mutation(mutation.to_owned());
-    let child = |block: reply::Block| {
-        parent.child(
-            if block.is_cut {
-                mended(&block.code)
-            } else {
-                block.code
-            },
-            change(),
-        )
+    let child_with = |source: String| parent.child(source, Change::Mutation(mutation.to_owned()));
+    let parent_functions = language::functions(parent);
+    let merit = |child: &Program| {
+        let functions = language::functions(child);
+        Merit {
+            has_function: !functions.is_empty(),
+            keeps_functions: functions.is_superset(&parent_functions),
+            is_changed: tokens(child) != tokens(parent),
+            parses: Flaws::of(child).parses,
+        }
     };
-    let wanted = language::functions(parent);
+
     // Of blocks that are as good, the last is the answer, and the others were on the way to it.
     let best = reply::blocks(&exchange.reply)
         .into_iter()
-        .map(child)
-        .max_by_key(|child| {
-            let own = language::functions(child);
-            (
-                !own.is_empty(),
-                own.is_superset(&wanted),
-                !is_same(child, parent),
-                Flaws::of(child).parses,
-            )
-        });
-    signed(
-        best.unwrap_or_else(|| parent.child("", change())),
-        model,
-        exchange,
-    )
+        .map(|block| child_with(source_of(block)))
+        .max_by_key(merit);
+
+    let child = best.unwrap_or_else(|| child_with(String::new()));
+    credited(child, model, exchange)
 }
 
-/// The program that a reply makes of the start of one, which was its prompt. `after` follows the function.
+/// How likely a block of a reply is to be its answer. An earlier field outweighs the later ones.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    has_function: bool,
+    keeps_functions: bool,
+    is_changed: bool,
+    parses: bool,
+}
+
+/// The program that a reply makes of the start of one, which was its prompt.
+///
+/// `ending` ends the function if the reply leaves it open, and `after` follows the function.
 pub fn completion(
     like: &Program,
     model: &str,
     [ending, after]: [&str; 2],
     exchange: Exchange,
 ) -> Program {
-    let (start, reply) = (&exchange.prompt, &exchange.reply);
-    let whole = |rest: &str| {
-        like.with_source(language::closed(&format!("{start}{rest}"), start.len(), ending) + after)
-    };
     // Some servers wrap the start in a chat, and the model then answers as it would in one.
-    let program = match reply::has_fence(reply).then(|| step(like, model, "", exchange.clone())) {
-        Some(fenced) if !language::functions(&fenced).is_empty() && Flaws::of(&fenced).parses => {
-            fenced
+    if reply::has_fence(&exchange.reply) {
+        let fenced = step(like, model, "", exchange.clone());
+        if !language::functions(&fenced).is_empty() && Flaws::of(&fenced).parses {
+            return fenced;
         }
-        _ => whole(reply.split("```").next().unwrap_or_default()),
-    };
-    signed(program, model, exchange)
-}
-
-fn signed(mut program: Program, model: &str, exchange: Exchange) -> Program {
-    (program.origin.model, program.origin.exchange) =
-        (Some(model.to_owned()), Some(Arc::new(exchange)));
-    program
-}
-
-/// Code that was cut off loses its unfinished last item or, if that is all it has, is closed.
-fn mended(code: &str) -> String {
-    match code
-        .rfind("\n}")
-        .map(|at| at + code[at + 1..].find('\n').unwrap_or(0) + 1)
-    {
-        _ if code.matches('{').count() <= code.matches('}').count() => code.to_owned(),
-        Some(end) if code[..end].contains(')') => format!("{}\n", &code[..end]),
-        _ => language::closed(code, code.len(), ""),
     }
-}
 
-fn is_same(one: &Program, other: &Program) -> bool {
-    let words = |program: &Program| {
-        language::tokens(program.source())
-            .into_iter()
-            .map(|token| program.source()[token].to_vec())
-            .collect::<Vec<_>>()
-    };
-    words(one) == words(other)
+    let start = &exchange.prompt;
+    let before_fence = exchange.reply.split("```").next().unwrap_or_default();
+    let function = language::closed(&format!("{start}{before_fence}"), start.len(), ending);
+
+    credited(like.with_source(function + after), model, exchange)
 }
 
 /// Why a step is no mutation of its parent, if it is not.
 pub fn objection(parent: &Program, child: &Program) -> Option<String> {
-    match language::functions(parent)
-        .difference(&language::functions(child))
-        .next()
-    {
-        Some(lost) => Some(format!("the reply has lost the function `{lost}`")),
-        None => (language::complexity(child) <= language::complexity(parent))
-            .then(|| "the reply is no more complex than its parent".to_owned()),
+    let before = language::functions(parent);
+    let after = language::functions(child);
+    if let Some(lost) = before.difference(&after).next() {
+        return Some(format!("the reply has lost the function `{lost}`"));
     }
+
+    if language::complexity(child) <= language::complexity(parent) {
+        return Some("the reply is no more complex than its parent".to_owned());
+    }
+    None
 }
 
 /// Marks a step as dead code, if that was asked for and a run with coverage agrees.
@@ -113,19 +89,60 @@ pub fn check_dead_code(
     parent: &Program,
     child: &mut Program,
 ) -> Result<()> {
-    if instruction.adds_dead_code && validate::adds_only_dead_code(lab, host, parent, child)? {
-        child
-            .origin
-            .exchange
-            .iter_mut()
-            .for_each(|exchange| Arc::make_mut(exchange).adds_dead_code = true);
+    let is_dead_code =
+        instruction.adds_dead_code && validate::adds_only_dead_code(lab, host, parent, child)?;
+
+    if is_dead_code && let Some(exchange) = &mut child.origin.exchange {
+        Arc::make_mut(exchange).adds_dead_code = true;
     }
     Ok(())
+}
+
+/// Records in a program's origin which model wrote it, and in reply to what.
+fn credited(mut program: Program, model: &str, exchange: Exchange) -> Program {
+    program.origin.model = Some(model.to_owned());
+    program.origin.exchange = Some(Arc::new(exchange));
+    program
+}
+
+fn source_of(block: reply::Block) -> String {
+    let has_open_brace = block.code.matches('{').count() > block.code.matches('}').count();
+
+    if block.is_cut && has_open_brace {
+        mended(&block.code)
+    } else {
+        block.code
+    }
+}
+
+/// Code that was cut off loses its unfinished last item or, if that is all it has, is closed.
+fn mended(code: &str) -> String {
+    match finished_items(code) {
+        // Without a parenthesis, the finished items hold no function.
+        Some(items) if items.contains(')') => format!("{items}\n"),
+        _ => language::closed(code, code.len(), ""),
+    }
+}
+
+/// The code up to the end of the last line that starts with `}`. If the code ends within that line,
+/// the line is left out.
+fn finished_items(code: &str) -> Option<&str> {
+    let line_start = code.rfind("\n}")? + 1;
+    let line_length = code[line_start..].find('\n').unwrap_or(0);
+
+    Some(&code[..line_start + line_length])
+}
+
+fn tokens(program: &Program) -> Vec<&[u8]> {
+    let source = program.source();
+    let ranges = language::tokens(source);
+    ranges.into_iter().map(|range| &source[range]).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::domain::{Language, Origin};
@@ -145,6 +162,14 @@ mod tests {
         }
     }
 
+    fn stepped(reply: &str) -> Program {
+        step(&parent(), "m", "", exchange("", reply))
+    }
+
+    fn completed(start: &str, reply: &str, ending: &str) -> Program {
+        completion(&parent(), "m", [ending, ""], exchange(start, reply))
+    }
+
     #[test]
     fn the_program_is_taken_out_of_a_reply() {
         let replies = [
@@ -155,18 +180,15 @@ mod tests {
             ),
             format!("<think>\n```c\nint f(int a) {{ return 9; }}\n```\n</think>\n~~~c\n{NEW}~~~"),
             format!(
-                "maybe ```c\nint f(void) {{ return 9; }}\n``` no.</think>Here it is:\n{NEW}I hope that helps."
+                "maybe ```c\nint f(void) {{ return 9; }}\n``` no.</think>\
+                 Here it is:\n{NEW}I hope that helps."
             ),
             format!("```c\n{NEW}\nint main(void) {{\n  printf(\"%d"),
             "```c\r\nint f(int a) {\r\n  return a ? 1 : 2;\r\n}```".to_owned(),
             "```c\nint f(int a) {\n  return a ? 1 : 2;\n  if (a".to_owned(),
         ];
         for reply in replies {
-            assert_eq!(
-                step(&parent(), "m", "", exchange("", &reply)).text(),
-                NEW,
-                "{reply}"
-            );
+            assert_eq!(stepped(&reply).text(), NEW, "{reply}");
         }
     }
 
@@ -185,27 +207,12 @@ mod tests {
             ),
         ];
         for (reply, rest) in cases {
-            assert_eq!(
-                completion(
-                    &parent(),
-                    "m",
-                    ["  return r;\n", ""],
-                    exchange(start, reply)
-                )
-                .text(),
-                format!("{start}{rest}")
-            );
+            let program = completed(start, reply, "  return r;\n");
+            assert_eq!(program.text(), format!("{start}{rest}"));
         }
-        assert_eq!(
-            completion(
-                &parent(),
-                "m",
-                ["", ""],
-                exchange(start, &format!("Like this:\n```c\n{NEW}```"))
-            )
-            .text(),
-            NEW
-        );
+
+        let chat = format!("Like this:\n```c\n{NEW}```");
+        assert_eq!(completed(start, &chat, "").text(), NEW);
     }
 
     #[test]
@@ -217,11 +224,18 @@ mod tests {
         assert_eq!(objection(NEW), "");
     }
 
+    const ODD_REPLY: &str =
+        r#"(```|~~~|</?think>|\n\}|//|/\*|\*/|return|[{}()\[\];,"'\n cé漢]){0,40}"#;
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
         #[test]
-        fn any_reply_is_kept_as_it_came(reply in r#"(```|~~~|</?think>|\n\}|//|/\*|\*/|return|[{}()\[\];,"'\n cé漢]){0,40}"#) {
-            for program in [step(&parent(), "m", "", exchange("", &reply)), completion(&parent(), "m", ["", ""], exchange("int f() {\n", &reply))] {
+        fn any_reply_is_kept_as_it_came(reply in ODD_REPLY) {
+            for program in [stepped(&reply), completed("int f() {\n", &reply, "")] {
                 prop_assert_eq!(&program.origin.exchange.unwrap().reply, &reply);
             }
         }

@@ -1,22 +1,26 @@
+//! Aligns the instructions of the two builds side by side.
+
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use crate::domain::{Judgement, Symbol};
+use super::names;
+use crate::domain::{Judgement, Measurement, Symbol};
 use crate::size::{self, Function, Instruction};
 
-/// Past this, what is left of a huge object is aligned roughly.
+/// After this time, what is left of a huge object is only aligned roughly.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// The reference on the left, and the suspect on the right.
+/// In each pair the reference is on the left, and the suspect on the right.
 #[derive(Debug, Clone, PartialEq)]
 pub enum AssemblyRow {
-    /// A function's name, and the bytes that it has in each.
+    /// A function's name, and the bytes that it has in each build.
     Function(String, [Option<u64>; 2]),
     Code([Option<Cell>; 2]),
 }
 
+/// One build's instruction in a row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cell {
     pub offset: u64,
@@ -28,52 +32,92 @@ pub struct Cell {
 
 /// The two builds side by side, with the function that grew most first.
 pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
-    let sides = [&judgement.reference, &judgement.suspect];
-    let listings = sides.map(|side| size::assembly(side, &judgement.measure));
-    let mut pairs: Vec<(&Symbol, [Option<&Function>; 2])> = Vec::new();
-    let mut places: HashMap<&Symbol, usize> = HashMap::new();
-    for side in [1, 0] {
-        for function in &listings[side] {
-            let at = *places.entry(&function.symbol).or_insert(pairs.len());
-            pairs.resize(pairs.len().max(at + 1), (&function.symbol, [None, None]));
-            pairs[at].1[side] = Some(function);
-        }
-    }
-    let bytes =
-        |symbol: &Symbol| sides.map(|side| side.sizes.as_ref()?.functions.get(symbol).copied());
-    pairs.sort_by_key(|(symbol, _)| {
-        bytes(symbol)[0].unwrap_or(0) as i64 - bytes(symbol)[1].unwrap_or(0) as i64
+    let reference = size::assembly(&judgement.reference, &judgement.measure);
+    let suspect = size::assembly(&judgement.suspect, &judgement.measure);
+
+    let mut pairs = pair_up(&reference, &suspect);
+    pairs.sort_by_key(|pair| {
+        let [before, after] = bytes_in_each(judgement, pair.symbol);
+        before.unwrap_or(0) as i64 - after.unwrap_or(0) as i64
     });
 
-    let (mut rows, deadline) = (Vec::new(), Instant::now() + PATIENCE);
-    for (symbol, pair) in pairs {
-        rows.push(AssemblyRow::Function(
-            super::readable_function(judgement, symbol),
-            bytes(symbol),
-        ));
-        let code = pair.map(|function| function.map_or(&[][..], |function| &function.instructions));
-        // Registers and offsets change for no reason, so the two are aligned by mnemonic.
-        let [old, new] = code.map(|code| {
-            code.iter()
-                .map(|instruction| instruction.mnemonic.as_str())
-                .collect::<Vec<_>>()
+    let deadline = Instant::now() + PATIENCE;
+    let mut rows = Vec::new();
+    for pair in pairs {
+        let name = names::readable_function(judgement, pair.symbol);
+        let bytes = bytes_in_each(judgement, pair.symbol);
+        rows.push(AssemblyRow::Function(name, bytes));
+        rows.extend(align(judgement, &pair, deadline));
+    }
+    rows
+}
+
+/// One function in both builds. It has no instructions in a build that lacks it.
+struct Pair<'a> {
+    symbol: &'a Symbol,
+    reference: &'a [Instruction],
+    suspect: &'a [Instruction],
+}
+
+/// The suspect's functions in their order, and then those that only the reference has.
+fn pair_up<'a>(reference: &'a [Function], suspect: &'a [Function]) -> Vec<Pair<'a>> {
+    let mut pairs = Vec::new();
+    let mut places: HashMap<&Symbol, usize> = HashMap::new();
+    for Function { symbol, .. } in suspect.iter().chain(reference) {
+        places.entry(symbol).or_insert_with(|| {
+            pairs.push(Pair {
+                symbol,
+                reference: &[],
+                suspect: &[],
+            });
+            pairs.len() - 1
         });
-        for change in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
-        {
-            let (tag, left, right) = change.as_tag_tuple();
-            let cell = |instruction: &Instruction| Cell {
-                offset: instruction.offset,
-                bytes: instruction.bytes.clone(),
-                text: super::instruction_text(judgement, instruction),
-                differs: tag != DiffTag::Equal,
-            };
-            let (left, right) = (&code[0][left], &code[1][right]);
-            rows.extend(
-                (0..left.len().max(right.len()))
-                    .map(|at| AssemblyRow::Code([left.get(at).map(cell), right.get(at).map(cell)])),
-            );
+    }
+
+    for function in suspect {
+        pairs[places[&function.symbol]].suspect = &function.instructions;
+    }
+    for function in reference {
+        pairs[places[&function.symbol]].reference = &function.instructions;
+    }
+    pairs
+}
+
+/// The bytes of a function in the reference and in the suspect.
+fn bytes_in_each(judgement: &Judgement, symbol: &Symbol) -> [Option<u64>; 2] {
+    let bytes = |side: &Measurement| side.sizes.as_ref()?.functions.get(symbol).copied();
+    [bytes(&judgement.reference), bytes(&judgement.suspect)]
+}
+
+/// Registers and offsets change for no reason, so instructions are aligned by their mnemonics.
+fn align(judgement: &Judgement, pair: &Pair, deadline: Instant) -> Vec<AssemblyRow> {
+    let old = mnemonics(pair.reference);
+    let new = mnemonics(pair.suspect);
+    let changes =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+
+    let mut rows = Vec::new();
+    for change in changes {
+        let left = &pair.reference[change.old_range()];
+        let right = &pair.suspect[change.new_range()];
+        let cell = |instruction: &Instruction| Cell {
+            offset: instruction.offset,
+            bytes: instruction.bytes.clone(),
+            text: names::instruction_text(judgement, instruction),
+            differs: change.tag() != DiffTag::Equal,
+        };
+
+        for index in 0..left.len().max(right.len()) {
+            let cells = [left.get(index).map(cell), right.get(index).map(cell)];
+            rows.push(AssemblyRow::Code(cells));
         }
     }
     rows
+}
+
+fn mnemonics(instructions: &[Instruction]) -> Vec<&str> {
+    instructions
+        .iter()
+        .map(|instruction| instruction.mnemonic.as_str())
+        .collect()
 }

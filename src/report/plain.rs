@@ -1,76 +1,77 @@
-//! The same rows as plain text.
+//! Writes the rows of sizes and of assembly as plain text.
 
-use std::fmt::Write;
-
-use super::AssemblyRow;
+use super::{AssemblyRow, Cell, SizeRow};
 use crate::domain::{Finding, signed};
+
+/// A longer name is written whole, and the others are not padded to match.
+const WIDEST_NAME: usize = 50;
+
+/// The width of the reference's column of assembly.
+const LEFT_COLUMN: usize = 58;
 
 pub fn sizes(finding: &Finding) -> String {
     super::headline(finding) + &size_table(finding)
 }
 
-/// The size diff and the remarks, each line after a line break.
+/// The size diff and the remarks. Each line comes after a line break, and is indented.
 pub fn size_table(finding: &Finding) -> String {
-    let mut text = String::new();
     let rows = super::size_rows(&finding.judgement);
-    let width = rows
-        .iter()
-        .map(|row| row.name.len() + row.kind.indent())
-        .max()
-        .unwrap_or(0)
-        .min(50);
+    let name_widths = rows.iter().map(|row| row.kind.indent() + row.name.len());
+    let width = name_widths.max().unwrap_or(0).min(WIDEST_NAME);
+
+    let mut lines = Vec::new();
     if !rows.is_empty() {
-        let _ = write!(text, "\n  {:width$}  reference    suspect", "");
+        lines.push(format!("{:width$}  reference    suspect", ""));
     }
-    for row in rows {
-        let [reference, suspect] = [row.reference, row.suspect]
-            .map(|bytes| bytes.map_or("-".to_owned(), |bytes| bytes.to_string()));
-        let (name, growth) = (
-            format!("{}{}", " ".repeat(row.kind.indent()), row.name),
-            if row.growth() == 0 {
-                String::new()
-            } else {
-                signed(row.growth())
-            },
-        );
-        let line = format!(
-            "\n  {name:width$} {reference:>10} {suspect:>10} {growth:>7}{}",
-            if row.judged || !row.kind.is_heading() {
-                ""
-            } else {
-                "  (not judged)"
-            }
-        );
-        text += line.trim_end();
+    lines.extend(rows.iter().map(|row| size_line(row, width)));
+    lines.extend(super::remarks(finding));
+
+    lines.iter().map(|line| format!("\n  {line}")).collect()
+}
+
+fn size_line(row: &SizeRow, width: usize) -> String {
+    let figure = |bytes: Option<u64>| bytes.map_or("-".to_owned(), |bytes| bytes.to_string());
+    let name = " ".repeat(row.kind.indent()) + &row.name;
+    let reference = figure(row.reference);
+    let suspect = figure(row.suspect);
+    let growth = match row.growth() {
+        0 => String::new(),
+        bytes => signed(bytes),
+    };
+
+    let mut line = format!("{name:width$} {reference:>10} {suspect:>10} {growth:>7}");
+    if row.kind.is_heading() && !row.judged {
+        line += "  (not judged)";
     }
-    super::remarks(finding)
-        .iter()
-        .for_each(|remark| text += &format!("\n  {remark}"));
-    text
+    line.trim_end().to_owned()
 }
 
 pub fn assembly(finding: &Finding) -> String {
     let [suspect, reference] = super::side_names(finding);
-    let row = |row: AssemblyRow| match row {
+    let rows = super::assembly(&finding.judgement);
+
+    let mut lines = vec![side_by_side(&reference, &suspect)];
+    lines.extend(rows.iter().map(assembly_line));
+    lines.join("\n")
+}
+
+fn assembly_line(row: &AssemblyRow) -> String {
+    match row {
         AssemblyRow::Function(name, _) => format!("{name}:"),
-        AssemblyRow::Code(cells) => {
-            let [left, right] = cells.map(|cell| {
-                cell.map(|cell| {
-                    format!(
-                        "{} {:>4x} {:>2} {}",
-                        if cell.differs { '*' } else { ' ' },
-                        cell.offset,
-                        cell.bytes.len(),
-                        cell.text
-                    )
-                })
-                .unwrap_or_default()
-            });
-            format!("{left:<58} | {right}").trim_end().to_owned()
+        AssemblyRow::Code([left, right]) => {
+            let left = left.as_ref().map(instruction).unwrap_or_default();
+            let right = right.as_ref().map(instruction).unwrap_or_default();
+            side_by_side(&left, &right).trim_end().to_owned()
         }
-    };
-    std::iter::once(format!("{reference:<58} | {suspect}"))
-        .chain(super::assembly(&finding.judgement).into_iter().map(row))
-        .collect::<Vec<_>>()
-        .join("\n")
+    }
+}
+
+fn instruction(cell: &Cell) -> String {
+    let mark = if cell.differs { '*' } else { ' ' };
+    let length = cell.bytes.len();
+    format!("{mark} {:>4x} {length:>2} {}", cell.offset, cell.text)
+}
+
+fn side_by_side(left: &str, right: &str) -> String {
+    format!("{left:<LEFT_COLUMN$} | {right}")
 }

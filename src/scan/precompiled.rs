@@ -1,60 +1,95 @@
-//! A precompiled header suits only the build that made it, so a unit includes the header's source in its place.
+//! Has a unit include a header's source in place of the precompiled header, which suits only the
+//! build that made it.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::toolchain::options::Flag;
 
-/// The headers that a database's own commands precompile, by the files that those commands write.
+/// The headers that a database's own commands precompile.
 #[derive(Debug, Default)]
-pub struct Precompiled(HashMap<PathBuf, PathBuf>);
+pub struct Precompiled {
+    /// Each header's source, by the file that its command writes.
+    sources: HashMap<PathBuf, PathBuf>,
+}
 
 impl Precompiled {
     /// Notes a command if it precompiles `file`, and says whether it does.
     pub fn note(&mut self, flags: &[Flag], directory: &Path, file: &str) -> bool {
-        let is_precompiled = |output: &&str| output.ends_with(".gch") || output.ends_with(".pch");
-        let Some(output) = flags
+        let output = flags
             .iter()
-            .find_map(|flag| flag.value_of("-o").filter(is_precompiled))
-        else {
+            .filter_map(|flag| flag.value_of("-o"))
+            .find(|output| output.ends_with(".gch") || output.ends_with(".pch"));
+        let Some(output) = output else {
             return false;
         };
-        self.0.insert(directory.join(output), directory.join(file));
+
+        let source = directory.join(file);
+        self.sources.insert(directory.join(output), source);
         true
     }
 
-    pub fn replace(&self, flags: Vec<Flag>, directory: &Path) -> Vec<Flag> {
-        let search_path: Vec<PathBuf> = ["."]
-            .into_iter()
-            .chain(flags.iter().filter_map(|flag| flag.value_of("-I")))
-            .map(|own| directory.join(own))
-            .collect();
-        let including =
-            |header: &Path| Flag::new("-include", Some(header.to_string_lossy().into_owned()));
+    /// The same flags, with each precompiled header replaced by its source where that is known.
+    pub fn replace(&self, flags: &[Flag], directory: &Path) -> Vec<Flag> {
+        let search_path = search_path(flags, directory);
 
-        let replace = |flag: &Flag| match (flag.word.as_str(), &flag.value) {
-            ("-include-pch", Some(file)) => {
-                let beside = Path::new(file).with_extension("");
-                // CMake names the header as well.
-                if flags.contains(&including(&beside)) {
-                    return None;
+        let mut replaced = Vec::new();
+        for flag in flags {
+            let source = match (flag.word.as_str(), &flag.value) {
+                // CMake names the header as well, so this flag can just go.
+                ("-include-pch", Some(file)) if flags.contains(&including(&beside(file))) => {
+                    continue;
                 }
-                let header = self.0.get(&directory.join(file)).cloned();
-                let header = header
-                    .or_else(|| Some(directory.join(beside)).filter(|header| header.is_file()));
-                Some(header.map_or_else(|| flag.clone(), |header| including(&header)))
-            }
-            // Meson has gcc find `NAME.gch` in a folder where there is no `NAME`.
-            ("-include", Some(name))
-                if !search_path.iter().any(|folder| folder.join(name).is_file()) =>
-            {
-                let header = search_path
-                    .iter()
-                    .find_map(|folder| self.0.get(&folder.join(format!("{name}.gch"))));
-                Some(header.map_or_else(|| flag.clone(), |header| including(header)))
-            }
-            _ => Some(flag.clone()),
-        };
-        flags.iter().filter_map(replace).collect()
+                ("-include-pch", Some(file)) => self.source_of_pch(file, directory),
+                ("-include", Some(name)) => self.source_of_gch(name, &search_path),
+                _ => None,
+            };
+
+            replaced.push(match source {
+                Some(source) => including(&source),
+                None => flag.clone(),
+            });
+        }
+        replaced
     }
+
+    fn source_of_pch(&self, file: &str, directory: &Path) -> Option<PathBuf> {
+        if let Some(source) = self.sources.get(&directory.join(file)) {
+            return Some(source.clone());
+        }
+
+        let guess = directory.join(beside(file));
+        guess.is_file().then_some(guess)
+    }
+
+    /// Meson has gcc find `NAME.gch` in a folder where there is no `NAME`.
+    fn source_of_gch(&self, name: &str, search_path: &[PathBuf]) -> Option<PathBuf> {
+        if search_path.iter().any(|folder| folder.join(name).is_file()) {
+            return None;
+        }
+
+        let precompiled = format!("{name}.gch");
+        search_path
+            .iter()
+            .find_map(|folder| self.sources.get(&folder.join(&precompiled)))
+            .cloned()
+    }
+}
+
+/// The folders in which `-include` looks.
+fn search_path(flags: &[Flag], directory: &Path) -> Vec<PathBuf> {
+    let named = flags.iter().filter_map(|flag| flag.value_of("-I"));
+
+    let mut folders = vec![directory.join(".")];
+    folders.extend(named.map(|folder| directory.join(folder)));
+    folders
+}
+
+/// The header that would lie beside a precompiled one: `a.h` for `a.h.pch`.
+fn beside(precompiled: &str) -> PathBuf {
+    Path::new(precompiled).with_extension("")
+}
+
+fn including(header: &Path) -> Flag {
+    Flag::new("-include", Some(header.to_string_lossy().into_owned()))
 }

@@ -1,9 +1,100 @@
-//! A text that can be written as Markdown or plain. Whatever goes into it stays text.
+//! Writes a document as Markdown or as plain text. What goes into it is never read as markup.
 
 use crate::domain::printable;
 
 /// A longer cell is written whole, and the others are not padded to match.
 const WIDEST_COLUMN: usize = 200;
+
+/// These mean something in GitHub's Markdown, unless a backslash comes first.
+const MARKUP: &str = "\\`*_[]<>|#&~$@";
+
+pub struct Document {
+    format: Format,
+    blocks: Vec<String>,
+}
+
+impl Document {
+    pub fn new(format: Format, title: &str) -> Self {
+        let title = text(title).written_as(format);
+        let first_block = match format {
+            Format::Markdown => format!("# {title}"),
+            Format::Plain => title,
+        };
+
+        Self {
+            format,
+            blocks: vec![first_block],
+        }
+    }
+
+    pub fn heading(&mut self, heading: &'static str) {
+        self.blocks.push(match self.format {
+            Format::Markdown => format!("## {heading}"),
+            Format::Plain => format!("{heading}\n{}", "-".repeat(heading.len())),
+        });
+    }
+
+    pub fn paragraph(&mut self, words: &[Word]) {
+        let written = words.iter().map(|word| word.written_as(self.format));
+        self.blocks.push(written.collect());
+    }
+
+    pub fn listing(&mut self, language: &str, listing: &str) {
+        let listing = printable(listing.trim_end());
+        let fence = "`".repeat(longest_run_of_backticks(&listing).max(2) + 1);
+
+        self.blocks.push(match self.format {
+            Format::Markdown => format!("{fence}{language}\n{listing}\n{fence}"),
+            Format::Plain => listing,
+        });
+    }
+
+    pub fn table<const COLUMNS: usize>(
+        &mut self,
+        headings: [&str; COLUMNS],
+        rows: impl IntoIterator<Item = [Word; COLUMNS]>,
+    ) {
+        let cells = |row: [Word; COLUMNS]| row.map(|word| word.in_cell(self.format)).to_vec();
+        let mut table = vec![cells(headings.map(text))];
+        table.extend(rows.into_iter().map(cells));
+
+        let lines = match self.format {
+            Format::Markdown => markdown_table(table, COLUMNS),
+            Format::Plain => plain_table(&table, COLUMNS),
+        };
+        self.blocks.push(lines.join("\n"));
+    }
+
+    pub fn finish(self) -> String {
+        self.blocks.join("\n\n") + "\n"
+    }
+}
+
+fn markdown_table(mut rows: Vec<Vec<String>>, columns: usize) -> Vec<String> {
+    rows.insert(1, vec!["---".to_owned(); columns]);
+
+    rows.iter()
+        .map(|row| format!("| {} |", row.join(" | ")))
+        .collect()
+}
+
+fn plain_table(rows: &[Vec<String>], columns: usize) -> Vec<String> {
+    let width_of = |column: usize| {
+        let lengths = rows.iter().map(|row| row[column].chars().count());
+        lengths.max().unwrap_or(0).min(WIDEST_COLUMN)
+    };
+    let widths: Vec<usize> = (0..columns).map(width_of).collect();
+
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, &width) in row.iter().zip(&widths) {
+            line += &format!("  {cell:width$}");
+        }
+        lines.push(line.trim_end().to_owned());
+    }
+    lines
+}
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
@@ -16,12 +107,16 @@ pub enum Format {
     Plain,
 }
 
+/// A piece of a paragraph, or a cell of a table.
 #[derive(Debug, Clone)]
 pub enum Word {
     Text(String),
     Code(String),
-    /// A label, and an address that bloathound made.
-    Link(String, String),
+    Link {
+        label: String,
+        /// The address is not escaped, so it must be one that bloathound made.
+        address: String,
+    },
 }
 
 pub fn text(text: impl ToString) -> Word {
@@ -32,122 +127,63 @@ pub fn code(code: impl ToString) -> Word {
     Word::Code(code.to_string())
 }
 
-pub struct Document {
-    format: Format,
-    blocks: Vec<String>,
+impl Word {
+    fn written_as(&self, format: Format) -> String {
+        match format {
+            Format::Markdown => self.markdown(),
+            Format::Plain => self.plain(),
+        }
+    }
+
+    fn in_cell(&self, format: Format) -> String {
+        let written = self.written_as(format);
+
+        // A bar ends a cell of Markdown even within code.
+        if format == Format::Markdown && matches!(self, Self::Code(_)) {
+            written.replace('|', "\\|")
+        } else {
+            written
+        }
+    }
+
+    fn plain(&self) -> String {
+        match self {
+            Self::Text(text) | Self::Code(text) => one_line(text),
+            Self::Link { label, address } => format!("{}: {address}", one_line(label)),
+        }
+    }
+
+    fn markdown(&self) -> String {
+        match self {
+            Self::Text(text) => escaped(&one_line(text)),
+            Self::Link { label, address } => format!("[{}]({address})", escaped(&one_line(label))),
+            Self::Code(code) => {
+                let backticks = "`".repeat(longest_run_of_backticks(code) + 1);
+                let space = if code.contains('`') { " " } else { "" };
+                format!("{backticks}{space}{}{space}{backticks}", one_line(code))
+            }
+        }
+    }
 }
 
-impl Document {
-    pub fn new(format: Format, title: &str) -> Self {
-        let mut document = Self {
-            format,
-            blocks: Vec::new(),
-        };
-        let mark = if format == Format::Markdown { "# " } else { "" };
-        document
-            .blocks
-            .push(format!("{mark}{}", document.word(&text(title))));
-        document
-    }
-
-    pub fn heading(&mut self, heading: &'static str) {
-        self.blocks.push(match self.format {
-            Format::Markdown => format!("## {heading}"),
-            Format::Plain => format!("{heading}\n{}", "-".repeat(heading.len())),
-        });
-    }
-
-    pub fn paragraph(&mut self, words: &[Word]) {
-        self.blocks
-            .push(words.iter().map(|word| self.word(word)).collect());
-    }
-
-    pub fn listing(&mut self, language: &str, listing: &str) {
-        let listing = printable(listing.trim_end());
-        let fence = "`".repeat(longest_ticks(&listing).max(2) + 1);
-        self.blocks.push(match self.format {
-            Format::Markdown => format!("{fence}{language}\n{listing}\n{fence}"),
-            Format::Plain => listing,
-        });
-    }
-
-    /// The first row is the heading.
-    pub fn table(&mut self, rows: &[Vec<Word>]) {
-        let cell = |word: &Word| match (self.format, word) {
-            (Format::Markdown, Word::Code(_)) => self.word(word).replace('|', "\\|"),
-            _ => self.word(word),
-        };
-        let mut rows: Vec<Vec<String>> = rows
-            .iter()
-            .map(|row| row.iter().map(cell).collect())
-            .collect();
-        let columns = rows.first().map_or(0, Vec::len);
-        let width = |column: usize| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell| cell.chars().count())
-                .max()
-        };
-        let widths: Vec<usize> = (0..columns)
-            .filter_map(width)
-            .map(|width| width.min(WIDEST_COLUMN))
-            .collect();
-        if self.format == Format::Markdown && columns > 0 {
-            rows.insert(1, vec!["---".to_owned(); columns]);
-        }
-        let line = |row: &Vec<String>| match self.format {
-            Format::Markdown => format!("| {} |", row.join(" | ")),
-            Format::Plain => {
-                let padded: String = row
-                    .iter()
-                    .zip(&widths)
-                    .map(|(cell, &width)| format!("  {cell:width$}"))
-                    .collect();
-                padded.trim_end().to_owned()
-            }
-        };
-        self.blocks
-            .push(rows.iter().map(line).collect::<Vec<_>>().join("\n"));
-    }
-
-    pub fn finish(self) -> String {
-        self.blocks.join("\n\n") + "\n"
-    }
-
-    fn word(&self, word: &Word) -> String {
-        let line = |text: &str| printable(text).replace('\n', " ");
-        match (self.format, word) {
-            (Format::Plain, Word::Text(text) | Word::Code(text)) => line(text),
-            (Format::Plain, Word::Link(label, address)) => format!("{}: {address}", line(label)),
-            (Format::Markdown, Word::Text(text)) => escaped(&line(text)),
-            (Format::Markdown, Word::Link(label, address)) => {
-                format!("[{}]({address})", escaped(&line(label)))
-            }
-            (Format::Markdown, Word::Code(code)) => {
-                let (ticks, space) = (
-                    "`".repeat(longest_ticks(code) + 1),
-                    if code.contains('`') { " " } else { "" },
-                );
-                format!("{ticks}{space}{}{space}{ticks}", line(code))
-            }
-        }
-    }
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
 }
 
 fn escaped(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| {
-            "\\`*_[]<>|#&~$@"
-                .contains(c)
-                .then_some('\\')
-                .into_iter()
-                .chain([c])
-        })
-        .collect()
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if MARKUP.contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }
 
-fn longest_ticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+fn longest_run_of_backticks(text: &str) -> usize {
+    let runs = text.split(|letter| letter != '`');
+    runs.map(str::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -158,8 +194,11 @@ mod tests {
     fn foreign_text_stays_text() {
         let mut document = Document::new(Format::Markdown, "<b>*a*\n# b");
         document.listing("c", "/* ``` \x1b[2J */\n");
-        document.table(&[vec![text("a|b")], vec![code("`x|y")]]);
-        let expected = "# \\<b\\>\\*a\\* \\# b\n\n````c\n/* ``` ␛[2J */\n````\n\n| a\\|b |\n| --- |\n| `` `x\\|y `` |\n";
+        document.table(["a|b"], [[code("`x|y")]]);
+
+        let expected = "# \\<b\\>\\*a\\* \\# b\n\n\
+            ````c\n/* ``` ␛[2J */\n````\n\n\
+            | a\\|b |\n| --- |\n| `` `x\\|y `` |\n";
         assert_eq!(document.finish(), expected);
     }
 }

@@ -1,76 +1,92 @@
-//! Addresses that are made here and never visited.
+//! Makes the addresses that a report links to. None of them is ever visited.
 
 use base64::Engine;
-use serde_json::json;
+use base64::engine::general_purpose::URL_SAFE;
+use serde_json::{Value, json};
 
 use super::Filing;
 use crate::domain::{Build, Finding, Measurement, Program};
-use crate::toolchain::Levels;
-use crate::toolchain::{family, launcher};
+use crate::toolchain::{Levels, family, launcher};
 
 /// Servers refuse a longer address.
-const LONGEST: usize = 8000;
+const LONGEST_ADDRESS: usize = 8000;
 
 /// Both builds side by side in Compiler Explorer, as its `/clientstate/` takes them.
 ///
-/// `None` for a compiler that it does not have, and for a program that is too long or has headers.
+/// This is `None` for a compiler that it does not have, and for a program that is too long or has
+/// headers.
 pub fn compiler_explorer(filing: &Filing) -> Option<String> {
-    let (program, judgement) = (&filing.finding.program, &filing.finding.judgement);
-    let compiler = |side: &Measurement| {
-        let (id, target) = family::explorer_id(&side.compiler, program.language())?;
-        let own = side.build.bare();
-        let flags = own.words()[launcher::compiler_place(&own) + 1..]
-            .iter()
-            .chain(program.context())
-            .cloned();
-        let options: Vec<String> = target
-            .into_iter()
-            .chain(side.build.level_flag())
-            .chain(flags)
-            .collect();
-        Some(
-            json!({ "id": id, "options": Build::quote(&options), "filters": { "binaryObject": true } }),
-        )
-    };
-    let session = |id: usize, program: &Program, compilers: Vec<serde_json::Value>| json!({ "id": id, "language": program.language().name(), "source": program.text(), "compilers": compilers });
-    let (suspect, reference) = (
-        compiler(&judgement.suspect)?,
-        compiler(&judgement.reference)?,
-    );
+    let program = &filing.finding.program;
+    let judgement = &filing.finding.judgement;
+    let suspect = compiler_pane(&judgement.suspect, program)?;
+    let reference = compiler_pane(&judgement.reference, program)?;
+
     let sessions = match &filing.parent {
         Some(parent) => vec![
-            session(1, program, vec![suspect]),
-            session(2, parent, vec![reference]),
+            session(1, program, &[suspect]),
+            session(2, parent, &[reference]),
         ],
-        None => vec![session(1, program, vec![suspect, reference])],
+        None => vec![session(1, program, &[suspect, reference])],
     };
-    let state = base64::engine::general_purpose::URL_SAFE
-        .encode(json!({ "sessions": sessions }).to_string());
-    (state.len() <= LONGEST && program.headers().is_empty())
-        .then(|| format!("https://godbolt.org/clientstate/{state}"))
+    let state = URL_SAFE.encode(json!({ "sessions": sessions }).to_string());
+
+    if state.len() > LONGEST_ADDRESS || !program.headers().is_empty() {
+        return None;
+    }
+    Some(format!("https://godbolt.org/clientstate/{state}"))
+}
+
+fn compiler_pane(side: &Measurement, program: &Program) -> Option<Value> {
+    let (id, target_flag) = family::explorer_id(&side.compiler, program.language())?;
+    let bare = side.build.bare();
+    let other_flags = &bare.words()[launcher::compiler_place(&bare) + 1..];
+
+    let mut options = Vec::from_iter(target_flag);
+    options.extend(side.build.level_flag());
+    options.extend_from_slice(other_flags);
+    options.extend_from_slice(program.context());
+
+    Some(json!({
+        "id": id,
+        "options": Build::quote(&options),
+        "filters": { "binaryObject": true },
+    }))
+}
+
+/// A session is one source, with the compilers that are shown beside it.
+fn session(id: usize, program: &Program, compilers: &[Value]) -> Value {
+    json!({
+        "id": id,
+        "language": program.language().name(),
+        "source": program.text(),
+        "compilers": compilers,
+    })
 }
 
 /// A search of the blamed compiler's tracker, to look for duplicates.
 pub fn tracker(finding: &Finding) -> Option<String> {
-    let key = finding.key();
-    let words = match (finding.culprit(), finding.judgement.failed()) {
-        (Some(culprit), _) => format!("{} size", culprit.name.parts().join(" ").replace('-', " ")),
-        (None, Some(_)) => key.reason.to_string().trim_start_matches("in ").to_owned(),
-        (None, None) => format!(
-            "{} {}",
-            key.verdict,
-            finding.judgement.suspect.build.level()
-        )
-        .replace('-', " "),
-    };
-    let family::Tracker {
-        search: address,
-        field,
-        scope,
-        ..
-    } = family::profile(key.family).tracker.as_ref()?;
+    let tracker = family::profile(finding.key().family).tracker.as_ref()?;
+    let words = format!("{} {}", tracker.scope, search_words(finding));
+
     let query = form_urlencoded::Serializer::new(String::new())
-        .append_pair(field, &format!("{scope} {words}"))
+        .append_pair(tracker.field, &words)
         .finish();
-    Some(format!("{address}?{query}"))
+    Some(format!("{}?{query}", tracker.search))
+}
+
+fn search_words(finding: &Finding) -> String {
+    if let Some(culprit) = finding.culprit() {
+        let name = culprit.name.parts().join(" ").replace('-', " ");
+        return format!("{name} size");
+    }
+
+    let key = finding.key();
+    if finding.judgement.failed().is_some() {
+        // The compiler's own title of a crash may be "in fold_binary, at ...".
+        let title = key.reason.to_string();
+        return title.trim_start_matches("in ").to_owned();
+    }
+
+    let level = finding.judgement.suspect.build.level();
+    format!("{} {level}", key.verdict).replace('-', " ")
 }

@@ -1,84 +1,62 @@
-//! A report that is ready to file: its text, a script that reproduces it, and links.
+//! Makes a report that is ready to file: its text, a script that reproduces it, and links.
 
 mod document;
+mod index;
 mod links;
 mod script;
 mod text;
+mod title;
 
 use std::sync::Arc;
 
 pub use document::Format;
-pub use text::{index, title};
+pub use index::index;
+pub use title::title;
 
 use crate::domain::{Author, Compiler, File, Finding, Judgement, Program};
+use crate::process::Limits;
 use crate::toolchain::family;
 
+/// The folder with the program's files.
 const SOURCES: &str = "src";
+
+/// The folder with its parent's files.
 const PARENT: &str = "parent";
+
 pub const SCRIPT: &str = "repro.sh";
-/// Words that the script, and the index of reports, have had in every release.
+
+/// The script has had these words in every release, so they tell it from a file of the user's.
 pub const SCRIPT_SIGN: &str = "REFERENCE names the other side's.";
+
+/// The index of reports has had these words in every release.
 pub const INDEX_SIGN: &str = "# Open causes\n\n| cause | report | program |";
 
+/// Everything that a report is written from.
 #[derive(Debug, Clone)]
 pub struct Filing {
     pub finding: Finding,
-    /// For `dead-code`, the program without it.
+    /// For `dead-code`, the program without the dead code.
     pub parent: Option<Arc<Program>>,
     /// The installed versions of the blamed compiler, the oldest first.
     pub versions: Vec<Version>,
-    /// For wrong code: the driver, unless it has a `main`, and the arguments of each run that was clean.
+    /// For wrong code, the driver that calls the program, unless the program has a `main`.
     pub driver: Option<String>,
+    /// For wrong code, the arguments of each run that was clean.
     pub inputs: Vec<Vec<String>>,
-    /// The author of the root of its chain.
+    /// The author of the root of the program's chain.
     pub author: Author,
-    /// Whether its source may go into a link.
+    /// Whether the source may go into a link.
     pub may_link: bool,
-    /// Where its cause was seen in real code, the largest gap first, and whether in generated code too.
+    /// Where the cause was seen in real code, the largest gap first.
     pub real: Vec<Sighting>,
+    /// Whether the cause was seen in generated code too.
     pub is_generated: bool,
     /// What a compile may use before it is a hang.
-    pub limits: crate::process::Limits,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Sighting {
-    pub file: String,
-    pub function: Option<String>,
-    pub sizes: Option<(u64, u64)>,
-}
-
-impl From<Finding> for Sighting {
-    fn from(finding: Finding) -> Self {
-        // The user's folders are no business of a tracker's.
-        Self {
-            file: finding.program.main().name.clone(),
-            function: super::function(&finding.judgement),
-            sizes: finding.judgement.sizes(),
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Version {
-    pub compiler: Compiler,
-    pub is_bad: bool,
-    /// Its sizes, or what became of the compile.
-    pub words: String,
-}
-
-/// A version has the fault while it has this much of the gap.
-pub fn least_gap(judgement: &Judgement) -> u64 {
-    judgement
-        .gap()
-        .unwrap_or(0)
-        .unsigned_abs()
-        .div_ceil(2)
-        .max(1)
+    pub limits: Limits,
 }
 
 impl Filing {
-    /// The one that the blamed compiler's tracker takes.
+    /// The format that the blamed compiler's tracker takes.
     pub fn format(&self) -> Format {
         match &family::profile(self.finding.key().family).tracker {
             Some(tracker) if !tracker.takes_markdown => Format::Plain,
@@ -91,44 +69,87 @@ impl Filing {
     }
 
     pub fn compiler_explorer(&self) -> Option<String> {
-        links::compiler_explorer(self).filter(|_| self.may_link)
+        if !self.may_link {
+            return None;
+        }
+        links::compiler_explorer(self)
     }
 
     pub fn tracker(&self) -> Option<String> {
         links::tracker(&self.finding)
     }
 
-    /// The report's folder.
+    /// The files of the report's folder.
     pub fn files(&self) -> Vec<File> {
-        let links = [
-            ("Compiler Explorer", self.compiler_explorer()),
-            ("Look for duplicates", self.tracker()),
-        ];
-        let links: String = links
-            .into_iter()
-            .filter_map(|(label, address)| Some(format!("{label}: {}\n", address?)))
-            .collect();
+        let program = &self.finding.program;
         let mut files = vec![
             File::new(SCRIPT, script::script(self)),
             File::new("report.md", self.text(Format::Markdown)),
             File::new("report.txt", self.text(Format::Plain)),
-            File::new("links.txt", links),
+            File::new("links.txt", self.list_of_links()),
         ];
-        files.extend(self.driver.as_ref().map(|driver| {
-            File::new(
-                format!("driver.{}", self.finding.program.language().suffix()),
-                driver.as_bytes(),
-            )
-        }));
-        let programs = [(SOURCES, &self.finding.program)]
-            .into_iter()
-            .chain(self.parent.iter().map(|parent| (PARENT, parent)));
-        for (folder, program) in programs {
-            files.extend(program.files().map(|file| File {
-                name: format!("{folder}/{}", file.name),
-                ..file.clone()
-            }));
+
+        if let Some(driver) = &self.driver {
+            let name = format!("driver.{}", program.language().suffix());
+            files.push(File::new(name, driver.as_bytes()));
+        }
+        files.extend(files_within(SOURCES, program));
+        if let Some(parent) = &self.parent {
+            files.extend(files_within(PARENT, parent));
         }
         files
     }
+
+    fn list_of_links(&self) -> String {
+        let mut list = String::new();
+        if let Some(address) = self.compiler_explorer() {
+            list += &format!("Compiler Explorer: {address}\n");
+        }
+        if let Some(address) = self.tracker() {
+            list += &format!("Look for duplicates: {address}\n");
+        }
+        list
+    }
+}
+
+fn files_within(folder: &str, program: &Program) -> impl Iterator<Item = File> {
+    program.files().map(move |file| File {
+        name: format!("{folder}/{}", file.name),
+        ..file.clone()
+    })
+}
+
+/// A place in real code where a cause was seen.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sighting {
+    /// Only the file's name is given, because the user's folders are no business of a tracker's.
+    pub file: String,
+    pub function: Option<String>,
+    /// The sizes of the suspect and of the reference.
+    pub sizes: Option<(u64, u64)>,
+}
+
+impl From<Finding> for Sighting {
+    fn from(finding: Finding) -> Self {
+        Self {
+            file: finding.program.main().name.clone(),
+            function: super::function(&finding.judgement),
+            sizes: finding.judgement.sizes(),
+        }
+    }
+}
+
+/// How one installed version of a compiler fares on the program.
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub compiler: Compiler,
+    pub is_bad: bool,
+    /// Its sizes, or what became of the compile.
+    pub words: String,
+}
+
+/// A version has the fault while it has this much of the gap, which is half of it.
+pub fn least_gap(judgement: &Judgement) -> u64 {
+    let gap = judgement.gap().unwrap_or(0).unsigned_abs();
+    gap.div_ceil(2).max(1)
 }
