@@ -1,32 +1,56 @@
-//! `scan`.
+//! `scan`: judges real code, and says what each cause costs it.
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::{Exit, Out, json, with_progress};
-use crate::commands;
-use crate::commands::{Env, Scan, Scanned};
+use super::args::ScanArgs;
+use super::progress::with_progress;
+use super::{Exit, Out, json};
+use crate::commands::{Env, Scan, Scanned, scan};
 use crate::process;
+use crate::scan::typed_levels;
 
-pub fn scan(env: &Env, scan: &Scan, out: Out) -> Result<Exit> {
-    for level in crate::scan::typed_levels(&scan.flags) {
+pub fn scan(env: &Env, args: ScanArgs, out: Out) -> Result<Exit> {
+    for level in typed_levels(&args.flags) {
         out.warn(&format!(
             "`{level}` after `--` has no effect; levels belong in --suspect and --reference"
         ));
     }
-    let listener = |scanned: Scanned| match scanned {
-        _ if !out.json => Ok(()),
-        Scanned::File(file) => out.either(&json::finding(file, false), String::new),
-        Scanned::Finding(finding) => out.either(&json::finding(finding, true), String::new),
+
+    let request = Scan {
+        paths: args.paths,
+        flags: args.flags,
+        is_fresh: args.fresh,
+        time: args.time,
     };
-    let summary = with_progress(env, "scanning", || {
-        commands::scan::scan(env, scan, &listener)
-    })?;
+    let listener = |scanned: Scanned| print_scanned(scanned, out);
+    let summary = with_progress(env, "scanning", || scan::scan(env, &request, &listener))?;
+
     let mut object = json::scan_summary(&summary);
-    object["cpu"] = serde_json::json!({ "children": env.lab.control.cpu().as_secs_f64(), "own": process::own_cpu().as_secs_f64() });
+    object["cpu"] = json!({
+        "children": env.lab.control.cpu().as_secs_f64(),
+        "own": process::own_cpu().as_secs_f64(),
+    });
     out.either(&object, || summary.lines().join("\n"))?;
-    Ok(match () {
-        () if summary.has_growth() => Exit::Found,
-        () if summary.failures.is_empty() => Exit::Done,
-        () => Exit::Error,
-    })
+
+    if summary.has_growth() {
+        Ok(Exit::Found)
+    } else if summary.failures.is_empty() {
+        Ok(Exit::Done)
+    } else {
+        Ok(Exit::Error)
+    }
+}
+
+/// Only JSON has a line for each file and each finding. The text has just the summary.
+fn print_scanned(scanned: Scanned, out: Out) -> Result<()> {
+    if !out.json {
+        return Ok(());
+    }
+
+    let (finding, is_stored) = match scanned {
+        Scanned::File(file) => (file, false),
+        Scanned::Finding(finding) => (finding, true),
+    };
+    out.object(&json::finding(finding, is_stored))
 }

@@ -1,102 +1,108 @@
 //! Findings and causes as plain text.
 
+use std::time::Duration;
+
+use similar::TextDiff;
+
 use crate::commands::{Chain, Matrix};
-use crate::domain::{Cause, Finding, Measure, Program};
-use crate::report;
+use crate::domain::{Cause, Finding, Measure, Measurement, Program};
+use crate::report::{self, plain};
 use crate::toolchain::Levels;
 
+/// The heading above the rows that [`cause`] makes.
 pub const CAUSE_HEADING: &str = "id        status     findings      gap         title";
 
+/// After this long, a diff settles for a result that may not be the shortest.
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
+
+/// A cause's row in a list.
 pub fn cause(cause: &Cause) -> String {
     let (gap, percent) = report::gap_words(cause.gap, cause.percent);
-    let real = cause
-        .seen_in()
-        .map(|place| format!(" [{place}]"))
-        .unwrap_or_default();
-    let note = if cause.note.is_empty() {
-        String::new()
-    } else {
-        format!("  # {}", cause.note.replace('\n', " "))
-    };
-    format!(
-        "{}  {:<9} {:>9} {gap:>8} {percent:>6}  {}{real}{note}",
+    let mut row = format!(
+        "{}  {:<9} {:>9} {gap:>8} {percent:>6}  {}",
         cause.id.short(),
         cause.status,
         cause.findings,
         cause.label()
-    )
+    );
+
+    if let Some(place) = cause.seen_in() {
+        row += &format!(" [{place}]");
+    }
+    if !cause.note.is_empty() {
+        row += &format!("  # {}", cause.note.replace('\n', " "));
+    }
+    row
 }
 
-pub fn line(finding: &Finding, stored: bool) -> String {
-    let id = match stored {
-        true if finding.is_found() => format!("{}  ", finding.id().short()),
-        true => format!("{}  ", finding.program.id().short()),
-        false => String::new(),
-    };
-    format!(
-        "{id}{:<9}  {}",
-        finding.judgement.comparison.kind,
-        report::headline(finding)
-    )
+/// A finding in one line. If it is stored, the line starts with the id that `show` takes for it.
+pub fn line(finding: &Finding, is_stored: bool) -> String {
+    let kind = finding.judgement.comparison.kind;
+    let line = format!("{kind:<9}  {}", report::headline(finding));
+
+    if !is_stored {
+        line
+    } else if finding.is_found() {
+        format!("{}  {line}", finding.id().short())
+    } else {
+        format!("{}  {line}", finding.program.id().short())
+    }
 }
 
-pub fn detail(finding: &Finding, stored: bool) -> String {
-    let parting: String = report::parting(finding)
-        .iter()
-        .map(|line| format!("\n  {line}"))
-        .collect();
-    format!(
-        "{}{}{parting}",
-        line(finding, stored),
-        report::plain::size_table(finding)
-    )
+/// A finding's line, its sizes, and where its two builds part.
+pub fn detail(finding: &Finding, is_stored: bool) -> String {
+    let mut detail = line(finding, is_stored) + &plain::size_table(finding);
+    for line in report::parting(finding) {
+        detail += &format!("\n  {line}");
+    }
+    detail
 }
 
+/// A row for each step of a chain, indented by its depth.
 pub fn chain(chain: &Chain) -> String {
-    let row = |(at, step): (usize, &crate::commands::ChainStep)| {
-        let state = step
-            .judged
-            .as_ref()
-            .map_or_else(|| "not judged alone".to_owned(), report::headline);
-        let name = format!(
-            "{}{}",
-            " ".repeat(chain.path(at).len() - 1),
-            report::step_name(&step.program)
-        );
-        format!("{}  {name:<28} {state}", step.program.id().short())
-    };
-    chain
-        .steps
-        .iter()
-        .enumerate()
-        .map(row)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut rows = Vec::new();
+    for (index, step) in chain.steps.iter().enumerate() {
+        let depth = chain.path(index).len() - 1;
+        let name = format!("{}{}", " ".repeat(depth), report::step_name(&step.program));
+        let state = match &step.judged {
+            Some(finding) => report::headline(finding),
+            None => "not judged alone".to_owned(),
+        };
+        rows.push(format!("{}  {name:<28} {state}", step.program.id().short()));
+    }
+    rows.join("\n")
 }
 
+/// A row for each compiler, with a cell for each level.
 pub fn matrix(matrix: &Matrix, measure: &Measure) -> String {
-    let cell = |cell: &crate::domain::Measurement| {
-        format!(
-            "{:>3} {:<9}",
-            cell.build.level(),
-            cell.size(measure)
-                .map_or_else(|| cell.outcome.to_string(), |size| size.to_string())
-        )
-    };
-    let rows = matrix.rows.iter().map(|(name, cells)| {
-        format!(
-            "{name:<26}{}",
-            cells.iter().map(cell).collect::<String>().trim_end()
-        )
-    });
-    rows.collect::<Vec<_>>().join("\n")
+    let mut rows = Vec::new();
+    for (compiler, measurements) in &matrix.rows {
+        let cells: String = measurements
+            .iter()
+            .map(|measurement| matrix_cell(measurement, measure))
+            .collect();
+        rows.push(format!("{compiler:<26}{}", cells.trim_end()));
+    }
+    rows.join("\n")
 }
 
+/// A level and the size at it, or else why there is none.
+fn matrix_cell(measurement: &Measurement, measure: &Measure) -> String {
+    let result = match measurement.size(measure) {
+        Some(size) => size.to_string(),
+        None => measurement.outcome.to_string(),
+    };
+    format!("{:>3} {result:<9}", measurement.build.level())
+}
+
+/// A unified diff of two programs' main files.
 pub fn source_diff(old: &Program, new: &Program) -> String {
-    let (before, after) = (old.text(), new.text());
-    let diff = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_secs(1))
-        .diff_lines(&*before, &*after);
+    let old_text = old.text();
+    let new_text = new.text();
+
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME_LIMIT)
+        .diff_lines(&*old_text, &*new_text);
     diff.unified_diff()
         .header(old.id().short(), new.id().short())
         .to_string()

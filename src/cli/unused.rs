@@ -1,74 +1,139 @@
-//! Every command accepts the shared flags, since scripts rely on that. This finds those that a command ignores.
+//! Finds the shared flags that were typed for a command that ignores them.
+//!
+//! They are no error: every command accepts them all, since scripts rely on that.
 
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 
-/// The name that stands for no subcommand.
-const EXPLORER: &str = "the explorer";
+/// Stands for the command's name when there is none.
+const NO_COMMAND: &str = "the explorer";
 
-/// These use all that a campaign does.
-const CAMPAIGNS: [&str; 5] = [EXPLORER, "open", "run", "submit", "doctor"];
+/// The commands that open the explorer.
+const EXPLORER: &[&str] = &[NO_COMMAND, "open"];
 
-/// Shared flags, by their fields in [`super::args::Options`], with the other commands that use them.
-const USERS: [(&str, &str); 13] = [
-    (
-        "suspect reference preset",
-        "campaign check rerun mutate explain reduce scan",
-    ),
-    (
-        "kind min_bytes min_percent",
-        "campaign check rerun mutate explain reduce scan list",
-    ),
-    ("measure", "check mutate explain reduce scan show"),
-    (
-        "language",
-        "campaign check mutate explain reduce list corpus",
-    ),
-    ("generator", "list mutate"),
-    ("seeds no_steering", ""),
-    ("seed mutation llm_url llm_model", "mutate"),
-    ("share", "mutate report"),
-    ("no_triage", "scan report"),
-    (
-        "timeout jobs",
-        "check rerun mutate explain reduce scan show report",
-    ),
-    ("theme", ""),
-    (
-        "dir shard",
-        "campaign check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust",
-    ),
-    (
-        "config",
-        "campaign check list show mark rerun mutate explain reduce report stats scan merge tasks corpus trust init",
-    ),
+/// The commands that use every setting of a campaign.
+const CAMPAIGNS: &[&str] = &[NO_COMMAND, "open", "run", "submit", "doctor"];
+
+/// Some shared flags, and the commands that use them.
+struct Rule {
+    /// The names of their fields in [`super::args::Options`].
+    flags: &'static [&'static str],
+    users: Users,
+}
+
+enum Users {
+    /// The [`CAMPAIGNS`], and these other commands.
+    CampaignsAnd(&'static [&'static str]),
+    OnlyExplorer,
+    AllButExplorer,
+}
+
+/// The warnings come in this order.
+#[rustfmt::skip]
+const RULES: &[Rule] = &[
+    Rule {
+        flags: &["suspect", "reference", "preset"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan",
+        ]),
+    },
+    Rule {
+        flags: &["kind"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan", "list",
+        ]),
+    },
+    // `report` uses these because it first reduces a finding that has yet to be reduced.
+    Rule {
+        flags: &["min_bytes", "min_percent"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan", "list", "report",
+        ]),
+    },
+    Rule {
+        flags: &["measure"],
+        users: Users::CampaignsAnd(&["check", "mutate", "explain", "reduce", "scan", "show"]),
+    },
+    Rule {
+        flags: &["language"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "mutate", "explain", "reduce", "list", "corpus",
+        ]),
+    },
+    Rule {
+        flags: &["generator"],
+        users: Users::CampaignsAnd(&["list", "mutate"]),
+    },
+    Rule {
+        flags: &["seeds", "no_steering"],
+        users: Users::CampaignsAnd(&[]),
+    },
+    Rule {
+        flags: &["seed", "mutation", "llm_url", "llm_model"],
+        users: Users::CampaignsAnd(&["mutate"]),
+    },
+    Rule {
+        flags: &["share"],
+        users: Users::CampaignsAnd(&["mutate", "report"]),
+    },
+    Rule {
+        flags: &["no_triage"],
+        users: Users::CampaignsAnd(&["scan", "report"]),
+    },
+    Rule {
+        flags: &["timeout", "jobs"],
+        users: Users::CampaignsAnd(&[
+            "check", "rerun", "mutate", "explain", "reduce", "scan", "show", "report",
+        ]),
+    },
+    Rule {
+        flags: &["theme"],
+        users: Users::OnlyExplorer,
+    },
+    Rule {
+        flags: &["dir", "shard"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "reduce",
+            "report", "stats", "scan", "merge", "tasks", "corpus", "trust",
+        ]),
+    },
+    Rule {
+        flags: &["config"],
+        users: Users::CampaignsAnd(&[
+            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "reduce",
+            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init",
+        ]),
+    },
+    Rule {
+        flags: &["json"],
+        users: Users::AllButExplorer,
+    },
 ];
 
 /// A warning for each flag that was typed and has no effect.
 pub fn warnings(matches: &ArgMatches) -> Vec<String> {
-    let command = matches.subcommand_name().unwrap_or(EXPLORER);
-    let is_explorer = [EXPLORER, "open"].contains(&command);
-    let is_used = |flag: &str, users: &str| match flag {
-        "theme" => is_explorer,
-        // A report that has yet to be reduced is reduced to these.
-        "min_bytes" | "min_percent" if command == "report" => true,
-        _ => CAMPAIGNS.contains(&command) || users.split(' ').any(|user| user == command),
-    };
+    let command = matches.subcommand_name().unwrap_or(NO_COMMAND);
 
-    let flags = USERS
-        .iter()
-        .flat_map(|(flags, users)| flags.split(' ').map(move |flag| (flag, users)));
-    let ignored = flags
-        .filter(|(flag, users)| !is_used(flag, users))
-        .map(|(flag, _)| flag);
-    ignored
-        .chain(is_explorer.then_some("json"))
-        .filter(|flag| matches.value_source(flag) == Some(ValueSource::CommandLine))
-        .map(|flag| {
-            format!(
-                "--{} does not apply to `{command}`, and is ignored",
-                flag.replace('_', "-")
-            )
-        })
-        .collect()
+    let mut warnings = Vec::new();
+    for rule in RULES.iter().filter(|rule| !rule.users.include(command)) {
+        for field in rule.flags {
+            if matches.value_source(field) == Some(ValueSource::CommandLine) {
+                let flag = field.replace('_', "-");
+                warnings.push(format!(
+                    "--{flag} does not apply to `{command}`, and is ignored"
+                ));
+            }
+        }
+    }
+    warnings
+}
+
+impl Users {
+    fn include(&self, command: &str) -> bool {
+        match self {
+            Self::CampaignsAnd(others) => CAMPAIGNS.contains(&command) || others.contains(&command),
+            Self::OnlyExplorer => EXPLORER.contains(&command),
+            Self::AllButExplorer => !EXPLORER.contains(&command),
+        }
+    }
 }

@@ -2,52 +2,54 @@
 //! repository, so that a stranger's config or workspace can't vouch for itself.
 
 use std::collections::HashSet;
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use etcetera::BaseStrategy;
+use serde_json::json;
 
+use super::folders;
 use crate::domain::Hint;
 
-fn path() -> PathBuf {
-    super::user_folder(BaseStrategy::data_dir)
-        .unwrap_or_else(|| "/nonexistent".into())
-        .join("accepted.jsonl")
-}
-
-/// Each as its words.
+/// Each accepted command, as its words. What can't be read counts as not accepted.
 pub fn read() -> HashSet<Vec<String>> {
-    std::fs::read_to_string(path())
-        .unwrap_or_default()
-        .lines()
+    let text = fs::read_to_string(path()).unwrap_or_default();
+    text.lines()
         .filter_map(|line| serde_json::from_str(line).ok())
         .collect()
 }
 
+/// Adds the commands that are not on the list yet.
 pub fn add<'a>(commands: impl IntoIterator<Item = &'a [String]>) -> Result<()> {
     let mut known = read();
-    let new = commands
-        .into_iter()
-        .filter(|words| known.insert(words.to_vec()));
-    let lines: String = new
-        .map(|words| format!("{}\n", serde_json::json!(words)))
-        .collect();
-    let path = path();
-    let append = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(&path)?
-            .write_all(lines.as_bytes())
-    };
-    if lines.is_empty() {
-        Ok(())
-    } else {
-        append().hint(
-            || format!("can't write {}", path.display()),
-            "set XDG_DATA_HOME to a folder of yours",
-        )
+
+    let mut new_lines = String::new();
+    for words in commands {
+        if known.insert(words.to_vec()) {
+            new_lines += &format!("{}\n", json!(words));
+        }
     }
+    if new_lines.is_empty() {
+        return Ok(());
+    }
+
+    let path = path();
+    append(&path, &new_lines).hint(
+        || format!("can't write {}", path.display()),
+        "set XDG_DATA_HOME to a folder of yours",
+    )
+}
+
+fn append(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+
+    let mut file = File::options().create(true).append(true).open(path)?;
+    file.write_all(text.as_bytes())
+}
+
+fn path() -> PathBuf {
+    folders::data_folder().join("accepted.jsonl")
 }

@@ -1,6 +1,7 @@
-//! `bloathound.toml`.
+//! The keys of `bloathound.toml`, their defaults, and how the file is read.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::Read;
 use std::num::{NonZeroU8, NonZeroU32, NonZeroUsize};
 use std::path::Path;
@@ -9,12 +10,23 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::{ClassName, KindName};
+use super::values::{Bytes, OneOrMore, Percent, Seconds};
+use super::{ClassName, KEY_VARIABLE, KindName};
 use crate::domain::{Hint, Measure, Problem};
 
+/// The commented config that `init` writes.
 pub const SAMPLE: &str = include_str!("sample.toml");
-const LARGEST: u64 = 1 << 20;
 
+/// A larger file is refused, since it can hardly be a config.
+const MOST_BYTES: u64 = 1 << 20;
+
+/// An error quotes so many characters of its line at most.
+const LONGEST_QUOTE: usize = 80;
+
+/// The headers that a user might write for the tables that need double brackets.
+const SINGLE_BRACKETS: [&str; 4] = ["[comparison]", "[generator]", "[model]", "[language]"];
+
+/// The whole file. `sample.toml` says what each key means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ConfigFile {
@@ -45,14 +57,12 @@ pub struct ConfigFile {
 
 impl Default for ConfigFile {
     fn default() -> Self {
+        let classes = Measure::default().classes;
+
         Self {
             min_bytes: None,
             min_percent: None,
-            measure: Measure::default()
-                .classes
-                .into_iter()
-                .map(ClassName)
-                .collect(),
+            measure: classes.into_iter().map(ClassName).collect(),
             jobs: None,
             timeout: Seconds(Duration::from_secs(10)),
             memory_mb: const { NonZeroU32::new(2048).unwrap() },
@@ -62,6 +72,7 @@ impl Default for ConfigFile {
             steering: true,
             equal_budget: false,
             vary_options: true,
+            coverage: true,
             ignore: Vec::new(),
             unsandboxed: false,
             theme: "auto".to_owned(),
@@ -71,11 +82,11 @@ impl Default for ConfigFile {
             generator: Vec::new(),
             model: Vec::new(),
             language: Vec::new(),
-            coverage: true,
         }
     }
 }
 
+/// A `[[comparison]]` table.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ComparisonEntry {
@@ -88,6 +99,7 @@ pub struct ComparisonEntry {
     pub min_percent: Option<Percent>,
 }
 
+/// A `[[generator]]` table.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct GeneratorEntry {
@@ -96,6 +108,7 @@ pub struct GeneratorEntry {
     pub language: Option<String>,
 }
 
+/// A `[[model]]` table.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ModelEntry {
@@ -114,7 +127,7 @@ impl Default for ModelEntry {
         Self {
             name: String::new(),
             url: String::new(),
-            key_env: super::KEY_VARIABLE.to_owned(),
+            key_env: KEY_VARIABLE.to_owned(),
             in_flight: const { NonZeroU8::new(2).unwrap() },
             token_budget: 2_000_000,
             reply_tokens: const { NonZeroU32::new(1024).unwrap() },
@@ -125,246 +138,100 @@ impl Default for ModelEntry {
 }
 
 impl ConfigFile {
-    /// The keys that the file leaves out come from `preset`, which is TOML too.
+    /// Reads the file, if there is one. The keys that it leaves out come from `preset`, which is
+    /// TOML too.
     pub fn read(path: Option<&Path>, preset: &str) -> Result<Self> {
         let mut keys: toml::Table = preset.parse()?;
-        keys.extend(path.map(Self::keys_of).transpose()?.unwrap_or_default());
+        if let Some(path) = path {
+            keys.extend(read_keys(path)?);
+        }
         Ok(keys.try_into()?)
     }
+}
 
-    fn keys_of(path: &Path) -> Result<toml::Table> {
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
-        read.hint(
-            || format!("can't read the config {}", path.display()),
+/// The keys that the file sets, once they are known to be valid.
+fn read_keys(path: &Path) -> Result<toml::Table> {
+    let text = read_text(path)?;
+
+    // The text is checked here, because an error in the merged keys would have no line number.
+    let file: ConfigFile = toml::from_str(&text).map_err(|error| locate(&error, path, &text))?;
+    if file.measure.is_empty() {
+        bail!(Problem::new(
+            format!("{}: `measure` lists no class", path.display()),
+            "list at least \"code\""
+        ));
+    }
+
+    Ok(text.parse()?)
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let name = path.display();
+
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .hint(
+            || format!("can't read the config {name}"),
             "check the path; `bloathound init` writes one",
         )?;
-        if bytes.len() as u64 > LARGEST {
-            bail!(Problem::new(
-                format!("the config {} is over the limit of 1 MB", path.display()),
-                "check that it is the right file"
-            ));
-        }
-        let text = String::from_utf8(bytes).hint(
-            || format!("the config {} is not UTF-8", path.display()),
-            "save it as UTF-8",
-        )?;
-        let file: Self = toml::from_str(&text).map_err(|error| {
-            let before = text
-                .get(..error.span().map_or(0, |span| span.start))
-                .unwrap_or_default();
-            let number = before.matches('\n').count();
-            let line: String = text
-                .lines()
-                .nth(number)
-                .unwrap_or_default()
-                .trim()
-                .chars()
-                .take(80)
-                .collect();
-            let message = format!(
-                "{}, line {} (`{line}`): {}",
-                path.display(),
-                number + 1,
-                error.message()
-            );
-            let is_single_table = ["comparison", "generator", "model", "language"]
-                .iter()
-                .any(|name| line == format!("[{name}]"));
-            let hint = if is_single_table {
-                format!("write `[{line}]`, since there can be several")
-            } else {
-                "correct it; `bloathound init --print` shows every key".to_owned()
-            };
-            Problem::new(message, hint)
-        })?;
-        if file.measure.is_empty() {
-            bail!(Problem::new(
-                format!("{}: `measure` lists no class", path.display()),
-                "list at least \"code\""
-            ));
-        }
-        Ok(text.parse()?)
+    if bytes.len() as u64 > MOST_BYTES {
+        bail!(Problem::new(
+            format!("the config {name} is over the limit of 1 MB"),
+            "check that it is the right file"
+        ));
     }
+
+    String::from_utf8(bytes).hint(
+        || format!("the config {name} is not UTF-8"),
+        "save it as UTF-8",
+    )
 }
 
-/// A string, or a list of them.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(from = "Either")]
-pub struct OneOrMore(pub Vec<String>);
+/// Turns an error in the config's `text` into a problem that quotes its line.
+fn locate(error: &toml::de::Error, path: &Path, text: &str) -> Problem {
+    let offset = error.span().map_or(0, |span| span.start);
+    let lines_before = text.get(..offset).unwrap_or_default().matches('\n').count();
+    let line = text.lines().nth(lines_before).unwrap_or_default();
+    let quote: String = line.trim().chars().take(LONGEST_QUOTE).collect();
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-enum Either {
-    One(String),
-    More(Vec<String>),
-}
-
-impl From<Either> for OneOrMore {
-    fn from(either: Either) -> Self {
-        Self(match either {
-            Either::One(one) => vec![one],
-            Either::More(more) => more,
-        })
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
-#[serde(try_from = "NumberOrWords<f64>")]
-pub struct Percent(f64);
-
-/// A number, or the same in quotes and with its unit.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a number from 0 up")]
-enum NumberOrWords<T> {
-    Number(T),
-    Words(String),
-}
-
-impl TryFrom<NumberOrWords<f64>> for Percent {
-    type Error = &'static str;
-
-    fn try_from(value: NumberOrWords<f64>) -> Result<Self, Self::Error> {
-        match value {
-            NumberOrWords::Number(number) => number.try_into(),
-            NumberOrWords::Words(words) => words.parse(),
-        }
-    }
-}
-
-impl TryFrom<f64> for Percent {
-    type Error = &'static str;
-
-    fn try_from(number: f64) -> Result<Self, Self::Error> {
-        (number.is_finite() && number >= 0.0)
-            .then_some(Self(number))
-            .ok_or("a percentage is a number from 0 up")
-    }
-}
-
-impl std::str::FromStr for Percent {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim()
-            .trim_end_matches('%')
-            .trim_end()
-            .parse()
-            .unwrap_or(f64::NAN)
-            .try_into()
-    }
-}
-
-impl From<Percent> for f64 {
-    fn from(percent: Percent) -> Self {
-        percent.0
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
-#[serde(try_from = "NumberOrWords<u64>")]
-pub struct Bytes(pub u64);
-
-impl TryFrom<NumberOrWords<u64>> for Bytes {
-    type Error = &'static str;
-
-    fn try_from(value: NumberOrWords<u64>) -> Result<Self, Self::Error> {
-        match value {
-            NumberOrWords::Number(number) => Ok(Self(number)),
-            NumberOrWords::Words(words) => words.parse(),
-        }
-    }
-}
-
-impl std::str::FromStr for Bytes {
-    type Err = &'static str;
-
-    /// It takes a gap as bloathound prints one, such as `+8 B`.
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim().to_lowercase();
-        let number = ["bytes", "byte", "b"]
-            .iter()
-            .find_map(|unit| text.strip_suffix(unit))
-            .unwrap_or(&text);
-        number
-            .trim_end()
-            .parse()
-            .map(Self)
-            .map_err(|_| "write a whole number of bytes, such as 8 or 8B")
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(try_from = "Time")]
-pub struct Seconds(pub Duration);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected seconds, or a time such as \"90s\"")]
-enum Time {
-    Seconds(f64),
-    Words(String),
-}
-
-impl TryFrom<Time> for Seconds {
-    type Error = &'static str;
-
-    fn try_from(time: Time) -> Result<Self, Self::Error> {
-        match time {
-            Time::Seconds(seconds) => seconds,
-            Time::Words(words) => duration(&words).map_or(f64::NAN, |time| time.as_secs_f64()),
-        }
-        .try_into()
-    }
-}
-
-/// A bare number is seconds. The case of a unit makes no difference, so `10M` is minutes and not months.
-pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(&if text.parse::<f64>().is_ok() {
-        format!("{text}s")
+    let message = format!(
+        "{}, line {} (`{quote}`): {}",
+        path.display(),
+        lines_before + 1,
+        error.message()
+    );
+    let hint = if SINGLE_BRACKETS.contains(&quote.as_str()) {
+        format!("write `[{quote}]`, since there can be several")
     } else {
-        text.to_lowercase()
-    })
-}
-
-impl TryFrom<f64> for Seconds {
-    type Error = &'static str;
-
-    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
-        (0.1..=86_400.0)
-            .contains(&seconds)
-            .then(|| Self(Duration::from_secs_f64(seconds)))
-            .ok_or("a time limit is from 0.1 to 86400 seconds")
-    }
+        "correct it; `bloathound init --print` shows every key".to_owned()
+    };
+    Problem::new(message, hint)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> ConfigFile {
+        toml::from_str(text).unwrap()
+    }
+
+    /// The lines that the sample has commented out, as if a user had put them all to use.
+    fn uncomment(text: &str) -> String {
+        let lines: Vec<&str> = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("# "))
+            .collect();
+        lines.join("\n")
+    }
+
     #[test]
     fn the_sample_shows_the_defaults() {
-        assert_eq!(
-            toml::from_str::<ConfigFile>(SAMPLE).unwrap(),
-            ConfigFile::default()
-        );
         let (defaults, examples) = SAMPLE.split_once("## Examples").unwrap();
-        let uncomment = |text: &str| {
-            text.lines()
-                .filter_map(|line| line.strip_prefix("# "))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        assert_eq!(
-            toml::from_str::<ConfigFile>(&uncomment(defaults)).unwrap(),
-            ConfigFile::default()
-        );
-        assert_eq!(
-            toml::from_str::<ConfigFile>(&uncomment(examples))
-                .unwrap()
-                .comparison
-                .len(),
-            1
-        );
+
+        assert_eq!(parse(SAMPLE), ConfigFile::default());
+        assert_eq!(parse(&uncomment(defaults)), ConfigFile::default());
+        assert_eq!(parse(&uncomment(examples)).comparison.len(), 1);
     }
 }

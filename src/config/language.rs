@@ -1,9 +1,9 @@
-//! A `[[language]]` table.
+//! A `[[language]]` table, which describes a language that is not built in.
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::file::OneOrMore;
+use super::values::OneOrMore;
 use crate::domain::{Build, Custom, Language, Problem};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -11,17 +11,19 @@ use crate::domain::{Build, Custom, Language, Problem};
 pub struct LanguageEntry {
     name: String,
     suffix: String,
+    /// The syntax to highlight it with. The default is that of its suffix.
     syntax: Option<String>,
-    /// Files and folders.
+    /// The files, and the folders of files, that its chains start from.
     #[serde(default)]
     pub seeds: OneOrMore,
-    /// It is given symbols as arguments, and prints a line for each.
+    /// A command that is given symbols as arguments, and prints a line for each.
     pub demangler: Option<String>,
-    /// With places for `{src}` and `{obj}`.
+    /// The command that compiles it, with places for `{src}` and `{obj}`.
     pub compile: String,
-    /// Flags that go after that command, for the comparison that is made with no other named.
+    /// The suspect's flags, which go after `compile`, in the comparison that is made by default.
     #[serde(default = "size_level")]
     pub suspect: String,
+    /// The same for each reference.
     #[serde(default = "speed_level")]
     pub reference: OneOrMore,
 }
@@ -35,45 +37,45 @@ fn speed_level() -> OneOrMore {
 }
 
 impl LanguageEntry {
+    /// Parses and checks one table.
     pub fn read(table: &toml::Table) -> Result<Self> {
-        let name = table
-            .get("name")
-            .and_then(toml::Value::as_str)
-            .unwrap_or("?");
-        let bad = |what: &str| {
+        let name = table.get("name").and_then(toml::Value::as_str);
+        let name = name.unwrap_or("?");
+        let left_out = |reason: &str| {
             Problem::new(
-                format!("the [[language]] `{name}` is left out: {what}"),
+                format!("the [[language]] `{name}` is left out: {reason}"),
                 "`bloathound init --print` shows a good one",
             )
         };
-        let mut entry: Self = table
-            .clone()
-            .try_into()
-            .map_err(|error: toml::de::Error| bad(error.message()))?;
+
+        let parsed: Result<Self, toml::de::Error> = table.clone().try_into();
+        let mut entry = parsed.map_err(|error| left_out(error.message()))?;
+
+        // `*.f90` and `.f90` both mean `f90`.
         entry.suffix = entry.suffix.trim_start_matches(['*', '.']).to_owned();
-        match () {
-            () if entry.suffix.is_empty() || !entry.suffix.chars().all(char::is_alphanumeric) => {
-                bail!(bad("its suffix is not letters and digits"))
-            }
-            () if Language::BUILT_IN.iter().any(|known| known.is_called(name)) => {
-                bail!(bad("that language is built in"))
-            }
-            () if !entry.compile.contains(Build::SOURCE)
-                || !(entry.compile.contains(Build::OBJECT)
-                    || entry.compile.contains(Build::IMAGE)) =>
-            {
-                bail!(bad("`compile` has no place for {src} or for {obj}"))
-            }
-            () => Ok(entry),
+
+        if entry.suffix.is_empty() || !entry.suffix.chars().all(char::is_alphanumeric) {
+            bail!(left_out("its suffix is not letters and digits"));
         }
+        if Language::BUILT_IN.iter().any(|known| known.is_called(name)) {
+            bail!(left_out("that language is built in"));
+        }
+        if !has_places_for_files(&entry.compile) {
+            bail!(left_out("`compile` has no place for {src} or for {obj}"));
+        }
+        Ok(entry)
     }
 
     pub fn language(&self) -> Language {
-        let syntax = self.syntax.clone().unwrap_or_else(|| self.suffix.clone());
         Language::custom(Custom {
             name: self.name.clone(),
             suffix: self.suffix.clone(),
-            syntax,
+            syntax: self.syntax.as_ref().unwrap_or(&self.suffix).clone(),
         })
     }
+}
+
+fn has_places_for_files(command: &str) -> bool {
+    let has_output = command.contains(Build::OBJECT) || command.contains(Build::IMAGE);
+    command.contains(Build::SOURCE) && has_output
 }

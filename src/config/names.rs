@@ -1,4 +1,7 @@
 //! The words by which a config names kinds of comparison and classes of section.
+//!
+//! They are spelt out here so that the domain's types need not know of serde, and can be renamed
+//! without breaking a config.
 
 use serde::{Deserialize, Serialize};
 

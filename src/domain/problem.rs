@@ -1,3 +1,7 @@
+//! The error that a user sees.
+
+use std::fmt::Display;
+
 /// An error for the user: what went wrong, and the next step.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
@@ -19,13 +23,14 @@ impl Problem {
         let hint = error
             .chain()
             .find_map(|cause| cause.downcast_ref::<Self>()?.hint.clone());
+
         Self {
             message: format!("{error:#}"),
             hint,
         }
     }
 
-    /// Message and hint as one line.
+    /// The message and the hint as one line.
     pub fn line(&self) -> String {
         match &self.hint {
             Some(hint) => format!("{}; {hint}", self.message),
@@ -36,10 +41,11 @@ impl Problem {
 
 /// Turns a library's error into a [`Problem`].
 pub trait Hint<T> {
+    /// The message is `what` failed, followed by the library's own words. `hint` is the next step.
     fn hint(self, what: impl FnOnce() -> String, hint: &str) -> anyhow::Result<T>;
 }
 
-impl<T, E: std::fmt::Display> Hint<T> for Result<T, E> {
+impl<T, E: Display> Hint<T> for Result<T, E> {
     fn hint(self, what: impl FnOnce() -> String, hint: &str) -> anyhow::Result<T> {
         self.map_err(|error| Problem::new(format!("{}: {error}", what()), hint).into())
     }

@@ -1,3 +1,5 @@
+//! One file of real code, as a scan compiles it.
+
 use std::path::PathBuf;
 
 use super::{Build, Comparison, Language};
@@ -7,48 +9,46 @@ use super::{Build, Comparison, Language};
 pub struct Unit {
     /// Where that command runs.
     pub directory: PathBuf,
-    /// As the command spells it, since `__FILE__` is part of the size.
+    /// Its path as the command spells it, since `__FILE__` is part of the size.
     pub file: String,
     pub language: Language,
     /// The name of its compiler, if that is a gcc or a clang.
     pub compiler: Option<String>,
-    /// What only the preprocessor needs.
+    /// The flags that only the preprocessor needs.
     pub includes: Vec<String>,
-    /// What shapes the code, but for the level.
+    /// The flags that shape the code, except for the level.
     pub flags: Vec<String>,
-    /// What its programs keep as their context.
+    /// The flags that its programs keep as their context.
     pub context: Vec<String>,
 }
 
 impl Unit {
+    /// Where the file is, with no `.` or doubled slash left in the middle of the path.
     pub fn path(&self) -> PathBuf {
         self.directory.join(&self.file).components().collect()
     }
 
-    /// `build`, with the unit's flags before its own, so that those win.
+    /// `build` with the unit's flags. They go before the build's own, so that those win.
     pub fn fit_build(&self, build: &Build) -> Build {
         if self.flags.is_empty() {
             return build.clone();
         }
+
+        // The driver may be several words, as in `ccache gcc`.
         let words = build.words();
-        let (driver, own) = words.split_at(
-            words
-                .iter()
-                .position(|word| word.starts_with('-'))
-                .unwrap_or(words.len()),
-        );
-        build.derive([driver, &self.flags, own].concat())
+        let first_flag = words.iter().position(|word| word.starts_with('-'));
+        let (driver, build_flags) = words.split_at(first_flag.unwrap_or(words.len()));
+
+        build.derive([driver, &self.flags, build_flags].concat())
     }
 
-    /// The same for each build of a comparison.
+    /// `comparison` with the unit's flags in each of its builds.
     pub fn fit(&self, comparison: &Comparison) -> Comparison {
+        let references = comparison.references.iter();
+
         Comparison {
             suspect: self.fit_build(&comparison.suspect),
-            references: comparison
-                .references
-                .iter()
-                .map(|build| self.fit_build(build))
-                .collect(),
+            references: references.map(|build| self.fit_build(build)).collect(),
             ..comparison.clone()
         }
     }

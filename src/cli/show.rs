@@ -1,0 +1,91 @@
+//! `show`: one finding, with whichever further parts its flags ask for.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::args::ShowArgs;
+use super::{Exit, Out, files, json, text};
+use crate::commands::{Env, chain, check, inbox};
+use crate::domain::Finding;
+use crate::report::{self, plain};
+
+/// What `show` prints, built up in both of its forms at once.
+struct Page {
+    paragraphs: Vec<String>,
+    object: Value,
+}
+
+pub fn show(env: &Env, args: &ShowArgs, out: Out) -> Result<Exit> {
+    let finding = inbox::judged(env, &args.id)?;
+    let background = inbox::background(&env.workspace, &finding)?;
+    let is_stored = inbox::finding(&env.workspace, &args.id).is_ok();
+    files::write_source(&finding.program, args.output.as_deref(), out)?;
+
+    let mut page = Page {
+        paragraphs: Vec::new(),
+        object: json::finding(&finding, is_stored),
+    };
+    page.object["program"] = finding.program.id().as_str().into();
+
+    if is_stored && let Some(cause) = &background.cause {
+        let table = format!("{}\n{}", text::CAUSE_HEADING, text::cause(cause));
+        page.paragraphs.push(table);
+    }
+    page.paragraphs.push(text::detail(&finding, is_stored));
+    // With `-o -`, the whole source has been printed already.
+    if !out.is_claimed {
+        let excerpt = report::excerpt(&finding);
+        page.paragraphs.push(excerpt.trim_end().to_owned());
+    }
+
+    if args.assembly {
+        page.add_assembly(&finding);
+    }
+    if args.chain {
+        page.add_chain(env, &finding)?;
+    }
+    if args.matrix {
+        page.add_matrix(env, &finding)?;
+    }
+    if args.log {
+        page.add_log(&finding, background.log);
+    }
+
+    out.either(&page.object, || page.paragraphs.join("\n\n"))?;
+    Ok(Exit::Done)
+}
+
+impl Page {
+    fn add_assembly(&mut self, finding: &Finding) {
+        let assembly = plain::assembly(finding);
+
+        self.paragraphs.push(assembly.clone());
+        self.object["assembly"] = assembly.into();
+    }
+
+    fn add_chain(&mut self, env: &Env, finding: &Finding) -> Result<()> {
+        let chain = chain::chain(&env.workspace, finding)?;
+
+        self.paragraphs.push(text::chain(&chain));
+        self.object["chain"] = chain.steps.iter().map(json::chain_step).collect();
+        Ok(())
+    }
+
+    fn add_matrix(&mut self, env: &Env, finding: &Finding) -> Result<()> {
+        let matrix = check::matrix(env, &finding.program)?;
+        let measure = &finding.judgement.measure;
+        let cells = matrix.rows.iter().flat_map(|(_, cells)| cells);
+
+        self.paragraphs.push(text::matrix(&matrix, measure));
+        self.object["matrix"] = cells.map(|cell| json::side(cell, measure)).collect();
+        Ok(())
+    }
+
+    fn add_log(&mut self, finding: &Finding, log: Vec<String>) {
+        // The log ends with the IR at which the builds part, and the details have shown that.
+        let new_lines = log.len() - report::parting(finding).len();
+
+        self.paragraphs.push(log[..new_lines].join("\n"));
+        self.object["log"] = log.into();
+    }
+}
