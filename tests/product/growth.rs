@@ -1,267 +1,252 @@
 //! What counts as growth in real code, and what `scan` advises.
 
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::check::SUM;
-use crate::support::home::{Home, ran};
+use crate::check::{ANY, SUM};
+use crate::support::home::{Home, eventually, ran};
+use crate::triage::case;
 
-const M4: &str = "arm-none-eabi-gcc -mcpu=cortex-m4";
+/// A second function, so that the one under test is not the whole file.
+const OTHER: &str = "int other(void) { return 1; }\n";
 
-/// Its findings and its summary.
-fn scan(home: &Home, line: &str) -> (Vec<Value>, Value) {
-    let mut rows = home.json(&format!("scan {line}")).rows();
-    let summary = rows.pop().unwrap();
-    rows.retain(|row| row["id"].is_string());
-    (rows, summary)
+/// What a scan printed.
+struct Scanned {
+    findings: Vec<Value>,
+    summary: Value,
 }
 
+impl Scanned {
+    fn total_growth(&self) -> i64 {
+        self.summary["totals"][0]["growth"].as_i64().unwrap()
+    }
+
+    fn only_finding(&self) -> &Value {
+        assert_eq!(self.findings.len(), 1, "{:?}", self.findings);
+        &self.findings[0]
+    }
+}
+
+fn scan(home: &Home, arguments: &str) -> Scanned {
+    let mut rows = home.json(&format!("scan {arguments}")).rows();
+    let summary = rows.pop().unwrap();
+    rows.retain(|row| row["id"].is_string());
+    Scanned {
+        findings: rows,
+        summary,
+    }
+}
+
+/// Checks that the script of a finding's report prints the finding's sizes.
 fn assert_script_agrees(home: &Home, finding: &Value) {
     let id = finding["id"].as_str().unwrap();
     home.run(&format!("report {id} --no-triage -o {id}"));
-    let script = ran(&mut std::process::Command::new(
-        home.path(&format!("{id}/repro.sh")),
-    ));
+
+    let script = ran(&mut Command::new(home.path(&format!("{id}/repro.sh"))));
+
     let sizes = format!(
         "suspect {} bytes, reference {} bytes\n",
         finding["suspect"]["size"], finding["reference"]["size"]
     );
-    assert_eq!((script.code, script.out), (1, sizes));
+    assert_eq!(script.code, 1);
+    assert_eq!(script.out, sizes);
+}
+
+/// A static function that is small enough to be inlined, and writes to `port`.
+fn inlinable(name: &str) -> String {
+    format!(
+        "extern volatile int port;\n\
+         static void {name}(int v) {{ port = v; port = v * 3; port = v * 7; port = v ^ 99; }}\n"
+    )
+}
+
+fn four_callers_of(callee: &str) -> String {
+    (0..4)
+        .map(|index| format!("void f{index}(int v) {{ {callee}(v + {index}); port = 0; }}\n"))
+        .collect()
 }
 
 #[test]
 #[ignore = "needs arm-none-eabi-gcc"]
 fn code_with_several_names_is_one_function() {
     let home = Home::new();
-    home.write(
-        "f.c",
-        [
-            crate::triage::case("vectors.c"),
-            b"int other(void) { return 1; }\n".to_vec(),
-        ]
-        .concat(),
-    );
+    home.write("f.c", [&case("vectors.c")[..], OTHER.as_bytes()].concat());
+    let gcc = "arm-none-eabi-gcc -mcpu=cortex-m4";
+    let line = format!("f.c --no-triage --suspect '{gcc} -O3' --reference '{gcc} -Os'");
 
-    let (findings, _) = scan(
-        &home,
-        &format!("f.c --no-triage --suspect '{M4} -O3' --reference '{M4} -Os'"),
-    );
-    let [finding] = &findings[..] else {
-        panic!("{findings:?}")
-    };
-    assert_eq!(
-        json!([finding["function"], finding["gap"]]),
-        json!(["default_handler", 40])
-    );
+    let scanned = scan(&home, &line);
+
+    let finding = scanned.only_finding();
+    assert_eq!(finding["function"], "default_handler");
+    assert_eq!(finding["gap"], 40);
     assert_eq!(finding["suspect"]["aliases"]["uart_irq"], "default_handler");
     assert_script_agrees(&home, finding);
 }
 
 #[test]
 fn common_variables_are_bss() {
+    const SOURCE: &str = "int pool[100];\nint first(void) { return pool[0]; }\n";
     let home = Home::new();
-    home.write(
-        "f.c",
-        "int pool[100];\nint first(void) { return pool[0]; }\n",
-    );
+    home.write("f.c", SOURCE);
 
-    let same =
-        home.json("check f.c --measure data,bss --suspect 'cc -Os -fno-common' --reference 'cc -Os -fcommon'").last();
-    assert_eq!(
-        json!([
-            same["verdict"],
-            same["suspect"]["size"],
-            same["reference"]["size"]
-        ]),
-        json!(["none", 400, 400])
-    );
+    let one_common = "--suspect 'cc -Os -fno-common' --reference 'cc -Os -fcommon'";
+    let line = format!("check f.c --measure data,bss {one_common}");
+    let same = home.json(&line).last();
+    assert_eq!(same["verdict"], "none");
+    assert_eq!(same["suspect"]["size"], 400);
+    assert_eq!(same["reference"]["size"], 400);
 
-    let builds = "--suspect 'cc -O0 -fcommon' --reference 'cc -Os -fcommon'";
-    assert_script_agrees(
-        &home,
-        &home
-            .json(&format!("check f.c --save --measure code,bss {builds}"))
-            .last(),
-    );
+    let both_common = "--suspect 'cc -O0 -fcommon' --reference 'cc -Os -fcommon'";
+    let line = format!("check f.c --save --measure code,bss {both_common}");
+    let finding = home.json(&line).last();
+    assert_script_agrees(&home, &finding);
 }
 
 #[test]
 #[ignore = "needs gcc-12"]
 fn a_callee_is_netted_against_its_callers() {
     let home = Home::new();
-    let helper = "extern volatile int port;\nstatic void helper(int v) { port = v; port = v * 3; port = v * 7; port = v ^ 99; }\n";
+    let helper = inlinable("helper");
     let builds = "--suspect 'gcc-12 -O2' --reference 'gcc-12 -O2 -fno-inline' --no-triage";
 
-    home.write(
-        "once.c",
-        format!("{helper}void a(int v) {{ helper(v); port = 0; }}\n{SUM}"),
-    );
-    assert_eq!(scan(&home, &format!("once.c {builds}")).0, [] as [Value; 0]);
+    // One inlined copy costs no more than the function that it replaces.
+    let caller = "void a(int v) { helper(v); port = 0; }\n";
+    home.write("once.c", format!("{helper}{caller}{SUM}"));
+    let once = scan(&home, &format!("once.c {builds}"));
+    assert!(once.findings.is_empty(), "{:?}", once.findings);
 
-    // Four copies cost more than the one that went.
-    let callers: String = (0..4)
-        .map(|at| format!("void f{at}(int v) {{ helper(v + {at}); port = 0; }}\n"))
-        .collect();
+    // Four copies do cost more.
+    let callers = four_callers_of("helper");
     home.write("often.c", format!("{helper}{callers}{SUM}"));
-    let (findings, _) = scan(&home, &format!("often.c {builds}"));
-    let finding = findings
-        .iter()
-        .find(|row| row["function"].is_string())
-        .unwrap();
-    assert!(
-        finding["together_with"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("helper")),
-        "{finding}"
-    );
+    let often = scan(&home, &format!("often.c {builds}"));
+    let mut findings = often.findings.iter();
+    let finding = findings.find(|row| row["function"].is_string()).unwrap();
+    let together_with = finding["together_with"].as_array().unwrap();
+    assert!(together_with.contains(&json!("helper")), "{finding}");
     assert_script_agrees(&home, finding);
 }
 
 #[test]
 #[ignore = "needs gcc-12"]
 fn folded_functions_have_not_grown() {
+    const TWINS: &str = "\
+#define KEPT static __attribute__((noinline))
+KEPT int a(int *p) { int s = 0; for (int i = 0; i < 9; i++) s += p[i] * i; return s; }
+KEPT int b(int *p) { int s = 0; for (int i = 0; i < 9; i++) s += p[i] * i; return s; }
+int both(int *p) { return a(p) + b(p + 1); }
+";
     let home = Home::new();
-    let body = "(int *p) { int s = 0; for (int i = 0; i < 9; i++) s += p[i] * i; return s; }";
-    let twins = format!(
-        "#define KEPT static __attribute__((noinline))\nKEPT int a{body}\nKEPT int b{body}\n"
-    );
-    home.write(
-        "f.c",
-        format!("{twins}int both(int *p) {{ return a(p) + b(p + 1); }}\n"),
-    );
+    home.write("f.c", TWINS);
+    let builds = "--suspect 'gcc-12 -O2' --reference 'gcc-12 -Os -fno-ipa-icf'";
 
-    let (findings, _) = scan(
-        &home,
-        "f.c --no-triage --suspect 'gcc-12 -O2' --reference 'gcc-12 -Os -fno-ipa-icf' --min-bytes 1",
-    );
-    assert!(
-        findings
-            .iter()
-            .all(|row| row["function"] != "a" && row["function"] != "b"),
-        "{findings:?}"
-    );
+    let scanned = scan(&home, &format!("f.c --no-triage {builds} --min-bytes 1"));
+
+    for finding in &scanned.findings {
+        assert_ne!(finding["function"], "a", "{finding}");
+        assert_ne!(finding["function"], "b", "{finding}");
+    }
 }
 
 #[test]
 #[ignore = "needs clang-22"]
 fn outlined_code_is_judged_with_its_callers() {
+    const SHARED: &str = "p[1] = 11; p[2] = 22; p[3] = 33; p[4] = 44; p[5] = 55;";
     let home = Home::new();
-    let caller = |at: usize| {
-        format!(
-            "void f{at}(volatile int *p) {{ p[1] = 11; p[2] = 22; p[3] = 33; p[4] = 44; p[5] = 55; p[{at}] = 1; }}\n"
-        )
-    };
-    home.write("f.c", (6..12).map(caller).collect::<String>());
+    let callers: String = (6..12)
+        .map(|index| format!("void f{index}(volatile int *p) {{ {SHARED} p[{index}] = 1; }}\n"))
+        .collect();
+    home.write("f.c", callers);
     let clang = "clang-22 --target=aarch64 -Oz";
 
-    let (findings, summary) = scan(
-        &home,
-        &format!("f.c --no-triage --suspect '{clang}' --reference '{clang} -mno-outline'"),
-    );
-    assert!(findings.is_empty() && summary["totals"][0]["growth"].as_i64() < Some(0));
+    let line = format!("f.c --no-triage --suspect '{clang}' --reference '{clang} -mno-outline'");
+    let outlined = scan(&home, &line);
+    assert!(outlined.findings.is_empty());
+    assert!(outlined.total_growth() < 0);
 
-    let (findings, summary) = scan(
-        &home,
-        &format!("f.c --no-triage --suspect '{clang} -mno-outline' --reference '{clang}'"),
-    );
-    let [finding] = &findings[..] else {
-        panic!("{findings:?}")
-    };
-    assert_eq!(finding["gap"], summary["totals"][0]["growth"]);
+    let line = format!("f.c --no-triage --suspect '{clang} -mno-outline' --reference '{clang}'");
+    let not_outlined = scan(&home, &line);
+    let finding = not_outlined.only_finding();
+    assert_eq!(finding["gap"], not_outlined.total_growth());
     assert_script_agrees(&home, finding);
 }
 
 #[test]
 fn a_unit_whose_builds_share_no_text_stays_in_the_totals() {
+    // The text that each build preprocesses this into is an error to the other build.
+    const ASSERTION: &str = "_Static_assert(sizeof(enum { A }) == WIDTH, \"\");\n";
     let home = Home::new();
-    // Each side's preprocessing is an error to the other.
-    home.write(
-        "f.c",
-        format!("_Static_assert(sizeof(enum {{ A }}) == WIDTH, \"\");\n{SUM}"),
-    );
-
+    home.write("f.c", format!("{ASSERTION}{SUM}"));
     let builds = "--suspect 'cc -O0 -DWIDTH=4' --reference 'cc -Os -fshort-enums -DWIDTH=1'";
-    let (findings, summary) = scan(&home, &format!("f.c --no-triage {builds}"));
-    assert!(findings.is_empty() && summary["totals"][0]["growth"].as_i64() > Some(0));
-    assert_eq!(
-        json!([
-            summary["totals"][0]["units"],
-            summary["failures"],
-            summary["unconfirmed"]
-        ]),
-        json!([1, [], ["f.c"]])
-    );
+
+    let scanned = scan(&home, &format!("f.c --no-triage {builds}"));
+
+    assert!(scanned.findings.is_empty());
+    assert!(scanned.total_growth() > 0);
+    assert_eq!(scanned.summary["totals"][0]["units"], 1);
+    assert_eq!(scanned.summary["failures"], json!([]));
+    assert_eq!(scanned.summary["unconfirmed"], json!(["f.c"]));
+}
+
+/// Sixty functions that each call the one before. They are far larger without inlining.
+fn chain_of_calls() -> String {
+    let mut source = "static int g0(int v) { return v; }\n".to_owned();
+    for index in 1..60 {
+        let previous = index - 1;
+        source += &format!("static int g{index}(int v) {{ return g{previous}(v) + {index}; }}\n");
+    }
+    source + "int g(int v) { return g59(v); }\n"
 }
 
 #[test]
 #[ignore = "needs gcc-12"]
 fn a_flag_that_makes_the_project_larger_is_not_worth_adopting() {
     let home = Home::new();
-    let small = "extern volatile int port;\nstatic void put(int v) { port = v; port = v * 3; port = v * 7; port = v ^ 99; }\n";
-    let callers: String = (0..4)
-        .map(|at| format!("void f{at}(int v) {{ put(v + {at}); port = 0; }}\n"))
-        .collect();
-    home.write("p/grows.c", format!("{small}{callers}"));
-    // Without inlining this one is far larger, and it is the same for both builds.
-    let chain: String = (1..60)
-        .map(|at| {
-            format!(
-                "static int g{at}(int v) {{ return g{}(v) + {at}; }}\n",
-                at - 1
-            )
-        })
-        .collect();
-    home.write(
-        "p/needs.c",
-        format!("static int g0(int v) {{ return v; }}\n{chain}int g(int v) {{ return g59(v); }}\n"),
-    );
-
+    home.write("p/grows.c", inlinable("put") + &four_callers_of("put"));
+    home.write("p/needs.c", chain_of_calls());
     let line = "p --suspect 'gcc-12 -O2' --reference 'gcc-12 -O2 -fno-inline'";
-    let owed = scan(&home, line).1["causes"][0].clone();
-    let flags = owed["culprit"]["flags"][0].as_str().unwrap();
-    let (_, rebuilt) = scan(
-        &home,
-        &format!("p --no-triage --suspect 'gcc-12 -O2 {flags}' --reference 'gcc-12 -O2'"),
-    );
 
-    assert!(
-        owed["won_back"].as_i64() > Some(0) && owed["net"]["growth"].as_i64() > Some(0),
-        "{owed}"
-    );
-    assert_eq!(
-        json!([owed["net"]["growth"], owed["net"]["units"]]),
-        json!([rebuilt["totals"][0]["growth"], 2])
-    );
-    assert!(
-        home.run(&format!("scan {line}"))
-            .out
-            .contains("B over all 2 units, so it is not worth adopting")
-    );
+    let scanned = scan(&home, line);
+    let owed = &scanned.summary["causes"][0];
+    let flag = owed["culprit"]["flags"][0].as_str().unwrap();
+    let with_flag = format!("p --no-triage --suspect 'gcc-12 -O2 {flag}' --reference 'gcc-12 -O2'");
+    let rebuilt = scan(&home, &with_flag);
+
+    assert!(owed["won_back"].as_i64() > Some(0), "{owed}");
+    assert!(owed["net"]["growth"].as_i64() > Some(0), "{owed}");
+    assert_eq!(owed["net"]["growth"], rebuilt.total_growth());
+    assert_eq!(owed["net"]["units"], 2);
+    let advice = home.run(&format!("scan {line}")).out;
+    assert!(advice.contains("B over all 2 units, so it is not worth adopting"));
 }
 
 #[test]
 fn slow_findings_do_not_keep_the_others_waiting() {
+    // Once the file `is-slow` exists, this compiler hangs on a source with the word `slow`.
+    const COMPILER: &str = "[ -e \"$HOME/is-slow\" ] && grep -qs slow ./*.c \
+        && case \"$*\" in *-E*) ;; *) sleep 600 ;; esac; exec cc \"$@\"";
     let home = Home::new();
-    for name in ["slow_a", "slow_b", "quick"] {
-        // The slow ones have both the largest gap and the smallest function.
-        let body = match name {
-            "slow_a" => "int b = a; ".to_owned() + &"b += a * 3; ".repeat(30),
-            "slow_b" => "int b = a;".to_owned(),
-            _ => "int b = a; b += a * 3; b += a * 3;".to_owned(),
-        };
-        home.write(
-            &format!("p/{name}.c"),
-            format!("int {name}(int a) {{ {body} return b; }}\n"),
-        );
+    // The slow ones have both the largest gap and the smallest function.
+    let longest = format!("int b = a; {}", "b += a * 3; ".repeat(30));
+    for (name, body) in [
+        ("slow_a", longest.as_str()),
+        ("slow_b", "int b = a;"),
+        ("quick", "int b = a; b += a * 3; b += a * 3;"),
+    ] {
+        let source = format!("int {name}(int a) {{ {body} return b; }}\n");
+        home.write(&format!("p/{name}.c"), source);
     }
-    home.script("mycc", "[ -e \"$HOME/is-slow\" ] && grep -qs slow ./*.c && case \"$*\" in *-E*) ;; *) sleep 600 ;; esac; exec cc \"$@\"");
+    home.script("mycc", COMPILER);
     let line = "p -j 1 --timeout 10m --suspect './mycc -O0' --reference 'cc -Os' --min-bytes 4";
-    assert_eq!(scan(&home, &format!("{line} --no-triage")).0.len(), 3);
+
+    let untriaged = scan(&home, &format!("{line} --no-triage"));
+    assert_eq!(untriaged.findings.len(), 3);
 
     home.write("is-slow", "");
-    crate::support::home::eventually("the quick one is explained", || {
-        let (findings, _) = scan(&home, &format!("{line} --for 30s"));
-        findings
+    eventually("the quick one is explained", || {
+        scan(&home, &format!("{line} --for 30s"))
+            .findings
             .iter()
             .any(|row| row["file"] == "quick.c" && !row["evidence"].is_null())
     });
@@ -270,94 +255,82 @@ fn slow_findings_do_not_keep_the_others_waiting() {
 #[test]
 fn show_leads_with_the_function() {
     let home = Home::new();
-    home.write(
-        "f.c",
-        format!("#include <stdio.h>\n#include <stdlib.h>\n{SUM}int other(void) {{ return 1; }}\n"),
-    );
-    let (findings, _) = scan(
-        &home,
-        &format!("f.c --no-triage --min-bytes 12 {}", crate::check::ANY),
-    );
+    let source = format!("#include <stdio.h>\n#include <stdlib.h>\n{SUM}{OTHER}");
+    home.write("f.c", source);
+    let scanned = scan(&home, &format!("f.c --no-triage --min-bytes 12 {ANY}"));
+    let id = scanned.findings[0]["id"].as_str().unwrap();
 
-    let shown = home
-        .run(&format!("show {}", findings[0]["id"].as_str().unwrap()))
-        .out;
-    assert!(shown.contains(SUM) && shown.lines().count() < 30, "{shown}");
+    let shown = home.run(&format!("show {id}")).out;
+
+    assert!(shown.contains(SUM), "{shown}");
+    assert!(shown.lines().count() < 30, "{shown}");
+}
+
+/// A compiler that notes each toggle that is tried, and hangs at the tenth of a scan.
+const HANGS_AT_TENTH_TRY: &str = "if grep -qs total f.c; then \
+    case \"$*\" in *-E*) ;; *' -f'* | *-mllvm*) \
+    echo \"$*\" >>\"$HOME/tries\"; \
+    [ $(wc -l <\"$HOME/tries\") -lt 10 ] || { touch \"$HOME/stuck\"; exec sleep 600; } ;; \
+    esac; fi; exec cc \"$@\"";
+
+/// Interrupts a scan once its compiler hangs, and gives the nine command lines tried before that.
+fn tries_of_interrupted_scan(home: &Home) -> String {
+    let line = "scan f.c -j 1 --for 10m --timeout 10m --suspect './mycc -O0' --reference 'cc -Os'";
+    let mut scan = home.command(line).stdout(Stdio::null()).spawn().unwrap();
+
+    eventually("it is stuck", || home.path("stuck").exists());
+    kill_process(Pid::from_child(&scan), Signal::INT).unwrap();
+    scan.wait().unwrap();
+
+    home.shell("head -n 9 tries && rm tries stuck").out
 }
 
 #[test]
 fn a_search_that_is_cut_short_goes_on_in_the_next_scan() {
     let home = Home::new();
     home.write("f.c", SUM);
-    // It notes each try, and hangs at the tenth of a scan.
-    let tried = "echo \"$*\" >>\"$HOME/tries\"; [ $(wc -l <\"$HOME/tries\") -lt 10 ] || { touch \"$HOME/stuck\"; exec sleep 600; }";
-    home.script("mycc", &format!("if grep -qs total f.c; then case \"$*\" in *-E*) ;; *' -f'* | *-mllvm*) {tried} ;; esac; fi; exec cc \"$@\""));
+    home.script("mycc", HANGS_AT_TENTH_TRY);
 
-    let tries = || {
-        let line =
-            "scan f.c -j 1 --for 10m --timeout 10m --suspect './mycc -O0' --reference 'cc -Os'";
-        let mut scan = home
-            .command(line)
-            .stdout(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
-        crate::support::home::eventually("it is stuck", || home.path("stuck").exists());
-        rustix::process::kill_process(
-            rustix::process::Pid::from_child(&scan),
-            rustix::process::Signal::INT,
-        )
-        .unwrap();
-        scan.wait().unwrap();
-        home.shell("head -n 9 tries && rm tries stuck").out
-    };
-    let first = tries();
-    assert!(
-        tries()
-            .lines()
-            .all(|line| !first.lines().any(|earlier| earlier == line))
-    );
+    let first = tries_of_interrupted_scan(&home);
+    let second = tries_of_interrupted_scan(&home);
+
+    for line in second.lines() {
+        let is_repeated = first.lines().any(|earlier| earlier == line);
+        assert!(!is_repeated, "{line}");
+    }
 }
 
 #[test]
 #[ignore = "needs clang-22"]
 fn an_inlined_lambda_is_netted_too() {
+    const SOURCE: &str = "\
+void put(int);
+template <class F> static int call(F f) { return f(3); }
+int user(int x) { return call([x](int y) { \
+    for (int i = 0; i < y; i++) { put(x + i); put(x * i); put(x - i); } return x; }); }
+int other(int x) { return x; }
+";
     let home = Home::new();
-    let lambda = "[x](int y) { for (int i = 0; i < y; i++) { put(x + i); put(x * i); put(x - i); } return x; }";
-    let call = "void put(int);\ntemplate <class F> static int call(F f) { return f(3); }\n";
-    home.write(
-        "f.cpp",
-        format!(
-            "{call}int user(int x) {{ return call({lambda}); }}\nint other(int x) {{ return x; }}\n"
-        ),
-    );
+    home.write("f.cpp", SOURCE);
+    let builds = "--suspect 'clang++-22 -Os' --reference 'clang++-22 -Os -fno-inline'";
 
-    let (findings, summary) = scan(
-        &home,
-        "f.cpp --no-triage --suspect 'clang++-22 -Os' --reference 'clang++-22 -Os -fno-inline'",
-    );
-    assert!(
-        findings.is_empty() && summary["totals"][0]["growth"].as_i64() < Some(0),
-        "{summary}"
-    );
+    let scanned = scan(&home, &format!("f.cpp --no-triage {builds}"));
+
+    assert!(scanned.findings.is_empty(), "{}", scanned.summary);
+    assert!(scanned.total_growth() < 0, "{}", scanned.summary);
 }
 
 #[test]
 #[ignore = "needs gcc-12"]
 fn a_flag_that_changes_the_meaning_is_not_advised() {
+    const SOURCE: &str = "double f(double x) { return (x + 1.5 - 1.5) * 3 / 3 + 0.0; }\n";
     let home = Home::new();
-    home.write(
-        "f.c",
-        "double f(double x) { return (x + 1.5 - 1.5) * 3 / 3 + 0.0; }\n",
-    );
+    home.write("f.c", SOURCE);
+    let line = "f.c --suspect 'gcc-12 -Os' --reference 'gcc-12 -Os -ffast-math'";
 
-    let owed = scan(
-        &home,
-        "f.c --suspect 'gcc-12 -Os' --reference 'gcc-12 -Os -ffast-math'",
-    )
-    .1["causes"][0]
-        .clone();
-    assert_eq!(
-        json!([owed["culprit"]["flags"], owed["net"]["worth_adopting"]]),
-        json!([["-ffast-math"], false])
-    );
+    let scanned = scan(&home, line);
+
+    let owed = &scanned.summary["causes"][0];
+    assert_eq!(owed["culprit"]["flags"], json!(["-ffast-math"]));
+    assert_eq!(owed["net"]["worth_adopting"], false);
 }

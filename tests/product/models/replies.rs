@@ -1,0 +1,119 @@
+//! What becomes of a model's reply: a step of a chain, a finding, or nothing.
+
+use serde_json::json;
+
+use super::{reply_adding, reply_with, stats_of};
+use crate::check::{ANY, SUM};
+use crate::support::home::Home;
+use crate::support::mock::{Mock, streamed};
+
+/// A compiler that makes more code only for a program with two steps in it.
+const GROWS_AT_TWO_STEPS: &str = "[ \"$(grep -c step f.c 2>/dev/null)\" -ge 2 ] 2>/dev/null \
+    && exec cc \"$@\" -O0; exec cc \"$@\"";
+
+#[test]
+fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
+    let home = Home::new();
+    home.write("config/bloathound/seeds/c/sum.c", SUM);
+    home.script("picky", GROWS_AT_TWO_STEPS);
+    let mock = Mock::new(|request, number| {
+        let step = format!("int step{number} = 1; (void)step{number};");
+        reply_adding(request, &step)
+    });
+    let model = mock.flags();
+
+    home.run(&format!(
+        "run --programs 12 --generator llm-chain --no-triage \
+         --suspect './picky -Os' --reference 'cc -Os' {model}"
+    ));
+
+    let finding = home.json("list --findings").last();
+    assert_eq!(finding["generator"], "llm-chain");
+    assert_eq!(finding["model"], "tiny");
+
+    let exchange = &finding["exchange"];
+    let prompt = exchange["prompt"].as_str().unwrap();
+    let reply = exchange["reply"].as_str().unwrap();
+    assert!(prompt.contains("step"));
+    assert!(reply.starts_with("Here it is"));
+    assert_eq!(exchange["reply_tokens"], 20);
+
+    // A chain ends at its finding, so no program with two steps is sent back to the model.
+    for request in mock.requests() {
+        assert!(request.prompt().matches("int step").count() < 2);
+    }
+    let id = finding["id"].as_str().unwrap();
+    let shown = home.json(&format!("show {id} --chain")).last();
+    assert_eq!(shown["chain"].as_array().unwrap().len(), 3);
+
+    let stats = stats_of(&home, "llm-chain");
+    assert_eq!(stats["programs"], 12);
+    assert_eq!(stats["tokens"], 360);
+}
+
+#[test]
+#[ignore = "needs sanitizer runtimes and Landlock"]
+fn false_positives_are_filtered() {
+    let home = Home::new();
+    let mock = Mock::new(|request, number| match number % 4 {
+        0 => reply_with("int other(int a) { int b = a * 3; return b ? a : b + 1; }"),
+        1 => reply_adding(request, ""),
+        2 => reply_adding(request, "int zero = 0; volatile int bad = 1 / zero;"),
+        _ => streamed("I can't help with that."),
+    });
+    let model = mock.flags();
+    let line = format!("run --programs 8 --generator llm-chain --no-triage {ANY} {model}");
+
+    let summary = home.json(&line).last();
+
+    assert_eq!(summary["programs"], 8);
+    assert_eq!(summary["findings"], 0);
+    assert!(summary["compiled"].as_u64() < Some(8));
+}
+
+#[test]
+#[ignore = "needs Landlock"]
+fn dead_code_counts_only_where_coverage_agrees() {
+    for (added, is_dead) in [
+        ("if (a != a + 0) { b = b * 7 + 1; }", true),
+        ("if (a > 2) { b = b * 7 + 1; }", false),
+    ] {
+        let home = Home::new();
+        home.write("f.c", SUM);
+        let mock = Mock::new(move |request, _| reply_adding(request, added));
+        let model = mock.flags();
+
+        let step = home.json(&format!(
+            "mutate f.c --mutation llm-dead-condition --kind dead-code --suspect 'cc -O0' {model}"
+        ));
+
+        let counts_as_dead = step.last()["exchange"]["adds_dead_code"] == true;
+        assert_eq!(counts_as_dead, is_dead, "{}", step.out);
+    }
+}
+
+#[test]
+fn a_reply_that_is_all_reasoning_is_no_program_and_gets_advice() {
+    let home = Home::new();
+    let body = json!({
+        "choices": [{
+            "message": { "content": "", "reasoning_content": "Hm" },
+            "finish_reason": "length",
+        }],
+    });
+    let response = format!("HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}");
+    let mock = Mock::new(move |_, _| response.clone());
+    let model = mock.flags();
+
+    let line = format!("run --programs 50 --generator llm-single --no-triage {ANY} {model}");
+    let run = home.json(&line);
+    assert_eq!(run.code, 2);
+    assert_eq!(run.rows()[0]["programs"], 0);
+    assert!(run.err.contains("reasoning"), "{}", run.err);
+    assert!(run.err.contains("reply-tokens"), "{}", run.err);
+
+    home.write("f.c", SUM);
+    let step = home.run(&format!("mutate f.c --ask more {ANY} {model}"));
+    assert_eq!(step.code, 2, "{}", step.err);
+    assert!(step.err.contains("reply-tokens"), "{}", step.err);
+}
