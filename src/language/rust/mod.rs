@@ -1,9 +1,11 @@
+//! What is particular to Rust.
+
 use std::sync::LazyLock;
 
 use super::dialect::{Dialect, idle_loops};
 use super::phrases::Phrases;
-
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
+use super::prune;
+use crate::domain::Program;
 
 pub static DIALECT: Dialect = Dialect {
     title: "Rust",
@@ -13,15 +15,25 @@ pub static DIALECT: Dialect = Dialect {
     parameter: r"\b([a-z]\w*): [iu](?:\d+|size)[,)]",
     widened: "(NAME as u32)",
     phrases: Some(&PHRASES),
-    reductions: &super::prune::PASSES,
+    reductions: &prune::PASSES,
     endless_loops: |source| idle_loops(source, &["while_expression", "loop_expression"], "let "),
-    risk: |program| {
-        program
-            .text()
-            .replace("#[unsafe(", "")
-            .contains("unsafe")
-            .then_some("it uses `unsafe`")
-    },
-    sample: "#[no_mangle]\npub fn f(s: &[u32], g: fn(u32) -> u32) -> u32 {\n    s.iter().fold(0, |sum, &x| sum ^ g(x))\n}\n",
-    how_to_export: "rustc drops what is not exported by name: put #[no_mangle] on one function, or #[unsafe(no_mangle)] in edition 2024",
+    risk,
+    sample: SAMPLE,
+    how_to_export: "rustc drops what is not exported by name: put #[no_mangle] on one function, \
+                    or #[unsafe(no_mangle)] in edition 2024",
 };
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
+
+const SAMPLE: &str = "\
+#[no_mangle]
+pub fn f(s: &[u32], g: fn(u32) -> u32) -> u32 {
+    s.iter().fold(0, |sum, &x| sum ^ g(x))
+}
+";
+
+fn risk(program: &Program) -> Option<&'static str> {
+    // An attribute such as `#[unsafe(no_mangle)]` is no unsafe code.
+    let code = program.text().replace("#[unsafe(", "");
+    code.contains("unsafe").then_some("it uses `unsafe`")
+}

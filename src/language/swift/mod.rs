@@ -1,9 +1,11 @@
+//! What is particular to Swift.
+
 use std::sync::LazyLock;
 
 use super::dialect::{Dialect, idle_loops};
 use super::phrases::Phrases;
-
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
+use super::prune;
+use crate::domain::Program;
 
 pub static DIALECT: Dialect = Dialect {
     title: "Swift",
@@ -13,21 +15,20 @@ pub static DIALECT: Dialect = Dialect {
     parameter: r"\b([a-z]\w*): U?Int\d*[,)]",
     widened: "UInt32(truncatingIfNeeded: NAME)",
     phrases: Some(&PHRASES),
-    reductions: &super::prune::PASSES,
-    endless_loops: |source| {
-        idle_loops(
-            source,
-            &["while_statement", "repeat_while_statement"],
-            "let ",
-        )
-    },
-    risk: |program| {
-        program
-            .text()
-            .to_lowercase()
-            .contains("unsafe")
-            .then_some("it uses unsafe pointers or casts")
-    },
+    reductions: &prune::PASSES,
+    endless_loops: |source| idle_loops(source, &LOOP_KINDS, "let "),
+    risk,
     sample: "public func f(_ a: Int) -> Int {\n  return a &+ 1\n}\n",
     how_to_export: "make one function `public`",
 };
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::parse(include_str!("phrases.txt")));
+
+const LOOP_KINDS: [&str; 2] = ["while_statement", "repeat_while_statement"];
+
+fn risk(program: &Program) -> Option<&'static str> {
+    // The word comes in both cases, as in `UnsafePointer` and `unsafeBitCast`.
+    let text = program.text().to_lowercase();
+    text.contains("unsafe")
+        .then_some("it uses unsafe pointers or casts")
+}

@@ -1,0 +1,123 @@
+//! Finds a program's functions, and places within them.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::c;
+use super::dialect::parse;
+use super::syntax::{children, descendants};
+use crate::domain::Program;
+
+/// The names of the functions that a program defines.
+pub fn functions(program: &Program) -> BTreeSet<String> {
+    let Some((source, dialect)) = parse(program) else {
+        return BTreeSet::new();
+    };
+
+    let mut names = BTreeSet::new();
+    for function in source.nodes().filter(|node| dialect.is_function(*node)) {
+        // In C and C++, the name is somewhere in the declarator.
+        let name = function.child_by_field_name("name");
+        if let Some(name) = name.or_else(|| c::function_name(function)) {
+            names.insert(source.text(name).to_owned());
+        }
+    }
+    names
+}
+
+pub fn defines_function(program: &Program) -> bool {
+    let Some((source, dialect)) = parse(program) else {
+        return false;
+    };
+    source.nodes().any(|node| dialect.is_function(node))
+}
+
+/// Where the function `name` is defined. Of several definitions it is the last, since the user's
+/// own code comes after the headers.
+pub fn definition(program: &Program, name: &str) -> Option<Range<usize>> {
+    let (source, dialect) = parse(program)?;
+
+    let last = source
+        .nodes()
+        .filter(|node| dialect.is_function(*node))
+        .filter(|function| declares(source.field_text(*function, "declarator"), name))
+        .last()?;
+    Some(last.byte_range())
+}
+
+/// Whether a declarator such as `*Table::find(int key)` is that of the function `name`. The name is
+/// the last word before a bracket, after any class.
+fn declares(declarator: &str, name: &str) -> bool {
+    declarator.split('(').any(|before_bracket| {
+        let mut words = before_bracket.trim_end().rsplit([' ', ':', '*', '&', '\n']);
+        let last_word = words.next().unwrap_or_default();
+        last_word.trim_end_matches(')') == name
+    })
+}
+
+/// The places from which a model can be left to write on, each with the place at which the program
+/// resumes.
+///
+/// A model starts after a line that opens a block in a function, and the program resumes after that
+/// function. If there is no such line, it starts after the first line, and nothing resumes.
+pub fn openings(program: &Program) -> Vec<(usize, usize)> {
+    let openings = openings_in_functions(program);
+    if !openings.is_empty() {
+        return openings;
+    }
+
+    let bytes = program.source();
+    let first_newline = bytes.iter().position(|&byte| byte == b'\n');
+    let second_line = first_newline.map_or(bytes.len(), |newline| newline + 1);
+    vec![(second_line, bytes.len())]
+}
+
+fn openings_in_functions(program: &Program) -> Vec<(usize, usize)> {
+    let Some((source, dialect)) = parse(program) else {
+        return Vec::new();
+    };
+    let bytes = program.source();
+
+    let mut openings = Vec::new();
+    for item in children(source.root()) {
+        if !dialect.is_function(item) {
+            continue;
+        }
+        let body = item.child_by_field_name("body").unwrap_or(item);
+        let resumption = past_line_ending(bytes, item.end_byte()).unwrap_or(item.end_byte());
+
+        for brace in descendants(body).filter(|node| node.kind() == "{") {
+            if let Some(start) = past_line_ending(bytes, brace.end_byte()) {
+                openings.push((start, resumption));
+            }
+        }
+    }
+    openings
+}
+
+/// Where the next line starts, if a line ends at `offset`.
+fn past_line_ending(bytes: &[u8], offset: usize) -> Option<usize> {
+    match bytes[offset..] {
+        [b'\n', ..] => Some(offset + 1),
+        [b'\r', b'\n', ..] => Some(offset + 2),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Language, Origin};
+
+    #[test]
+    fn a_model_goes_on_within_a_function_and_the_rest_stays() {
+        let source = "package p\n// a {\ntype T struct {\n}\nfunc f() {\n\tg()\n}\nfunc g() {}\n";
+        let program = Program::single(Language::Go, source, Origin::default());
+
+        let [(start, resumption)] = openings(&program)[..] else {
+            panic!("there should be one opening")
+        };
+        assert!(source[..start].ends_with("func f() {\n"));
+        assert_eq!(&source[resumption..], "func g() {}\n");
+    }
+}
