@@ -7,103 +7,163 @@ use std::collections::BTreeMap;
 use super::{Instruction, disassemble};
 use crate::domain::{Class, Judgement, Measure, Measurement};
 
-/// The first of a fixed list of differences that holds, from the structure of the code down to its instructions.
+/// The vector registers of x86, and the lane layouts of AArch64.
+const VECTOR_OPERANDS: [&str; 10] = [
+    "xmm", "ymm", "zmm", ".16b", ".8b", ".8h", ".4h", ".4s", ".2s", ".2d",
+];
+
+/// How the mnemonics end of x86's instructions that work on one float in a vector register.
+const SCALAR_FLOAT_ENDINGS: [&str; 3] = ["ss", "sd", "2si"];
+
+/// Scalar code uses these too, to copy or clear a register.
+const REGISTER_MOVES: [&str; 4] = ["movaps", "movapd", "xorps", "pxor"];
+
+/// Names the first difference that holds, from the structure of the code down to its instructions.
 pub fn shape(judgement: &Judgement) -> &'static str {
-    let ([suspect, reference], measure) = (judgement.sides(), &judgement.measure);
-    let code = |side: &Measurement| {
-        side.sizes
-            .as_ref()
-            .map_or(0, |sizes| sizes.class(Class::Code)) as i64
-    };
-    if measure.function.is_none()
-        && (code(suspect) - code(reference)) * 2 < judgement.gap().unwrap_or(0)
-    {
+    if is_mostly_data(judgement) {
         return "more data";
     }
-    let (ours, theirs) = (
-        Outline::of(suspect, measure),
-        Outline::of(reference, measure),
-    );
-    let structural = [
-        (ours.functions > theirs.functions, "not inlined"),
-        (ours.functions < theirs.functions, "inlined"),
-        (theirs.has(VECTOR) && !ours.has(VECTOR), "not vectorized"),
-        (ours.has(VECTOR) && !theirs.has(VECTOR), "vectorized"),
-        (ours.loops > theirs.loops, "loop kept"),
-        (ours.loops < theirs.loops, "loop unrolled"),
-    ];
-    let growth = |sort: &&'static str| ours.bytes(sort) - theirs.bytes(sort);
-    let first = structural
-        .into_iter()
-        .find_map(|(holds, name)| holds.then_some(name));
-    first
-        .or_else(|| ours.bytes.keys().copied().max_by_key(growth))
-        .unwrap_or("more code")
+
+    let suspect = Outline::of(&judgement.suspect, &judgement.measure);
+    let reference = Outline::of(&judgement.reference, &judgement.measure);
+
+    if suspect.functions > reference.functions {
+        "not inlined"
+    } else if suspect.functions < reference.functions {
+        "inlined"
+    } else if reference.has_vectors() && !suspect.has_vectors() {
+        "not vectorized"
+    } else if suspect.has_vectors() && !reference.has_vectors() {
+        "vectorized"
+    } else if suspect.loops > reference.loops {
+        "loop kept"
+    } else if suspect.loops < reference.loops {
+        "loop unrolled"
+    } else {
+        most_grown(&suspect, &reference).map_or("more code", Sort::shape)
+    }
 }
 
-const VECTOR: &str = "more vector code";
+/// Whether code accounts for less than half of the gap.
+fn is_mostly_data(judgement: &Judgement) -> bool {
+    let code_bytes = |side: &Measurement| match &side.sizes {
+        Some(sizes) => sizes.class(Class::Code) as i64,
+        None => 0,
+    };
+    let code_gap = code_bytes(&judgement.suspect) - code_bytes(&judgement.reference);
+    let measures_whole_object = judgement.measure.function.is_none();
 
+    measures_whole_object && code_gap * 2 < judgement.gap().unwrap_or(0)
+}
+
+/// Of the sorts of instruction that the suspect has, the one that has grown by the most bytes.
+fn most_grown(suspect: &Outline, reference: &Outline) -> Option<Sort> {
+    let growth = |sort: Sort| suspect.bytes_of(sort) - reference.bytes_of(sort);
+
+    let sorts = suspect.bytes.keys().copied();
+    sorts.max_by_key(|&sort| (growth(sort), sort))
+}
+
+/// What one side's code consists of.
 #[derive(Default)]
 struct Outline {
     functions: usize,
     loops: usize,
-    /// By sort of instruction.
-    bytes: BTreeMap<&'static str, i64>,
+    bytes: BTreeMap<Sort, i64>,
 }
 
 impl Outline {
     fn of(side: &Measurement, measure: &Measure) -> Self {
-        let functions = disassemble(&side.artifact, measure);
-        let mut outline = Self {
-            functions: functions
-                .iter()
-                .filter(|function| !function.symbol.name.contains(".cold"))
-                .count(),
-            ..Self::default()
-        };
-        for instruction in functions.iter().flat_map(|function| &function.instructions) {
-            outline.loops += usize::from(
-                instruction
-                    .target
-                    .is_some_and(|target| target <= instruction.offset),
-            );
-            *outline.bytes.entry(sort(instruction)).or_default() += instruction.bytes.len() as i64;
+        let mut outline = Self::default();
+        for function in disassemble(&side.artifact, measure) {
+            // The cold part of a function has a symbol of its own, but is no new function.
+            if !function.symbol.name.contains(".cold") {
+                outline.functions += 1;
+            }
+            for instruction in &function.instructions {
+                outline.add(instruction);
+            }
         }
         outline
     }
 
-    fn bytes(&self, sort: &str) -> i64 {
-        self.bytes.get(sort).copied().unwrap_or(0)
+    fn add(&mut self, instruction: &Instruction) {
+        let branches_back = instruction
+            .target
+            .is_some_and(|target| target <= instruction.offset);
+        if branches_back {
+            self.loops += 1;
+        }
+
+        *self.bytes.entry(Sort::of(instruction)).or_default() += instruction.bytes.len() as i64;
     }
 
-    fn has(&self, sort: &str) -> bool {
-        self.bytes(sort) > 0
+    fn bytes_of(&self, sort: Sort) -> i64 {
+        self.bytes.get(&sort).copied().unwrap_or(0)
+    }
+
+    fn has_vectors(&self) -> bool {
+        self.bytes_of(Sort::Vector) > 0
     }
 }
 
-fn sort(instruction: &Instruction) -> &'static str {
-    let (name, operands) = (
-        instruction.mnemonic.as_str(),
-        instruction.operands.to_lowercase(),
-    );
-    let mentions = |words: &[&str]| words.iter().any(|word| operands.contains(word));
-    let scalar_float =
-        ["ss", "sd", "2si"].iter().any(|end| name.ends_with(end)) || name.starts_with("cvt");
-    let only_moves =
-        ["movaps", "movapd", "xorps", "pxor"].contains(&name) && !operands.contains('[');
-    if instruction.is_branch() {
-        "more branches"
-    } else if mentions(&[
-        "xmm", "ymm", "zmm", ".16b", ".8b", ".8h", ".4h", ".4s", ".2s", ".2d",
-    ]) && !scalar_float
-        && !only_moves
-    {
-        VECTOR
-    } else if ["push", "pop"].iter().any(|start| name.starts_with(start)) || mentions(&["sp"]) {
-        "more stack use"
-    } else if mentions(&["[", "("]) && name != "lea" && !name.starts_with("nop") {
-        "more memory access"
-    } else {
-        "more arithmetic"
+/// A sort of instruction. Of two sorts that have grown equally, the later one names the shape, so
+/// stored ids depend on this order too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sort {
+    Arithmetic,
+    Branch,
+    Memory,
+    Stack,
+    Vector,
+}
+
+impl Sort {
+    fn of(instruction: &Instruction) -> Self {
+        let mnemonic = instruction.mnemonic.as_str();
+        let operands = instruction.operands.to_lowercase();
+
+        if instruction.is_branch() {
+            Self::Branch
+        } else if is_vector(mnemonic, &operands) {
+            Self::Vector
+        } else if uses_stack(mnemonic, &operands) {
+            Self::Stack
+        } else if accesses_memory(mnemonic, &operands) {
+            Self::Memory
+        } else {
+            Self::Arithmetic
+        }
     }
+
+    /// The shape of a finding in which this sort has grown the most.
+    fn shape(self) -> &'static str {
+        match self {
+            Self::Arithmetic => "more arithmetic",
+            Self::Branch => "more branches",
+            Self::Memory => "more memory access",
+            Self::Stack => "more stack use",
+            Self::Vector => "more vector code",
+        }
+    }
+}
+
+fn is_vector(mnemonic: &str, operands: &str) -> bool {
+    let has_vector_operand = VECTOR_OPERANDS.iter().any(|sign| operands.contains(sign));
+    let has_scalar_ending = SCALAR_FLOAT_ENDINGS
+        .iter()
+        .any(|end| mnemonic.ends_with(end));
+    let is_conversion = mnemonic.starts_with("cvt");
+    let only_moves_registers = REGISTER_MOVES.contains(&mnemonic) && !operands.contains('[');
+
+    has_vector_operand && !has_scalar_ending && !is_conversion && !only_moves_registers
+}
+
+fn uses_stack(mnemonic: &str, operands: &str) -> bool {
+    mnemonic.starts_with("push") || mnemonic.starts_with("pop") || operands.contains("sp")
+}
+
+fn accesses_memory(mnemonic: &str, operands: &str) -> bool {
+    // `lea` and a long `nop` have an address, but never use it.
+    operands.contains(['[', '(']) && mnemonic != "lea" && !mnemonic.starts_with("nop")
 }
