@@ -1,6 +1,6 @@
-//! Compilers run in a temporary folder, so relative paths in a command are first made absolute.
+//! Makes the relative paths in a command absolute, since compilers run in a temporary folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::domain::Build;
 
@@ -24,63 +24,79 @@ const PATH_OPTIONS: [&str; 17] = [
     "-B",
     "@",
 ];
+
 /// Options whose next word is no path, even where a file has that name.
 const WORD_OPTIONS: [&str; 6] = ["-x", "-D", "-U", "-target", "-mllvm", "--param"];
 
-/// `build`, to run as if in the folder `base`.
+/// `build`, changed so that it runs anywhere as it would in the folder `base`.
 pub fn anchor(build: Build, base: &Path) -> Build {
     let settings = build.env().count();
     let mut words = build.words()[..settings].to_vec();
-    let driver = build.program();
-    words.push(if driver.contains('/') {
-        absolute(driver, base)
+
+    // A program with no slash in its name is looked up on PATH.
+    let program = build.program();
+    if program.contains('/') {
+        words.push(absolute(program, base));
     } else {
-        driver.to_owned()
-    });
+        words.push(program.to_owned());
+    }
+
     words.extend(anchor_arguments(&build.argv()[1..], base));
     Build::from_outside(build.text().to_owned(), words)
 }
 
+/// `arguments`, with each path that exists under `base` made absolute.
 pub fn anchor_arguments(arguments: &[String], base: &Path) -> Vec<String> {
+    let mut anchored = Vec::new();
     let mut previous = "";
-    let anchored = arguments.iter().map(|word| {
-        let after = std::mem::replace(&mut previous, word);
-        let option = PATH_OPTIONS
-            .iter()
-            .find(|&&option| word.starts_with(option))
-            .map_or("", |&option| option);
-        let path = &word[option.len()..];
-        let could_be_path =
-            !path.is_empty() && !path.starts_with('-') && !WORD_OPTIONS.contains(&after);
-        // A bare word is a wrapper's script or the next command's name; a folder of that name is chance.
-        let expected = !option.is_empty() || after.starts_with('-');
-        let found = if expected {
-            base.join(path).exists()
-        } else {
-            base.join(path).is_file()
-        };
-        if could_be_path && found {
-            format!("{option}{}", absolute(path, base))
-        } else {
-            word.clone()
-        }
-    });
-    anchored.collect()
+    for word in arguments {
+        anchored.push(anchor_word(word, previous, base).unwrap_or_else(|| word.clone()));
+        previous = word;
+    }
+    anchored
+}
+
+/// Expands the `~` of a path that no shell has seen, as it was quoted or typed in the explorer.
+pub fn with_home(path: &str) -> PathBuf {
+    let within_home = match path {
+        "~" => Some(""),
+        _ => path.strip_prefix("~/"),
+    };
+
+    if let Some(within_home) = within_home
+        && let Some(home) = std::env::home_dir()
+    {
+        return home.join(within_home);
+    }
+    PathBuf::from(path)
+}
+
+/// `word` with its path made absolute, or `None` if it holds no path.
+fn anchor_word(word: &str, previous: &str, base: &Path) -> Option<String> {
+    let option = PATH_OPTIONS
+        .into_iter()
+        .find(|option| word.starts_with(option))
+        .unwrap_or_default();
+    let path = &word[option.len()..];
+    if path.is_empty() || path.starts_with('-') || WORD_OPTIONS.contains(&previous) {
+        return None;
+    }
+
+    // A word that belongs to no option is a wrapper's script, or the name of the next command.
+    // A folder with that name is a coincidence.
+    let belongs_to_option = !option.is_empty() || previous.starts_with('-');
+    let is_found = if belongs_to_option {
+        base.join(path).exists()
+    } else {
+        base.join(path).is_file()
+    };
+    is_found.then(|| format!("{option}{}", absolute(path, base)))
 }
 
 fn absolute(path: &str, base: &Path) -> String {
     let joined = base.join(with_home(path));
-    std::path::absolute(&joined)
-        .unwrap_or(joined)
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// For a path that was quoted, or typed in the explorer, so that no shell has seen its `~`.
-pub fn with_home(path: &str) -> std::path::PathBuf {
-    let rest = path.strip_prefix("~/").or((path == "~").then_some(""));
-    rest.zip(std::env::home_dir())
-        .map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+    let absolute = std::path::absolute(&joined).unwrap_or(joined);
+    absolute.to_string_lossy().into_owned()
 }
 
 #[cfg(test)]
@@ -90,10 +106,11 @@ mod tests {
     #[test]
     fn only_paths_are_anchored() {
         let base = tempfile::tempdir().unwrap();
-        ["inc", "c", "gcc"]
-            .iter()
-            .for_each(|name| std::fs::create_dir(base.path().join(name)).unwrap());
+        for name in ["inc", "c", "gcc"] {
+            std::fs::create_dir(base.path().join(name)).unwrap();
+        }
         std::fs::write(base.path().join("flags"), "").unwrap();
+
         let text = "A=inc ./cc gcc -Iinc -isystem inc @flags -x c -Imissing -Os";
         let build = anchor(Build::parse(text).unwrap(), base.path());
         let words = build

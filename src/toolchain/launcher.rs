@@ -3,45 +3,70 @@
 use super::is_compiler_name;
 use crate::domain::Build;
 
-/// These run the word after them, whatever its name.
+/// Programs that run the word after them, whatever its name.
 const LAUNCHERS: [&str; 6] = ["ccache", "sccache", "buildcache", "distcc", "icecc", "env"];
-/// These take a compiler's name as a subcommand, and are the compiler themselves.
+
+/// Programs that take a compiler's name as a subcommand, and are the compiler themselves.
 const WITH_SUBCOMMANDS: [&str; 1] = ["zig"];
 
-/// The place of the compiler among the build's words.
-pub fn compiler_place(build: &Build) -> usize {
-    let first = build.env().count();
-    let name = |word: &str| word.rsplit('/').next().unwrap_or_default().to_owned();
-    if is_compiler_name(build.name()) || WITH_SUBCOMMANDS.contains(&build.name()) {
-        return first;
-    }
-
-    let later = || build.words().iter().enumerate().skip(first + 1);
-    let by_name = later().find(|(_, word)| !word.starts_with('-') && is_compiler_name(&name(word)));
-    let after_launcher = || {
-        let mut commands = later().take_while(|(_, word)| !word.starts_with('-'));
-        commands.find(|(_, word)| !word.contains('=') && !LAUNCHERS.contains(&&*name(word)))
-    };
-    // In `./wrapper -x c++`, the name is an option's value.
-    let by_name = by_name.filter(|&(at, _)| build.words()[at - 1] != "-x");
-    let found = by_name.or_else(|| after_launcher().filter(|_| LAUNCHERS.contains(&build.name())));
-    found.map_or(first, |(at, _)| at)
-}
-
+/// The word of the build that names its compiler.
 pub fn compiler_of(build: &Build) -> &str {
-    build
-        .words()
-        .get(compiler_place(build))
-        .map_or("", String::as_str)
+    let compiler = build.words().get(compiler_place(build));
+    compiler.map_or("", String::as_str)
 }
 
 /// The same settings, launcher and flags, for another compiler.
 pub fn with_compiler(build: &Build, compiler: &str) -> Build {
     let mut words = build.words().to_vec();
     if let Some(word) = words.get_mut(compiler_place(build)) {
-        compiler.clone_into(word);
+        *word = compiler.to_owned();
     }
     build.derive(words)
+}
+
+/// The place of the compiler among the build's words.
+pub fn compiler_place(build: &Build) -> usize {
+    let program_place = build.env().count();
+    if is_compiler_name(build.name()) || WITH_SUBCOMMANDS.contains(&build.name()) {
+        return program_place;
+    }
+
+    if let Some(place) = find_by_name(build.words(), program_place) {
+        return place;
+    }
+    if LAUNCHERS.contains(&build.name())
+        && let Some(place) = find_launched(build.words(), program_place)
+    {
+        return place;
+    }
+    program_place
+}
+
+/// The place of the first word after the program that is named like a compiler.
+fn find_by_name(words: &[String], program_place: usize) -> Option<usize> {
+    let is_compiler = |word: &str| !word.starts_with('-') && is_compiler_name(file_name(word));
+    let place = (program_place + 1..words.len()).find(|&place| is_compiler(&words[place]))?;
+
+    // In `./wrapper -x c++`, the name is an option's value.
+    (words[place - 1] != "-x").then_some(place)
+}
+
+/// The place of what a launcher runs, past any settings and further launchers.
+fn find_launched(words: &[String], launcher_place: usize) -> Option<usize> {
+    for (place, word) in words.iter().enumerate().skip(launcher_place + 1) {
+        if word.starts_with('-') {
+            break;
+        }
+        let is_setting = word.contains('=');
+        if !is_setting && !LAUNCHERS.contains(&file_name(word)) {
+            return Some(place);
+        }
+    }
+    None
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,18 +1,137 @@
 //! Reads a gcc or clang command line as options, each in its short spelling and with its value.
 
-/// The options of either driver whose value may be the next word, from `gcc --help=separate` and `clang --help-hidden`.
-const SEPARATE: &str = "-A -B -D -F -G -I -J -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xarch_device -Xarch_host -Xassembler \
-    -Xclang -Xclangas -Xcuda-fatbinary -Xcuda-ptxas -Xlinker -Xopenmp-target -Xpreprocessor -arch -aux-info -b \
-    -ccc-gcc-name -ccc-install-dir -cxx-isystem -darwin-target-variant -darwin-target-variant-triple -dependency-dot \
-    -dependency-file -dsym-dir -dumpbase -dumpbase-ext -dumpdir -e -fdebug-compilation-dir -filelist \
-    -fintrinsic-modules-path -fmodule-implementation-of -fmodules-user-build-path -fnew-alignment -framework \
-    -ftrapv-handler -fxray-instruction-threshold -gcc-toolchain -gen-cdb-fragment-path -iapinotes-modules -idirafter -iframework \
-    -iframeworkwithsysroot -imacros -imultiarch -imultilib -include -include-pch -iprefix -iquote -isysroot -isystem \
-    -isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore -iwithsysroot -l -meabi -mllvm -mmlir \
-    -module-dependency-dir -mthread-model -o -resource-dir -rpath -serialize-diagnostics -specs -stdlib++-isystem \
-    -target -u -vfsoverlay -working-directory -wrapper -x -z --analyzer-output --config --dump --param --sysroot";
+use std::fmt;
 
-/// Long spellings whose value follows `=` or is the next word, and what the short spelling starts with.
+/// An option, or a word that is no option, such as a file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Flag {
+    /// The option, with its value if that is joined to it, as in `-DNDEBUG`.
+    pub word: String,
+    /// A value that is a word of its own, as in `-x c`.
+    pub value: Option<String>,
+}
+
+impl Flag {
+    pub fn new(word: impl Into<String>, value: Option<String>) -> Self {
+        Self {
+            word: word.into(),
+            value,
+        }
+    }
+
+    /// Its one or two words on a command line.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        [self.word.clone()].into_iter().chain(self.value.clone())
+    }
+
+    pub fn starts_with_any(&self, starts: &[&str]) -> bool {
+        starts.iter().any(|start| self.word.starts_with(start))
+    }
+
+    /// The value of `option`, if this is that option, whether the value is joined or apart.
+    pub fn value_of(&self, option: &str) -> Option<&str> {
+        let joined = self.word.strip_prefix(option)?;
+        match &self.value {
+            Some(value) => joined.is_empty().then_some(value),
+            None => Some(joined.strip_prefix('=').unwrap_or(joined)),
+        }
+    }
+}
+
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Some(value) => write!(f, "{} {value}", self.word),
+            None => f.write_str(&self.word),
+        }
+    }
+}
+
+pub fn parse(words: &[String]) -> Vec<Flag> {
+    let mut words = words.iter().cloned().peekable();
+    let mut flags = Vec::new();
+
+    while let Some(word) = words.next() {
+        let (name, joined_value) = match word.split_once('=') {
+            Some((name, value)) => (name, Some(value.to_owned())),
+            None => (word.as_str(), None),
+        };
+
+        let flag = if let Some(short) = look_up(&LONG_WITH_VALUE, name) {
+            let value = joined_value.or_else(|| words.next());
+            with_value(short, value)
+        } else if takes_next_word(&word) {
+            // For PowerPC's gcc, `-meabi` has no value.
+            let always_has_value = word != "-meabi";
+            let value = words.next_if(|next| always_has_value || !next.starts_with('-'));
+            with_value(&word, value)
+        } else {
+            Flag::new(short_spelling(word), None)
+        };
+        flags.push(flag);
+    }
+    flags
+}
+
+/// Whether `word` is an option whose value is the next word.
+pub fn takes_next_word(word: &str) -> bool {
+    word.starts_with('-') && WITH_SEPARATE_VALUE.split(' ').any(|option| option == word)
+}
+
+/// Joins a value to its option where the drivers allow that, so that one flag has one spelling.
+fn with_value(option: &str, value: Option<String>) -> Flag {
+    let Some(value) = value else {
+        return Flag::new(option, None);
+    };
+
+    match option {
+        "-D" | "-U" | "-I" | "-G" | "-m" | "-std=" | "-stdlib=" if !value.is_empty() => {
+            Flag::new(format!("{option}{value}"), None)
+        }
+        "-target" | "--param" | "-specs" => {
+            let name = option.trim_start_matches('-');
+            Flag::new(format!("--{name}={value}"), None)
+        }
+        _ => Flag::new(option, Some(value)),
+    }
+}
+
+fn short_spelling(word: String) -> String {
+    if let Some(short) = look_up(&LONG_WITHOUT_VALUE, &word) {
+        return short.to_owned();
+    }
+    for (long, short) in LONG_PREFIXES {
+        if let Some(rest) = word.strip_prefix(long) {
+            return format!("{short}{rest}");
+        }
+    }
+    word
+}
+
+/// The short spelling that a table gives for a long one.
+fn look_up(table: &[(&str, &'static str)], long: &str) -> Option<&'static str> {
+    let (_, short) = table.iter().find(|(listed, _)| *listed == long)?;
+    Some(short)
+}
+
+/// The options of either driver whose value may be the next word. They come from
+/// `gcc --help=separate` and `clang --help-hidden`.
+const WITH_SEPARATE_VALUE: &str = "\
+    -A -B -D -F -G -I -J -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xarch_device -Xarch_host \
+    -Xassembler -Xclang -Xclangas -Xcuda-fatbinary -Xcuda-ptxas -Xlinker -Xopenmp-target \
+    -Xpreprocessor -arch -aux-info -b -ccc-gcc-name -ccc-install-dir -cxx-isystem \
+    -darwin-target-variant -darwin-target-variant-triple -dependency-dot -dependency-file \
+    -dsym-dir -dumpbase -dumpbase-ext -dumpdir -e -fdebug-compilation-dir -filelist \
+    -fintrinsic-modules-path -fmodule-implementation-of -fmodules-user-build-path -fnew-alignment \
+    -framework -ftrapv-handler -fxray-instruction-threshold -gcc-toolchain -gen-cdb-fragment-path \
+    -iapinotes-modules -idirafter -iframework -iframeworkwithsysroot -imacros -imultiarch \
+    -imultilib -include -include-pch -iprefix -iquote -isysroot -isystem -isystem-after \
+    -ivfsoverlay -iwithprefix -iwithprefixbefore -iwithsysroot -l -meabi -mllvm -mmlir \
+    -module-dependency-dir -mthread-model -o -resource-dir -rpath -serialize-diagnostics -specs \
+    -stdlib++-isystem -target -u -vfsoverlay -working-directory -wrapper -x -z --analyzer-output \
+    --config --dump --param --sysroot";
+
+/// Long spellings whose value follows `=` or is the next word, each with its short spelling.
 const LONG_WITH_VALUE: [(&str, &str); 25] = [
     ("--assert", "-A"),
     ("--define-macro", "-D"),
@@ -41,7 +160,8 @@ const LONG_WITH_VALUE: [(&str, &str); 25] = [
     ("--undefine-macro", "-U"),
 ];
 
-const LONG: [(&str, &str); 22] = [
+/// Long spellings that take no value, each with its short spelling.
+const LONG_WITHOUT_VALUE: [(&str, &str); 22] = [
     ("--all-warnings", "-Wall"),
     ("--ansi", "-ansi"),
     ("--compile", "-c"),
@@ -66,110 +186,10 @@ const LONG: [(&str, &str); 22] = [
     ("--write-user-dependencies", "-MMD"),
 ];
 
-/// Long spellings that the rest of the option is joined to.
-const LONG_STARTS: [(&str, &str); 4] = [
+/// Long spellings that the rest of the option is joined to, as in `--warn-all` for `-Wall`.
+const LONG_PREFIXES: [(&str, &str); 4] = [
     ("--machine-", "-m"),
     ("--warn-", "-W"),
     ("--optimize=", "-O"),
     ("--debug=", "-g"),
 ];
-
-/// An option, or a word that is none, such as a file.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Flag {
-    /// A value that is joined to its option is part of this.
-    pub word: String,
-    /// A value that is a word of its own.
-    pub value: Option<String>,
-}
-
-impl Flag {
-    pub fn new(word: impl Into<String>, value: Option<String>) -> Self {
-        Self {
-            word: word.into(),
-            value,
-        }
-    }
-
-    pub fn words(&self) -> impl Iterator<Item = String> {
-        [self.word.clone()].into_iter().chain(self.value.clone())
-    }
-
-    pub fn starts_with_any(&self, starts: &[&str]) -> bool {
-        starts.iter().any(|start| self.word.starts_with(start))
-    }
-
-    /// The value of `option`, if this is that option, whether the value is joined or apart.
-    pub fn value_of(&self, option: &str) -> Option<&str> {
-        let joined = self.word.strip_prefix(option)?;
-        match &self.value {
-            Some(value) => joined.is_empty().then_some(value),
-            None => Some(joined.strip_prefix('=').unwrap_or(joined)),
-        }
-    }
-}
-
-impl std::fmt::Display for Flag {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.words().collect::<Vec<_>>().join(" "))
-    }
-}
-
-pub fn parse(words: &[String]) -> Vec<Flag> {
-    let mut words = words.iter().cloned().peekable();
-    let mut flags = Vec::new();
-    while let Some(word) = words.next() {
-        let (name, joined) = match word.split_once('=') {
-            Some((name, value)) => (name, Some(value.to_owned())),
-            None => (word.as_str(), None),
-        };
-
-        let flag = if let Some((_, short)) = LONG_WITH_VALUE.iter().find(|(long, _)| *long == name)
-        {
-            with_value(short, joined.or_else(|| words.next()))
-        } else if takes_next_word(&word) {
-            // For PowerPC's gcc, `-meabi` has no value.
-            with_value(
-                &word,
-                words.next_if(|next| word != "-meabi" || !next.starts_with('-')),
-            )
-        } else {
-            Flag::new(short_spelling(word), None)
-        };
-        flags.push(flag);
-    }
-    flags
-}
-
-pub fn takes_next_word(word: &str) -> bool {
-    word.starts_with('-') && SEPARATE.split(' ').any(|option| option == word)
-}
-
-/// Joins a value to its option where the drivers allow that, so that one flag has one spelling.
-fn with_value(option: &str, value: Option<String>) -> Flag {
-    match (option, value) {
-        ("-D" | "-U" | "-I" | "-G" | "-m" | "-std=" | "-stdlib=", Some(value))
-            if !value.is_empty() =>
-        {
-            Flag::new(format!("{option}{value}"), None)
-        }
-        ("-target" | "--param" | "-specs", Some(value)) => Flag::new(
-            format!("--{}={value}", option.trim_start_matches('-')),
-            None,
-        ),
-        (_, value) => Flag::new(option, value),
-    }
-}
-
-fn short_spelling(word: String) -> String {
-    let whole = LONG
-        .iter()
-        .find(|(long, _)| *long == word)
-        .map(|(_, short)| (*short).to_owned());
-    let by_start = || {
-        LONG_STARTS
-            .iter()
-            .find_map(|(long, short)| Some(format!("{short}{}", word.strip_prefix(long)?)))
-    };
-    whole.or_else(by_start).unwrap_or(word)
-}

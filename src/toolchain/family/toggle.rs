@@ -1,10 +1,13 @@
-//! What can be toggled, and what the drivers share in listing that.
+//! What can be toggled in a compiler, and the helpers that the drivers share in listing that.
 
 use regex::Regex;
 
 use crate::domain::CulpritName;
 
-/// Something that could be a culprit: one optimisation pass, flag or parameter, changed from what a build has.
+/// Optimisations that mostly open the way for others.
+const ENABLING: [&str; 5] = ["inline", "loop-rotate", "loop-header-copy", "sra", "ipa-cp"];
+
+/// A possible culprit: one optimisation pass, flag or parameter, changed from what a build has.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Toggle {
     /// Toggles that mean the same have one name.
@@ -15,19 +18,21 @@ pub struct Toggle {
     pub sort: Sort,
 }
 
-/// Among toggles with equally good evidence, an earlier sort is the culprit.
+/// Among toggles with equally good evidence, the one of the earliest sort is the culprit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Sort {
     /// The usual switch of a well-known optimisation.
     Usual,
-    /// The same, of one that mostly opens the way for others.
+    /// The usual switch of an optimisation that mostly opens the way for others.
     Enabling,
     Flag,
     Pass,
-    /// A parameter, lowered and raised. They are apart because one command can't hold both.
+    /// A parameter that is lowered.
     Lowered,
+    /// A parameter that is raised. It is a sort of its own because one command can't both lower
+    /// and raise a parameter.
     Raised,
-    /// It switches several optimisations at once.
+    /// A switch of several optimisations at once.
     Broad,
     /// A pass without which any code grows. It is tried only where two builds part at it.
     Essential,
@@ -35,21 +40,45 @@ pub enum Sort {
 
 impl Sort {
     pub fn is_usual(self) -> bool {
-        self <= Self::Enabling
+        matches!(self, Self::Usual | Self::Enabling)
     }
 }
 
 impl Toggle {
+    /// `flags` has blanks between its words.
     pub(super) fn new(name: &str, flags: &str, is_off: bool, sort: Sort) -> Self {
-        let enables = sort == Sort::Usual
-            && ["inline", "loop-rotate", "loop-header-copy", "sra", "ipa-cp"].contains(&name);
-        let sort = if enables { Sort::Enabling } else { sort };
+        let is_enabling = sort == Sort::Usual && ENABLING.contains(&name);
+
         Self {
             name: name.into(),
             flags: flags.split(' ').map(String::from).collect(),
             is_off,
-            sort,
+            sort: if is_enabling { Sort::Enabling } else { sort },
         }
+    }
+}
+
+/// Gives one name to all the options and passes that belong to one optimisation.
+pub(super) struct SharedNames(Vec<(Regex, &'static str)>);
+
+impl SharedNames {
+    /// Each row has a pattern for some options, and the name that they share.
+    pub fn new(table: &[(&str, &'static str)]) -> Self {
+        let rows = table
+            .iter()
+            .map(|&(options, name)| (pattern(options), name));
+        Self(rows.collect())
+    }
+
+    /// The name of the first row that matches `option`, or else the option's own.
+    pub fn of<'a>(&self, option: &'a str) -> &'a str {
+        let row = self.0.iter().find(|(options, _)| options.is_match(option));
+        row.map_or(option, |(_, name)| name)
+    }
+
+    #[cfg(test)]
+    pub fn patterns(&self) -> impl Iterator<Item = &Regex> {
+        self.0.iter().map(|(options, _)| options)
     }
 }
 
@@ -57,45 +86,42 @@ pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a fixed pattern")
 }
 
-/// The name shared by the first family of options that `option` is in, or else its own.
-pub(super) fn shared_name<'a>(families: &'a [(Regex, &'static str)], option: &'a str) -> &'a str {
-    families
-        .iter()
-        .find(|(family, _)| family.is_match(option))
-        .map_or(option, |(_, name)| name)
-}
-
-/// Matches any of some patterns as whole words of an option's name, so that `omp` is not found in `compare-elim`.
+/// Matches any of some patterns as whole words of an option's name, so that `omp` is not found in
+/// `compare-elim`. Blanks and comments in `alternatives` are ignored.
 pub(super) fn whole_words(alternatives: &str) -> Regex {
     pattern(&format!(r"(?x) \b(?: {alternatives} )\b"))
 }
 
-/// Whether a list of names, with blanks between them, has `name`.
-pub(super) fn lists(names: &str, name: &str) -> bool {
-    names.split_whitespace().any(|listed| listed == name)
+/// Whether `name` is in a list that has blanks between its names.
+pub(super) fn is_listed(name: &str, list: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == name)
 }
 
 #[cfg(test)]
 pub(super) mod tests {
+    use std::process::Command;
+
+    use crate::domain::Language;
+    use crate::language;
+
     /// All that each compiler prints when it compiles a sample with each list of options.
-    pub fn printed_by(compilers: &[&str], options: &[&str]) -> String {
+    pub fn printed_by(compilers: &[&str], option_lists: &[&str]) -> String {
         let folder = tempfile::tempdir().unwrap();
-        let sample = crate::language::sample(crate::domain::Language::C).unwrap();
+        let sample = language::sample(Language::C).unwrap();
         std::fs::write(folder.path().join("f.c"), sample.source()).unwrap();
 
         let mut printed = String::new();
-        for line in compilers.iter().flat_map(|compiler| {
-            options
-                .iter()
-                .map(move |own| format!("{compiler} {own} -c f.c"))
-        }) {
-            let words: Vec<&str> = line.split(' ').collect();
-            let ran = std::process::Command::new(words[0])
-                .args(&words[1..])
-                .current_dir(&folder)
-                .output()
-                .unwrap();
-            printed += &String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat());
+        for compiler in compilers {
+            for options in option_lists {
+                let line = format!("{compiler} {options} -c f.c");
+                let words: Vec<&str> = line.split(' ').collect();
+                let output = Command::new(words[0])
+                    .args(&words[1..])
+                    .current_dir(&folder)
+                    .output()
+                    .unwrap();
+                printed += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
+            }
         }
         printed
     }

@@ -1,9 +1,9 @@
-//! Titles for the crashes of clang, and of LLVM within other compilers.
+//! Gives titles to the crashes of clang, and of LLVM within other compilers.
 
 use crate::toolchain::family::capture;
 
-/// Frames that are on the stack of every crash.
-const PLUMBING: [&str; 9] = [
+/// Parts of the names of frames that are on the stack of every crash.
+const COMMON_FRAMES: [&str; 9] = [
     "llvm::sys::",
     "SignalHandler",
     "CrashRecovery",
@@ -15,52 +15,76 @@ const PLUMBING: [&str; 9] = [
     "llvm_unreachable",
 ];
 
+/// The most exact title that `output` allows, or `None` if it shows no crash.
 pub fn crash_title(output: &str) -> Option<String> {
-    if let Some(node) = capture!(
-        r"(?m)^fatal error: error in backend: Cannot select: .*? = ([\w:]+)",
-        output
-    ) {
-        return Some(format!("Cannot select {node}"));
+    if let Some(title) = back_end_error(output) {
+        return Some(title);
     }
-    if let Some(what) = capture!(
-        r"(?m)^(?:fatal error: error in backend|LLVM ERROR): (.*)",
-        output
-    ) {
-        return Some(what.to_owned());
+    if !has_crash_report(output) {
+        return None;
     }
-    capture!(
-        r"(?m)^(Stack dump:|PLEASE submit a bug report|\S+: error: clang frontend command failed)",
-        output
-    )?;
-    let assertion =
-        capture!(r"Assertion [`'](.*)' failed", output).map(|claim| format!("Assertion {claim}"));
-    let unreachable = || {
-        capture!(r"(?m)^(.*)\nUNREACHABLE executed", output)
-            .map(|what| format!("UNREACHABLE {what}"))
+
+    let title = if let Some(claim) = capture!(r"Assertion [`'](.*)' failed", output) {
+        format!("Assertion {claim}")
+    } else if let Some(message) = capture!(r"(?m)^(.*)\nUNREACHABLE executed", output) {
+        format!("UNREACHABLE {message}")
+    } else if let Some(function) = crashed_function(output) {
+        format!("in {function}")
+    } else if let Some(pass) = crashed_pass(output) {
+        format!("in pass {pass}")
+    } else {
+        "crashed with no trace".to_owned()
     };
-    let frame = || {
-        let mut named = output.lines().filter_map(|line| {
-            capture!(
-                r"^\s*#?\d+ +(?:\S+ +)?0x[0-9a-f]+ ((?:\(anonymous namespace\))?[^(\s][^(]*)",
-                line
-            )
-        });
-        named
-            .find(|name| !PLUMBING.iter().any(|plumbing| name.contains(plumbing)))
-            .map(|name| format!("in {name}"))
-    };
-    let pass = || crashed_pass(output).map(|pass| format!("in pass {pass}"));
-    assertion
-        .or_else(unreachable)
-        .or_else(frame)
-        .or_else(pass)
-        .or_else(|| Some("crashed with no trace".to_owned()))
+    Some(title)
 }
 
+/// The innermost pass that was running, which a stack dump lists last.
 pub fn crashed_pass(output: &str) -> Option<String> {
-    let innermost = output
+    output
         .lines()
         .rev()
-        .find_map(|line| capture!(r#"^\d+\.\s+Running pass ['"]([^'"<]+)"#, line));
-    innermost.map(String::from)
+        .find_map(|line| capture!(r#"^\d+\.\s+Running pass ['"]([^'"<]+)"#, line))
+        .map(String::from)
+}
+
+fn back_end_error(output: &str) -> Option<String> {
+    let unselected_node = capture!(
+        r"(?m)^fatal error: error in backend: Cannot select: .*? = ([\w:]+)",
+        output
+    );
+    if let Some(node) = unselected_node {
+        return Some(format!("Cannot select {node}"));
+    }
+
+    let message = capture!(
+        r"(?m)^(?:fatal error: error in backend|LLVM ERROR): (.*)",
+        output
+    );
+    message.map(String::from)
+}
+
+fn has_crash_report(output: &str) -> bool {
+    let heading = capture!(
+        r"(?m)^(Stack dump:|PLEASE submit a bug report|\S+: error: clang frontend command failed)",
+        output
+    );
+    heading.is_some()
+}
+
+/// The innermost function of the stack trace that is particular to this crash.
+fn crashed_function(output: &str) -> Option<&str> {
+    let is_common = |function: &str| COMMON_FRAMES.iter().any(|part| function.contains(part));
+
+    output
+        .lines()
+        .filter_map(function_of_frame)
+        .find(|function| !is_common(function))
+}
+
+/// The function in a line such as `#4 0x7f1c llvm::GVNPass::run(llvm::Function&)`.
+fn function_of_frame(line: &str) -> Option<&str> {
+    capture!(
+        r"^\s*#?\d+ +(?:\S+ +)?0x[0-9a-f]+ ((?:\(anonymous namespace\))?[^(\s][^(]*)",
+        line
+    )
 }

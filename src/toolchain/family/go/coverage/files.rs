@@ -1,96 +1,173 @@
-//! The files that a Go program built with `-cover` writes. `internal/coverage` in Go's source describes them.
+//! Reads the files that a Go program writes when it is built with `-cover`. `internal/coverage` in
+//! Go's source describes them.
 
 use crate::toolchain::coverage::Unit;
 
+/// Each file starts with a magic number, and then the low byte of its version.
+const META_MAGIC: &[u8] = b"\0cvm\x01";
+const COUNTERS_MAGIC: &[u8] = b"\0cwm\x01";
+
+/// Offsets in the meta-data file.
+const PACKAGE_COUNT: u64 = 16;
+const PACKAGE_OFFSETS: u64 = 56;
+
+/// An offset in a package. The offsets of its functions follow their count.
+const FUNCTION_COUNT: u64 = 40;
+
+/// Offsets in a counter file.
+const SEGMENT_HEADER: u64 = 32;
+const SEGMENT_TABLES: u64 = 48;
+
+/// The counters follow the tables, at a multiple of this.
+const COUNTERS_ALIGNMENT: u64 = 4;
+
+/// How a program is divided into units.
 #[derive(Debug, Default)]
 pub struct Layout {
-    /// By package and function, its first unit.
-    first: Vec<Vec<Unit>>,
-    /// By unit.
+    /// The first unit of each function, by package and then by function.
+    first_units: Vec<Vec<Unit>>,
+    /// The number of statements in each unit.
     pub statements: Vec<u32>,
 }
 
-struct Reader<'a>(&'a [u8]);
-
-impl Reader<'_> {
-    fn at(bytes: &[u8], offset: u64) -> Option<Reader<'_>> {
-        bytes.get(usize::try_from(offset).ok()?..).map(Reader)
-    }
-
-    fn fixed(&mut self, length: usize) -> Option<u64> {
-        Some(
-            self.0
-                .split_off(..length)?
-                .iter()
-                .rev()
-                .fold(0, |number, &byte| number << 8 | u64::from(byte)),
-        )
-    }
-
-    fn varying(&mut self) -> Option<u32> {
-        leb128::read::unsigned(&mut self.0).ok()?.try_into().ok()
-    }
-}
-
 impl Layout {
+    /// Reads a meta-data file. `None` if it is damaged.
     pub fn read(file: &[u8]) -> Option<Self> {
-        let packages = Reader::at(file.strip_prefix(b"\0cvm\x01")?, 11)?.fixed(8)?;
-        let (mut layout, mut offsets) = (Self::default(), Reader::at(file, 56)?);
+        if !file.starts_with(META_MAGIC) {
+            return None;
+        }
+        let packages = Reader::at(file, PACKAGE_COUNT)?.u64()?;
+        let mut offsets = Reader::at(file, PACKAGE_OFFSETS)?;
+
+        let mut layout = Self::default();
         for _ in 0..packages {
-            let package = Reader::at(file, offsets.fixed(8)?)?.0;
-            let (mut functions, mut first) = (Reader::at(package, 40)?, Vec::new());
-            for _ in 0..functions.fixed(4)? {
-                let mut function = Reader::at(package, functions.fixed(4)?)?;
-                first.push(layout.statements.len().try_into().ok()?);
-                // After the count of its units come its name and its file, and then each unit's two ends and its statements.
-                let [units, _, _] = [(); 3].map(|()| function.varying());
-                for _ in 0..units? {
-                    layout
-                        .statements
-                        .push([(); 5].map(|()| function.varying())[4]?);
-                }
-            }
-            layout.first.push(first);
+            let package = Reader::at(file, offsets.u64()?)?;
+            layout.add_package(package.rest)?;
         }
         Some(layout)
     }
 
-    /// The units that a counter file shows to have run.
+    /// The units that a counter file shows to have run. `None` if it is damaged.
     pub fn reached(&self, file: &[u8]) -> Option<Vec<Unit>> {
-        let mut segment = Reader::at(file.strip_prefix(b"\0cwm\x01")?, 27)?;
-        let (functions, tables) = (segment.fixed(8)?, segment.fixed(4)? + segment.fixed(4)?);
-        let (mut counters, mut units) = (
-            Reader::at(file, (48 + tables).next_multiple_of(4))?,
-            Vec::new(),
-        );
+        if !file.starts_with(COUNTERS_MAGIC) {
+            return None;
+        }
+        let mut header = Reader::at(file, SEGMENT_HEADER)?;
+        let functions = header.u64()?;
+        let string_table_size = u64::from(header.u32()?);
+        let argument_table_size = u64::from(header.u32()?);
+
+        let tables_end = SEGMENT_TABLES + string_table_size + argument_table_size;
+        let mut counters = Reader::at(file, tables_end.next_multiple_of(COUNTERS_ALIGNMENT))?;
+
+        let mut reached = Vec::new();
         for _ in 0..functions {
-            let [count, package, function] = [(); 3].map(|()| counters.varying());
-            let first = *self.first.get(package? as usize)?.get(function? as usize)?;
-            for unit in first
-                ..first
-                    .checked_add(count?)
-                    .filter(|&end| end as usize <= self.statements.len())?
-            {
-                units.extend((counters.varying()? > 0).then_some(unit));
+            let unit_count = counters.leb128()?;
+            let package = counters.leb128()? as usize;
+            let function = counters.leb128()? as usize;
+
+            let first = *self.first_units.get(package)?.get(function)?;
+            let end = first.checked_add(unit_count)?;
+            if end as usize > self.statements.len() {
+                return None;
+            }
+
+            for unit in first..end {
+                if counters.leb128()? > 0 {
+                    reached.push(unit);
+                }
             }
         }
-        Some(units)
+        Some(reached)
+    }
+
+    fn add_package(&mut self, package: &[u8]) -> Option<()> {
+        let mut table = Reader::at(package, FUNCTION_COUNT)?;
+        let functions = table.u32()?;
+
+        let mut first_units = Vec::new();
+        for _ in 0..functions {
+            let function = Reader::at(package, table.u32()?.into())?;
+            first_units.push(self.statements.len().try_into().ok()?);
+            self.add_function(function)?;
+        }
+        self.first_units.push(first_units);
+        Some(())
+    }
+
+    fn add_function(&mut self, mut function: Reader) -> Option<()> {
+        let units = function.leb128()?;
+        // Its name and its file are of no interest.
+        function.skip_leb128(2);
+
+        for _ in 0..units {
+            // Nor are the line and the column at each end of a unit.
+            function.skip_leb128(4);
+            self.statements.push(function.leb128()?);
+        }
+        Some(())
+    }
+}
+
+/// Reads little-endian numbers one after another, and gives `None` past the end.
+struct Reader<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Reader<'a> {
+    fn at(bytes: &'a [u8], offset: u64) -> Option<Self> {
+        let rest = bytes.get(usize::try_from(offset).ok()?..)?;
+        Some(Self { rest })
+    }
+
+    fn bytes<const COUNT: usize>(&mut self) -> Option<[u8; COUNT]> {
+        self.rest.split_off(..COUNT)?.try_into().ok()
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.bytes().map(u32::from_le_bytes)
+    }
+
+    fn u64(&mut self) -> Option<u64> {
+        self.bytes().map(u64::from_le_bytes)
+    }
+
+    fn leb128(&mut self) -> Option<u32> {
+        leb128::read::unsigned(&mut self.rest).ok()?.try_into().ok()
+    }
+
+    fn skip_leb128(&mut self, count: usize) {
+        for _ in 0..count {
+            self.leb128();
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
+    /// Most of the bytes are small, so that counts and offsets often stay within the file.
+    fn file_bodies() -> impl Strategy<Value = Vec<u8>> {
+        let byte = prop_oneof![8 => Just(0), 3 => 0..4u8, 1 => any::<u8>()];
+        proptest::collection::vec(byte, 0..200)
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
         #[test]
-        fn no_file_leads_outside_the_layout(bytes in proptest::collection::vec(prop_oneof![8 => Just(0), 3 => 0..4u8, 1 => any::<u8>()], 0..200)) {
-            let fallback = Layout { first: vec![vec![0, 2]], statements: vec![1; 3] };
-            let layout = Layout::read(&[b"\0cvm\x01", &bytes[..]].concat()).unwrap_or(fallback);
-            let units = layout.reached(&[b"\0cwm\x01", &bytes[..]].concat()).unwrap_or_default();
+        fn no_file_leads_outside_the_layout(body in file_bodies()) {
+            let fallback = Layout { first_units: vec![vec![0, 2]], statements: vec![1; 3] };
+            let layout = Layout::read(&[META_MAGIC, &body].concat()).unwrap_or(fallback);
+
+            let units = layout.reached(&[COUNTERS_MAGIC, &body].concat()).unwrap_or_default();
             prop_assert!(units.iter().all(|&unit| (unit as usize) < layout.statements.len()));
         }
     }

@@ -1,7 +1,8 @@
-//! Go's compiler, built to say which of its own statements a program reaches.
+//! Builds and runs a Go compiler that says which of its own statements a program reaches.
 
 mod files;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,43 +12,30 @@ use parking_lot::Mutex;
 
 use super::{FAMILY, compile_flags, go_command};
 use crate::domain::{Build, Hint, Language, Problem, Program};
+use crate::language;
 use crate::process::{Limits, Scratch};
-use crate::toolchain::coverage::{Instrumented, Reach};
+use crate::toolchain::coverage::{Instrumented, Reach, Unit};
 use crate::toolchain::{Lab, compile, diagnostics};
 
+/// How the names start of the two files that a run writes.
+const LAYOUT_FILE: &str = "covmeta";
+const COUNTERS_FILE: &str = "covcounters";
+
+/// The limits on building the compiler itself.
+const BUILD_TIME: Duration = Duration::from_secs(3600);
+const BUILD_MEMORY: u64 = 16 << 30;
+
+/// Go's compiler, built with coverage.
 pub struct CoveredGo {
     /// Its release and target. Units mean the same only under the same name.
     name: String,
+    /// The user's build, whose settings and flags it takes.
     go: Build,
     binary: PathBuf,
     layout: Layout,
-    /// A run writes several megabytes of layout unless it finds them there, so its folders are used again.
-    folders: Mutex<Vec<Scratch>>,
-}
-
-/// An error if this Go can't be built with coverage.
-pub fn check(lab: &Lab, go: &Build) -> Result<()> {
-    let root = lab
-        .run(
-            &go_command(go),
-            &["env", "GOROOT"],
-            &Scratch::new()?,
-            lab.limits,
-        )?
-        .text();
-    if !Path::new(root.trim())
-        .join("src/cmd/compile/main.go")
-        .is_file()
-    {
-        bail!(Problem::new(
-            format!(
-                "the Go in {} lacks its compiler's source, so coverage can't guide the search",
-                root.trim()
-            ),
-            "install Go with its `src` folder"
-        ));
-    }
-    Ok(())
+    /// A run writes several megabytes of layout unless it finds them in its folder, so the folders
+    /// are used again.
+    spare_folders: Mutex<Vec<Scratch>>,
 }
 
 impl CoveredGo {
@@ -57,83 +45,67 @@ impl CoveredGo {
         let name = format!("go-{}-{}", compiler.version(), compiler.machine());
         let binary = cache.join(&name);
         if !binary.exists() {
-            check(lab, go)?;
-            lab.control
-                .report("building Go's compiler with coverage, once; it takes a few minutes");
-            std::fs::create_dir_all(cache).hint(
-                || format!("can't make {}", cache.display()),
-                "set XDG_CACHE_HOME",
-            )?;
-            let built = Scratch::within(cache)?;
-            let draft = built.path().join("compile");
-            let arguments = [
-                "build",
-                "-cover",
-                "-covermode=set",
-                "-coverpkg=cmd/compile/...",
-                "-o",
-                &draft.to_string_lossy(),
-                "cmd/compile",
-            ];
-            // It is to run here, whatever it compiles for.
-            let native = go.derive(vec!["GOARCH=".to_owned(), go.program().to_owned()]);
-            let limits = Limits {
-                cpu: Duration::from_secs(3600),
-                memory: 16 << 30,
-                ..lab.limits
-            };
-            let finished = lab.run(&native, &arguments, &Scratch::new()?, limits);
-            lab.control.report("");
-            let finished = finished?;
-            anyhow::ensure!(
-                finished.succeeded(),
-                "Go's compiler does not build with coverage: {}",
-                diagnostics::first_error(&finished.text())
-            );
-            std::fs::rename(draft, &binary)?;
+            build_binary(lab, go, cache, &binary)?;
         }
-        let mut built = Self {
+
+        let mut covered = Self {
             name,
             go: go.clone(),
             binary,
             layout: Layout::default(),
-            folders: Mutex::default(),
+            spare_folders: Mutex::default(),
         };
-        let (folder, sample) = (
-            Scratch::new()?,
-            crate::language::sample(Language::Go).context("there is no sample of Go")?,
-        );
-        built.run(lab, &sample, &folder)?;
-        let layout =
-            named(&folder, "covmeta").and_then(|path| Layout::read(&std::fs::read(path).ok()?));
-        built.layout = layout.with_context(|| {
-            format!(
-                "{} writes no coverage that can be read; remove it",
-                built.binary.display()
-            )
-        })?;
-        Ok(built)
+        covered.layout = covered.learn_layout(lab)?;
+        Ok(covered)
     }
 
-    fn run(&self, lab: &Lab, program: &Program, folder: &Scratch) -> Result<Option<Duration>> {
-        let plain = compile::command(FAMILY, &self.go, program);
-        let own = [
-            format!("GOCOVERDIR={}", folder.path().display()),
-            self.binary.to_string_lossy().into_owned(),
-        ];
-        let settings = self.go.words()[..self.go.env().count()].iter();
-        let words = settings
-            .chain(&own)
-            .chain(compile_flags(&plain).iter().filter(|&flag| flag != "-S"))
-            .cloned()
-            .collect();
-        let finished = lab.run(
-            &plain.derive(words),
-            &[],
-            &compile::folder_for(lab, FAMILY, &self.go, program)?,
-            lab.limits,
-        )?;
+    /// Compiles a sample, since the compiler writes its layout only when it runs.
+    fn learn_layout(&self, lab: &Lab) -> Result<Layout> {
+        let folder = Scratch::new()?;
+        let sample = language::sample(Language::Go).context("there is no sample of Go")?;
+        self.compile(lab, &sample, &folder)?;
+
+        let file = find_file(&folder, LAYOUT_FILE).and_then(|path| fs::read(path).ok());
+        let layout = file.and_then(|bytes| Layout::read(&bytes));
+        layout.with_context(|| {
+            let binary = self.binary.display();
+            format!("{binary} writes no coverage that can be read; remove it")
+        })
+    }
+
+    /// Compiles a program, and leaves the coverage in `coverage_folder`. Gives the CPU time that it
+    /// took, or `None` if the program is refused.
+    fn compile(
+        &self,
+        lab: &Lab,
+        program: &Program,
+        coverage_folder: &Scratch,
+    ) -> Result<Option<Duration>> {
+        let usual_command = compile::command(FAMILY, &self.go, program);
+        let flags = compile_flags(&usual_command);
+
+        let settings = self.go.env().count();
+        let mut words = self.go.words()[..settings].to_vec();
+        words.push(format!("GOCOVERDIR={}", coverage_folder.path().display()));
+        words.push(self.binary.to_string_lossy().into_owned());
+        // Nobody reads the listing of this compile.
+        words.extend(flags.iter().filter(|&flag| flag != "-S").cloned());
+
+        let command = usual_command.derive(words);
+        let folder = compile::folder_for(lab, FAMILY, &self.go, program)?;
+        let finished = lab.run(&command, &[], &folder, lab.limits)?;
         Ok(finished.succeeded().then_some(finished.cpu))
+    }
+
+    /// Reads the units that a run has reached, and removes its counters from the folder.
+    fn take_counters(&self, folder: &Scratch) -> Result<Option<Vec<Unit>>> {
+        let Some(path) = find_file(folder, COUNTERS_FILE) else {
+            return Ok(None);
+        };
+
+        let file = fs::read(&path).ok();
+        fs::remove_file(path)?;
+        Ok(file.and_then(|bytes| self.layout.reached(&bytes)))
     }
 }
 
@@ -151,29 +123,86 @@ impl Instrumented for CoveredGo {
     }
 
     fn reach(&self, lab: &Lab, program: &Program) -> Result<Option<Reach>> {
-        let spare = self.folders.lock().pop();
-        let folder = spare.map_or_else(Scratch::new, Ok)?;
-        let (compile, started) = (self.run(lab, program, &folder)?, Instant::now());
-        let counters = named(&folder, "covcounters");
-        let units = counters
-            .as_ref()
-            .and_then(|path| self.layout.reached(&std::fs::read(path).ok()?));
-        counters.into_iter().try_for_each(std::fs::remove_file)?;
-        self.folders.lock().push(folder);
-        Ok(units.zip(compile).map(|(units, compile)| Reach {
+        let spare = self.spare_folders.lock().pop();
+        let folder = match spare {
+            Some(folder) => folder,
+            None => Scratch::new()?,
+        };
+
+        let compile_time = self.compile(lab, program, &folder)?;
+        let reading_started = Instant::now();
+        let units = self.take_counters(&folder)?;
+        self.spare_folders.lock().push(folder);
+
+        Ok(units.zip(compile_time).map(|(units, compile)| Reach {
             units,
             compile,
-            reading: started.elapsed(),
+            reading: reading_started.elapsed(),
         }))
     }
 }
 
-fn named(folder: &Scratch, start: &str) -> Option<PathBuf> {
-    folder
-        .path()
-        .read_dir()
-        .ok()?
-        .flatten()
-        .find(|entry| entry.file_name().to_string_lossy().starts_with(start))
-        .map(|entry| entry.path())
+/// Fails if this Go can't be built with coverage.
+pub fn check(lab: &Lab, go: &Build) -> Result<()> {
+    let folder = Scratch::new()?;
+    let finished = lab.run(&go_command(go), &["env", "GOROOT"], &folder, lab.limits)?;
+    let printed = finished.text();
+    let root = printed.trim();
+
+    if !Path::new(root).join("src/cmd/compile/main.go").is_file() {
+        bail!(Problem::new(
+            format!(
+                "the Go in {root} lacks its compiler's source, so coverage can't guide the search"
+            ),
+            "install Go with its `src` folder"
+        ));
+    }
+    Ok(())
+}
+
+/// Builds the compiler under another name, so that `binary` is either whole or absent.
+fn build_binary(lab: &Lab, go: &Build, cache: &Path, binary: &Path) -> Result<()> {
+    check(lab, go)?;
+    lab.control
+        .report("building Go's compiler with coverage, once; it takes a few minutes");
+
+    fs::create_dir_all(cache).hint(
+        || format!("can't make {}", cache.display()),
+        "set XDG_CACHE_HOME",
+    )?;
+    let draft_folder = Scratch::within(cache)?;
+    let draft = draft_folder.path().join("compile");
+
+    // The compiler is to run here, whatever it compiles for.
+    let native_go = go.derive(vec!["GOARCH=".to_owned(), go.program().to_owned()]);
+    let arguments = [
+        "build",
+        "-cover",
+        "-covermode=set",
+        "-coverpkg=cmd/compile/...",
+        "-o",
+        &draft.to_string_lossy(),
+        "cmd/compile",
+    ];
+    let limits = Limits {
+        cpu: BUILD_TIME,
+        memory: BUILD_MEMORY,
+        ..lab.limits
+    };
+    let finished = lab.run(&native_go, &arguments, &Scratch::new()?, limits);
+    lab.control.report("");
+
+    let finished = finished?;
+    if !finished.succeeded() {
+        let error = diagnostics::first_error(&finished.text());
+        bail!("Go's compiler does not build with coverage: {error}");
+    }
+    Ok(fs::rename(draft, binary)?)
+}
+
+/// A file of the folder whose name starts with `prefix`.
+fn find_file(folder: &Scratch, prefix: &str) -> Option<PathBuf> {
+    let mut entries = folder.path().read_dir().ok()?.flatten();
+    let entry = entries.find(|entry| entry.file_name().to_string_lossy().starts_with(prefix))?;
+    Some(entry.path())
 }
