@@ -10,18 +10,22 @@ use crate::domain::Problem;
 
 pub struct Entry {
     pub action: Action,
-    /// Its name in the config's `[keys]`.
+    /// The action's name in the config's `[keys]`.
     pub name: &'static str,
+    /// The default keys, parted by spaces.
     keys: &'static str,
     pub about: &'static str,
 }
 
+/// Declares `Action`, and `ACTIONS` in the same order, from rows of: variant, name, keys, help.
 macro_rules! actions {
     ($($action:ident $name:literal $keys:literal $about:literal;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         pub enum Action { $($action),* }
 
-        pub const ACTIONS: &[Entry] = &[$(Entry { action: Action::$action, name: $name, keys: $keys, about: $about }),*];
+        pub const ACTIONS: &[Entry] = &[
+            $(Entry { action: Action::$action, name: $name, keys: $keys, about: $about }),*
+        ];
     };
 }
 
@@ -85,54 +89,50 @@ pub struct Keymap {
 impl Keymap {
     /// `custom` replaces the keys of the actions that it names.
     pub fn new(custom: &BTreeMap<&str, &[String]>) -> Result<Self> {
-        if let Some(unknown) = custom
-            .keys()
-            .find(|&&name| ACTIONS.iter().all(|entry| entry.name != name))
-        {
-            let names: Vec<&str> = ACTIONS.iter().map(|entry| entry.name).collect();
-            bail!(Problem::new(
-                format!("[keys] names no action `{unknown}`"),
-                format!("choose from {}", names.join(", "))
-            ));
+        for name in custom.keys() {
+            check_name(name)?;
         }
+
         let mut keymap = Self {
             actions: HashMap::new(),
             labels: HashMap::new(),
         };
         for entry in ACTIONS {
-            let labels: Vec<String> = custom.get(entry.name).map_or_else(
-                || entry.keys.split(' ').map(String::from).collect(),
-                |keys| keys.to_vec(),
-            );
+            let labels = match custom.get(entry.name) {
+                Some(keys) => keys.to_vec(),
+                None => entry.keys.split(' ').map(String::from).collect(),
+            };
             for label in &labels {
-                if let Some(other) = keymap
-                    .actions
-                    .insert(parse(label)?, entry.action)
-                    .filter(|&other| other != entry.action)
-                {
-                    bail!(Problem::new(
-                        format!(
-                            "[keys]: `{label}` is bound to both `{}` and `{}`",
-                            other.entry().name,
-                            entry.name
-                        ),
-                        "give one of them another key"
-                    ));
-                }
+                keymap.bind(label, entry)?;
             }
             keymap.labels.insert(entry.action, labels);
         }
         Ok(keymap)
     }
 
+    fn bind(&mut self, label: &str, entry: &Entry) -> Result<()> {
+        if let Some(other) = self.actions.insert(parse(label)?, entry.action)
+            && other != entry.action
+        {
+            let first = other.entry().name;
+            let second = entry.name;
+            bail!(Problem::new(
+                format!("[keys]: `{label}` is bound to both `{first}` and `{second}`"),
+                "give one of them another key"
+            ));
+        }
+        Ok(())
+    }
+
     pub fn action(&self, key: KeyEvent) -> Option<Action> {
-        self.actions.get(&plain(key)).copied()
+        self.actions.get(&without_implied_shift(key)).copied()
     }
 
     pub fn labels(&self, action: Action) -> &[String] {
         &self.labels[&action]
     }
 
+    /// The action's first key, or nothing if it has none.
     pub fn label(&self, action: Action) -> &str {
         self.labels(action).first().map_or("", String::as_str)
     }
@@ -144,31 +144,38 @@ impl Action {
     }
 }
 
-fn parse(label: &str) -> Result<Key> {
-    let mut letters = label.chars();
-    if let (Some(only), None) = (letters.next(), letters.next()) {
-        return Ok((KeyCode::Char(only), KeyModifiers::NONE));
+fn check_name(name: &str) -> Result<()> {
+    let names: Vec<&str> = ACTIONS.iter().map(|entry| entry.name).collect();
+    if !names.contains(&name) {
+        bail!(Problem::new(
+            format!("[keys] names no action `{name}`"),
+            format!("choose from {}", names.join(", "))
+        ));
     }
+    Ok(())
+}
+
+fn parse(label: &str) -> Result<Key> {
+    if let Ok(character) = label.parse::<char>() {
+        return Ok((KeyCode::Char(character), KeyModifiers::NONE));
+    }
+
     let key: KeyCombination = label.parse().map_err(|_| {
         Problem::new(
             format!("[keys]: `{label}` is no key"),
             "write keys like q, Q, ctrl-q, space or f5",
         )
     })?;
-    Ok(plain(key.normalized().into()))
+    Ok(without_implied_shift(key.normalized().into()))
 }
 
 /// Terminals disagree on whether a capital, a symbol or a back tab comes with Shift.
-fn plain(key: KeyEvent) -> Key {
-    let implied = matches!(key.code, KeyCode::Char(_) | KeyCode::BackTab);
-    (
-        key.code,
-        if implied {
-            key.modifiers - KeyModifiers::SHIFT
-        } else {
-            key.modifiers
-        },
-    )
+fn without_implied_shift(key: KeyEvent) -> Key {
+    let mut modifiers = key.modifiers;
+    if matches!(key.code, KeyCode::Char(_) | KeyCode::BackTab) {
+        modifiers.remove(KeyModifiers::SHIFT);
+    }
+    (key.code, modifiers)
 }
 
 #[cfg(test)]
@@ -196,13 +203,8 @@ mod tests {
             ("qiut", "x", "no action"),
             ("quit", "hyper-zz", "no key"),
         ] {
-            assert!(
-                keymap(action, key)
-                    .err()
-                    .unwrap()
-                    .to_string()
-                    .contains(words)
-            );
+            let error = keymap(action, key).err().unwrap();
+            assert!(error.to_string().contains(words));
         }
     }
 }

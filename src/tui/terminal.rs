@@ -4,12 +4,16 @@ use std::io::{self, BufWriter, Stdout};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
+
+/// The output is buffered, so that a frame reaches the terminal in few writes.
+const BUFFER_BYTES: usize = 64 * 1024;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -28,14 +32,13 @@ pub fn take(mouse: bool) -> io::Result<Screen> {
     if mouse {
         execute!(io::stdout(), EnableMouseCapture)?;
     }
-    ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-        1 << 16,
-        io::stdout(),
-    )))
-    .map(ManuallyDrop::new)
+
+    let output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout());
+    let terminal = ratatui::Terminal::new(CrosstermBackend::new(output))?;
+    Ok(ManuallyDrop::new(terminal))
 }
 
-/// Does nothing unless the terminal is taken.
+/// Gives the terminal back, if it is taken.
 pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         // A terminal that has gone needs no restoring.
@@ -50,10 +53,7 @@ pub fn restore() {
     }
 }
 
-/// By OSC 52, which works over SSH.
+/// Copies text to the clipboard by OSC 52, which works over SSH.
 pub fn copy(text: &str) -> io::Result<()> {
-    execute!(
-        io::stdout(),
-        crossterm::clipboard::CopyToClipboard::to_clipboard_from(text)
-    )
+    execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
 }

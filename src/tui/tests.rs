@@ -1,9 +1,12 @@
-//! The whole app on a test backend, over a workspace of made-up findings. Tasks run at once, on this thread.
+//! The whole app on a test backend, over a workspace of made-up findings. Tasks run at once, on
+//! this thread.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
@@ -12,38 +15,44 @@ use super::app::{App, Effect};
 use super::theme::Theme;
 use super::view;
 use super::work::update_for;
-use crate::commands;
-use crate::commands::Env;
+use crate::commands::{Env, Watch, check};
 use crate::config::Flags;
 use crate::domain::*;
-use crate::domain::{Artifact, Change, Format, GeneratorId};
 use crate::size;
-use crate::store::Key;
+use crate::store::{Key, Store};
 
 /// `tests/objects/README.md` says how these were made.
-const OBJECTS: [&[u8]; 2] = [
-    include_bytes!("../../tests/objects/gcc-12.o"),
-    include_bytes!("../../tests/objects/gcc-11.o"),
-];
+const GCC_12_OBJECT: &[u8] = include_bytes!("../../tests/objects/gcc-12.o");
+const GCC_11_OBJECT: &[u8] = include_bytes!("../../tests/objects/gcc-11.o");
 
-fn finding(program: Program, signature: &str) -> Finding {
-    let [suspect, reference] = [0, 1].map(|side| Measurement {
-        build: Build::parse(&format!("gcc-{} -Os", 12 - side)).unwrap(),
+fn measurement(gcc_version: u32, object: &'static [u8]) -> Measurement {
+    let artifact = Artifact::new(Format::Elf, object);
+    Measurement {
+        build: Build::parse(&format!("gcc-{gcc_version} -Os")).unwrap(),
         compiler: Compiler {
-            family: crate::domain::samples::GCC,
-            version: Some(format!("{}.2.0", 12 - side)),
+            family: samples::GCC,
+            version: Some(format!("{gcc_version}.2.0")),
             target: None,
         },
-        line: format!("gcc-{} -Os -c f.c -o out.o", 12 - side),
+        line: format!("gcc-{gcc_version} -Os -c f.c -o out.o"),
         outcome: Outcome::Compiled,
         message: None,
         hint: None,
         output: "f.c:1: \x1b[31mwarning\x1b[0m:\tred\n".to_owned(),
-        sizes: size::measure(&Artifact::new(Format::Elf, OBJECTS[side])).ok(),
-        artifact: Artifact::new(Format::Elf, OBJECTS[side]),
+        sizes: size::measure(&artifact).ok(),
+        artifact,
         stop: None,
         objdump: Default::default(),
-    });
+    }
+}
+
+fn program(source: &str) -> Program {
+    Program::single(Language::C, source, Origin::default())
+}
+
+fn finding(program: Program, signature: &str) -> Finding {
+    let suspect = measurement(12, GCC_12_OBJECT);
+    let reference = measurement(11, GCC_11_OBJECT);
     let comparison = Comparison {
         kind: Kind::Version,
         suspect: suspect.build.clone(),
@@ -65,117 +74,114 @@ fn finding(program: Program, signature: &str) -> Finding {
     Finding::new(Arc::new(program), judgement)
 }
 
+/// Two findings, of which the second is a child of the first with awkward text in it.
+fn first_findings() -> [Finding; 2] {
+    let root = program(include_str!("../../tests/cases/byval_zero.c"));
+    let long = "long ".repeat(900);
+    let awkward = format!("{}/* \x1b[2J\t漢字 {long} */\n", root.text());
+    let child = root.child(awkward, Change::Edit);
+
+    [finding(root, "more stack use"), finding(child, "loop kept")]
+}
+
+fn campaign_status() -> CampaignStatus {
+    let tally = Tally {
+        programs: 41_230,
+        compiled: 41_229,
+        findings: 3012,
+        causes: 2,
+        cpu: 90.0,
+        ..Tally::default()
+    };
+    let builtin = GeneratorStatus {
+        id: GeneratorId::new("builtin"),
+        weight: 4,
+        tally,
+        rates: vec![20.0, 90.0, 160.0],
+        ..GeneratorStatus::default()
+    };
+    let lacking = GeneratorStatus {
+        id: GeneratorId::new("mutate"),
+        state: GeneratorState::Needs("a seed".to_owned()),
+        ..GeneratorStatus::default()
+    };
+    let timeline = (0..5)
+        .map(|step| Sample {
+            seconds: step as f64 * 63.0,
+            findings: step * 753,
+            causes: step.min(2),
+            covered: 0,
+        })
+        .collect();
+
+    CampaignStatus {
+        workers: 2,
+        seconds: 252.0,
+        generators: vec![builtin, lacking],
+        timeline,
+        stages: [(Stage::Screen, 70.0), (Stage::Confirm, 20.0)].into(),
+        children_cpu: 87.0,
+        ..CampaignStatus::default()
+    }
+}
+
 struct Rig {
     app: App,
-
     dir: tempfile::TempDir,
 }
 
 impl Rig {
     fn new() -> Self {
         let dir = tempfile::tempdir_in("/tmp").unwrap();
-        let env = Env::new(Flags {
+        let flags = Flags {
             dir: Some(dir.path().into()),
             config: Some("/dev/null".into()),
             ..Flags::default()
-        })
-        .unwrap();
-        let root = Program::single(
-            Language::C,
-            include_str!("../../tests/cases/byval_zero.c"),
-            Origin::default(),
-        );
-        let child = root.child(
-            format!(
-                "{}/* \x1b[2J\t漢字 {} */\n",
-                root.text(),
-                "long ".repeat(900)
-            ),
-            Change::Edit,
-        );
-        commands::check::save(
-            &env,
-            &[],
-            &[finding(root, "more stack use"), finding(child, "loop kept")],
-        )
-        .unwrap();
-        let tally = Tally {
-            programs: 41_230,
-            compiled: 41_229,
-            findings: 3012,
-            causes: 2,
-            cpu: 90.0,
-            ..Tally::default()
         };
-        let builtin = GeneratorStatus {
-            id: GeneratorId::new("builtin"),
-            weight: 4,
-            tally,
-            rates: vec![20.0, 90.0, 160.0],
-            ..GeneratorStatus::default()
-        };
-        let lacking = GeneratorStatus {
-            id: GeneratorId::new("mutate"),
-            state: GeneratorState::Needs("a seed".to_owned()),
-            ..GeneratorStatus::default()
-        };
-        let timeline = (0..5)
-            .map(|at| Sample {
-                seconds: at as f64 * 63.0,
-                findings: at * 753,
-                causes: at.min(2),
-                covered: 0,
-            })
-            .collect();
-        let stages = [(Stage::Screen, 70.0), (Stage::Confirm, 20.0)].into();
-        let live = CampaignStatus {
-            workers: 2,
-            seconds: 252.0,
-            generators: vec![builtin, lacking],
-            timeline,
-            stages,
-            children_cpu: 87.0,
-            ..CampaignStatus::default()
-        };
-        crate::store::Store::create(env.workspace.dir())
+        let env = Env::new(flags).unwrap();
+
+        check::save(&env, &[], &first_findings()).unwrap();
+        Store::create(env.workspace.dir())
             .unwrap()
-            .write(|writer| writer.set(Key::STATUS, &live))
+            .write(|writer| writer.set(Key::STATUS, &campaign_status()))
             .unwrap();
-        let app = App::new(
-            env.clone(),
-            Theme::named("dark").unwrap(),
-            Keymap::new(&Default::default()).unwrap(),
-        );
+
+        let theme = Theme::named("dark").unwrap();
+        let keymap = Keymap::new(&BTreeMap::new()).unwrap();
+        let app = App::new(env, theme, keymap);
         let mut rig = Self { app, dir };
         rig.settle();
         rig
     }
 
+    fn save(&mut self, findings: &[Finding]) {
+        check::save(&self.app.env, &[], findings).unwrap();
+        self.settle();
+    }
+
+    /// Reads the workspace, and runs tasks until there are none left.
     fn settle(&mut self) {
-        commands::Watch::new(&self.app.env.workspace)
-            .look()
-            .into_iter()
-            .map(update_for)
-            .for_each(|update| update(&mut self.app));
+        for news in Watch::new(&self.app.env.workspace).look() {
+            update_for(news)(&mut self.app);
+        }
+
         while let Some(effect) = self.app.effects.pop_front() {
             if let Effect::Run(task) = effect {
-                (task.work)()(&mut self.app);
+                let update = (task.work)();
+                update(&mut self.app);
             }
         }
     }
 
     fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
-            let special = [
-                ('\r', KeyCode::Enter),
-                ('\t', KeyCode::Tab),
-                ('\x1b', KeyCode::Esc),
-            ]
-            .into_iter()
-            .find(|(own, _)| *own == key);
-            self.app.handle(&Event::Key(
-                special.map_or(KeyCode::Char(key), |(_, code)| code).into(),
-            ));
+            let code = match key {
+                '\r' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                '\x1b' => KeyCode::Esc,
+                _ => KeyCode::Char(key),
+            };
+            self.app.handle(&Event::Key(code.into()));
             self.settle();
         }
         self
@@ -186,22 +192,22 @@ impl Rig {
         terminal
             .draw(|frame| view::draw(frame, &mut self.app))
             .unwrap();
+
         // The header names the workspace, whose path differs from run to run.
-        let lines = terminal
+        let workspace = self.dir.path().to_string_lossy();
+        let dump = terminal
             .backend()
             .to_string()
-            .replace(&*self.dir.path().to_string_lossy(), "WORKSPACE");
-        lines
-            .lines()
-            .map(|line| {
-                line.split('"')
-                    .nth(1)
-                    .unwrap_or_default()
-                    .trim_end()
-                    .to_owned()
-                    + "\n"
-            })
-            .collect()
+            .replace(&*workspace, "WORKSPACE");
+
+        let mut screen = String::new();
+        for line in dump.lines() {
+            // The backend puts each row in quotes.
+            let row = line.split('"').nth(1).unwrap_or_default();
+            screen += row.trim_end();
+            screen.push('\n');
+        }
+        screen
     }
 }
 
@@ -235,16 +241,7 @@ fn a_new_arrival_never_moves_the_selection() {
         )
     };
     let before = selected(rig.press("j"));
-    commands::check::save(
-        &rig.app.env,
-        &[],
-        &[finding(
-            Program::single(Language::C, "int x;", Origin::default()),
-            "more data",
-        )],
-    )
-    .unwrap();
-    rig.settle();
+    rig.save(&[finding(program("int x;"), "more data")]);
     assert_eq!(
         (selected(&mut rig), rig.app.inbox.scroll.cursor),
         (before, 2)
@@ -281,17 +278,16 @@ fn a_click_selects() {
 impl Rig {
     /// Adds causes, and one step that is no finding, as the child of the first.
     fn with_more_causes(mut self) -> Self {
-        let program = |source: &str| Program::single(Language::C, source, Origin::default());
         let root = finding(program("int a;"), "more data");
         let mut step = finding(root.program.child("int a, b;", Change::Edit), "");
         step.judgement.verdict = Verdict::None;
-        let others = [
+
+        self.save(&[
+            root,
+            step,
             finding(program("int c;"), "inlined"),
             finding(program("int long_name;"), "inlined"),
-        ];
-
-        commands::check::save(&self.app.env, &[], &[&[root, step][..], &others].concat()).unwrap();
-        self.settle();
+        ]);
         self
     }
 
@@ -303,11 +299,12 @@ impl Rig {
             .as_ref()
             .map(|detail| detail.finding.clone());
         let is_marked = self.app.shows_selection();
-        if let Some(selected) = self
-            .app
-            .inbox
-            .selected()
-            .filter(|_| is_marked && self.app.inbox.opened.is_none())
+        let inbox = &self.app.inbox;
+        let lists_findings = inbox.opened.is_some();
+
+        if is_marked
+            && !lists_findings
+            && let Some(selected) = inbox.selected()
         {
             assert_eq!(
                 shown.as_ref().map(Finding::cause).as_ref(),
@@ -318,37 +315,26 @@ impl Rig {
             return;
         }
 
-        let has_row =
-            |finding: &Finding| {
-                self.app.inbox.shown.iter().any(|&at| {
-                    finding.is_found() && self.app.inbox.causes[at].id == finding.cause()
-                })
-            };
-        assert!(
-            is_marked || self.app.inbox.opened.is_some() || !shown.as_ref().is_some_and(has_row)
-        );
+        let shown_cause = shown
+            .filter(Finding::is_found)
+            .map(|finding| finding.cause());
+        let has_row = inbox
+            .shown_causes()
+            .any(|cause| Some(&cause.id) == shown_cause.as_ref());
+        assert!(is_marked || lists_findings || !has_row);
+
+        let is_hollow = !is_marked && (lists_findings || !inbox.shown.is_empty());
         if !self.app.zoomed {
-            let inbox = self.screen(200, 50);
-            assert_eq!(
-                inbox.contains('▷'),
-                !is_marked && !self.app.inbox.shown.is_empty() || self.is_hollow_in_findings()
-            );
+            assert_eq!(self.screen(200, 50).contains('▷'), is_hollow);
         }
 
-        if let Some(finding) =
-            shown.filter(|finding| finding.is_found() && self.app.inbox.ticked.is_empty())
+        if let Some(cause) = shown_cause
+            && self.app.inbox.ticked.is_empty()
         {
-            assert!(
-                self.press("s")
-                    .screen(200, 50)
-                    .contains(&format!("Status of 1 cause: {}", finding.cause().short()))
-            );
+            let title = format!("Status of 1 cause: {}", cause.short());
+            assert!(self.press("s").screen(200, 50).contains(&title));
             self.press("\x1b");
         }
-    }
-
-    fn is_hollow_in_findings(&self) -> bool {
-        self.app.inbox.opened.is_some() && !self.app.shows_selection()
     }
 }
 
@@ -362,13 +348,25 @@ fn marking_a_cause_after_a_step_moves_the_panes_with_the_selection() {
     rig.assert_agreement();
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+/// A pattern for the keys of one thing that a user does to the selection.
+const SELECTION_KEYS: &str =
+    "j|k|g|G|u|v|\r|\x1b|\t\t[jkhl]\x1b|swont\r\r|sconf\r\r|/(all|loop|data|zz)\r|ogap\r";
 
-    /// Moving in the Chain tab leaves the selected row as a mutation or a reduction does, with no compile.
+/// The keys that compile are left out. `[` is too, since the Matrix tab compiles.
+const ANY_KEY: &str = "[jkhlgGvVsSuydbo/?+<>漢\t\r\x1b]";
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 40,
+        rng_seed: RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
+    /// Moving in the Chain tab leaves the selected row as a mutation or a reduction does, with no
+    /// compile.
     #[test]
     fn the_selection_and_the_panes_never_disagree(
-        steps in proptest::collection::vec("j|k|g|G|u|v|\r|\x1b|\t\t[jkhl]\x1b|swont\r\r|sconf\r\r|/(all|loop|data|zz)\r|ogap\r", 25),
+        steps in proptest::collection::vec(SELECTION_KEYS, 25),
     ) {
         let mut rig = Rig::new().with_more_causes();
         rig.press("]]");
@@ -378,9 +376,11 @@ proptest! {
         }
     }
 
-    /// The keys that compile are left out. `[` is too, since the Matrix tab compiles.
     #[test]
-    fn any_keys_at_any_size(steps in proptest::collection::vec(("[jkhlgGvVsSuydbo/?+<>漢\t\r\x1b]", 1..130u16, 0..40u16), 30), tab in 0..3usize) {
+    fn any_keys_at_any_size(
+        steps in proptest::collection::vec((ANY_KEY, 1..130u16, 0..40u16), 30),
+        tab in 0..3usize,
+    ) {
         let mut rig = Rig::new();
         rig.press(&"]".repeat(tab));
         for (key, width, height) in steps {

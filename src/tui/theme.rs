@@ -1,4 +1,8 @@
+//! The explorer's colours, as a theme file spells them.
+
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::env;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -9,11 +13,14 @@ use terminal_colorsaurus::{QueryOptions, ThemeMode};
 use crate::config::assets;
 use crate::domain::{Hint, Problem};
 
+/// The terminal has this long to say what its background is.
+const QUERY_TIMEOUT: Duration = Duration::from_millis(150);
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Theme {
     pub ui: Ui,
-    /// By scope selector.
+    /// The inks for source text, by scope selector.
     #[serde(default)]
     pub syntax: BTreeMap<String, Ink>,
 }
@@ -33,7 +40,11 @@ pub struct Ui {
 
 impl Ui {
     pub fn growth(&self, bytes: i64) -> Ink {
-        [self.shrank, self.dim, self.grew][(bytes.signum() + 1) as usize]
+        match bytes.cmp(&0) {
+            Ordering::Less => self.shrank,
+            Ordering::Equal => self.dim,
+            Ordering::Greater => self.grew,
+        }
     }
 }
 
@@ -52,22 +63,22 @@ impl TryFrom<String> for Ink {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let (mut style, mut behind) = (Style::new(), false);
+        let mut style = Style::new();
+        let mut is_background = false;
+
         for word in text.split_whitespace() {
-            match (
-                Modifier::from_name(&word.to_uppercase()),
-                word.parse::<Color>(),
-            ) {
-                _ if word == "on" => behind = true,
-                (Some(modifier), _) => style = style.add_modifier(modifier),
-                (_, Ok(colour)) => {
-                    style = if behind {
-                        style.bg(colour)
-                    } else {
-                        style.fg(colour)
-                    }
-                }
-                _ => return Err(format!("`{word}` is no colour or effect")),
+            if word == "on" {
+                is_background = true;
+            } else if let Some(modifier) = Modifier::from_name(&word.to_uppercase()) {
+                style = style.add_modifier(modifier);
+            } else if let Ok(colour) = word.parse::<Color>() {
+                style = if is_background {
+                    style.bg(colour)
+                } else {
+                    style.fg(colour)
+                };
+            } else {
+                return Err(format!("`{word}` is no colour or effect"));
             }
         }
         Ok(Self(style))
@@ -75,30 +86,29 @@ impl TryFrom<String> for Ink {
 }
 
 impl Theme {
-    /// `auto` asks the terminal for its background, and so must come before the terminal is taken over.
+    /// The name `auto` asks the terminal for its background, so this must come before the terminal
+    /// is taken over.
     pub fn load(name: &str) -> Result<Self> {
-        let name = match name {
-            // Under NO_COLOR, crossterm's colour commands also undo bold and reverse.
-            _ if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) => {
-                "colourless"
-            }
-            "auto" => background(),
-            name => name,
-        };
-        Self::named(name)
+        // Under NO_COLOR, crossterm's colour commands also undo bold and reverse.
+        if env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            Self::named("colourless")
+        } else if name == "auto" {
+            Self::named(name_for_background())
+        } else {
+            Self::named(name)
+        }
     }
 
     pub fn named(name: &str) -> Result<Self> {
         let themes = assets::themes();
         let Some(bytes) = themes.get(name) else {
+            let names: Vec<_> = themes.into_keys().collect();
             bail!(Problem::new(
                 format!("there is no theme `{name}`"),
-                format!(
-                    "choose from auto, {}",
-                    themes.into_keys().collect::<Vec<_>>().join(", ")
-                )
+                format!("choose from auto, {}", names.join(", "))
             ));
         };
+
         toml::from_slice(bytes).hint(
             || format!("can't read the theme `{name}`"),
             "correct it, or choose another with --theme",
@@ -106,16 +116,14 @@ impl Theme {
     }
 }
 
-fn background() -> &'static str {
+/// The theme that suits the terminal's background. A terminal that doesn't answer counts as dark.
+fn name_for_background() -> &'static str {
     let mut options = QueryOptions::default();
-    options.timeout = Duration::from_millis(150);
-    if matches!(
-        terminal_colorsaurus::theme_mode(options),
-        Ok(ThemeMode::Light)
-    ) {
-        "light"
-    } else {
-        "dark"
+    options.timeout = QUERY_TIMEOUT;
+
+    match terminal_colorsaurus::theme_mode(options) {
+        Ok(ThemeMode::Light) => "light",
+        _ => "dark",
     }
 }
 
@@ -127,11 +135,9 @@ mod tests {
     fn every_selection_can_be_seen_on_any_background() {
         for name in ["dark", "light", "high-contrast", "colourless"] {
             let selection = Theme::named(name).unwrap().ui.selection.0;
-            assert!(
-                (selection.fg.is_some() && selection.bg.is_some())
-                    || selection.add_modifier.contains(Modifier::REVERSED),
-                "{name}"
-            );
+            let has_both_colours = selection.fg.is_some() && selection.bg.is_some();
+            let is_reversed = selection.add_modifier.contains(Modifier::REVERSED);
+            assert!(has_both_colours || is_reversed, "{name}");
         }
     }
 }

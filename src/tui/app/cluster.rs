@@ -3,15 +3,22 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
+
+use super::dialog::Topic;
+use super::jobs::NO_LABEL;
+use super::picker::Choice;
 use super::{App, Dialog, Slot};
 use crate::campaign::Until;
-use crate::commands;
-use crate::commands::{Submit, TaskState};
-use crate::domain::{JobId, Problem, counted};
+use crate::commands::{Env, Merged, Submit, TaskState, cluster, merge};
+use crate::config;
+use crate::domain::{JobId, counted};
 use crate::toolchain::with_home;
 
-const TITLE: &str = "Tasks";
 const GATHER_EVERY: Duration = Duration::from_secs(10);
+
+/// The prompt for a submission offers this until the user has typed another.
+const EXAMPLE_SUBMISSION: &str = "8 1h --cpus-per-task=4";
 
 #[derive(Default)]
 pub struct Cluster {
@@ -19,190 +26,207 @@ pub struct Cluster {
     /// The jobs that are not over.
     running: Vec<JobId>,
     gathered_at: Option<Instant>,
-    complaint: String,
-    /// The latest answer to `submit`.
-    typed: Option<String>,
+    /// The latest error of a gathering, which is not shown again unless the user asks.
+    last_error: String,
+    /// What the user last typed at the prompt for a submission.
+    last_submission: Option<String>,
+}
+
+enum Operation {
+    ShowTasks,
+    Submit,
+    Cancel,
+    Merge,
+}
+
+/// What made the explorer ask Slurm about the tasks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trigger {
+    User,
+    Timer,
 }
 
 impl Cluster {
-    /// For the header.
-    pub fn words(&self) -> Option<String> {
+    /// The state of the tasks in a few words, for the header.
+    pub fn summary(&self) -> Option<String> {
+        if self.tasks.is_empty() {
+            return None;
+        }
+        let all = counted(self.tasks.len() as u64, "task");
         let running = self
             .tasks
             .iter()
             .filter(|task| task.state == "running")
             .count();
-        let all = counted(self.tasks.len() as u64, "task");
-        match self.tasks.iter().filter(|task| !task.has_ended()).count() {
-            _ if self.tasks.is_empty() => None,
-            0 => Some(format!("{all} ended")),
-            waiting if running == 0 => Some(format!("{waiting}/{all} pending")),
-            _ => Some(format!("{running}/{all} running")),
-        }
+        let unfinished = self.tasks.iter().filter(|task| !task.has_ended()).count();
+
+        Some(if unfinished == 0 {
+            format!("{all} ended")
+        } else if running == 0 {
+            format!("{unfinished}/{all} pending")
+        } else {
+            format!("{running}/{all} running")
+        })
     }
 
-    fn lines(&self) -> Vec<String> {
-        [TaskState::HEADING.to_owned()]
-            .into_iter()
-            .chain(self.tasks.iter().map(TaskState::line))
-            .collect()
+    fn table(&self) -> Vec<String> {
+        let mut lines = vec![TaskState::HEADING.to_owned()];
+        lines.extend(self.tasks.iter().map(TaskState::line));
+        lines
     }
 }
 
 impl App {
+    pub(super) fn cluster_menu(&mut self) {
+        let choices = [
+            Choice::new(Operation::ShowTasks, "tasks").about("their states, live"),
+            Choice::new(Operation::Submit, "submit").about("this campaign to Slurm"),
+            Choice::new(Operation::Cancel, "cancel").about("the tasks; each saves what it has"),
+            Choice::new(Operation::Merge, "merge").about("other workspaces into this one"),
+        ];
+
+        self.pick("Cluster", choices, |app, operation| match operation {
+            Operation::ShowTasks => app.gather(Trigger::User),
+            Operation::Submit => app.ask_submit(),
+            Operation::Cancel => app.ask_cancel(),
+            Operation::Merge => app.ask_merge(),
+        });
+    }
+
     pub fn receive_jobs(&mut self, running: Vec<JobId>) {
         if running != self.cluster.running {
-            (self.cluster.running, self.cluster.gathered_at) = (running, None);
+            self.cluster.running = running;
+            self.cluster.gathered_at = None;
         }
     }
 
+    /// Gathers from time to time, while a job is running.
     pub(super) fn follow_tasks(&mut self) {
-        let is_due = self
-            .cluster
-            .gathered_at
-            .is_none_or(|at| at.elapsed() >= GATHER_EVERY);
+        let gathered_at = self.cluster.gathered_at;
+        let is_due = gathered_at.is_none_or(|time| time.elapsed() >= GATHER_EVERY);
+
         if is_due && !self.cluster.running.is_empty() && !self.jobs.is_busy(Slot::Gather) {
-            self.gather(false);
+            self.gather(Trigger::Timer);
         }
     }
 
-    fn gather(&mut self, is_asked: bool) {
-        self.attempt(
-            Slot::Gather,
-            if is_asked { "asking Slurm" } else { "" },
-            commands::cluster::gather,
-            move |app, tasks| {
-                app.cluster.gathered_at = Some(Instant::now());
-                match tasks {
-                    Ok(tasks) => app.cluster.tasks = tasks,
-                    Err(error)
-                        if std::mem::replace(&mut app.cluster.complaint, error.to_string())
-                            != error.to_string()
-                            || is_asked =>
-                    {
-                        return app.fail(&error);
-                    }
-                    Err(_) => return,
-                }
-                match &mut app.dialog {
-                    Some(Dialog::Page { title, lines, .. }) if title == TITLE => {
-                        *lines = app.cluster.lines()
-                    }
-                    None if is_asked => app.page(TITLE, app.cluster.lines()),
-                    _ => {}
-                }
-            },
-        );
+    fn gather(&mut self, trigger: Trigger) {
+        let label = match trigger {
+            Trigger::User => "asking Slurm",
+            Trigger::Timer => NO_LABEL,
+        };
+        self.attempt(Slot::Gather, label, cluster::gather, move |app, tasks| {
+            app.receive_tasks(tasks, trigger);
+        });
     }
 
-    pub(super) fn cluster_menu(&mut self) {
-        type Choice = (&'static str, &'static str, fn(&mut App));
-        const CHOICES: [Choice; 4] = [
-            ("tasks", "their states, live", |app| app.gather(true)),
-            ("submit", "this campaign to Slurm", App::ask_submit),
-            (
-                "cancel",
-                "the tasks; each saves what it has",
-                App::ask_cancel,
-            ),
-            ("merge", "other workspaces into this one", App::ask_merge),
-        ];
-        let items = CHOICES
-            .iter()
-            .map(|&(name, about, _)| (name.to_owned(), about.to_owned()))
-            .collect();
-        self.pick("Cluster", items, 0, |app, picked| CHOICES[picked].2(app));
+    fn receive_tasks(&mut self, tasks: Result<Vec<TaskState>>, trigger: Trigger) {
+        self.cluster.gathered_at = Some(Instant::now());
+        match tasks {
+            Ok(tasks) => self.cluster.tasks = tasks,
+            Err(error) => return self.fail_to_gather(&error, trigger),
+        }
+
+        match &mut self.dialog {
+            Some(Dialog::Page {
+                topic: Topic::Tasks,
+                lines,
+                ..
+            }) => *lines = self.cluster.table(),
+            None if trigger == Trigger::User => {
+                self.page_about(Topic::Tasks, "Tasks", self.cluster.table());
+            }
+            _ => {}
+        }
+    }
+
+    fn fail_to_gather(&mut self, error: &anyhow::Error, trigger: Trigger) {
+        let message = error.to_string();
+        let is_new = message != self.cluster.last_error;
+        self.cluster.last_error = message;
+
+        if is_new || trigger == Trigger::User {
+            self.fail(error);
+        }
     }
 
     fn ask_submit(&mut self) {
-        self.prompt(
-            "Shards, the time for each, and options for sbatch",
-            self.cluster
-                .typed
-                .clone()
-                .unwrap_or_else(|| "8 1h --cpus-per-task=4".to_owned()),
-            |app, typed| {
-                app.cluster.typed = Some(typed.clone());
-                let read = |words: Vec<String>| {
-                    let ([shards, time], options) = words.split_first_chunk()?;
-                    let until = Until {
-                        time: Some(crate::config::duration(time).ok()?),
-                        programs: None,
-                    };
-                    Some(Submit {
-                        shards: shards.parse().ok()?,
-                        until,
-                        every: Submit::EVERY,
-                        job_dir: None,
-                        options: options
-                            .strip_prefix(&["--".to_owned()])
-                            .unwrap_or(options)
-                            .to_vec(),
-                    })
-                };
-                let Some(submit) = shlex::split(&typed).and_then(read) else {
-                    return app.refuse(
-                        "write a number, a time and any options, such as: 8 1h --partition=short",
-                    );
-                };
-                app.write(
-                    move |env| commands::cluster::submit(env, &submit),
-                    |app, job| {
-                        app.say(format!(
-                            "submitted job {}; its snapshots are merged as they come",
-                            job.job
-                        ))
-                    },
-                );
-            },
-        );
+        let title = "Shards, the time for each, and options for sbatch";
+        let last = self.cluster.last_submission.as_deref();
+        let offered = last.unwrap_or(EXAMPLE_SUBMISSION).to_owned();
+        self.prompt(title, offered, Self::submit_job);
+    }
+
+    fn submit_job(&mut self, typed: String) {
+        let submit = parse_submission(&typed);
+        self.cluster.last_submission = Some(typed);
+        let Some(submit) = submit else {
+            return self
+                .refuse("write a number, a time and any options, such as: 8 1h --partition=short");
+        };
+
+        let work = move |env: &Env| cluster::submit(env, &submit);
+        self.write(work, |app, submission| {
+            let job = submission.job;
+            app.say(format!(
+                "submitted job {job}; its snapshots are merged as they come"
+            ));
+        });
     }
 
     fn ask_cancel(&mut self) {
-        if self.cluster.running.is_empty() {
+        let running = &self.cluster.running;
+        if running.is_empty() {
             return self.refuse("no job is running");
         }
-        let lines = self
-            .cluster
-            .running
-            .iter()
-            .map(|job| format!("job {job}"))
-            .collect();
+
+        let lines = running.iter().map(|job| format!("job {job}")).collect();
         self.confirm("Cancel these?", lines, |app| {
-            app.spawn(
-                Slot::Act,
-                "cancelling",
-                commands::cluster::cancel_jobs,
-                |app, _| app.say("cancelled; each task saves what it has"),
-            )
+            app.spawn(Slot::Act, "cancelling", cluster::cancel_jobs, |app, _| {
+                app.say("cancelled; each task saves what it has");
+            });
         });
     }
 
     fn ask_merge(&mut self) {
-        self.prompt(
-            "Workspaces to merge, or none for this one's own shards",
-            String::new(),
-            |app, typed| {
-                let Some(words) = shlex::split(&typed) else {
-                    return app.refuse("that has an open quote");
-                };
-                let inputs: Vec<PathBuf> = words.iter().map(|word| with_home(word)).collect();
-                app.spawn(
-                    Slot::Act,
-                    "merging",
-                    move |env| commands::merge::merge(env, &inputs),
-                    |app, merged| match &merged.skipped[..] {
-                        [] => app.say(merged.words()),
-                        skipped => app.page(
-                            merged.words(),
-                            skipped
-                                .iter()
-                                .map(|(_, problem)| Problem::line(problem))
-                                .collect(),
-                        ),
-                    },
-                );
-            },
-        );
+        let title = "Workspaces to merge, or none for this one's own shards";
+        self.prompt(title, String::new(), |app, typed| app.merge(&typed));
     }
+
+    fn merge(&mut self, typed: &str) {
+        let Some(words) = shlex::split(typed) else {
+            return self.refuse("that has an open quote");
+        };
+
+        let inputs: Vec<PathBuf> = words.iter().map(|word| with_home(word)).collect();
+        let work = move |env: &Env| merge::merge(env, &inputs);
+        self.spawn(Slot::Act, "merging", work, Self::receive_merge);
+    }
+
+    fn receive_merge(&mut self, merged: Merged) {
+        if merged.skipped.is_empty() {
+            self.say(merged.words());
+        } else {
+            let problems = merged.skipped.iter().map(|(_, problem)| problem.line());
+            self.page(merged.words(), problems.collect());
+        }
+    }
+}
+
+/// Reads the number of shards, the time for each, and any options for sbatch.
+fn parse_submission(typed: &str) -> Option<Submit> {
+    let words = shlex::split(typed)?;
+    let ([shards, time], options) = words.split_first_chunk()?;
+    let options = options.strip_prefix(&["--".to_owned()]).unwrap_or(options);
+
+    Some(Submit {
+        shards: shards.parse().ok()?,
+        until: Until {
+            time: Some(config::duration(time).ok()?),
+            programs: None,
+        },
+        every: Submit::EVERY,
+        job_dir: None,
+        options: options.to_vec(),
+    })
 }

@@ -1,9 +1,11 @@
 //! Adding, changing and removing the campaign's comparisons.
 
+use anyhow::Result;
+
+use super::picker::Choice;
 use super::{App, Slot};
-use crate::commands;
 use crate::commands::steer::{self, Edit};
-use crate::commands::{Env, Purpose};
+use crate::commands::{Env, Purpose, comparisons};
 use crate::domain::{Build, Comparison, Kind, Problem, counted};
 use crate::toolchain::label;
 
@@ -30,126 +32,124 @@ impl Draft {
             replaces: Some(comparison),
         }
     }
+
+    /// Tries the builds, and gives the edit that adds their comparison.
+    fn into_edit(self, env: &Env) -> Result<Edit> {
+        let references: Vec<String> = self
+            .references
+            .split(';')
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+            .map(String::from)
+            .collect();
+        let kind = references.is_empty().then_some(Kind::DeadCode);
+
+        let new = comparisons::typed_comparison(
+            env,
+            &self.suspect,
+            &references,
+            kind,
+            Purpose::Campaign,
+        )?;
+        Ok(Edit::Add {
+            new: Box::new(new),
+            replaces: self.replaces.map(Box::new),
+        })
+    }
+}
+
+/// A row of the list of comparisons.
+enum Row {
+    Add,
+    Existing(Box<Comparison>),
 }
 
 /// What can be done with a comparison of the list.
-#[derive(Clone, Copy)]
-enum Choice {
+enum Operation {
     Change,
     Remove,
     KeepOnly,
 }
 
-const CHOICES: [(Choice, &str); 3] = [
-    (Choice::Change, "change"),
-    (Choice::Remove, "remove"),
-    (Choice::KeepOnly, "keep only this one"),
-];
-
 impl App {
     pub(super) fn list_comparisons(&mut self) {
-        let comparisons = self.pool.live.comparisons.clone();
-        let about = |comparison: &Comparison| {
-            format!(
+        let mut choices = vec![Choice::new(Row::Add, "add a comparison")];
+        for comparison in &self.campaign.status.comparisons {
+            let threshold = &comparison.threshold;
+            let about = format!(
                 "{}, {} B and {}%",
-                comparison.kind, comparison.threshold.bytes, comparison.threshold.percent
-            )
-        };
-        let listed = comparisons
-            .iter()
-            .map(|comparison| (label::comparison(comparison), about(comparison)));
-        let items = [("add a comparison".to_owned(), String::new())]
-            .into_iter()
-            .chain(listed)
-            .collect();
-        self.pick("Comparisons", items, 0, move |app, picked| {
-            match picked.checked_sub(1) {
-                None => app.ask_builds(Draft::default()),
-                Some(at) => app.ask_what_with(comparisons[at].clone()),
-            }
+                comparison.kind, threshold.bytes, threshold.percent
+            );
+            let row = Row::Existing(Box::new(comparison.clone()));
+            choices.push(Choice::new(row, label::comparison(comparison)).about(about));
+        }
+
+        self.pick("Comparisons", choices, |app, row| match row {
+            Row::Add => app.ask_suspect(Draft::default()),
+            Row::Existing(comparison) => app.ask_operation(*comparison),
         });
     }
 
-    fn ask_what_with(&mut self, comparison: Comparison) {
-        let items = CHOICES
-            .map(|(_, words)| (words.to_owned(), String::new()))
-            .to_vec();
+    fn ask_operation(&mut self, comparison: Comparison) {
+        let title = label::comparison(&comparison);
+        let choices = [
+            Choice::new(Operation::Change, "change"),
+            Choice::new(Operation::Remove, "remove"),
+            Choice::new(Operation::KeepOnly, "keep only this one"),
+        ];
 
-        self.pick(
-            label::comparison(&comparison),
-            items,
-            0,
-            move |app, picked| match CHOICES[picked].0 {
-                Choice::Change => app.ask_builds(Draft::of(comparison)),
-                Choice::Remove => app.edit_comparisons(Edit::Remove(comparison)),
-                Choice::KeepOnly => app.edit_comparisons(Edit::KeepOnly(comparison)),
-            },
-        );
+        self.pick(title, choices, |app, operation| match operation {
+            Operation::Change => app.ask_suspect(Draft::of(comparison)),
+            Operation::Remove => app.edit_comparisons(Edit::Remove(comparison)),
+            Operation::KeepOnly => app.edit_comparisons(Edit::KeepOnly(comparison)),
+        });
     }
 
     fn edit_comparisons(&mut self, edit: Edit) {
-        let all = self.pool.live.comparisons.clone();
-        let work = move |env: &Env| steer::edit_comparisons(env, all.clone(), edit.clone());
-        self.write(work, Self::comparisons_set);
+        let current = self.campaign.status.comparisons.clone();
+        let work = move |env: &Env| steer::edit_comparisons(env, current, edit);
+        self.write(work, Self::receive_comparisons);
     }
 
-    fn ask_builds(&mut self, draft: Draft) {
-        self.prompt(
-            "The suspect build, such as gcc -Os",
-            draft.suspect.clone(),
-            move |app, suspect| {
-                app.prompt(
-                    "The references, parted by ; (none for dead-code)",
-                    draft.references.clone(),
-                    move |app, references| {
-                        app.submit(Draft {
-                            suspect,
-                            references,
-                            ..draft
-                        })
-                    },
-                );
+    fn ask_suspect(&mut self, draft: Draft) {
+        let title = "The suspect build, such as gcc -Os";
+        self.prompt(title, draft.suspect.clone(), |app, suspect| {
+            app.ask_references(Draft { suspect, ..draft });
+        });
+    }
+
+    fn ask_references(&mut self, draft: Draft) {
+        let title = "The references, parted by ; (none for dead-code)";
+        self.prompt(title, draft.references.clone(), |app, references| {
+            app.submit_draft(Draft {
+                references,
+                ..draft
+            });
+        });
+    }
+
+    fn submit_draft(&mut self, draft: Draft) {
+        let current = self.campaign.status.comparisons.clone();
+        let for_retry = draft.clone();
+        let work = move |env: &Env| steer::edit_comparisons(env, current, draft.into_edit(env)?);
+
+        self.attempt(
+            Slot::Act,
+            "trying the builds",
+            work,
+            |app, edited| match edited {
+                Ok(comparisons) => app.receive_comparisons(comparisons),
+                Err(error) => {
+                    app.refuse(Problem::of(&error).line());
+                    app.ask_suspect(for_retry);
+                }
             },
         );
     }
 
-    fn submit(&mut self, draft: Draft) {
-        let (all, again) = (self.pool.live.comparisons.clone(), draft.clone());
-        let work = move |env: &Env| {
-            let references: Vec<String> = draft
-                .references
-                .split(';')
-                .map(str::trim)
-                .filter(|text| !text.is_empty())
-                .map(String::from)
-                .collect();
-            let new = commands::comparisons::typed_comparison(
-                env,
-                &draft.suspect,
-                &references,
-                references.is_empty().then_some(Kind::DeadCode),
-                Purpose::Campaign,
-            )?;
-            let edit = Edit::Add {
-                new: Box::new(new),
-                replaces: draft.replaces.clone().map(Box::new),
-            };
-            steer::edit_comparisons(env, all.clone(), edit)
-        };
-        self.attempt(Slot::Act, "trying the builds", work, |app, set| match set {
-            Ok(all) => app.comparisons_set(all),
-            Err(error) => {
-                app.refuse(Problem::of(&error).line());
-                app.ask_builds(again);
-            }
-        });
-    }
-
-    fn comparisons_set(&mut self, all: Vec<Comparison>) {
-        self.say(format!(
-            "the campaign now makes {}",
-            counted(all.len() as u64, "comparison")
-        ));
-        self.pool.live.comparisons = all;
+    fn receive_comparisons(&mut self, comparisons: Vec<Comparison>) {
+        let count = counted(comparisons.len() as u64, "comparison");
+        self.say(format!("the campaign now makes {count}"));
+        self.campaign.status.comparisons = comparisons;
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use similar::ChangeTag;
 
+use super::jobs::NO_LABEL;
 use super::{App, Scroll, Slot};
-use crate::commands;
-use crate::commands::{Env, Matrix};
-use crate::domain::{CauseId, Finding, FindingId, Program, printable};
+use crate::commands::{Env, Matrix, check, inbox};
+use crate::domain::{CauseId, Finding, FindingId, Program, ProgramId, printable};
 use crate::report::{self, AssemblyRow, SizeRow};
 use crate::tui::highlight::{self, SourceLine};
 use crate::tui::theme::Theme;
@@ -16,24 +16,17 @@ use crate::tui::theme::Theme;
 /// So many lines are coloured before the finding is first shown.
 const FIRST_COLOURED: usize = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
-pub enum Tab {
-    Sections,
-    Assembly,
-    Chain,
-    Matrix,
-    Log,
-}
+/// A diff opens with so many lines above its first change.
+const CONTEXT_LINES: usize = 3;
 
 pub struct Detail {
     pub finding: Finding,
-    /// Its id, or its program's if it is only a step.
+    /// The finding's id, or its program's if it is only a step.
     pub name: String,
-    /// The cause that the workspace has it in.
+    /// The cause that the workspace has the finding in.
     pub cause: Option<CauseId>,
     pub source: Vec<SourceLine>,
-    /// What the diff is against, and the diff.
-    pub diff: Option<(Arc<Program>, Vec<SourceLine>)>,
+    pub diff: Option<Diff>,
     pub shows_diff: bool,
     pub sizes: Vec<SizeRow>,
     pub assembly: Vec<AssemblyRow>,
@@ -44,115 +37,164 @@ pub struct Detail {
     pub tab_scroll: Scroll,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, strum::Display, strum::VariantArray)]
+pub enum Tab {
+    Sections,
+    Assembly,
+    Chain,
+    Matrix,
+    Log,
+}
+
+pub struct Diff {
+    pub against: Arc<Program>,
+    lines: Vec<SourceLine>,
+}
+
+impl Diff {
+    fn new(against: Arc<Program>, source: &[SourceLine], theme: &Theme) -> Self {
+        let lines = highlight::diff(&against, source, theme);
+        Self { against, lines }
+    }
+
+    fn first_change(&self) -> Option<usize> {
+        self.lines
+            .iter()
+            .position(|line| line.change != ChangeTag::Equal)
+    }
+}
+
 impl Detail {
     /// The diff is against `base`, or else against the parent.
     fn of(env: &Env, theme: &Theme, finding: Finding, base: Option<Arc<Program>>) -> Result<Self> {
-        let background = commands::inbox::background(&env.workspace, &finding)?;
-        let source = highlight::source(&finding.program, theme, FIRST_COLOURED, &env.lab.control);
-        let parent = || background.parent;
-        let is_compared = base.is_some();
-        let diff = base
-            .filter(|base| base.id() != finding.program.id())
-            .or_else(parent)
-            .map(|old| {
-                let lines = highlight::diff(&old, &source, theme);
-                (old, lines)
-            });
+        let background = inbox::background(&env.workspace, &finding)?;
+        let program = &finding.program;
+        let source = highlight::source(program, theme, FIRST_COLOURED, &env.lab.control);
+
         // What a reduction has left is of more interest than what it took.
-        let shows_diff = diff.is_some() && (is_compared || !finding.program.origin.is_reduction());
-        let first_change = diff.as_ref().filter(|_| shows_diff).and_then(|(_, lines)| {
-            lines
-                .iter()
-                .position(|line| line.change != ChangeTag::Equal)
-        });
-        let function = || report::lines_of_interest(&finding).map(|lines| lines.start);
-        let first_line = first_change
-            .map(|line| line.saturating_sub(3))
-            .or_else(function);
-        let log = background.log;
-        Ok(Self {
-            name: if finding.is_found() {
-                finding.id().short().to_owned()
-            } else {
-                finding.program.id().short().to_owned()
-            },
+        let wants_diff = base.is_some() || !program.origin.is_reduction();
+        let diff = base
+            .filter(|base| base.id() != program.id())
+            .or(background.parent)
+            .map(|against| Diff::new(against, &source, theme));
+
+        let name = if finding.is_found() {
+            finding.id().short().to_owned()
+        } else {
+            program.id().short().to_owned()
+        };
+        let mut detail = Self {
+            name,
             cause: background.cause.map(|cause| cause.id),
-            shows_diff,
+            shows_diff: wants_diff && diff.is_some(),
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
             remarks: report::remarks(&finding),
-            log: log.iter().map(|line| printable(line)).collect(),
+            log: background.log.iter().map(|line| printable(line)).collect(),
             matrix: None,
-            source_scroll: Scroll::starting_at(first_line.unwrap_or(0)),
+            source_scroll: Scroll::default(),
             tab_scroll: Scroll::default(),
             finding,
             source,
             diff,
-        })
+        };
+
+        detail.source_scroll = Scroll::starting_at(detail.opening_line());
+        Ok(detail)
     }
 
+    /// The source opens at its first change, or else at the function of interest.
+    fn opening_line(&self) -> usize {
+        match self.shown_diff().and_then(Diff::first_change) {
+            Some(line) => line.saturating_sub(CONTEXT_LINES),
+            None => report::lines_of_interest(&self.finding).map_or(0, |lines| lines.start),
+        }
+    }
+
+    pub fn shown_diff(&self) -> Option<&Diff> {
+        self.diff.as_ref().filter(|_| self.shows_diff)
+    }
+
+    /// The lines of the source pane.
     pub fn lines(&self) -> &[SourceLine] {
-        self.diff
-            .as_ref()
-            .filter(|_| self.shows_diff)
-            .map_or(&self.source, |(_, lines)| lines)
+        match self.shown_diff() {
+            Some(diff) => &diff.lines,
+            None => &self.source,
+        }
+    }
+
+    /// Takes over what the user has done with an earlier reading of the same finding.
+    fn continue_from(&mut self, earlier: Self) {
+        self.matrix = earlier.matrix;
+        self.source_scroll = earlier.source_scroll;
+        self.tab_scroll = earlier.tab_scroll;
+        self.shows_diff = earlier.shows_diff || earlier.diff.is_none();
     }
 }
 
 impl App {
+    pub fn shown_program(&self) -> Option<&ProgramId> {
+        Some(self.detail.as_ref()?.finding.program.id())
+    }
+
+    /// The finding on the screen. If there is none, this tells the user so.
+    pub(super) fn require_finding(&mut self) -> Option<Finding> {
+        let finding = self.detail.as_ref().map(|detail| detail.finding.clone());
+        if finding.is_none() {
+            self.refuse("there is no finding to work on yet");
+        }
+        finding
+    }
+
+    /// What a dialog calls the finding on the screen.
+    pub(super) fn shown_name(&self) -> &str {
+        self.detail.as_ref().map_or("", |detail| &detail.name)
+    }
+
     /// Shows the finding of a row that was selected.
     pub(super) fn load(&mut self, id: FindingId) {
         self.inbox.follows = true;
-        if let Some(detail) = self
-            .detail
-            .as_mut()
-            .filter(|detail| detail.finding.id() == id)
+
+        if let Some(detail) = &mut self.detail
+            && detail.finding.id() == id
         {
-            // Triage may have moved it to this row's cause since it was laid out.
+            // Triage may have moved the finding to this row's cause since it was laid out.
             if let Some(cause) = self.inbox.selected().filter(|cause| cause.best == id) {
                 detail.cause = Some(cause.id.clone());
             }
             self.jobs.cancel(Slot::Detail);
         } else {
-            self.lay_out(
-                move |env| commands::inbox::finding_by_id(&env.workspace, &id),
-                None,
-            );
+            self.lay_out_stored(id, None);
         }
     }
 
     /// Shows a finding that came from elsewhere. The selection then goes to its cause.
     pub(super) fn show(&mut self, finding: Finding) {
         self.inbox.follows = false;
-        let base = self.chain.as_ref().and_then(|view| view.base_for(&finding));
+        let base = self.base_for(&finding);
         self.lay_out(|_| Ok(finding), base);
     }
 
     /// Reads the same finding again, for what triage or the log has added.
     pub(super) fn refresh_detail(&mut self) {
-        let Some(finding) = self
-            .detail
-            .as_ref()
-            .filter(|_| !self.jobs.is_busy(Slot::Detail))
-            .map(|detail| &detail.finding)
-        else {
-            return;
-        };
-        let (id, base) = (
-            finding.id(),
-            self.chain.as_ref().and_then(|view| view.base_for(finding)),
-        );
-        self.lay_out(
-            move |env| commands::inbox::finding_by_id(&env.workspace, &id),
-            base,
-        );
+        if let Some(detail) = &self.detail
+            && !self.jobs.is_busy(Slot::Detail)
+        {
+            let base = self.base_for(&detail.finding);
+            self.lay_out_stored(detail.finding.id(), base);
+        }
     }
 
     pub(super) fn clear_detail(&mut self) {
-        [Slot::Detail, Slot::Colour, Slot::Matrix, Slot::Chain]
-            .into_iter()
-            .for_each(|slot| _ = self.jobs.cancel(slot));
-        (self.detail, self.chain) = (None, None);
+        for slot in [Slot::Detail, Slot::Colour, Slot::Matrix, Slot::Chain] {
+            self.jobs.cancel(slot);
+        }
+        self.detail = None;
+        self.chain = None;
+    }
+
+    fn lay_out_stored(&mut self, id: FindingId, base: Option<Arc<Program>>) {
+        self.lay_out(move |env| inbox::finding_by_id(&env.workspace, &id), base);
     }
 
     fn lay_out(
@@ -161,99 +203,82 @@ impl App {
         base: Option<Arc<Program>>,
     ) {
         let theme = Arc::clone(&self.theme);
-        self.spawn(
-            Slot::Detail,
-            "reading",
-            move |env| Detail::of(env, &theme, read(env)?, base),
-            |app, mut detail| {
-                match app
-                    .detail
-                    .take()
-                    .filter(|old| old.finding.id() == detail.finding.id())
-                {
-                    Some(old) => {
-                        (
-                            detail.matrix,
-                            detail.source_scroll,
-                            detail.tab_scroll,
-                            detail.shows_diff,
-                        ) = (
-                            old.matrix,
-                            old.source_scroll,
-                            old.tab_scroll,
-                            old.shows_diff || old.diff.is_none(),
-                        )
-                    }
-                    None => drop(app.jobs.cancel(Slot::Matrix)),
-                }
-                app.detail = Some(detail);
-                app.colour_the_rest();
-                app.fill_tab();
-                app.select_what_is_shown();
-            },
-        );
+        let work = move |env: &Env| Detail::of(env, &theme, read(env)?, base);
+        self.spawn(Slot::Detail, "reading", work, Self::receive_detail);
+    }
+
+    fn receive_detail(&mut self, mut detail: Detail) {
+        if let Some(earlier) = self.detail.take()
+            && earlier.finding.id() == detail.finding.id()
+        {
+            detail.continue_from(earlier);
+        } else {
+            self.jobs.cancel(Slot::Matrix);
+        }
+
+        self.detail = Some(detail);
+        self.colour_the_rest();
+        self.fill_tab();
+        self.select_what_is_shown();
     }
 
     fn colour_the_rest(&mut self) {
         self.jobs.cancel(Slot::Colour);
-        let Some(detail) = self
-            .detail
-            .as_ref()
-            .filter(|detail| detail.source.len() > FIRST_COLOURED)
-        else {
+        let Some(detail) = &self.detail else { return };
+        if detail.source.len() <= FIRST_COLOURED {
             return;
-        };
-        let (theme, program, old) = (
-            Arc::clone(&self.theme),
-            Arc::clone(&detail.finding.program),
-            detail.diff.as_ref().map(|(old, _)| Arc::clone(old)),
-        );
+        }
+
+        let theme = Arc::clone(&self.theme);
+        let program = Arc::clone(&detail.finding.program);
+        let against = detail.diff.as_ref().map(|diff| Arc::clone(&diff.against));
         let work = move |env: &Env| {
             let source = highlight::source(&program, &theme, usize::MAX, &env.lab.control);
-            let diff = old.map(|old| (Arc::clone(&old), highlight::diff(&old, &source, &theme)));
+            let diff = against.map(|against| Diff::new(against, &source, &theme));
             Ok((source, diff))
         };
-        self.spawn(Slot::Colour, "", work, |app, (source, diff)| {
+
+        self.spawn(Slot::Colour, NO_LABEL, work, |app, (source, diff)| {
             if let Some(detail) = &mut app.detail {
-                (detail.source, detail.diff) = (source, diff);
+                detail.source = source;
+                detail.diff = diff;
             }
         });
     }
 
     pub(super) fn open_tab(&mut self, tab: Tab) {
         self.tab = tab;
-        self.detail
-            .iter_mut()
-            .for_each(|detail| detail.tab_scroll = Scroll::default());
+        if let Some(detail) = &mut self.detail {
+            detail.tab_scroll = Scroll::default();
+        }
         self.fill_tab();
     }
 
     /// The chain and the matrix cost compiles, so they are made only when their tab is open.
     fn fill_tab(&mut self) {
         let Some(detail) = &self.detail else { return };
+        let lacks_matrix = detail.matrix.is_none() && !self.jobs.is_busy(Slot::Matrix);
+
         match self.tab {
             Tab::Chain => self.load_chain(),
-            Tab::Matrix if detail.matrix.is_none() && !self.jobs.is_busy(Slot::Matrix) => {
-                let program = Arc::clone(&detail.finding.program);
-                self.spawn(
-                    Slot::Matrix,
-                    "compiling",
-                    move |env| commands::check::matrix(env, &program),
-                    |app, matrix| {
-                        if let Some(detail) = &mut app.detail {
-                            detail.matrix = Some(matrix);
-                        }
-                    },
-                );
-            }
-            _ => drop(self.jobs.cancel(Slot::Chain)),
+            Tab::Matrix if lacks_matrix => self.load_matrix(Arc::clone(&detail.finding.program)),
+            _ => _ = self.jobs.cancel(Slot::Chain),
         }
     }
 
+    fn load_matrix(&mut self, program: Arc<Program>) {
+        let work = move |env: &Env| check::matrix(env, &program);
+        self.spawn(Slot::Matrix, "compiling", work, |app, matrix| {
+            if let Some(detail) = &mut app.detail {
+                detail.matrix = Some(matrix);
+            }
+        });
+    }
+
     pub(super) fn toggle_diff(&mut self) {
-        match self.detail.as_mut().filter(|detail| detail.diff.is_some()) {
-            Some(detail) => detail.shows_diff = !detail.shows_diff,
-            None => self.refuse("this program has no parent to differ from"),
+        match &mut self.detail {
+            Some(detail) if detail.diff.is_some() => detail.shows_diff = !detail.shows_diff,
+            _ => self.refuse("this program has no parent to differ from"),
         }
     }
 }

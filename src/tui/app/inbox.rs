@@ -1,38 +1,36 @@
-//! The list of causes, and of one cause's findings.
+//! The list of causes, and of one cause's findings: opening, filtering, sorting and ticking.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
 use strum::VariantArray;
 use tui_input::Input;
 
+use super::picker::Choice;
 use super::{App, Dialog, Pane, Scroll, Slot};
-use crate::commands;
-use crate::commands::{Filter, SortOrder};
-use crate::domain::FindingRow;
-use crate::domain::{Cause, CauseId};
+use crate::commands::{Env, Filter, SortOrder, inbox};
+use crate::domain::{Cause, CauseId, FindingRow};
 use crate::tui::action::Action;
-
-/// Rows keep their order while the user works. They are sorted again after this long without a key.
-const SETTLES_AFTER: Duration = Duration::from_secs(30);
 
 pub struct Inbox {
     pub causes: Vec<Cause>,
-    /// Places in `causes`.
+    /// For each row, the index of its cause in `causes`.
     pub shown: Vec<usize>,
     pub scroll: Scroll,
     pub filter: String,
     pub order: SortOrder,
     pub ticked: HashSet<CauseId>,
-    pub opened: Option<Opened>,
-    /// Whether the detail was last asked for by selecting a row, and not by a step, a reduction or a file.
+    pub opened: Option<OpenedCause>,
+    /// Whether the detail was last asked for by selecting a row, and not by a step, a reduction or
+    /// a file.
     pub follows: bool,
     /// A cause to select once it is in the list.
     pub(super) wanted: Option<CauseId>,
-    scores: HashMap<CauseId, f64>,
+    /// The score that each cause had when it was first sorted, so that the rows keep their order.
+    pub(super) scores: HashMap<CauseId, f64>,
 }
 
-pub struct Opened {
+/// A cause whose findings are listed in place of the causes.
+pub struct OpenedCause {
     pub title: String,
     pub findings: Vec<FindingRow>,
     pub scroll: Scroll,
@@ -40,224 +38,123 @@ pub struct Opened {
 
 impl Default for Inbox {
     fn default() -> Self {
-        let (causes, shown, scroll, filter, order, ticked, scores) = Default::default();
         Self {
-            causes,
-            shown,
-            scroll,
-            filter,
-            order,
-            ticked,
+            causes: Vec::new(),
+            shown: Vec::new(),
+            scroll: Scroll::default(),
+            filter: String::new(),
+            order: SortOrder::default(),
+            ticked: HashSet::new(),
             opened: None,
             follows: true,
             wanted: None,
-            scores,
+            scores: HashMap::new(),
         }
     }
 }
 
 impl Inbox {
     pub fn selected(&self) -> Option<&Cause> {
-        self.causes.get(*self.shown.get(self.scroll.cursor)?)
+        let index = *self.shown.get(self.scroll.cursor)?;
+        self.causes.get(index)
     }
 
+    pub(super) fn selected_mut(&mut self) -> Option<&mut Cause> {
+        let index = *self.shown.get(self.scroll.cursor)?;
+        self.causes.get_mut(index)
+    }
+
+    pub(super) fn selected_id(&self) -> Option<CauseId> {
+        self.selected().map(|cause| cause.id.clone())
+    }
+
+    /// The causes that pass the filter, in the order of their rows.
+    pub fn shown_causes(&self) -> impl Iterator<Item = &Cause> {
+        self.shown.iter().map(|&index| &self.causes[index])
+    }
+
+    pub(super) fn row_of(&self, id: &CauseId) -> Option<usize> {
+        self.shown_causes().position(|cause| cause.id == *id)
+    }
+
+    /// Whether the cause has been read, even if the filter hides it.
+    pub(super) fn contains(&self, id: &CauseId) -> bool {
+        self.causes.iter().any(|cause| cause.id == *id)
+    }
+
+    /// The scroll of the list on the screen, whether that lists findings or causes.
     pub fn active_scroll(&self) -> &Scroll {
-        self.opened
-            .as_ref()
-            .map_or(&self.scroll, |opened| &opened.scroll)
-    }
-
-    pub fn target(&self, action: Action) -> usize {
-        self.active_scroll().target(
-            action,
-            self.opened
-                .as_ref()
-                .map_or(self.shown.len(), |opened| opened.findings.len()),
-        )
-    }
-
-    /// Filters and sorts, and keeps the cause `keep` selected if it is still shown.
-    fn arrange(&mut self, keep: Option<CauseId>) {
-        let (filter, order) = (Filter::parse(&self.filter), self.order);
-        let mut scored: Vec<(usize, f64)> = Vec::new();
-        for (at, cause) in self
-            .causes
-            .iter()
-            .enumerate()
-            .filter(|(_, cause)| filter.matches(cause))
-        {
-            let known = self.scores.get(&cause.id).copied();
-            scored.push((
-                at,
-                known.unwrap_or_else(|| {
-                    *self
-                        .scores
-                        .entry(cause.id.clone())
-                        .or_insert(order.score(cause))
-                }),
-            ));
+        match &self.opened {
+            Some(opened) => &opened.scroll,
+            None => &self.scroll,
         }
-        scored.sort_by(|a, b| {
-            b.1.total_cmp(&a.1)
-                .then_with(|| self.causes[a.0].id.cmp(&self.causes[b.0].id))
+    }
+
+    pub fn active_scroll_mut(&mut self) -> &mut Scroll {
+        match &mut self.opened {
+            Some(opened) => &mut opened.scroll,
+            None => &mut self.scroll,
+        }
+    }
+
+    /// How many rows the list on the screen has.
+    pub fn row_count(&self) -> usize {
+        match &self.opened {
+            Some(opened) => opened.findings.len(),
+            None => self.shown.len(),
+        }
+    }
+
+    /// The row that the action would move the cursor to.
+    pub fn target(&self, action: Action) -> usize {
+        self.active_scroll().target(action, self.row_count())
+    }
+
+    /// Filters and sorts. The cursor goes to the wanted cause, or else to `keep`, if that is shown.
+    pub(super) fn arrange(&mut self, keep: Option<CauseId>) {
+        self.filter_and_sort();
+
+        let wanted_row = self.wanted.as_ref().and_then(|id| self.row_of(id));
+        if wanted_row.is_some() {
+            self.wanted = None;
+        }
+
+        let last_row = self.shown.len().saturating_sub(1);
+        let row = wanted_row
+            .or_else(|| self.row_of(keep.as_ref()?))
+            .unwrap_or(self.scroll.cursor.min(last_row));
+        self.scroll.carry(row);
+    }
+
+    fn filter_and_sort(&mut self) {
+        let filter = Filter::parse(&self.filter);
+        let mut scored = Vec::new();
+        for (index, cause) in self.causes.iter().enumerate() {
+            if !filter.matches(cause) {
+                continue;
+            }
+            let score = match self.scores.get(&cause.id) {
+                Some(&score) => score,
+                None => {
+                    let score = self.order.score(cause);
+                    self.scores.insert(cause.id.clone(), score);
+                    score
+                }
+            };
+            scored.push((index, score));
+        }
+
+        // The highest score comes first, and the ids break a tie.
+        scored.sort_by(|&(left, left_score), &(right, right_score)| {
+            let by_id = || self.causes[left].id.cmp(&self.causes[right].id);
+            right_score.total_cmp(&left_score).then_with(by_id)
         });
-        self.shown = scored.into_iter().map(|(at, _)| at).collect();
-        let find = |id: &CauseId| self.shown.iter().position(|&at| self.causes[at].id == *id);
-        let wanted = self.wanted.as_ref().and_then(find);
-        let row = wanted.or_else(|| keep.as_ref().and_then(find));
-        self.scroll
-            .carry(row.unwrap_or(self.scroll.cursor.min(self.shown.len().saturating_sub(1))));
-        self.wanted.take_if(|_| wanted.is_some());
+        self.shown = scored.into_iter().map(|(index, _)| index).collect();
     }
 }
 
 impl App {
-    /// Whether the panes show the selected row, or are about to. Only then is it marked as selected, so the two never disagree.
-    /// They do not while they show a step that is no finding, or one whose cause the filter hides.
-    pub fn shows_selection(&self) -> bool {
-        if self.inbox.follows && self.jobs.is_busy(Slot::Detail) {
-            return true;
-        }
-        let Some(detail) = &self.detail else {
-            return false;
-        };
-        match &self.inbox.opened {
-            Some(opened) => opened
-                .findings
-                .get(opened.scroll.cursor)
-                .is_some_and(|row| row.id == detail.finding.id()),
-            None => self
-                .inbox
-                .selected()
-                .is_some_and(|cause| Some(&cause.id) == detail.cause.as_ref()),
-        }
-    }
-
-    pub fn receive_causes(&mut self, causes: Vec<Cause>) {
-        let before = self
-            .inbox
-            .selected()
-            .cloned()
-            .filter(|_| self.shows_selection());
-        if self.idle_for(SETTLES_AFTER) {
-            self.inbox.scores.clear();
-        }
-        let keep = self.inbox.selected().map(|cause| cause.id.clone());
-        let wanted = self.inbox.wanted.clone();
-        self.inbox.causes = causes;
-        self.inbox.arrange(keep);
-
-        if wanted.is_some() && self.inbox.wanted.is_none() {
-            self.inbox.opened = None;
-            return self.follow_selection();
-        }
-        let Some(before) = before else {
-            return self.select_what_is_shown();
-        };
-        match self.inbox.selected() {
-            // Triage has sorted its findings into other causes. The selection goes with the one on the screen.
-            _ if self.inbox.causes.iter().all(|cause| cause.id != before.id) => {
-                self.refresh_detail()
-            }
-            // It has been marked, and has left the list.
-            Some(now) if now.id != before.id => self.follow_selection(),
-            None => self.follow_selection(),
-            // Once the user is reading, a better finding doesn't replace the one on the screen.
-            Some(now)
-                if now.best != before.best && self.last_input.is_none() && self.inbox.follows =>
-            {
-                self.follow_selection()
-            }
-            Some(now)
-                if (&now.best, now.validity, now.merit)
-                    != (&before.best, before.validity, before.merit) =>
-            {
-                self.refresh_detail()
-            }
-            Some(_) => {}
-        }
-    }
-
-    fn follow_selection(&mut self) {
-        if self.inbox.opened.is_none() {
-            match self.inbox.selected().map(|cause| cause.best.clone()) {
-                Some(best) => self.load(best),
-                None => self.clear_detail(),
-            }
-        }
-    }
-
-    /// Moves the selection to the row of the finding on the screen. If that has none, and the user has not asked for it, the
-    /// screen goes to the selection.
-    pub(super) fn select_what_is_shown(&mut self) {
-        if self.jobs.is_busy(Slot::Detail) {
-            return;
-        }
-        let inbox = &mut self.inbox;
-        let finding = self.detail.as_ref().map(|detail| detail.finding.id());
-        let cause = self
-            .detail
-            .as_ref()
-            .and_then(|detail| detail.cause.as_ref());
-
-        if let Some(opened) = &mut inbox.opened
-            && let Some(row) = opened
-                .findings
-                .iter()
-                .position(|row| Some(&row.id) == finding.as_ref())
-        {
-            opened.scroll.cursor = row;
-        }
-        match inbox
-            .shown
-            .iter()
-            .position(|&at| Some(&inbox.causes[at].id) == cause)
-        {
-            Some(row) => inbox.scroll.cursor = row,
-            // A cause that is too new to be in the list will come with its next reading.
-            None if cause.is_some_and(|id| inbox.causes.iter().all(|cause| cause.id != *id)) => {}
-            None if inbox.follows => self.follow_selection(),
-            None => {}
-        }
-    }
-
-    pub(super) fn select_row(&mut self, row: usize) {
-        self.inbox.wanted = None;
-        if let Some(opened) = &mut self.inbox.opened {
-            let Some(id) = opened.findings.get(row).map(|finding| finding.id.clone()) else {
-                return;
-            };
-            opened.scroll.cursor = row;
-            return self.load(id);
-        }
-        if row >= self.inbox.shown.len() {
-            return;
-        }
-        self.mark_seen();
-        self.inbox.scroll.cursor = row;
-        self.follow_selection();
-        self.mark_seen();
-    }
-
-    pub(super) fn mark_seen(&mut self) {
-        if !self.shows_selection() {
-            return;
-        }
-        let selected = self
-            .inbox
-            .shown
-            .get(self.inbox.scroll.cursor)
-            .map(|&at| &mut self.inbox.causes[at]);
-        if let Some(cause) = selected.filter(|cause| cause.is_new) {
-            cause.is_new = false;
-            let id = cause.id.clone();
-            self.write(
-                move |env| commands::inbox::mark_seen(&env.workspace, &id),
-                |_, ()| {},
-            );
-        }
-    }
-
+    /// Lists the findings of the selected cause. On a finding, it moves the focus to the tabs.
     pub(super) fn open_row(&mut self) {
         if self.inbox.opened.is_some() {
             self.focus = Pane::Tabs;
@@ -267,29 +164,29 @@ impl App {
             return self.refuse("there is no cause to open yet");
         };
         self.mark_seen();
+
         let title = cause.label();
-        self.spawn(
-            Slot::Findings,
-            "reading",
-            move |env| commands::inbox::findings_of(&env.workspace, &cause.id),
-            |app, findings| {
-                app.inbox.opened = Some(Opened {
-                    title,
-                    findings,
-                    scroll: Scroll::default(),
-                });
-                app.select_row(0);
-            },
-        );
+        let work = move |env: &Env| inbox::findings_of(&env.workspace, &cause.id);
+        self.spawn(Slot::Findings, "reading", work, |app, findings| {
+            app.inbox.opened = Some(OpenedCause {
+                title,
+                findings,
+                scroll: Scroll::default(),
+            });
+            app.select_row(0);
+        });
     }
 
-    /// Whether a cause was open.
+    /// Goes back to the causes, and says whether one was open or being opened.
     pub(super) fn close_findings(&mut self) -> bool {
-        let was_open = self.inbox.opened.take().is_some() | self.jobs.cancel(Slot::Findings);
-        if was_open {
-            self.follow_selection();
+        let was_open = self.inbox.opened.take().is_some();
+        let was_opening = self.jobs.cancel(Slot::Findings);
+        if !was_open && !was_opening {
+            return false;
         }
-        was_open
+
+        self.follow_selection();
+        true
     }
 
     pub(super) fn ask_filter(&mut self) {
@@ -301,9 +198,21 @@ impl App {
     pub(super) fn set_filter(&mut self, text: &str) {
         if self.inbox.filter != text {
             text.clone_into(&mut self.inbox.filter);
-            let keep = self.inbox.selected().map(|cause| cause.id.clone());
-            self.rearrange(keep);
+            self.rearrange(self.inbox.selected_id());
         }
+    }
+
+    pub(super) fn ask_order(&mut self) {
+        let choices = SortOrder::VARIANTS
+            .iter()
+            .map(|&order| Choice::new(order, order));
+        let current_row = self.inbox.order as usize;
+
+        self.pick_from_row("Sort by", choices, current_row, |app, order| {
+            app.inbox.order = order;
+            app.inbox.opened = None;
+            app.rearrange(None);
+        });
     }
 
     fn rearrange(&mut self, keep: Option<CauseId>) {
@@ -313,32 +222,13 @@ impl App {
         self.follow_selection();
     }
 
-    pub(super) fn ask_order(&mut self) {
-        let items = SortOrder::VARIANTS
-            .iter()
-            .map(|order| (order.to_string(), String::new()))
-            .collect();
-        self.pick(
-            "Sort by",
-            items,
-            self.inbox.order as usize,
-            |app, picked| {
-                app.inbox.order = SortOrder::VARIANTS[picked];
-                app.inbox.opened = None;
-                app.rearrange(None);
-            },
-        );
-    }
-
+    /// Ticks or unticks the selected cause, and moves to the next.
     pub(super) fn tick_row(&mut self) {
-        let Some(id) = self
-            .inbox
-            .selected()
-            .filter(|_| self.inbox.opened.is_none())
-            .map(|cause| cause.id.clone())
-        else {
-            return self.refuse("only a cause can be ticked");
+        let id = match self.inbox.selected_id() {
+            Some(id) if self.inbox.opened.is_none() => id,
+            _ => return self.refuse("only a cause can be ticked"),
         };
+
         if !self.inbox.ticked.remove(&id) {
             self.inbox.ticked.insert(id);
         }
@@ -347,14 +237,10 @@ impl App {
 
     pub(super) fn tick_all(&mut self) {
         let inbox = &mut self.inbox;
-        inbox.ticked = if inbox.ticked.is_empty() {
-            inbox
-                .shown
-                .iter()
-                .map(|&at| inbox.causes[at].id.clone())
-                .collect()
+        if inbox.ticked.is_empty() {
+            inbox.ticked = inbox.shown_causes().map(|cause| cause.id.clone()).collect();
         } else {
-            HashSet::new()
-        };
+            inbox.ticked.clear();
+        }
     }
 }

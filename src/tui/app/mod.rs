@@ -1,43 +1,59 @@
 //! The explorer's state. It does no I/O: it asks for effects, and is updated with their results.
 
+mod actions;
+mod campaign;
 mod chain;
 mod cluster;
 mod comparisons;
+mod corpus;
 mod detail;
 mod dialog;
+mod dialog_keys;
 mod inbox;
 mod input;
 mod jobs;
 mod models;
-mod pool;
+mod mouse;
+mod mutate;
+mod picker;
 mod reduce;
+mod report;
 mod scan;
 mod scroll;
+mod selection;
+mod stats;
+mod status;
 mod triage;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crossterm::event::Event;
+use parking_lot::Mutex;
 use ratatui::layout::Rect;
 
 pub use chain::ChainView;
 pub use detail::{Detail, Tab};
-pub use dialog::{Dialog, Picker};
+pub use dialog::Dialog;
 pub use inbox::Inbox;
 pub use jobs::Slot;
-pub use pool::Pool;
+pub use picker::{Item, Picker};
 pub use scroll::Scroll;
 
 use super::Left;
 use super::action::Keymap;
 use super::theme::Theme;
 use super::work::Task;
-use crate::commands;
-use crate::commands::{Env, Target, Untrusted};
-use crate::domain::Mark;
-use crate::domain::{Finding, Problem};
+use crate::commands::{self, Env, Target, Untrusted};
+use crate::domain::{Finding, Mark, Problem};
+use campaign::CampaignView;
+use cluster::Cluster;
+use jobs::Jobs;
+use reduce::LiveReduction;
+use scan::LatestScan;
 
+/// A notice that is no error goes after this long.
 const NOTICE_LASTS: Duration = Duration::from_secs(12);
 
 pub struct App {
@@ -47,32 +63,34 @@ pub struct App {
     pub focus: Pane,
     pub zoomed: bool,
     pub tab: Tab,
-    pub pool: Pool,
-    pub cluster: cluster::Cluster,
+    pub campaign: CampaignView,
+    pub cluster: Cluster,
     pub inbox: Inbox,
     pub detail: Option<Detail>,
     pub chain: Option<ChainView>,
     pub dialog: Option<Dialog>,
     pub notice: Option<Notice>,
-    pub jobs: jobs::Jobs,
+    pub jobs: Jobs,
     pub effects: VecDeque<Effect>,
     /// Where the last frame put things, for the mouse.
     pub areas: Areas,
     /// Why there is nothing to explore.
     pub fatal: Option<Problem>,
     /// What a model has replied so far to a step that the user asked for.
-    pub reply: Arc<parking_lot::Mutex<String>>,
+    pub model_reply: Arc<Mutex<String>>,
     undo: Vec<Undo>,
-    reducing: reduce::Reducing,
-    scanned: scan::Scanned,
-    typed_ahead: VecDeque<crossterm::event::Event>,
+    reduction: LiveReduction,
+    latest_scan: LatestScan,
+    /// The keys that wait for a job to end.
+    typed_ahead: VecDeque<Event>,
     last_input: Option<Instant>,
     /// Whether a late answer from the terminal is passing through as keys.
-    in_reply: bool,
+    in_terminal_answer: bool,
     /// Whether the workspace can be looked at, though no campaign can start in it.
     is_read_only: bool,
 }
 
+/// What the app asks of the event loop.
 pub enum Effect {
     Run(Task),
     Copy(String),
@@ -83,7 +101,7 @@ pub enum Effect {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::VariantArray)]
 pub enum Pane {
-    Pool,
+    Generators,
     Inbox,
     Source,
     Tabs,
@@ -97,14 +115,22 @@ pub struct Areas {
     pub rows: Vec<(Pane, Rect)>,
 }
 
+/// A message in the status line.
 #[derive(Debug, Clone)]
 pub struct Notice {
     pub text: String,
     pub is_error: bool,
-    at: Instant,
+    shown_at: Instant,
+}
+
+impl Notice {
+    fn has_expired(&self) -> bool {
+        !self.is_error && self.shown_at.elapsed() > NOTICE_LASTS
+    }
 }
 
 enum Undo {
+    /// The statuses and notes that some causes had before.
     Marks(Vec<Mark>),
     /// The finding that a step was taken from.
     Step(Box<Finding>),
@@ -120,28 +146,28 @@ impl App {
             focus: Pane::Inbox,
             zoomed: false,
             tab: Tab::Sections,
-            pool: Pool::default(),
-            cluster: Default::default(),
-            scanned: Default::default(),
+            campaign: CampaignView::default(),
+            cluster: Cluster::default(),
             inbox: Inbox::default(),
             detail: None,
             chain: None,
             dialog: None,
             notice: None,
-            jobs: jobs::Jobs::default(),
+            jobs: Jobs::default(),
             effects: VecDeque::new(),
             areas: Areas::default(),
             fatal: None,
-            reply: Arc::default(),
+            model_reply: Arc::default(),
             undo: Vec::new(),
-            reducing: reduce::Reducing::default(),
+            reduction: LiveReduction::default(),
+            latest_scan: LatestScan::default(),
             typed_ahead: VecDeque::new(),
             last_input: None,
-            in_reply: false,
+            in_terminal_answer: false,
         }
     }
 
-    /// Starts the campaign: paused, if there is one program to look at.
+    /// Starts the campaign. It starts paused if there is one program to look at.
     pub fn start(&mut self, target: Option<Target>) {
         match target {
             None => self.launch_at_start(),
@@ -153,34 +179,40 @@ impl App {
     }
 
     fn open_target(&mut self, target: Target) {
-        let again = target.clone();
+        let for_retry = target.clone();
+        let work = move |env: &Env| commands::chain::open(env, target);
+
         self.attempt(
             Slot::Act,
             "judging",
-            move |env| commands::chain::open(env, target),
+            work,
             move |app, opened| match opened {
                 Ok(finding) => {
                     app.show(finding);
-                    app.launch(true);
+                    app.launch_paused();
                 }
-                Err(error) => app.fail_to_start(&error, move |app| app.open_target(again)),
+                Err(error) => app.fail_to_start(&error, move |app| app.open_target(for_retry)),
             },
         );
     }
 
-    /// Asks about commands that are not accepted. For any other error, leaves with it if there is nothing to look at.
+    /// Asks about commands that are not accepted. Any other error ends the explorer, if there is
+    /// nothing to look at.
     fn fail_to_start(
         &mut self,
         error: &anyhow::Error,
         retry: impl FnOnce(&mut Self) + Send + 'static,
     ) {
-        match error.downcast_ref::<Untrusted>() {
-            Some(Untrusted(commands)) => self.ask_trust(commands.clone(), retry),
-            None if self.detail.is_none() && self.inbox.causes.is_empty() && !self.is_read_only => {
-                self.fatal = Some(Problem::of(error));
-                self.effects.push_back(Effect::Leave(Left::Quit));
-            }
-            None => self.fail(error),
+        if let Some(Untrusted(commands)) = error.downcast_ref() {
+            return self.ask_trust(commands.clone(), retry);
+        }
+
+        let is_empty = self.detail.is_none() && self.inbox.causes.is_empty();
+        if is_empty && !self.is_read_only {
+            self.fatal = Some(Problem::of(error));
+            self.effects.push_back(Effect::Leave(Left::Quit));
+        } else {
+            self.fail(error);
         }
     }
 
@@ -188,7 +220,7 @@ impl App {
         self.notice = Some(Notice {
             text: text.into(),
             is_error: false,
-            at: Instant::now(),
+            shown_at: Instant::now(),
         });
     }
 
@@ -197,12 +229,13 @@ impl App {
         self.notice = Some(Notice {
             text: text.into(),
             is_error: true,
-            at: Instant::now(),
+            shown_at: Instant::now(),
         });
     }
 
+    /// Shows an error, or asks about the commands that it says are not accepted.
     pub fn fail(&mut self, error: &anyhow::Error) {
-        match error.downcast_ref::<Untrusted>() {
+        match error.downcast_ref() {
             Some(Untrusted(commands)) => self.ask_trust(commands.clone(), |app| {
                 app.say("accepted; press the key again")
             }),
@@ -210,18 +243,21 @@ impl App {
         }
     }
 
-    /// Whether time alone has changed what is on the screen.
+    fn send_to_clipboard(&mut self, what: &str, text: String) {
+        self.effects.push_back(Effect::Copy(text));
+        self.say(format!("sent {what} to the terminal's clipboard"));
+    }
+
+    /// Lets time pass, and says whether that alone has changed what is on the screen.
     pub fn tick(&mut self) -> bool {
         self.follow_reduction();
         self.follow_tasks();
-        let expired = self
-            .notice
-            .take_if(|notice| !notice.is_error && notice.at.elapsed() > NOTICE_LASTS)
-            .is_some();
-        expired || self.jobs.progress().is_some()
+
+        let expired = self.notice.take_if(|notice| notice.has_expired());
+        expired.is_some() || self.jobs.progress().is_some()
     }
 
-    fn idle_for(&self, time: Duration) -> bool {
-        self.last_input.is_none_or(|at| at.elapsed() > time)
+    fn is_idle_for(&self, time: Duration) -> bool {
+        self.last_input.is_none_or(|input| input.elapsed() > time)
     }
 }

@@ -1,67 +1,64 @@
-//! Scanning real code.
+//! Scans real code, and keeps the summary of the latest scan.
 
+use super::picker::Choice;
 use super::{App, Slot};
-use crate::commands;
-use crate::commands::Scan;
+use crate::commands::{Env, Scan, scan};
+use crate::toolchain::with_home;
 
 const TITLE: &str = "Scan";
 
-/// The latest scan.
 #[derive(Default)]
-pub struct Scanned {
+pub struct LatestScan {
+    /// The path as the user typed it.
     typed: String,
     summary: Vec<String>,
 }
 
+enum Operation {
+    ShowSummary,
+    Scan,
+}
+
 impl App {
     pub(super) fn ask_scan(&mut self) {
-        if self.scanned.summary.is_empty() {
-            return self.ask_path();
+        if self.latest_scan.summary.is_empty() {
+            return self.ask_scan_path();
         }
-        let items = [
-            ("summary", "of the latest scan"),
-            ("scan", "again, or other code"),
+
+        let choices = [
+            Choice::new(Operation::ShowSummary, "summary").about("of the latest scan"),
+            Choice::new(Operation::Scan, "scan").about("again, or other code"),
         ];
-        self.pick(
-            TITLE,
-            items
-                .map(|(name, about)| (name.to_owned(), about.to_owned()))
-                .to_vec(),
-            0,
-            |app, picked| match picked {
-                0 => app.page(TITLE, app.scanned.summary.clone()),
-                _ => app.ask_path(),
-            },
-        );
+        self.pick(TITLE, choices, |app, operation| match operation {
+            Operation::ShowSummary => app.show_scan_summary(),
+            Operation::Scan => app.ask_scan_path(),
+        });
     }
 
-    fn ask_path(&mut self) {
-        self.prompt(
-            "A compile_commands.json, a folder or a file",
-            self.scanned.typed.clone(),
-            |app, typed| {
-                let scan = Scan {
-                    paths: vec![crate::toolchain::with_home(if typed.is_empty() {
-                        "."
-                    } else {
-                        &typed
-                    })],
-                    ..Scan::default()
-                };
-                app.scanned.typed = typed;
-                app.spawn(
-                    Slot::Scan,
-                    "scanning",
-                    move |env| commands::scan::scan(env, &scan, &|_| Ok(())),
-                    |app, summary| {
-                        app.scanned.summary = summary.lines();
-                        app.say("scanned; the filter `real` shows its causes");
-                        if app.dialog.is_none() {
-                            app.page(TITLE, summary.lines());
-                        }
-                    },
-                );
-            },
-        );
+    fn ask_scan_path(&mut self) {
+        let title = "A compile_commands.json, a folder or a file";
+        self.prompt(title, self.latest_scan.typed.clone(), Self::scan);
+    }
+
+    fn scan(&mut self, typed: String) {
+        let path = if typed.is_empty() { "." } else { &typed };
+        let request = Scan {
+            paths: vec![with_home(path)],
+            ..Scan::default()
+        };
+        self.latest_scan.typed = typed;
+
+        let work = move |env: &Env| scan::scan(env, &request, &|_| Ok(()));
+        self.spawn(Slot::Scan, "scanning", work, |app, summary| {
+            app.latest_scan.summary = summary.lines();
+            app.say("scanned; the filter `real` shows its causes");
+            if app.dialog.is_none() {
+                app.show_scan_summary();
+            }
+        });
+    }
+
+    fn show_scan_summary(&mut self) {
+        self.page(TITLE, self.latest_scan.summary.clone());
     }
 }

@@ -1,7 +1,10 @@
+//! Which rows and columns of a text or a list are in view.
+
 use std::ops::Range;
 
 use crate::tui::action::Action;
 
+/// A key moves a text sideways by so many columns.
 const COLUMN_STEP: usize = 8;
 
 /// A window onto rows. A list also has a cursor, which the window follows.
@@ -10,7 +13,7 @@ pub struct Scroll {
     pub top: usize,
     pub left: usize,
     pub cursor: usize,
-    /// As last drawn.
+    /// How many rows were in view when it was last drawn.
     height: usize,
 }
 
@@ -52,7 +55,8 @@ impl Scroll {
 
     /// Moves the cursor, and the window with it, so that it stays on its line of the screen.
     pub fn carry(&mut self, cursor: usize) {
-        self.top = cursor.saturating_sub(self.cursor.saturating_sub(self.top));
+        let line_on_screen = self.cursor.saturating_sub(self.top);
+        self.top = cursor.saturating_sub(line_on_screen);
         self.cursor = cursor;
     }
 
@@ -66,10 +70,9 @@ impl Scroll {
     /// The rows of a list to draw.
     pub fn list_window(&mut self, rows: usize, height: u16) -> Range<usize> {
         self.cursor = self.cursor.min(rows.saturating_sub(1));
-        self.top = self.top.clamp(
-            (self.cursor + 1).saturating_sub(height.max(1).into()),
-            self.cursor,
-        );
+
+        let top_with_cursor_last = (self.cursor + 1).saturating_sub(height.max(1).into());
+        self.top = self.top.clamp(top_with_cursor_last, self.cursor);
         self.window(rows, height)
     }
 }

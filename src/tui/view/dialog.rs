@@ -1,164 +1,178 @@
+//! The open dialog, in a box over the panes.
+
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Clear, Padding};
 use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{self, plain, span};
-use crate::tui::app::{App, Dialog, Picker};
+use super::text::{self, fit, plain, span, widest};
+use super::{border, stats};
+use crate::report::stats::Stats;
+use crate::tui::app::{App, Dialog, Item, Picker, Scroll};
 use crate::tui::theme::Ui;
 
-const WIDEST: u16 = 110;
+const WIDEST_PAGE: u16 = 110;
+const PROMPT_WIDTH: usize = 90;
+const NARROWEST_PICKER: usize = 24;
+
+/// The columns that a box takes for its border and its padding.
+const MARGINS: u16 = 4;
 
 pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
-    let ui = app.theme.ui;
-    match &mut app.dialog {
-        None | Some(Dialog::Filter(_)) => {}
-        Some(Dialog::Pick(picker)) => pick(frame, body, picker, &ui),
-        Some(Dialog::Stats { stats, scroll, .. }) => {
-            let lines = super::stats::charts(stats, body.width.saturating_sub(4), &ui);
-            let rows = scroll.window(lines.len(), body.height.saturating_sub(2));
-            let corner = super::position(rows.end.saturating_sub(1), lines.len(), body);
-            let inner = open(
-                frame,
-                body,
-                "The generators compared",
-                (body.width.into(), body.height.into()),
-                corner,
-                &ui,
-            );
-            text::put(frame, inner, lines[rows].iter().cloned());
-        }
-        Some(Dialog::Prompt {
+    let ui = &app.theme.ui;
+    let Some(dialog) = &mut app.dialog else {
+        return;
+    };
+
+    match dialog {
+        // The status line draws the filter.
+        Dialog::Filter(_) => {}
+        Dialog::Pick(picker) => draw_picker(frame, body, picker, ui),
+        Dialog::Prompt { title, input, .. } => draw_prompt(frame, body, title, input, ui),
+        Dialog::Stats { stats, scroll, .. } => draw_stats(frame, body, stats, scroll, ui),
+        Dialog::Page {
             title,
-            input: typed,
+            lines,
+            scroll,
             ..
-        }) => {
-            let inner = open(frame, body, title, (90, 1), String::new(), &ui);
-            input(frame, inner, "", typed, &ui);
         }
-        Some(
-            Dialog::Page {
-                title,
-                lines,
-                scroll,
-            }
-            | Dialog::Confirm {
-                title,
-                lines,
-                scroll,
-                ..
-            },
-        ) => {
-            let width = WIDEST.min(body.width.saturating_sub(4));
-            let wrapped: Vec<String> = lines
-                .iter()
-                .flat_map(|line| text::wrap(line, width))
-                .collect();
-            let widest = wrapped.iter().map(|line| line.width()).max().unwrap_or(0);
-            let rows = scroll.window(wrapped.len(), body.height.saturating_sub(2));
-            let inner = open(
-                frame,
-                body,
-                title,
-                (widest, wrapped.len()),
-                super::position(rows.end.saturating_sub(1), wrapped.len(), body),
-                &ui,
-            );
-            text::put(
-                frame,
-                inner,
-                wrapped[rows].iter().map(|line| Line::from(line.as_str())),
-            );
+        | Dialog::Confirm {
+            title,
+            lines,
+            scroll,
+            ..
+        } => {
+            draw_page(frame, body, title, lines, scroll, ui);
         }
     }
 }
 
-/// Clears a box in the middle with room for `size`, and gives that room.
-fn open(
+/// A box in the middle of the screen. Its width and height are those that its content wants.
+struct Popup<'a> {
+    title: &'a str,
+    width: usize,
+    height: usize,
+    corner: String,
+}
+
+impl Popup<'_> {
+    /// Clears the box and draws its border, and gives the room within.
+    fn draw(self, frame: &mut Frame, body: Rect, ui: &Ui) -> Rect {
+        let length = |wanted: usize| Length(u16::try_from(wanted).unwrap_or(u16::MAX));
+        let width = self.width.max(self.title.width()) + usize::from(MARGINS);
+        let height = self.height + usize::from(border::ROWS);
+        let area = body.centered(length(width), length(height));
+
+        let block = Block::bordered()
+            .border_type(BorderType::Thick)
+            .border_style(ui.accent)
+            .padding(Padding::horizontal(1))
+            .title(span(format!(" {} ", self.title), ui.accent))
+            .title_bottom(Line::from(self.corner).right_aligned());
+
+        let inner = block.inner(area);
+        frame.render_widget(Clear, area);
+        frame.render_widget(block, area);
+        inner
+    }
+}
+
+fn draw_picker(frame: &mut Frame, body: Rect, picker: &mut Picker, ui: &Ui) {
+    let items: Vec<Item> = picker.shown().into_iter().cloned().collect();
+    let name_width = widest(items.iter().map(|item| item.name.width())) + 2;
+    let width = widest(items.iter().map(|item| name_width + item.about.width()));
+
+    let popup = Popup {
+        title: &picker.title,
+        width: width.max(NARROWEST_PICKER),
+        height: items.len() + 1,
+        corner: border::position(picker.scroll.cursor, items.len(), body),
+    };
+    let inner = popup.draw(frame, body, ui);
+    let [typed, list] = Layout::vertical([Length(1), Fill(1)]).areas(inner);
+    draw_input(frame, typed, "> ", &picker.typed, ui);
+
+    let window = picker.scroll.list_window(items.len(), list.height);
+    let lines = window.map(|row| {
+        let item = &items[row];
+        let line = Line::from(vec![
+            plain(fit(&item.name, name_width)),
+            span(&item.about, ui.dim),
+        ]);
+        text::selected_if(row == picker.scroll.cursor, line, ui)
+    });
+    text::put(frame, list, lines);
+}
+
+fn draw_prompt(frame: &mut Frame, body: Rect, title: &str, input: &Input, ui: &Ui) {
+    let popup = Popup {
+        title,
+        width: PROMPT_WIDTH,
+        height: 1,
+        corner: String::new(),
+    };
+    let inner = popup.draw(frame, body, ui);
+    draw_input(frame, inner, "", input, ui);
+}
+
+fn draw_stats(frame: &mut Frame, body: Rect, stats: &Stats, scroll: &mut Scroll, ui: &Ui) {
+    let lines = stats::charts(stats, body.width.saturating_sub(MARGINS), ui);
+    let window = scroll.window(lines.len(), body.height.saturating_sub(border::ROWS));
+
+    let popup = Popup {
+        title: "The generators compared",
+        width: body.width.into(),
+        height: body.height.into(),
+        corner: border::position(window.end.saturating_sub(1), lines.len(), body),
+    };
+    let inner = popup.draw(frame, body, ui);
+    text::put(frame, inner, lines[window].iter().cloned());
+}
+
+fn draw_page(
     frame: &mut Frame,
     body: Rect,
     title: &str,
-    size: (usize, usize),
-    corner: String,
+    lines: &[String],
+    scroll: &mut Scroll,
     ui: &Ui,
-) -> Rect {
-    let length = |wanted: usize| Constraint::Length(wanted.min(u16::MAX.into()) as u16);
-    let area = body.centered(length(size.0.max(title.width()) + 4), length(size.1 + 2));
-    let block = Block::bordered()
-        .border_type(BorderType::Thick)
-        .border_style(ui.accent)
-        .padding(Padding::horizontal(1));
-    let block = block
-        .title(span(format!(" {title} "), ui.accent))
-        .title_bottom(Line::from(corner).right_aligned());
-    let inner = block.inner(area);
-    frame.render_widget(Clear, area);
-    frame.render_widget(block, area);
-    inner
-}
-
-fn pick(frame: &mut Frame, body: Rect, picker: &mut Picker, ui: &Ui) {
-    let shown: Vec<(String, String)> = picker
-        .shown()
-        .into_iter()
-        .map(|(_, item)| item.clone())
+) {
+    let width = WIDEST_PAGE.min(body.width.saturating_sub(MARGINS));
+    let rows: Vec<String> = lines
+        .iter()
+        .flat_map(|line| text::wrap(line, width))
         .collect();
-    let names = shown
-        .iter()
-        .map(|(name, _)| name.width())
-        .max()
-        .unwrap_or(0);
-    let width = shown
-        .iter()
-        .map(|(_, about)| names + 2 + about.width())
-        .max()
-        .unwrap_or(0)
-        .max(24);
-    let inner = open(
-        frame,
-        body,
-        &picker.title,
-        (width, shown.len() + 1),
-        super::position(picker.scroll.cursor, shown.len(), body),
-        ui,
-    );
-    let [typed, list] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inner);
-    input(frame, typed, "> ", &picker.typed, ui);
-    let rows = picker
-        .scroll
-        .list_window(shown.len(), list.height)
-        .map(|at| {
-            let line = Line::from(vec![
-                plain(text::fit(&shown[at].0, names + 2)),
-                span(&shown[at].1, ui.dim),
-            ]);
-            if at == picker.scroll.cursor {
-                text::selected(line, ui.selection)
-            } else {
-                line
-            }
-        });
-    text::put(frame, list, rows);
-}
+    let window = scroll.window(rows.len(), body.height.saturating_sub(border::ROWS));
 
-pub fn input(frame: &mut Frame, area: Rect, lead: &str, input: &Input, ui: &Ui) {
-    let room = usize::from(area.width).saturating_sub(lead.len() + 1);
-    let left = input.visual_scroll(room);
-    let typed = text::slice(&plain(input.value()).into(), left, room + 1);
+    let popup = Popup {
+        title,
+        width: widest(rows.iter().map(|row| row.width())),
+        height: rows.len(),
+        corner: border::position(window.end.saturating_sub(1), rows.len(), body),
+    };
+    let inner = popup.draw(frame, body, ui);
     text::put(
         frame,
-        area,
-        [[span(lead, ui.accent)]
-            .into_iter()
-            .chain(typed)
-            .collect::<Line>()],
+        inner,
+        rows[window].iter().map(|row| row.as_str().into()),
     );
+}
+
+/// Draws a line that is being typed, after `prefix`, and puts the terminal's cursor in it.
+pub fn draw_input(frame: &mut Frame, area: Rect, prefix: &str, input: &Input, ui: &Ui) {
+    // The last column is kept for the cursor.
+    let room = usize::from(area.width).saturating_sub(prefix.len() + 1);
+    let left = input.visual_scroll(room);
+
+    let mut spans = vec![span(prefix, ui.accent)];
+    spans.extend(text::slice(&plain(input.value()).into(), left, room + 1));
+    text::put_line(frame, area, spans);
+
     if room > 0 && area.height > 0 {
-        frame.set_cursor_position((
-            area.x + (lead.len() + input.visual_cursor().saturating_sub(left).min(room)) as u16,
-            area.y,
-        ));
+        let column = prefix.len() + input.visual_cursor().saturating_sub(left).min(room);
+        frame.set_cursor_position((area.x + column as u16, area.y));
     }
 }

@@ -1,124 +1,102 @@
 //! Drawing. Each pane draws only the rows that are in view.
 
 mod assembly;
-mod bars;
+mod border;
+mod cause_row;
 mod chain;
 mod dialog;
+mod footer;
+mod generators;
+mod header;
 mod inbox;
+mod log;
 mod matrix;
 mod monitor;
-mod pool;
+mod plot;
 mod sections;
 mod source;
 mod stats;
+mod status_line;
 mod tabs;
 mod text;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 
 use super::app::{App, Areas, Pane, Tab};
 
-/// Below this there is room for only the pane that has the focus.
-const SMALLEST_SPLIT: (u16, u16) = (60, 16);
-/// Below this, a tab that needs width takes the source's place.
+/// Below this size there is room for only the pane that has the focus.
+const SPLIT_WIDTH: u16 = 60;
+const SPLIT_HEIGHT: u16 = 16;
+
+/// From this width, the generators have room for their findings and causes.
+const MEDIUM: u16 = 100;
+
+/// Below this width, a tab that needs width takes the source's place.
 const WIDE: u16 = 130;
 
 pub fn draw(frame: &mut Frame, app: &mut App) {
     app.areas = Areas::default();
-    let status_height = bars::status_height(app, frame.area().width);
-    let [header, body, status, footer] = Layout::vertical([
-        Constraint::Length(1),
-        Constraint::Fill(1),
-        Constraint::Length(status_height),
-        Constraint::Length(1),
-    ])
-    .areas(frame.area());
-    bars::header(frame, header, app);
+    let status_height = status_line::height(app, frame.area().width);
+    let [header, body, status, footer] =
+        Layout::vertical([Length(1), Fill(1), Length(status_height), Length(1)])
+            .areas(frame.area());
+
+    header::draw(frame, header, app);
     for (pane, area) in arrange(body, app) {
         app.areas.panes.push((pane, area));
         match pane {
-            Pane::Pool if app.zoomed => monitor::draw(frame, area, app),
-            Pane::Pool => pool::draw(frame, area, app),
+            Pane::Generators if app.zoomed => monitor::draw(frame, area, app),
+            Pane::Generators => generators::draw(frame, area, app),
             Pane::Inbox => inbox::draw(frame, area, app),
             Pane::Source => source::draw(frame, area, app),
             Pane::Tabs => tabs::draw(frame, area, app),
         }
     }
-    bars::status(frame, status, app);
-    bars::footer(frame, footer, app);
+    status_line::draw(frame, status, app);
+    footer::draw(frame, footer, app);
     dialog::draw(frame, body, app);
 }
 
+/// Puts the generators and the inbox above the source and the tabs.
 fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
-    if app.zoomed || body.width < SMALLEST_SPLIT.0 || body.height < SMALLEST_SPLIT.1 {
+    if app.zoomed || body.width < SPLIT_WIDTH || body.height < SPLIT_HEIGHT {
         return vec![(app.focus, body)];
     }
-    let [top, bottom] = Layout::vertical([
-        Constraint::Length((body.height * 2 / 5).clamp(6, 24)),
-        Constraint::Fill(1),
-    ])
-    .areas(body);
-    let pool_width = match body.width {
-        WIDE.. => 58,
-        _ if app.focus == Pane::Pool => 52.min(body.width - 20),
-        100.. => 36,
-        _ => 23,
-    };
-    let [pool, inbox] =
-        Layout::horizontal([Constraint::Length(pool_width), Constraint::Fill(1)]).areas(top);
-    let mut panes = vec![(Pane::Pool, pool), (Pane::Inbox, inbox)];
-    let needs_width = matches!(app.tab, Tab::Assembly | Tab::Matrix | Tab::Log);
-    if needs_width && body.width < WIDE && app.focus != Pane::Source {
+
+    let top_height = (body.height * 2 / 5).clamp(6, 24);
+    let [top, bottom] = Layout::vertical([Length(top_height), Fill(1)]).areas(body);
+    let left_width = generators_width(body.width, app.focus);
+    let [generators, inbox] = Layout::horizontal([Length(left_width), Fill(1)]).areas(top);
+    let mut panes = vec![(Pane::Generators, generators), (Pane::Inbox, inbox)];
+
+    let is_wide = body.width >= WIDE;
+    let tab_needs_width = matches!(app.tab, Tab::Assembly | Tab::Matrix | Tab::Log);
+    if tab_needs_width && !is_wide && app.focus != Pane::Source {
         panes.push((Pane::Tabs, bottom));
-    } else {
-        let tabs_width = if needs_width && body.width >= WIDE {
-            body.width * 3 / 5
-        } else {
-            body.width / 2
-        };
-        let [source, tabs] =
-            Layout::horizontal([Constraint::Fill(1), Constraint::Length(tabs_width)]).areas(bottom);
-        panes.extend([(Pane::Source, source), (Pane::Tabs, tabs)]);
+        return panes;
     }
+
+    let tabs_width = if tab_needs_width && is_wide {
+        body.width * 3 / 5
+    } else {
+        body.width / 2
+    };
+    let [source, tabs] = Layout::horizontal([Fill(1), Length(tabs_width)]).areas(bottom);
+    panes.extend([(Pane::Source, source), (Pane::Tabs, tabs)]);
     panes
 }
 
-/// Draws a pane's border, and gives the room within. Focus shows in the line's weight too, for themes with no colour.
-fn frame_pane(
-    frame: &mut Frame,
-    area: Rect,
-    app: &App,
-    pane: Pane,
-    title: Line,
-    corner: String,
-) -> Rect {
-    let (ui, focused) = (&app.theme.ui, app.focus == pane);
-    let block = Block::bordered()
-        .border_type(if focused {
-            BorderType::Thick
-        } else {
-            BorderType::Rounded
-        })
-        .border_style(if focused { ui.accent } else { ui.border })
-        .title(title)
-        .title_bottom(Line::from(text::span(corner, ui.dim)).right_aligned());
-    let inner = block.inner(area);
-    frame.render_widget(block, area);
-    inner
-}
-
-fn title(app: &App, words: impl AsRef<str>) -> Line<'static> {
-    text::span(format!(" {} ", words.as_ref()), app.theme.ui.accent).into()
-}
-
-/// ` 3/27 `, for a pane whose rows don't all fit.
-fn position(at: usize, rows: usize, area: Rect) -> String {
-    if rows + 2 > area.height.into() {
-        format!(" {}/{rows} ", at.min(rows.saturating_sub(1)) + 1)
+/// On a narrow screen the generators show all their columns only while they have the focus.
+fn generators_width(screen_width: u16, focus: Pane) -> u16 {
+    if screen_width >= WIDE {
+        58
+    } else if focus == Pane::Generators {
+        52.min(screen_width - 20)
+    } else if screen_width >= MEDIUM {
+        36
     } else {
-        String::new()
+        23
     }
 }

@@ -1,126 +1,90 @@
 //! The generators, zoomed: findings and causes over time, and where the CPU goes.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::symbols::Marker;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
-use ratatui::widgets::{Axis, Block, Chart, Dataset, GraphType};
 use strum::VariantArray;
 
+use super::border::Border;
 use super::text::{self, plain, span};
-use crate::domain::{Sample, Stage, grouped};
+use super::{generators, plot};
+use crate::domain::{CampaignStatus, Sample, Stage, grouped};
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Ui;
 
-type Count = fn(&Sample) -> u64;
+/// The columns that are kept for a stage's name and percentage, before its bar.
+const STAGE_LABEL_WIDTH: usize = 18;
+
+/// A count that is plotted over time.
+struct Series {
+    title: &'static str,
+    count: fn(&Sample) -> u64,
+}
+
+const FINDINGS: Series = Series {
+    title: "Findings",
+    count: |sample| sample.findings,
+};
+const CAUSES: Series = Series {
+    title: "Causes",
+    count: |sample| sample.causes,
+};
+const COVERAGE: Series = Series {
+    title: "Statements of Go's compiler",
+    count: |sample| sample.covered,
+};
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let inner = super::frame_pane(
-        frame,
-        area,
-        app,
-        Pane::Pool,
-        super::title(app, "Campaign"),
-        String::new(),
-    );
-    let rest = super::pool::table(frame, inner, app);
-    let (live, ui) = (&app.pool.live, &app.theme.ui);
+    let inner = Border::new(app, Pane::Generators, "Campaign").draw(frame, area);
+    let rest = generators::draw_table(frame, inner, app);
+    let status = &app.campaign.status;
+    let ui = &app.theme.ui;
+
+    let cpu_lines = cpu_lines(status, rest.width, ui);
+    let [plots, cpu] = Layout::vertical([Fill(1), Length(cpu_lines.len() as u16)]).areas(rest);
+    draw_plots(frame, plots, status, ui);
+    text::put(frame, cpu, cpu_lines);
+}
+
+fn draw_plots(frame: &mut Frame, area: Rect, status: &CampaignStatus, ui: &Ui) {
+    let mut plotted = vec![FINDINGS, CAUSES];
+    if status.coverage.is_some() {
+        plotted.push(COVERAGE);
+    }
+    let areas = Layout::horizontal(vec![Fill(1); plotted.len()])
+        .spacing(2)
+        .split(area);
+
+    for (series, &area) in plotted.iter().zip(areas.iter()) {
+        let point = |sample: &Sample| (sample.seconds, (series.count)(sample) as f64);
+        let points: Vec<_> = status.timeline.iter().map(point).collect();
+        let ends = [text::clock(0.0), text::clock(status.seconds)];
+        plot::draw(frame, area, series.title, &points, ends, ui);
+    }
+}
+
+/// A heading, and a bar for each stage that has had CPU time.
+fn cpu_lines(status: &CampaignStatus, width: u16, ui: &Ui) -> Vec<Line<'static>> {
     let stages: Vec<(Stage, f64)> = Stage::VARIANTS
         .iter()
-        .filter_map(|stage| Some((*stage, *live.stages.get(stage)?)))
+        .filter_map(|stage| Some((*stage, *status.stages.get(stage)?)))
         .collect();
-    let [plots, cpu] = Layout::vertical([
-        Constraint::Fill(1),
-        Constraint::Length(stages.len() as u16 + 1),
-    ])
-    .areas(rest);
-    let counts: [(&str, Count); 3] = [
-        ("Findings", |at| at.findings),
-        ("Causes", |at| at.causes),
-        ("Statements of Go's compiler", |at| at.covered),
-    ];
-    let areas = Layout::horizontal(vec![
-        Constraint::Fill(1);
-        2 + usize::from(live.coverage.is_some())
-    ])
-    .spacing(2)
-    .split(plots);
-    for ((name, count), &area) in counts.into_iter().zip(areas.iter()) {
-        let points: Vec<(f64, f64)> = live
-            .timeline
-            .iter()
-            .map(|sample| (sample.seconds, count(sample) as f64))
-            .collect();
-        plot(
-            frame,
-            area,
-            name,
-            &points,
-            ["0:00".to_owned(), text::clock(live.seconds)],
-            ui,
-        );
-    }
+    let total: f64 = stages.iter().map(|(_, seconds)| seconds).sum();
+    let total = total.max(plot::TINY);
 
-    let total = stages
-        .iter()
-        .map(|(_, seconds)| seconds)
-        .sum::<f64>()
-        .max(1e-9);
     let heading = format!(
         "CPU: {} s, {:.0}% of it in compilers and programs under test",
         grouped(total as u64),
-        live.children_cpu * 100.0 / total
+        status.children_cpu * 100.0 / total
     );
-    let row = |&(stage, seconds): &(Stage, f64)| {
-        Line::from(vec![
-            plain(format!(" {stage:<9}{:>5.1}% ", seconds * 100.0 / total)),
-            span(
-                text::bar(seconds / total, usize::from(cpu.width).saturating_sub(18)),
-                ui.accent,
-            ),
-        ])
-    };
-    text::put(
-        frame,
-        cpu,
-        [span(heading, ui.accent).into()]
-            .into_iter()
-            .chain(stages.iter().map(row)),
-    );
-}
+    let mut lines = vec![span(heading, ui.accent).into()];
 
-/// A line through `points`, with 0 always on both axes.
-pub fn plot(
-    frame: &mut Frame,
-    area: Rect,
-    name: &str,
-    points: &[(f64, f64)],
-    ends: [String; 2],
-    ui: &Ui,
-) {
-    let (low, high) = points
-        .iter()
-        .fold((0.0_f64, 1.0_f64), |(low, high), point| {
-            (low.min(point.1), high.max(point.1))
-        });
-    let line = Dataset::default()
-        .data(points)
-        .graph_type(GraphType::Line)
-        .marker(Marker::Braille)
-        .style(ui.accent);
-    let chart = Chart::new(vec![line])
-        .block(Block::new().title(span(name, ui.accent)))
-        .x_axis(
-            Axis::default()
-                .style(ui.dim)
-                .bounds([0.0, points.last().map_or(1.0, |point| point.0.max(1.0))])
-                .labels(ends),
-        )
-        .y_axis(
-            Axis::default()
-                .style(ui.dim)
-                .bounds([low, high])
-                .labels([format!("{low}"), format!("{high}")]),
-        );
-    frame.render_widget(chart, area);
+    let bar_width = usize::from(width).saturating_sub(STAGE_LABEL_WIDTH);
+    for (stage, seconds) in stages {
+        let label = format!(" {stage:<9}{:>5.1}% ", seconds * 100.0 / total);
+        let bar = plot::bar(seconds / total, bar_width);
+        lines.push(Line::from(vec![plain(label), span(bar, ui.accent)]));
+    }
+    lines
 }

@@ -1,108 +1,106 @@
+//! The source pane: the finding's program or its diff, or a model's reply as that comes in.
+
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use similar::ChangeTag;
 
+use super::border::{self, Border};
 use super::text::{self, span};
 use crate::domain::Validity;
 use crate::report;
-use crate::tui::app::{App, Pane};
+use crate::tui::app::{App, Detail, Pane, Slot};
 use crate::tui::highlight::SourceLine;
+use crate::tui::theme::Ui;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let reply = app.reply.lock().clone();
-    if !reply.is_empty() && app.jobs.is_busy(crate::tui::app::Slot::Act) {
-        let inner = super::frame_pane(
-            frame,
-            area,
-            app,
-            Pane::Source,
-            super::title(app, "The model's reply"),
-            String::new(),
-        );
-        let mut last: Vec<Line> = reply
-            .lines()
-            .rev()
-            .take(inner.height.into())
-            .flat_map(|line| text::wrap(line, inner.width).into_iter().rev())
-            .take(inner.height.into())
-            .map(Line::from)
-            .collect();
-        last.reverse();
-        return text::put(frame, inner, last);
+    let reply = app.model_reply.lock().clone();
+    if !reply.is_empty() && app.jobs.is_busy(Slot::Act) {
+        let inner = Border::new(app, Pane::Source, "The model's reply").draw(frame, area);
+        return draw_end_of_reply(frame, inner, &reply);
     }
-    let window = app.detail.as_mut().map(|detail| {
-        let rows = detail.lines().len();
-        detail
-            .source_scroll
-            .window(rows, area.height.saturating_sub(2))
-    });
-    let Some((detail, window)) = app.detail.as_ref().zip(window) else {
-        super::frame_pane(
-            frame,
-            area,
-            app,
-            Pane::Source,
-            super::title(app, "Source"),
-            String::new(),
-        );
+    let Some(detail) = &mut app.detail else {
+        Border::new(app, Pane::Source, "Source").draw(frame, area);
         return;
     };
-    let (ui, finding, lines) = (&app.theme.ui, &detail.finding, detail.lines());
-    let mut words = vec![report::provenance(finding)];
-    words.extend(
-        (finding.validation.validity != Validity::Unchecked)
-            .then(|| finding.validation.validity.to_string()),
-    );
-    words.extend(
-        detail
-            .diff
-            .as_ref()
-            .filter(|(old, _)| {
-                detail.shows_diff && Some(old.id()) != finding.program.origin.parent.as_ref()
-            })
-            .map(|(old, _)| format!("against {}", old.id().short())),
-    );
-    let superseded = app.inbox.follows
-        && app.shows_selection()
-        && app.inbox.opened.is_none()
-        && app
-            .inbox
-            .selected()
-            .is_some_and(|cause| cause.best.short() != detail.name && cause.id == finding.cause());
-    let corner = format!(
-        "{}{}",
-        if superseded {
-            " the cause has a better one "
-        } else {
-            ""
-        },
-        super::position(window.end.saturating_sub(1), lines.len(), area)
-    );
-    let inner = super::frame_pane(
-        frame,
-        area,
-        app,
-        Pane::Source,
-        super::title(app, format!("{}  {}", detail.name, words.join(", "))),
-        corner,
-    );
 
-    let digits = detail.source.len().max(1).ilog10() as usize + 1;
-    let row = |line: &SourceLine| {
-        let gutter = match line.change {
-            ChangeTag::Equal => span(format!("{:>digits$} ", line.number), ui.dim),
-            ChangeTag::Insert => span(format!("{:>digits$}+", line.number), ui.new),
-            ChangeTag::Delete => span(format!("{:>digits$}-", ""), ui.grew),
-        };
-        [gutter]
-            .into_iter()
-            .chain(text::slice(
-                &line.text,
-                detail.source_scroll.left,
-                inner.width.into(),
-            ))
-            .collect::<Line>()
+    let rows = detail.lines().len();
+    let window = detail
+        .source_scroll
+        .window(rows, area.height.saturating_sub(border::ROWS));
+    let title = title(detail);
+
+    let mut corner = border::position(window.end.saturating_sub(1), rows, area);
+    if is_superseded(app) {
+        corner.insert_str(0, " the cause has a better one ");
+    }
+    let inner = Border::new(app, Pane::Source, &title)
+        .corner(corner)
+        .draw(frame, area);
+
+    if let Some(detail) = &app.detail {
+        let lines = detail.lines()[window].iter();
+        let rows = lines.map(|line| row(line, detail, inner.width, &app.theme.ui));
+        text::put(frame, inner, rows);
+    }
+}
+
+fn draw_end_of_reply(frame: &mut Frame, area: Rect, reply: &str) {
+    let mut rows: Vec<Line> = reply
+        .lines()
+        .rev()
+        .flat_map(|line| text::wrap(line, area.width).into_iter().rev())
+        .take(area.height.into())
+        .map(Line::from)
+        .collect();
+
+    rows.reverse();
+    text::put(frame, area, rows);
+}
+
+fn title(detail: &Detail) -> String {
+    let finding = &detail.finding;
+    let mut facts = vec![report::provenance(finding)];
+
+    let validity = finding.validation.validity;
+    if validity != Validity::Unchecked {
+        facts.push(validity.to_string());
+    }
+    if let Some(diff) = detail.shown_diff()
+        && Some(diff.against.id()) != finding.program.origin.parent.as_ref()
+    {
+        facts.push(format!("against {}", diff.against.id().short()));
+    }
+
+    format!("{}  {}", detail.name, facts.join(", "))
+}
+
+/// Whether the selected cause has got a better finding than the one that the user is reading.
+fn is_superseded(app: &App) -> bool {
+    let Some((detail, cause)) = app.detail.as_ref().zip(app.inbox.selected()) else {
+        return false;
     };
-    text::put(frame, inner, lines[window].iter().map(row));
+
+    let follows_cause = app.inbox.follows && app.shows_selection() && app.inbox.opened.is_none();
+    follows_cause && cause.best.short() != detail.name && cause.id == detail.finding.cause()
+}
+
+fn row(line: &SourceLine, detail: &Detail, width: u16, ui: &Ui) -> Line<'static> {
+    let digits = detail.source.len().max(1).ilog10() as usize + 1;
+
+    let mut spans = vec![gutter(line, digits, ui)];
+    spans.extend(text::slice(
+        &line.text,
+        detail.source_scroll.left,
+        width.into(),
+    ));
+    spans.into()
+}
+
+fn gutter(line: &SourceLine, digits: usize, ui: &Ui) -> Span<'static> {
+    match line.change {
+        ChangeTag::Equal => span(format!("{:>digits$} ", line.number), ui.dim),
+        ChangeTag::Insert => span(format!("{:>digits$}+", line.number), ui.new),
+        ChangeTag::Delete => span(format!("{:>digits$}-", ""), ui.grew),
+    }
 }
