@@ -1,91 +1,100 @@
-//! Findings that share their builds. Starting a compiler costs more than a small program does, so a toggle is
-//! tried on all of them in one batch. That only picks the ones to compile alone.
+//! Findings that share their builds, and so can try a toggle together.
+//!
+//! Starting a compiler costs more than a small program does, so a toggle is tried on all of them in
+//! one batch. That only picks the ones to compile alone.
 
 use anyhow::Result;
 
-use super::trial::{LEAST_WIN, Trial, adds_half, wins_back};
-use crate::domain::{Kind, Side};
+use super::{Trial, gap};
+use crate::domain::{Build, Kind, Side};
 use crate::judge::screen::Screen;
 use crate::toolchain::Lab;
 use crate::toolchain::family::Toggle;
 
-/// Jumps and padding can differ by this much in a batch.
-const ROUGH: u64 = 16;
+/// Jumps and padding can make a program's size in a batch differ by this much from its size alone.
+const TOLERANCE: u64 = 16;
 
+/// A batch with nothing toggled must be so many times quicker than the limit, so that a toggled one
+/// that runs out of time means something.
+const TIME_MARGIN: u32 = 3;
+
+/// A finding's number is its index among all the trials, whichever batch it is in.
 pub struct FindingBatch<'a> {
     trials: &'a [Trial<'a>],
     members: Vec<usize>,
     screen: Screen<'a>,
-    /// For each side, what the members measure in a batch with nothing toggled.
-    plain: [Vec<u64>; 2],
+    /// What the members measure in a batch with nothing toggled, by their numbers.
+    plain_suspect: Vec<u64>,
+    plain_reference: Vec<u64>,
 }
 
+/// A rule of [`gap`], on a side, a finding's two sizes, and that side's toggled size.
+type SizeRule = fn(Side, (u64, u64), u64) -> bool;
+
 impl<'a> FindingBatch<'a> {
-    /// One pool for those that can share a batch with the first, and one for each of the others.
+    /// One batch for the findings that can share it with the first, and one for each of the others.
     pub fn of(trials: &'a [Trial<'a>]) -> Result<Vec<Self>> {
-        let Some(first) = trials.first() else {
-            return Ok(Vec::new());
-        };
-        let measure = first.measure();
-        let screen = || {
-            Screen::new(
-                trials.iter().map(|trial| &*trial.finding.program).collect(),
-                measure,
-            )
-        };
-        let alone = |number| Self {
+        let mut batches = Vec::new();
+        let mut apart: Vec<usize> = (0..trials.len()).collect();
+
+        if trials.len() > 1 {
+            let shared = Self::shared(trials)?;
+            apart.retain(|number| !shared.members.contains(number));
+            if !shared.members.is_empty() {
+                batches.push(shared);
+            }
+        }
+
+        for number in apart {
+            let no_screen = Screen::new(Vec::new(), trials[0].measure());
+            batches.push(Self::new(trials, vec![number], no_screen));
+        }
+        Ok(batches)
+    }
+
+    fn new(trials: &'a [Trial<'a>], members: Vec<usize>, screen: Screen<'a>) -> Self {
+        Self {
             trials,
-            members: vec![number],
-            screen: Screen::new(Vec::new(), measure),
-            plain: Default::default(),
-        };
-        if trials.len() < 2 {
-            return Ok((0..trials.len()).map(alone).collect());
+            members,
+            screen,
+            plain_suspect: Vec::new(),
+            plain_reference: Vec::new(),
         }
-        let mut pool = Self {
-            screen: screen(),
-            ..alone(0)
-        };
-        let builds = |number: usize| {
-            trials[number]
-                .finding
-                .judgement
-                .sides()
-                .map(|side| &side.build)
-        };
-        pool.members = (0..trials.len())
-            .filter(|&number| pool.screen.can_join(number) && builds(number) == builds(0))
+    }
+
+    /// The findings that have the builds of the first, and that a batch measures well.
+    fn shared(trials: &'a [Trial<'a>]) -> Result<Self> {
+        let first = &trials[0];
+        let programs = trials.iter().map(|trial| &*trial.finding.program);
+        let screen = Screen::new(programs.collect(), first.measure());
+        let members = (0..trials.len())
+            .filter(|&number| screen.can_join(number) && builds(&trials[number]) == builds(first))
             .collect();
-        // A plain batch must be quick, so that a toggled one that runs out of time means something.
-        let mut hasty = pool.impatient(&pool.members);
-        hasty.limits.cpu /= 3;
-        let is_dead_code = trials[0].finding.judgement.comparison.kind == Kind::DeadCode;
-        for &side in if is_dead_code {
-            &[Side::Suspect][..]
-        } else {
-            &[Side::Suspect, Side::Reference]
-        } {
-            let plain = pool
-                .batch(&hasty, side, &[], &pool.members)?
-                .unwrap_or_default();
-            // A batch does not see all programs as they are alone.
-            let is_seen = |number: usize| {
-                plain.get(number).is_some_and(|&size| {
-                    size > 0 && size.abs_diff(size_of(&trials[number], side)) <= ROUGH
-                })
-            };
-            pool.members.retain(|&number| is_seen(number));
-            pool.plain[usize::from(side == Side::Reference)] = plain;
+        let mut batch = Self::new(trials, members, screen);
+
+        let mut hasty = batch.impatient_lab(&batch.members);
+        hasty.limits.cpu /= TIME_MARGIN;
+
+        batch.plain_suspect = batch.measure_plain(&hasty, Side::Suspect)?;
+        if first.finding.judgement.comparison.kind != Kind::DeadCode {
+            batch.plain_reference = batch.measure_plain(&hasty, Side::Reference)?;
         }
-        let others: Vec<Self> = (0..trials.len())
-            .filter(|number| !pool.members.contains(number))
-            .map(alone)
-            .collect();
-        Ok([pool]
-            .into_iter()
-            .filter(|pool| !pool.members.is_empty())
-            .chain(others)
-            .collect())
+        Ok(batch)
+    }
+
+    /// Compiles the members with nothing toggled. A batch does not see all programs as they are
+    /// alone, and those that it does not are members no more.
+    fn measure_plain(&mut self, lab: &Lab, side: Side) -> Result<Vec<u64>> {
+        let sizes = self
+            .compile_together(lab, side, &[], &self.members)?
+            .unwrap_or_default();
+
+        self.members.retain(|&number| {
+            let alone = size_alone(&self.trials[number], side);
+            let is_close = |&size: &u64| size > 0 && size.abs_diff(alone) <= TOLERANCE;
+            sizes.get(number).is_some_and(is_close)
+        });
+        Ok(sizes)
     }
 
     pub fn numbers(&self) -> impl Iterator<Item = usize> {
@@ -104,125 +113,96 @@ impl<'a> FindingBatch<'a> {
         self.trials[0].lab
     }
 
-    fn impatient(&self, numbers: &[usize]) -> Lab {
-        self.trials[0].impatient(
-            numbers
-                .iter()
-                .map(|&number| &*self.trial(number).finding.program),
-        )
+    /// Those of `numbers` for which a group of flags may hold a culprit, because the compiler fails
+    /// or a side's size moves.
+    pub fn promising(&self, side: Side, flags: &[String], numbers: &[usize]) -> Result<Vec<usize>> {
+        let mut promising = numbers.to_vec();
+
+        if let [number] = *numbers {
+            let trial = self.trial(number);
+            if let Some(size) = trial.size(side, flags)?
+                && !gap::may_hide_closer(side, trial.sizes(), size)
+            {
+                promising.clear();
+            }
+        } else if let Some(passing) = self.sift(side, flags, numbers, gap::may_hide_closer)? {
+            promising = passing;
+        }
+        Ok(promising)
     }
 
-    /// Sizes by their numbers among all the trials. `None` if `numbers` are too few for a batch, or it fails.
-    fn batch(
+    /// Those of `numbers` on which a toggle is worth a compile alone.
+    pub fn may_close(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Vec<usize>> {
+        let mut numbers = numbers.to_vec();
+        numbers.retain(|&number| !self.trial(number).looks_past(toggle));
+
+        if let Some(passing) = self.sift(side, &toggle.flags, &numbers, gap::closes)? {
+            return Ok(passing);
+        }
+
+        // A release that lacks an option refuses it whatever the program.
+        if numbers.len() > 1 && self.trial(numbers[0]).is_refused(side, &toggle.flags)? {
+            return Ok(Vec::new());
+        }
+        Ok(numbers)
+    }
+
+    /// Those of `numbers` whose size passes `rule`, once it is moved by as much as `flags` move it
+    /// in a batch. `None` if no batch can tell.
+    fn sift(
+        &self,
+        side: Side,
+        flags: &[String],
+        numbers: &[usize],
+        rule: SizeRule,
+    ) -> Result<Option<Vec<usize>>> {
+        let lab = self.impatient_lab(numbers);
+        let Some(toggled) = self.compile_together(&lab, side, flags, numbers)? else {
+            return Ok(None);
+        };
+        let plain = match side {
+            Side::Suspect => &self.plain_suspect,
+            Side::Reference => &self.plain_reference,
+        };
+
+        let passes = |&number: &usize| {
+            let trial = self.trial(number);
+            let moved = (size_alone(trial, side) + toggled[number]).saturating_sub(plain[number]);
+            rule(side, trial.sizes(), moved)
+        };
+        Ok(Some(numbers.iter().copied().filter(passes).collect()))
+    }
+
+    /// The sizes from one batch, by number. `None` if `numbers` are too few for one, or it fails.
+    fn compile_together(
         &self,
         lab: &Lab,
         side: Side,
         flags: &[String],
         numbers: &[usize],
     ) -> Result<Option<Vec<u64>>> {
-        let [first, _, ..] = *numbers else {
+        if numbers.len() < 2 {
             return Ok(None);
-        };
-        self.screen.at_once(
-            lab,
-            &self
-                .trial(first)
-                .finding
-                .judgement
-                .side(side)
-                .build
-                .with(flags),
-            numbers,
-        )
-    }
-
-    /// Those of `numbers` whose size, as a batch moves it, passes `test`.
-    fn sift(
-        &self,
-        (side, flags): (Side, &[String]),
-        numbers: &[usize],
-        test: fn(Side, (u64, u64), u64) -> bool,
-    ) -> Result<Option<Vec<usize>>> {
-        let Some(toggled) = self.batch(&self.impatient(numbers), side, flags, numbers)? else {
-            return Ok(None);
-        };
-        let passes = |&number: &usize| {
-            let (trial, plain) = (
-                self.trial(number),
-                self.plain[usize::from(side == Side::Reference)][number],
-            );
-            let sizes = trial.finding.judgement.sizes().unwrap_or_default();
-            test(
-                side,
-                sizes,
-                (size_of(trial, side) + toggled[number]).saturating_sub(plain),
-            )
-        };
-        Ok(Some(numbers.iter().copied().filter(passes).collect()))
-    }
-
-    /// Those for which these flags may hold a culprit: they fail, or they move a side's size.
-    pub fn promising(&self, side: Side, flags: &[String], numbers: &[usize]) -> Result<Vec<usize>> {
-        if let [number] = *numbers {
-            let trial = self.trial(number);
-            let sizes = trial.finding.judgement.sizes().unwrap_or_default();
-            let is_promising = trial
-                .size(side, flags)?
-                .is_none_or(|size| moves(side, sizes, size));
-            return Ok(if is_promising {
-                vec![number]
-            } else {
-                Vec::new()
-            });
         }
-        Ok(self
-            .sift((side, flags), numbers, moves)?
-            .unwrap_or_else(|| numbers.to_vec()))
+
+        let judgement = &self.trial(numbers[0]).finding.judgement;
+        let build = judgement.side(side).build.with(flags);
+        self.screen.at_once(lab, &build, numbers)
     }
 
-    /// Those on which a toggle is worth a compile alone.
-    pub fn may_close(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Vec<usize>> {
-        let mut numbers = numbers.to_vec();
-        numbers.retain(|&number| {
-            !self
-                .trial(number)
-                .hidden
-                .is_some_and(|hidden| toggle.name.includes(hidden))
-        });
-        match self.sift((side, &toggle.flags), &numbers, closes)? {
-            Some(passing) => Ok(passing),
-            // A release that lacks an option refuses it whatever the program.
-            None if numbers.len() > 1
-                && self.trial(numbers[0]).is_refused(side, &toggle.flags)? =>
-            {
-                Ok(Vec::new())
-            }
-            None => Ok(numbers),
-        }
+    fn impatient_lab(&self, numbers: &[usize]) -> Lab {
+        let programs = numbers
+            .iter()
+            .map(|&number| &*self.trial(number).finding.program);
+        self.trials[0].impatient_lab(programs)
     }
 }
 
-fn size_of(trial: &Trial, side: Side) -> u64 {
-    trial
-        .finding
-        .judgement
-        .side(side)
-        .size(trial.measure())
-        .unwrap_or_default()
+fn builds<'a>(trial: &Trial<'a>) -> [&'a Build; 2] {
+    trial.finding.judgement.sides().map(|side| &side.build)
 }
 
-/// One toggle of a group can add more than another wins, so on the suspect growth counts too.
-fn moves(side: Side, (suspect, reference): (u64, u64), size: u64) -> bool {
-    match side {
-        Side::Suspect => size + LEAST_WIN <= suspect || size > suspect,
-        Side::Reference => closes(side, (suspect, reference), size),
-    }
-}
-
-/// Whether a side's size, with a toggle, is what a culprit would give.
-pub fn closes(side: Side, (suspect, reference): (u64, u64), size: u64) -> bool {
-    match side {
-        Side::Suspect => wins_back(suspect, reference, size),
-        Side::Reference => size == suspect || adds_half(suspect, reference, size),
-    }
+fn size_alone(trial: &Trial, side: Side) -> u64 {
+    let measurement = trial.finding.judgement.side(side);
+    measurement.size(trial.measure()).unwrap_or_default()
 }

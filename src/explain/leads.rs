@@ -1,85 +1,100 @@
 //! The toggles that a finding itself points to, which are tried before all others.
 
-use super::search::Sided;
+use super::candidates::{Candidates, SidedToggle};
 use crate::domain::{CulpritName, Family, Judgement, Parting, Side};
-use crate::toolchain::Levels;
 use crate::toolchain::family::{self, Sort, Toggle};
-use crate::toolchain::option_name;
 use crate::toolchain::options::{self, Flag};
+use crate::toolchain::{Levels, option_name};
 
-/// The options that only one of two builds has, each with the side that lacks it.
-pub struct Differences(Vec<(Side, Flag)>);
+/// The options that only one of two builds has.
+pub struct Differences(Vec<Difference>);
+
+struct Difference {
+    flag: Flag,
+    lacked_by: Side,
+}
 
 impl Differences {
     pub fn of(judgement: &Judgement) -> Self {
-        let [ours, theirs] = judgement
+        let [suspect, reference] = judgement
             .sides()
             .map(|side| options::parse(side.build.bare().argv()));
-        let lacking = |side: Side, own: &[Flag], other: &[Flag]| -> Vec<(Side, Flag)> {
-            let is_lacking = |flag: &&Flag| flag.word.starts_with('-') && !own.contains(flag);
-            other
-                .iter()
-                .filter(is_lacking)
-                .map(|flag| (side, flag.clone()))
-                .collect()
-        };
-        Self(
-            [
-                lacking(Side::Suspect, &ours, &theirs),
-                lacking(Side::Reference, &theirs, &ours),
-            ]
-            .concat(),
-        )
+
+        let mut differences = lacked_by(Side::Suspect, &suspect, &reference);
+        differences.extend(lacked_by(Side::Reference, &reference, &suspect));
+        Self(differences)
     }
 
     /// Those of the compiler's own toggles that set one of these options.
-    pub fn among<'t>(&self, listed: &[Sided<'t>]) -> Vec<Sided<'t>> {
-        let options: Vec<String> = self
-            .0
-            .iter()
-            .map(|(_, flag)| option_name(&flag.to_string()))
-            .collect();
-        if options.is_empty() {
+    pub fn listed_toggles<'t>(&self, candidates: &Candidates<'t>) -> Vec<SidedToggle<'t>> {
+        if self.0.is_empty() {
             return Vec::new();
         }
-        listed
-            .iter()
-            .copied()
-            .filter(|(_, toggle)| options.contains(&option_name(&toggle.flags.join(" "))))
-            .collect()
+
+        let options: Vec<String> = self.0.iter().map(Difference::option).collect();
+        candidates.matching(|toggle| options.contains(&option_of(toggle)))
     }
 
-    /// Each option as a toggle for the side that lacks it. It takes the name of a listed toggle of the same option.
-    pub fn as_toggles(&self, listed: &[Sided]) -> Vec<(Side, Toggle)> {
-        let toggle = |(side, flag): &(Side, Flag)| {
-            let option = option_name(&flag.to_string());
-            let same = listed
-                .iter()
-                .find(|(_, toggle)| option_name(&toggle.flags.join(" ")) == option);
-            let name = same.map_or(CulpritName::One(option), |(_, toggle)| toggle.name.clone());
-            (
-                *side,
-                Toggle {
-                    name,
-                    flags: flag.words().collect(),
-                    is_off: false,
-                    sort: Sort::Flag,
-                },
-            )
-        };
-        self.0.iter().map(toggle).collect()
+    /// Each option as a toggle for the side that lacks it.
+    pub fn as_toggles(&self, listed: &[SidedToggle]) -> Vec<(Side, Toggle)> {
+        self.0
+            .iter()
+            .map(|difference| (difference.lacked_by, difference.as_toggle(listed)))
+            .collect()
     }
 }
 
-/// The switches of the pass where two builds part.
-pub fn of_pass<'t>(family: Family, parting: &Parting, listed: &[Sided<'t>]) -> Vec<Sided<'t>> {
-    let is_switch =
-        |toggle: &Toggle| !matches!(toggle.sort, Sort::Lowered | Sort::Raised | Sort::Broad);
-    listed
+impl Difference {
+    fn option(&self) -> String {
+        option_name(&self.flag.to_string())
+    }
+
+    /// The toggle takes the name of a listed toggle of the same option, if there is one.
+    fn as_toggle(&self, listed: &[SidedToggle]) -> Toggle {
+        let option = self.option();
+        let namesake = listed
+            .iter()
+            .find(|sided| option_of(sided.toggle) == option);
+        let name = match namesake {
+            Some(sided) => sided.toggle.name.clone(),
+            None => CulpritName::One(option),
+        };
+
+        Toggle {
+            name,
+            flags: self.flag.words().collect(),
+            is_off: false,
+            sort: Sort::Flag,
+        }
+    }
+}
+
+/// The options among the other side's words that `side` does not have among its own.
+fn lacked_by(side: Side, own: &[Flag], other: &[Flag]) -> Vec<Difference> {
+    other
         .iter()
-        .copied()
-        .filter(|(_, toggle)| {
-            is_switch(toggle) && family::driver(family).is_pass_of(&parting.pass, &toggle.name)
+        .filter(|flag| flag.word.starts_with('-') && !own.contains(flag))
+        .map(|flag| Difference {
+            flag: flag.clone(),
+            lacked_by: side,
         })
         .collect()
+}
+
+fn option_of(toggle: &Toggle) -> String {
+    option_name(&toggle.flags.join(" "))
+}
+
+/// The switches of the pass where two builds part.
+pub fn switches_of_pass<'t>(
+    family: Family,
+    parting: &Parting,
+    candidates: &Candidates<'t>,
+) -> Vec<SidedToggle<'t>> {
+    let driver = family::driver(family);
+
+    candidates.matching(|toggle| {
+        let is_switch = !matches!(toggle.sort, Sort::Lowered | Sort::Raised | Sort::Broad);
+        is_switch && driver.is_pass_of(&parting.pass, &toggle.name)
+    })
 }

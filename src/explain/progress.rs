@@ -1,18 +1,23 @@
 //! The sizes that a search has seen, so that one that is cut short can go on later.
 //!
-//! The search makes the same tries in the same order each time. It skips those that are known to lead nowhere, and
-//! compiles the rest again, so no figure of a culprit ever comes from here.
+//! The search makes the same tries in the same order each time. It skips those that are known to
+//! lead nowhere, and compiles the rest again, so no figure of a culprit ever comes from here.
+
+use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
 
 use crate::domain::{Build, Program};
 
-/// By a hash of the program and the build, its size, or `None` where the compiler failed.
-pub type Tried = BTreeMap<String, Option<u64>>;
+/// How many hexadecimal digits of a hash make a key.
+const KEY_LENGTH: usize = 16;
 
 #[derive(Default)]
 pub struct Progress(Mutex<Tried>);
+
+/// The size that each try gave, or `None` where the compiler failed. The key is a hash of the
+/// program and the build.
+pub type Tried = BTreeMap<String, Option<u64>>;
 
 impl Progress {
     pub fn new(tried: Tried) -> Self {
@@ -27,6 +32,7 @@ impl Progress {
         self.0.lock().clone()
     }
 
+    /// `None` if this has not been tried, and `Some(None)` if the compiler failed.
     pub(super) fn size(&self, program: &Program, build: &Build) -> Option<Option<u64>> {
         self.0.lock().get(&key(program, build)).copied()
     }
@@ -37,6 +43,6 @@ impl Progress {
 }
 
 fn key(program: &Program, build: &Build) -> String {
-    let hash = blake3::hash(format!("{} {}", program.id(), build.words().join("\0")).as_bytes());
-    hash.to_hex()[..16].to_owned()
+    let text = format!("{} {}", program.id(), build.words().join("\0"));
+    blake3::hash(text.as_bytes()).to_hex()[..KEY_LENGTH].to_owned()
 }

@@ -1,268 +1,277 @@
 //! Tries toggles on findings that share their builds, and keeps those that close each gap.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 
 use super::Trial;
+use super::candidates::SidedToggle;
 use super::finding_batch::FindingBatch;
-use crate::domain::{Closer, Culprit, CulpritName, Explanation, Kind, Side, Strength};
-use crate::toolchain::family::{Sort, Toggle};
+use super::precedence::{self, Precedence};
+use crate::domain::{Closer, Side, Strength};
 use crate::toolchain::toggles;
 
 /// How many toggles one compile tries at first.
-const GROUP: usize = 48;
+const FIRST_GROUP: usize = 48;
 
-pub type Sided<'t> = (Side, &'t Toggle);
+/// A group that shows promise is split into so many parts.
+const PARTS: usize = 3;
 
-/// The fixed rule for picking among the toggles that close a gap. The least comes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Precedence {
-    strength: Strength,
-    is_inexact: bool,
-    /// Whether it switches off what both builds do to open the way for other passes, such as rotating a loop. The gap then
-    /// closes because a later pass no longer gets its chance, and that one is the culprit.
-    is_opener: bool,
-    sort: Sort,
-    gap_left: u64,
-    name: CulpritName,
-    flags: Vec<String>,
-}
+/// The toggles of a group of no more than this many are tried singly.
+const SMALL_GROUP: usize = 2;
 
-pub struct Search<'a, 'p> {
-    pool: &'p FindingBatch<'a>,
-    /// By their numbers in the pool, the findings that are not finished.
-    open: BTreeMap<usize, BTreeMap<Precedence, Closer>>,
+/// The state of a search. It refers to each finding by its number in the batch.
+pub struct Search<'a, 'b> {
+    batch: &'b FindingBatch<'a>,
+    /// The findings that are not finished, with what has closed the gap of each so far.
+    open: BTreeMap<usize, Closers>,
     /// How many closers an explanation lists.
-    kept: usize,
+    kept_closers: usize,
     /// While this is set, a toggle that only opens the way does not end the search.
     pub looks_past_openers: bool,
 }
 
-impl<'a, 'p> Search<'a, 'p> {
-    pub fn new(pool: &'p FindingBatch<'a>, kept: usize) -> Self {
+/// The toggles that close one gap, the best first.
+type Closers = BTreeMap<Precedence, Closer>;
+
+/// One toggle, and the findings to try it on.
+struct Single<'t> {
+    sided: SidedToggle<'t>,
+    numbers: Vec<usize>,
+}
+
+/// Toggles that go on one command line, and the findings to try them on.
+struct Group<'t> {
+    toggles: Vec<SidedToggle<'t>>,
+    numbers: Vec<usize>,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(batch: &'b FindingBatch<'a>, kept_closers: usize) -> Self {
+        let open = batch.numbers().map(|number| (number, Closers::new()));
         Self {
-            pool,
-            open: pool
-                .numbers()
-                .map(|number| (number, BTreeMap::new()))
-                .collect(),
-            kept,
+            batch,
+            open: open.collect(),
+            kept_closers,
             looks_past_openers: false,
         }
     }
 
+    /// The findings that are not finished.
     pub fn open(&self) -> Vec<usize> {
         self.open.keys().copied().collect()
     }
 
-    /// The findings with no culprit of at least this evidence. Toggles that are not sound are dropped on the way.
-    pub fn lacking(&mut self, strength: Strength) -> Result<Vec<usize>> {
+    /// The findings with no culprit of at least this evidence. Toggles that are not sound are
+    /// dropped on the way.
+    pub fn lacking(&mut self, evidence: Strength) -> Result<Vec<usize>> {
         let mut lacking = Vec::new();
-        'findings: for (&number, found) in &mut self.open {
-            while let Some(best) = found
-                .first_entry()
-                .filter(|best| best.get().strength <= strength)
-            {
-                if best.key().is_opener && self.looks_past_openers {
-                    break;
-                }
-                if self.pool.trial(number).is_sound(best.get())? {
-                    continue 'findings;
-                }
-                best.remove();
+        for number in self.open() {
+            if !self.has_culprit(number, evidence)? {
+                lacking.push(number);
             }
-            lacking.push(number);
         }
         Ok(lacking)
     }
 
-    pub fn singly(&mut self, numbers: &[usize], toggles: &[Sided]) -> Result<()> {
-        self.weigh(
-            &toggles
-                .iter()
-                .map(|&toggle| (toggle, numbers.to_vec()))
-                .collect::<Vec<_>>(),
-        )
+    /// Drops the best closers of each finding until one is sound, so that those that are not take
+    /// up none of the places in its explanation.
+    pub fn drop_unsound_leaders(&mut self) -> Result<()> {
+        self.lacking(Strength::Weak).map(drop)
     }
 
-    /// The same for one finding, but it keeps only the toggles that give one side the other's very code.
-    pub fn singly_if_exact(&mut self, number: usize, toggles: &[Sided]) -> Result<()> {
-        self.singly(&[number], toggles)?;
-        let found = self.open.entry(number).or_default();
-        let is_exact = |precedence: &Precedence| {
-            precedence.strength == Strength::SameCode || !precedence.is_inexact
-        };
-        found.retain(|precedence, _| is_exact(precedence));
-        Ok(())
-    }
+    fn has_culprit(&mut self, number: usize, evidence: Strength) -> Result<bool> {
+        let trial = self.batch.trial(number);
+        let closers = self.open.entry(number).or_default();
 
-    /// Each toggle, on the findings beside it.
-    fn weigh(&mut self, tries: &[(Sided, Vec<usize>)]) -> Result<()> {
-        let pool = self.pool;
-        let weighed = pool.lab().map(tries, |((side, toggle), numbers)| {
-            let mut closers = Vec::new();
-            for number in pool.may_close(*side, toggle, numbers)? {
-                let trial = pool.trial(number);
-                if let Some(closer) = trial.weigh(*side, toggle)? {
-                    closers.push((number, precedence(trial, toggle, &closer)?, closer));
-                }
+        while let Some(best) = closers.first_entry() {
+            let is_too_weak = best.get().strength > evidence;
+            let is_looked_past = self.looks_past_openers && best.key().is_opener();
+            if is_too_weak || is_looked_past {
+                break;
             }
-            Ok(closers)
-        })?;
-        for (number, precedence, closer) in weighed.into_iter().flatten() {
-            self.open
-                .entry(number)
-                .or_default()
-                .insert(precedence, closer);
+            if trial.is_sound(best.get())? {
+                return Ok(true);
+            }
+            best.remove();
         }
+        Ok(false)
+    }
+
+    /// Tries each toggle by itself on each of these findings.
+    pub fn try_singly(&mut self, numbers: &[usize], toggles: &[SidedToggle]) -> Result<()> {
+        self.weigh(&singles(toggles, numbers))
+    }
+
+    /// The same for one finding, which then keeps only the toggles that give one side the other's
+    /// very code.
+    pub fn try_for_exact_code(&mut self, number: usize, toggles: &[SidedToggle]) -> Result<()> {
+        self.try_singly(&[number], toggles)?;
+
+        let closers = self.open.entry(number).or_default();
+        closers.retain(|precedence, _| precedence.gives_exact_code());
         Ok(())
     }
 
-    /// Most toggles do nothing to a small program, so a group that shows no promise is dropped whole, and the rest are split.
-    pub fn in_groups(
+    /// Tries many toggles of one side with few compiles.
+    pub fn try_in_groups(
         &mut self,
         numbers: &[usize],
         side: Side,
-        mut toggles: Vec<Sided>,
+        toggles: Vec<SidedToggle>,
     ) -> Result<()> {
-        let (pool, mut singles) = (self.pool, Vec::new());
         let Some(&first) = numbers.first() else {
             return Ok(());
         };
-        let build = &pool.trial(first).finding.judgement.side(side).build;
-        let failing = toggles::failing(pool.lab(), build)?;
-        toggles.sort_by_key(|(_, toggle)| toggle.sort);
+        let batch = self.batch;
+        let build = &batch.trial(first).finding.judgement.side(side).build;
 
-        // Toggles that fail are taken out only after grouping, so that the other groups are those of an earlier search.
-        let is_harmless = |(_, toggle): &Sided| !failing.contains(&toggle.flags);
-        let alike = toggles
-            .chunk_by(|a, b| a.1.sort == b.1.sort)
-            .flat_map(|same| same.chunks(GROUP));
-        let first_groups: Vec<Vec<Sided>> = alike
-            .map(|group| group.iter().copied().filter(is_harmless).collect())
-            .collect();
-        let mut groups: Vec<(&[Sided], Vec<usize>)> = first_groups
-            .iter()
-            .map(|group| (&group[..], numbers.to_vec()))
-            .collect();
-        while !groups.is_empty() {
-            for (group, numbers) in groups.extract_if(.., |(group, _)| group.len() <= 2) {
-                singles.extend(group.iter().map(|&toggle| (toggle, numbers.clone())));
-            }
-            let promising = pool.lab().map(&groups, |(group, numbers)| {
-                let flags: Vec<String> = group
-                    .iter()
-                    .flat_map(|(_, toggle)| toggle.flags.clone())
-                    .collect();
-                pool.promising(side, &flags, numbers)
-            })?;
-            let left = groups
-                .into_iter()
-                .zip(promising)
-                .filter(|(_, numbers)| !numbers.is_empty());
-            groups = left
-                .flat_map(|((group, _), numbers)| {
-                    group
-                        .chunks(group.len().div_ceil(3))
-                        .map(move |part| (part, numbers.clone()))
-                })
-                .collect();
-        }
+        let failing = toggles::failing(batch.lab(), build)?;
+        let singles = self.narrow_down(side, first_groups(toggles, &failing, numbers))?;
         self.weigh(&singles)?;
-        for ((_, toggle), numbers) in singles {
-            if numbers
-                .iter()
-                .any(|&number| pool.trial(number).has_failed(side, &toggle.flags))
-            {
-                toggles::note_failing(pool.lab(), build, toggle)?;
+
+        for Single { sided, numbers } in singles {
+            let has_failed = |&number: &usize| {
+                let trial = batch.trial(number);
+                trial.has_failed(side, &sided.toggle.flags)
+            };
+            if numbers.iter().any(has_failed) {
+                toggles::note_failing(batch.lab(), build, sided.toggle)?;
             }
         }
         Ok(())
     }
 
-    /// Ends the search for each finding that has at least this evidence or, with none given, for all.
-    pub fn finish(
-        &mut self,
-        evidence: Option<Strength>,
-        searched: bool,
-    ) -> Result<Vec<(usize, Explanation)>> {
-        let lacking = self.lacking(evidence.unwrap_or(Strength::Weak))?;
-        let mut finished = Vec::new();
-        for (number, found) in self.open.extract_if(.., |number, _| {
-            evidence.is_none() || !lacking.contains(number)
-        }) {
-            let has_opener = found.keys().any(|precedence| precedence.is_opener);
-            let mut ranked: Vec<Closer> = found.into_values().collect();
-            if has_opener {
-                put_last_pass_first(self.pool.trial(number), &mut ranked)?;
+    /// Gives the toggles that are worth trying singly. Most toggles do nothing to a small program,
+    /// so a group that shows no promise is dropped whole, and the rest are split.
+    fn narrow_down<'t>(&self, side: Side, mut groups: Vec<Group<'t>>) -> Result<Vec<Single<'t>>> {
+        let batch = self.batch;
+        let mut worth_trying = Vec::new();
+
+        while !groups.is_empty() {
+            for small in groups.extract_if(.., |group| group.toggles.len() <= SMALL_GROUP) {
+                worth_trying.extend(singles(&small.toggles, &small.numbers));
             }
 
-            let mut closers = Vec::new();
-            for closer in ranked.into_iter().take(self.kept) {
-                if self.pool.trial(number).is_sound(&closer)? {
-                    closers.push(closer);
+            let promising = batch.lab().map(&groups, |group| {
+                batch.promising(side, &group.flags(), &group.numbers)
+            })?;
+
+            let mut parts = Vec::new();
+            for (group, numbers) in groups.iter().zip(promising) {
+                if !numbers.is_empty() {
+                    parts.extend(group.split(&numbers));
                 }
             }
-            finished.push((
-                number,
-                Explanation {
-                    closers,
-                    searched,
-                    ..Explanation::default()
-                },
-            ));
+            groups = parts;
+        }
+        Ok(worth_trying)
+    }
+
+    /// Tries each toggle on its findings, and keeps it for those whose gap it closes.
+    fn weigh(&mut self, singles: &[Single]) -> Result<()> {
+        let batch = self.batch;
+        let weighed = batch.lab().map(singles, |single| {
+            let SidedToggle { side, toggle } = single.sided;
+
+            let mut closed = Vec::new();
+            for number in batch.may_close(side, toggle, &single.numbers)? {
+                let trial = batch.trial(number);
+                if let Some(closer) = trial.weigh(side, toggle)? {
+                    closed.push((number, Precedence::of(trial, toggle, &closer)?, closer));
+                }
+            }
+            Ok(closed)
+        })?;
+
+        for (number, precedence, closer) in weighed.into_iter().flatten() {
+            let closers = self.open.entry(number).or_default();
+            closers.insert(precedence, closer);
+        }
+        Ok(())
+    }
+
+    /// Ends the search for each open finding that is not `staying`, and gives its closers.
+    pub fn finish_all_but(&mut self, staying: &[usize]) -> Result<Vec<(usize, Vec<Closer>)>> {
+        let mut finished = Vec::new();
+        for (number, closers) in self
+            .open
+            .extract_if(.., |number, _| !staying.contains(number))
+        {
+            let trial = self.batch.trial(number);
+            finished.push((number, best_sound(trial, closers, self.kept_closers)?));
         }
         Ok(finished)
     }
 }
 
-/// Where each pass of a chain needs the one before, switching off any of them gives the same size. The last of them is the
-/// one that spends the bytes.
-fn put_last_pass_first(trial: &Trial, ranked: &mut [Closer]) -> Result<()> {
-    let Some(best) = ranked.first().cloned() else {
-        return Ok(());
-    };
-    let toggles = toggles::list(trial.lab, &trial.finding.judgement.suspect.build)?;
-    let place_in_pipeline = |closer: &Closer| {
+impl<'t> Group<'t> {
+    fn flags(&self) -> Vec<String> {
+        let toggles = self.toggles.iter();
         toggles
-            .iter()
-            .position(|toggle| toggle.sort == Sort::Pass && toggle.name == closer.culprit.name)
-    };
+            .flat_map(|sided| sided.toggle.flags.clone())
+            .collect()
+    }
 
-    let alike = ranked
-        .iter()
-        .enumerate()
-        .filter(|(_, one)| (one.strength, one.size) == (best.strength, best.size));
-    let last = alike
-        .max_by_key(|&(at, closer)| (place_in_pipeline(closer), Reverse(at)))
-        .map_or(0, |(at, _)| at);
-    ranked[..=last].rotate_right(1);
-    Ok(())
+    /// Its parts, each to be tried on the findings in `numbers`.
+    fn split(&self, numbers: &[usize]) -> Vec<Self> {
+        let parts = self.toggles.chunks(self.toggles.len().div_ceil(PARTS));
+        parts
+            .map(|part| Self {
+                toggles: part.to_vec(),
+                numbers: numbers.to_vec(),
+            })
+            .collect()
+    }
 }
 
-fn precedence(trial: &Trial, toggle: &Toggle, closer: &Closer) -> Result<Precedence> {
-    let (suspect, reference) = trial.finding.judgement.sizes().unwrap_or_default();
-    let Culprit { name, flags, side } = closer.culprit.clone();
-    let gap_left = if side == Side::Suspect {
-        closer.size.saturating_sub(reference)
-    } else {
-        closer.size.abs_diff(suspect)
-    };
+fn singles<'t>(toggles: &[SidedToggle<'t>], numbers: &[usize]) -> Vec<Single<'t>> {
+    toggles
+        .iter()
+        .map(|&sided| Single {
+            sided,
+            numbers: numbers.to_vec(),
+        })
+        .collect()
+}
 
-    let is_inexact = !trial.is_exact(&closer.culprit)?;
-    let is_opener = is_inexact
-        && (side, toggle.sort, toggle.is_off) == (Side::Suspect, Sort::Enabling, true)
-        && trial.finding.judgement.comparison.kind == Kind::Pipeline
-        && !trial.is_inert(Side::Reference, &flags)?;
-    Ok(Precedence {
-        strength: closer.strength,
-        is_inexact,
-        is_opener,
-        sort: toggle.sort,
-        gap_left,
-        name,
-        flags,
-    })
+/// Groups toggles of one sort. Those that are `failing` are taken out only after grouping, so that
+/// the other groups are those of an earlier search.
+fn first_groups<'t>(
+    mut toggles: Vec<SidedToggle<'t>>,
+    failing: &HashSet<Vec<String>>,
+    numbers: &[usize],
+) -> Vec<Group<'t>> {
+    toggles.sort_by_key(|sided| sided.toggle.sort);
+
+    let mut groups = Vec::new();
+    for of_one_sort in toggles.chunk_by(|a, b| a.toggle.sort == b.toggle.sort) {
+        for chunk in of_one_sort.chunks(FIRST_GROUP) {
+            let mut toggles = chunk.to_vec();
+            toggles.retain(|sided| !failing.contains(&sided.toggle.flags));
+            groups.push(Group {
+                toggles,
+                numbers: numbers.to_vec(),
+            });
+        }
+    }
+    groups
+}
+
+/// Those of the best `count` closers that are sound, with the culprit first.
+fn best_sound(trial: &Trial, closers: Closers, count: usize) -> Result<Vec<Closer>> {
+    let has_opener = closers.keys().any(Precedence::is_opener);
+    let mut ranked: Vec<Closer> = closers.into_values().collect();
+    if has_opener {
+        let pipeline = toggles::list(trial.lab, &trial.finding.judgement.suspect.build)?;
+        precedence::put_last_pass_first(&mut ranked, &pipeline);
+    }
+
+    let mut sound = Vec::new();
+    for closer in ranked.into_iter().take(count) {
+        if trial.is_sound(&closer)? {
+            sound.push(closer);
+        }
+    }
+    Ok(sound)
 }

@@ -1,57 +1,42 @@
-//! What makes a toggle a culprit. Each answer comes from compiling the program alone.
+//! Weighs toggles on one finding. Each answer comes from compiling its program alone.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Care, Progress};
+use super::soundness::Baseline;
+use super::{Care, Progress, gap};
 use crate::domain::{
     Build, Closer, Culprit, CulpritName, Finding, Kind, Measure, Measurement, Outcome, Program,
     Side, Strength, counted,
 };
-use crate::process::End;
 use crate::size;
-use crate::toolchain::Lab;
-use crate::toolchain::family::{self, Sort, Toggle};
-use crate::toolchain::toggles;
-use crate::validate::{self, Behaviour, Host, Rig};
+use crate::toolchain::family::{Sort, Toggle};
+use crate::toolchain::{Lab, toggles};
+use crate::validate::Host;
 
-/// On a gap of 2 bytes, an unrelated flag can save one.
-pub(super) const LEAST_WIN: u64 = 2;
+/// The CPU time of a toggled compile that reads no headers, and what each program in it adds.
+const PATIENCE: Duration = Duration::from_millis(500);
+const PATIENCE_PER_PROGRAM: Duration = Duration::from_millis(50);
 
-const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
-
-pub fn wins_back(suspect: u64, reference: u64, toggled: u64) -> bool {
-    let won = suspect.saturating_sub(toggled);
-    won >= LEAST_WIN && won * 2 >= suspect.saturating_sub(reference)
-}
-
-pub fn adds_half(suspect: u64, reference: u64, toggled: u64) -> bool {
-    let added = toggled.saturating_sub(reference);
-    added >= LEAST_WIN && added * 2 >= suspect.saturating_sub(reference)
-}
-
+/// One finding whose culprit is sought, with the toggled builds that have been compiled for it.
 pub struct Trial<'a> {
     pub lab: &'a Lab,
     pub finding: &'a Finding,
     /// The name of a culprit to look past.
     pub hidden: Option<&'a CulpritName>,
-    host: &'a Host,
-    /// What the reference compiles.
-    other: &'a Program,
+    pub(super) host: &'a Host,
+    /// The finding's program or, for `dead-code`, its parent.
+    reference_program: &'a Program,
+    /// What each side gave with each list of flags.
     compiled: Mutex<HashMap<(Side, Vec<String>), Measurement>>,
     /// What an earlier search of this finding has seen.
     progress: Option<&'a Progress>,
-    baseline: OnceLock<Option<Baseline<'a>>>,
-}
-
-/// The inputs on which both builds end well and agree, with what they do.
-struct Baseline<'a> {
-    rig: Rig<'a>,
-    inputs: Vec<Vec<String>>,
-    behaviour: Vec<Behaviour>,
+    /// It is made when it is first needed, and holds `None` if the program can't be run.
+    pub(super) baseline: OnceLock<Option<Baseline<'a>>>,
 }
 
 impl<'a> Trial<'a> {
@@ -61,14 +46,17 @@ impl<'a> Trial<'a> {
         finding: &'a Finding,
         parent: Option<&'a Program>,
     ) -> Self {
+        let reference_program = match parent {
+            Some(parent) if finding.judgement.comparison.kind == Kind::DeadCode => parent,
+            _ => &*finding.program,
+        };
+
         Self {
             lab,
-            host,
             finding,
             hidden: None,
-            other: parent
-                .filter(|_| finding.judgement.comparison.kind == Kind::DeadCode)
-                .unwrap_or(&finding.program),
+            host,
+            reference_program,
             compiled: Mutex::default(),
             progress: None,
             baseline: OnceLock::new(),
@@ -88,9 +76,59 @@ impl<'a> Trial<'a> {
 
     /// Takes the build with a culprit toggled as compiled, so that it is not compiled again.
     pub fn remember(&self, culprit: &Culprit, toggled: Measurement) {
-        self.compiled
-            .lock()
-            .insert((culprit.side, culprit.flags.clone()), toggled);
+        let key = (culprit.side, culprit.flags.clone());
+        self.compiled.lock().insert(key, toggled);
+    }
+
+    /// The evidence for a toggle on one side, by size and code alone.
+    pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Closer>> {
+        if self.led_nowhere_before(side, &toggle.flags) {
+            return Ok(None);
+        }
+
+        let toggled = self.compile(side, &toggle.flags)?;
+        let Some(size) = toggled.size(self.measure()) else {
+            return Ok(None);
+        };
+        let Some(strength) = self.strength(side, toggle, &toggled, size)? else {
+            return Ok(None);
+        };
+
+        let culprit = Culprit {
+            name: toggle.name.clone(),
+            side,
+            flags: toggle.flags.clone(),
+        };
+        Ok(Some(Closer {
+            culprit,
+            strength,
+            size,
+        }))
+    }
+
+    fn strength(
+        &self,
+        side: Side,
+        toggle: &Toggle,
+        toggled: &Measurement,
+        size: u64,
+    ) -> Result<Option<Strength>> {
+        let judgement = &self.finding.judgement;
+        let Some((suspect, reference)) = judgement.sizes() else {
+            return Ok(None);
+        };
+
+        if side == Side::Suspect {
+            return Ok(gap::wins_back(suspect, reference, size).then_some(Strength::WinsBack));
+        }
+        if self.is_same_code(toggled, &judgement.suspect) {
+            return Ok(Some(Strength::SameCode));
+        }
+
+        let is_weak_evidence = toggle.is_off
+            && gap::adds_half(suspect, reference, size)
+            && self.is_inert(Side::Suspect, &toggle.flags)?;
+        Ok(is_weak_evidence.then_some(Strength::Weak))
     }
 
     /// The evidence for a culprit that is known from another program, if it is no weaker here.
@@ -99,6 +137,7 @@ impl<'a> Trial<'a> {
         let toggle = Toggle {
             name: culprit.name,
             flags: culprit.flags,
+            // Only a toggle that switches something off can give weak evidence.
             is_off: known.strength == Strength::Weak,
             sort: Sort::Flag,
         };
@@ -107,87 +146,67 @@ impl<'a> Trial<'a> {
 
     /// The side that gives another size when it compiles its program again, if one does.
     pub fn unsteady_side(&self, care: Care) -> Result<Option<Side>> {
-        let times = match care {
+        for side in [Side::Suspect, Side::Reference] {
+            if !self.is_steady(side, care)? {
+                return Ok(Some(side));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_steady(&self, side: Side, care: Care) -> Result<bool> {
+        let measured = self.finding.judgement.side(side);
+        let repeats = match care {
             Care::Thorough => 4,
             Care::Routine => 2,
         };
 
-        for (side, program) in [
-            (Side::Suspect, &*self.finding.program),
-            (Side::Reference, self.other),
-        ] {
-            let measured = self.finding.judgement.side(side);
-            for _ in 0..times {
-                // Most findings cost only a few compiles to explain, and this would double that.
-                if care == Care::Routine && toggles::has_proved_steady(self.lab, &measured.build)? {
-                    break;
-                }
-                if !toggles::size_repeats(self.lab, measured, program, self.measure())? {
-                    return Ok(Some(side));
-                }
+        for _ in 0..repeats {
+            // Most findings cost only a few compiles to explain, and this would double that.
+            if care == Care::Routine && toggles::has_proved_steady(self.lab, &measured.build)? {
+                break;
+            }
+            if !toggles::size_repeats(self.lab, measured, self.program(side), self.measure())? {
+                return Ok(false);
             }
         }
-        Ok(None)
+        Ok(true)
+    }
+
+    /// Whether these flags leave a side's code and size as they are.
+    pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
+        let toggled = self.compile(side, flags)?;
+        Ok(self.is_same_code(&toggled, self.finding.judgement.side(side)))
+    }
+
+    /// Whether a toggle gives the suspect the reference's very code.
+    pub fn is_exact(&self, culprit: &Culprit) -> Result<bool> {
+        let toggled = self.compile(culprit.side, &culprit.flags)?;
+        Ok(self.is_same_code(&toggled, &self.finding.judgement.reference))
     }
 
     pub fn measure(&self) -> &'a Measure {
         &self.finding.judgement.measure
     }
 
+    /// How many toggled builds have been compiled.
     pub fn compiles(&self) -> usize {
         self.compiled.lock().len()
     }
 
-    /// Some toggles make a compiler loop. With no headers to read, a compile that takes long is one of those.
-    pub(super) fn impatient<'p>(&self, programs: impl IntoIterator<Item = &'p Program>) -> Lab {
-        let (mut lab, mut patience) = (self.lab.clone(), PATIENCE);
-        for program in programs {
-            if program.source().windows(7).any(|word| word == b"include") {
-                return lab;
-            }
-            patience += PATIENCE / 10;
-        }
-        lab.limits.cpu = lab.limits.cpu.min(patience);
-        lab
+    /// The sizes of the suspect and of the reference, with nothing toggled.
+    pub(super) fn sizes(&self) -> (u64, u64) {
+        self.finding.judgement.sizes().unwrap_or_default()
     }
 
-    fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
-        let (key, compiled) = ((side, flags.to_vec()), || self.compiled.lock());
-        if let Some(known) = compiled().get(&key) {
-            return Ok(known.clone());
-        }
-
-        let (program, build) = self.toggled(side, flags);
-        let measurement = self.impatient([program]).compile(&build, program)?;
-        if let Some(progress) = self.progress {
-            progress.note(program, &build, measurement.size(self.measure()));
-        }
-        compiled().insert(key, measurement.clone());
-        self.lab.control.report(format!(
-            "{} tried",
-            counted(self.compiles() as u64, "build")
-        ));
-        Ok(measurement)
+    pub(super) fn looks_past(&self, toggle: &Toggle) -> bool {
+        self.hidden
+            .is_some_and(|hidden| toggle.name.includes(hidden))
     }
 
-    fn toggled(&self, side: Side, flags: &[String]) -> (&Program, Build) {
-        let program = if side == Side::Suspect {
-            &self.finding.program
-        } else {
-            self.other
-        };
-        (program, self.finding.judgement.side(side).build.with(flags))
-    }
-
-    fn known_size(&self, side: Side, flags: &[String]) -> Option<Option<u64>> {
-        let progress = self.progress?;
-        let (program, build) = self.toggled(side, flags);
-        progress.size(program, &build)
-    }
-
-    /// `None` if the compiler fails.
+    /// A side's size with these flags. `None` if the compiler fails.
     pub(super) fn size(&self, side: Side, flags: &[String]) -> Result<Option<u64>> {
-        match self.known_size(side, flags) {
+        match self.earlier_size(side, flags) {
             Some(size) => Ok(size),
             None => Ok(self.compile(side, flags)?.size(self.measure())),
         }
@@ -197,164 +216,91 @@ impl<'a> Trial<'a> {
         Ok(self.compile(side, flags)?.outcome == Outcome::Rejected)
     }
 
+    /// Whether a compile with these flags has failed, in this search or an earlier one.
     pub(super) fn has_failed(&self, side: Side, flags: &[String]) -> bool {
-        self.compiled
+        let has_failed_here = self
+            .compiled
             .lock()
             .get(&(side, flags.to_vec()))
-            .is_some_and(|tried| tried.sizes.is_none())
-            || self.known_size(side, flags) == Some(None)
+            .is_some_and(|tried| tried.sizes.is_none());
+
+        has_failed_here || self.earlier_size(side, flags) == Some(None)
     }
 
-    /// Whether these flags leave a side's code and size as they are.
-    pub fn is_inert(&self, side: Side, flags: &[String]) -> Result<bool> {
-        Ok(self.is_same(
-            &self.compile(side, flags)?,
-            self.finding.judgement.side(side),
-        ))
+    pub(super) fn is_same_code(&self, first: &Measurement, second: &Measurement) -> bool {
+        let measure = self.measure();
+        first.size(measure) == second.size(measure)
+            && size::judged_code(first, measure) == size::judged_code(second, measure)
     }
 
-    fn is_same(&self, one: &Measurement, other: &Measurement) -> bool {
-        one.size(self.measure()) == other.size(self.measure())
-            && size::judged_code(one, self.measure()) == size::judged_code(other, self.measure())
-    }
+    /// The lab for compiling these programs with a toggle. Some toggles make a compiler loop. With
+    /// no headers to read, a compile that takes long is one of those.
+    pub(super) fn impatient_lab<'p>(&self, programs: impl IntoIterator<Item = &'p Program>) -> Lab {
+        let mut lab = self.lab.clone();
 
-    /// The evidence for a toggle on one side, by size and code alone.
-    pub fn weigh(&self, side: Side, toggle: &Toggle) -> Result<Option<Closer>> {
-        let judgement = &self.finding.judgement;
-        let could_close =
-            |size: u64| super::closes(side, judgement.sizes().unwrap_or_default(), size);
-        if self
-            .known_size(side, &toggle.flags)
-            .is_some_and(|size| !size.is_some_and(could_close))
-        {
-            return Ok(None);
-        }
-
-        let toggled = self.compile(side, &toggle.flags)?;
-        let (Some((suspect, reference)), Some(size)) =
-            (judgement.sizes(), toggled.size(self.measure()))
-        else {
-            return Ok(None);
-        };
-        let strength = match side {
-            Side::Suspect if wins_back(suspect, reference, size) => Strength::WinsBack,
-            Side::Reference if self.is_same(&toggled, &judgement.suspect) => Strength::SameCode,
-            Side::Reference
-                if toggle.is_off
-                    && adds_half(suspect, reference, size)
-                    && self.is_inert(Side::Suspect, &toggle.flags)? =>
-            {
-                Strength::Weak
+        let mut patience = PATIENCE;
+        for program in programs {
+            if may_read_headers(program) {
+                return lab;
             }
-            _ => return Ok(None),
-        };
-        Ok(Some(Closer {
-            culprit: Culprit {
-                name: toggle.name.clone(),
-                side,
-                flags: toggle.flags.clone(),
-            },
-            strength,
-            size,
-        }))
+            patience += PATIENCE_PER_PROGRAM;
+        }
+
+        lab.limits.cpu = lab.limits.cpu.min(patience);
+        lab
     }
 
-    pub fn is_sound(&self, closer: &Closer) -> Result<bool> {
-        Ok(self.is_telling(closer)? && self.is_right(&closer.culprit)?)
+    /// Compiles a side with these flags, unless that has been done.
+    pub(super) fn compile(&self, side: Side, flags: &[String]) -> Result<Measurement> {
+        let key = (side, flags.to_vec());
+        if let Some(known) = self.compiled.lock().get(&key) {
+            return Ok(known.clone());
+        }
+
+        let program = self.program(side);
+        let build = self.toggled_build(side, flags);
+        let measurement = self.impatient_lab([program]).compile(&build, program)?;
+
+        if let Some(progress) = self.progress {
+            progress.note(program, &build, measurement.size(self.measure()));
+        }
+        self.compiled.lock().insert(key, measurement.clone());
+
+        let builds = counted(self.compiles() as u64, "build");
+        self.lab.control.report(format!("{builds} tried"));
+        Ok(measurement)
     }
 
-    /// Whether a toggle that makes the suspect smaller has to do with the gap, and is not just a saving of its own.
-    fn is_telling(&self, closer: &Closer) -> Result<bool> {
-        let (judgement, Culprit { side, flags, .. }) = (&self.finding.judgement, &closer.culprit);
-        let kind = judgement.comparison.kind;
-        if *side == Side::Reference || kind == Kind::Cross {
-            return Ok(true);
+    /// Whether an earlier search saw these flags fail, or give a size that no culprit would.
+    fn led_nowhere_before(&self, side: Side, flags: &[String]) -> bool {
+        match self.earlier_size(side, flags) {
+            Some(Some(size)) => !gap::closes(side, self.sizes(), size),
+            Some(None) => true,
+            None => false,
         }
-        let (suspect, reference) = judgement.sizes().unwrap_or_default();
-        let toggled = self.size(Side::Reference, flags)?;
-        let is_off = toggles::find(self.lab, &judgement.suspect.build, flags)?
-            .is_some_and(|toggle| toggle.is_off);
-        // Switching on what the older release lacks, or has off too, can't say what that did better.
-        if kind == Kind::Version && !is_off {
-            let listed = toggles::find(self.lab, &judgement.reference.build, flags)?;
-            let was_off = listed.is_some_and(|toggle| {
-                family::driver(judgement.reference.compiler.family).shows_it_is_off(&toggle)
-            });
-            if was_off || toggled.is_none() {
-                return Ok(false);
-            }
-        }
-        // An older release may lack the option.
-        Ok(toggled.is_none_or(|toggled| {
-            closer.size.saturating_sub(toggled) * 2 <= suspect.saturating_sub(reference)
-        }))
     }
 
-    /// Whether a toggle gives the suspect the reference's very code.
-    pub fn is_exact(&self, culprit: &Culprit) -> Result<bool> {
-        Ok(self.is_same(
-            &self.compile(culprit.side, &culprit.flags)?,
-            &self.finding.judgement.reference,
-        ))
+    /// `None` if no earlier search tried these flags, and `Some(None)` if the compiler failed.
+    fn earlier_size(&self, side: Side, flags: &[String]) -> Option<Option<u64>> {
+        let progress = self.progress?;
+        progress.size(self.program(side), &self.toggled_build(side, flags))
     }
 
-    /// Whether the toggled build exports what the plain one does and, where the program can be run, behaves the same.
-    pub fn is_right(&self, culprit: &Culprit) -> Result<bool> {
-        let (plain, toggled) = (
-            self.finding.judgement.side(culprit.side),
-            self.compile(culprit.side, &culprit.flags)?,
-        );
-        if !size::exports(&toggled.artifact).is_superset(&size::exports(&plain.artifact)) {
-            return Ok(false);
+    fn program(&self, side: Side) -> &Program {
+        match side {
+            Side::Suspect => &self.finding.program,
+            Side::Reference => self.reference_program,
         }
-        // The code of a build that is being compared needs no run.
-        if self
-            .finding
-            .judgement
-            .sides()
-            .iter()
-            .any(|side| self.is_same(&toggled, side))
-        {
-            return Ok(true);
-        }
-        if self.baseline.get().is_none() {
-            let _ = self.baseline.set(self.run_both()?);
-        }
-        let Some(Some(baseline)) = self.baseline.get() else {
-            return Ok(true);
-        };
-        Ok(baseline
-            .rig
-            .behaviour(self.lab, &toggled.artifact, &baseline.inputs)?
-            .as_ref()
-            == Some(&baseline.behaviour))
     }
 
-    fn run_both(&self) -> Result<Option<Baseline<'a>>> {
-        let (program, judgement) = (&*self.finding.program, &self.finding.judgement);
-        if validate::obstacle(self.lab, self.host, program, judgement)?.is_some() {
-            return Ok(None);
-        }
-        let Ok(rig) = Rig::new(self.lab, self.host, program)? else {
-            return Ok(None);
-        };
-        let tried: Vec<Vec<String>> = rig.inputs.iter().step_by(2).take(4).cloned().collect();
-        let [ours, theirs] = judgement
-            .sides()
-            .map(|side| rig.behaviour(self.lab, &side.artifact, &tried));
-        let (Some(ours), Some(theirs)) = (ours?, theirs?) else {
-            return Ok(None);
-        };
-        let agreed = tried
-            .iter()
-            .cloned()
-            .zip(ours.into_iter().zip(theirs))
-            .filter(|(_, (ours, theirs))| ours == theirs && matches!(ours.0, End::Exited(_)));
-        let (inputs, behaviour) = agreed.map(|(input, (ours, _))| (input, ours)).unzip();
-        Ok(Some(Baseline {
-            rig,
-            inputs,
-            behaviour,
-        }))
+    fn toggled_build(&self, side: Side, flags: &[String]) -> Build {
+        self.finding.judgement.side(side).build.with(flags)
     }
+}
+
+fn may_read_headers(program: &Program) -> bool {
+    const INCLUDE: &[u8] = b"include";
+
+    let mut windows = program.source().windows(INCLUDE.len());
+    windows.any(|window| window == INCLUDE)
 }

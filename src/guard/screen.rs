@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Guard;
-use crate::domain::{Build, Program, Side, Strength, Verdict};
+use crate::domain::{Build, Closer, Measurement, Program, Side, Strength, Verdict};
 use crate::explain::{adds_half, wins_back};
 use crate::judge::screen::{Estimate, Screen};
 use crate::language::batch;
@@ -14,164 +14,260 @@ use crate::validate::Rig;
 /// About this much source goes into a batch.
 const BATCH_BYTES: usize = 16 << 10;
 
+/// A batch is worth making only of programs of which so many fit into it.
+const SMALL_BATCH: usize = 4;
+
+/// No more candidates than this are asked for to fill one batch.
+const LARGE_BATCH: usize = 20;
+
+/// Candidates are asked for to keep no more than so many cores busy.
+const MOST_CORES: usize = 8;
+
+/// A candidate that has passed the checks that need no compiler.
+struct Inspected<'c> {
+    /// Its place among the candidates.
+    index: usize,
+    program: &'c Program,
+    reference_program: Program,
+    /// How many headers it includes, or `None` if it can't go into a batch.
+    includes: Option<usize>,
+}
+
+/// A member of a batch whose gap seems large enough.
+struct Gap {
+    /// Its place in the batch.
+    member: usize,
+    suspect: Share,
+    reference: Share,
+}
+
 impl Guard<'_> {
-    fn can_batch(&self, program: &Program) -> bool {
-        self.start.verdict == Verdict::Size
-            && !self.is_misled
-            && self.start.measure.function.is_none()
-            && self
-                .start
-                .sides()
-                .iter()
-                .all(|side| family::batch_flags(&side.compiler, &side.build).is_some())
-            && program.source().len() * 4 <= BATCH_BYTES
-            && batch::member(program, 0).is_some()
+    /// Guesses, for each candidate, whether it would pass the full test.
+    pub(super) fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>> {
+        let mut inspected = self.inspect_all(candidates)?;
+
+        // A batch has the headers of all its programs, which would hide that one of them has lost
+        // its own. So only those with equally many share one.
+        inspected.sort_by_key(|candidate| candidate.includes);
+        let batch_length = inspected.len().div_ceil(self.lab.cores()).max(SMALL_BATCH);
+        let batches: Vec<&[Inspected]> = inspected
+            .chunk_by(|a, b| a.includes.is_some() && a.includes == b.includes)
+            .flat_map(|alike| alike.chunks(batch_length))
+            .collect();
+        let passing = self.lab.map(&batches, |batch| self.screen_batch(batch))?;
+
+        let mut guesses = vec![false; candidates.len()];
+        for index in passing.into_iter().flatten() {
+            guesses[index] = true;
+        }
+        Ok(guesses)
     }
 
-    /// Tries the screen on a program that is known to pass. If that is refused, it batches no more, and says so.
-    pub(super) fn notices_being_misled(&mut self, program: &Program) -> Result<bool> {
-        let is_misled =
-            self.can_batch(program) && self.screen(&[program, program])? != [true, true];
-        self.is_misled |= is_misled;
-        Ok(is_misled)
-    }
-
+    /// How many candidates like this program are best screened at once.
     pub(super) fn width(&self, program: &Program) -> usize {
-        let each = if self.can_batch(program) {
-            (BATCH_BYTES / program.source().len().max(1)).min(20)
+        let for_each_core = if self.can_batch(program) {
+            (BATCH_BYTES / program.source().len().max(1)).min(LARGE_BATCH)
         } else {
             1
         };
-        each * self.lab.cores().min(8)
+        for_each_core * self.lab.cores().min(MOST_CORES)
     }
 
-    pub(super) fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>> {
-        let inspected = self
+    /// Tries a batch on a program that is known to pass. If that refuses it, the guard batches no
+    /// more, and this returns `true`.
+    pub(super) fn stop_batching_if_misled(&mut self, program: &Program) -> Result<bool> {
+        if !self.can_batch(program) {
+            return Ok(false);
+        }
+
+        self.batches_mislead = self.screen(&[program, program])? != [true, true];
+        Ok(self.batches_mislead)
+    }
+
+    fn can_batch(&self, program: &Program) -> bool {
+        let takes_batches =
+            |side: &Measurement| family::batch_flags(&side.compiler, &side.build).is_some();
+
+        self.start.verdict == Verdict::Size
+            && !self.batches_mislead
+            && self.start.measure.function.is_none()
+            && self.start.sides().into_iter().all(takes_batches)
+            && program.source().len() * SMALL_BATCH <= BATCH_BYTES
+            && batch::member(program, 0).is_some()
+    }
+
+    fn inspect_all<'c>(&self, candidates: &[&'c Program]) -> Result<Vec<Inspected<'c>>> {
+        let reference_programs = self
             .lab
             .map(candidates, |candidate| Ok(self.inspect(candidate)))?;
-        let mut open: Vec<(usize, &Program, Program)> = inspected
-            .into_iter()
-            .enumerate()
-            .filter_map(|(at, other)| Some((at, candidates[at], other?)))
-            .collect();
-        // A batch has the headers of all its programs, which would hide that one of them has lost its own.
-        let group = |program: &Program| {
-            self.can_batch(program)
-                .then(|| program.text().matches("#include").count())
-        };
-        open.sort_by_cached_key(|(_, candidate, _)| group(candidate));
-        let share = open.len().div_ceil(self.lab.cores()).max(4);
-        let alike = open.chunk_by(|a, b| group(a.1).is_some_and(|own| Some(own) == group(b.1)));
-        let batches: Vec<_> = alike.flat_map(|alike| alike.chunks(share)).collect();
-        let passing = self.lab.map(&batches, |batch| match batch {
-            _ if self.start.verdict == Verdict::Size => self.keep_gap(batch),
-            [(at, candidate, _)] => Ok(self
-                .still_fails(candidate)?
-                .then_some(*at)
-                .into_iter()
-                .collect()),
-            _ => Ok(Vec::new()),
-        })?;
-        Ok((0..candidates.len())
-            .map(|at| passing.iter().flatten().any(|&passes| passes == at))
-            .collect())
-    }
 
-    /// Each build compiles only the candidates that the builds before it have left.
-    fn keep_gap(&self, batch: &[(usize, &Program, Program)]) -> Result<Vec<usize>> {
-        let programs = batch
-            .iter()
-            .flat_map(|(_, candidate, other)| [*candidate, other])
-            .collect();
-        let mut screen = Screen::new(programs, &self.start.measure).trusting_errors();
-        let mut shares =
-            |side: Side, build: &Build, left: &[usize]| -> Result<Vec<Option<Share>>> {
-                let numbers: Vec<usize> = left
-                    .iter()
-                    .map(|at| 2 * at + usize::from(side == Side::Reference))
-                    .collect();
-                Ok(screen
-                    .estimate(&self.lab, build, &numbers)?
-                    .into_iter()
-                    .map(Estimate::share)
-                    .collect())
+        let mut inspected = Vec::new();
+        for (index, reference_program) in reference_programs.into_iter().enumerate() {
+            let Some(reference_program) = reference_program else {
+                continue;
             };
-        let (start, all) = (&self.start, (0..batch.len()).collect::<Vec<_>>());
-        let suspect = self
-            .strict
-            .as_ref()
-            .map_or(&start.suspect.build, |(_, strict)| strict);
-        let least = start.comparison.threshold.bytes;
-        let ours = shares(Side::Suspect, suspect, &all)?;
-        let left: Vec<usize> = all
-            .into_iter()
-            .filter(|&at| ours[at].is_some_and(|share| share.size >= least))
-            .collect();
+            let program = candidates[index];
+            let includes = self
+                .can_batch(program)
+                .then(|| program.text().matches("#include").count());
 
-        let theirs = shares(Side::Reference, &start.reference.build, &left)?;
-        let mut gaps: Vec<(usize, Share, Share)> = left
-            .into_iter()
-            .zip(theirs)
-            .filter_map(|(at, theirs)| Some((at, ours[at]?, theirs?)))
-            .collect();
-        gaps.retain(|(_, ours, theirs)| start.comparison.threshold.is_met(ours.size, theirs.size));
-        gaps.retain(|(_, _, theirs)| {
-            theirs.size > 0 || start.reference.size(&start.measure) == Some(0)
-        });
-
-        if let Some(kept) = &self.culprit {
-            let (side, left) = (
-                kept.culprit.side,
-                gaps.iter().map(|(at, ..)| *at).collect::<Vec<_>>(),
-            );
-            let mut toggled = shares(
-                side,
-                &start.side(side).build.with(&kept.culprit.flags),
-                &left,
-            )?
-            .into_iter();
-            gaps.retain(|(_, ours, theirs)| {
-                toggled
-                    .next()
-                    .flatten()
-                    .is_some_and(|toggled| match kept.strength {
-                        Strength::WinsBack => wins_back(ours.size, theirs.size, toggled.size),
-                        // The code of several sections has another hash in a batch than alone.
-                        Strength::SameCode => {
-                            toggled.size == ours.size
-                                && (toggled.code == ours.code || toggled.is_rough != ours.is_rough)
-                        }
-                        Strength::Weak => adds_half(ours.size, theirs.size, toggled.size),
-                    })
+            inspected.push(Inspected {
+                index,
+                program,
+                reference_program,
+                includes,
             });
         }
-        Ok(gaps.into_iter().map(|(at, ..)| batch[at].0).collect())
+        Ok(inspected)
     }
 
-    /// For a crash, a hang or wrong code.
+    /// The indexes of the candidates that pass.
+    fn screen_batch(&self, batch: &[Inspected]) -> Result<Vec<usize>> {
+        if self.start.verdict == Verdict::Size {
+            return self.keeping_the_gap(batch);
+        }
+
+        let mut passing = Vec::new();
+        for candidate in batch {
+            if self.still_fails(candidate.program)? {
+                passing.push(candidate.index);
+            }
+        }
+        Ok(passing)
+    }
+
+    /// The indexes of the candidates that seem to keep the gap and its culprit. Each build compiles
+    /// only those that the builds before it have left.
+    fn keeping_the_gap(&self, batch: &[Inspected]) -> Result<Vec<usize>> {
+        let programs = batch
+            .iter()
+            .flat_map(|candidate| [candidate.program, &candidate.reference_program])
+            .collect();
+        let mut screen = Screen::new(programs, &self.start.measure).trusting_errors();
+
+        let mut gaps = self.large_gaps(&mut screen, batch.len())?;
+        if let Some(kept) = &self.culprit {
+            gaps = self.closed_by(kept, &mut screen, gaps)?;
+        }
+        Ok(gaps.iter().map(|gap| batch[gap.member].index).collect())
+    }
+
+    /// The gaps that meet the threshold, with a reference that has not become empty.
+    fn large_gaps(&self, screen: &mut Screen, batch_length: usize) -> Result<Vec<Gap>> {
+        let start = &self.start;
+        let threshold = start.comparison.threshold;
+
+        let mut members: Vec<usize> = (0..batch_length).collect();
+        let suspect_build = self.strict.as_ref().unwrap_or(&start.suspect.build);
+        let suspects = self.shares(screen, Side::Suspect, suspect_build, &members)?;
+
+        let could_meet_threshold = |suspect: Share| suspect.size >= threshold.bytes;
+        members.retain(|&member| suspects[member].is_some_and(could_meet_threshold));
+        let references = self.shares(screen, Side::Reference, &start.reference.build, &members)?;
+
+        let may_be_empty = start.reference.size(&start.measure) == Some(0);
+        let mut gaps = Vec::new();
+        for (member, reference) in members.into_iter().zip(references) {
+            if let Some(suspect) = suspects[member]
+                && let Some(reference) = reference
+                && threshold.is_met(suspect.size, reference.size)
+                && (reference.size > 0 || may_be_empty)
+            {
+                gaps.push(Gap {
+                    member,
+                    suspect,
+                    reference,
+                });
+            }
+        }
+        Ok(gaps)
+    }
+
+    /// Those of `gaps` that a culprit closes with the same evidence as before.
+    fn closed_by(&self, kept: &Closer, screen: &mut Screen, gaps: Vec<Gap>) -> Result<Vec<Gap>> {
+        let side = kept.culprit.side;
+        let build = self.start.side(side).build.with(&kept.culprit.flags);
+        let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
+        let toggled = self.shares(screen, side, &build, &members)?;
+
+        let mut closed = Vec::new();
+        for (gap, toggled) in gaps.into_iter().zip(toggled) {
+            if toggled.is_some_and(|toggled| gap.is_closed_by(toggled, kept.strength)) {
+                closed.push(gap);
+            }
+        }
+        Ok(closed)
+    }
+
+    /// What `build` makes of the program that each of `members` has for `side`. The screen holds
+    /// two programs for each member: the suspect's, and then the reference's.
+    fn shares(
+        &self,
+        screen: &mut Screen,
+        side: Side,
+        build: &Build,
+        members: &[usize],
+    ) -> Result<Vec<Option<Share>>> {
+        let number = |member: &usize| match side {
+            Side::Suspect => 2 * member,
+            Side::Reference => 2 * member + 1,
+        };
+        let numbers: Vec<usize> = members.iter().map(number).collect();
+
+        let estimates = screen.estimate(&self.lab, build, &numbers)?;
+        Ok(estimates.into_iter().map(Estimate::share).collect())
+    }
+
+    /// The guess for a crash, a hang or wrong code.
     fn still_fails(&self, candidate: &Program) -> Result<bool> {
-        let (lab, start) = (&self.lab, &self.start);
-        let strictly = self
-            .strict
-            .as_ref()
-            .map(|(_, strict)| lab.compile(strict, candidate))
-            .transpose()?;
-        if strictly.as_ref().is_some_and(|taken| taken.sizes.is_none()) {
+        let strict = match &self.strict {
+            Some(build) => Some(self.lab.compile(build, candidate)?),
+            None => None,
+        };
+        if strict.as_ref().is_some_and(|strict| strict.sizes.is_none()) {
             return Ok(false);
         }
-        if let Some(failed) = start.failed() {
-            let now = lab.compile(&failed.build, candidate)?;
-            return Ok(now.outcome == failed.outcome
-                && (start.verdict == Verdict::Hang || now.message == failed.message));
+
+        if let Some(failed) = self.start.failed() {
+            let now = self.lab.compile(&failed.build, candidate)?;
+            let is_same_fault =
+                self.start.verdict == Verdict::Hang || now.message == failed.message;
+            return Ok(now.outcome == failed.outcome && is_same_fault);
         }
-        let (Some(ours), Ok(rig)) = (strictly, Rig::new(lab, self.host, candidate)?) else {
+
+        // Both builds take wrong code, so the strict one is the suspect, and its object will do.
+        match strict {
+            Some(suspect) => self.behaves_differently(candidate, &suspect),
+            None => Ok(false),
+        }
+    }
+
+    fn behaves_differently(&self, candidate: &Program, suspect: &Measurement) -> Result<bool> {
+        let lab = &self.lab;
+        let Ok(rig) = Rig::new(lab, self.host, candidate)? else {
             return Ok(false);
         };
-        let (theirs, inputs) = (
-            lab.compile(&start.reference.build, candidate)?,
-            self.standard.inputs(&rig),
-        );
-        Ok(rig.behaviour(lab, &ours.artifact, &inputs)?
-            != rig.behaviour(lab, &theirs.artifact, &inputs)?)
+        let reference = lab.compile(&self.start.reference.build, candidate)?;
+
+        let inputs = self.standard.inputs(&rig);
+        let behaviour = |side: &Measurement| rig.behaviour(lab, &side.artifact, &inputs);
+        Ok(behaviour(suspect)? != behaviour(&reference)?)
+    }
+}
+
+impl Gap {
+    fn is_closed_by(&self, toggled: Share, evidence: Strength) -> bool {
+        let suspect = self.suspect;
+        let reference = self.reference;
+
+        match evidence {
+            Strength::WinsBack => wins_back(suspect.size, reference.size, toggled.size),
+            Strength::SameCode => {
+                // The code of several sections has another hash in a batch than alone.
+                let hashes_say_nothing = toggled.is_rough != suspect.is_rough;
+                toggled.size == suspect.size && (toggled.code == suspect.code || hashes_say_nothing)
+            }
+            Strength::Weak => adds_half(suspect.size, reference.size, toggled.size),
+        }
     }
 }

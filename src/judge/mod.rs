@@ -222,3 +222,122 @@ fn unfairness(lab: &Lab, judgement: &Judgement) -> Result<Vec<Note>> {
         Ok(Vec::new())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Language, Origin, Stop, samples};
+    use Gives::{Bytes, Crash, Hang, Rejection};
+
+    /// What a made-up build does with a program.
+    #[derive(Debug, Clone, Copy)]
+    enum Gives {
+        Bytes(u64),
+        Crash,
+        Hang,
+        Rejection,
+    }
+
+    fn measurement(build: &Build, gives: Gives) -> Measurement {
+        let failure = |outcome, stop| Measurement {
+            outcome,
+            stop,
+            message: Some("in fold".to_owned()),
+            sizes: None,
+            ..samples::measurement(build, 0)
+        };
+
+        match gives {
+            Bytes(bytes) => samples::measurement(build, bytes),
+            Crash => failure(Outcome::Crashed, None),
+            Hang => failure(Outcome::TimedOut, Some(Stop::Limit(Limit::Memory))),
+            Rejection => failure(Outcome::Rejected, None),
+        }
+    }
+
+    fn program(source: &str) -> Program {
+        Program::single(Language::C, source, Origin::default())
+    }
+
+    /// Judges `gcc -Os` against `gcc -O0`, `gcc -O1` and so on, at 8 bytes and 5 percent.
+    fn weigh(suspect: Gives, references: &[Gives]) -> Result<Judgement> {
+        let program = program("int x;");
+        let builds = (0..references.len()).map(|level| Build::parse(&format!("gcc -O{level}")));
+        let builds = builds.collect::<Result<_, _>>()?;
+        let comparison = Comparison::new(Kind::Pipeline, Build::parse("gcc -Os")?, builds);
+
+        let mut judge = Judge::new(&Measure::default());
+        judge.remember(program.id(), &measurement(&comparison.suspect, suspect));
+        for (build, &gives) in comparison.references.iter().zip(references) {
+            judge.remember(program.id(), &measurement(build, gives));
+        }
+        judge.weigh(Subject::from(&program), &comparison)
+    }
+
+    #[test]
+    fn the_reference_that_counts_has_failed_or_is_the_smallest() {
+        for (references, expected) in [
+            ([Bytes(50), Bytes(40), Bytes(45)], "gcc -O1"),
+            ([Bytes(40), Bytes(40), Bytes(40)], "gcc -O0"),
+            ([Rejection, Rejection, Bytes(90)], "gcc -O2"),
+            ([Bytes(1), Hang, Rejection], "gcc -O1"),
+            ([Bytes(1), Hang, Crash], "gcc -O2"),
+        ] {
+            let judgement = weigh(Bytes(60), &references).unwrap();
+            assert_eq!(judgement.reference.build.text(), expected, "{references:?}");
+        }
+    }
+
+    #[test]
+    fn a_crash_comes_before_a_hang_and_a_hang_before_a_size() {
+        for (suspect, reference, expected) in [
+            (Bytes(48), Bytes(40), Verdict::Size),
+            (Bytes(47), Bytes(40), Verdict::None),
+            (Bytes(1008), Bytes(1000), Verdict::None),
+            (Bytes(40), Bytes(60), Verdict::None),
+            (Rejection, Bytes(40), Verdict::None),
+            (Bytes(60), Rejection, Verdict::None),
+            (Hang, Bytes(40), Verdict::Hang),
+            (Rejection, Hang, Verdict::Hang),
+            (Hang, Crash, Verdict::Crash),
+            (Crash, Rejection, Verdict::Crash),
+        ] {
+            let verdict = weigh(suspect, &[reference]).unwrap().verdict;
+            assert_eq!(verdict, expected, "{suspect:?} against {reference:?}");
+        }
+    }
+
+    #[test]
+    fn a_failure_is_signed_by_its_title_or_its_limit() {
+        let signature = |suspect| weigh(suspect, &[Bytes(40)]).unwrap().signature;
+
+        assert_eq!(signature(Crash), "in fold");
+        assert_eq!(signature(Hang), signature_of_hang(Limit::Memory));
+        assert_eq!(signature(Rejection), "");
+    }
+
+    #[test]
+    fn a_suspect_needs_a_reference() {
+        assert!(weigh(Bytes(60), &[]).is_err());
+    }
+
+    #[test]
+    fn dead_code_is_judged_against_the_parent() {
+        let parent = program("void f(void) {}");
+        let child = program("void f(void) { if (0) f(); }");
+        let comparison = samples::comparison(Kind::DeadCode, "gcc -Os", "gcc -Os");
+        let mut judge = Judge::new(&Measure::default());
+        judge.remember(child.id(), &samples::measurement(&comparison.suspect, 60));
+        judge.remember(parent.id(), &samples::measurement(&comparison.suspect, 40));
+        let subject = Subject {
+            program: &child,
+            parent: Some(&parent),
+        };
+
+        let judgement = judge.weigh(subject, &comparison).unwrap();
+
+        assert_eq!(judgement.sizes(), Some((60, 40)));
+        assert_eq!(judgement.against.as_ref(), Some(parent.id()));
+        assert!(judge.weigh(Subject::from(&child), &comparison).is_err());
+    }
+}

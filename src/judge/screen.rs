@@ -1,22 +1,39 @@
-//! Many programs to one compiler process. It only picks the programs worth compiling alone.
+//! Estimates sizes with many programs to one compiler process. It only picks the programs that are
+//! worth compiling alone.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::domain::{Artifact, Build, Comparison, Measure, Measurement, Outcome, Program};
+use crate::domain::{
+    Artifact, Build, Comparison, Measure, Measurement, Outcome, Program, Threshold,
+};
 use crate::language::batch::{self, Member};
 use crate::size::{self, Share};
 use crate::toolchain::{Lab, family};
 
-/// A rough estimate can be off by a short jump or by some padding, so near misses are compiled alone too.
+/// A rough estimate can be off by a short jump or by some padding, so a program that misses the
+/// threshold by no more than these bytes is compiled alone too.
 const SLACK: u64 = 2;
+
+/// Programs that are compiled together, once for each build. A program's number is its index.
+pub struct Screen<'a> {
+    programs: Vec<&'a Program>,
+    /// Each program as it goes into a batch, or `None` if it must be compiled alone.
+    members: Vec<Option<Member>>,
+    /// For each build, the estimate of each program that it has been given.
+    estimates: HashMap<Build, Vec<Option<Estimate>>>,
+    /// The measurements of the programs that were compiled alone, with their numbers.
+    measured: Vec<(usize, Measurement)>,
+    measure: Measure,
+    trusts_errors: bool,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Estimate {
     Compiled(Share),
     Rejected,
-    /// It crashed or hung.
+    /// The compiler crashed or hung.
     Failed,
 }
 
@@ -24,25 +41,26 @@ impl Estimate {
     pub fn share(self) -> Option<Share> {
         match self {
             Self::Compiled(share) => Some(share),
-            _ => None,
+            Self::Rejected | Self::Failed => None,
         }
     }
 
     pub fn size(self) -> Option<u64> {
         self.share().map(|share| share.size)
     }
+
+    fn is_rough(self) -> bool {
+        self.share().is_some_and(|share| share.is_rough)
+    }
 }
 
-/// Programs that are compiled together, once for each build.
-pub struct Screen<'a> {
-    programs: Vec<&'a Program>,
-    /// `None` for a program that must be compiled alone.
-    members: Vec<Option<Member>>,
-    estimates: HashMap<Build, Vec<Option<Estimate>>>,
-    /// Of the programs that were compiled alone, by their numbers.
-    measured: Vec<(usize, Measurement)>,
-    measure: Measure,
-    trusts_errors: bool,
+/// The estimated sizes of a suspect and of its smallest reference.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct EstimatedSizes {
+    pub suspect: u64,
+    pub reference: u64,
+    /// Which of the comparison's references that is.
+    pub reference_index: usize,
 }
 
 impl<'a> Screen<'a> {
@@ -52,6 +70,7 @@ impl<'a> Screen<'a> {
             .enumerate()
             .map(|(number, program)| batch::member(program, number))
             .collect();
+
         Self {
             programs,
             members,
@@ -70,6 +89,36 @@ impl<'a> Screen<'a> {
         }
     }
 
+    /// The first number of each of `pairs` that may be a finding. The suspect compiles the first
+    /// program of a pair, and the references compile the second.
+    pub fn hits(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<Vec<usize>> {
+        let estimates = self.estimate_pairs(lab, comparison, pairs)?;
+
+        let mut hits = Vec::new();
+        for (&(number, _), estimates) in pairs.iter().zip(estimates) {
+            if estimates.is_hit(comparison.threshold) {
+                hits.push(number);
+            }
+        }
+        Ok(hits)
+    }
+
+    /// The sizes of each pair, or `None` where the suspect or every reference gave no size.
+    pub fn sizes(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<Vec<Option<EstimatedSizes>>> {
+        let estimates = self.estimate_pairs(lab, comparison, pairs)?;
+        Ok(estimates.iter().map(PairEstimates::sizes).collect())
+    }
+
     /// An estimate for each of the programs numbered in `wanted`.
     pub fn estimate(
         &mut self,
@@ -81,29 +130,15 @@ impl<'a> Screen<'a> {
             .estimates
             .remove(build)
             .unwrap_or_else(|| vec![None; self.programs.len()]);
-        let mut missing: Vec<usize> = wanted
-            .iter()
-            .copied()
-            .filter(|&number| known[number].is_none())
-            .collect();
+
+        let mut missing = wanted.to_vec();
+        missing.retain(|&number| known[number].is_none());
         missing.sort_unstable();
         missing.dedup();
-        let flags = if missing.is_empty() {
-            None
-        } else {
-            family::batch_flags(&lab.identify(build)?, build)
-        };
-        let (together, apart): (Vec<usize>, Vec<usize>) = missing
-            .into_iter()
-            .partition(|&number| flags.is_some() && self.members[number].is_some());
-        self.alone(lab, build, &apart, &mut known)?;
-        self.together(
-            lab,
-            build,
-            &flags.unwrap_or_default(),
-            &together,
-            &mut known,
-        )?;
+        if !missing.is_empty() {
+            self.compile(lab, build, &missing, &mut known)?;
+        }
+
         let estimates = wanted
             .iter()
             .map(|&number| known[number].unwrap_or(Estimate::Failed))
@@ -112,119 +147,82 @@ impl<'a> Screen<'a> {
         Ok(estimates)
     }
 
-    /// Which of `pairs` may be findings. In each, the suspect compiles the first program and the references the second.
-    pub fn hits(
-        &mut self,
-        lab: &Lab,
-        comparison: &Comparison,
-        pairs: &[(usize, usize)],
-    ) -> Result<Vec<usize>> {
-        let (suspect, references) = self.sides(lab, comparison, pairs)?;
-        let is_hit = |&at: &usize| {
-            let references = || references.iter().map(|estimates| estimates[at]);
-            let is_rough =
-                |estimate| matches!(estimate, Estimate::Compiled(share) if share.is_rough);
-            let slack = if references().chain([suspect[at]]).any(is_rough) {
-                SLACK
-            } else {
-                0
-            };
-            let sizes = suspect[at]
-                .size()
-                .zip(references().filter_map(Estimate::size).min());
-            references()
-                .chain([suspect[at]])
-                .any(|estimate| estimate == Estimate::Failed)
-                || sizes.is_some_and(|(ours, theirs)| {
-                    ours > theirs && comparison.threshold.is_met(ours + slack, theirs)
-                })
-        };
-        Ok((0..pairs.len())
-            .filter(is_hit)
-            .map(|at| pairs[at].0)
-            .collect())
-    }
-
-    /// For each pair, the sizes of the suspect and of the smallest reference, and which reference that is.
-    pub fn sizes(
-        &mut self,
-        lab: &Lab,
-        comparison: &Comparison,
-        pairs: &[(usize, usize)],
-    ) -> Result<Vec<Option<(u64, u64, usize)>>> {
-        let (suspect, references) = self.sides(lab, comparison, pairs)?;
-        let sizes = |at: usize| {
-            let (theirs, which) = references
-                .iter()
-                .enumerate()
-                .filter_map(|(which, all)| Some((all[at].size()?, which)))
-                .min()?;
-            Some((suspect[at].size()?, theirs, which))
-        };
-        Ok((0..pairs.len()).map(sizes).collect())
-    }
-
-    fn sides(
-        &mut self,
-        lab: &Lab,
-        comparison: &Comparison,
-        pairs: &[(usize, usize)],
-    ) -> Result<(Vec<Estimate>, Vec<Vec<Estimate>>)> {
-        let (ours, theirs): (Vec<usize>, Vec<usize>) = pairs.iter().copied().unzip();
-        let suspect = self.estimate(lab, &comparison.suspect, &ours)?;
-        Ok((
-            suspect,
-            comparison
-                .references
-                .iter()
-                .map(|build| self.estimate(lab, build, &theirs))
-                .collect::<Result<_>>()?,
-        ))
-    }
-
-    /// Whether each build of these comparisons that was given the program took it.
-    pub fn compiled(&self, number: usize, comparisons: &[Comparison]) -> bool {
-        let mut all = comparisons
-            .iter()
-            .flat_map(Comparison::builds)
-            .filter_map(|build| self.estimates.get(build));
-        all.all(|estimates| estimates[number].is_none_or(|estimate| estimate.size().is_some()))
-    }
-
-    pub fn measured(&self) -> &[(usize, Measurement)] {
-        &self.measured
-    }
-
-    pub fn can_join(&self, number: usize) -> bool {
-        self.members[number].is_some()
-    }
-
-    /// The size of each program, by its number, from one compile of those in `numbers`. `None` if that fails.
+    /// The size of each program, by its number, from one compile of those in `numbers`. `None` if
+    /// that fails.
     pub fn at_once(&self, lab: &Lab, build: &Build, numbers: &[usize]) -> Result<Option<Vec<u64>>> {
         let Some(flags) = family::batch_flags(&lab.identify(build)?, build) else {
             return Ok(None);
         };
-        let artifact = lab
-            .compile(&build.with(&flags), &self.joined(numbers))?
-            .artifact;
-        Ok(self
-            .shares(&artifact)
-            .map(|shares| shares.iter().map(|share| share.size).collect()))
+
+        let measurement = lab.compile(&build.with(&flags), &self.joined(numbers))?;
+        let shares = self.shares(&measurement.artifact);
+        Ok(shares.map(|shares| shares.iter().map(|share| share.size).collect()))
     }
 
-    fn joined(&self, numbers: &[usize]) -> Program {
-        batch::join(
-            numbers
-                .iter()
-                .filter_map(|&number| self.members[number].as_ref()),
-        )
+    /// Whether each build of these comparisons that was given the program took it.
+    pub fn compiled(&self, number: usize, comparisons: &[Comparison]) -> bool {
+        comparisons
+            .iter()
+            .flat_map(Comparison::builds)
+            .filter_map(|build| self.estimates.get(build)?[number])
+            .all(|estimate| estimate.size().is_some())
     }
 
-    fn shares(&self, artifact: &Artifact) -> Option<Vec<Share>> {
-        size::attribute(artifact, self.programs.len(), &self.measure, batch::owner)
+    /// The measurements of the programs that were compiled alone, with their numbers.
+    pub fn measured(&self) -> &[(usize, Measurement)] {
+        &self.measured
     }
 
-    fn alone(
+    /// Whether a program can go into a batch.
+    pub fn can_join(&self, number: usize) -> bool {
+        self.members[number].is_some()
+    }
+
+    fn estimate_pairs(
+        &mut self,
+        lab: &Lab,
+        comparison: &Comparison,
+        pairs: &[(usize, usize)],
+    ) -> Result<Vec<PairEstimates>> {
+        let (for_suspect, for_references): (Vec<usize>, Vec<usize>) = pairs.iter().copied().unzip();
+
+        let mut all: Vec<PairEstimates> = self
+            .estimate(lab, &comparison.suspect, &for_suspect)?
+            .into_iter()
+            .map(|suspect| PairEstimates {
+                suspect,
+                references: Vec::new(),
+            })
+            .collect();
+
+        for build in &comparison.references {
+            let estimates = self.estimate(lab, build, &for_references)?;
+            for (pair, estimate) in all.iter_mut().zip(estimates) {
+                pair.references.push(estimate);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Puts an estimate of each of these programs into `known`.
+    fn compile(
+        &mut self,
+        lab: &Lab,
+        build: &Build,
+        numbers: &[usize],
+        known: &mut [Option<Estimate>],
+    ) -> Result<()> {
+        let Some(batch_flags) = family::batch_flags(&lab.identify(build)?, build) else {
+            return self.compile_alone(lab, build, numbers, known);
+        };
+
+        let (together, apart): (Vec<usize>, Vec<usize>) =
+            numbers.iter().partition(|&&number| self.can_join(number));
+        self.compile_alone(lab, build, &apart, known)?;
+        self.compile_together(lab, build, &batch_flags, &together, known)
+    }
+
+    fn compile_alone(
         &mut self,
         lab: &Lab,
         build: &Build,
@@ -233,7 +231,7 @@ impl<'a> Screen<'a> {
     ) -> Result<()> {
         for &number in numbers {
             let measurement = lab.compile(build, self.programs[number])?;
-            known[number] = Some(match measurement.size(&self.measure) {
+            let estimate = match measurement.size(&self.measure) {
                 Some(size) => Estimate::Compiled(Share {
                     size,
                     code: size::code_hash(&measurement.artifact),
@@ -241,53 +239,162 @@ impl<'a> Screen<'a> {
                 }),
                 None if measurement.outcome == Outcome::Rejected => Estimate::Rejected,
                 None => Estimate::Failed,
-            });
+            };
+
+            known[number] = Some(estimate);
             self.measured.push((number, measurement));
         }
         Ok(())
     }
 
-    fn together(
+    /// A batch that fails loses the programs that its errors name or, if they name none, is halved.
+    fn compile_together(
         &mut self,
         lab: &Lab,
         build: &Build,
-        flags: &[&str],
+        batch_flags: &[&str],
         numbers: &[usize],
         known: &mut [Option<Estimate>],
     ) -> Result<()> {
         if numbers.len() < 2 {
-            return self.alone(lab, build, numbers, known);
+            return self.compile_alone(lab, build, numbers, known);
         }
+
         let joined = self.joined(numbers);
-        let measurement = lab.compile(&build.with(flags), &joined)?;
+        let measurement = lab.compile(&build.with(batch_flags), &joined)?;
         if let Some(shares) = self.shares(&measurement.artifact) {
-            // A program that seems to have no code may have been dropped whole, or have symbols of another form.
-            let (empty, sized): (Vec<usize>, Vec<usize>) = numbers
-                .iter()
-                .partition(|&&number| shares[number].size == 0);
-            sized
-                .into_iter()
-                .for_each(|number| known[number] = Some(Estimate::Compiled(shares[number])));
-            return self.alone(lab, build, &empty, known);
+            let seemingly_empty = note_shares(&shares, numbers, known);
+            return self.compile_alone(lab, build, &seemingly_empty, known);
         }
+
+        // Halving would wait out the limit once for each step.
+        if measurement.outcome == Outcome::TimedOut {
+            return self.compile_alone(lab, build, numbers, known);
+        }
+
         let blamed = batch::blamed(&joined, &measurement.output);
         let (named, rest): (Vec<usize>, Vec<usize>) =
             numbers.iter().partition(|number| blamed.contains(number));
-        match measurement.outcome {
-            // Halving would wait out the limit once for each step.
-            Outcome::TimedOut => self.alone(lab, build, numbers, known),
-            _ if !named.is_empty() => {
-                match self.trusts_errors {
-                    true => named
-                        .iter()
-                        .for_each(|&number| known[number] = Some(Estimate::Rejected)),
-                    false => self.alone(lab, build, &named, known)?,
-                }
-                self.together(lab, build, flags, &rest, known)
+        if named.is_empty() {
+            for half in numbers.chunks(numbers.len().div_ceil(2)) {
+                self.compile_together(lab, build, batch_flags, half, known)?;
             }
-            _ => numbers
-                .chunks(numbers.len().div_ceil(2))
-                .try_for_each(|half| self.together(lab, build, flags, half, known)),
+            return Ok(());
+        }
+
+        if self.trusts_errors {
+            for number in named {
+                known[number] = Some(Estimate::Rejected);
+            }
+        } else {
+            self.compile_alone(lab, build, &named, known)?;
+        }
+        self.compile_together(lab, build, batch_flags, &rest, known)
+    }
+
+    fn joined(&self, numbers: &[usize]) -> Program {
+        let members = numbers
+            .iter()
+            .filter_map(|&number| self.members[number].as_ref());
+        batch::join(members)
+    }
+
+    fn shares(&self, artifact: &Artifact) -> Option<Vec<Share>> {
+        size::attribute(artifact, self.programs.len(), &self.measure, batch::owner)
+    }
+}
+
+/// Takes each program's share of a batch as its estimate, and gives the programs that have none. A
+/// program that seems to have no code may have been dropped whole, or have symbols of another form.
+fn note_shares(shares: &[Share], numbers: &[usize], known: &mut [Option<Estimate>]) -> Vec<usize> {
+    let mut seemingly_empty = Vec::new();
+    for &number in numbers {
+        if shares[number].size == 0 {
+            seemingly_empty.push(number);
+        } else {
+            known[number] = Some(Estimate::Compiled(shares[number]));
+        }
+    }
+    seemingly_empty
+}
+
+/// What each build of a comparison made of one pair of programs.
+struct PairEstimates {
+    suspect: Estimate,
+    references: Vec<Estimate>,
+}
+
+impl PairEstimates {
+    fn is_hit(&self, threshold: Threshold) -> bool {
+        if self.any(|estimate| estimate == Estimate::Failed) {
+            return true;
+        }
+        let Some(sizes) = self.sizes() else {
+            return false;
+        };
+
+        let is_rough = self.any(Estimate::is_rough);
+        let slack = if is_rough { SLACK } else { 0 };
+        sizes.suspect > sizes.reference && threshold.is_met(sizes.suspect + slack, sizes.reference)
+    }
+
+    fn sizes(&self) -> Option<EstimatedSizes> {
+        let (reference, reference_index) = self
+            .references
+            .iter()
+            .enumerate()
+            .filter_map(|(index, estimate)| Some((estimate.size()?, index)))
+            .min()?;
+
+        Some(EstimatedSizes {
+            suspect: self.suspect.size()?,
+            reference,
+            reference_index,
+        })
+    }
+
+    fn any(&self, holds: impl Fn(Estimate) -> bool) -> bool {
+        holds(self.suspect) || self.references.iter().copied().any(holds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Estimate::{Failed, Rejected};
+    use super::*;
+
+    fn estimate(size: u64, is_rough: bool) -> Estimate {
+        Estimate::Compiled(Share {
+            size,
+            code: 0,
+            is_rough,
+        })
+    }
+
+    #[test]
+    fn a_hit_meets_the_threshold_or_nearly_does_or_fails() {
+        let exact = |size| estimate(size, false);
+        let rough = |size| estimate(size, true);
+        let threshold = Threshold {
+            bytes: 8,
+            percent: 0.0,
+        };
+
+        for (suspect, references, expected) in [
+            (exact(48), vec![exact(50), exact(40)], true),
+            (exact(47), vec![exact(40)], false),
+            (exact(46), vec![rough(40)], true),
+            (rough(45), vec![exact(40)], false),
+            (exact(48), vec![Rejected, exact(40)], true),
+            (exact(48), vec![Rejected], false),
+            (Rejected, vec![exact(40)], false),
+            (exact(10), vec![exact(40), Failed], true),
+        ] {
+            let pair = PairEstimates {
+                suspect,
+                references,
+            };
+            assert_eq!(pair.is_hit(threshold), expected, "{suspect:?}");
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Checks a model's word that the code it added is dead.
 
-use std::ops::Range;
-
 use anyhow::Result;
 
 use super::{Host, Rig};
@@ -9,52 +7,68 @@ use crate::domain::Program;
 use crate::language;
 use crate::toolchain::Lab;
 
-/// Whether runs with coverage reach the same plain statements in both, and leave more of `child` unreached.
+/// The words that start a statement with a test. A test that guards dead code does run.
+const TESTING_KEYWORDS: [&[u8]; 5] = [b"if", b"for", b"while", b"do", b"switch"];
+
+/// Whether runs with coverage reach the same plain statements in both programs, and leave more of
+/// `child` unreached.
 pub fn adds_only_dead_code(
     lab: &Lab,
     host: &Host,
     parent: &Program,
     child: &Program,
 ) -> Result<bool> {
-    let look = |program: &Program| {
-        let rig = if host.obstacle_to_source(program).is_none() {
-            Rig::new(lab, host, program)?.ok()
-        } else {
-            None
-        };
-        let coverage = rig
-            .map(|rig| rig.coverage(lab, &rig.inputs))
-            .transpose()?
-            .flatten();
-        anyhow::Ok(coverage.map(|coverage| {
-            let words = |statement: &Range<usize>| {
-                let text = &program.source()[statement.clone()];
-                language::tokens(text)
-                    .into_iter()
-                    .map(|token| text[token].to_vec())
-                    .collect::<Vec<_>>()
-            };
-            // A test that guards dead code does run.
-            let is_plain = |words: &Vec<Vec<u8>>| {
-                ["if", "for", "while", "do", "switch"]
-                    .iter()
-                    .all(|own| words.first().is_none_or(|first| first != own.as_bytes()))
-            };
-            (
-                coverage
-                    .reached
-                    .iter()
-                    .map(words)
-                    .filter(is_plain)
-                    .collect::<Vec<_>>(),
-                coverage.unreached.len(),
-            )
-        }))
-    };
-    let Some((before, after)) = look(parent)?.zip(look(child)?) else {
+    let before = Reach::of(lab, host, parent)?;
+    let after = Reach::of(lab, host, child)?;
+    let (Some(before), Some(after)) = (before, after) else {
         return Ok(false);
     };
+
     Ok(language::functions(parent) == language::functions(child)
-        && before.0 == after.0
-        && after.1 > before.1)
+        && before.plain_statements == after.plain_statements
+        && after.unreached > before.unreached)
+}
+
+/// What the runs of a program reach.
+struct Reach<'p> {
+    /// The tokens of each statement that is reached, and has no test.
+    plain_statements: Vec<Vec<&'p [u8]>>,
+    /// How many statements are not reached.
+    unreached: usize,
+}
+
+impl<'p> Reach<'p> {
+    /// `None` if the program can't be run with coverage.
+    fn of(lab: &Lab, host: &Host, program: &'p Program) -> Result<Option<Self>> {
+        if host.obstacle_to_source(program).is_some() {
+            return Ok(None);
+        }
+        let Ok(rig) = Rig::new(lab, host, program)? else {
+            return Ok(None);
+        };
+        let Some(coverage) = rig.coverage(lab, &rig.inputs)? else {
+            return Ok(None);
+        };
+
+        let plain_statements = coverage
+            .reached
+            .into_iter()
+            .map(|statement| tokens_of(&program.source()[statement]))
+            .filter(|tokens| !has_test(tokens))
+            .collect();
+        Ok(Some(Self {
+            plain_statements,
+            unreached: coverage.unreached.len(),
+        }))
+    }
+}
+
+fn tokens_of(text: &[u8]) -> Vec<&[u8]> {
+    let ranges = language::tokens(text).into_iter();
+    ranges.map(|range| &text[range]).collect()
+}
+
+fn has_test(tokens: &[&[u8]]) -> bool {
+    let first = tokens.first();
+    first.is_some_and(|first| TESTING_KEYWORDS.contains(first))
 }

@@ -5,96 +5,84 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Host, Rig, SANITIZER_WORDS, Until, sanitize};
+use super::complaint::{Complaint, Fault};
+use super::sanitize::{self, Runs, Until};
+use super::{Host, Rig};
 use crate::domain::{Compiler, Program, Validation, Validity};
-use crate::language::harness;
+use crate::language::harness::{self, Input};
 use crate::toolchain::Lab;
 
+/// A candidate's run may take so many times as long as the start's slowest.
+const MOST_SLOWDOWN: u32 = 4;
+
+/// It may always take this long.
+const LEAST_PATIENCE: Duration = Duration::from_millis(150);
+
+/// What the sanitizers saw of the start of a reduction. No candidate may do worse.
 #[derive(Debug, Clone)]
 pub struct Standard {
     validation: Validation,
     /// The inputs that must run clean. A program with a `main` has just one, which is empty.
-    clean: Vec<Vec<String>>,
+    clean: Vec<Input>,
     /// A run that takes longer has gained a loop that the start did not have.
     patience: Duration,
-    /// Of a start that is clean on only some inputs, how many statements those never reach. A candidate with
-    /// more may be clean only because what is undefined in it does not run.
+    /// If the start is clean on only some inputs, how many statements those never reach. A
+    /// candidate with more may be clean only because what is undefined in it does not run.
     unreached: Option<usize>,
-    /// Of a start that is clean on no input, the sorts of fault that it has here. Code for a microcontroller has one
-    /// when it reads a register at its address. A candidate may keep these, and gain no other.
-    faults: BTreeSet<String>,
-}
-
-/// A sanitizer's complaint without its place, names and numbers. A fault near the null pointer is a sort of its own.
-fn sort_of_fault(complaint: &str) -> String {
-    const NULL_PAGE: u64 = 4096;
-    let words = SANITIZER_WORDS
-        .iter()
-        .find_map(|start| complaint.split_once(start))
-        .map_or(complaint, |(_, words)| words);
-    if let Some(address) = super::faulting_address(words) {
-        return if address < NULL_PAGE {
-            "SEGV near null"
-        } else {
-            "SEGV"
-        }
-        .to_owned();
-    }
-    words
-        .split(|letter: char| letter.is_ascii_digit() || "':(".contains(letter))
-        .next()
-        .unwrap_or_default()
-        .to_owned()
-}
-
-fn modest(inputs: &[Vec<String>]) -> Vec<Vec<String>> {
-    let modest: Vec<Vec<String>> = inputs
-        .iter()
-        .filter(|input| harness::is_modest(input))
-        .cloned()
-        .collect();
-    if modest.is_empty() {
-        inputs.to_vec()
-    } else {
-        modest
-    }
+    /// If the start is clean on no input, the faults that it has here. Code for a microcontroller
+    /// has one when it reads a register at its address. A candidate may keep these, and gain no
+    /// other.
+    faults: BTreeSet<Fault>,
 }
 
 impl Standard {
+    /// Runs the start under the sanitizers.
     pub fn of(lab: &Lab, host: &Host, program: &Program) -> Result<Self> {
-        let rig = match host.obstacle_to_source(program) {
-            Some(reason) => Err(reason),
-            None => Rig::new(lab, host, program)?,
-        };
-        let (mut validation, mut clean, mut slowest, mut unreached) =
-            (Validation::default(), Vec::new(), Duration::ZERO, None);
-        let mut faults = BTreeSet::new();
-        match rig {
-            Ok(rig) => {
-                let runs = sanitize(lab, host, &rig, Until::End)?;
-                if runs.clean.is_empty() {
-                    faults = runs
-                        .complaints
-                        .iter()
-                        .map(|complaint| sort_of_fault(complaint))
-                        .collect();
-                }
-                (validation, clean, slowest) = (runs.validation, modest(&runs.clean), runs.slowest);
-                if !clean.is_empty() && clean != modest(&rig.inputs) {
-                    unreached = rig
-                        .coverage(lab, &clean)?
-                        .map(|coverage| coverage.unreached.len());
-                }
-            }
-            Err(reason) => validation.reason = Some(reason),
+        if let Some(reason) = host.obstacle_to_source(program) {
+            return Ok(Self::never_run(reason));
         }
-        Ok(Self {
-            validation,
-            clean,
-            patience: (slowest * 4).max(Duration::from_millis(150)),
-            unreached,
+        let rig = match Rig::new(lab, host, program)? {
+            Ok(rig) => rig,
+            Err(reason) => return Ok(Self::never_run(reason)),
+        };
+
+        let mut standard = Self::of_runs(sanitize::run(lab, host, &rig, Until::End)?);
+
+        let clean = &standard.clean;
+        let is_partly_clean = !clean.is_empty() && *clean != preferring_modest(&rig.inputs);
+        if is_partly_clean && let Some(coverage) = rig.coverage(lab, clean)? {
+            standard.unreached = Some(coverage.unreached.len());
+        }
+        Ok(standard)
+    }
+
+    fn of_runs(runs: Runs) -> Self {
+        let faults = if runs.clean.is_empty() {
+            runs.complaints.iter().map(Complaint::fault).collect()
+        } else {
+            BTreeSet::new()
+        };
+
+        Self {
+            validation: runs.validation,
+            clean: preferring_modest(&runs.clean),
+            patience: (runs.slowest * MOST_SLOWDOWN).max(LEAST_PATIENCE),
+            unreached: None,
             faults,
-        })
+        }
+    }
+
+    fn never_run(reason: String) -> Self {
+        Self {
+            validation: Validation {
+                reason: Some(reason),
+                ..Validation::default()
+            },
+            clean: Vec::new(),
+            patience: LEAST_PATIENCE,
+            unreached: None,
+            faults: BTreeSet::new(),
+        }
     }
 
     pub fn is_clean(&self) -> bool {
@@ -107,17 +95,14 @@ impl Standard {
     }
 
     /// The inputs on which a candidate must run clean.
-    pub fn inputs(&self, rig: &Rig) -> Vec<Vec<String>> {
-        let same: Vec<Vec<String>> = self
-            .clean
-            .iter()
-            .filter(|input| rig.inputs.contains(input))
-            .cloned()
-            .collect();
-        if same.is_empty() {
-            modest(&rig.inputs)
+    pub fn inputs(&self, rig: &Rig) -> Vec<Input> {
+        let mut shared = self.clean.clone();
+        shared.retain(|input| rig.inputs.contains(input));
+
+        if shared.is_empty() {
+            preferring_modest(&rig.inputs)
         } else {
-            same
+            shared
         }
     }
 
@@ -129,62 +114,155 @@ impl Standard {
         candidate: &Program,
         compiler: &Compiler,
     ) -> Result<Option<Validation>> {
-        let was = self.validation.validity;
         if host.obstacle_to_source(candidate).is_some() {
             return Ok(Some(Validation::default()));
         }
         let Ok(mut rig) = Rig::new(lab, host, candidate)? else {
-            return Ok((was != Validity::Clean).then(Validation::default));
+            let may_go_unchecked = !self.is_clean();
+            return Ok(may_go_unchecked.then(Validation::default));
         };
-        (rig.inputs, rig.patience) = (self.inputs(&rig), self.patience);
-        if let Some(most) = self.unreached
-            && rig
-                .coverage(lab, &rig.inputs)?
-                .is_none_or(|coverage| coverage.unreached.len() > most)
-        {
+        rig.inputs = self.inputs(&rig);
+        rig.patience = self.patience;
+
+        if !self.reaches_enough(lab, &rig)? {
             return Ok(None);
         }
-        let runs = sanitize(
-            lab,
-            host,
-            &rig,
-            if was == Validity::Clean {
-                Until::Fault
-            } else {
-                Until::End
-            },
-        )?;
-        let meets = match was {
-            Validity::Clean => {
-                runs.clean == rig.inputs && runs.validation.checks == self.validation.checks
-            }
-            _ if !runs.clean.is_empty() => true,
-            Validity::Undefined => runs
-                .complaints
-                .iter()
-                .all(|words| self.faults.contains(&sort_of_fault(words))),
-            Validity::Unchecked => {
-                runs.validation.validity != Validity::Undefined
-                    && !self.loses_an_address(&runs.complaints)
-            }
+        let until = if self.is_clean() {
+            Until::Fault
+        } else {
+            Until::End
         };
-        Ok(meets.then(|| {
-            if host.runs_code_of(compiler) {
-                runs.validation
-            } else {
-                Validation::default()
-            }
-        }))
+        let runs = sanitize::run(lab, host, &rig, until)?;
+        if !self.is_met_by(&runs, &rig.inputs) {
+            return Ok(None);
+        }
+
+        // These runs can refuse a candidate for any target, but vouch only for this machine's.
+        if host.runs_code_of(compiler) {
+            Ok(Some(runs.validation))
+        } else {
+            Ok(Some(Validation::default()))
+        }
     }
 
-    /// Whether the start went wrong only at a fixed address, and the candidate goes wrong in another way. Real code
-    /// that fails on made-up inputs is held to no more than this, since each cut uncovers its next such failure.
-    fn loses_an_address(&self, complaints: &[String]) -> bool {
-        let is_at_address = |fault: &String| fault == "SEGV";
-        !self.faults.is_empty()
-            && self.faults.iter().all(is_at_address)
-            && !complaints
-                .iter()
-                .all(|words| is_at_address(&sort_of_fault(words)))
+    /// Whether a candidate leaves no more statements unreached than it may.
+    fn reaches_enough(&self, lab: &Lab, rig: &Rig) -> Result<bool> {
+        let Some(most) = self.unreached else {
+            return Ok(true);
+        };
+
+        let coverage = rig.coverage(lab, &rig.inputs)?;
+        Ok(coverage.is_some_and(|coverage| coverage.unreached.len() <= most))
+    }
+
+    /// Whether a candidate's runs on `inputs` are no worse than those of the start.
+    fn is_met_by(&self, runs: &Runs, inputs: &[Input]) -> bool {
+        let has_no_new_fault = || {
+            let mut faults = runs.complaints.iter().map(Complaint::fault);
+            faults.all(|fault| self.faults.contains(&fault))
+        };
+
+        match self.validation.validity {
+            Validity::Clean => {
+                runs.clean == inputs && runs.validation.checks == self.validation.checks
+            }
+            _ if !runs.clean.is_empty() => true,
+            Validity::Undefined => has_no_new_fault(),
+            Validity::Unchecked => {
+                // Only a start that went wrong at nothing but a fixed address must keep to that.
+                // Other real code that fails on made-up inputs may fail in new ways, since each cut
+                // uncovers its next such failure.
+                let must_keep_fault = self.faults == BTreeSet::from([Fault::UnmappedAddress]);
+                let is_undefined = runs.validation.validity == Validity::Undefined;
+                !is_undefined && (!must_keep_fault || has_no_new_fault())
+            }
+        }
+    }
+}
+
+/// The inputs that have only small values or, if there are none, all of them.
+fn preferring_modest(inputs: &[Input]) -> Vec<Input> {
+    let mut modest = inputs.to_vec();
+    modest.retain(harness::is_modest);
+
+    if modest.is_empty() {
+        inputs.to_vec()
+    } else {
+        modest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Check;
+    use crate::domain::Validity::{Clean, Unchecked, Undefined};
+    use crate::validate::complaint::tests::{overflow, segv_at};
+
+    const REGISTER: u64 = 0x4002_1000;
+
+    fn inputs() -> Vec<Input> {
+        vec![vec!["a".to_owned()], vec!["b".to_owned()]]
+    }
+
+    fn failing(validity: Validity, complaint: Complaint) -> Runs {
+        Runs {
+            validation: Validation {
+                validity,
+                checks: vec![Check::Asan],
+                reason: None,
+            },
+            clean: Vec::new(),
+            complaints: vec![complaint],
+            slowest: Duration::ZERO,
+        }
+    }
+
+    /// Runs of which the first `count` were clean.
+    fn clean(count: usize) -> Runs {
+        Runs {
+            clean: inputs()[..count].to_vec(),
+            complaints: Vec::new(),
+            ..failing(Clean, overflow())
+        }
+    }
+
+    fn allows(start: Runs, candidate: Runs) -> bool {
+        Standard::of_runs(start).is_met_by(&candidate, &inputs())
+    }
+
+    #[test]
+    fn a_clean_start_needs_every_input_clean_under_the_same_checks() {
+        let mut under_other_checks = clean(2);
+        under_other_checks.validation.checks = vec![Check::Msan];
+
+        assert!(allows(clean(2), clean(2)));
+        assert!(!allows(clean(2), clean(1)));
+        assert!(!allows(clean(2), under_other_checks));
+    }
+
+    #[test]
+    fn an_undefined_start_allows_no_new_fault() {
+        let start = || failing(Undefined, overflow());
+
+        assert!(allows(start(), start()));
+        assert!(allows(start(), clean(1)));
+        assert!(!allows(start(), failing(Undefined, segv_at(0))));
+    }
+
+    #[test]
+    fn a_start_that_fails_at_a_register_may_not_lose_its_address() {
+        let failing_at = |address| failing(Unchecked, segv_at(address));
+
+        assert!(allows(failing_at(REGISTER), failing_at(REGISTER + 4)));
+        assert!(!allows(failing_at(REGISTER), failing_at(4)));
+    }
+
+    #[test]
+    fn real_code_that_no_input_suits_may_fail_in_a_new_way() {
+        let start = || failing(Unchecked, segv_at(0));
+
+        assert!(allows(start(), failing(Unchecked, overflow())));
+        assert!(!allows(start(), failing(Undefined, overflow())));
     }
 }

@@ -1,30 +1,19 @@
-//! Running a batch's programs to find wrong code, and finding out which relaxations a finding needs.
+//! Runs a batch's programs, to find wrong code and to tell which relaxations a finding needs.
 
+use std::slice;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::domain::{Comparison, Finding, Kind, Program, Seed, Verdict};
+use crate::domain::{Comparison, Finding, Judgement, Kind, Program, Seed, Verdict};
 use crate::generate::Candidate;
-use crate::judge::Judge;
+use crate::judge::{Judge, Subject};
 use crate::language::harness::Joint;
 use crate::toolchain::Lab;
 use crate::validate::{self, Host};
 
-/// One of the comparisons, with one of its references.
-pub fn pair(comparisons: &[Comparison], seeds: &[Seed]) -> Option<Comparison> {
-    let mut rng = seeds.first()?.rng();
-    let comparison = comparisons
-        .iter()
-        .filter(|comparison| comparison.kind != Kind::DeadCode)
-        .choose(&mut rng)?;
-    Some(Comparison {
-        references: vec![comparison.references.choose(&mut rng)?.clone()],
-        ..comparison.clone()
-    })
-}
-
+/// The candidates that are wrong code under the two builds of `pair`, with their numbers.
 /// Sanitizers run only on the programs whose two builds differ.
 pub fn wrong_code(
     lab: &Lab,
@@ -37,63 +26,89 @@ pub fn wrong_code(
         .iter()
         .map(|candidate| &*candidate.program)
         .collect();
-    let together =
-        validate::disagreeing(lab, host, [&pair.suspect, &pair.references[0]], &programs)?;
+    let builds = [&pair.suspect, &pair.references[0]];
+    let disagreeing = validate::disagreeing(lab, host, builds, &programs)?;
+
     let mut wrong = Vec::new();
-    for (
-        number,
-        Candidate {
-            program, objection, ..
-        },
-    ) in candidates.iter().enumerate()
-    {
-        let is_apart = number == 0 && !Joint::could_take(program);
-        if objection.is_some() || !(is_apart || together.contains(&number)) {
+    for (number, candidate) in candidates.iter().enumerate() {
+        // Of the programs that can't share a binary, only the first of a batch is run.
+        let is_run_alone = number == 0 && !Joint::could_take(&candidate.program);
+        let is_worth_judging = is_run_alone || disagreeing.contains(&number);
+        if candidate.objection.is_some() || !is_worth_judging {
             continue;
         }
-        let mut finding = Finding::new(
-            Arc::clone(program),
-            judges[number].judge(lab, (&**program).into(), pair)?,
-        );
-        if !is_apart || validate::differs(lab, host, &finding)? {
-            validate::validate(lab, host, std::slice::from_mut(&mut finding))?;
+
+        let mut finding = judge_alone(lab, &mut judges[number], &candidate.program, pair)?;
+        if !is_run_alone || validate::differs(lab, host, &finding)? {
+            validate::validate(lab, host, slice::from_mut(&mut finding))?;
         }
-        wrong
-            .extend((finding.judgement.verdict == Verdict::WrongCode).then_some((number, finding)));
+        if finding.judgement.verdict == Verdict::WrongCode {
+            wrong.push((number, finding));
+        }
     }
     Ok(wrong)
 }
 
-/// Notes in the program's origin each relaxation without which the verdict is another.
+/// One of the comparisons, with one of its references. The batch's first seed picks both.
+pub fn pair(comparisons: &[Comparison], seeds: &[Seed]) -> Option<Comparison> {
+    let mut rng = seeds.first()?.rng();
+    let comparison = comparisons
+        .iter()
+        .filter(|comparison| comparison.kind != Kind::DeadCode)
+        .choose(&mut rng)?;
+    let reference = comparison.references.choose(&mut rng)?;
+
+    Some(Comparison {
+        references: vec![reference.clone()],
+        ..comparison.clone()
+    })
+}
+
+/// Notes in the program's origin each relaxation without which the verdict is another. One that
+/// can't be undone counts as needed.
 pub fn with_relaxations(
     lab: &Lab,
     host: &Host,
     mut finding: Finding,
     candidate: &Candidate,
 ) -> Result<Finding> {
-    let (comparison, verdict) = (
-        finding.judgement.comparison.clone(),
-        finding.judgement.verdict,
-    );
-    let measure = finding.judgement.measure.clone();
-    for (name, without) in &candidate.relaxations {
-        let holds_without = |program: &Arc<Program>| {
-            let other = Finding::new(
-                Arc::clone(program),
-                Judge::new(&measure).judge(lab, (&**program).into(), &comparison)?,
-            );
-            if verdict == Verdict::WrongCode {
-                validate::differs(lab, host, &other)
-            } else {
-                Ok(other.judgement.verdict == verdict)
-            }
+    for (name, without_it) in &candidate.relaxations {
+        let is_needed = match without_it {
+            Some(program) => !has_same_verdict(lab, host, program, &finding.judgement)?,
+            None => true,
         };
-        if without.as_ref().map(holds_without).transpose()? != Some(true) {
-            Arc::make_mut(&mut finding.program)
-                .origin
-                .relaxations
-                .push((*name).to_owned());
+
+        if is_needed {
+            let origin = &mut Arc::make_mut(&mut finding.program).origin;
+            origin.relaxations.push((*name).to_owned());
         }
     }
     Ok(finding)
+}
+
+/// Whether `program` gets the verdict of `judgement` too.
+fn has_same_verdict(
+    lab: &Lab,
+    host: &Host,
+    program: &Arc<Program>,
+    judgement: &Judgement,
+) -> Result<bool> {
+    let mut judge = Judge::new(&judgement.measure);
+    let finding = judge_alone(lab, &mut judge, program, &judgement.comparison)?;
+
+    if judgement.verdict == Verdict::WrongCode {
+        validate::differs(lab, host, &finding)
+    } else {
+        Ok(finding.judgement.verdict == judgement.verdict)
+    }
+}
+
+fn judge_alone(
+    lab: &Lab,
+    judge: &mut Judge,
+    program: &Arc<Program>,
+    comparison: &Comparison,
+) -> Result<Finding> {
+    let judgement = judge.judge(lab, Subject::from(program.as_ref()), comparison)?;
+    Ok(Finding::new(Arc::clone(program), judgement))
 }

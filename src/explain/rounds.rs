@@ -1,0 +1,249 @@
+//! The rounds of the search for a culprit, with the likeliest toggles first.
+
+use anyhow::Result;
+
+use super::candidates::{Candidates, SidedToggle, sides_to_toggle};
+use super::finding_batch::FindingBatch;
+use super::leads::{self, Differences};
+use super::search::Search;
+use super::{Care, Effort, Report, parting};
+use crate::domain::{Culprit, Explanation, Judgement, Side, Strength};
+use crate::toolchain::family::Sort;
+use crate::toolchain::toggles;
+
+/// How many toggles that close the gap are kept as evidence.
+const KEPT_CLOSERS: usize = 8;
+
+/// Searches for the culprit of each finding of a batch. A finding is reported, and takes no part in
+/// later rounds, as soon as its evidence is strong enough.
+pub fn run(
+    batch: &FindingBatch,
+    known: &[Culprit],
+    effort: Effort,
+    care: Care,
+    report: Report,
+) -> Result<()> {
+    let lab = batch.lab();
+    let judgement = &batch.first().finding.judgement;
+    let kind = judgement.comparison.kind;
+    let lists = lab.map(sides_to_toggle(kind), |&side| {
+        toggles::list(lab, &judgement.side(side).build)
+    })?;
+
+    let kept_closers = match effort {
+        Effort::Quick => 1,
+        _ => KEPT_CLOSERS,
+    };
+    let mut rounds = Rounds {
+        batch,
+        judgement,
+        candidates: Candidates::new(kind, &lists),
+        search: Search::new(batch, kept_closers),
+        effort,
+        care,
+        report,
+    };
+    rounds.run(known)
+}
+
+struct Rounds<'a, 'r> {
+    batch: &'r FindingBatch<'a>,
+    /// That of the first finding. The others have the same builds.
+    judgement: &'r Judgement,
+    candidates: Candidates<'r>,
+    search: Search<'a, 'r>,
+    effort: Effort,
+    care: Care,
+    report: Report<'r>,
+}
+
+/// How much of the search stands behind an explanation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    /// Only culprits that are known or usual were tried, so a search may find a better one.
+    Shortlist,
+    Searched,
+}
+
+impl Rounds<'_, '_> {
+    fn run(&mut self, known: &[Culprit]) -> Result<()> {
+        if self.effort == Effort::InTurn {
+            self.try_every_toggle()?;
+            return self.finish_all(Extent::Searched);
+        }
+        self.search.looks_past_openers = self.effort == Effort::Search;
+
+        self.try_typed_options()?;
+        self.finish_those_with(Strength::SameCode, Extent::Searched)?;
+
+        if self.effort == Effort::Search && self.is_one_compiler() {
+            self.try_parting_pass()?;
+            self.finish_those_with(Strength::SameCode, Extent::Searched)?;
+        }
+
+        self.try_known_culprits(known)?;
+        match self.effort {
+            Effort::Known => return self.finish_all(Extent::Shortlist),
+            Effort::Again => {
+                self.try_usual_on_suspect()?;
+                self.finish_those_with(Strength::Weak, Extent::Shortlist)?;
+            }
+            _ => self.finish_those_with(Strength::SameCode, Extent::Shortlist)?,
+        }
+
+        self.run_wide_rounds()
+    }
+
+    /// The rounds for findings that neither their own leads nor the known culprits explain.
+    fn run_wide_rounds(&mut self) -> Result<()> {
+        for &side in self.candidates.sides() {
+            self.try_usual_and_differing(side)?;
+            self.finish_those_with(Strength::WinsBack, Extent::Searched)?;
+        }
+
+        self.try_sorts(&[Sort::Flag, Sort::Pass])?;
+        // Every later pass has now been tried, so an opener is the best that there is.
+        self.search.looks_past_openers = false;
+        self.finish_those_with(Strength::Weak, Extent::Searched)?;
+
+        self.try_sorts(&[Sort::Lowered, Sort::Raised, Sort::Broad])?;
+        self.finish_those_with(Strength::Weak, Extent::Searched)?;
+
+        self.try_pairs()?;
+        if self.effort == Effort::Search || self.care == Care::Thorough {
+            self.try_flags_off_in_both()?;
+        }
+        self.finish_all(Extent::Searched)
+    }
+
+    fn try_every_toggle(&mut self) -> Result<()> {
+        let toggles = self
+            .candidates
+            .matching(|toggle| toggle.sort != Sort::Essential);
+        self.search.try_singly(&self.search.open(), &toggles)
+    }
+
+    /// What the user put on only one command line is what they are asking about.
+    fn try_typed_options(&mut self) -> Result<()> {
+        let differences = Differences::of(self.judgement);
+        let copied = if self.is_one_compiler() {
+            differences.as_toggles(self.candidates.all())
+        } else {
+            Vec::new()
+        };
+
+        let mut toggles = differences.listed_toggles(&self.candidates);
+        for (side, toggle) in &copied {
+            toggles.push(SidedToggle {
+                side: *side,
+                toggle,
+            });
+        }
+        self.search.try_singly(&self.search.open(), &toggles)
+    }
+
+    /// Tries the switches of the pass where each finding's builds part.
+    fn try_parting_pass(&mut self) -> Result<()> {
+        let family = self.judgement.suspect.compiler.family;
+
+        for number in self.search.open() {
+            let finding = self.batch.trial(number).finding;
+            if let Some(parting) = parting(self.batch.lab(), finding, None)? {
+                let switches = leads::switches_of_pass(family, &parting, &self.candidates);
+                self.search.try_for_exact_code(number, &switches)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn try_known_culprits(&mut self, known: &[Culprit]) -> Result<()> {
+        // A quick search takes them one at a time, so that it can stop at the first that fits.
+        let at_a_time = match self.effort {
+            Effort::Quick => 1,
+            _ => usize::MAX,
+        };
+
+        for culprits in known.chunks(at_a_time) {
+            let lacking = self.search.lacking(Strength::SameCode)?;
+            let toggles = self.candidates.listed_among(culprits);
+            self.search.try_singly(&lacking, &toggles)?;
+        }
+        Ok(())
+    }
+
+    fn try_usual_on_suspect(&mut self) -> Result<()> {
+        let usual = self.candidates.usual(Side::Suspect);
+        self.search.try_singly(&self.search.open(), &usual)
+    }
+
+    /// Tries the usual switches, and then the flags that the two builds set differently.
+    fn try_usual_and_differing(&mut self, side: Side) -> Result<()> {
+        let mut lacking = self.search.lacking(Strength::WinsBack)?;
+        let usual = self.candidates.usual(side);
+        self.search.try_singly(&lacking, &usual)?;
+
+        // Only a toggle of the suspect can have won a gap back.
+        if side == Side::Suspect {
+            lacking = self.search.lacking(Strength::WinsBack)?;
+        }
+        let differing = self.candidates.differing_flags(side);
+        self.search.try_in_groups(&lacking, side, differing)
+    }
+
+    fn try_sorts(&mut self, sorts: &[Sort]) -> Result<()> {
+        for &side in self.candidates.sides() {
+            let lacking = self.search.lacking(Strength::SameCode)?;
+            let toggles = self.candidates.of_sorts(side, sorts);
+            self.search.try_in_groups(&lacking, side, toggles)?;
+        }
+        Ok(())
+    }
+
+    /// Some gaps close only when two optimisations are switched on together.
+    fn try_pairs(&mut self) -> Result<()> {
+        let side = Side::Suspect;
+        let pairs = self.candidates.usual_pairs();
+        let toggles: Vec<SidedToggle> = pairs
+            .iter()
+            .map(|toggle| SidedToggle { side, toggle })
+            .collect();
+
+        self.search.try_singly(&self.search.open(), &toggles)
+    }
+
+    fn try_flags_off_in_both(&mut self) -> Result<()> {
+        let lacking = self.search.lacking(Strength::Weak)?;
+        let toggles = self.candidates.off_in_both();
+        self.search.try_in_groups(&lacking, Side::Suspect, toggles)
+    }
+
+    /// Reports each finding that has at least this evidence.
+    fn finish_those_with(&mut self, evidence: Strength, extent: Extent) -> Result<()> {
+        let lacking = self.search.lacking(evidence)?;
+        self.finish_all_but(&lacking, extent)
+    }
+
+    /// Reports each finding that is left, with or without a culprit.
+    fn finish_all(&mut self, extent: Extent) -> Result<()> {
+        self.search.drop_unsound_leaders()?;
+        self.finish_all_but(&[], extent)
+    }
+
+    fn finish_all_but(&mut self, staying: &[usize], extent: Extent) -> Result<()> {
+        for (number, closers) in self.search.finish_all_but(staying)? {
+            let explanation = Explanation {
+                closers,
+                searched: extent == Extent::Searched,
+                ..Explanation::default()
+            };
+            (self.report)(number, explanation)?;
+        }
+        Ok(())
+    }
+
+    /// Whether both sides can be toggled, and take the same options.
+    fn is_one_compiler(&self) -> bool {
+        self.candidates.has_both_sides()
+            && self.judgement.suspect.compiler == self.judgement.reference.compiler
+    }
+}

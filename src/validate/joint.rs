@@ -1,0 +1,81 @@
+//! Runs many programs to a binary, to pick those that may be wrong code.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Host;
+use super::excuse::STRICT;
+use super::rig::DRIVER_OBJECT;
+use crate::domain::{Build, Program};
+use crate::language::harness::Joint;
+use crate::process::Scratch;
+use crate::toolchain::Lab;
+
+const OBJECT: &str = "all.o";
+const BINARY: &str = "all";
+
+/// The numbers of the programs whose results differ under two builds. Those that can't be run
+/// together are left out.
+pub fn disagreeing(
+    lab: &Lab,
+    host: &Host,
+    builds: [&Build; 2],
+    programs: &[&Program],
+) -> Result<BTreeSet<usize>> {
+    let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
+    let can_run = |(_, program): &(usize, &Program)| {
+        compilers
+            .iter()
+            .all(|compiler| host.obstacle(program, compiler).is_none())
+    };
+    let Some(joint) = Joint::of(programs.iter().copied().enumerate().filter(can_run)) else {
+        return Ok(BTreeSet::new());
+    };
+
+    let scratch = Scratch::holding(&joint.program)?;
+    scratch.write(Joint::DRIVER_FILE, joint.driver.as_bytes())?;
+    let compile_driver = ["-c", Joint::DRIVER_FILE, "-o", DRIVER_OBJECT];
+    if host.make(lab, &compile_driver, &scratch)?.is_err() {
+        return Ok(BTreeSet::new());
+    }
+
+    let Some(first) = results(lab, host, &joint, builds[0], &scratch)? else {
+        return Ok(BTreeSet::new());
+    };
+    let Some(second) = results(lab, host, &joint, builds[1], &scratch)? else {
+        return Ok(BTreeSet::new());
+    };
+
+    // If a binary dies, the run that it died in is the last that can be compared.
+    let comparable = first.len().min(second.len()) + 1;
+    let mut disagreeing = BTreeSet::new();
+    for (run, &(number, _)) in joint.runs.iter().enumerate().take(comparable) {
+        if first.get(run) != second.get(run) {
+            disagreeing.insert(number);
+        }
+    }
+    Ok(disagreeing)
+}
+
+/// What each run gives under `build`. `None` if the object does not link with the driver, which
+/// must be in `scratch`.
+fn results(
+    lab: &Lab,
+    host: &Host,
+    joint: &Joint,
+    build: &Build,
+    scratch: &Scratch,
+) -> Result<Option<Vec<String>>> {
+    let compiled = lab.compile(&build.with(&STRICT), &joint.program)?;
+    scratch.write(OBJECT, &compiled.artifact.bytes)?;
+
+    let link = [OBJECT, DRIVER_OBJECT, "-no-pie", "-lm", "-o", BINARY];
+    if host.make(lab, &link, scratch)?.is_err() {
+        return Ok(None);
+    }
+
+    let arguments: Vec<String> = joint.runs.iter().map(|(_, run)| run.clone()).collect();
+    let printed = host.run(lab, scratch, BINARY, &arguments)?.stdout;
+    Ok(Some(Joint::results(&String::from_utf8_lossy(&printed))))
+}
