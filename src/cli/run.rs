@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::progress::with_progress;
 use super::{Exit, Out, json};
 use crate::campaign::{Campaign, Event, Summary, Until};
-use crate::commands::{Deleted, Env, Launch, campaign};
+use crate::commands::{Deleted, Env, Launch, Start, campaign};
 use crate::domain::{Problem, counted};
 use crate::process;
 
@@ -42,9 +42,9 @@ pub fn run(env: &Env, until: Until, out: Out) -> Result<Exit> {
 }
 
 fn launch(env: &Env, until: Until) -> Result<Campaign> {
-    let paused = false;
+    let start = || campaign::launch(env, until, Start::Searching);
 
-    match with_progress(env, "starting", || campaign::launch(env, until, paused))? {
+    match with_progress(env, "starting", start)? {
         Launch::Started(campaign) => Ok(campaign),
         Launch::Taken => {
             let dir = env.workspace.dir().display();

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::args::ShowArgs;
 use super::{Exit, Out, files, json, text};
-use crate::commands::{Env, chain, check, inbox};
+use crate::commands::inbox::{self, Background};
+use crate::commands::{Env, chain, check};
 use crate::domain::Finding;
 use crate::report::{self, plain};
 
@@ -48,7 +49,7 @@ pub fn show(env: &Env, args: &ShowArgs, out: Out) -> Result<Exit> {
         page.add_matrix(env, &finding)?;
     }
     if args.log {
-        page.add_log(&finding, background.log);
+        page.add_log(background);
     }
 
     out.either(&page.object, || page.paragraphs.join("\n\n"))?;
@@ -81,11 +82,9 @@ impl Page {
         Ok(())
     }
 
-    fn add_log(&mut self, finding: &Finding, log: Vec<String>) {
-        // The log ends with the IR at which the builds part, and the details have shown that.
-        let new_lines = log.len() - report::parting(finding).len();
-
-        self.paragraphs.push(log[..new_lines].join("\n"));
-        self.object["log"] = log.into();
+    fn add_log(&mut self, background: Background) {
+        // The details have shown people where the builds part.
+        self.paragraphs.push(background.log.join("\n"));
+        self.object["log"] = [background.log, background.parting].concat().into();
     }
 }

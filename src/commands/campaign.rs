@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::comparisons::{self, Precedence};
-use super::{Env, Workspace, coverage, generators};
+use super::{Env, Workspace, cluster, coverage, generators};
 use crate::campaign::{Campaign, Plan, Policy, Until};
 use crate::config::Settings;
 use crate::domain::Problem;
@@ -16,8 +16,30 @@ pub enum Launch {
     Taken,
 }
 
+/// The state that a campaign starts in.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Searching,
+    Paused,
+    /// While tasks are at work this is likely a login node, which is no place for a campaign.
+    PausedIfSubmitted,
+}
+
+impl Start {
+    fn is_paused(self, workspace: &Workspace) -> Result<bool> {
+        match self {
+            Self::Searching => Ok(false),
+            Self::Paused => Ok(true),
+            Self::PausedIfSubmitted => {
+                let submissions = cluster::submissions(workspace)?;
+                Ok(submissions.iter().any(|job| !job.is_over))
+            }
+        }
+    }
+}
+
 /// All that can be refused is refused before the workspace is made.
-pub fn launch(env: &Env, until: Until, paused: bool) -> Result<Launch> {
+pub fn launch(env: &Env, until: Until, start: Start) -> Result<Launch> {
     let workspace = &env.workspace;
     if workspace.is_running() {
         return Ok(Launch::Taken);
@@ -31,7 +53,7 @@ pub fn launch(env: &Env, until: Until, paused: bool) -> Result<Launch> {
     }
 
     let mut plan = plan(env, until)?;
-    plan.starts_paused = paused;
+    plan.starts_paused = start.is_paused(workspace)?;
     plan.check()?;
 
     let store = workspace.create()?;

@@ -80,6 +80,8 @@ pub struct Background {
     pub parent: Option<Arc<Program>>,
     /// The exact commands, what they printed, and what has happened to its cause.
     pub log: Vec<String>,
+    /// The IR at which the builds part, which is shown after the log.
+    pub parting: Vec<String>,
 }
 
 pub fn background(workspace: &Workspace, finding: &Finding) -> Result<Background> {
@@ -96,9 +98,13 @@ pub fn background(workspace: &Workspace, finding: &Finding) -> Result<Background
             log.push(format!("# {time} {}", entry.text));
         }
     }
-    log.extend(report::parting(finding));
 
-    Ok(Background { cause, parent, log })
+    Ok(Background {
+        cause,
+        parent,
+        log,
+        parting: report::parting(finding),
+    })
 }
 
 /// Sets a status and, if one is given, a note. Returns the marks that would undo it.

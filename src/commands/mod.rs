@@ -34,7 +34,7 @@ pub mod trust;
 mod watch;
 mod workspace;
 
-pub use campaign::Launch;
+pub use campaign::{Launch, Start};
 pub use chain::{Chain, ChainStep, How};
 pub use check::{Matrix, Rerun, Target, refuse_if_rejected};
 pub use cluster::{Submit, TaskState};

@@ -12,7 +12,7 @@ pub struct Artifact {
     pub bytes: Arc<[u8]>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::VariantArray)]
 pub enum Format {
     /// An object, or a linked image.
     #[default]

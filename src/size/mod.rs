@@ -1,14 +1,15 @@
 //! Reads artifacts: their sizes, their code, and the shape of a difference between two.
 //!
 //! All that is particular to a format is behind [`Reader`]. To add a format, name it in
-//! `domain::Format`, write its reader, and list that in [`reader`].
+//! `domain::Format`, write its reader, and list that in [`reader`] and [`shell`].
 
-pub mod elf;
+mod elf;
 pub mod go_listing;
 mod instruction;
 mod names;
 mod reader;
 mod shape;
+mod shell;
 mod unmeasurable;
 
 use std::collections::BTreeSet;
@@ -18,6 +19,7 @@ pub use instruction::Instruction;
 pub use names::demangle;
 pub use reader::{Calls, Function, Share};
 pub use shape::shape;
+pub use shell::{Shell, ShellMeasure};
 pub use unmeasurable::Unmeasurable;
 
 use crate::domain::{Artifact, Format, Measure, Measurement, Sizes};
@@ -28,6 +30,22 @@ fn reader(artifact: &Artifact) -> Result<Box<dyn Reader + '_>, Unmeasurable> {
         Format::Elf => Box::new(elf::Elf::parse(&artifact.bytes)?),
         Format::GoListing => Box::new(go_listing::Listing::parse(&artifact.bytes)),
     })
+}
+
+pub fn shell(format: Format) -> &'static Shell {
+    match format {
+        Format::Elf => &elf::SHELL,
+        Format::GoListing => &go_listing::SHELL,
+    }
+}
+
+/// How a shell script gets the size that `measure` gives of this artifact.
+pub fn shell_measure(artifact: &Artifact, measure: &Measure) -> &'static ShellMeasure {
+    let shell = shell(artifact.format);
+    match &shell.functions {
+        Some(of_functions) if measure.function.is_some() => of_functions,
+        _ => &shell.sections,
+    }
 }
 
 /// Asks an artifact's reader. One that can't be read, such as the empty artifact of a compile that
@@ -65,6 +83,11 @@ pub fn assembly(side: &Measurement, measure: &Measure) -> Vec<Function> {
     ask(&side.artifact, |reader| {
         reader.functions(measure, &side.objdump)
     })
+}
+
+/// Reads what the toolchain's `objdump` has `printed` for the artifact.
+pub fn read_objdump(artifact: &Artifact, printed: &str, measure: &Measure) -> Objdump {
+    ask(artifact, |reader| reader.read_objdump(printed, measure))
 }
 
 /// Every name that it defines or needs.

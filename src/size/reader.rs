@@ -20,6 +20,10 @@ pub trait Reader {
 
     fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function>;
 
+    fn read_objdump(&self, _printed: &str, _measure: &Measure) -> Objdump {
+        Objdump::new()
+    }
+
     fn is_linked(&self) -> bool {
         false
     }

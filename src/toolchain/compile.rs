@@ -180,7 +180,7 @@ fn read_product(
         return (Err(failure), finished.text());
     }
 
-    let collected = family::driver(family).collect(finished, folder.path());
+    let collected = family::driver(family).collect(build, finished, folder.path());
     let made = match collected.artifact {
         Some(artifact) => measure(&artifact, build, program).map(|sizes| (artifact, sizes)),
         None => Err(Failure::rejected(

@@ -6,7 +6,7 @@ use target_lexicon::Architecture;
 use super::{Lab, Levels, OUTPUT, family};
 use crate::domain::{Build, Judgement, Measure, Measurement};
 use crate::process::Scratch;
-use crate::size::{self, elf};
+use crate::size;
 
 /// If either side has code that would be shown as bytes, gives both sides the lines of their
 /// `objdump`, so that the two listings spell alike. A side whose toolchain has no such tool keeps
@@ -40,7 +40,7 @@ fn add_listing(lab: &Lab, side: &mut Measurement, measure: &Measure) -> Result<(
 
     if finished.succeeded() {
         let printed = String::from_utf8_lossy(&finished.stdout);
-        side.objdump = elf::objdump::lines(&side.artifact.bytes, &printed, measure);
+        side.objdump = size::read_objdump(&side.artifact, &printed, measure);
     }
     Ok(())
 }

@@ -67,6 +67,13 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
         ],
     ),
     (
+        "only `size` knows how the formats differ",
+        r"\bFormat::(Elf|GoListing)\b|\b(elf|go_listing)::|readelf",
+        &[""],
+        // A driver names the format that it writes, and a migration what format 1 held.
+        &["size", "toolchain/family", "store/migrate"],
+    ),
+    (
         "only `process` starts a child",
         r"std::process::Command|\bunsafe \{",
         &[""],

@@ -241,7 +241,8 @@ impl Shares {
     }
 
     pub fn may_reduce_known_causes(&self) -> bool {
-        self.spent_from(Budget::Reducing) <= (self.searching() + self.sorting()) * KNOWN_REDUCING_SHARE
+        self.spent_from(Budget::Reducing)
+            <= (self.searching() + self.sorting()) * KNOWN_REDUCING_SHARE
     }
 
     fn searching(&self) -> f64 {

@@ -30,9 +30,7 @@ pub struct Options {
     /// The kind of that comparison; with no --suspect, the only kind to make
     #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Kind>())]
     kind: Option<Kind>,
-    /// A generator to run: builtin, mutate, csmith, csmith-edge, yarpgen, llm-chain, llm-single,
-    /// llm-complete, or one of the config's [default: all]
-    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help = generator_help())]
     generator: Vec<String>,
     /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a
     /// campaign, all that have a compiler]
@@ -123,4 +121,10 @@ impl From<Options> for Flags {
             config_copy: None,
         }
     }
+}
+
+fn generator_help() -> String {
+    let built_in: Vec<&str> = crate::generate::built_in_names().collect();
+    let names = built_in.join(", ");
+    format!("A generator to run: {names}, or one of the config's [default: all]")
 }

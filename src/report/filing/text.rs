@@ -8,7 +8,6 @@ use crate::domain::{
 };
 use crate::report::{self, RowKind, names, transcript};
 use crate::size;
-use crate::toolchain::family;
 
 /// A listing of more lines is cut. The folder has the whole source, and the script makes the
 /// objects.
@@ -90,12 +89,14 @@ fn family_and_version(compiler: &Compiler) -> String {
 
 /// Says which functions or sections the sizes are of, and by what command a reader can check them.
 fn add_what_is_measured(page: &mut Document, judgement: &Judgement) {
+    let command = size::shell_measure(&judgement.suspect.artifact, &judgement.measure).command;
+
     if let Some(function) = report::function(judgement) {
         let mut words = vec![text("These are the bytes of "), code(function)];
         for other in &judgement.measure.together_with {
             words.extend([text(" and "), code(names::readable(judgement, other))]);
         }
-        words.extend([text(" alone, by "), code("readelf -sW"), text(".")]);
+        words.extend([text(" alone, by "), code(command), text(".")]);
         page.paragraph(&words);
         return;
     }
@@ -115,10 +116,9 @@ fn add_what_is_measured(page: &mut Document, judgement: &Judgement) {
     }
 
     let gap = signed(judgement.gap().unwrap_or(0));
-    let profile = family::profile(judgement.suspect.compiler.family);
     page.paragraph(&[
         text(format!("The gap is {gap} bytes, by ")),
-        code(profile.script.size_command),
+        code(command),
         text(format!(": {}.", sections.join(", "))),
     ]);
 }

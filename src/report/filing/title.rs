@@ -13,10 +13,11 @@ pub fn title(finding: &Finding) -> String {
         title += &format!(", {}", culprit.name);
     }
 
-    match judgement.blamed().compiler.arch() {
-        "?" => title,
-        arch => format!("[{arch}] {title}"),
+    let compiler = &judgement.blamed().compiler;
+    if compiler.target.is_none() {
+        return title;
     }
+    format!("[{}] {title}", compiler.arch())
 }
 
 fn fault(judgement: &Judgement) -> String {

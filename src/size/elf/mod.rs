@@ -4,7 +4,7 @@ mod assembly;
 mod attribution;
 mod calls;
 mod decoder;
-pub mod objdump;
+mod objdump;
 mod symbols;
 
 use std::collections::BTreeSet;
@@ -12,8 +12,20 @@ use std::collections::BTreeSet;
 use object::{Object, ObjectKind, ObjectSection, SectionFlags, elf};
 
 use super::reader::{Objdump, Reader};
-use super::{Calls, Function, Instruction, Share, Unmeasurable};
+use super::{Calls, Function, Instruction, Share, Shell, ShellMeasure, Unmeasurable};
 use crate::domain::{Class, Measure, Section, Sizes};
+
+pub(super) const SHELL: Shell = Shell {
+    magic: &["ELF"],
+    sections: ShellMeasure {
+        size_of: include_str!("size_of.sh"),
+        command: "readelf -SW",
+    },
+    functions: Some(ShellMeasure {
+        size_of: include_str!("size_of_functions.sh"),
+        command: "readelf -sW",
+    }),
+};
 
 /// The name that linker scripts give to the variables that are in no section yet.
 const COMMON: &str = "COMMON";
@@ -83,6 +95,10 @@ impl Reader for Elf<'_> {
 
     fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function> {
         assembly::functions(&self.0, measure, objdump)
+    }
+
+    fn read_objdump(&self, printed: &str, measure: &Measure) -> Objdump {
+        objdump::lines(&self.0, printed, measure)
     }
 
     fn is_linked(&self) -> bool {

@@ -133,7 +133,17 @@ impl Writer<'_> {
         finding: &Finding,
         cause: Option<&CauseId>,
     ) -> Result<()> {
-        self.put_program(&finding.program)?;
+        // Each field is named, so that a new one can't be left unstored by mistake.
+        let Finding {
+            program,
+            judgement,
+            validation,
+            explanation,
+            is_reduced,
+            joined: _,
+        } = finding;
+
+        self.put_program(program)?;
         for words in finding.commands() {
             self.run(
                 "INSERT OR IGNORE INTO commands (words) VALUES (?)",
@@ -141,7 +151,6 @@ impl Writer<'_> {
             )?;
         }
 
-        let judgement = &finding.judgement;
         let object_hashes = [
             self.put_blob(&judgement.suspect.artifact.bytes)?,
             self.put_blob(&judgement.reference.artifact.bytes)?,
@@ -158,16 +167,16 @@ impl Writer<'_> {
                 :objects, :validation, :explanation, :judgement,
                 0, 0, '', ''
             )";
-        let program = finding.program.id();
+        let program = program.id();
         let values = named_params! {
             ":id": id.as_str(),
             ":program": program.as_str(),
             ":cause": cause.map(CauseId::as_str),
             ":found_at": sql::now(),
-            ":reduced": finding.is_reduced,
+            ":reduced": is_reduced,
             ":objects": Json(&object_hashes),
-            ":validation": Json(&finding.validation),
-            ":explanation": Json(&finding.explanation),
+            ":validation": Json(validation),
+            ":explanation": Json(explanation),
             ":judgement": Json(judgement),
         };
         self.run(statement, values)?;
@@ -234,21 +243,26 @@ impl Writer<'_> {
 
 /// The `stored` finding, with whatever triage has learnt about `incoming`.
 fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
-    let mut updated = stored.clone();
-
     // What was learnt at the end of a reduction is final. Another reduction may pass through the
     // same program, or end there with another key, and neither overrules it.
     let is_final = stored.is_reduced && (!incoming.is_reduced || incoming.key() != stored.key());
     if is_final {
-        return updated;
+        return stored.clone();
     }
 
-    updated.is_reduced |= incoming.is_reduced;
-    if incoming.explanation.is_some() {
-        updated.explanation = incoming.explanation.clone();
+    let is_validated = incoming.validation != Validation::default();
+    let validated = if is_validated { incoming } else { stored };
+    let explanation = incoming
+        .explanation
+        .as_ref()
+        .or(stored.explanation.as_ref());
+
+    Finding {
+        program: stored.program.clone(),
+        judgement: stored.judgement.clone(),
+        validation: validated.validation.clone(),
+        explanation: explanation.cloned(),
+        is_reduced: stored.is_reduced || incoming.is_reduced,
+        joined: stored.joined.clone(),
     }
-    if incoming.validation != Validation::default() {
-        updated.validation = incoming.validation.clone();
-    }
-    updated
 }

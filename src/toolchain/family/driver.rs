@@ -120,7 +120,7 @@ pub trait Driver: Sync {
     }
 
     /// What a compile that succeeded has made in `folder`.
-    fn collect(&self, finished: &Finished, folder: &Path) -> Collected {
+    fn collect(&self, _build: &Build, finished: &Finished, folder: &Path) -> Collected {
         let written = std::fs::read(folder.join(OUTPUT)).ok();
         Collected {
             artifact: written.map(|bytes| Artifact::new(Format::Elf, bytes)),
@@ -245,7 +245,8 @@ pub struct Profile {
     pub objdump: &'static [&'static str],
 
     pub tracker: Option<Tracker>,
-    pub script: Script,
+    /// For `repro.sh`: patterns for `grep -E`, of which one matches what it prints when it crashes.
+    pub crash_words: &'static [&'static str],
 }
 
 impl Profile {
@@ -270,7 +271,7 @@ impl Profile {
         trace_flags: &[],
         objdump: &[],
         tracker: None,
-        script: Script::ELF,
+        crash_words: &[],
     };
 }
 
@@ -293,27 +294,6 @@ impl Tracker {
             takes_markdown: true,
         }
     }
-}
-
-/// The family's fragments of `repro.sh`.
-pub struct Script {
-    /// A shell function, `size_of`, that prints the judged size of what was compiled.
-    pub size_of: &'static str,
-    /// The command by which a reader can check that size.
-    pub size_command: &'static str,
-    /// Patterns for `grep -E`, of which one matches the first bytes of what it writes.
-    pub magic: &'static [&'static str],
-    /// Patterns for `grep -E`, of which one matches what it prints when it crashes.
-    pub crash_words: &'static [&'static str],
-}
-
-impl Script {
-    pub const ELF: Self = Self {
-        size_of: include_str!("size_of_elf.sh"),
-        size_command: "readelf -SW",
-        magic: &["ELF"],
-        crash_words: &[],
-    };
 }
 
 /// An optimisation level, as one word of a build sets it.

@@ -14,7 +14,7 @@ mod toggle;
 
 pub use cc::explorer::explorer_id;
 pub use cc::is_cross_compiler_name;
-pub use driver::{Ask, Collected, Driver, Level, Profile, Script, Tracker};
+pub use driver::{Ask, Collected, Driver, Level, Profile, Tracker};
 pub use toggle::{Sort, Toggle};
 
 use crate::domain::{Build, Compiler, Family, Language};
@@ -147,7 +147,7 @@ mod tests {
                 clang::FAMILY,
                 Some("23.0.0"),
             ),
-            ("tcc version 0.9.27".to_owned(), OTHER, None),
+            ("Unheard-of C, version 0.9.27".to_owned(), OTHER, None),
         ];
         for (banner, family, version) in cases {
             assert_eq!(

@@ -1,11 +1,9 @@
 //! The campaign, as the explorer sees and steers it. It makes no difference which process owns it.
 
-use anyhow::Result;
-
 use super::jobs::NO_LABEL;
 use super::{App, Pane, Scroll, Slot};
 use crate::campaign::Until;
-use crate::commands::{Env, Launch, campaign, cluster, steer};
+use crate::commands::{Env, Launch, Start, campaign, steer};
 use crate::domain::{CampaignStatus, GeneratorState, GeneratorStatus, Request, counted};
 use crate::tui::action::Action;
 
@@ -28,28 +26,6 @@ impl CampaignView {
     }
 }
 
-/// The state that a campaign starts in.
-#[derive(Clone, Copy)]
-enum Start {
-    Searching,
-    Paused,
-    /// While tasks are at work this is likely a login node, which is no place for a campaign.
-    PausedIfSubmitted,
-}
-
-impl Start {
-    fn is_paused(self, env: &Env) -> Result<bool> {
-        match self {
-            Self::Searching => Ok(false),
-            Self::Paused => Ok(true),
-            Self::PausedIfSubmitted => {
-                let submissions = cluster::submissions(&env.workspace)?;
-                Ok(submissions.iter().any(|job| !job.is_over))
-            }
-        }
-    }
-}
-
 impl App {
     pub fn owns_campaign(&self) -> bool {
         self.jobs.is_busy(Slot::Campaign)
@@ -65,15 +41,12 @@ impl App {
 
     /// Runs the campaign for as long as the explorer is open, unless another process has it.
     fn launch(&mut self, start: Start) {
-        let work = move |env: &Env| {
-            let is_paused = start.is_paused(env)?;
-            match campaign::launch(env, Until::default(), is_paused)? {
-                Launch::Started(campaign) => {
-                    let (_, ended) = campaign.finish();
-                    ended
-                }
-                Launch::Taken => Ok(()),
+        let work = move |env: &Env| match campaign::launch(env, Until::default(), start)? {
+            Launch::Started(campaign) => {
+                let (_, ended) = campaign.finish();
+                ended
             }
+            Launch::Taken => Ok(()),
         };
 
         self.attempt(

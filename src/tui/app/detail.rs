@@ -90,7 +90,12 @@ impl Detail {
             sizes: report::size_rows(&finding.judgement),
             assembly: report::assembly(&finding.judgement),
             remarks: report::remarks(&finding),
-            log: background.log.iter().map(|line| printable(line)).collect(),
+            log: background
+                .log
+                .iter()
+                .chain(&background.parting)
+                .map(|line| printable(line))
+                .collect(),
             matrix: None,
             source_scroll: Scroll::default(),
             tab_scroll: Scroll::default(),

@@ -15,14 +15,16 @@ use std::collections::BTreeSet;
 use minijinja::context;
 use regex::Regex;
 use signal_hook::low_level;
+use strum::VariantArray;
 
 use super::{Filing, PARENT, SOURCES, least_gap};
 use crate::domain::{
-    Build, Class, Judgement, Limit, Measure, Measurement, NUMBERED, Note, Side, Stop, Verdict,
+    Build, Class, Format, Judgement, Limit, Measure, Measurement, NUMBERED, Note, Side, Stop,
+    Verdict,
 };
 use crate::language::harness;
-use crate::toolchain::family::{self, Script};
-use crate::toolchain::{self, launcher};
+use crate::size;
+use crate::toolchain::{self, family, launcher};
 use template::render;
 
 const START: &str = include_str!("start.sh.j2");
@@ -32,9 +34,6 @@ const SIZE: &str = include_str!("size.sh.j2");
 const CRASH: &str = include_str!("crash.sh.j2");
 const HANG: &str = include_str!("hang.sh.j2");
 const WRONG_CODE: &str = include_str!("wrong_code.sh.j2");
-
-/// This takes the place of the family's `size_of` where only some functions are judged.
-const SIZE_OF_FUNCTIONS: &str = include_str!("size_of_functions.sh");
 
 /// A compile gets this many times its limit, because a compiler that was built for bisecting, with
 /// its checks on, is slower than a release.
@@ -70,24 +69,26 @@ fn start(filing: &Filing) -> String {
         seconds *= PATIENCE;
     }
 
+    // A compile that failed has left no artifact to tell the format by. A compiler can crash in the
+    // back end of another family, and a wrapper can hide any of them. So all patterns are used.
+    let magic = Format::VARIANTS
+        .iter()
+        .flat_map(|&format| size::shell(format).magic);
+    let crash_words = family::profiles().flat_map(|profile| profile.crash_words);
+
     let values = context! {
         suspect => launcher::compiler_of(&judgement.suspect.build),
         reference => launcher::compiler_of(&judgement.reference.build),
         seconds,
-        magic => patterns_of_every_family(|script| script.magic),
-        crash_words => patterns_of_every_family(|script| script.crash_words),
+        magic => distinct(magic),
+        crash_words => distinct(crash_words),
     };
     render(START, values)
 }
 
-/// The script uses every family's patterns, because a compiler can crash in the back end of another
-/// family, and a wrapper can hide any of them.
-fn patterns_of_every_family(patterns: fn(&Script) -> &'static [&'static str]) -> Vec<&'static str> {
-    let distinct: BTreeSet<&str> = family::profiles()
-        .flat_map(|profile| patterns(&profile.script))
-        .copied()
-        .collect();
-    Vec::from_iter(distinct)
+fn distinct(patterns: impl Iterator<Item = &'static &'static str>) -> Vec<&'static str> {
+    let sorted: BTreeSet<&str> = patterns.copied().collect();
+    Vec::from_iter(sorted)
 }
 
 /// A shell function that runs one side's exact command in a copy of its sources.
@@ -123,12 +124,7 @@ fn compile_function(filing: &Filing, side: Side) -> String {
 
 fn size_test(judgement: &Judgement) -> String {
     let measure = &judgement.measure;
-    let profile = family::profile(judgement.suspect.compiler.family);
-    let size_of = if measure.function.is_some() {
-        SIZE_OF_FUNCTIONS
-    } else {
-        profile.script.size_of
-    };
+    let size_of = size::shell_measure(&judgement.suspect.artifact, measure).size_of;
     let both_have_code = has_code(&judgement.suspect) && has_code(&judgement.reference);
 
     let values = context! {

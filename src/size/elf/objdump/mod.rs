@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::assembly::is_covered;
 use super::symbols::{Definition, definitions};
-use super::{parse, text};
+use super::text;
 use crate::domain::{Measure, ObjdumpLine};
 
 /// The name of the section and a colon follow this.
@@ -20,22 +20,19 @@ const SECTION_HEADING: &str = "Disassembly of section ";
 /// A function's listing runs up to the next function, which starts at most this many bytes after its end.
 const MOST_PADDING: u64 = 64;
 
-/// Reads `printed`, which `objdump` printed for `object`.
+/// Reads `printed`, which `objdump` printed for `file`.
 /// Returns the lines of the functions that `measure` covers, by section and in the order of their offsets.
 pub fn lines(
-    object: &[u8],
+    file: &object::File,
     printed: &str,
     measure: &Measure,
 ) -> BTreeMap<String, Vec<ObjdumpLine>> {
-    let Ok(file) = parse(object) else {
-        return BTreeMap::new();
-    };
-    let definitions = definitions(&file);
+    let definitions = definitions(file);
 
     let mut by_section = BTreeMap::new();
     for (name, listing) in listings_by_section(printed) {
         // Lines are later found by the name of their section, so a name that several share is of no use.
-        let Some(section) = only_section_named(&file, name) else {
+        let Some(section) = only_section_named(file, name) else {
             continue;
         };
 

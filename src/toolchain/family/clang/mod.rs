@@ -6,7 +6,7 @@ mod toggles;
 
 use anyhow::Result;
 
-use super::{Ask, Driver, Profile, Script, Toggle, Tracker, capture, cc};
+use super::{Ask, Driver, Profile, Toggle, Tracker, capture, cc};
 use crate::domain::{Build, Compiler, CulpritName, Family, Language, Parting};
 use crate::toolchain::Lab;
 
@@ -39,16 +39,13 @@ const PROFILE: Profile = Profile {
     tracker: Some(Tracker::on_github(
         "https://github.com/llvm/llvm-project/issues",
     )),
-    script: Script {
-        crash_words: &[
-            "PLEASE submit",
-            "Stack dump",
-            "error in backend",
-            "LLVM ERROR",
-            "frontend command failed",
-        ],
-        ..Script::ELF
-    },
+    crash_words: &[
+        "PLEASE submit",
+        "Stack dump",
+        "error in backend",
+        "LLVM ERROR",
+        "frontend command failed",
+    ],
     ..Profile::OTHER
 };
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use target_lexicon::Architecture;
 
-use super::{Ask, Driver, Profile, Script, Sort, Toggle, Tracker, capture, cc};
+use super::{Ask, Driver, Profile, Sort, Toggle, Tracker, capture, cc};
 use crate::domain::{Build, Compiler, Family, Language};
 use crate::toolchain::Lab;
 
@@ -42,10 +42,7 @@ const PROFILE: Profile = Profile {
         scope: "ALL",
         takes_markdown: false,
     }),
-    script: Script {
-        crash_words: &["internal compiler error"],
-        ..Script::ELF
-    },
+    crash_words: &["internal compiler error"],
     ..Profile::OTHER
 };
 

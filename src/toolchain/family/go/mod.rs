@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Ask, Collected, Driver, Level, Profile, Script, Sort, Toggle, Tracker, capture};
+use super::{Ask, Collected, Driver, Level, Profile, Sort, Toggle, Tracker, capture};
 use crate::domain::{Build, Compiler, Family, Language, Program};
 use crate::process::{Finished, Limits, Scratch};
 use crate::toolchain::coverage::Instrumented;
@@ -40,12 +40,7 @@ const PROFILE: Profile = Profile {
     unnamed_level: "opt",
     tuning_options: &["-d="],
     tracker: Some(Tracker::on_github("https://github.com/golang/go/issues")),
-    script: Script {
-        size_of: include_str!("size_of.sh"),
-        size_command: "go tool compile -S",
-        magic: &["!<arch>", "go object"],
-        crash_words: &["panic"],
-    },
+    crash_words: &["panic"],
     ..Profile::OTHER
 };
 
@@ -185,7 +180,7 @@ impl Driver for Go {
         Ok(())
     }
 
-    fn collect(&self, finished: &Finished, _folder: &Path) -> Collected {
+    fn collect(&self, _build: &Build, finished: &Finished, _folder: &Path) -> Collected {
         let listing = String::from_utf8_lossy(&finished.stdout);
         Collected {
             artifact: Some(size::go_listing::artifact(&listing)),

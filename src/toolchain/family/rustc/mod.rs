@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::clang::Clang;
-use super::{Ask, Driver, Level, Profile, Script, Sort, Toggle, Tracker, capture, cc};
+use super::{Ask, Driver, Level, Profile, Sort, Toggle, Tracker, capture, cc};
 use crate::domain::{Build, Compiler, Family, Language};
 use crate::toolchain::{Lab, discover};
 
@@ -31,10 +31,7 @@ const PROFILE: Profile = Profile {
     tracker: Some(Tracker::on_github(
         "https://github.com/rust-lang/rust/issues",
     )),
-    script: Script {
-        crash_words: &["panic", "interrupted by"],
-        ..Script::ELF
-    },
+    crash_words: &["panic", "interrupted by"],
     ..Profile::OTHER
 };
 

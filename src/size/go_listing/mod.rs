@@ -12,8 +12,17 @@
 use std::borrow::Cow;
 
 use super::reader::{Objdump, Reader};
-use super::{Function, Instruction, Unmeasurable};
+use super::{Function, Instruction, Shell, ShellMeasure, Unmeasurable};
 use crate::domain::{Artifact, Class, Format, Measure, Section, Sizes};
+
+pub(super) const SHELL: Shell = Shell {
+    magic: &["!<arch>", "go object"],
+    sections: ShellMeasure {
+        size_of: include_str!("size_of.sh"),
+        command: "go tool compile -S",
+    },
+    functions: None,
+};
 
 /// What stands between an instruction's offset and its text, once its place in the source is gone.
 const NO_PLACE: &str = " ()\t";
