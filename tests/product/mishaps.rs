@@ -185,14 +185,14 @@ fn it_works_in_a_container_whose_session_began_outside() {
 #[test]
 fn a_parent_that_ignores_its_children_hides_no_exit_status() {
     let home = Home::new();
-    home.write("f.c", SUM);
+    home.write("mine.c", SUM);
     home.script(
         "fails",
-        "cc \"$@\" || exit; case \"$*\" in *f.c*) exit 1;; esac",
+        "cc \"$@\" || exit; case \"$*\" in *mine.c*) exit 1;; esac",
     );
 
     let checked = ran(Command::new("env")
-        .args(["--ignore-signal=CHLD", BINARY, "check", "f.c", "--json"])
+        .args(["--ignore-signal=CHLD", BINARY, "check", "mine.c", "--json"])
         .args(["--suspect", "./fails", "--reference", "cc -Os"])
         .current_dir(home.path(""))
         .envs(home.env()));
