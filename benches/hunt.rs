@@ -40,7 +40,7 @@ pub fn hunt() {
     let asked = env::var("HUNT_CPU").ok();
     let campaign = Campaign {
         name: "hunt",
-        more_config: "",
+        config: COMPARISONS,
         options: "--seed 2 --generator builtin --generator mutate",
         cpu_limit: asked.map_or(LONG_RUN, |seconds| seconds.parse().unwrap()),
     };
@@ -51,7 +51,7 @@ pub fn hunt() {
 pub fn csmith() {
     let campaign = Campaign {
         name: "csmith",
-        more_config: "",
+        config: COMPARISONS,
         options: "--seed 2 --generator csmith",
         cpu_limit: SHORT_RUN,
     };
@@ -66,7 +66,7 @@ pub fn soak() {
 
     let campaign = Campaign {
         name: "soak",
-        more_config: OWN_CONFIG,
+        config: &format!("{COMPARISONS}\n{OWN_CONFIG}"),
         options: &format!("--seed 1 --for 2h {}", model.flags()),
         cpu_limit: f64::MAX,
     };
@@ -97,20 +97,21 @@ fn unreliable_model() -> Mock {
     })
 }
 
-/// A campaign on the comparisons of `hunt.toml`.
-struct Campaign<'a> {
+/// A campaign on two cores, whose progress is printed.
+pub struct Campaign<'a> {
     /// The name of its workspace.
-    name: &'a str,
-    more_config: &'a str,
-    options: &'a str,
+    pub name: &'a str,
+    pub config: &'a str,
+    pub options: &'a str,
     /// It is stopped after so many CPU seconds, so that a busy machine changes little.
-    cpu_limit: f64,
+    pub cpu_limit: f64,
 }
 
 impl Campaign<'_> {
-    fn run(&self, home: &Home) {
+    /// Gives its workspace.
+    pub fn run(&self, home: &Home) -> PathBuf {
         let workspace = self.workspace(home);
-        home.write("hunt.toml", format!("{COMPARISONS}\n{}", self.more_config));
+        home.write("hunt.toml", self.config);
         let line = format!(
             "run --json --config hunt.toml --dir '{}' -j 2 {}",
             workspace.display(),
@@ -123,6 +124,7 @@ impl Campaign<'_> {
 
         home.assert_tidy();
         print_summary(home, &workspace);
+        workspace
     }
 
     fn workspace(&self, home: &Home) -> PathBuf {
@@ -271,8 +273,8 @@ fn print_causes(workspace: &Path) {
     // Causes of one compiler family, kind and culprit count once, whatever their targets and
     // versions.
     let culprit = |cause: &Cause| (cause.key.family.name, cause.key.reason.to_string());
-    let identity = |cause: &Cause| (culprit(cause), cause.key.kind.to_string());
-    let is_version = |cause: &&Cause| cause.key.kind == Kind::Version;
+    let identity = |cause: &Cause| (culprit(cause), cause.kind.to_string());
+    let is_version = |cause: &&Cause| cause.kind == Kind::Version;
     let different: BTreeSet<_> = causes.iter().map(identity).collect();
     let of_versions: BTreeSet<_> = causes.iter().filter(is_version).map(identity).collect();
     let culprits: BTreeSet<_> = causes.iter().map(culprit).collect();

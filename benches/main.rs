@@ -8,6 +8,7 @@ mod languages;
 mod pool;
 mod real;
 mod reduce;
+mod releases;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/product/support/mod.rs"]
@@ -29,6 +30,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("reduce-large", reduce::large),
     ("reduce-scaling", reduce::scaling),
     ("first-report", reduce::first_report),
+    ("six-gccs", releases::six_gccs),
+    ("dating", releases::dating),
     ("edge", pool::edge),
     ("overhead", pool::overhead),
     ("rust", languages::rust_batches),

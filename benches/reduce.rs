@@ -83,33 +83,39 @@ fn bystander(number: u32) -> String {
 
 /// Times the way to a first report with no flags, as a newcomer would go it.
 pub fn first_report() {
-    let home = Home::new();
     let start = Instant::now();
-    let mut command = home.command("run --for 2m");
+    let title = first_report_of(&Home::new(), |_| true);
+
+    println!(
+        "from an empty folder to a report, explained, clean and reduced: {:.1?}, {title}",
+        start.elapsed()
+    );
+}
+
+/// Hunts until a cause that `is_wanted` is explained, clean and reduced. Reports it, and gives
+/// the report's title.
+pub fn first_report_of(home: &Home, is_wanted: impl Fn(&Value) -> bool) -> Value {
+    let mut command = home.command("run --for 5m");
     let mut campaign = command.stdout(Stdio::null()).spawn().unwrap();
 
+    let mut found = None;
     eventually("a cause is reduced", || {
         thread::sleep(Duration::from_millis(250));
-        cause_to_report(&home).is_some()
+
+        let mut causes = home
+            .json("list --filter 'reduced clean'")
+            .rows()
+            .into_iter();
+        found = causes.find(|cause| cause["culprit"].is_string() && is_wanted(cause));
+        found.is_some()
     });
-    let cause = cause_to_report(&home).unwrap();
+    let cause = found.unwrap();
     let id = cause["id"].as_str().unwrap();
     let report = home.json(&format!("report {id}")).last();
 
-    println!(
-        "from an empty folder to a report, explained, clean and reduced: {:.1?}, {}",
-        start.elapsed(),
-        report["title"]
-    );
     interrupt(&campaign);
     campaign.wait().unwrap();
-}
-
-fn cause_to_report(home: &Home) -> Option<Value> {
-    let causes = home.json("list --filter 'reduced clean'").rows();
-    causes
-        .into_iter()
-        .find(|cause| cause["culprit"].is_string())
+    report["title"].clone()
 }
 
 fn findings_of_1_kb() -> impl Iterator<Item = String> {

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::Serialize;
 
-use crate::domain::Program;
+use crate::domain::{BYTE_ORDER_MARK, Program};
 use crate::language::{self, Flaws};
 
 /// A file of more characters is dropped.
@@ -21,8 +21,6 @@ const ALIKE: f64 = 0.85;
 /// A sketch is cut into this many bands. Only files that agree in a whole band are compared.
 const BANDS: usize = 16;
 const HASHES_IN_BAND: usize = 4;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Takes files one at a time, and counts those that it drops.
 #[derive(Default)]

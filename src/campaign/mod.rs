@@ -17,6 +17,7 @@ mod coordinator;
 mod coverage;
 mod plan;
 mod recorder;
+mod releases;
 mod resume;
 mod scheduler;
 mod task;

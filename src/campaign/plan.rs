@@ -1,7 +1,7 @@
 //! All that a campaign is given when it starts.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 
@@ -24,6 +24,10 @@ pub struct Plan {
     pub generators: Generators,
     /// Makes the generators again, for when the user has named a model.
     pub more_generators: Box<dyn Fn() -> Result<Generators> + Send + Sync>,
+    /// The comparisons that the compilers at hand now make. It gives `None` if the user has named some.
+    pub rediscover: Box<dyn Fn() -> Result<Option<Vec<Comparison>>> + Send + Sync>,
+    /// The last change to the installed toolchains before `comparisons` were chosen.
+    pub seen_change: Option<SystemTime>,
     pub host: Box<Hosts>,
     pub coverage: Option<CoverageMeter>,
     /// With none, the campaign goes on with its workspace's own seed.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::coordinator::Coordinator;
+use super::releases::Releases;
 use super::task::{Found, timed};
 use crate::domain::{CauseId, Coverage, FindingId, Mark, Stage, Status, Tally};
 use crate::generate::Feedback;
@@ -80,8 +81,10 @@ impl<'a> Recorder<'a> {
         let coordinator = self.coordinator;
         let plan = &coordinator.plan;
         self.save(&[])?;
+        let mut releases = Releases::new(coordinator, self.store)?;
 
         loop {
+            releases.follow(coordinator, self.store)?;
             let (arrived, has_ended) = gather(&findings);
             if plan
                 .policy
@@ -194,7 +197,7 @@ impl<'a> Recorder<'a> {
                 .ignore
                 .contains(&culprit.name.to_string())
         });
-        if filed.opened_cause && is_ignored {
+        if filed.opened_cause && is_ignored && !found.is_only_dated {
             filed.status = Status::WontFix;
             writer.mark(&Mark {
                 cause: finding.cause(),
@@ -247,7 +250,7 @@ impl<'a> Recorder<'a> {
                 id: cause.id,
             });
         }
-        if filed.is_best && found.start.is_none() {
+        if filed.is_best && found.start.is_none() && !found.is_only_dated {
             self.coordinator
                 .tell_generators(&Feedback::BestOfCause(&found.finding));
         }

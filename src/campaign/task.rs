@@ -61,7 +61,7 @@ pub struct FoundSoFar {
 /// Take some stored findings through one stage of triage.
 pub struct TriageTask {
     pub stage: TriageStage,
-    /// There is at least one, and they share their builds.
+    /// There is at least one. They share their language and, unless they are to be dated, their builds.
     pub findings: Vec<Found>,
     /// The culprits to try first.
     pub known: Vec<Culprit>,
@@ -82,6 +82,8 @@ pub struct Found {
     pub start: Option<Box<Finding>>,
     /// Whether its culprit has been counted before, so that storing it again does not count twice.
     pub is_counted: bool,
+    /// Whether it was taken from the store only to be dated. It may be of any comparison.
+    pub is_only_dated: bool,
     /// The compilers that its figures came from.
     pub pins: Pins,
 }
@@ -101,6 +103,7 @@ impl Found {
             tried: Arc::default(),
             start: None,
             is_counted: false,
+            is_only_dated: false,
             pins,
         }
     }

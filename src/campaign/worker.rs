@@ -15,7 +15,7 @@ use crate::explain::Care;
 use crate::generate::Feedback;
 use crate::guard::{Step, Unfit};
 use crate::process::{self, Cancelled};
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, Replaced};
 use crate::triage::{Case, Learnt, Triage, TriageStage};
 
 /// How long a worker with nothing to do waits before it asks again.
@@ -113,7 +113,7 @@ impl Worker<'_> {
 
         match done {
             // A finding that can't be reduced is no reason to end the campaign.
-            Err(error) if error.is::<Unfit>() => {
+            Err(error) if error.is::<Unfit>() || self.has_lost_a_release(&error, task) => {
                 tracing::debug!(finding = %first.finding.id(), "left as it is: {error:#}");
                 Ok(())
             }
@@ -123,6 +123,11 @@ impl Worker<'_> {
             }
             Ok(()) => Ok(()),
         }
+    }
+
+    /// A release that is removed while a finding is dated on it costs only that date.
+    fn has_lost_a_release(&self, error: &anyhow::Error, task: &TriageTask) -> bool {
+        task.stage == TriageStage::Date && !error.is::<Cancelled>() && !error.is::<Replaced>()
     }
 
     fn run_stage(&self, lab: &Lab, task: &TriageTask) -> Result<()> {

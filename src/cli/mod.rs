@@ -1,12 +1,14 @@
 //! The command-line front end. It parses and prints, and holds no logic.
 
 mod args;
+mod bisect;
 mod check;
 mod cluster;
 mod corpus;
 mod exit;
 mod explore;
 mod files;
+mod history;
 mod inbox;
 mod json;
 mod log;
@@ -25,6 +27,7 @@ mod show;
 mod start;
 mod steer;
 mod text;
+mod toolchain;
 mod unused;
 mod values;
 
@@ -35,6 +38,7 @@ use anyhow::Result;
 use crate::config::Flags;
 use crate::process;
 use crate::reduce::external;
+use crate::toolchain::managed;
 use args::Command;
 use exit::Exit;
 use out::Out;
@@ -48,6 +52,9 @@ pub fn main() -> ExitCode {
         return code;
     }
     exit::on_panic();
+    if let Some(path) = managed::search_path() {
+        process::set_search_path(&path);
+    }
 
     let out = Out::for_command(command, cli.options.json);
     for warning in unused::warnings(&matches) {
@@ -99,6 +106,8 @@ fn dispatch(command: Option<Command>, flags: &Flags, out: Out) -> Result<Exit> {
         Command::Rerun(args) => rerun::rerun(&env()?, &args, out),
         Command::Mutate(args) => mutate::mutate(&env()?, &args, out),
         Command::Explain(args) => check::explain(&env()?, &args, out),
+        Command::History(args) => history::history(&env()?, &args, out),
+        Command::Bisect(args) => bisect::bisect(&env()?, args, out),
         Command::Reduce(args) => reduce::reduce(&env()?, &args, out),
         Command::Report(args) => report::report(&env()?, &args, out),
         Command::Stats { csv } => inbox::stats(&env()?, csv, out),
@@ -108,6 +117,7 @@ fn dispatch(command: Option<Command>, flags: &Flags, out: Out) -> Result<Exit> {
         Command::Tasks(args) => cluster::tasks(&env()?, &args, out),
         Command::Task { folder } => cluster::task(&folder, out),
         Command::Corpus(args) => corpus::corpus(&env()?, &args, out),
+        Command::Toolchain { action } => toolchain::toolchain(&env()?, action, out),
         Command::Doctor => setup::doctor(&env()?, out),
         Command::Init { print: true } => setup::print_sample(out),
         Command::Init { print: false } => setup::init(flags, out),

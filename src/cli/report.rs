@@ -10,7 +10,7 @@ use super::progress::with_progress;
 use super::{Exit, Out};
 use crate::commands::{Env, Report, inbox, report};
 use crate::domain::counted;
-use crate::report::filing::{self, Format};
+use crate::report::filing::Format;
 
 pub fn report(env: &Env, args: &ReportArgs, out: Out) -> Result<Exit> {
     let folder = args.output.as_deref();
@@ -46,7 +46,7 @@ fn as_json(report: &Report, format: Option<Format>) -> Value {
     json!({
         "id": finding.id().as_str(),
         "cause": finding.cause().as_str(),
-        "title": filing::title(finding),
+        "title": filing.title(),
         "folder": report.folder.to_string_lossy(),
         "text": filing.text(format.unwrap_or(filing.format())),
         "compiler_explorer": filing.compiler_explorer(),
@@ -56,7 +56,7 @@ fn as_json(report: &Report, format: Option<Format>) -> Value {
 
 /// A report's title, where it was written, and where to look for duplicates of it.
 fn whereabouts(report: &Report) -> String {
-    let title = filing::title(&report.filing.finding);
+    let title = report.filing.title();
     let mut text = format!("{title}\nwrote {}", report.folder.display());
 
     if let Some(address) = report.filing.tracker() {

@@ -51,6 +51,20 @@ impl Printer {
         object["cause"] = stored["cause"].clone();
         object["rerun"] = rerun.recheck.word().into();
 
+        // Newer releases alone don't say since when a finding has been there.
+        object["fixed_in"] = (rerun
+            .history
+            .as_ref()
+            .and_then(|history| history.fixed_in.clone()))
+        .into();
+        if let Some(history) = rerun
+            .history
+            .as_ref()
+            .filter(|_| rerun.before.history.is_some())
+        {
+            object["history"] = json::history(&rerun.before.judgement, history);
+        }
+
         self.out.either(&object, || {
             let id = rerun.before.id();
             let builds = label::builds(&rerun.before.judgement);

@@ -34,30 +34,30 @@ const RULES: &[Rule] = &[
     Rule {
         flags: &["suspect", "reference", "preset"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan",
+            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan",
         ]),
     },
     Rule {
         flags: &["kind"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan", "list",
+            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "list",
         ]),
     },
     // `report` uses these because it first reduces a finding that has yet to be reduced.
     Rule {
         flags: &["min_bytes", "min_percent"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "rerun", "mutate", "explain", "reduce", "scan", "list", "report",
+            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "list", "report",
         ]),
     },
     Rule {
         flags: &["measure"],
-        users: Users::CampaignsAnd(&["check", "mutate", "explain", "reduce", "scan", "show"]),
+        users: Users::CampaignsAnd(&["check", "mutate", "explain", "history", "bisect", "reduce", "scan", "show"]),
     },
     Rule {
         flags: &["language"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "mutate", "explain", "reduce", "list", "corpus",
+            "campaign", "check", "mutate", "explain", "history", "bisect", "reduce", "list", "corpus",
         ]),
     },
     Rule {
@@ -83,7 +83,7 @@ const RULES: &[Rule] = &[
     Rule {
         flags: &["timeout", "jobs"],
         users: Users::CampaignsAnd(&[
-            "check", "rerun", "mutate", "explain", "reduce", "scan", "show", "report",
+            "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "report",
         ]),
     },
     Rule {
@@ -93,14 +93,14 @@ const RULES: &[Rule] = &[
     Rule {
         flags: &["dir", "shard"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "reduce",
+            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "history", "bisect", "reduce",
             "report", "stats", "scan", "merge", "tasks", "corpus", "trust",
         ]),
     },
     Rule {
         flags: &["config"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "reduce",
+            "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "history", "bisect", "reduce",
             "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init",
         ]),
     },

@@ -9,6 +9,7 @@ use crate::config::Settings;
 use crate::domain::Problem;
 use crate::process::{self, Cancelled, Scratch};
 use crate::store::{self, Lock};
+use crate::toolchain::managed;
 
 pub enum Launch {
     Started(Campaign),
@@ -79,6 +80,7 @@ pub fn launch(env: &Env, until: Until, start: Start) -> Result<Launch> {
 
 fn plan(env: &Env, until: Until) -> Result<Plan> {
     let settings = &env.settings;
+    let seen_change = managed::last_change();
     let generators = generators::create(env)?;
     let chosen = comparisons::for_campaign(env)?;
     let mut notices: Vec<String> = chosen.problems.iter().map(Problem::line).collect();
@@ -95,6 +97,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
     // A compiler may be replaced while a campaign runs, so the campaign keeps pins of its own.
     let lab = env.lab.unpinned();
     let for_generators = env.with_lab(lab.clone());
+    let for_comparisons = env.with_lab(lab.clone());
     let for_hosts = env.with_lab(lab.clone());
 
     Ok(Plan {
@@ -104,6 +107,8 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
         comparisons: chosen.comparisons,
         generators,
         more_generators: Box::new(move || generators::create(&for_generators)),
+        rediscover: Box::new(move || comparisons::rediscovered(&for_comparisons)),
+        seen_change,
         host: Box::new(move |language| for_hosts.machine.host(&for_hosts.lab, language)),
         coverage,
         seed: settings.flags.seed,

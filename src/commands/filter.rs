@@ -85,10 +85,11 @@ fn searchable_row(cause: &Cause) -> String {
     let recheck = recheck.unwrap_or_default();
     let reduced = if cause.is_reduced { "reduced" } else { "" };
     let seen_in = cause.seen_in().unwrap_or_default();
+    let commit = cause.commit.as_ref().map_or("", |commit| &commit.hash);
 
     let row = format!(
-        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {seen_in} {}",
-        key.verdict, key.kind, key.target, cause.status, cause.validity, cause.note
+        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {seen_in} {commit} {}",
+        key.verdict, cause.kind, key.target, cause.status, cause.validity, cause.note
     );
     row.to_lowercase()
 }

@@ -123,7 +123,7 @@ fn has_gap(flags: &Flags, cause: &Cause, gap: Option<i64>, percent: Option<f64>)
     // Against a reference of no bytes, any gap is more than every share.
     let percent = percent.or(bytes.map(|_| f64::MAX));
 
-    flags.kind.is_none_or(|kind| kind == cause.key.kind)
+    flags.kind.is_none_or(|kind| kind == cause.kind)
         && flags
             .min_bytes
             .is_none_or(|least| bytes.is_some_and(|bytes| bytes >= least.0))

@@ -1,35 +1,55 @@
-//! What has been found on this machine. Each thing is looked for once, when it is first needed.
+//! What has been found on this machine. Each thing is looked for when it is first needed, and again
+//! after a toolchain has been installed or removed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 
 use crate::domain::{Build, Language, Program};
 use crate::generate::builtin;
-use crate::toolchain::{self, Installed, Lab};
+use crate::toolchain::{self, Installed, Lab, managed};
 use crate::validate::Host;
 
 #[derive(Default)]
 pub struct Machine {
     installed: Mutex<HashMap<Language, Vec<Installed>>>,
     hosts: Mutex<HashMap<Language, Arc<Host>>>,
+    /// The last change to the installed toolchains that the above know of.
+    seen_change: Mutex<Option<SystemTime>>,
 }
 
 impl Machine {
     pub fn installed(&self, lab: &Lab, language: Language) -> Result<Vec<Installed>> {
+        self.forget_if_changed();
         if let Some(installed) = self.installed.lock().get(&language) {
             return Ok(installed.clone());
         }
 
-        let installed = toolchain::discover(lab, language)?;
+        let change = managed::last_change();
+        // A name such as `gcc-13` may lead to another compiler than when it was pinned.
+        let installed = toolchain::discover(&lab.unpinned(), language)?;
         // A finding of a compiler that was found here by its path needs no accepting later.
         for build in installed.iter().flat_map(Installed::builds) {
             lab.trust.note_typed(build.words());
         }
-        self.installed.lock().insert(language, installed.clone());
+        if managed::last_change() == change {
+            self.installed.lock().insert(language, installed.clone());
+        }
         Ok(installed)
+    }
+
+    fn forget_if_changed(&self) {
+        let mut seen_change = self.seen_change.lock();
+        let change = managed::last_change();
+
+        if change != *seen_change {
+            *seen_change = change;
+            self.installed.lock().clear();
+            self.hosts.lock().clear();
+        }
     }
 
     /// Whether `build` is a compiler that has been found, at a level that it was seen to take.
@@ -44,6 +64,7 @@ impl Machine {
 
     /// What links and runs the programs of a language.
     pub fn host(&self, lab: &Lab, language: Language) -> Result<Arc<Host>> {
+        self.forget_if_changed();
         if let Some(host) = self.hosts.lock().get(&language) {
             return Ok(Arc::clone(host));
         }

@@ -2,6 +2,7 @@
 //!
 //! Each command is a plain function in the module of its subject.
 
+pub mod bisect;
 pub mod campaign;
 pub mod chain;
 pub mod check;
@@ -12,6 +13,7 @@ mod coverage;
 mod env;
 mod filter;
 mod generators;
+pub mod history;
 pub mod inbox;
 mod languages;
 mod listing;
@@ -29,6 +31,7 @@ pub mod share;
 pub mod stats;
 pub mod steer;
 pub mod task;
+pub mod toolchains;
 pub mod triage;
 pub mod trust;
 mod watch;

@@ -50,7 +50,7 @@ impl<'a> Notebook<'a> {
                 if let Some(parent) = &step.parent {
                     writer.put_program(parent)?;
                 }
-                writer.put_finding(&step.finding, Keep::Always)?;
+                writer.put_step_of(start, &step.finding)?;
 
                 // Only the latest step counts in the inbox.
                 match self.latest_step.lock().replace(step.finding.clone()) {

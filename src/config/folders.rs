@@ -14,7 +14,7 @@ pub fn config_folder() -> Option<PathBuf> {
     folder_within(Xdg::config_dir)
 }
 
-/// Where the list of accepted commands is kept.
+/// Where the list of accepted commands and the installed compilers are kept.
 pub fn data_folder() -> PathBuf {
     folder_within(Xdg::data_dir).unwrap_or_else(|| NOWHERE.into())
 }

@@ -18,7 +18,7 @@ use anyhow::{Result, bail};
 
 pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, SAMPLE};
 pub use flags::{Flags, Preset};
-pub use folders::cache_folder;
+pub use folders::{cache_folder, data_folder};
 pub use language::LanguageEntry;
 pub use names::{ClassName, KindName};
 pub use values::{Bytes, Percent, Seconds, duration};
@@ -112,6 +112,11 @@ impl Settings {
     /// The workspace.
     pub fn dir(&self) -> &Path {
         self.flags.dir.as_deref().unwrap_or(Path::new(DEFAULT_DIR))
+    }
+
+    /// Whether a flag or the config says what to compare.
+    pub fn names_comparisons(&self) -> bool {
+        self.flags.suspect.is_some() || !self.file.comparison.is_empty()
     }
 
     pub fn shard(&self) -> Shard {

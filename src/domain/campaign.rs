@@ -242,6 +242,7 @@ pub enum Stage {
     Screen,
     Confirm,
     Store,
+    Date,
     Validate,
     Explain,
     Reduce,

@@ -1,8 +1,8 @@
 //! A cause: the findings that share a key, shown as one row of the inbox.
 
 use super::{
-    Author, CauseId, CulpritName, Family, FindingId, Kind, Recheck, Validity, Verdict,
-    version_numbers,
+    Author, CauseId, Commit, CulpritName, Family, FindingId, History, Kind, Recheck, Validity,
+    Verdict,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -20,9 +20,16 @@ pub struct Cause {
     /// Whether it has a finding in generated code.
     pub is_generated: bool,
     pub found_at: jiff::Timestamp,
+    /// The first bad commit of the best of its findings that have been bisected.
+    pub commit: Option<Commit>,
 
     /// The finding with the most merit. The fields below, down to `author`, describe it.
     pub best: FindingId,
+    pub kind: Kind,
+    /// The version of the compiler that it blames.
+    pub version: String,
+    pub history: Option<History>,
+    /// Who is compared with whom or, for a regression, the release that brought it.
     pub builds: String,
     pub gap: Option<i64>,
     pub percent: Option<f64>,
@@ -41,18 +48,46 @@ impl Cause {
     /// The verdict or, for a plain difference in size, the kind of comparison.
     pub fn class(&self) -> String {
         match self.key.verdict {
-            Verdict::Size => self.key.kind.to_string(),
+            Verdict::Size => self.kind.to_string(),
             verdict => verdict.to_string(),
         }
     }
 
     pub fn title(&self) -> String {
-        format!("{} {}: {}", self.class(), self.builds, self.key.reason)
+        format!("{}: {}", self.subject(), self.key.reason)
     }
 
     /// The title, with a reason that is only a guess marked as one.
     pub fn label(&self) -> String {
-        format!("{} {}: {}", self.class(), self.builds, self.key.label())
+        format!("{}: {}", self.subject(), self.key.label())
+    }
+
+    /// The start of its title: `pipeline gcc 12 Os>O2`, or `gcc 14 regression, fixed in 16`.
+    fn subject(&self) -> String {
+        let mut subject = if self.is_size_regression() {
+            self.builds.clone()
+        } else {
+            format!("{} {}", self.class(), self.builds)
+        };
+
+        if let Some(fix) = self.fix() {
+            subject += &format!(", {fix}");
+        }
+        subject
+    }
+
+    /// The comparison that happened to meet such a cause says nothing more of it.
+    pub fn is_size_regression(&self) -> bool {
+        let first_bad = self
+            .history
+            .as_ref()
+            .and_then(|history| history.first_bad.as_ref());
+        first_bad.is_some() && self.key.verdict == Verdict::Size
+    }
+
+    /// `fixed in 22`, if a newer release has mended its best finding.
+    pub fn fix(&self) -> Option<String> {
+        self.history.as_ref()?.fix(self.key.family)
     }
 
     /// Whether one fault was seen in both real and generated code. A shape is too rough to say so.
@@ -73,12 +108,26 @@ impl Cause {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct CauseKey {
     pub verdict: Verdict,
-    pub kind: Kind,
     pub family: Family,
     pub target: String,
-    /// The suspect's version, and then the reference's.
-    pub versions: [String; 2],
+    pub era: Era,
     pub reason: Reason,
+}
+
+/// What tells apart the faults that share a culprit.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Era {
+    /// The comparison stands in until a finding is dated. It stays for a gap that has neither a first
+    /// bad release nor a culprit.
+    Undated {
+        kind: Kind,
+        /// The suspect's version, and then the reference's.
+        versions: [String; 2],
+    },
+    /// The release that brought the fault, such as `14`.
+    Since(String),
+    /// No release that was tried before the finding's own is better.
+    Always,
 }
 
 impl CauseKey {
@@ -98,11 +147,6 @@ impl CauseKey {
         } else {
             format!("{}?", self.reason)
         }
-    }
-
-    /// The suspect's version, as numbers.
-    pub fn release(&self) -> Vec<u32> {
-        version_numbers(&self.versions[0])
     }
 }
 

@@ -34,6 +34,12 @@ impl Family {
             release_numbers: 1,
         }
     }
+
+    /// The part of a version that names a release: `12` of `12.2.0`, or `1.85` of `1.85.1`.
+    pub fn major_of(self, version: &str) -> &str {
+        let dot_after = version.match_indices('.').nth(self.release_numbers - 1);
+        dot_after.map_or(version, |(end, _)| &version[..end])
+    }
 }
 
 impl std::fmt::Display for Family {
@@ -60,11 +66,7 @@ impl Compiler {
 
     /// The part of the version that names a release: `12` or `1.85`.
     pub fn major(&self) -> &str {
-        let version = self.version();
-        let dot_after = version
-            .match_indices('.')
-            .nth(self.family.release_numbers - 1);
-        dot_after.map_or(version, |(end, _)| &version[..end])
+        self.family.major_of(self.version())
     }
 
     /// The target without the words that gcc and clang spell differently: `x86_64-linux`.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Author, Build, CauseId, CauseKey, Closer, Culprit, Explanation, FindingId, Judgement, Note,
-    Program, Reason, Validation, Validity, Verdict,
+    Author, Build, CauseId, CauseKey, Closer, Commit, Culprit, Era, Explanation, FindingId,
+    History, Judgement, Note, Program, Reason, Validation, Validity, Verdict,
 };
 
 /// With the verdict `none` it is only a step of a chain, and has no place in the inbox.
@@ -14,6 +14,10 @@ pub struct Finding {
     pub judgement: Judgement,
     pub validation: Validation,
     pub explanation: Option<Explanation>,
+    /// It is `None` until the finding is dated.
+    pub history: Option<History>,
+    /// The first bad commit, once it has been bisected.
+    pub commit: Option<Commit>,
     /// Whether a reduction has run to its end, and left this program.
     pub is_reduced: bool,
     /// The cause that it is in, if that is not the one that its key names.
@@ -27,6 +31,8 @@ impl Finding {
             judgement,
             validation: Validation::default(),
             explanation: None,
+            history: None,
+            commit: None,
             is_reduced: false,
             joined: None,
         }
@@ -71,16 +77,39 @@ impl Finding {
             None => Reason::Signature(judgement.signature.clone()),
         };
 
+        // A shape alone is too rough to join what several comparisons have met.
+        let is_only_a_shape = judgement.verdict == Verdict::Size && self.culprit().is_none();
+        let history = self.history.as_ref();
+        let era = match history.map(|history| history.broken_in(blamed.family)) {
+            Some(Some(release)) => Era::Since(release.to_owned()),
+            Some(None) if !is_only_a_shape => Era::Always,
+            Some(None) | None => self.undated_era(),
+        };
+
         CauseKey {
             verdict: judgement.verdict,
-            kind: judgement.comparison.kind,
             family: blamed.family,
             target: blamed.machine(),
-            versions: judgement
-                .sides()
-                .map(|side| side.compiler.version().to_owned()),
+            era,
             reason,
         }
+    }
+
+    /// The kind and the versions of the comparison that met it.
+    pub fn undated_era(&self) -> Era {
+        let sides = self.judgement.sides();
+
+        Era::Undated {
+            kind: self.judgement.comparison.kind,
+            versions: sides.map(|side| side.compiler.version().to_owned()),
+        }
+    }
+
+    /// Whether a newer release no longer has its fault.
+    pub fn is_mended(&self) -> bool {
+        self.history
+            .as_ref()
+            .is_some_and(|history| history.fixed_in.is_some())
     }
 
     /// What else the reader should know, from judging it and from explaining it.

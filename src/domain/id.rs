@@ -4,7 +4,7 @@
 //! therefore spells its own input, and takes nothing from a `Display` that could be reworded.
 
 use super::{
-    Build, CauseKey, Class, Comparison, File, Finding, Kind, Language, Limit, Measure, Reason,
+    Build, CauseKey, Class, Comparison, Era, File, Finding, Kind, Language, Limit, Measure, Reason,
     Verdict,
 };
 
@@ -121,7 +121,11 @@ pub(super) fn of_finding(finding: &Finding) -> FindingId {
 }
 
 pub(super) fn of_cause(key: &CauseKey) -> CauseId {
-    let [suspect_version, reference_version] = &key.versions;
+    let [kind, suspect_version, reference_version] = match &key.era {
+        Era::Undated { kind, versions } => [kind_word(*kind), &versions[0], &versions[1]],
+        Era::Since(release) => ["since", release, ""],
+        Era::Always => ["always", "", ""],
+    };
     let reason = match &key.reason {
         Reason::Culprit(name) => format!("culprit {}", name.parts().join("+")),
         Reason::Signature(signature) => format!("signature {signature}"),
@@ -129,7 +133,7 @@ pub(super) fn of_cause(key: &CauseKey) -> CauseId {
 
     CauseId::of([
         verdict_word(key.verdict),
-        kind_word(key.kind),
+        kind,
         key.family.name,
         &key.target,
         suspect_version,

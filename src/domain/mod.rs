@@ -11,6 +11,7 @@ mod comparison;
 mod compiler;
 mod culprit;
 mod finding;
+mod history;
 mod id;
 mod judgement;
 mod language;
@@ -34,11 +35,12 @@ pub use campaign::{
     CampaignStatus, Coverage, Cursor, GeneratorState, GeneratorStatus, Request, Sample, Stage,
     Tally,
 };
-pub use cause::{Cause, CauseKey, Mark, Reason, Status};
+pub use cause::{Cause, CauseKey, Era, Mark, Reason, Status};
 pub use comparison::{Comparison, Kind, Side, Threshold};
 pub use compiler::{Compiler, Family, version_numbers};
 pub use culprit::{Closer, Culprit, CulpritName, Explanation, Parting, Strength};
 pub use finding::{Finding, FindingRow};
+pub use history::{Commit, Elsewhere, History, Release};
 pub use id::{AnyId, CauseId, ComparisonId, FindingId, ProgramId, signature_of_hang};
 pub use judgement::{Judgement, Note, Recheck, Verdict};
 pub use language::{Custom, Language};
@@ -49,7 +51,7 @@ pub use program::{File, Program};
 pub use rank::Similarity;
 pub use shard::{JobId, Shard, Submission};
 pub use sizes::{Class, Measure, NUMBERED, Section, Sizes, Symbol, function_of, is_numbered};
-pub use text::{counted, grouped, is_spelling_of, printable, signed, source_text};
+pub use text::{BYTE_ORDER_MARK, counted, grouped, is_spelling_of, printable, signed, source_text};
 pub use unit::Unit;
 pub use validity::{Check, Validation, Validity};
 pub use variety::Variety;

@@ -5,11 +5,14 @@
 
 use std::collections::HashMap;
 
-use super::{Cause, CauseKey, Family, Finding, Kind, Reason, Strength, Validity, Verdict};
+use super::{
+    Cause, CauseKey, Family, Finding, History, Kind, Reason, Strength, Validity, Verdict,
+    version_numbers,
+};
 
 const UNREAD: f64 = 2.0;
 const IN_REAL_CODE: f64 = 4.0;
-const IN_REAL_AND_GENERATED_CODE: f64 = 60.0;
+const IN_REAL_AND_GENERATED_CODE: f64 = 120.0;
 
 /// A cause loses this if another cause is about a newer release of its compiler.
 const SUPERSEDED: f64 = 4.0;
@@ -18,14 +21,17 @@ const SUPERSEDED: f64 = 4.0;
 /// any other comparison.
 const DOUBT: f64 = 15.0;
 
+/// A finding loses this if the newest release no longer has its fault.
+const MENDED: f64 = 100.0;
+
 impl Finding {
-    /// How much an engineer would like to read it: clean, explained, reduced, short, with a
+    /// How much an engineer would like to read it: a regression, clean, explained, reduced, short, with a
     /// large gap.
     pub fn merit(&self) -> f64 {
         let validity = match self.validation.validity {
             Validity::Clean => 2.0,
             Validity::Unchecked => 0.0,
-            Validity::Undefined => -100.0,
+            Validity::Undefined => -300.0,
         };
         let evidence = match self.closer().map(|closer| closer.strength) {
             Some(Strength::WinsBack) => 3.0,
@@ -40,24 +46,31 @@ impl Finding {
         let percent = self.judgement.percent().unwrap_or(100.0).clamp(1.0, 200.0);
         let length = self.program.source().len().max(60) as f64;
 
-        validity + evidence + reduced + 0.4 * gap.ln() + 0.6 * percent.ln()
-            - 1.5 * length.ln()
-            - doubt
-    }
-}
+        let mended = if self.is_mended() { MENDED } else { 0.0 };
 
-impl CauseKey {
-    /// How much its verdict and kind alone matter to an engineer.
-    pub fn worth(&self) -> f64 {
-        match (self.verdict, self.kind) {
+        let quality = validity + evidence + reduced - doubt - mended;
+        self.worth() + quality + 0.4 * gap.ln() + 0.6 * percent.ln() - 1.5 * length.ln()
+    }
+
+    /// How much its verdict, its kind and its date alone matter to an engineer. A regression's lead
+    /// is more than being reduced, explained and short can make up.
+    fn worth(&self) -> f64 {
+        let history = self.history.as_ref();
+        let is_regression = history.is_some_and(History::is_sure_regression) && !self.is_doubtful();
+
+        match (self.judgement.verdict, self.judgement.comparison.kind) {
+            (Verdict::Size, _) if is_regression => 45.0,
             (Verdict::Size, Kind::Version) => 7.0,
             (Verdict::Size, Kind::Pipeline) => 6.0,
             (Verdict::Size, Kind::DeadCode) => 4.0,
             (Verdict::Size, Kind::Cross) => 0.0,
-            _ => 20.0,
+            _ if is_regression => 70.0,
+            _ => 60.0,
         }
     }
+}
 
+impl CauseKey {
     pub fn similarity(&self) -> Similarity {
         Similarity {
             verdict: self.verdict,
@@ -67,7 +80,7 @@ impl CauseKey {
     }
 }
 
-/// What similar causes share: they differ only in kind, target or versions.
+/// What similar causes share: they differ only in their target or their era.
 ///
 /// They are often one fault. They stay apart because one flag can close the gaps of several.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -99,7 +112,7 @@ impl Cause {
             0.0
         };
 
-        self.key.worth() + self.merit + real - self.discount
+        self.merit + real - self.discount
     }
 
     /// Sorts causes so that the top of the list is about the newest compilers, and has each
@@ -122,11 +135,11 @@ fn discount_superseded(causes: &mut [Cause]) {
     let mut newest: HashMap<_, Vec<u32>> = HashMap::new();
     for cause in causes.iter() {
         let known = newest.entry(line_of(cause)).or_default();
-        *known = cause.key.release().max(known.clone());
+        *known = newest_with_fault(cause).max(known.clone());
     }
 
     for cause in causes {
-        let is_superseded = cause.key.release() < newest[&line_of(cause)];
+        let is_superseded = newest_with_fault(cause) < newest[&line_of(cause)];
         cause.discount = if is_superseded { SUPERSEDED } else { 0.0 };
     }
 }
@@ -150,17 +163,72 @@ fn sort_by(causes: &mut [Cause], score: fn(&Cause) -> f64) {
     causes.sort_by(|a, b| score(b).total_cmp(&score(a)).then_with(|| a.id.cmp(&b.id)));
 }
 
+/// A fault that was met in an old release is as good as new if the newer ones still have it.
+fn newest_with_fault(cause: &Cause) -> Vec<u32> {
+    let mut versions = vec![&cause.version];
+
+    if let Some(history) = cause.history.as_ref().filter(|one| one.fixed_in.is_none()) {
+        let bad = history
+            .releases
+            .iter()
+            .filter(|one| one.is_bad == Some(true));
+        versions.extend(bad.map(|release| &release.version));
+        versions.extend(&history.screened);
+    }
+
+    let numbers = versions.into_iter().map(|version| version_numbers(version));
+    numbers.max().unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::samples::cause;
+    use crate::domain::Release;
+    use crate::domain::samples::{cause, release};
+
+    #[test]
+    fn a_regression_comes_first_and_what_is_mended_last() {
+        use crate::domain::samples::{comparison, dated, explained, finding};
+
+        let found = finding(&comparison(Kind::Pipeline, "gcc -Os", "gcc -O2"), "int f;");
+        let merit = |others| dated(found.clone(), others).merit();
+        let regression = merit(&[("11.3.0", 40)]);
+        let always = merit(&[("11.3.0", 60)]);
+        let mended_regression = merit(&[("11.3.0", 40), ("13.1.0", 40)]);
+
+        assert!(regression > always && always > mended_regression);
+
+        let polished = Finding {
+            is_reduced: true,
+            ..explained(dated(found.clone(), &[("11.3.0", 60)]), "sra")
+        };
+        assert!(regression > polished.merit());
+    }
+
+    #[test]
+    fn a_fault_of_an_old_release_does_not_sink_if_the_newest_has_it_too() {
+        let mut still_there = cause("12.2", Kind::Pipeline, "sra", 3.0);
+        let newest = Release {
+            is_bad: Some(true),
+            ..release("16.1", 60)
+        };
+        still_there.history = Some(History {
+            releases: vec![newest],
+            ..History::default()
+        });
+
+        let mut causes = [cause("16.1", Kind::Pipeline, "pre", 1.0), still_there];
+        Cause::rank_all(&mut causes);
+
+        assert_eq!(causes[0].version, "12.2");
+    }
 
     #[test]
     fn the_top_has_each_culprit_once_and_on_the_newest_compiler() {
         let mut causes = [
             cause("12.2", Kind::Pipeline, "sra", 3.0),
             cause("16.1", Kind::Pipeline, "sra", 1.0),
-            cause("16.1", Kind::Version, "sra", 1.0),
+            cause("16.1", Kind::Version, "sra", 2.0),
             cause("16.1", Kind::Pipeline, "pre", -2.0),
         ];
         Cause::rank_all(&mut causes);

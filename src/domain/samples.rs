@@ -86,13 +86,36 @@ pub fn explained(finding: Finding, name: &str) -> Finding {
     }
 }
 
+pub fn release(version: &str, size: u64) -> Release {
+    Release {
+        version: version.to_owned(),
+        outcome: Outcome::Compiled,
+        size: Some(size),
+        reference: None,
+        is_bad: None,
+    }
+}
+
+/// `finding`, with the sizes that these releases give. Its own is gcc 12.2.0, with 60 bytes.
+pub fn dated(finding: Finding, others: &[(&str, u64)]) -> Finding {
+    let sizes = others.iter().chain([&("12.2.0", 60)]);
+    let releases = sizes.map(|&(version, size)| release(version, size));
+
+    Finding {
+        history: Some(History::of(&finding.judgement, releases.collect())),
+        ..finding
+    }
+}
+
 pub fn cause(version: &str, kind: Kind, culprit: &str, merit: f64) -> Cause {
     let key = CauseKey {
         verdict: Verdict::Size,
-        kind,
         family: GCC,
         target: "x86_64-linux".to_owned(),
-        versions: [version.to_owned(), "9.1".to_owned()],
+        era: Era::Undated {
+            kind,
+            versions: [version.to_owned(), "9.1".to_owned()],
+        },
         reason: Reason::Culprit(culprit.into()),
     };
 
@@ -107,6 +130,10 @@ pub fn cause(version: &str, kind: Kind, culprit: &str, merit: f64) -> Cause {
         is_generated: true,
         found_at: jiff::Timestamp::UNIX_EPOCH,
         best: FindingId::of([culprit]),
+        kind,
+        version: version.to_owned(),
+        commit: None,
+        history: None,
         builds: format!("gcc {version}"),
         gap: Some(9),
         percent: None,

@@ -7,7 +7,9 @@ use indicatif::HumanCount;
 use unicode_width::UnicodeWidthChar;
 
 const TAB_STOP: usize = 4;
-const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// Some editors start a file with this.
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// From here on, Unicode has a picture for each control character of ASCII, such as ␛.
 const CONTROL_PICTURES: u32 = 0x2400;

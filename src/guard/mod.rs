@@ -7,6 +7,7 @@ mod dead;
 mod isolate;
 mod reduction;
 mod refusal;
+mod regression;
 mod screen;
 mod shrinker;
 mod start;
@@ -31,6 +32,7 @@ use crate::toolchain::Lab;
 use crate::validate::{self, Host, Standard};
 use dead::DeadCode;
 use refusal::Likeness;
+use regression::Regression;
 
 /// Tests the candidates of a reduction against its start.
 #[derive(Clone)]
@@ -41,6 +43,8 @@ pub struct Guard<'a> {
     start: Judgement,
     /// The culprit that must stay.
     culprit: Option<Closer>,
+    /// The date that must stay.
+    regression: Option<Regression>,
     /// With no culprit to keep, how the code of the builds must go on differing.
     shape: Option<String>,
     /// A build that took the start, with its warnings of undefined or sloppy code made errors.
@@ -102,6 +106,10 @@ impl Guard<'_> {
                 return Ok(Err(Refusal::OtherCulprit));
             };
             step.finding.explanation = Some(closer.into());
+        }
+
+        if !self.keeps_its_date(&step.finding)? {
+            return Ok(Err(Refusal::OtherDate));
         }
 
         let compiler = &self.start.suspect.compiler;

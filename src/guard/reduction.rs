@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::shrinker::{Goal, Shrinker};
 use super::{Guard, Step, Unfit, isolate};
-use crate::domain::{Closer, Culprit, Explanation, Finding, Threshold, Verdict};
+use crate::domain::{Build, Closer, Culprit, Explanation, Finding, Threshold, Verdict};
 use crate::explain::{self, Care, Effort, Trial};
 use crate::language;
 use crate::reduce::external::Tool;
@@ -31,6 +31,8 @@ pub struct GuardedReduction<'a> {
     pub lab: &'a Lab,
     pub host: &'a Host,
     pub threshold: Threshold,
+    /// For a regression, the builds of the last good and the first bad release.
+    pub regression: Option<[Build; 2]>,
     /// Culprits to try first.
     pub known: &'a [Culprit],
     pub care: Care,
@@ -255,7 +257,12 @@ impl GuardedReduction<'_> {
 
     fn guard_for(&self, start: &Step, threshold: Threshold) -> Result<Guard<'_>> {
         let parent = start.parent.as_deref();
-        Guard::new(self.lab, self.host, &start.finding, parent, threshold)
+        let mut guard = Guard::new(self.lab, self.host, &start.finding, parent, threshold)?;
+
+        if let Some(builds) = &self.regression {
+            guard.keep_regression(builds, &start.finding)?;
+        }
+        Ok(guard)
     }
 }
 

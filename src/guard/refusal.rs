@@ -21,6 +21,8 @@ pub enum Refusal {
     Undefined,
     #[error("its gap is no longer the culprit's")]
     OtherCulprit,
+    #[error("it no longer grows in the first bad release")]
+    OtherDate,
     #[error("its builds differ in another way than those of the start")]
     OtherShape,
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Guard;
+use super::regression::{Regression, Sizes};
 use crate::domain::{Build, Closer, Measurement, Program, Side, Strength, Verdict};
 use crate::explain::{adds_half, wins_back};
 use crate::judge::screen::{Estimate, Screen};
@@ -149,6 +150,9 @@ impl Guard<'_> {
         if let Some(kept) = &self.culprit {
             gaps = self.closed_by(kept, &mut screen, gaps)?;
         }
+        if let Some(regression) = &self.regression {
+            gaps = self.showing(regression, &mut screen, gaps)?;
+        }
         Ok(gaps.iter().map(|gap| batch[gap.member].index).collect())
     }
 
@@ -197,6 +201,45 @@ impl Guard<'_> {
             }
         }
         Ok(closed)
+    }
+
+    /// Those of `gaps` that still grow in the first bad release.
+    fn showing(
+        &self,
+        regression: &Regression,
+        screen: &mut Screen,
+        gaps: Vec<Gap>,
+    ) -> Result<Vec<Gap>> {
+        let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
+        let mut shares_of = |build: &Build| {
+            if build.words() == self.start.suspect.build.words() {
+                Ok(gaps.iter().map(|gap| Some(gap.suspect)).collect())
+            } else if build.words() == self.start.reference.build.words() {
+                Ok(gaps.iter().map(|gap| Some(gap.reference)).collect())
+            } else {
+                self.shares(screen, Side::Suspect, build, &members)
+            }
+        };
+        let [good, bad] = &regression.builds;
+        let steps = shares_of(good)?.into_iter().zip(shares_of(bad)?);
+
+        let mut showing = Vec::new();
+        for (gap, step) in gaps.into_iter().zip(steps) {
+            let (Some(good), Some(bad)) = step else {
+                continue;
+            };
+            let sizes = Sizes {
+                suspect: gap.suspect.size,
+                reference: gap.reference.size,
+                good: good.size,
+                bad: bad.size,
+            };
+
+            if regression.shows_in(sizes) {
+                showing.push(gap);
+            }
+        }
+        Ok(showing)
     }
 
     /// What `build` makes of the program that each of `members` has for `side`. The screen holds

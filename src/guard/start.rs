@@ -54,6 +54,7 @@ impl<'a> Guard<'a> {
             host,
             start,
             culprit: None,
+            regression: None,
             shape: None,
             strict,
             standard,

@@ -10,15 +10,13 @@ use regex::Regex;
 
 use super::is_like_c;
 use super::syntax::Source;
-use crate::domain::{Language, Origin, Program};
+use crate::domain::{BYTE_ORDER_MARK, Language, Origin, Program};
 
 /// This, and then a program's number, marks all that belongs to the program.
 const MARK: &str = "__m";
 
 /// Beyond this many bytes, starting the compiler is no longer most of the cost.
 const LARGEST_MEMBER: usize = 16 << 10;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// One program, ready to be joined with others.
 pub struct Member {

@@ -1,4 +1,4 @@
-//! The async runtime and the HTTP client that all requests of this process share. Each is made on first use.
+//! The async runtime and the HTTP client that all requests to models share. Each is made on first use.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -64,14 +64,7 @@ struct ClientSettings {
 }
 
 fn build_client(settings: ClientSettings) -> reqwest::Result<Client> {
-    // This fails only if the provider is installed already.
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but the other provider adds minutes to the build"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-
-    let mut builder = Client::builder()
+    let mut builder = crate::http::client_builder()
         .read_timeout(settings.read_timeout)
         // A redirect would lead to an address that the user has not named.
         .redirect(reqwest::redirect::Policy::none())

@@ -1,4 +1,4 @@
-//! Asks language models, behind any OpenAI-compatible endpoint. No other module opens a connection.
+//! Asks language models, behind any OpenAI-compatible endpoint.
 //!
 //! [`Model::ask`], in `client`, sends one question and waits for its reply. A campaign asks through a [`Gate`], which
 //! adds a budget and backs off from a failing server. [`Prompts`] makes the questions, and [`reply`] takes the code

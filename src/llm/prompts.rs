@@ -8,9 +8,7 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use crate::domain::{Hint, Language, Problem, Seed};
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
+use crate::domain::{BYTE_ORDER_MARK, Hint, Language, Problem, Seed};
 
 /// The templates, by name.
 ///

@@ -50,6 +50,13 @@ pub fn run(command: &Command, control: &Control) -> Result<Finished> {
     supervise(prepare(command)?, command, control)
 }
 
+/// Sets where this process, and all that it starts, look for programs. It must be called before
+/// there is a second thread.
+pub fn set_search_path(path: &std::ffi::OsStr) {
+    // SAFETY: no other thread can be reading the environment.
+    unsafe { std::env::set_var("PATH", path) };
+}
+
 /// A program to run, and the conditions to run it under.
 pub struct Command<'a> {
     pub argv: Vec<String>,

@@ -1,7 +1,7 @@
 //! Writes the rows of sizes and of assembly as plain text.
 
 use super::{AssemblyRow, Cell, SizeRow};
-use crate::domain::{Finding, signed};
+use crate::domain::{Finding, History, Judgement, signed};
 
 /// A longer name is written whole, and the others are not padded to match.
 const WIDEST_NAME: usize = 50;
@@ -74,4 +74,18 @@ fn instruction(cell: &Cell) -> String {
 
 fn side_by_side(left: &str, right: &str) -> String {
     format!("{left:<LEFT_COLUMN$} | {right}")
+}
+
+/// A row for each release, with a plot of its size, and then what follows from them.
+pub fn history(judgement: &Judgement, history: &History) -> String {
+    const PLOT_WIDTH: usize = 20;
+
+    let mut lines = Vec::new();
+    for row in super::release_rows(judgement, history) {
+        let plot = row.bar(PLOT_WIDTH);
+        let line = format!("{:<14}{plot}  {:<22}{}", row.name, row.result, row.turn);
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.extend(super::history_remarks(judgement, history));
+    lines.join("\n")
 }

@@ -3,7 +3,7 @@
 use super::names;
 use crate::domain::{Check, Closer, Explanation, Finding, Judgement, Validation, Verdict};
 
-/// The culprits, the checks and the notes, a line each.
+/// The culprits, the date, the checks and the notes, a line each.
 pub fn remarks(finding: &Finding) -> Vec<String> {
     let judgement = &finding.judgement;
     let relaxations = &finding.program.origin.relaxations;
@@ -11,6 +11,12 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(explanation) = &finding.explanation {
         lines.extend(on_culprits(judgement, explanation));
+    }
+    if let Some(history) = &finding.history {
+        lines.extend(super::history_remarks(judgement, history));
+    }
+    if let Some(commit) = &finding.commit {
+        lines.push(format!("first bad commit: {commit}"));
     }
     if finding.validation != Validation::default() {
         lines.push(on_validity(&finding.validation));

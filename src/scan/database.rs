@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Failure;
-use crate::domain::{Hint, Language};
+use crate::domain::{BYTE_ORDER_MARK, Hint, Language};
 use crate::language;
 
 pub const DATABASE: &str = "compile_commands.json";
@@ -21,8 +21,6 @@ const LARGEST_RESPONSE_FILE: u64 = 8 << 20;
 
 /// One entry may name this many response files. The limit also ends a loop of them.
 const MOST_RESPONSE_FILES: usize = 64;
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// How one file is compiled.
 pub struct CompileCommand {

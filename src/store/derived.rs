@@ -13,8 +13,8 @@ use crate::domain::{CauseId, Finding, FindingId};
 use crate::toolchain::label;
 
 /// The version of the rules. Raise it with any change to `Finding::key`, to `Finding::merit` or to
-/// `label::builds`, and each workspace catches up when it is next opened.
-pub const RULES: u32 = 1;
+/// `label::row`, and each workspace catches up when it is next opened.
+pub const RULES: u32 = 2;
 
 /// Where a finding was put, under the rules that last saw it.
 struct Placed {
@@ -70,7 +70,7 @@ impl Writer<'_> {
         let sql = "UPDATE findings SET
                 merit = :merit, gap = :gap, percent = :percent, source_bytes = :source_bytes,
                 builds = :builds, validity = :validity, generator = :generator,
-                own_cause = :own_cause
+                own_cause = :own_cause, kind = :kind, version = :version
             WHERE id = :id";
         let judgement = &finding.judgement;
         let own_cause = finding.key().id();
@@ -81,7 +81,9 @@ impl Writer<'_> {
             ":gap": judgement.gap(),
             ":percent": judgement.percent(),
             ":source_bytes": finding.program.source().len() as i64,
-            ":builds": label::builds(judgement),
+            ":builds": label::row(finding),
+            ":kind": Json(&judgement.comparison.kind),
+            ":version": judgement.blamed().compiler.version(),
             ":validity": Json(&finding.validation.validity),
             ":generator": finding.program.origin.author.to_record(),
             ":own_cause": own_cause.as_str(),

@@ -64,10 +64,14 @@ SELECT
         theirs.reduced,                                -- It is reduced.
         theirs.explanation -> '$.closers[0]' NOT NULL, -- It has a culprit.
         theirs.explanation != 'null',                  -- A culprit was searched for.
+        ifnull(json_array_length(theirs.history, '$.releases'), 0)
+            + ifnull(json_array_length(theirs.history, '$.screened'), 0), -- It is dated.
+        theirs.bisected != 'null',
         theirs.merit,
         length(theirs.validation),                     -- It was run, which leaves a longer record.
         -- The rest break ties.
         length(theirs.explanation), theirs.explanation, theirs.validation,
+        length(theirs.history), theirs.history, theirs.bisected,
         theirs.cause NOT NULL, ifnull(ifnull(joined.folded_into, theirs.cause), ''),
         theirs.recheck != 'null', theirs.recheck,
         ifnull(theirs.generator, ''), theirs.judgement
@@ -75,9 +79,13 @@ SELECT
         ours.reduced,
         ours.explanation -> '$.closers[0]' NOT NULL,
         ours.explanation != 'null',
+        ifnull(json_array_length(ours.history, '$.releases'), 0)
+            + ifnull(json_array_length(ours.history, '$.screened'), 0),
+        ours.bisected != 'null',
         ours.merit,
         length(ours.validation),
         length(ours.explanation), ours.explanation, ours.validation,
+        length(ours.history), ours.history, ours.bisected,
         ours.cause NOT NULL, ifnull(ours.cause, ''),
         ours.recheck != 'null', ours.recheck,
         ifnull(ours.generator, ''), ours.judgement

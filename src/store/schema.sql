@@ -48,11 +48,16 @@ CREATE TABLE findings (
     explanation TEXT NOT NULL, -- JSON
     judgement TEXT NOT NULL, -- JSON
     -- Derived: the cause that its key names. `cause` is another if a reduction has joined the two.
-    own_cause TEXT
+    own_cause TEXT,
+    history TEXT NOT NULL DEFAULT 'null', -- JSON
+    bisected TEXT NOT NULL DEFAULT 'null', -- JSON: the first bad commit
+    kind TEXT, -- derived, JSON
+    version TEXT -- derived: that of the compiler which it blames
 );
 CREATE INDEX findings_by_cause ON findings (cause, merit DESC, id);
 CREATE INDEX findings_by_generator ON findings (cause, generator);
 CREATE INDEX findings_by_program ON findings (program);
+CREATE INDEX findings_bisected ON findings (cause, merit DESC) WHERE bisected != 'null';
 
 -- Groups of findings that share a key. A cause stays when it loses its findings, so that its id
 -- still leads somewhere.

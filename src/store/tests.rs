@@ -4,7 +4,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::*;
-use crate::domain::samples::{comparison, explained, finding};
+use crate::domain::samples::{comparison, dated, explained, finding};
 use crate::domain::{Cause, Finding, Kind, Mark, Status};
 
 const FORMAT_1: &[u8] = include_bytes!("../../tests/formats/1/workspace.sqlite");
@@ -188,4 +188,76 @@ fn one_damaged_finding_does_not_stop_a_migration() {
             .unwrap()
             .is_empty()
     );
+}
+
+#[test]
+fn a_row_is_a_culprit_and_a_first_bad_release_whatever_the_comparison() {
+    let (_folder, store) = empty();
+    let of_versions = comparison(Kind::Version, "gcc-12 -Os", "gcc-10 -Os");
+    let since_12 = [("10.1.0", 40), ("11.1.0", 40)];
+    let since_11 = [("10.1.0", 40), ("11.1.0", 60)];
+
+    for finding in [
+        dated(found("int a;"), &since_12),
+        dated(finding(&of_versions, "int b;"), &since_12),
+        dated(finding(&of_versions, "int c;"), &since_11),
+    ] {
+        put(&store, &explained(finding, "sra"), Keep::Always);
+    }
+
+    let mut rows: Vec<_> = (store.causes().unwrap().iter())
+        .map(|cause| (cause.title(), cause.findings))
+        .collect();
+    rows.sort();
+    assert_eq!(
+        rows,
+        [
+            ("gcc 11 regression: sra".to_owned(), 1),
+            ("gcc 12 regression: sra".to_owned(), 2)
+        ]
+    );
+}
+
+#[test]
+fn old_gaps_of_one_shape_stay_apart_until_they_have_a_culprit() {
+    let of_levels = dated(found("int a;"), &[("11.1.0", 60)]);
+    let across = comparison(Kind::Cross, "gcc-12 -Os", "clang -Os");
+    let of_families = dated(finding(&across, "int b;"), &[("11.1.0", 60)]);
+
+    assert_ne!(of_levels.cause(), of_families.cause());
+    assert_eq!(
+        explained(of_levels, "sra").cause(),
+        explained(of_families, "sra").cause()
+    );
+}
+
+#[test]
+fn a_status_a_note_and_an_old_id_follow_a_finding_that_is_dated() {
+    for status in [Status::Reported, Status::Fixed] {
+        let (_folder, store) = empty();
+        let undated = Finding {
+            is_reduced: true,
+            ..explained(found("int f;"), "sra")
+        };
+        put(&store, &undated, Keep::Always);
+        let mark = Mark {
+            cause: undated.cause(),
+            status,
+            note: "PR1".to_owned(),
+        };
+        store.write(|writer| writer.mark(&mark)).unwrap();
+
+        let dated = dated(undated.clone(), &[("11.3.0", 40)]);
+        put(&store, &dated, Keep::Always);
+        // A copy that has waited in a queue takes nothing away.
+        put(&store, &undated, Keep::Always);
+
+        let cause = store.cause(&undated.cause()).unwrap();
+        assert_eq!(cause.id, dated.cause());
+        assert_eq!(
+            (cause.status, &*cause.note, cause.is_new),
+            (status, "PR1", false)
+        );
+        assert_eq!(store.finding(&dated.id()).unwrap(), dated);
+    }
 }

@@ -1,7 +1,7 @@
 //! Finds the compilers on this machine, and the comparisons worth making among them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -48,7 +48,7 @@ impl Installed {
     }
 
     /// The build that asks for the least code.
-    fn smallest(&self) -> Build {
+    pub fn smallest(&self) -> Build {
         self.at(self.size_levels().first().unwrap_or(&"-Os"))
     }
 }
@@ -114,6 +114,16 @@ fn examine(lab: &Lab, name: &str) -> Result<Option<Installed>> {
     }))
 }
 
+/// The wanted ones among the names of the files in the folders of `PATH`.
+pub(super) fn names_on_path(is_wanted: impl Fn(&str) -> bool) -> BTreeSet<String> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+    let entries = folders.flat_map(std::fs::read_dir).flatten().flatten();
+
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| is_wanted(name)).collect()
+}
+
 /// For a compiler that has one name whatever its release. The first on `PATH` goes by that name,
 /// and the others by their paths. Each of `roots` is a folder with an installation in each entry.
 pub(super) fn releases_named(name: &str, roots: &[PathBuf]) -> Vec<String> {
@@ -140,13 +150,35 @@ pub(super) fn releases_named(name: &str, roots: &[PathBuf]) -> Vec<String> {
     std::iter::once(name.to_owned()).chain(paths).collect()
 }
 
+/// Which releases of each family and target are looked at for faults.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Suspects {
+    /// Nobody will mend an old release, so those serve only as references.
+    Newest,
+    All,
+}
+
+/// A newest release is set against the one before it, and against at most so many older ones.
+const OLD_REFERENCES: usize = 3;
+
 /// `installed` must be in the order that [`discover`] gives.
-pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<Comparison> {
+pub fn default_comparisons(
+    installed: &[Installed],
+    language: Language,
+    suspects: Suspects,
+) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
     let mut newest_by_target: BTreeMap<String, Vec<&Installed>> = BTreeMap::new();
 
-    for releases in installed.chunk_by(|a, b| a.compiler.is_same_line(&b.compiler)) {
-        for (age, release) in releases.iter().enumerate() {
+    for line in installed.chunk_by(|a, b| a.compiler.is_same_line(&b.compiler)) {
+        let mut releases: Vec<&Installed> = line.iter().collect();
+        let mut suspect_count = releases.len();
+        if suspects == Suspects::Newest {
+            releases = as_references(releases);
+            suspect_count = 1;
+        }
+
+        for (age, release) in releases.iter().enumerate().take(suspect_count) {
             comparisons.extend(between_levels(release));
             comparisons.extend(
                 releases
@@ -155,7 +187,7 @@ pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<C
             );
         }
 
-        let newest = &releases[0];
+        let newest = releases[0];
         comparisons.extend(against_old_releases(
             newest,
             releases.get(2..).unwrap_or_default(),
@@ -181,6 +213,22 @@ pub fn default_comparisons(installed: &[Installed], language: Language) -> Vec<C
             ..comparison
         })
         .collect()
+}
+
+/// The newest release, and a few others that are spread over the years. Each costs a compile of
+/// every batch, and dating a finding tries the rest anyway.
+fn as_references(mut releases: Vec<&Installed>) -> Vec<&Installed> {
+    // Point releases differ little, but are better than no reference.
+    let mut majors = releases.clone();
+    majors.dedup_by_key(|release| release.compiler.major());
+    if majors.len() > 1 {
+        releases = majors;
+    }
+
+    let old = releases.split_off(releases.len().min(2));
+    let stride = old.len().div_ceil(OLD_REFERENCES).max(1);
+    releases.extend(old.into_iter().rev().step_by(stride).rev());
+    releases
 }
 
 /// Each size level against every level that cares less for size.
@@ -210,7 +258,7 @@ fn against_release(release: &Installed, before: &Installed) -> Option<Comparison
 }
 
 /// This finds what was lost some releases ago, and is still lost.
-fn against_old_releases(newest: &Installed, old: &[Installed]) -> Option<Comparison> {
+fn against_old_releases(newest: &Installed, old: &[&Installed]) -> Option<Comparison> {
     let level = *newest.size_levels().first()?;
     let with_level = old.iter().filter(|release| release.levels.contains(&level));
     let references: Vec<Build> = with_level.map(|release| release.at(level)).collect();
@@ -235,6 +283,7 @@ fn between_families(rivals: &[&Installed]) -> Vec<Comparison> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::Family;
     use crate::toolchain::family::{clang, gcc, is_compiler_name};
     use crate::toolchain::label;
 
@@ -265,9 +314,8 @@ mod tests {
         }
     }
 
-    #[test]
-    fn comparisons_stay_within_a_target() {
-        let one = |name: &str, family, version: &str, target: &str| Installed {
+    fn one(name: &str, family: Family, version: &str, target: &str) -> Installed {
+        Installed {
             name: name.to_owned(),
             compiler: Compiler {
                 family,
@@ -275,17 +323,40 @@ mod tests {
                 target: Some(target.to_owned()),
             },
             levels: vec!["-O1", "-O2", "-O3", "-Os", "-Oz"],
-        };
+        }
+    }
+
+    fn lines(installed: &[Installed], suspects: Suspects) -> Vec<String> {
+        default_comparisons(installed, Language::C, suspects)
+            .iter()
+            .map(|one| format!("{} {}", one.kind, label::comparison(one)))
+            .collect()
+    }
+
+    #[test]
+    fn a_campaign_suspects_only_the_newest_release() {
+        let gcc = |version: &str| one(&format!("gcc-{version}"), gcc::FAMILY, version, "avr");
+        let installed = ["16.2", "16.1", "15", "14", "13", "12", "11", "10", "9"].map(gcc);
+
+        assert_eq!(
+            lines(&installed, Suspects::Newest),
+            [
+                "pipeline gcc-16.2 -Os against -O2, -O1, -O3",
+                "version gcc-16.2 -Os against gcc-15 -Os",
+                "version gcc-16.2 -Os against gcc-13 -Os, gcc-11 -Os, gcc-9 -Os",
+                "dead-code gcc-16.2 -Os against the parent",
+            ]
+        );
+    }
+
+    #[test]
+    fn comparisons_stay_within_a_target() {
         let installed = [
             one("gcc-12", gcc::FAMILY, "12.2.0", "x86_64-linux-gnu"),
             one("gcc-11", gcc::FAMILY, "11.3.0", "x86_64-linux-gnu"),
             one("clang-22", clang::FAMILY, "22.1.0", "x86_64-pc-linux-gnu"),
             one("avr-gcc", gcc::FAMILY, "5.4.0", "avr"),
         ];
-        let lines: Vec<String> = default_comparisons(&installed, Language::C)
-            .iter()
-            .map(|one| format!("{} {}", one.kind, label::comparison(one)))
-            .collect();
         let expected = [
             "pipeline gcc-12 -Os against -O2, -O1, -O3",
             "version gcc-12 -Os against gcc-11 -Os",
@@ -299,6 +370,6 @@ mod tests {
             "cross gcc-12 -Os against clang-22 -Oz",
             "cross clang-22 -Oz against gcc-12 -Os",
         ];
-        assert_eq!(lines, expected);
+        assert_eq!(lines(&installed, Suspects::All), expected);
     }
 }

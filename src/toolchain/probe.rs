@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 
 use super::macros::Macros;
-use super::{Lab, family, launcher, spelling};
+use super::{Lab, family, launcher, managed, spelling};
 use crate::domain::{Build, Compiler, Problem};
 use crate::process::{Limits, Scratch};
 
@@ -170,8 +170,15 @@ pub(super) fn locate(build: &Build) -> Result<PathBuf> {
                 "can't find the compiler `{}`, or it is not executable",
                 build.program()
             ),
-            "check its name; `bloathound doctor` lists what is installed"
+            missing_compiler_hint(build)
         )),
+    }
+}
+
+fn missing_compiler_hint(build: &Build) -> String {
+    match build.program().parse::<managed::Spec>() {
+        Ok(spec) => format!("check its name, or run `bloathound toolchain install {spec}`"),
+        Err(_) => "check its name; `bloathound doctor` lists what is installed".to_owned(),
     }
 }
 

@@ -15,7 +15,10 @@ use anyhow::Result;
 
 pub use real_code::RealCode;
 
-use crate::domain::{Culprit, CulpritName, Finding, Program, Stage, Threshold, Validity, Verdict};
+use crate::date::{self, Dated, Sweep};
+use crate::domain::{
+    Culprit, CulpritName, Finding, History, Program, Stage, Threshold, Validity, Verdict,
+};
 use crate::explain::{self, Care, Effort, Trial};
 use crate::guard::Step;
 use crate::reduce::external::Tool;
@@ -24,6 +27,7 @@ use crate::validate::{self, Host};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TriageStage {
+    Date,
     Explain,
     Validate,
     Reduce,
@@ -32,6 +36,7 @@ pub enum TriageStage {
 impl From<TriageStage> for Stage {
     fn from(stage: TriageStage) -> Self {
         match stage {
+            TriageStage::Date => Self::Date,
             TriageStage::Explain => Self::Explain,
             TriageStage::Validate => Self::Validate,
             TriageStage::Reduce => Self::Reduce,
@@ -43,6 +48,9 @@ impl From<TriageStage> for Stage {
 ///
 /// Every finding is explained, since its culprit decides its cause. The later stages are worth
 /// their cost only for the best finding of each cause.
+///
+/// Dating comes before all these. It is due whenever a new release is at hand, which a finding does
+/// not know, so `date::is_due` says that.
 pub fn pending(finding: &Finding) -> Option<TriageStage> {
     // Wrong code has no gap for a toggle to close.
     let can_be_explained = finding.judgement.verdict != Verdict::WrongCode;
@@ -118,7 +126,8 @@ pub struct Triage<'a> {
 }
 
 impl Triage<'_> {
-    /// Takes `cases` through one stage. They must share their comparison and their verdict.
+    /// Takes `cases` through one stage. Unless that is dating, they must share their comparison
+    /// and their verdict.
     pub fn run(&self, stage: TriageStage, cases: &[Case], listener: Listener) -> Result<()> {
         tracing::debug!(?stage, findings = ?cases.iter().map(|case| case.finding.id().to_string()).collect::<Vec<_>>(), "triage");
 
@@ -130,11 +139,44 @@ impl Triage<'_> {
         let has_real_code = cases.iter().any(|case| case.real_code.is_some());
 
         match stage {
+            TriageStage::Date => self.date_together(cases, listener),
             TriageStage::Explain if has_real_code => each(real_code::explain),
             TriageStage::Explain => self.explain_together(cases, listener),
             TriageStage::Validate => each(Self::validate),
             TriageStage::Reduce => each(reduction::reduce),
         }
+    }
+
+    /// The listener hears only of the findings that other releases have told something about.
+    fn date_together(&self, cases: &[Case], listener: Listener) -> Result<()> {
+        let all: Vec<Dated> = cases
+            .iter()
+            .map(|case| Dated {
+                finding: case.finding,
+                parent: case.parent.as_deref(),
+            })
+            .collect();
+        let histories = date::date_each(self.lab, self.host, &all, Sweep::Screened)?;
+
+        for (number, history) in histories.into_iter().enumerate() {
+            if history.is_informative() {
+                let dated = Finding {
+                    history: Some(history),
+                    ..cases[number].finding.clone()
+                };
+                listener(number, Learnt::Finding(&dated))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Dates a finding that was made from another, and that may have another date than that.
+    fn date_alone(&self, finding: &mut Finding, parent: Option<&Program>) -> Result<()> {
+        self.lab.control.report("dating");
+        let history = date::date(self.lab, self.host, Dated { finding, parent }, Sweep::Alone)?;
+
+        finding.history = Some(history).filter(History::is_informative);
+        Ok(())
     }
 
     /// Small programs share the compiles of the search, which costs far less than one each.
@@ -169,6 +211,12 @@ impl Triage<'_> {
     fn validated(&self, finding: &Finding) -> Result<Finding> {
         let mut validated = finding.clone();
         validate::validate(self.lab, self.host, std::slice::from_mut(&mut validated))?;
+
+        // It has lost its date if it has turned out to be wrong code.
+        let needs_no_parent = finding.judgement.against.is_none();
+        if finding.history.is_some() && validated.history.is_none() && needs_no_parent {
+            self.date_alone(&mut validated, None)?;
+        }
         Ok(validated)
     }
 }

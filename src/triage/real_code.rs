@@ -71,6 +71,9 @@ pub(super) fn explain(triage: &Triage, case: &Case, tell: Tell) -> Result<()> {
     alone.explanation = Some(of_function);
     finding.explanation = Some(in_file.into());
 
+    if finding.history.is_some() {
+        triage.date_alone(&mut alone, None)?;
+    }
     tell(Learnt::Finding(&alone))?;
     tell(Learnt::Finding(&finding))
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{Case, Learnt, Tell, Triage, real_code};
+use crate::date;
 use crate::domain::Finding;
 use crate::explain::{self, Care};
 use crate::guard::{GuardedReduction, Step};
@@ -27,6 +28,7 @@ pub(super) fn reduce(triage: &Triage, case: &Case, tell: Tell) -> Result<()> {
         lab: triage.lab,
         host: triage.host,
         threshold: case.threshold,
+        regression: date::step(triage.lab, triage.host, &prepared)?,
         known: triage.known,
         care: triage.care,
         tool: triage.tool,
@@ -37,9 +39,16 @@ pub(super) fn reduce(triage: &Triage, case: &Case, tell: Tell) -> Result<()> {
         finding: prepared.clone(),
         parent: case.parent.clone(),
     };
-    let ended = reduction
-        .run(&mut start)
-        .and_then(|result| on_step(&result));
+    // What the user has not had dated keeps its cause's id.
+    let dates_result = triage.care == Care::Routine || prepared.history.is_some();
+    let ended = reduction.run(&mut start).and_then(|mut result| {
+        let dated = if dates_result {
+            triage.date_alone(&mut result.finding, result.parent.as_deref())
+        } else {
+            Ok(())
+        };
+        on_step(&result).and(dated)
+    });
 
     if let Some(result) = latest.lock().as_ref() {
         tell(Learnt::Reduced {

@@ -35,6 +35,7 @@ actions! {
     Rerun "re-run" "r" "compile again: does it hold?";
     RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
     Explain "explain" "x" "find the culprit, and check for undefined behaviour";
+    History "history" "H" "date it, install the releases that are missing, or bisect it";
     Reduce "reduce" "R" "reduce it, live; Esc stops and keeps the best so far";
     ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or a command of yours";
     Report "report" "w" "write the report, reducing first";
@@ -52,6 +53,8 @@ actions! {
     Base "compare" "b" "compare other steps with this one";
     Diff "diff" "d" "show or hide the source diff";
     Comparisons "comparisons" "c" "add, change or remove a comparison";
+    Toolchains "toolchains" "t" "list, install or remove compilers";
+    Newest "newest" "N" "install the newest gcc and clang, and hunt in them";
     Stats "stats" "S" "compare the generators";
     Scan "scan" "a" "scan real code: a compile_commands.json, a folder or a file";
     Cluster "cluster" "C" "the tasks on Slurm; submit, cancel, or merge workspaces";
@@ -79,6 +82,9 @@ actions! {
     Quit "quit" "q" "quit";
 }
 
+/// Release 0.1.0 had none of these, so a config may have given their keys to other actions.
+const LATER_ACTIONS: [Action; 3] = [Action::History, Action::Toolchains, Action::Newest];
+
 type Key = (KeyCode, KeyModifiers);
 
 pub struct Keymap {
@@ -97,10 +103,20 @@ impl Keymap {
             actions: HashMap::new(),
             labels: HashMap::new(),
         };
+        let mut users_keys = Vec::new();
+        for label in custom.values().copied().flatten() {
+            users_keys.push(parse(label)?);
+        }
+
         for entry in ACTIONS {
+            let gives_way = |label: &str| {
+                LATER_ACTIONS.contains(&entry.action)
+                    && parse(label).is_ok_and(|key| users_keys.contains(&key))
+            };
+            let defaults = entry.keys.split(' ').filter(|label| !gives_way(label));
             let labels = match custom.get(entry.name) {
                 Some(keys) => keys.to_vec(),
-                None => entry.keys.split(' ').map(String::from).collect(),
+                None => defaults.map(String::from).collect(),
             };
             for label in &labels {
                 keymap.bind(label, entry)?;
@@ -194,6 +210,14 @@ mod tests {
             Some(Action::Quit)
         );
         assert_eq!(keymap.action(KeyCode::Char('q').into()), None);
+    }
+
+    #[test]
+    fn a_users_key_beats_the_default_of_a_later_action() {
+        let keymap = keymap("tick", "t").unwrap();
+
+        assert_eq!(keymap.action(KeyCode::Char('t').into()), Some(Action::Tick));
+        assert_eq!(keymap.label(Action::Toolchains), "");
     }
 
     #[test]

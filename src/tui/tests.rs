@@ -352,7 +352,7 @@ fn marking_a_cause_after_a_step_moves_the_panes_with_the_selection() {
 const SELECTION_KEYS: &str =
     "j|k|g|G|u|v|\r|\x1b|\t\t[jkhl]\x1b|swont\r\r|sconf\r\r|/(all|loop|data|zz)\r|ogap\r";
 
-/// The keys that compile are left out. `[` is too, since the Matrix tab compiles.
+/// The keys that compile are left out. `[` is too, since the History tab compiles.
 const ANY_KEY: &str = "[jkhlgGvVsSuydbo/?+<>漢\t\r\x1b]";
 
 proptest! {

@@ -51,7 +51,10 @@ pub(super) fn compare(
     }
     judgement.verdict = Verdict::WrongCode;
     judgement.signature = "different output".to_owned();
+    // What was learnt of its gap says nothing of this fault.
     finding.explanation = None;
+    finding.history = None;
+    finding.commit = None;
     Ok(())
 }
 

@@ -47,8 +47,10 @@ const SANITIZER_OPTIONS: [(&str, &str); 3] = [
 ];
 
 /// This machine, as a place to link and run the programs of one language. It knows which compilers
-/// make code for it, which sanitizers work on it, and what may run on it.
+/// it has, which of them make code for it, which sanitizers work on it, and what may run on it.
 pub struct Host {
+    /// All its compilers for the language, whatever their targets.
+    pub installed: Vec<Installed>,
     /// The first of these links whatever needs no sanitizer.
     compilers: Vec<NativeCompiler>,
     language: Language,
@@ -94,6 +96,7 @@ impl Host {
             .collect();
 
         Self {
+            installed: installed.to_vec(),
             compilers,
             language,
             is_sandboxed: process::has_sandbox(),

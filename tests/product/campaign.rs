@@ -192,13 +192,15 @@ fn with_no_config_the_installed_compilers_are_compared() {
 
     for words in [
         "version: gcc-12 -Os against gcc-11 -Os",
-        "version: clang-19 -Oz against clang-14 -Oz",
+        "version: clang-22 -Oz against clang-19 -Oz",
         "version: clang-22 -Oz against clang-14 -Oz",
         "cross: clang-22 -Oz against gcc-12 -Os, from 32 B",
     ] {
         assert!(report.contains(words), "{words}\n{report}");
     }
     assert!(!report.contains("x86_64-linux-gnu-gcc"));
+    // An old release serves only as a reference.
+    assert!(!report.contains(": clang-19 -Oz against"), "{report}");
     let describes_gcc_11 = |line: &str| line.contains("gcc-11:") && line.ends_with("-Os");
     assert!(report.lines().any(describes_gcc_11));
 }

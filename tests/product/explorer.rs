@@ -37,7 +37,7 @@ fn triage() {
     // Run the finding again, look through its tabs, and copy from the last.
     terminal.press("r").see("holds: ");
     terminal.press("]").see("[Assembly]").see("push");
-    terminal.press("]]").see("[Matrix]").see("▲ larger");
+    terminal.press("]]").see("[History]").see("O0      O1");
     terminal.press("]").see("$ cc -O0 -c f.c");
     terminal.press("y");
     terminal.until("OSC 52", |_, output| occurrences(SET_CLIPBOARD, output) > 0);

@@ -5,12 +5,13 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the bottom up. A module may use only those before it, so there is no cycle.
-const MODULES: &str = "domain config process size language llm slurm toolchain
-    judge validate mutate generate explain reduce scan report corpus guard triage
+const MODULES: &str = "domain config process size language http llm conda slurm toolchain
+    judge validate date bisect mutate generate explain reduce scan report corpus guard triage
     store campaign commands tui cli lib main";
 
 /// The same for the parts of `campaign`.
-const CAMPAIGN: &str = "coverage plan task scheduler batch coordinator resume recorder worker mod";
+const CAMPAIGN: &str =
+    "coverage plan task scheduler batch coordinator releases resume recorder worker mod";
 
 /// Words that only some files may have. Each rule has its reason, a pattern, the folders or files
 /// that it holds in, and those among them that are let off.
@@ -26,6 +27,12 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
         r"\brusqlite\b",
         &[""],
         &["store"],
+    ),
+    (
+        "only `conda` knows conda's libraries",
+        r"\brattler",
+        &[""],
+        &["conda"],
     ),
     (
         "domain types are no storage format, and do no I/O",
@@ -90,7 +97,12 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
         "only what bloathound itself has chosen needs no accepting",
         r"Build::own_tool|Lab::for_tests",
         &[""],
-        &["toolchain/discover", "generate/csmith", "generate/yarpgen"],
+        &[
+            "toolchain/discover",
+            "generate/csmith",
+            "generate/yarpgen",
+            "bisect/checkout",
+        ],
     ),
 ];
 

@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod assembly;
+mod bisect;
 mod builtin;
 mod campaign;
 mod check;
@@ -13,6 +14,7 @@ mod formats;
 mod generators;
 mod growth;
 mod hands;
+mod history;
 mod languages;
 mod layers;
 mod limits;
@@ -28,5 +30,6 @@ mod script;
 mod steering;
 mod store;
 mod support;
+mod toolchains;
 mod triage;
 mod verdicts;

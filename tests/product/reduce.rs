@@ -209,7 +209,7 @@ fn the_explorer_shows_a_reduction_and_writes_its_report() {
 
     terminal.see("TWICE").see("paused");
     terminal.press("R").see("reduced from").see("Source bytes");
-    terminal.press("w").see("code size regression since gcc 11");
+    terminal.press("w").see("gcc 12 regression: ");
     terminal.press("\x1b").see("wrote ");
     assert_eq!(terminal.press("q").end(), 0);
 

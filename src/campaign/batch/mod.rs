@@ -7,8 +7,9 @@ mod search;
 use anyhow::Result;
 
 use super::plan::Plan;
-use super::task::{self, BatchTask, Outbox, Report};
-use crate::domain::{Comparison, Stage, Variety};
+use super::task::{self, BatchTask, Found, Outbox, Report};
+use crate::date::{self, Dated, Sweep};
+use crate::domain::{Comparison, History, Stage, Variety};
 use crate::generate::{Assignment, Candidate, Generator, Output};
 use crate::language;
 use crate::process::Cancelled;
@@ -127,6 +128,38 @@ impl Batch<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_to_be_dated(&self, found: &Found) -> Result<bool> {
+        Ok(self.plan.policy.triage
+            && date::is_due(self.lab, self.host, &found.finding, Sweep::Screened)?)
+    }
+
+    /// Findings are dated before they are stored, so that each goes straight to its own row. They are
+    /// sent even if that fails.
+    fn date_and_send(&self, mut all: Vec<Found>) -> Result<()> {
+        if all.is_empty() {
+            return Ok(());
+        }
+
+        let dated: Vec<Dated> = all
+            .iter()
+            .map(|found| Dated {
+                finding: &found.finding,
+                parent: found.parent().map(|parent| &**parent),
+            })
+            .collect();
+        let histories = self.timed(Stage::Date, |lab| {
+            date::date_each(lab, self.host, &dated, Sweep::Screened)
+        });
+
+        for (found, history) in all.iter_mut().zip(histories.iter().flatten()) {
+            found.finding.history = Some(history.clone()).filter(History::is_informative);
+        }
+        for found in all {
+            self.outbox.found(found)?;
+        }
+        histories.map(drop)
     }
 
     /// Charges `work` to a stage, and to this batch's generator.

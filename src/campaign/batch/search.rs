@@ -70,6 +70,7 @@ impl<'a> Search<'a> {
         let hit_count = hits.len();
 
         let mut room = briefing.room;
+        let mut undated = Vec::new();
         let mut confirmed: Vec<Option<&Culprit>> = Vec::new();
         for (number, culprit) in hits {
             let like_it = confirmed
@@ -97,12 +98,19 @@ impl<'a> Search<'a> {
                 room = room.saturating_sub(1);
             }
             confirmed.push(culprit);
-            batch.outbox.found(Found {
+
+            let found = Found {
                 hidden: briefing.hidden.as_ref().map(|hidden| hidden.name.clone()),
                 tried: Arc::clone(&briefing.known),
                 ..found
-            })?;
+            };
+            if batch.is_to_be_dated(&found)? {
+                undated.push(found);
+            } else {
+                batch.outbox.found(found)?;
+            }
         }
+        batch.date_and_send(undated)?;
 
         tracing::debug!(comparison = %briefing.comparison.id(), hits = hit_count, confirmed = confirmed.len(), "screened");
         Ok(())
@@ -254,7 +262,12 @@ impl<'a> Search<'a> {
             self.candidates,
             &mut self.judges,
         )? {
-            self.batch.outbox.found(self.found(lab, finding, number)?)?;
+            let found = self.found(lab, finding, number)?;
+            if self.batch.is_to_be_dated(&found)? {
+                self.batch.date_and_send(vec![found])?;
+            } else {
+                self.batch.outbox.found(found)?;
+            }
         }
         Ok(())
     }

@@ -124,7 +124,7 @@ impl Scheduler {
 
     /// Counts a finding that is being stored. The counts go into the same commit.
     pub fn count_finding(&mut self, found: &Found, filed: Filed) {
-        if filed.opened_cause {
+        if filed.opened_cause && !found.is_only_dated {
             self.progress.status.last_new = Some(self.progress.status.seconds);
         }
 
@@ -145,7 +145,7 @@ impl Scheduler {
 
     /// Queues a stored finding for triage, and rewards what brought it if its cause is new.
     pub fn learn_from(&mut self, found: &Found, filed: Filed, now: Duration) {
-        if !self.policy.triage {
+        if !self.policy.triage || found.is_only_dated {
             return;
         }
 
@@ -167,6 +167,10 @@ impl Scheduler {
     /// Queues the best finding of a cause of an earlier run.
     pub fn pick_up(&mut self, found: &Found, now: Duration) {
         self.queue.take(found, true, now);
+    }
+
+    pub fn queue_for_dating(&mut self, findings: Vec<Found>) {
+        self.queue.undated.extend(findings);
     }
 
     pub fn recall_culprit(&mut self, family: Family, culprit: &Culprit) {

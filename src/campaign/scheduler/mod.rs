@@ -308,7 +308,7 @@ impl Scheduler {
     fn triage_task(&self, (stage, findings): (TriageStage, Vec<Found>)) -> Decision {
         let known = match stage {
             TriageStage::Explain => self.culprits.worth_trying_on(&findings),
-            TriageStage::Validate | TriageStage::Reduce => Vec::new(),
+            TriageStage::Date | TriageStage::Validate | TriageStage::Reduce => Vec::new(),
         };
         Decision::Triage(TriageTask {
             stage,
@@ -322,6 +322,10 @@ impl Scheduler {
 impl Scheduler {
     pub fn pins(&self) -> Pins {
         self.pins.clone()
+    }
+
+    pub fn has_findings_to_date(&self) -> bool {
+        !self.queue.undated.is_empty()
     }
 
     pub fn state_to_store(&self) -> (CampaignStatus, BTreeMap<Cursor, u64>) {

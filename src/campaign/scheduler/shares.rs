@@ -36,7 +36,7 @@ const KNOWN_REDUCING_SHARE: f64 = 1.0;
 /// Validating goes before explaining while it has had less than this share of that time.
 const VALIDATING_SHARE: f64 = 0.25;
 
-/// The weight of a comparison whose suspect has a newer release in the campaign.
+/// The weight of a comparison whose suspect has a newer release in the campaign, for any target.
 const SUPERSEDED: f64 = 0.25;
 
 /// The weight of a comparison in a language whose compiles cost more than C's.
@@ -55,7 +55,7 @@ impl Budget {
     fn of(stage: Stage) -> Self {
         match stage {
             Stage::Generate | Stage::Screen | Stage::Confirm | Stage::Store => Self::Searching,
-            Stage::Validate | Stage::Explain => Self::Sorting,
+            Stage::Date | Stage::Validate | Stage::Explain => Self::Sorting,
             Stage::Reduce => Self::Reducing,
         }
     }
@@ -219,7 +219,8 @@ impl Shares {
             .comparisons
             .iter()
             .filter_map(|active| active.suspect.as_ref());
-        suspects.any(|other| other.is_same_line(compiler) && other.release() > compiler.release())
+        suspects
+            .any(|other| other.family == compiler.family && other.release() > compiler.release())
     }
 
     // Search and triage.
@@ -234,6 +235,11 @@ impl Shares {
 
     pub fn validating_is_behind(&self) -> bool {
         self.spent_on(Stage::Validate) < self.spent_on(Stage::Explain) * VALIDATING_SHARE
+    }
+
+    /// Dating what is stored takes turns with explaining, so that neither keeps the other waiting.
+    pub fn dating_is_behind(&self) -> bool {
+        self.spent_on(Stage::Date) <= self.spent_on(Stage::Explain)
     }
 
     pub fn may_reduce_anything(&self) -> bool {

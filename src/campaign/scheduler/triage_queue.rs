@@ -27,6 +27,8 @@ pub type Due = (TriageStage, Vec<Found>);
 
 #[derive(Default)]
 pub struct TriageQueue {
+    /// Stored findings for which a release is at hand that they have not met.
+    pub undated: Vec<Found>,
     unexplained: Unexplained,
     /// The unexplained findings that are long, the shortest first.
     long: Vec<Found>,
@@ -58,7 +60,7 @@ impl TriageQueue {
             Some(TriageStage::Reduce) if is_best && !self.reduced.contains(&cause) => {
                 self.unreduced.insert(cause, found.clone());
             }
-            Some(TriageStage::Validate | TriageStage::Reduce) => {}
+            Some(TriageStage::Date | TriageStage::Validate | TriageStage::Reduce) => {}
             None if found.finding.is_reduced => self.note_reduced(found),
             None => {}
         }
@@ -102,20 +104,36 @@ impl TriageQueue {
             return reduction;
         }
 
-        if shares.validating_is_behind() {
+        if shares.dating_is_behind() && !self.undated.is_empty() {
+            return self.next_to_date();
+        }
+
+        let sorting = if shares.validating_is_behind() {
             self.next_to_validate()
                 .or_else(|| self.next_to_explain(shares, now, time_left))
         } else {
             self.next_to_explain(shares, now, time_left)
                 .or_else(|| self.next_to_validate())
-        }
+        };
+        sorting.or_else(|| self.next_to_date())
     }
 
     /// Any task at all, for a worker that no generator has work for.
     pub fn next_in_spare_time(&mut self, shares: &Shares, now: Duration) -> Option<Due> {
         self.next_to_explain(shares, now, Duration::ZERO)
             .or_else(|| self.next_to_validate())
+            .or_else(|| self.next_to_date())
             .or_else(|| self.next_to_reduce())
+    }
+
+    fn next_to_date(&mut self) -> Option<Due> {
+        let language = |found: &Found| found.finding.program.language();
+        let first = language(self.undated.first()?);
+
+        let together = self
+            .undated
+            .extract_if(.., |found| language(found) == first);
+        Some((TriageStage::Date, together.collect()))
     }
 
     fn next_to_explain(
@@ -177,8 +195,7 @@ impl TriageQueue {
     ) -> Option<CauseId> {
         let with_rank = |(cause, found): (&CauseId, &Found)| {
             let key = found.finding.key();
-            let rank =
-                key.worth() + found.finding.merit() - Similarity::discount(self.reduced_like(&key));
+            let rank = found.finding.merit() - Similarity::discount(self.reduced_like(&key));
             is_wanted(&key).then(|| (rank, cause.clone()))
         };
 

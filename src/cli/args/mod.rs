@@ -9,8 +9,9 @@ use clap::{Parser, Subcommand};
 
 pub use options::Options;
 pub use subcommands::{
-    CheckArgs, CorpusArgs, ExplainArgs, ListArgs, MarkArgs, MutateArgs, ReduceArgs, ReportArgs,
-    RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs, TargetArgs, TasksArgs, UntilArgs,
+    BisectArgs, CheckArgs, CorpusArgs, ExplainArgs, HistoryArgs, ListArgs, MarkArgs, MutateArgs,
+    ReduceArgs, ReportArgs, RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs, TargetArgs,
+    TasksArgs, ToolchainAction, UntilArgs,
 };
 
 use super::values::path;
@@ -63,6 +64,10 @@ pub enum Command {
     Mutate(MutateArgs),
     /// Find the pass, flag or parameter that closes the gap
     Explain(ExplainArgs),
+    /// Find the release that broke it, and any that mended it
+    History(HistoryArgs),
+    /// Find the commit that broke it, in your own checkout of the compiler
+    Bisect(BisectArgs),
     /// Make a finding as small as it gets, and store each step
     Reduce(ReduceArgs),
     /// Write a folder with a report that is ready to file, reducing the finding first
@@ -87,6 +92,11 @@ pub enum Command {
     Tasks(TasksArgs),
     /// Turn a folder of source into seeds and training data
     Corpus(CorpusArgs),
+    /// List, install or remove compilers
+    Toolchain {
+        #[command(subcommand)]
+        action: Option<ToolchainAction>,
+    },
     /// Say what is installed and what is missing
     Doctor,
     /// Write a commented bloathound.toml

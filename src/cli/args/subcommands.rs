@@ -248,3 +248,73 @@ pub struct TargetArgs {
     #[arg(last = true)]
     pub context: Vec<String>,
 }
+
+#[derive(Debug, Args)]
+pub struct HistoryArgs {
+    #[arg(value_name = "FILE|ID", required_unless_present = "all")]
+    pub target: Option<String>,
+    /// Date every cause
+    #[arg(long, conflicts_with_all = ["target", "narrow", "install"])]
+    pub all: bool,
+    /// Try the point releases between the last good release and the first bad one too
+    #[arg(long)]
+    pub narrow: bool,
+    /// Download the releases that are missing between the two
+    #[arg(long)]
+    pub install: bool,
+    /// For a dead-code comparison: the same program without the dead code
+    #[arg(long, value_name = "FILE", value_parser = path())]
+    pub parent: Option<PathBuf>,
+    /// What the file needs to compile, such as -Iinclude -DX
+    #[arg(last = true)]
+    pub context: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct BisectArgs {
+    #[arg(value_name = "FILE|ID", required_unless_present = "all")]
+    pub targets: Vec<String>,
+    /// The best finding of every open cause
+    #[arg(long, conflicts_with = "targets")]
+    pub all: bool,
+    /// Your checkout of the compiler, which is only read
+    #[arg(long, value_name = "DIR", value_parser = path())]
+    pub repo: PathBuf,
+    /// A commit from before the fault
+    #[arg(long, value_name = "REV")]
+    pub good: String,
+    /// A commit that has it
+    #[arg(long, value_name = "REV")]
+    pub bad: String,
+    /// The shell command that builds the compiler, run at the top of a work tree of bloathound's own
+    #[arg(long, value_name = "CMD")]
+    pub build: String,
+    /// The compiler that this makes, by its path within the work tree
+    #[arg(long, value_name = "PATH", value_parser = path())]
+    pub compiler: PathBuf,
+    /// What the files need to compile, such as -Iinclude -DX
+    #[arg(last = true)]
+    pub context: Vec<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum ToolchainAction {
+    /// List the compilers that are at hand
+    List {
+        /// Ask conda-forge what can be installed instead
+        #[arg(long)]
+        available: bool,
+    },
+    /// Download compilers from conda-forge, into your own data folder
+    Install {
+        /// Such as gcc@13, clang@17..23, rust@1.85 or gcc@latest
+        #[arg(required = true, value_name = "SPEC")]
+        specs: Vec<String>,
+    },
+    /// Remove compilers that bloathound has installed
+    Remove {
+        /// Such as gcc@13 or clang@17..23
+        #[arg(required = true, value_name = "SPEC")]
+        specs: Vec<String>,
+    },
+}

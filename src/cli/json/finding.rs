@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::words::{self, Word};
 use crate::commands::ChainStep;
 use crate::domain::{
-    Cause, Class, Closer, Culprit, Exchange, Explanation, Finding, Measure, Measurement, Parting,
-    ProgramId, Sizes, Symbol,
+    Cause, Class, Closer, Commit, Culprit, Elsewhere, Exchange, Explanation, Finding, History,
+    Judgement, Measure, Measurement, Parting, ProgramId, Release, Sizes, Symbol,
 };
 
 /// The ids are null for what is not stored.
@@ -53,9 +53,47 @@ pub fn finding(finding: &Finding, is_stored: bool) -> Value {
         "notes": finding.notes(),
         "suspect": side(&judgement.suspect, &judgement.measure),
         "reference": side(&judgement.reference, &judgement.measure),
+        "history": finding.history.as_ref().map(|own| history(judgement, own)),
+        "commit": finding.commit.as_ref().map(commit),
         "culprit": finding.culprit().map(culprit),
         "evidence": finding.explanation.as_ref().map(evidence),
     })
+}
+
+pub fn history(judgement: &Judgement, history: &History) -> Value {
+    let release = |release: &Release| {
+        json!({
+            "version": release.version,
+            "size": release.size,
+            "outcome": release.outcome.word(),
+            "reference": release.reference,
+            "bad": release.is_bad,
+        })
+    };
+    let elsewhere = |one: &Elsewhere| {
+        json!({
+            "with": one.place,
+            "last_good": one.last_good,
+            "first_bad": one.first_bad,
+            "regresses": one.regresses(),
+        })
+    };
+
+    json!({
+        "releases": history.releases.iter().map(release).collect::<Value>(),
+        "screened": history.screened,
+        "last_good": history.last_good,
+        "first_bad": history.first_bad,
+        "second_step": history.second_step,
+        "fixed_in": history.fixed_in,
+        "missing": history.missing(judgement.blamed().compiler.family),
+        "doubts": history.doubts,
+        "elsewhere": history.elsewhere.iter().map(elsewhere).collect::<Value>(),
+    })
+}
+
+pub fn commit(commit: &Commit) -> Value {
+    json!({ "hash": commit.hash, "subject": commit.subject })
 }
 
 pub fn side(side: &Measurement, measure: &Measure) -> Value {
@@ -175,6 +213,8 @@ pub fn chain_step(step: &ChainStep) -> Value {
 }
 
 pub fn cause(cause: &Cause) -> Value {
+    let history = cause.history.as_ref();
+
     json!({
         "id": cause.id.as_str(),
         "title": cause.title(),
@@ -182,8 +222,12 @@ pub fn cause(cause: &Cause) -> Value {
         "findings": cause.findings,
         "best": cause.best.as_str(),
         "verdict": cause.key.verdict.word(),
-        "kind": cause.key.kind.word(),
+        "kind": cause.kind.word(),
         "culprit": cause.key.reason.culprit().map(words::culprit_name),
+        "dated": history.is_some(),
+        "first_bad": history.and_then(|history| history.first_bad.as_ref()),
+        "fixed_in": history.and_then(|history| history.fixed_in.as_ref()),
+        "commit": cause.commit.as_ref().map(commit),
         "gap": cause.gap,
         "validity": cause.validity.word(),
         "reduced": cause.is_reduced,

@@ -10,7 +10,7 @@ mod words;
 use serde_json::{Value, json};
 
 pub use campaign::{campaign, coverage, task};
-pub use finding::{cause, chain_step, finding, side};
+pub use finding::{cause, chain_step, commit, finding, history, side};
 pub use scan::scan_summary;
 pub use words::Word;
 

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use crate::commands::{Env, Purpose, comparisons, triage};
+use crate::commands::{Env, Purpose, comparisons, history, triage};
 use crate::domain::{
-    Check, Comparison, Finding, Judgement, Recheck, Status, Threshold, Verdict, signed,
+    Check, Comparison, Finding, History, Judgement, Recheck, Status, Threshold, Verdict, signed,
 };
 use crate::judge::{Judge, Subject};
 
@@ -12,19 +12,32 @@ pub struct Rerun {
     pub before: Finding,
     pub now: Finding,
     pub recheck: Recheck,
+    /// What the newer releases at hand make of it, where they were asked.
+    pub history: Option<History>,
 }
 
 impl Rerun {
     pub fn words(&self) -> String {
         let now = describe(&self.now.judgement);
-
-        match self.recheck {
+        let words = match self.recheck {
             Recheck::Holds => format!("holds: {now}"),
             recheck => {
                 let before = describe(&self.before.judgement);
                 format!("{recheck}: was {before}, now {now}")
             }
+        };
+
+        match self.fix() {
+            Some(fix) => format!("{words}; {fix}"),
+            None => words,
         }
+    }
+
+    /// `fixed in 22`, if a newer release than its own has mended it.
+    pub fn fix(&self) -> Option<String> {
+        self.history
+            .as_ref()?
+            .fix(self.before.judgement.blamed().compiler.family)
     }
 }
 
@@ -43,7 +56,7 @@ fn describe(judgement: &Judgement) -> String {
 }
 
 /// Compiles a finding again, with the builds that the flags name or else with its own. Its stored
-/// figures stay.
+/// figures stay. With its own builds, it is also tried on any newer release that it has not met.
 pub fn rerun(env: &Env, before: &Finding) -> Result<Rerun> {
     let store = env.workspace.store()?;
     let comparison = comparison_for_rerun(env, before)?;
@@ -66,14 +79,23 @@ pub fn rerun(env: &Env, before: &Finding) -> Result<Rerun> {
     let recheck = what_changed(before, &now);
     if recheck != Recheck::Holds {
         now.explanation = None;
+        now.history = None;
+        now.commit = None;
     }
+
+    let has_same_builds = comparison.same_builds(&before.judgement.comparison);
+    let history = if has_same_builds {
+        history::try_newer_releases(env, before)?
+    } else {
+        None
+    };
     let rerun = Rerun {
         before: before.clone(),
         now,
         recheck,
+        history,
     };
 
-    let has_same_builds = comparison.same_builds(&before.judgement.comparison);
     if has_same_builds && !env.workspace.is_read_only() {
         store.write(|writer| writer.note_recheck(before, recheck, &rerun.words()))?;
     }

@@ -8,13 +8,13 @@ mod parse;
 
 use anyhow::{Result, bail};
 
-use super::{Env, Untrusted, languages, seeds};
+use super::{Env, Untrusted, languages, seeds, toolchains};
 use crate::config::{Preset, Settings};
 use crate::domain::{Build, Comparison, Kind, Language, Problem, Threshold};
 use crate::language;
 use crate::process::Cancelled;
 use crate::store::{Choice, Key, Store};
-use crate::toolchain::{self, Lab, family};
+use crate::toolchain::{self, Lab, Suspects, family};
 
 pub(super) use parse::{configured_build, refuse_mistyped_level, typed_build};
 pub use parse::{flagged_comparison, typed_comparison};
@@ -31,6 +31,13 @@ impl Purpose {
         match self {
             Self::Campaign => Threshold::for_campaign(kind),
             Self::OneFile => Threshold::ANY_GROWTH,
+        }
+    }
+
+    fn suspects(self) -> Suspects {
+        match self {
+            Self::Campaign => Suspects::Newest,
+            Self::OneFile => Suspects::All,
         }
     }
 }
@@ -123,6 +130,14 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
     })
 }
 
+/// What a campaign would compare now, unless the user has named its comparisons.
+pub(super) fn rediscovered(env: &Env) -> Result<Option<Vec<Comparison>>> {
+    if !named(env, Purpose::Campaign)?.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(for_campaign(env)?.comparisons))
+}
+
 /// Fails unless the language's builds work and its seeds can be read.
 fn discovered_for_campaign(env: &Env, language: Language) -> Result<Vec<Comparison>> {
     let comparisons = discovered(env, language, Purpose::Campaign)?;
@@ -168,7 +183,7 @@ pub(super) fn named(env: &Env, purpose: Purpose) -> Result<Vec<Comparison>> {
 /// The comparisons that a language's compilers make when none is named.
 fn discovered(env: &Env, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
     let installed = env.machine.installed(&env.lab, language)?;
-    let mut comparisons = toolchain::default_comparisons(&installed, language);
+    let mut comparisons = toolchain::default_comparisons(&installed, language, purpose.suspects());
     comparisons.extend(languages::comparison_for(
         &env.settings,
         &env.lab,
@@ -201,14 +216,16 @@ fn of_flagged_kind(
     Ok(comparisons)
 }
 
-fn no_compiler(language: Language) -> Problem {
+pub(super) fn no_compiler(language: Language) -> Problem {
     let name = language::title(language);
     let compiler = family::compilers_for(language).join(" or ");
 
-    Problem::new(
-        format!("found no {name} compiler on PATH"),
-        format!("install {compiler}, or name a compiler with --suspect and --reference"),
-    )
+    let mut hint = format!("install {compiler}, or name a compiler with --suspect and --reference");
+    if let Some(spec) = toolchains::newest_for(language).first() {
+        hint += &format!("; `bloathound toolchain install {spec}` needs no root");
+    }
+
+    Problem::new(format!("found no {name} compiler on PATH"), hint)
 }
 
 /// Fails if one of the builds refuses even the simplest program.

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::versions;
-use crate::commands::{Env, Recipient, Workspace, share, triage};
+use crate::commands::{Env, Recipient, Workspace, history, share, triage};
+use crate::date::Sweep;
 use crate::domain::{Finding, Verdict};
+use crate::process::Cancelled;
 use crate::report::filing::Filing;
 use crate::toolchain::Lab;
 use crate::validate::{Host, Rig, Standard};
@@ -12,11 +13,16 @@ use crate::validate::{Host, Rig, Standard};
 /// How many real functions a report names.
 const SIGHTINGS: u32 = 10;
 
-/// All that a report says of a finding. The program is compiled with the other installed versions.
+/// All that a report says of a finding. The program is compiled with the other releases at hand.
 pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
     let program = &finding.program;
     let parent = triage::trusted_parent(&env.workspace, &env.lab, &finding)?;
-    let versions = versions::try_installed(env, &finding, parent.as_deref())?;
+    let history = match history::look(env, &finding, Sweep::Thorough) {
+        Ok(history) => Some(history),
+        Err(error) if error.is::<Cancelled>() => return Err(error),
+        // A build that has no other releases, or has been removed, costs the report only its table.
+        Err(_) => None,
+    };
 
     let host = env.machine.host(&env.lab, program.language())?;
     let runs = wrong_code_runs(&env.lab, &host, &finding)?;
@@ -27,7 +33,8 @@ pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
     let mut filing = Filing {
         finding,
         parent,
-        versions,
+        history,
+        commit_of_cause: None,
         driver: runs.driver,
         inputs: runs.inputs,
         author: root.unwrap_or_default().author,
@@ -36,7 +43,7 @@ pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
         is_generated: false,
         limits: env.lab.limits,
     };
-    add_sightings(&env.workspace, &mut filing)?;
+    add_from_cause(&env.workspace, &mut filing)?;
     Ok(filing)
 }
 
@@ -61,12 +68,17 @@ fn wrong_code_runs(lab: &Lab, host: &Host, finding: &Finding) -> Result<Runs> {
     Ok(Runs { driver, inputs })
 }
 
-/// Says where the finding's cause has been seen in real code, if it has.
-fn add_sightings(workspace: &Workspace, filing: &mut Filing) -> Result<()> {
-    if let Some(store) = workspace.open()?
-        && let Ok(cause) = store.cause(&filing.finding.cause())
-        && cause.is_real
-    {
+/// Adds the commit of the finding's cause, and where that has been seen in real code.
+fn add_from_cause(workspace: &Workspace, filing: &mut Filing) -> Result<()> {
+    let Some(store) = workspace.open()? else {
+        return Ok(());
+    };
+    let Ok(cause) = store.cause(&filing.finding.cause()) else {
+        return Ok(());
+    };
+
+    filing.commit_of_cause = cause.commit.clone();
+    if cause.is_real {
         let findings = store.real_findings(&cause.id, SIGHTINGS)?;
         filing.real = findings.into_iter().map(Into::into).collect();
         // A file can be built twice, as for a static and a shared library.

@@ -1,7 +1,6 @@
 //! Writes reports into folders. Nothing is sent anywhere.
 
 mod facts;
-mod versions;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -99,7 +98,7 @@ pub fn report_all(env: &Env, folder: Option<&Path>) -> Result<(PathBuf, usize, u
         let filing = facts::filing(env, store.finding(&cause.best)?)?;
         let name = cause.id.short().to_owned();
         write_report(&filing, &folder.join(&name))?;
-        entries.push((cause, filing::title(&filing.finding), name));
+        entries.push((cause, filing.title(), name));
     }
 
     write_index(&entries, &folder)?;

@@ -11,7 +11,7 @@ use super::judging::{Hit, is_of_whole_file};
 use super::remedies::{Effects, Remedy};
 use super::{Listener, Scanned};
 use crate::commands::Env;
-use crate::domain::{Build, Cause, CauseId, Finding, Side, Unit};
+use crate::domain::{Build, Cause, CauseId, Era, Finding, Side, Unit};
 use crate::explain;
 use crate::report::scan::{Net, Owed, Summary};
 use crate::toolchain::Lab;
@@ -52,6 +52,8 @@ pub(super) fn add_up(
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct RowKey {
     cause: CauseId,
+    /// Several comparisons can meet one dated cause, and their bytes must not be added up.
+    comparison: Option<Era>,
     flags: Vec<String>,
 }
 
@@ -81,6 +83,7 @@ impl<'a> Costs<'a> {
         let culprit = finding.culprit();
         let key = RowKey {
             cause: cause.id.clone(),
+            comparison: finding.history.as_ref().map(|_| finding.undated_era()),
             flags: culprit
                 .map(|culprit| culprit.flags.clone())
                 .unwrap_or_default(),

@@ -13,8 +13,8 @@ use super::remedies::{self, Effects};
 use super::turns::Turns;
 use crate::commands::notebook::Notebook;
 use crate::commands::triage::known_culprits;
-use crate::commands::{Env, Untrusted, reduce};
-use crate::domain::{Build, CauseId, Finding};
+use crate::commands::{Env, Untrusted, history, reduce};
+use crate::domain::{Build, CauseId, Finding, FindingId};
 use crate::explain::{Care, Progress};
 use crate::guard::Unfit;
 use crate::scan::Role;
@@ -38,6 +38,15 @@ pub(super) fn triage_hits<'a>(
     let start = Instant::now();
     let half_time = start + time / 2;
     let deadline = start + time;
+
+    let turns = Turns {
+        env,
+        cache,
+        last_start: start + time / 4,
+        deadline,
+        first_turn: time / 8,
+    };
+    date_hits(&turns, hits)?;
 
     // Explaining pauses at half time, so that even a scan that can't finish measures the flags that
     // it has found.
@@ -63,6 +72,27 @@ pub(super) fn triage_hits<'a>(
     };
     reduce_causes(&turns, hits)?;
     Ok(effects)
+}
+
+/// The findings of one file are dated together, since they share its compiles.
+fn date_hits(turns: &Turns, hits: &[Hit]) -> Result<()> {
+    let mut files: Vec<Vec<&Hit>> = Vec::new();
+    for hit in hits {
+        match files.iter_mut().find(|file| file[0].unit == hit.unit) {
+            Some(file) => file.push(hit),
+            None => files.push(vec![hit]),
+        }
+    }
+
+    for (done, file) in files.iter().enumerate() {
+        let progress = format!("dated {done} of {} files", files.len());
+        turns.env.lab.control.report(progress);
+
+        let ids: Vec<FindingId> = file.iter().map(|hit| hit.id.clone()).collect();
+        let name = format!("date {}", ids[0]);
+        turns.take(&name, |timed| history::date_in_batches(timed, &ids))?;
+    }
+    Ok(())
 }
 
 fn explain_hits(turns: &Turns, hits: &[Hit]) -> Result<()> {
@@ -98,8 +128,8 @@ fn unexplained<'h, 'a>(turns: &Turns, hits: &'h [Hit<'a>]) -> Result<Vec<&'h Hit
         let finding = turns.cache.store().finding(&hit.id)?;
         match triage::pending(&finding) {
             Some(TriageStage::Explain) => by_gap.push(hit),
-            // These stages are for the best finding of each cause, which `reduce_causes` takes.
-            Some(TriageStage::Validate | TriageStage::Reduce) | None => {}
+            // `date_hits` and `reduce_causes` see to these.
+            Some(TriageStage::Date | TriageStage::Validate | TriageStage::Reduce) | None => {}
         }
     }
     let mut by_size = by_gap.clone();

@@ -11,9 +11,8 @@ use std::sync::Arc;
 
 pub use document::Format;
 pub use index::index;
-pub use title::title;
 
-use crate::domain::{Author, Compiler, File, Finding, Judgement, Program};
+use crate::domain::{Author, Commit, File, Finding, History, Judgement, Program};
 use crate::process::Limits;
 use crate::toolchain::family;
 
@@ -37,8 +36,10 @@ pub struct Filing {
     pub finding: Finding,
     /// For `dead-code`, the program without the dead code.
     pub parent: Option<Arc<Program>>,
-    /// The installed versions of the blamed compiler, the oldest first.
-    pub versions: Vec<Version>,
+    /// What the releases that are at hand now make of it. It may say more than the finding's own.
+    pub history: Option<History>,
+    /// The first bad commit of another program of its cause, if it was not bisected itself.
+    pub commit_of_cause: Option<Commit>,
     /// For wrong code, the driver that calls the program, unless the program has a `main`.
     pub driver: Option<String>,
     /// For wrong code, the arguments of each run that was clean.
@@ -62,6 +63,10 @@ impl Filing {
             Some(tracker) if !tracker.takes_markdown => Format::Plain,
             _ => Format::Markdown,
         }
+    }
+
+    pub fn title(&self) -> String {
+        title::title(&self.finding, self.history.as_ref())
     }
 
     pub fn text(&self, format: Format) -> String {
@@ -137,15 +142,6 @@ impl From<Finding> for Sighting {
             sizes: finding.judgement.sizes(),
         }
     }
-}
-
-/// How one installed version of a compiler fares on the program.
-#[derive(Debug, Clone)]
-pub struct Version {
-    pub compiler: Compiler,
-    pub is_bad: bool,
-    /// Its sizes, or what became of the compile.
-    pub words: String,
 }
 
 /// A version has the fault while it has this much of the gap, which is half of it.

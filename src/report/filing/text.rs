@@ -1,12 +1,12 @@
 //! Words the body of a report, a section at a time.
 
 use super::document::{Document, Format, Word, code, text};
-use super::{Filing, SCRIPT, Sighting, Version, title};
+use super::{Filing, SCRIPT, Sighting};
 use crate::domain::{
     Author, Check, Closer, Compiler, Finding, Judgement, Measurement, Parting, Validation,
     Validity, Verdict, signed,
 };
-use crate::report::{self, RowKind, names, transcript};
+use crate::report::{self, ReleaseRow, RowKind, names, transcript};
 use crate::size;
 
 /// A listing of more lines is cut. The folder has the whole source, and the script makes the
@@ -18,14 +18,15 @@ const RELEASE: &str = env!("CARGO_PKG_VERSION");
 pub fn report(filing: &Filing, format: Format) -> String {
     let finding = &filing.finding;
     let judgement = &finding.judgement;
-    let mut page = Document::new(format, &title(finding));
+    let mut page = Document::new(format, &filing.title());
 
     add_sources(&mut page, filing);
     add_builds(&mut page, judgement);
     add_what_is_measured(&mut page, judgement);
     add_notes(&mut page, filing);
     add_messages(&mut page, judgement);
-    add_versions(&mut page, &filing.versions);
+    add_versions(&mut page, filing);
+    add_commit(&mut page, filing);
     add_explanation(&mut page, finding);
     add_assembly(&mut page, judgement);
     add_sightings(&mut page, filing);
@@ -148,20 +149,41 @@ fn add_messages(page: &mut Document, judgement: &Judgement) {
     page.listing("", &cut(messages));
 }
 
-fn add_versions(page: &mut Document, versions: &[Version]) {
-    if versions.is_empty() {
+fn add_versions(page: &mut Document, filing: &Filing) {
+    let Some(history) = &filing.history else {
         return;
-    }
-    let row = |version: &Version| {
-        [
-            text(family_and_version(&version.compiler)),
-            text(if version.is_bad { "bad" } else { "good" }),
-            text(&version.words),
-        ]
     };
+    let judgement = &filing.finding.judgement;
+    let rows = report::release_rows(judgement, history);
+    let cells = |row: &ReleaseRow| [text(&row.name), text(row.state()), text(&row.result)];
 
     page.heading("Versions");
-    page.table(["version", "state", "result"], versions.iter().map(row));
+    page.table(["version", "state", "result"], rows.iter().map(cells));
+
+    if history.is_informative() {
+        let remarks = report::history_remarks(judgement, history).join("; ");
+        page.paragraph(&[text(format!("History: {}.", remarks.replace('`', "'")))]);
+    }
+}
+
+fn add_commit(page: &mut Document, filing: &Filing) {
+    let (commit, lead) = match (&filing.finding.commit, &filing.commit_of_cause) {
+        (Some(own), _) => (own, "The first bad commit is "),
+        (None, Some(other)) => (
+            other,
+            "For another program with this cause, the first bad commit is ",
+        ),
+        (None, None) => return,
+    };
+
+    page.heading("Commit");
+    page.paragraph(&[
+        text(lead),
+        code(&commit.hash),
+        text(": "),
+        code(&commit.subject),
+        text("."),
+    ]);
 }
 
 fn add_explanation(page: &mut Document, finding: &Finding) {

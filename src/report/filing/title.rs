@@ -1,11 +1,11 @@
 //! Words the title of a report.
 
-use crate::domain::{Finding, Judgement, Kind, Measurement, Verdict};
+use crate::domain::{Finding, History, Judgement, Kind, Measurement, Verdict};
 use crate::report::names;
 use crate::toolchain::Levels;
 
-/// The architecture, the fault and the culprit, as far as each is known.
-pub fn title(finding: &Finding) -> String {
+/// The architecture, the date, the fault and the culprit, as far as each is known.
+pub fn title(finding: &Finding, history: Option<&History>) -> String {
     let judgement = &finding.judgement;
 
     let mut title = fault(judgement);
@@ -14,6 +14,17 @@ pub fn title(finding: &Finding) -> String {
     }
 
     let compiler = &judgement.blamed().compiler;
+    if let Some(history) = history {
+        let date = [
+            history.regression(compiler.family),
+            history.fix(compiler.family),
+        ];
+        let date: Vec<String> = date.into_iter().flatten().collect();
+        if !date.is_empty() {
+            title = format!("{}: {title}", date.join(", "));
+        }
+    }
+
     if compiler.target.is_none() {
         return title;
     }
@@ -63,7 +74,7 @@ fn growth_between_versions(judgement: &Judgement, sizes: &str) -> String {
         reference.name()
     };
     let newer = name_and_level(suspect);
-    format!("{newer}: code size regression since {older} ({sizes})")
+    format!("{newer} gives more code than {older} ({sizes})")
 }
 
 fn growth_between_pipelines(judgement: &Judgement, sizes: &str) -> String {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rusqlite::{Row, named_params, params};
 
-use crate::domain::{Author, CauseId, CauseKey, FindingId, Status};
+use crate::domain::{Author, CauseId, CauseKey, Commit, FindingId, Status};
 use crate::store::Writer;
 use crate::store::record::Stored;
 use crate::store::sql::{self, Json};
@@ -98,6 +98,37 @@ impl Writer<'_> {
         if from != to {
             self.recount(from)?;
             self.hand_over(from, to)?;
+        }
+        Ok(())
+    }
+
+    /// Joins the cause of a finding that has been bisected with each other cause that has its commit
+    /// and its culprit, since one patch would mend them all.
+    pub fn join_by_commit(&self, finding: &FindingId) -> Result<()> {
+        let query = "
+            SELECT DISTINCT other.cause, own.cause AS own_cause, own.bisected
+            FROM findings AS own
+            JOIN causes AS ours ON ours.id = own.cause
+            JOIN findings AS other INDEXED BY findings_bisected
+                ON other.bisected != 'null' AND other.bisected = own.bisected
+            JOIN causes AS theirs ON theirs.id = other.cause
+            WHERE own.id = ? AND theirs.id != ours.id
+                AND theirs.key -> '$.reason.culprit' = ours.key -> '$.reason.culprit'
+                AND theirs.key -> '$.verdict' = ours.key -> '$.verdict'";
+        let read = |row: &Row| {
+            let commit: Commit = sql::json(row, "bisected")?;
+            Ok((sql::id(row, "cause")?, sql::id(row, "own_cause")?, commit))
+        };
+
+        let alike: Vec<(CauseId, CauseId, _)> =
+            sql::rows(&self.0, query, [finding.as_str()], read)?;
+        for (other, own, commit) in alike {
+            let text = format!(
+                "joined with {}, which also came with {commit}",
+                other.short()
+            );
+            self.log(&own, &text)?;
+            self.join_causes(&other, &own)?;
         }
         Ok(())
     }

@@ -19,7 +19,16 @@ const SELECT_CAUSES: &str = "
         causes.best, causes.real, causes.generated,
         causes.kept + causes.dropped + causes.elsewhere AS findings,
         finding.builds, finding.gap, finding.percent, finding.source_bytes, finding.merit,
-        finding.validity, finding.recheck, finding.generator, finding.reduced
+        finding.validity, finding.recheck, finding.generator, finding.reduced,
+        finding.history,
+        -- A migration could not work these out for a damaged finding.
+        ifnull(finding.kind, causes.key -> '$.kind') AS kind,
+        ifnull(finding.version, causes.key ->> '$.versions[0]') AS version,
+        ifnull((
+            SELECT bisected FROM findings INDEXED BY findings_bisected
+            WHERE cause = causes.id AND bisected != 'null'
+            ORDER BY merit DESC
+        ), 'null') AS bisected
     FROM causes
     JOIN findings AS finding ON finding.id = causes.best";
 
@@ -100,7 +109,11 @@ fn read_cause(row: &Row) -> rusqlite::Result<Cause> {
         is_real: row.get("real")?,
         is_generated: row.get("generated")?,
         found_at: sql::time(row, "found_at")?,
+        commit: sql::json(row, "bisected")?,
         best: sql::id(row, "best")?,
+        kind: sql::json(row, "kind")?,
+        version: row.get("version")?,
+        history: sql::json(row, "history")?,
         builds: row.get("builds")?,
         gap: row.get("gap")?,
         percent: row.get("percent")?,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Row, named_params, params};
 
-use crate::domain::{CauseId, CauseKey, Mark, Status};
+use crate::domain::{CauseId, CauseKey, Era, Finding, Mark, Status, version_numbers};
 use crate::store::sql::{self, Json};
 use crate::store::{Store, Writer};
 
@@ -70,21 +70,34 @@ impl Writer<'_> {
         self.raise_revision()
     }
 
-    /// Reopens the causes marked `fixed` that a new finding with this key shows not to be: its own,
+    /// `to` counts as read if `from` does.
+    pub(in crate::store) fn pass_on_seen(&self, from: &CauseId, to: &CauseId) -> Result<()> {
+        let statement = "
+            UPDATE causes SET seen = 1
+            WHERE id = ?2 AND (SELECT seen FROM causes WHERE id = ?1)";
+        self.run(statement, [from.as_str(), to.as_str()]).map(drop)
+    }
+
+    /// Reopens the causes marked `fixed` that a new finding shows not to be: its own,
     /// and the same cause on any older compiler.
     ///
     /// It takes the status that the finding's cause had, and returns the one that it has now.
     pub(in crate::store) fn reopen_if_fixed(
         &self,
-        key: &CauseKey,
+        finding: &Finding,
         status: Status,
     ) -> Result<Status> {
+        // That an old release still has the fault is no news, if a newer one is known not to.
+        if finding.is_mended() {
+            return Ok(status);
+        }
+
         let query = r#"SELECT key, note FROM causes WHERE status = '"fixed"'"#;
         let read = |row: &Row| Ok((sql::json::<CauseKey>(row, "key")?, row.get("note")?));
 
         for (fixed, note) in sql::rows(&self.0, query, [], read)? {
-            if differ_only_in_versions(key, &fixed) && key.release() >= fixed.release() {
-                self.reopen(&fixed.id(), note, key)?;
+            if is_found_again(&fixed, finding) {
+                self.reopen(&fixed.id(), note, finding)?;
             }
         }
 
@@ -95,8 +108,9 @@ impl Writer<'_> {
     }
 
     /// Opens a cause again, and shows it as new. It keeps its note.
-    fn reopen(&self, cause: &CauseId, note: String, found: &CauseKey) -> Result<()> {
-        let text = format!("found again on {} {}", found.family, found.versions[0]);
+    fn reopen(&self, cause: &CauseId, note: String, found: &Finding) -> Result<()> {
+        let compiler = &found.judgement.blamed().compiler;
+        let text = format!("found again on {} {}", compiler.family, compiler.version());
         self.log(cause, &text)?;
 
         self.mark(&Mark {
@@ -168,12 +182,20 @@ impl Writer<'_> {
     }
 }
 
-fn differ_only_in_versions(key: &CauseKey, other: &CauseKey) -> bool {
-    let other_on_same_versions = CauseKey {
-        versions: key.versions.clone(),
-        ..other.clone()
+/// Whether a finding is of the `fixed` cause or, if that is undated, of the same on a newer compiler.
+fn is_found_again(fixed: &CauseKey, finding: &Finding) -> bool {
+    let Era::Undated { kind, versions } = &fixed.era else {
+        return finding.key() == *fixed;
     };
-    other_on_same_versions == *key
+    let judgement = &finding.judgement;
+    let in_same_era = CauseKey {
+        era: fixed.era.clone(),
+        ..finding.key()
+    };
+
+    in_same_era == *fixed
+        && judgement.comparison.kind == *kind
+        && judgement.suspect.compiler.release() >= version_numbers(&versions[0])
 }
 
 /// `reported`, or `reported: PR1` if there is a note.

@@ -90,7 +90,7 @@ impl Writer<'_> {
         let key = finding.key();
         let cause = self.home(&key)?;
         let state = self.cause_state(&cause)?;
-        let status = self.reopen_if_fixed(&key, state.status)?;
+        let status = self.reopen_if_fixed(finding, state.status)?;
 
         // Each generator that finds a cause leaves a finding there, even if the cause is full,
         // because that is how generators are compared.
@@ -127,7 +127,7 @@ impl Writer<'_> {
         Ok(found.is_some())
     }
 
-    fn insert_finding(
+    pub(super) fn insert_finding(
         &self,
         id: &FindingId,
         finding: &Finding,
@@ -139,6 +139,8 @@ impl Writer<'_> {
             judgement,
             validation,
             explanation,
+            history,
+            commit,
             is_reduced,
             joined: _,
         } = finding;
@@ -160,11 +162,11 @@ impl Writer<'_> {
         let statement = "
             INSERT INTO findings (
                 id, program, cause, found_at, reduced,
-                objects, validation, explanation, judgement,
+                objects, validation, explanation, history, bisected, judgement,
                 merit, source_bytes, builds, validity
             ) VALUES (
                 :id, :program, :cause, :found_at, :reduced,
-                :objects, :validation, :explanation, :judgement,
+                :objects, :validation, :explanation, :history, :bisected, :judgement,
                 0, 0, '', ''
             )";
         let program = program.id();
@@ -177,6 +179,8 @@ impl Writer<'_> {
             ":objects": Json(&object_hashes),
             ":validation": Json(validation),
             ":explanation": Json(explanation),
+            ":history": Json(history),
+            ":bisected": Json(commit),
             ":judgement": Json(judgement),
         };
         self.run(statement, values)?;
@@ -193,12 +197,15 @@ impl Writer<'_> {
         let id = updated.id();
         let statement = "
             UPDATE findings
-            SET validation = :validation, explanation = :explanation, reduced = :reduced
+            SET validation = :validation, explanation = :explanation, history = :history,
+                bisected = :bisected, reduced = :reduced
             WHERE id = :id";
         let values = named_params! {
             ":id": id.as_str(),
             ":validation": Json(&updated.validation),
             ":explanation": Json(&updated.explanation),
+            ":history": Json(&updated.history),
+            ":bisected": Json(&updated.commit),
             ":reduced": updated.is_reduced,
         };
         self.run(statement, values)?;
@@ -212,7 +219,8 @@ impl Writer<'_> {
         }
     }
 
-    /// Puts an updated finding in its cause, which is another one if triage has learnt its culprit.
+    /// Puts an updated finding in its cause, which is another one if triage has learnt its culprit
+    /// or its date.
     fn refile(&self, before: &Finding, after: &Finding) -> Result<Filed> {
         let key = after.key();
         let from = before.cause();
@@ -225,10 +233,15 @@ impl Writer<'_> {
         self.shift(&after.id(), &from, &to)?;
 
         let state = self.cause_state(&to)?;
-        let status = if from == to {
+        let is_only_dated = before.key().reason == key.reason;
+        if is_only_dated {
+            // The user has read it, and nothing new has been found.
+            self.pass_on_seen(&from, &to)?;
+        }
+        let status = if from == to || is_only_dated {
             state.status
         } else {
-            self.reopen_if_fixed(&key, state.status)?
+            self.reopen_if_fixed(after, state.status)?
         };
 
         Ok(Filed {
@@ -243,11 +256,23 @@ impl Writer<'_> {
 
 /// The `stored` finding, with whatever triage has learnt about `incoming`.
 fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
+    // A copy that has waited in a queue may have been dated on fewer releases.
+    let history = match (&stored.history, &incoming.history) {
+        (Some(known), Some(new)) if known.knows_more_than(new) => Some(known.clone()),
+        (known, new) => new.clone().or(known.clone()),
+    };
+
+    let commit = incoming.commit.clone().or(stored.commit.clone());
+
     // What was learnt at the end of a reduction is final. Another reduction may pass through the
-    // same program, or end there with another key, and neither overrules it.
-    let is_final = stored.is_reduced && (!incoming.is_reduced || incoming.key() != stored.key());
-    if is_final {
-        return stored.clone();
+    // same program, or end there with another culprit, and neither overrules it.
+    let has_other_reason = incoming.key().reason != stored.key().reason;
+    if stored.is_reduced && (!incoming.is_reduced || has_other_reason) {
+        return Finding {
+            history,
+            commit,
+            ..stored.clone()
+        };
     }
 
     let is_validated = incoming.validation != Validation::default();
@@ -262,6 +287,8 @@ fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
         judgement: stored.judgement.clone(),
         validation: validated.validation.clone(),
         explanation: explanation.cloned(),
+        history,
+        commit,
         is_reduced: stored.is_reduced || incoming.is_reduced,
         joined: stored.joined.clone(),
     }

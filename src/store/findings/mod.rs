@@ -11,8 +11,8 @@ pub use filing::{Filed, KEPT_PER_CAUSE, Keep};
 use super::record::Stored;
 use super::{Store, programs, sql};
 use crate::domain::{
-    AnyId, Author, CauseId, Explanation, Finding, FindingId, FindingRow, Judgement, Problem,
-    ProgramId, Validation,
+    AnyId, Author, CauseId, Commit, Explanation, Finding, FindingId, FindingRow, History,
+    Judgement, Problem, ProgramId, Validation,
 };
 
 impl Store {
@@ -41,6 +41,21 @@ impl Store {
         };
 
         self.read(|db| sql::rows(db, query, [cause.as_str()], read))
+    }
+
+    /// Every finding of the inbox, in the order in which to date them.
+    ///
+    /// The causes that have a status go first, so that their new rows get it before anything else
+    /// is found there. A cause's best goes last, since an emptied cause leads to where its last
+    /// finding went.
+    pub fn order_of_dating(&self) -> Result<Vec<FindingId>> {
+        let query = "
+            SELECT findings.id
+            FROM causes
+            JOIN findings AS best ON best.id = causes.best
+            JOIN findings ON findings.cause = causes.id
+            ORDER BY status_at > 0 DESC, best.merit DESC, causes.id, findings.merit, findings.id DESC";
+        self.read(|db| sql::rows(db, query, [], |row| sql::id(row, "id")))
     }
 
     /// The program's findings, the best first, and then its steps.
@@ -125,6 +140,8 @@ pub(super) fn finding(db: &Connection, id: &FindingId) -> Result<Option<Finding>
     let mut finding = Finding {
         validation: stored.validation,
         explanation: stored.explanation,
+        history: stored.history,
+        commit: stored.commit,
         is_reduced: stored.is_reduced,
         ..Finding::new(programs::program(db, &stored.program)?, judgement)
     };
@@ -143,6 +160,8 @@ struct StoredFinding {
     program: ProgramId,
     validation: Validation,
     explanation: Option<Explanation>,
+    history: Option<History>,
+    commit: Option<Commit>,
 }
 
 impl StoredFinding {
@@ -155,6 +174,8 @@ impl StoredFinding {
             program: sql::id(row, "program")?,
             validation: sql::json(row, "validation")?,
             explanation: sql::json(row, "explanation")?,
+            history: sql::json(row, "history")?,
+            commit: sql::json(row, "bisected")?,
         })
     }
 }

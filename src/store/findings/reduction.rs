@@ -18,6 +18,21 @@ impl Writer<'_> {
         Ok(filed)
     }
 
+    /// Stores a step of the reduction of `start`. Steps are not dated, so those of a dated start
+    /// wait in its cause, and don't open one of their own.
+    pub fn put_step_of(&self, start: &Finding, step: &Finding) -> Result<()> {
+        let is_new = super::finding(&self.0, &step.id())?.is_none();
+        let dated_start = super::finding(&self.0, &start.id())?.filter(|one| one.history.is_some());
+
+        match dated_start {
+            Some(start) if is_new && step.history.is_none() => {
+                self.insert_finding(&step.id(), step, Some(&start.cause()))?;
+                self.recount(&start.cause())
+            }
+            _ => self.put_finding(step, Keep::Always).map(drop),
+        }
+    }
+
     /// Takes a step that a reduction has gone on from out of the inbox. It stays in its chain.
     pub fn demote(&self, step: &Finding) -> Result<()> {
         let id = step.id();
@@ -52,7 +67,7 @@ impl Writer<'_> {
         // This reduction kept its key, and yet the result is stored under another. So another
         // cause was reduced to this very program before, and the two are one.
         let key = result.key();
-        if stored_result.key() != key && stored_start.key() == key {
+        if stored_result.key().reason != key.reason && stored_start.key() == key {
             let text = format!(
                 "joined with {}, which reduces to the same program",
                 start_cause.short()
@@ -63,7 +78,8 @@ impl Writer<'_> {
 
         // With no culprit, a key rests on the shape of the code. That changes as a program
         // shrinks, which must not make a new cause.
-        if stored_start.culprit().is_none() && stored_result.culprit().is_none() {
+        let has_no_culprit = stored_start.culprit().is_none() && stored_result.culprit().is_none();
+        if has_no_culprit && stored_start.key().era == stored_result.key().era {
             self.shift(&stored_result.id(), &result_cause, &start_cause)?;
         }
         Ok(())

@@ -13,6 +13,11 @@ use crate::store::{Writer, programs};
 /// The tables `compiled` and `requests`, and the keys `tried/...`, only ever saved time.
 const SCHEMA: &str = "
     ALTER TABLE findings ADD COLUMN own_cause TEXT;
+    ALTER TABLE findings ADD COLUMN history TEXT NOT NULL DEFAULT 'null';
+    ALTER TABLE findings ADD COLUMN bisected TEXT NOT NULL DEFAULT 'null';
+    ALTER TABLE findings ADD COLUMN kind TEXT;
+    ALTER TABLE findings ADD COLUMN version TEXT;
+    CREATE INDEX findings_bisected ON findings (cause, merit DESC) WHERE bisected != 'null';
     CREATE TABLE tried (finding TEXT PRIMARY KEY, sizes TEXT NOT NULL) WITHOUT ROWID;
     DELETE FROM meta WHERE key LIKE 'tried/%';
     DELETE FROM compiled;

@@ -83,6 +83,7 @@ words!(Stage {
     "screen" => Screen,
     "confirm" => Confirm,
     "store" => Store,
+    "date" => Date,
     "validate" => Validate,
     "explain" => Explain,
     "reduce" => Reduce,

@@ -1,4 +1,4 @@
-//! The records of a finding's evidence, and of a cause's key.
+//! The records of a finding's evidence.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Stored, object, words};
 use crate::domain::{
-    Artifact, Build, CauseKey, Check, Class, Closer, Comparison, Compiler, Culprit, CulpritName,
-    Explanation, Family, Format, Judgement, Kind, Language, Limit, Measure, Measurement, Note,
-    ObjdumpLine, Outcome, Parting, ProgramId, Reason, Recheck, Section, Side, Sizes, Status, Stop,
-    Strength, Symbol, Threshold, Validation, Validity, Verdict,
+    Artifact, Build, Check, Class, Closer, Comparison, Compiler, Culprit, CulpritName, Explanation,
+    Family, Format, Judgement, Kind, Language, Limit, Measure, Measurement, Note, ObjdumpLine,
+    Outcome, Parting, ProgramId, Reason, Recheck, Section, Side, Sizes, Status, Stop, Strength,
+    Symbol, Threshold, Validation, Validity, Verdict,
 };
 use crate::toolchain::family;
 
@@ -114,15 +114,6 @@ object!(Parting {
     "build" => build: String,
     "before" => before: String,
     "after" => after: String,
-});
-
-object!(CauseKey {
-    "verdict" => verdict: Verdict,
-    "kind" => kind: Kind,
-    "family" => family: Family,
-    "target" => target: String,
-    "versions" => versions: [String; 2],
-    "reason" => reason: Reason,
 });
 
 words!(Verdict {

@@ -5,6 +5,7 @@
 
 mod campaign;
 mod finding;
+mod history;
 mod program;
 
 use std::collections::BTreeMap;

@@ -57,6 +57,16 @@ pub trait Driver: Sync {
         Ok(Vec::new())
     }
 
+    /// Whether a flag of the build chooses those programs, so that another release would run them too.
+    fn chooses_inner_programs(&self, _build: &Build) -> bool {
+        false
+    }
+
+    /// The build with what its compiler needs to run where it was built, if it is not installed.
+    fn in_build_tree(&self, build: &Build) -> Build {
+        build.clone()
+    }
+
     /// The folders outside its installation that it must read, even in the sandbox.
     fn extra_folders(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -244,6 +254,11 @@ pub struct Profile {
     /// The name of its disassembler, and then the options for that.
     pub objdump: &'static [&'static str],
 
+    /// The flags for a few other targets, on which a regression is tried too.
+    pub other_targets: &'static [&'static str],
+
+    /// How `toolchain install` gets it, if it can.
+    pub package: Option<&'static Package>,
     pub tracker: Option<Tracker>,
     /// For `repro.sh`: patterns for `grep -E`, of which one matches what it prints when it crashes.
     pub crash_words: &'static [&'static str],
@@ -270,9 +285,32 @@ impl Profile {
         strict_warnings: &[],
         trace_flags: &[],
         objdump: &[],
+        other_targets: &[],
+        package: None,
         tracker: None,
         crash_words: &[],
     };
+}
+
+/// A family's packages on conda-forge. They all have the compiler's version.
+pub struct Package {
+    /// What stands before the `@` of a spec.
+    pub name: &'static str,
+    pub compiler: &'static str,
+    /// The packages that come with it where they exist, the most needed first.
+    pub extras: &'static [&'static str],
+    /// The name of each compiler, and its file in `bin`. A leading `*` stands for any text.
+    pub programs: &'static [(&'static str, &'static str)],
+    /// The starts of the names of the builds that another project has patched. They have the
+    /// release's version, but need not make its code.
+    pub forks: &'static [&'static str],
+    /// Mends a new installation, which is in the first folder and will be moved to the second.
+    pub adjust: fn(&Path, &Path) -> std::io::Result<()>,
+}
+
+impl Package {
+    /// In a package's name, this stands for the kind of machine, such as `linux-64`.
+    pub const PLATFORM: &str = "{platform}";
 }
 
 /// Where the family's bugs are filed.

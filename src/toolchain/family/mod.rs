@@ -14,7 +14,7 @@ mod toggle;
 
 pub use cc::explorer::explorer_id;
 pub use cc::is_cross_compiler_name;
-pub use driver::{Ask, Collected, Driver, Level, Profile, Tracker};
+pub use driver::{Ask, Collected, Driver, Level, Package, Profile, Tracker};
 pub use toggle::{Sort, Toggle};
 
 use crate::domain::{Build, Compiler, Family, Language};

@@ -12,6 +12,7 @@ use crate::tui::action::Action;
 /// These actions show that the user has looked at the selected cause.
 const MARK_SEEN: &[Action] = &[
     Action::Explain,
+    Action::History,
     Action::Reduce,
     Action::Report,
     Action::Mutate,
@@ -54,6 +55,9 @@ impl App {
             Action::Undo => self.undo(),
             Action::Rerun => self.rerun(),
             Action::Explain => self.explain(),
+            Action::History => self.ask_history(),
+            Action::Toolchains => self.list_toolchains(),
+            Action::Newest => self.install_newest(),
             Action::Reduce => self.reduce(),
             Action::ReduceWith => self.ask_reducer(),
             Action::Report => self.report(),
@@ -111,7 +115,7 @@ impl App {
     /// Undoes the innermost thing that is under way. It never quits.
     fn back(&mut self) {
         let cancelled = self.jobs.cancel(Slot::Act)
-            || self.jobs.cancel(Slot::Matrix)
+            || self.jobs.cancel(Slot::History)
             || self.jobs.cancel(Slot::Chain);
 
         if cancelled {
@@ -131,6 +135,12 @@ impl App {
     fn back_in_inbox(&mut self) {
         if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Scan) {
             return self.say("cancelled; the next scan goes on from there");
+        }
+        if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Toolchains) {
+            return self.say("cancelled; the toolchains that were complete stay");
+        }
+        if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Bisect) {
+            return self.say("cancelled; the next bisection goes on from there");
         }
         if self.close_findings() {
             return;

@@ -7,8 +7,8 @@ use similar::ChangeTag;
 
 use super::jobs::NO_LABEL;
 use super::{App, Scroll, Slot};
-use crate::commands::{Env, Matrix, check, inbox};
-use crate::domain::{CauseId, Finding, FindingId, Program, ProgramId, printable};
+use crate::commands::{Env, Matrix, inbox};
+use crate::domain::{CauseId, Finding, FindingId, History, Program, ProgramId, printable};
 use crate::report::{self, AssemblyRow, SizeRow};
 use crate::tui::highlight::{self, SourceLine};
 use crate::tui::theme::Theme;
@@ -32,6 +32,8 @@ pub struct Detail {
     pub assembly: Vec<AssemblyRow>,
     pub remarks: Vec<String>,
     pub log: Vec<String>,
+    /// What the releases at hand make of it, or why they can't say.
+    pub history: Option<Result<History, String>>,
     pub matrix: Option<Matrix>,
     pub source_scroll: Scroll,
     pub tab_scroll: Scroll,
@@ -42,7 +44,7 @@ pub enum Tab {
     Sections,
     Assembly,
     Chain,
-    Matrix,
+    History,
     Log,
 }
 
@@ -96,6 +98,7 @@ impl Detail {
                 .chain(&background.parting)
                 .map(|line| printable(line))
                 .collect(),
+            history: None,
             matrix: None,
             source_scroll: Scroll::default(),
             tab_scroll: Scroll::default(),
@@ -130,6 +133,9 @@ impl Detail {
 
     /// Takes over what the user has done with an earlier reading of the same finding.
     fn continue_from(&mut self, earlier: Self) {
+        if self.finding.history == earlier.finding.history {
+            self.history = earlier.history;
+        }
         self.matrix = earlier.matrix;
         self.source_scroll = earlier.source_scroll;
         self.tab_scroll = earlier.tab_scroll;
@@ -191,7 +197,7 @@ impl App {
     }
 
     pub(super) fn clear_detail(&mut self) {
-        for slot in [Slot::Detail, Slot::Colour, Slot::Matrix, Slot::Chain] {
+        for slot in [Slot::Detail, Slot::Colour, Slot::History, Slot::Chain] {
             self.jobs.cancel(slot);
         }
         self.detail = None;
@@ -218,7 +224,7 @@ impl App {
         {
             detail.continue_from(earlier);
         } else {
-            self.jobs.cancel(Slot::Matrix);
+            self.jobs.cancel(Slot::History);
         }
 
         self.detail = Some(detail);
@@ -259,25 +265,14 @@ impl App {
         self.fill_tab();
     }
 
-    /// The chain and the matrix cost compiles, so they are made only when their tab is open.
-    fn fill_tab(&mut self) {
-        let Some(detail) = &self.detail else { return };
-        let lacks_matrix = detail.matrix.is_none() && !self.jobs.is_busy(Slot::Matrix);
-
+    /// The chain and the history cost compiles, so they are made only when their tab is open.
+    pub(super) fn fill_tab(&mut self) {
         match self.tab {
-            Tab::Chain => self.load_chain(),
-            Tab::Matrix if lacks_matrix => self.load_matrix(Arc::clone(&detail.finding.program)),
-            _ => _ = self.jobs.cancel(Slot::Chain),
+            Tab::Chain => return self.load_chain(),
+            Tab::History => self.load_history(),
+            Tab::Sections | Tab::Assembly | Tab::Log => {}
         }
-    }
-
-    fn load_matrix(&mut self, program: Arc<Program>) {
-        let work = move |env: &Env| check::matrix(env, &program);
-        self.spawn(Slot::Matrix, "compiling", work, |app, matrix| {
-            if let Some(detail) = &mut app.detail {
-                detail.matrix = Some(matrix);
-            }
-        });
+        self.jobs.cancel(Slot::Chain);
     }
 
     pub(super) fn toggle_diff(&mut self) {

@@ -24,7 +24,10 @@ pub enum Slot {
     /// A reduction goes on while the user looks at other things.
     Reduce,
     Scan,
-    Matrix,
+    /// This job installs or removes compilers.
+    Toolchains,
+    Bisect,
+    History,
     Chain,
     Detail,
     Colour,

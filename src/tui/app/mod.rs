@@ -1,6 +1,7 @@
 //! The explorer's state. It does no I/O: it asks for effects, and is updated with their results.
 
 mod actions;
+mod bisect;
 mod campaign;
 mod chain;
 mod cluster;
@@ -9,6 +10,7 @@ mod corpus;
 mod detail;
 mod dialog;
 mod dialog_keys;
+mod history;
 mod inbox;
 mod input;
 mod jobs;
@@ -23,6 +25,7 @@ mod scroll;
 mod selection;
 mod stats;
 mod status;
+mod toolchains;
 mod triage;
 
 use std::collections::VecDeque;
@@ -47,6 +50,7 @@ use super::theme::Theme;
 use super::work::Task;
 use crate::commands::{self, Env, Target, Untrusted};
 use crate::domain::{Finding, Mark, Problem};
+use bisect::BisectAnswers;
 use campaign::CampaignView;
 use cluster::Cluster;
 use jobs::Jobs;
@@ -81,6 +85,7 @@ pub struct App {
     undo: Vec<Undo>,
     reduction: LiveReduction,
     latest_scan: LatestScan,
+    bisect_answers: BisectAnswers,
     /// The keys that wait for a job to end.
     typed_ahead: VecDeque<Event>,
     last_input: Option<Instant>,
@@ -161,6 +166,7 @@ impl App {
             undo: Vec::new(),
             reduction: LiveReduction::default(),
             latest_scan: LatestScan::default(),
+            bisect_answers: BisectAnswers::default(),
             typed_ahead: VecDeque::new(),
             last_input: None,
             in_terminal_answer: false,
@@ -170,7 +176,10 @@ impl App {
     /// Starts the campaign. It starts paused if there is one program to look at.
     pub fn start(&mut self, target: Option<Target>) {
         match target {
-            None => self.launch_at_start(),
+            None => {
+                self.launch_at_start();
+                self.mention_toolchains();
+            }
             Some(target) => {
                 self.inbox.follows = false;
                 self.open_target(target);

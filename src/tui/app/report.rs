@@ -62,6 +62,9 @@ impl App {
         let (what, text) = match (self.focus, self.tab) {
             (Pane::Tabs, Tab::Sections) => ("the sizes", plain::sizes(finding)),
             (Pane::Tabs, Tab::Assembly) => ("the assembly", plain::assembly(finding)),
+            (Pane::Tabs, Tab::History) if let Some(Ok(history)) = &detail.history => {
+                ("the history", plain::history(&finding.judgement, history))
+            }
             (Pane::Tabs, Tab::Log) => ("the log", detail.log.join("\n")),
             (Pane::Inbox | Pane::Generators | Pane::Tabs, _) if finding.is_found() => {
                 return self.copy_report(finding.clone());

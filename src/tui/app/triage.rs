@@ -20,7 +20,8 @@ impl RerunLine {
         let cause = rerun.before.cause();
         let builds = label::builds(&rerun.before.judgement);
         Self {
-            recheck: Some(rerun.recheck),
+            // A release that has mended it is what the user has been waiting for.
+            recheck: Some(rerun.fix().map_or(rerun.recheck, |_| Recheck::Fixed)),
             text: format!("{}  {builds}  {}", cause.short(), rerun.words()),
         }
     }

@@ -32,15 +32,29 @@ impl<'a> CauseRows<'a> {
     pub fn new(inbox: &'a Inbox, width: u16, ui: &'a Ui) -> Self {
         let width = usize::from(width);
         let is_roomy = width >= ROOMY;
-        let measured = inbox.shown_causes().take(MEASURED_ROWS);
-        let widest_builds = widest(measured.map(|cause| cause.builds.width()));
+        let measured = || inbox.shown_causes().take(MEASURED_ROWS);
+
+        let widest_class = widest(measured().map(|cause| cause.class().len()));
+        let class_width = if is_roomy {
+            11
+        } else {
+            widest_class.max(8) + 1
+        };
+        let widest_builds = widest(measured().map(|cause| {
+            let in_class_column = if cause.is_size_regression() {
+                class_width
+            } else {
+                0
+            };
+            cause.builds.width().saturating_sub(in_class_column)
+        }));
 
         Self {
             inbox,
             ui,
             width,
             is_roomy,
-            class_width: if is_roomy { 11 } else { 9 },
+            class_width,
             builds_width: widest_builds.min(if is_roomy { 26 } else { 15 }),
         }
     }
@@ -49,7 +63,7 @@ impl<'a> CauseRows<'a> {
         let mut line = Line::from(vec![
             span(self.mark(cause), self.ui.new),
             self.class(cause),
-            plain(fit(&cause.builds, self.builds_width)),
+            plain(self.builds(cause)),
             span(self.gap(cause), self.ui.grew),
         ]);
         let count = format!(" ×{}", brief(cause.findings));
@@ -72,7 +86,21 @@ impl<'a> CauseRows<'a> {
         }
     }
 
+    /// A regression has no class, and its words fill that column too.
+    fn builds(&self, cause: &Cause) -> String {
+        let in_class_column = if cause.is_size_regression() {
+            self.class_width
+        } else {
+            0
+        };
+        fit(&cause.builds, in_class_column + self.builds_width)
+    }
+
     fn class(&self, cause: &Cause) -> Span<'static> {
+        if cause.is_size_regression() {
+            return Span::default();
+        }
+
         let class = fit(&cause.class(), self.class_width);
         if cause.key.verdict == Verdict::Size {
             plain(class)
@@ -121,7 +149,10 @@ impl<'a> CauseRows<'a> {
     }
 
     fn tags(&self, cause: &Cause) -> String {
-        let mut tags = Vec::new();
+        let mut tags = Vec::from_iter(cause.fix());
+        if cause.commit.is_some() {
+            tags.push("bisected".to_owned());
+        }
         if let Some(place) = cause.seen_in() {
             tags.push(place.to_owned());
         }

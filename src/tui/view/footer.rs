@@ -80,13 +80,16 @@ fn actions(focus: Pane, tab: Tab) -> &'static [Action] {
     use Action::*;
 
     match focus {
-        Pane::Generators => &[Pause, Heavier, Lighter, Open, Stats, Zoom, Comparisons, NextPane],
+        Pane::Generators => &[Pause, Heavier, Lighter, Open, Stats, Zoom, Comparisons, Toolchains, NextPane],
         Pane::Inbox => &[
             Mutate, Reduce, Report, Status, Filter, Explain, Rerun, Edit, NextTab, Pause, Open,
-            Sort, Tick, Undo, Copy, Comparisons, NextPane, Zoom,
+            Sort, Tick, Undo, Copy, Comparisons, History, Toolchains, NextPane, Zoom,
         ],
         Pane::Tabs if tab == Tab::Chain => &[
             Mutate, ChooseMutation, Reduce, Parent, Base, Edit, Undo, Diff, NextTab, Zoom, NextPane,
+        ],
+        Pane::Tabs if tab == Tab::History => &[
+            History, Toolchains, Reduce, Report, Copy, NextTab, Zoom, NextPane, Back,
         ],
         Pane::Source | Pane::Tabs => &[
             Mutate, Reduce, Report, Copy, Explain, Rerun, Edit, NextTab, Zoom, Diff, Status,

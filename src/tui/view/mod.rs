@@ -8,9 +8,9 @@ mod dialog;
 mod footer;
 mod generators;
 mod header;
+mod history;
 mod inbox;
 mod log;
-mod matrix;
 mod monitor;
 mod plot;
 mod sections;
@@ -72,7 +72,7 @@ fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
     let mut panes = vec![(Pane::Generators, generators), (Pane::Inbox, inbox)];
 
     let is_wide = body.width >= WIDE;
-    let tab_needs_width = matches!(app.tab, Tab::Assembly | Tab::Matrix | Tab::Log);
+    let tab_needs_width = matches!(app.tab, Tab::Assembly | Tab::History | Tab::Log);
     if tab_needs_width && !is_wide && app.focus != Pane::Source {
         panes.push((Pane::Tabs, bottom));
         return panes;

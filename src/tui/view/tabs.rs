@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use super::border::{self, Border};
 use super::text::{self, span};
-use super::{assembly, chain, log, matrix, sections};
+use super::{assembly, chain, history, log, sections};
 use crate::tui::app::{App, Pane, Tab};
 use crate::tui::theme::Ui;
 
@@ -26,7 +26,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let rows = match app.tab {
         Tab::Sections => sections::draw(frame, inner, detail, &ui),
         Tab::Assembly => assembly::draw(frame, inner, detail, &ui),
-        Tab::Matrix => matrix::draw(frame, inner, detail, &ui),
+        Tab::History => history::draw(frame, inner, detail, &app.keymap, &ui),
         Tab::Log => log::draw(frame, inner, detail, &ui),
         Tab::Chain => return chain::draw(frame, inner, app),
     };

@@ -52,6 +52,7 @@ impl Home {
     /// could not be run.
     pub fn script(&self, name: &str, body: &str) {
         let script = self.path(name);
+        fs::create_dir_all(script.parent().unwrap()).unwrap();
         self.write("draft", format!("#!/bin/sh\n{body}\n"));
 
         let mut copy = Command::new("cp");
@@ -62,11 +63,12 @@ impl Home {
     }
 
     /// The variables that keep a command's files within this folder.
-    pub fn env(&self) -> [(&'static str, PathBuf); 4] {
+    pub fn env(&self) -> [(&'static str, PathBuf); 5] {
         [
             ("HOME", self.path("")),
             ("XDG_DATA_HOME", self.path("data")),
             ("XDG_CONFIG_HOME", self.path("config")),
+            ("XDG_CACHE_HOME", self.path(".cache")),
             ("TMPDIR", self.path("tmp")),
         ]
     }

@@ -1,5 +1,6 @@
 //! What the tests and the benchmarks share.
 
+pub mod channel;
 pub mod home;
 pub mod kills;
 pub mod mock;

@@ -15,7 +15,8 @@ fn filing(verdict: Verdict, suspect: &str) -> Filing {
     Filing {
         finding,
         parent: None,
-        versions: Vec::new(),
+        history: None,
+        commit_of_cause: None,
         driver: None,
         inputs: Vec::new(),
         author: Author::User,

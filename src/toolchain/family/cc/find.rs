@@ -1,12 +1,13 @@
 //! Finds the gccs and clangs on `PATH`, each under the best of its names.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::domain::Language;
+use crate::toolchain::discover;
 
 /// A target prefix has a hyphen of its own, which rules out wrappers such as `c99-gcc`.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,7 +31,7 @@ pub fn is_cross_compiler_name(name: &str) -> bool {
 /// One name for each binary, the best first.
 pub fn find(language: Language) -> Vec<String> {
     let mut candidates = Vec::new();
-    for name in names_on_path() {
+    for name in discover::names_on_path(is_compiler_name) {
         if crate::language::of_compiler_name(&name) == language {
             candidates.extend(candidates_named(&name));
         }
@@ -59,15 +60,6 @@ struct Candidate {
     name_length: usize,
     called: String,
     path: PathBuf,
-}
-
-fn names_on_path() -> BTreeSet<String> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    let entries = folders.flat_map(std::fs::read_dir).flatten().flatten();
-
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    names.filter(|name| is_compiler_name(name)).collect()
 }
 
 fn candidates_named(name: &str) -> Vec<Candidate> {

@@ -1,6 +1,7 @@
 //! Clang. The drivers of other compilers that are built on LLVM borrow from it.
 
 mod crash;
+mod package;
 mod parting;
 mod toggles;
 
@@ -36,6 +37,13 @@ const PROFILE: Profile = Profile {
     ],
     trace_flags: &["-mllvm", "-print-changed", "-mllvm", "-print-module-scope"],
     objdump: &["llvm-objdump", "-d", "-z"],
+    other_targets: &[
+        "--target=x86_64-linux-gnu",
+        "--target=aarch64-linux-gnu",
+        "--target=thumbv7m-none-eabi",
+        "--target=riscv32-none-elf",
+    ],
+    package: Some(&package::PACKAGE),
     tracker: Some(Tracker::on_github(
         "https://github.com/llvm/llvm-project/issues",
     )),

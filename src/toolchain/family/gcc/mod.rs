@@ -2,14 +2,14 @@
 
 mod toggles;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use target_lexicon::Architecture;
 
-use super::{Ask, Driver, Profile, Sort, Toggle, Tracker, capture, cc};
+use super::{Ask, Driver, Package, Profile, Sort, Toggle, Tracker, capture, cc};
 use crate::domain::{Build, Compiler, Family, Language};
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, launcher};
 
 pub const FAMILY: Family = Family {
     name: "gcc",
@@ -36,6 +36,15 @@ const PROFILE: Profile = Profile {
     ],
     // With no width, GNU's objdump wraps the bytes of a long instruction.
     objdump: &["objdump", "-d", "-z", "--insn-width=16"],
+    // The sanitizers' runtimes are among what the compiler's package needs.
+    package: Some(&Package {
+        name: "gcc",
+        compiler: "gcc_impl_{platform}",
+        extras: &["gxx_impl_{platform}"],
+        programs: &[("gcc", "*-linux-gnu-gcc"), ("g++", "*-linux-gnu-g++")],
+        forks: &[],
+        adjust: |_, _| Ok(()),
+    }),
     tracker: Some(Tracker {
         search: "https://gcc.gnu.org/bugzilla/buglist.cgi",
         field: "quicksearch",
@@ -83,6 +92,24 @@ impl Driver for Gcc {
     fn inner_programs(&self, lab: &Lab, build: &Build) -> Result<Vec<PathBuf>> {
         let cc1 = lab.ask(build, &["-print-prog-name=cc1"])?;
         Ok(vec![cc1.trim().into()])
+    }
+
+    fn chooses_inner_programs(&self, build: &Build) -> bool {
+        build.argv().iter().any(|word| word.starts_with("-B"))
+    }
+
+    /// `xgcc` does not look beside itself for `cc1`. Of several `-B` options the first one wins.
+    fn in_build_tree(&self, build: &Build) -> Build {
+        let folder = Path::new(launcher::compiler_of(build)).parent();
+        let has_cc1 = |folder: &&Path| folder.is_absolute() && folder.join("cc1").is_file();
+        let Some(folder) = folder.filter(has_cc1) else {
+            return build.clone();
+        };
+
+        let mut words = build.words().to_vec();
+        let option = format!("-B{}", folder.display());
+        words.insert(launcher::compiler_place(build) + 1, option);
+        build.derive(words)
     }
 
     fn levels(&self, lab: &Lab, build: &Build) -> Result<Vec<&'static str>> {

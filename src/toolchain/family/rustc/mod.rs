@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::clang::Clang;
-use super::{Ask, Driver, Level, Profile, Sort, Toggle, Tracker, capture, cc};
+use super::{Ask, Driver, Level, Package, Profile, Sort, Toggle, Tracker, capture, cc};
 use crate::domain::{Build, Compiler, Family, Language};
 use crate::toolchain::{Lab, discover};
 
@@ -28,6 +28,14 @@ const PROFILE: Profile = Profile {
     ],
     tuning_options: &["-C"],
     option_prefixes: &["-Cllvm-args=", "-C"],
+    package: Some(&Package {
+        name: "rust",
+        compiler: "rust",
+        extras: &[],
+        programs: &[(NAME, NAME)],
+        forks: &[],
+        adjust: |_, _| Ok(()),
+    }),
     tracker: Some(Tracker::on_github(
         "https://github.com/rust-lang/rust/issues",
     )),
@@ -61,7 +69,7 @@ impl Driver for Rustc {
     }
 
     fn is_compiler_name(&self, name: &str) -> bool {
-        name == NAME
+        name == NAME || capture!(r"^rustc-(\d+(?:\.\d+)+)$", name).is_some()
     }
 
     fn claims(&self, build: &Build) -> bool {
@@ -70,7 +78,11 @@ impl Driver for Rustc {
 
     fn find(&self, _language: Language) -> Vec<String> {
         let toolchains = rustup_home().map(|home| home.join("toolchains"));
-        discover::releases_named(NAME, toolchains.as_slice())
+        let mut names = discover::releases_named(NAME, toolchains.as_slice());
+
+        // The shorter name of a release comes first, as `rustc-1.85` does before `rustc-1.85.1`.
+        names.extend(discover::names_on_path(|name| self.is_compiler_name(name)));
+        names
     }
 
     /// Only the verbose banner names the host.

@@ -1,4 +1,5 @@
-//! The Matrix tab: one program on every installed compiler and level.
+//! The History tab: one program on each release of its compiler, and then on every installed
+//! compiler and level.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -7,25 +8,92 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::text::{self, fit, plain, span, widest};
+use super::text::{self, fit, paragraph, plain, span, widest};
 use crate::commands::Matrix;
-use crate::domain::{Measure, Measurement, Outcome};
+use crate::domain::{History, Judgement, Measure, Measurement, Outcome};
+use crate::report;
 use crate::toolchain::Levels;
+use crate::tui::action::{Action, Keymap};
 use crate::tui::app::Detail;
 use crate::tui::theme::{Ink, Ui};
 
 const NO_SIZES: &str = "No sizes yet. If this was cancelled, open the tab again.";
 const LEGEND: &str = "▲ larger, ▼ smaller than the version below it";
 
+/// The columns of a release's name, and of what stands to the right of its bar.
+const NAME_WIDTH: usize = 14;
+const WORDS_WIDTH: usize = 34;
+const WIDEST_PLOT: usize = 30;
+
 /// Draws the tab, and gives how many rows it has.
-pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usize {
-    let lines = match &detail.matrix {
-        Some(matrix) => table(matrix, &detail.finding.judgement.measure, ui),
+pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, keymap: &Keymap, ui: &Ui) -> usize {
+    let judgement = &detail.finding.judgement;
+    let mut lines = match &detail.history {
+        Some(Ok(history)) => plot(judgement, history, area.width, keymap, ui),
+        Some(Err(why)) => paragraph(why, area.width, ui.dim).collect(),
         None => vec![span(NO_SIZES, ui.dim).into()],
     };
 
+    if let Some(matrix) = &detail.matrix {
+        lines.push(Line::default());
+        lines.extend(table(matrix, &judgement.measure, ui));
+    }
+
     text::put_scrolled(frame, area, &mut detail.tab_scroll, &lines);
     lines.len()
+}
+
+/// What the history shows comes first, so that it is in view however many releases there are.
+fn plot(
+    judgement: &Judgement,
+    history: &History,
+    width: u16,
+    keymap: &Keymap,
+    ui: &Ui,
+) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for (place, remark) in report::history_remarks(judgement, history)
+        .iter()
+        .enumerate()
+    {
+        let ink = if place == 0 {
+            ui.accent
+        } else {
+            Ink::default()
+        };
+        lines.extend(paragraph(remark, width, ink));
+    }
+
+    let family = judgement.blamed().compiler.family;
+    if !history.is_informative() {
+        let offer = format!(
+            "{} installs other releases",
+            keymap.label(Action::Toolchains)
+        );
+        lines.push(span(offer, ui.dim).into());
+    } else if !history.missing(family).is_empty() {
+        let offer = format!(
+            "{} installs what was not tried",
+            keymap.label(Action::History)
+        );
+        lines.push(span(offer, ui.dim).into());
+    }
+
+    let room = usize::from(width).saturating_sub(NAME_WIDTH + WORDS_WIDTH);
+    for row in report::release_rows(judgement, history).iter().rev() {
+        let ink = match row.is_bad {
+            Some(true) => ui.grew,
+            Some(false) => ui.shrank,
+            None => ui.dim,
+        };
+        lines.push(Line::from(vec![
+            plain(fit(&row.name, NAME_WIDTH)),
+            span(row.bar(room.min(WIDEST_PLOT)), ink),
+            plain(format!(" {} ", row.result)),
+            span(row.turn, ui.accent),
+        ]));
+    }
+    lines
 }
 
 fn table(matrix: &Matrix, measure: &Measure, ui: &Ui) -> Vec<Line<'static>> {
