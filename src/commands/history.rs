@@ -99,6 +99,26 @@ fn date_stored(env: &Env, stored: &Finding, reach: Reach) -> Result<Dating> {
     Ok(dating)
 }
 
+/// An undated finding can't share a row with dated ones. So where a dated cause has its culprit, its
+/// own cause is dated too. Gives the finding as it is stored then.
+pub(super) fn date_if_alike(env: &Env, stored: Finding) -> Result<Finding> {
+    if stored.history.is_some() || stored.culprit().is_none() {
+        return Ok(stored);
+    }
+    let store = env.workspace.store()?;
+    let similarity = stored.key().similarity();
+
+    let is_alike = |cause: &Cause| cause.history.is_some() && cause.key.similarity() == similarity;
+    if !store.causes()?.iter().any(is_alike) {
+        return Ok(stored);
+    }
+
+    let id = stored.id();
+    date_others_of(env, &store.finding(&id)?.cause(), &id)?;
+    date_in_batches(env, std::slice::from_ref(&id))?;
+    store.finding(&id)
+}
+
 fn date_others_of(env: &Env, cause: &CauseId, dated: &FindingId) -> Result<()> {
     let rows = env.workspace.store()?.findings_of(cause)?;
 

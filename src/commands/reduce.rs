@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use super::notebook::Notebook;
-use super::{Env, Target, check, comparisons, triage};
+use super::{Env, Target, check, comparisons, history, triage};
 use crate::config::Settings;
 use crate::domain::{Comparison, Finding, Threshold};
 use crate::explain::Care;
@@ -58,9 +58,14 @@ pub fn reduce(
     let Some((start, best)) = reached.into_inner() else {
         return Err(stopped.context("the reduction left nothing")?);
     };
+
+    let mut best = env.workspace.store()?.finding(&best)?;
+    if stopped.is_none() {
+        best = history::date_if_alike(env, best)?;
+    }
     Ok(Reduction {
         start,
-        best: env.workspace.store()?.finding(&best)?,
+        best,
         stopped,
     })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::{Env, Target, Workspace, check};
+use super::{Env, Target, Workspace, check, history};
 use crate::domain::{Culprit, Explanation, Finding, Judgement, Problem, Program};
 use crate::explain::{self, Care, Effort, Trial};
 use crate::judge::{Judge, Subject};
@@ -73,10 +73,11 @@ fn explain_stored(env: &Env, stored: &Finding) -> Result<Finding> {
     };
     finding.explanation = Some(explanation);
 
-    if !env.workspace.is_read_only() {
-        check::save(env, &[], std::slice::from_ref(&finding))?;
+    if env.workspace.is_read_only() {
+        return Ok(finding);
     }
-    Ok(finding)
+    check::save(env, &[], std::slice::from_ref(&finding))?;
+    history::date_if_alike(env, finding)
 }
 
 /// Sizes that differ from the stored ones are explained only by a build whose output varies from
