@@ -83,19 +83,20 @@ fn bystander(number: u32) -> String {
 
 /// Times the way to a first report with no flags, as a newcomer would go it.
 pub fn first_report() {
-    let start = Instant::now();
-    let title = first_report_of(&Home::new(), |_| true);
+    let home = Home::new();
+    let (time, title) = first_report_of(&home, Instant::now(), |_| true);
 
-    println!(
-        "from an empty folder to a report, explained, clean and reduced: {:.1?}, {title}",
-        start.elapsed()
-    );
+    println!("from an empty folder to a report, explained, clean and reduced: {time:.1?}, {title}");
 }
 
-/// Hunts until a cause that `is_wanted` is explained, clean and reduced. Reports it, and gives
-/// the report's title.
-pub fn first_report_of(home: &Home, is_wanted: impl Fn(&Value) -> bool) -> Value {
-    let mut command = home.command("run --for 5m");
+/// Hunts until a cause that `is_wanted` is explained, clean and reduced, and reports it. Gives the
+/// time from `start` until then, and the report's title.
+pub fn first_report_of(
+    home: &Home,
+    start: Instant,
+    is_wanted: impl Fn(&Value) -> bool,
+) -> (Duration, Value) {
+    let mut command = home.command("run --for 2m");
     let mut campaign = command.stdout(Stdio::null()).spawn().unwrap();
 
     let mut found = None;
@@ -112,10 +113,11 @@ pub fn first_report_of(home: &Home, is_wanted: impl Fn(&Value) -> bool) -> Value
     let cause = found.unwrap();
     let id = cause["id"].as_str().unwrap();
     let report = home.json(&format!("report {id}")).last();
+    let time = start.elapsed();
 
     interrupt(&campaign);
     campaign.wait().unwrap();
-    report["title"].clone()
+    (time, report["title"].clone())
 }
 
 fn findings_of_1_kb() -> impl Iterator<Item = String> {

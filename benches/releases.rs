@@ -23,8 +23,8 @@ pub fn six_gccs() {
     install(&home, "gcc@11..16");
     println!("six gccs are installed after {:.1?}", start.elapsed());
 
-    let title = first_report_of(&home, |cause| cause["first_bad"].is_string());
-    println!("a dated report after {:.1?}: {title}", start.elapsed());
+    let (time, title) = first_report_of(&home, start, |cause| cause["first_bad"].is_string());
+    println!("a dated report after {time:.1?}: {title}");
 }
 
 /// Hunts for 15 minutes with no config, and then checks the date of each finding by itself.
