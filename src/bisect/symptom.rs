@@ -1,9 +1,6 @@
 //! How to tell a bad build of a compiler from a good one, for one finding.
 
-use crate::domain::{Judgement, Kind, Outcome, Release, Verdict};
-
-/// Growth of less than one part in so many of a finding's gap is not its fault.
-const PARTS: i64 = 4;
+use crate::domain::{Judgement, Kind, Outcome, Release, Verdict, is_fair_part};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Symptom {
@@ -34,7 +31,7 @@ impl Symptom {
                 let gap = judgement
                     .gap()
                     .filter(|_| judgement.verdict == Verdict::Size);
-                if bad <= good || (bad - good) * PARTS < gap.unwrap_or(0) {
+                if bad <= good || !is_fair_part(bad - good, gap.unwrap_or(0)) {
                     return Err(format!(
                         "the good commit gives {good} bytes, and the bad one {bad}"
                     ));

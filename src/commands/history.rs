@@ -141,8 +141,8 @@ fn date_as_far_as(
     let family = dating.finding.judgement.blamed().compiler.family;
     sweep(env, &mut dating, parent, Sweep::Thorough)?;
 
-    if reach.installs && !dating.history.missing(family).is_empty() {
-        let missing = dating.history.missing(family);
+    let missing = dating.history.missing(family);
+    if reach.installs && !missing.is_empty() {
         let mut between = available_between(env, &dating)?;
         between.retain(|toolchain| missing.iter().any(|major| major == toolchain.major()));
 

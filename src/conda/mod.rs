@@ -19,12 +19,9 @@ use rattler_virtual_packages::{LibC, Linux, VirtualPackage};
 use tokio::runtime::Runtime;
 
 use crate::domain::Problem;
-use crate::process::Control;
+use crate::process::{CANCEL_CHECK_INTERVAL, Control};
 use progress::Progress;
 use settings::Settings;
-
-/// How often work that waits for the network checks whether it was cancelled.
-const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long files that are being unpacked get to end, once their work is dropped.
 const SHUTDOWN_TIME: Duration = Duration::from_secs(2);

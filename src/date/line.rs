@@ -29,8 +29,7 @@ pub(super) struct Member {
 /// Why other releases can say nothing of a judgement, if they can't.
 pub fn obstacle(judgement: &Judgement) -> Option<&'static str> {
     let blamed = judgement.blamed();
-    let program = launcher::compiler_of(&blamed.build);
-    let name = program.rsplit('/').next().unwrap_or_default();
+    let name = launcher::file_name(launcher::compiler_of(&blamed.build));
     let is_about_a_patch = judgement.comparison.kind == Kind::Version
         && judgement.suspect.compiler == judgement.reference.compiler;
 
@@ -129,30 +128,25 @@ impl Line {
         sweep: Sweep,
     ) -> Vec<&Member> {
         let known: Vec<&String> = known.collect();
-        let major = |version| self.family.major_of(version);
         let own = version_numbers(&self.own_version);
+        let same_major = |a: &str, b: &str| self.family.major_of(a) == self.family.major_of(b);
 
-        let same_major = |a: &Member, b: &Member| {
-            self.family.major_of(&a.version) == self.family.major_of(&b.version)
+        let is_wanted = |member: &&Member| {
+            let version = &member.version;
+            let is_newer = version_numbers(version) > own;
+            let is_unknown = if same_major(version, &self.own_version) {
+                is_newer && !known.contains(&version)
+            } else {
+                !known.iter().any(|one| same_major(one, version))
+            };
+            is_unknown && (is_newer || sweep != Sweep::Newer)
         };
-        let newest = self
+
+        let majors = self
             .members
-            .chunk_by(same_major)
-            .filter_map(<[Member]>::last);
-        newest
-            .filter(|member| {
-                let is_newer = version_numbers(&member.version) > own;
-                let is_wanted = if major(&member.version) == major(&self.own_version) {
-                    is_newer && !known.contains(&&member.version)
-                } else {
-                    let wanted_major = self.family.major_of(&member.version);
-                    known
-                        .iter()
-                        .all(|one| self.family.major_of(one) != wanted_major)
-                };
-                is_wanted && (is_newer || sweep != Sweep::Newer)
-            })
-            .collect()
+            .chunk_by(|a, b| same_major(&a.version, &b.version));
+        let newest = majors.filter_map(<[Member]>::last);
+        newest.filter(is_wanted).collect()
     }
 
     /// The blamed build on the last good release and on the first bad one, if both are at hand.
@@ -191,7 +185,7 @@ impl Line {
 }
 
 /// Whether an error is about the work as a whole, and not about one release.
-pub(super) fn must_stop(error: &anyhow::Error) -> bool {
+fn must_stop(error: &anyhow::Error) -> bool {
     error.is::<Cancelled>() || error.is::<Replaced>() || error.is::<Untrusted>()
 }
 

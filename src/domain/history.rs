@@ -2,8 +2,12 @@
 
 use super::{Family, Judgement, Kind, Outcome, Verdict, version_numbers};
 
-/// A change counts as a step if it is at least one part in so many of the whole.
-const PARTS: i64 = 4;
+/// Whether some bytes are enough of a gap or a growth to count, which is a quarter of it. Less is drift.
+pub fn is_fair_part(part: i64, whole: i64) -> bool {
+    const PARTS: i64 = 4;
+
+    part * PARTS >= whole
+}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct History {
@@ -150,12 +154,12 @@ impl History {
         let smallest_before = releases[..own].iter().filter_map(cost).min();
         let growth = smallest_before.map_or(0, |smallest| own_cost - smallest);
         let growth = growth.min(gap.unwrap_or(growth));
-        let has_grown = growth > 0 && growth * PARTS >= gap.unwrap_or(0);
+        let has_grown = growth > 0 && is_fair_part(growth, gap.unwrap_or(0));
         if !has_grown {
             return Self::of_old_gap(judgement, releases, own);
         }
 
-        let is_step = |bytes: i64| bytes * PARTS >= growth;
+        let is_step = |bytes: i64| is_fair_part(bytes, growth);
         for release in &mut releases {
             release.is_bad = cost(release).map(|cost| is_step(cost - (own_cost - growth)));
         }
@@ -188,7 +192,7 @@ impl History {
         for (place, release) in releases.iter_mut().enumerate() {
             release.is_bad = release.size.map(|size| {
                 let reference = release.reference.unwrap_or(own_reference);
-                let has_gap = (size as i64 - reference as i64) * PARTS >= gap;
+                let has_gap = is_fair_part(size as i64 - reference as i64, gap);
                 // A gap that closes because the reference has grown is not mended.
                 has_gap || (place > own && size >= own_size)
             });

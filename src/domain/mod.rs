@@ -40,7 +40,7 @@ pub use comparison::{Comparison, Kind, Side, Threshold};
 pub use compiler::{Compiler, Family, version_numbers};
 pub use culprit::{Closer, Culprit, CulpritName, Explanation, Parting, Strength};
 pub use finding::{Finding, FindingRow};
-pub use history::{Commit, Elsewhere, History, Release};
+pub use history::{Commit, Elsewhere, History, Release, is_fair_part};
 pub use id::{AnyId, CauseId, ComparisonId, FindingId, ProgramId, signature_of_hang};
 pub use judgement::{Judgement, Note, Recheck, Verdict};
 pub use language::{Custom, Language};

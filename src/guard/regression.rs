@@ -4,10 +4,7 @@
 use anyhow::Result;
 
 use super::Guard;
-use crate::domain::{Build, Finding, Verdict};
-
-/// A part of the gap counts if it is at least one in so many, as in dating.
-const PARTS: u64 = 4;
+use crate::domain::{Build, Finding, Verdict, is_fair_part};
 
 /// The step between two releases that a candidate must still show.
 #[derive(Clone)]
@@ -29,7 +26,8 @@ pub(super) struct Sizes {
 
 impl Sizes {
     fn counts(self, part: u64) -> bool {
-        part > 0 && part * PARTS >= self.suspect.saturating_sub(self.reference)
+        let gap = self.suspect.saturating_sub(self.reference);
+        part > 0 && is_fair_part(part as i64, gap as i64)
     }
 
     fn has_grown(self) -> bool {

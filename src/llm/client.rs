@@ -1,6 +1,6 @@
 //! Sends a request to a model's server, and blocks until it is answered, fails or is cancelled.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use reqwest::{Method, Response};
 use serde_json::Value;
@@ -10,9 +10,7 @@ use super::reply::without_reasoning;
 use super::response::{self, Ending, Reply};
 use super::{Fault, Model, Question, http, request};
 use crate::domain::Exchange;
-use crate::process::{Control, scrub_for_log};
-
-const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+use crate::process::{CANCEL_CHECK_INTERVAL, Control, scrub_for_log};
 
 /// A whole reply may take this many times as long as the longest wait for one of its parts.
 const WHOLE_REPLY_FACTOR: u32 = 10;
@@ -202,6 +200,8 @@ fn token_count(reported: u64, text: &str) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use std::io::{BufRead, BufReader, Read, Write};
     use std::net::{TcpListener, TcpStream};
 

@@ -40,7 +40,7 @@ use crate::domain::{Build, Hint, Problem};
 use supervise::supervise;
 
 /// How often a thread that waits checks whether its work was cancelled.
-const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+pub const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Runs a child until it ends or passes a limit.
 ///

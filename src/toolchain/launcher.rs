@@ -65,7 +65,7 @@ fn find_launched(words: &[String], launcher_place: usize) -> Option<usize> {
     None
 }
 
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
 }
 

@@ -18,6 +18,15 @@ const MEASURED_ROWS: usize = 2000;
 /// The columns for the cursor's mark, and for the space before the reason.
 const MARGINS: usize = 2;
 
+/// A regression has no class, so its words fill that column too.
+fn borrowed_columns(cause: &Cause, class_width: usize) -> usize {
+    if cause.is_size_regression() {
+        class_width
+    } else {
+        0
+    }
+}
+
 /// How the rows are laid out.
 pub struct CauseRows<'a> {
     inbox: &'a Inbox,
@@ -41,11 +50,7 @@ impl<'a> CauseRows<'a> {
             widest_class.max(8) + 1
         };
         let widest_builds = widest(measured().map(|cause| {
-            let in_class_column = if cause.is_size_regression() {
-                class_width
-            } else {
-                0
-            };
+            let in_class_column = borrowed_columns(cause, class_width);
             cause.builds.width().saturating_sub(in_class_column)
         }));
 
@@ -86,13 +91,8 @@ impl<'a> CauseRows<'a> {
         }
     }
 
-    /// A regression has no class, and its words fill that column too.
     fn builds(&self, cause: &Cause) -> String {
-        let in_class_column = if cause.is_size_regression() {
-            self.class_width
-        } else {
-            0
-        };
+        let in_class_column = borrowed_columns(cause, self.class_width);
         fit(&cause.builds, in_class_column + self.builds_width)
     }
 
