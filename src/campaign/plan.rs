@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, bail};
 
 use super::coverage::CoverageMeter;
-use crate::domain::{Comparison, Kind, Language, Measure, Problem, Seed, Shard};
+use crate::domain::{Comparison, Intentions, Kind, Language, Measure, Problem, Seed, Shard};
 use crate::generate::Generators;
 use crate::toolchain::Lab;
 use crate::validate::Host;
@@ -35,6 +35,7 @@ pub struct Plan {
     pub starts_paused: bool,
     /// The names of the culprits whose causes are marked `wont-fix`.
     pub ignore: Vec<String>,
+    pub intentions: Arc<Intentions>,
     /// What the user should be told at the start.
     pub notices: Vec<String>,
 }

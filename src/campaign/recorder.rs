@@ -13,6 +13,7 @@ use super::task::{Found, timed};
 use crate::domain::{CauseId, Coverage, FindingId, Mark, Stage, Status, Tally};
 use crate::generate::Feedback;
 use crate::store::{Filed, Keep, Key, Store, Writer};
+use crate::toolchain::intended;
 
 /// Findings gather for this long, and then one commit stores them all.
 const TICK: Duration = Duration::from_millis(100);
@@ -163,9 +164,15 @@ impl<'a> Recorder<'a> {
         self.causes = self.store.cause_count()?;
 
         for (found, filed) in arrived.iter().zip(filed) {
-            self.coordinator
-                .scheduler()
-                .learn_from(found, filed, self.coordinator.now());
+            let intentions = &self.coordinator.plan.intentions;
+            let is_intended = intended::find(intentions, &found.finding).is_some();
+
+            self.coordinator.scheduler().learn_from(
+                found,
+                filed,
+                is_intended,
+                self.coordinator.now(),
+            );
             self.announce(found, filed)?;
         }
 
@@ -250,7 +257,9 @@ impl<'a> Recorder<'a> {
                 id: cause.id,
             });
         }
-        if filed.is_best && found.start.is_none() && !found.is_only_dated {
+        let is_worth_mutating =
+            intended::find(&self.coordinator.plan.intentions, &found.finding).is_none();
+        if filed.is_best && found.start.is_none() && !found.is_only_dated && is_worth_mutating {
             self.coordinator
                 .tell_generators(&Feedback::BestOfCause(&found.finding));
         }

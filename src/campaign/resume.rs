@@ -46,7 +46,7 @@ pub fn resume(plan: Plan, store: &Store) -> Result<Coordinator> {
     let causes = store.causes()?;
     for cause in causes
         .iter()
-        .filter(|cause| cause.status.is_active())
+        .filter(|cause| cause.status.is_active() && cause.intended.is_none())
         .take(CAUSES_PICKED_UP)
     {
         pick_up(&coordinator, store, store.finding(&cause.best)?)?;

@@ -1,16 +1,19 @@
 //! `report`: writes a report that is ready to file, for one finding or for every open cause.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::args::ReportArgs;
+use super::json::Word;
 use super::progress::with_progress;
 use super::{Exit, Out};
 use crate::commands::{Env, Report, inbox, report};
 use crate::domain::counted;
 use crate::report::filing::Format;
+use crate::toolchain::family::{RegressionTest, TestRun};
 
 pub fn report(env: &Env, args: &ReportArgs, out: Out) -> Result<Exit> {
     let folder = args.output.as_deref();
@@ -51,6 +54,20 @@ fn as_json(report: &Report, format: Option<Format>) -> Value {
         "text": filing.text(format.unwrap_or(filing.format())),
         "compiler_explorer": filing.compiler_explorer(),
         "tracker": filing.tracker(),
+        "fields": BTreeMap::from_iter(filing.fields()),
+        "wrong": filing.opinion.as_ref().and_then(|opinion| opinion.wrong).map(Word::word),
+        "test": filing.test().map(test_as_json),
+    })
+}
+
+fn test_as_json(test: &RegressionTest) -> Value {
+    let run = |run: &TestRun| json!({ "release": run.release, "tool": run.tool, "flags": run.flags, "size": run.bytes });
+
+    json!({
+        "file": test.file.name,
+        "runner": test.runner,
+        "fails": run(&test.fails),
+        "passes": test.passes.iter().map(run).collect::<Value>(),
     })
 }
 
@@ -59,6 +76,11 @@ fn whereabouts(report: &Report) -> String {
     let title = report.filing.title();
     let mut text = format!("{title}\nwrote {}", report.folder.display());
 
+    match report.filing.reproduction.as_ref().map(|made| &made.test) {
+        Some(Ok(test)) => text += &format!("\nwith a test for {}: {}", test.runner, test.file.name),
+        Some(Err(reason)) => text += &format!("\nwith no test: {reason}"),
+        None => {}
+    }
     if let Some(address) = report.filing.tracker() {
         text += &format!("\nlook for duplicates: {address}");
     }

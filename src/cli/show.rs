@@ -1,14 +1,14 @@
 //! `show`: one finding, with whichever further parts its flags ask for.
 
-use anyhow::Result;
-use serde_json::Value;
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
 
 use super::args::ShowArgs;
 use super::{Exit, Out, files, json, text};
 use crate::commands::inbox::{self, Background};
-use crate::commands::{Env, chain, check};
-use crate::domain::Finding;
-use crate::report::{self, plain};
+use crate::commands::{Env, chain, check, inspect};
+use crate::domain::{Finding, Problem};
+use crate::report::{self, PassRow, plain};
 
 /// What `show` prints, built up in both of its forms at once.
 struct Page {
@@ -42,6 +42,12 @@ pub fn show(env: &Env, args: &ShowArgs, out: Out) -> Result<Exit> {
     if args.assembly {
         page.add_assembly(&finding);
     }
+    if args.lines {
+        page.add_lines(env, &finding)?;
+    }
+    if args.passes || args.pass.is_some() {
+        page.add_passes(env, &finding, args)?;
+    }
     if args.chain {
         page.add_chain(env, &finding)?;
     }
@@ -62,6 +68,52 @@ impl Page {
 
         self.paragraphs.push(assembly.clone());
         self.object["assembly"] = assembly.into();
+    }
+
+    fn add_lines(&mut self, env: &Env, finding: &Finding) -> Result<()> {
+        let assembly = inspect::assembly_with_lines(env, finding)?;
+        let row = |(line, [reference, suspect]): (usize, [u64; 2])| json!({ "line": line, "reference": reference, "suspect": suspect });
+
+        self.paragraphs.push(plain::lines(finding, &assembly));
+        self.object["lines"] = report::bytes_by_line(&assembly)
+            .into_iter()
+            .map(row)
+            .collect();
+        Ok(())
+    }
+
+    fn add_passes(&mut self, env: &Env, finding: &Finding, args: &ShowArgs) -> Result<()> {
+        let rows = inspect::passes(env, finding)?;
+        let as_json = |row: &PassRow| {
+            let [reference, suspect] = row.sizes();
+            json!({ "pass": row.heading(), "reference": reference, "suspect": suspect, "parting": row.is_parting })
+        };
+
+        if args.passes {
+            self.paragraphs.push(plain::passes(&rows));
+            self.object["passes"] = rows.iter().map(as_json).collect();
+        }
+        let Some(name) = &args.pass else {
+            return Ok(());
+        };
+
+        let names = report::side_names(finding);
+        let diff = |row: &PassRow| format!("{}\n{}", row.heading(), row.diff(&names).join("\n"));
+        let diffs: Vec<String> = rows
+            .iter()
+            .filter(|row| row.is_called(name))
+            .map(diff)
+            .collect();
+        if diffs.is_empty() {
+            bail!(Problem::new(
+                format!("no pass `{name}` changes this program"),
+                "--passes lists those that do"
+            ));
+        }
+
+        self.paragraphs.extend_from_slice(&diffs);
+        self.object["pass"] = diffs.into();
+        Ok(())
     }
 
     fn add_chain(&mut self, env: &Env, finding: &Finding) -> Result<()> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::commands::{Chain, Matrix};
-use crate::domain::{Cause, Finding, Measure, Measurement, Program};
+use crate::domain::{Cause, Finding, Measure, Measurement, Program, Role};
 use crate::report::{self, plain};
 use crate::toolchain::Levels;
 
@@ -28,6 +28,12 @@ pub fn cause(cause: &Cause) -> String {
 
     if let Some(place) = cause.seen_in() {
         row += &format!(" [{place}]");
+    }
+    if cause.intended.is_some() {
+        row += " [intended]";
+    }
+    if cause.role == Some(Role::Workaround) {
+        row += " [workaround]";
     }
     if !cause.note.is_empty() {
         row += &format!("  # {}", cause.note.replace('\n', " "));

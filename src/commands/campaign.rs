@@ -113,6 +113,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
         coverage,
         seed: settings.flags.seed,
         starts_paused: false,
+        intentions: env.workspace.intentions.clone(),
         ignore: settings.file.ignore.clone(),
         notices,
     })

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::share::Permissions;
 use super::{Machine, Workspace, languages};
 use crate::config::{Flags, KEY_VARIABLE, Settings};
+use crate::domain::{Intention, Intentions};
 use crate::process::{Control, Limits, Secret};
-use crate::toolchain::{DEFAULT_LIMITS, Lab};
+use crate::toolchain::{DEFAULT_LIMITS, Lab, intended};
 
 /// The parts that commands work with. It does nothing itself, and is cheap to clone.
 ///
@@ -37,8 +38,11 @@ impl Env {
         let mut lab = lab_for(&settings);
         lab.demanglers = Arc::new(languages::demanglers(&settings, &lab));
 
+        let own_entries = settings.file.intended.iter().map(Intention::from);
+        let intentions = Intentions(own_entries.chain(intended::shipped()).collect());
+
         Ok(Self {
-            workspace: Workspace::at(settings.dir()),
+            workspace: Workspace::at(settings.dir(), Arc::new(intentions)),
             lab,
             settings: Arc::new(settings),
             machine: Arc::default(),

@@ -84,11 +84,13 @@ fn searchable_row(cause: &Cause) -> String {
     let recheck = cause.recheck.map(|recheck| recheck.to_string());
     let recheck = recheck.unwrap_or_default();
     let reduced = if cause.is_reduced { "reduced" } else { "" };
+    let role = cause.role.map(|role| role.to_string()).unwrap_or_default();
+    let intended = cause.intended.as_ref().map_or("", |_| "intended");
     let seen_in = cause.seen_in().unwrap_or_default();
     let commit = cause.commit.as_ref().map_or("", |commit| &commit.hash);
 
     let row = format!(
-        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {seen_in} {commit} {}",
+        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {role} {intended} {seen_in} {commit} {}",
         key.verdict, cause.kind, key.target, cause.status, cause.validity, cause.note
     );
     row.to_lowercase()

@@ -15,6 +15,7 @@ mod filter;
 mod generators;
 pub mod history;
 pub mod inbox;
+pub mod inspect;
 mod languages;
 mod listing;
 mod machine;

@@ -38,7 +38,7 @@ pub fn task<T>(
     let local = Scratch::new()?;
     let shared = shard_folder(job, env.settings.shard().number());
     let env = Env {
-        workspace: Workspace::at(local.path()),
+        workspace: Workspace::at(local.path(), env.workspace.intentions.clone()),
         ..env.clone()
     };
 

@@ -38,6 +38,7 @@ pub fn explain(env: &Env, target: &Target) -> Result<Vec<Finding>> {
     let mut known = known_culprits(&env.workspace)?;
     for finding in findings.iter_mut().filter(|finding| finding.is_found()) {
         finding.explanation = Some(search_for_culprit(env, finding, None, &known)?);
+        env.workspace.label(finding);
         known.extend(finding.culprit().cloned());
     }
     Ok(findings)
@@ -72,6 +73,7 @@ fn explain_stored(env: &Env, stored: &Finding) -> Result<Finding> {
         explain_changed_sizes(env, stored, now, parent.as_deref())?
     };
     finding.explanation = Some(explanation);
+    env.workspace.label(&mut finding);
 
     if env.workspace.is_read_only() {
         return Ok(finding);
@@ -111,9 +113,7 @@ fn search_for_culprit(
     let trial = Trial::new(&env.lab, &host, finding, parent);
 
     let mut explanation = explain::explain(&trial, known, Effort::Search, Care::Thorough)?;
-    if explanation.unsteady.is_none() {
-        explanation.parting = explain::parting(&env.lab, finding, explanation.culprit())?;
-    }
+    explain::decide(&trial, &mut explanation)?;
     Ok(explanation)
 }
 

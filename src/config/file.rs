@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::values::{Bytes, OneOrMore, Percent, Seconds};
 use super::{ClassName, KEY_VARIABLE, KindName};
-use crate::domain::{Hint, Measure, Problem};
+use crate::domain::{Hint, Intention, Measure, Problem};
 
 /// The commented config that `init` writes.
 pub const SAMPLE: &str = include_str!("sample.toml");
@@ -24,7 +24,13 @@ const MOST_BYTES: u64 = 1 << 20;
 const LONGEST_QUOTE: usize = 80;
 
 /// The headers that a user might write for the tables that need double brackets.
-const SINGLE_BRACKETS: [&str; 4] = ["[comparison]", "[generator]", "[model]", "[language]"];
+const SINGLE_BRACKETS: [&str; 5] = [
+    "[comparison]",
+    "[generator]",
+    "[model]",
+    "[language]",
+    "[intended]",
+];
 
 /// The whole file. `sample.toml` says what each key means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -51,6 +57,7 @@ pub struct ConfigFile {
     pub comparison: Vec<ComparisonEntry>,
     pub generator: Vec<GeneratorEntry>,
     pub model: Vec<ModelEntry>,
+    pub intended: Vec<IntendedEntry>,
     /// Each is read on its own, so that a bad one stops nothing else.
     pub language: Vec<toml::Table>,
 }
@@ -81,6 +88,7 @@ impl Default for ConfigFile {
             comparison: Vec::new(),
             generator: Vec::new(),
             model: Vec::new(),
+            intended: Vec::new(),
             language: Vec::new(),
         }
     }
@@ -106,6 +114,37 @@ pub struct GeneratorEntry {
     pub name: String,
     pub command: String,
     pub language: Option<String>,
+}
+
+/// An `[[intended]]` table.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IntendedEntry {
+    culprit: String,
+    reason: String,
+    family: Option<String>,
+    #[serde(default)]
+    levels: OneOrMore,
+    source: Option<String>,
+}
+
+impl From<&IntendedEntry> for Intention {
+    fn from(entry: &IntendedEntry) -> Self {
+        // `-Os`, `Os` and `-Copt-level=s` all mean `Os`.
+        let in_short = |level: &String| match level.trim().rsplit_once('=') {
+            Some((_, value)) => format!("O{value}"),
+            None => level.trim().trim_start_matches('-').to_owned(),
+        };
+
+        Self {
+            family: entry.family.as_ref().map(|name| name.trim().to_lowercase()),
+            culprit: entry.culprit.trim().to_owned(),
+            levels: entry.levels.0.iter().map(in_short).collect(),
+            reason: entry.reason.clone(),
+            source: entry.source.clone(),
+            is_shipped: false,
+        }
+    }
 }
 
 /// A `[[model]]` table.

@@ -57,7 +57,8 @@ impl LanguageEntry {
         if entry.suffix.is_empty() || !entry.suffix.chars().all(char::is_alphanumeric) {
             bail!(left_out("its suffix is not letters and digits"));
         }
-        if Language::BUILT_IN.iter().any(|known| known.is_called(name)) {
+        let is_taken = |known: &Language| known.is_called(name) && !known.gives_way_to_config();
+        if Language::BUILT_IN.iter().any(is_taken) {
             bail!(left_out("that language is built in"));
         }
         if !has_places_for_files(&entry.compile) {

@@ -80,7 +80,12 @@ impl Settings {
     pub fn languages(&self) -> Vec<Language> {
         let mut languages = Language::BUILT_IN.to_vec();
         for entry in self.language_entries().flatten() {
-            languages.push(entry.language());
+            let own = entry.language();
+            let is_the_same =
+                |known: &Language| known.is_called(own.name()) || known.has_suffix(own.suffix());
+
+            languages.retain(|known| !(known.gives_way_to_config() && is_the_same(known)));
+            languages.push(own);
         }
         languages
     }

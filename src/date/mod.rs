@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use crate::domain::{
-    Build, Finding, History, Kind, Measurement, Outcome, Program, Release, Verdict,
+    Build, Finding, History, Judgement, Kind, Measurement, Outcome, Program, Release, Verdict,
 };
 use crate::judge::screen::{Estimate, Screen};
 use crate::toolchain::Lab;
@@ -67,6 +67,32 @@ pub fn step(lab: &Lab, host: &Host, finding: &Finding) -> Result<Option<[Build; 
 
     let judgement = &finding.judgement;
     Ok(Line::of(lab, host, judgement)?.step(lab, judgement, history))
+}
+
+/// The blamed build on each other release at hand that has the fault, the newest first. And then on
+/// each that does not, the last good one first.
+pub fn other_releases(
+    lab: &Lab,
+    host: &Host,
+    judgement: &Judgement,
+    history: &History,
+) -> Result<[Vec<Build>; 2]> {
+    let line = Line::of(lab, host, judgement)?;
+    let own = judgement.blamed().compiler.version();
+
+    let mut releases: Vec<&Release> = history
+        .releases
+        .iter()
+        .rev()
+        .filter(|one| one.version != own)
+        .collect();
+    releases.sort_by_key(|one| Some(&one.version) != history.last_good.as_ref());
+
+    Ok([true, false].map(|is_bad| {
+        let alike = releases.iter().filter(|one| one.is_bad == Some(is_bad));
+        let members = alike.filter_map(|one| line.member(&one.version));
+        members.map(|member| member.build.clone()).collect()
+    }))
 }
 
 /// What any compiler makes of a finding, in the place of the one that it blames.

@@ -1,8 +1,8 @@
 //! A cause: the findings that share a key, shown as one row of the inbox.
 
 use super::{
-    Author, CauseId, Commit, CulpritName, Family, FindingId, History, Kind, Recheck, Validity,
-    Verdict,
+    Author, CauseId, Circumstances, Commit, CulpritName, Family, FindingId, History, Intention,
+    Kind, LevelPair, Recheck, Role, Validity, Verdict,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,8 +38,13 @@ pub struct Cause {
     pub validity: Validity,
     pub is_reduced: bool,
     pub recheck: Option<Recheck>,
+    /// The role of the culprit that the cause is named for.
+    pub role: Option<Role>,
+    pub levels: LevelPair,
     pub author: Author,
 
+    /// Why its compiler means to do this.
+    pub intended: Option<Intention>,
     /// The rank that it loses for being like other causes. [`Cause::rank_all`] sets it.
     pub discount: f64,
 }
@@ -83,6 +88,15 @@ impl Cause {
             .as_ref()
             .and_then(|history| history.first_bad.as_ref());
         first_bad.is_some() && self.key.verdict == Verdict::Size
+    }
+
+    pub fn circumstances(&self) -> Circumstances<'_> {
+        Circumstances {
+            key: &self.key,
+            role: self.role,
+            levels: &self.levels,
+            is_regression: (self.history.as_ref()).is_some_and(History::is_sure_regression),
+        }
     }
 
     /// `fixed in 22`, if a newer release has mended its best finding.

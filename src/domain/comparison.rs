@@ -96,6 +96,15 @@ pub enum Side {
     Reference,
 }
 
+impl Side {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Suspect => Self::Reference,
+            Self::Reference => Self::Suspect,
+        }
+    }
+}
+
 /// How much larger the suspect must be. It must meet both parts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Threshold {

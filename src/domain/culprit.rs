@@ -1,6 +1,6 @@
 //! What closes a gap, and the evidence for it.
 
-use super::Side;
+use super::{Pass, Side};
 
 /// A pass, flag or parameter whose toggling was seen to close a gap.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -73,6 +73,16 @@ impl Strength {
     }
 }
 
+/// What a culprit has to do with the decision that costs the bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Role {
+    /// Its pass makes that decision.
+    Cause,
+    /// Toggling it only hides what is decided elsewhere.
+    Workaround,
+}
+
 /// A toggle that closes the gap, with the evidence.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Closer {
@@ -91,6 +101,10 @@ pub struct Explanation {
     pub searched: bool,
     /// For a crash, the pass that the compiler says it was in.
     pub pass: Option<String>,
+    /// That of the culprit, if the compiler's passes show it.
+    pub role: Option<Role>,
+    /// Behind a workaround, the optimisation that decides, if that was found.
+    pub decided_by: Option<CulpritName>,
     pub parting: Option<Parting>,
     /// The side that gave another size when it compiled the program again. No toggle can be
     /// blamed then.
@@ -117,6 +131,23 @@ impl Explanation {
     pub fn culprit(&self) -> Option<&Culprit> {
         self.closers.first().map(|closer| &closer.culprit)
     }
+
+    /// Makes `closer` the culprit.
+    pub fn put_first(&mut self, closer: Closer) {
+        self.closers.retain(|other| other.culprit != closer.culprit);
+        self.closers.insert(0, closer);
+    }
+
+    /// What its cause is named for: the decision behind a workaround, or else the culprit.
+    pub fn blamed(&self) -> Option<&CulpritName> {
+        let culprit = self.culprit().map(|culprit| &culprit.name);
+        self.decided_by.as_ref().or(culprit)
+    }
+
+    /// The role of what [`Self::blamed`] names.
+    pub fn role_of_blamed(&self) -> Option<Role> {
+        self.decided_by.as_ref().map(|_| Role::Cause).or(self.role)
+    }
 }
 
 impl From<Closer> for Explanation {
@@ -137,6 +168,17 @@ pub struct Parting {
     pub build: String,
     pub before: String,
     pub after: String,
+    /// More about the pass. Release 0.1.0 did not store this.
+    pub identity: Option<Pass>,
+    /// What the builds say of that pass's work, where they say different things.
+    pub quotes: Vec<Quote>,
+}
+
+/// A remark of a compiler's, or a line of its dump.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quote {
+    pub side: Side,
+    pub text: String,
 }
 
 impl Parting {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{
     Author, Build, CauseId, CauseKey, Closer, Commit, Culprit, Era, Explanation, FindingId,
-    History, Judgement, Note, Program, Reason, Validation, Validity, Verdict,
+    History, Intention, Judgement, Note, Parting, Program, Reason, Role, Validation, Validity,
+    Verdict,
 };
 
 /// With the verdict `none` it is only a step of a chain, and has no place in the inbox.
@@ -22,6 +23,8 @@ pub struct Finding {
     pub is_reduced: bool,
     /// The cause that it is in, if that is not the one that its key names.
     pub joined: Option<CauseId>,
+    /// Why its compiler means to do this. The config has a say in that, so it is not stored.
+    pub intended: Option<Intention>,
 }
 
 impl Finding {
@@ -35,6 +38,7 @@ impl Finding {
             commit: None,
             is_reduced: false,
             joined: None,
+            intended: None,
         }
     }
 
@@ -64,6 +68,15 @@ impl Finding {
         self.explanation.as_ref()?.culprit()
     }
 
+    /// The role of its culprit.
+    pub fn role(&self) -> Option<Role> {
+        self.explanation.as_ref()?.role
+    }
+
+    pub fn parting(&self) -> Option<&Parting> {
+        self.explanation.as_ref()?.parting.as_ref()
+    }
+
     pub fn cause(&self) -> CauseId {
         self.joined.clone().unwrap_or_else(|| self.key().id())
     }
@@ -72,8 +85,8 @@ impl Finding {
     pub fn key(&self) -> CauseKey {
         let judgement = &self.judgement;
         let blamed = &judgement.blamed().compiler;
-        let reason = match self.culprit() {
-            Some(culprit) => Reason::Culprit(culprit.name.clone()),
+        let reason = match self.explanation.as_ref().and_then(Explanation::blamed) {
+            Some(name) => Reason::Culprit(name.clone()),
             None => Reason::Signature(judgement.signature.clone()),
         };
 

@@ -10,6 +10,8 @@ pub enum Language {
     Rust,
     Swift,
     Go,
+    /// LLVM's own code, as text.
+    LlvmIr,
     /// A language that a config describes.
     Custom(&'static Custom),
 }
@@ -24,7 +26,14 @@ pub struct Custom {
 }
 
 impl Language {
-    pub const BUILT_IN: [Self; 5] = [Self::C, Self::Cpp, Self::Rust, Self::Swift, Self::Go];
+    pub const BUILT_IN: [Self; 6] = [
+        Self::C,
+        Self::Cpp,
+        Self::Rust,
+        Self::Swift,
+        Self::Go,
+        Self::LlvmIr,
+    ];
 
     pub fn custom(custom: Custom) -> Self {
         // Each description is leaked once, so that a language can be copied.
@@ -39,6 +48,11 @@ impl Language {
         Self::BUILT_IN.contains(&self)
     }
 
+    /// Release 0.1.0 lacked such a language, so a config may describe it. That description counts.
+    pub fn gives_way_to_config(self) -> bool {
+        self == Self::LlvmIr
+    }
+
     /// Ids, workspaces and the public JSON all hold this name, so it never changes.
     pub fn name(self) -> &'static str {
         match self {
@@ -47,6 +61,7 @@ impl Language {
             Self::Rust => "rust",
             Self::Swift => "swift",
             Self::Go => "go",
+            Self::LlvmIr => "llvm",
             Self::Custom(custom) => &custom.name,
         }
     }
@@ -59,6 +74,7 @@ impl Language {
             Self::Rust => "rs",
             Self::Swift => "swift",
             Self::Go => "go",
+            Self::LlvmIr => "ll",
             Self::Custom(custom) => &custom.suffix,
         }
     }

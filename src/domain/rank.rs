@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::{
-    Cause, CauseKey, Family, Finding, History, Kind, Reason, Strength, Validity, Verdict,
+    Cause, CauseKey, Family, Finding, History, Kind, Reason, Role, Strength, Validity, Verdict,
     version_numbers,
 };
 
@@ -23,6 +23,14 @@ const DOUBT: f64 = 15.0;
 
 /// A finding loses this if the newest release no longer has its fault.
 const MENDED: f64 = 100.0;
+
+/// A cause loses this if its compiler means to do what it shows. It then sinks below all that is
+/// still a fault.
+const INTENDED: f64 = 60.0;
+
+/// A finding gains this if its culprit is the pass that decides, so that a maintainer knows what
+/// to edit. It gains half if that pass is known, but has no toggle that proves it.
+const BLAMED_RIGHTLY: f64 = 10.0;
 
 impl Finding {
     /// How much an engineer would like to read it: a regression, clean, explained, reduced, short, with a
@@ -48,8 +56,16 @@ impl Finding {
 
         let mended = if self.is_mended() { MENDED } else { 0.0 };
 
-        let quality = validity + evidence + reduced - doubt - mended;
+        let quality = validity + evidence + self.worth_of_role() + reduced - doubt - mended;
         self.worth() + quality + 0.4 * gap.ln() + 0.6 * percent.ln() - 1.5 * length.ln()
+    }
+
+    fn worth_of_role(&self) -> f64 {
+        match &self.explanation {
+            Some(one) if one.role == Some(Role::Cause) => BLAMED_RIGHTLY,
+            Some(one) if one.decided_by.is_some() => BLAMED_RIGHTLY / 2.0,
+            _ => 0.0,
+        }
     }
 
     /// How much its verdict, its kind and its date alone matter to an engineer. A regression's lead
@@ -112,7 +128,9 @@ impl Cause {
             0.0
         };
 
-        self.merit + real - self.discount
+        let intended = self.intended.as_ref().map_or(0.0, |_| INTENDED);
+
+        self.merit + real - intended - self.discount
     }
 
     /// Sorts causes so that the top of the list is about the newest compilers, and has each

@@ -142,7 +142,40 @@ pub fn cause(version: &str, kind: Kind, culprit: &str, merit: f64) -> Cause {
         validity: Validity::Clean,
         is_reduced: true,
         recheck: None,
+        role: None,
+        levels: LevelPair::default(),
+        intended: None,
         author: Author::User,
         discount: 0.0,
     }
+}
+
+/// A trace from lines such as `start: a b; fold: a`, each a pass and the instructions that it leaves.
+pub fn trace(passes: &str) -> Trace {
+    let mut runs: Vec<PassRun> = Vec::new();
+
+    for (name, text) in passes.split("; ").filter_map(|pass| pass.split_once(": ")) {
+        let code = Arc::new(Code {
+            text: text.to_owned(),
+            operations: text.split(' ').collect(),
+        });
+        let before = Arc::clone(runs.last().map_or(&code, |last| &last.after));
+
+        runs.push(PassRun {
+            pass: Pass {
+                title: name.to_owned(),
+                id: name.to_owned(),
+                optimisation: name.to_owned(),
+                phase: Phase::MiddleEnd,
+            },
+            unit: String::new(),
+            after: if before == code {
+                Arc::clone(&before)
+            } else {
+                code
+            },
+            before,
+        });
+    }
+    Trace { runs }
 }

@@ -2,18 +2,21 @@
 
 use anyhow::Result;
 
-use crate::domain::{Build, Finding};
+use crate::domain::{Build, Culprit, Finding, Judgement};
 use crate::toolchain::options::{self, Flag};
 use crate::toolchain::{Lab, toggles};
 
 /// Whether each word of a finding's culprit is one that its compiler lists, or that its builds
 /// have. A workspace can be a stranger's, so no other word may reach a command line.
 pub fn has_known_flags(lab: &Lab, finding: &Finding) -> Result<bool> {
-    let Some(culprit) = finding.culprit() else {
-        return Ok(true);
-    };
-    let judgement = &finding.judgement;
+    match finding.culprit() {
+        Some(culprit) => are_known_flags(lab, &finding.judgement, culprit),
+        None => Ok(true),
+    }
+}
 
+/// The same for any one of its closers.
+pub fn are_known_flags(lab: &Lab, judgement: &Judgement, culprit: &Culprit) -> Result<bool> {
     let typed: Vec<Flag> = judgement
         .sides()
         .into_iter()

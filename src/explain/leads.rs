@@ -1,8 +1,8 @@
 //! The toggles that a finding itself points to, which are tried before all others.
 
 use super::candidates::{Candidates, SidedToggle};
-use crate::domain::{CulpritName, Family, Judgement, Parting, Side};
-use crate::toolchain::family::{self, Sort, Toggle};
+use crate::domain::{CulpritName, Judgement, Side};
+use crate::toolchain::family::{Sort, Toggle};
 use crate::toolchain::options::{self, Flag};
 use crate::toolchain::{Levels, option_name};
 
@@ -85,16 +85,8 @@ fn option_of(toggle: &Toggle) -> String {
     option_name(&toggle.flags.join(" "))
 }
 
-/// The switches of the pass where two builds part.
-pub fn switches_of_pass<'t>(
-    family: Family,
-    parting: &Parting,
-    candidates: &Candidates<'t>,
-) -> Vec<SidedToggle<'t>> {
-    let driver = family::driver(family);
-
-    candidates.matching(|toggle| {
-        let is_switch = !matches!(toggle.sort, Sort::Lowered | Sort::Raised | Sort::Broad);
-        is_switch && driver.is_pass_of(&parting.pass, &toggle.name)
-    })
+/// Whether a toggle switches this optimisation on or off, and does not just tune it.
+pub fn is_switch_of(optimisation: &str, toggle: &Toggle) -> bool {
+    let is_switch = !matches!(toggle.sort, Sort::Lowered | Sort::Raised | Sort::Broad);
+    is_switch && toggle.name.parts() == [optimisation]
 }

@@ -1,16 +1,20 @@
 //! Finds the culprit: the pass, flag or parameter whose toggling closes a gap.
 //!
 //! `rounds` decides which toggles are tried and in what order, `search` tries them, and `trial`
-//! weighs one toggle on one finding.
+//! weighs one toggle on one finding. `decision` then reads the compilers' passes, to tell whether
+//! the culprit is the cause or only hides it.
 
 mod candidates;
+mod decision;
 mod finding_batch;
+mod fork;
 mod gap;
 mod known_flags;
 mod leads;
 mod parting;
 mod precedence;
 mod progress;
+mod role;
 mod rounds;
 mod search;
 mod soundness;
@@ -20,9 +24,10 @@ use std::slice;
 
 use anyhow::Result;
 
+pub use decision::{decide, observe};
 pub use gap::{adds_half, closes, wins_back};
-pub use known_flags::{has_known_flags, is_listed};
-pub use parting::parting;
+pub use known_flags::{are_known_flags, has_known_flags, is_listed};
+pub use parting::parting_of;
 pub use progress::Progress;
 pub use trial::Trial;
 

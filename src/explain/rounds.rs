@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::candidates::{Candidates, SidedToggle, sides_to_toggle};
 use super::finding_batch::FindingBatch;
 use super::leads::{self, Differences};
+use super::parting::Traces;
 use super::search::Search;
-use super::{Care, Effort, Report, parting};
+use super::{Care, Effort, Report};
 use crate::domain::{Culprit, Explanation, Judgement, Side, Strength};
 use crate::toolchain::family::Sort;
 use crate::toolchain::toggles;
@@ -144,12 +145,13 @@ impl Rounds<'_, '_> {
 
     /// Tries the switches of the pass where each finding's builds part.
     fn try_parting_pass(&mut self) -> Result<()> {
-        let family = self.judgement.suspect.compiler.family;
-
         for number in self.search.open() {
-            let finding = self.batch.trial(number).finding;
-            if let Some(parting) = parting(self.batch.lab(), finding, None)? {
-                let switches = leads::switches_of_pass(family, &parting, &self.candidates);
+            let traces = Traces::of(self.batch.trial(number))?;
+
+            if let Some((_, run)) = traces.as_ref().and_then(Traces::fork) {
+                let is_its_switch =
+                    |toggle: &_| leads::is_switch_of(&run.pass.optimisation, toggle);
+                let switches = self.candidates.matching(is_its_switch);
                 self.search.try_for_exact_code(number, &switches)?;
             }
         }

@@ -11,11 +11,11 @@ use super::soundness::Baseline;
 use super::{Care, Progress, gap};
 use crate::domain::{
     Build, Closer, Culprit, CulpritName, Finding, Kind, Measure, Measurement, Outcome, Program,
-    Side, Strength, counted,
+    Side, Strength, Trace, counted,
 };
 use crate::size;
 use crate::toolchain::family::{Sort, Toggle};
-use crate::toolchain::{Lab, toggles};
+use crate::toolchain::{Lab, passes, toggles};
 use crate::validate::Host;
 
 /// The CPU time of a toggled compile that reads no headers, and what each program in it adds.
@@ -271,6 +271,15 @@ impl<'a> Trial<'a> {
         Ok(measurement)
     }
 
+    /// What the passes of a side do with these flags. `None` if its compiler can't show that.
+    pub(super) fn trace(&self, side: Side, flags: &[String]) -> Result<Option<Trace>> {
+        let made = match flags {
+            [] => self.finding.judgement.side(side),
+            _ => &self.compile(side, flags)?,
+        };
+        Ok(passes::trace(self.lab, made, self.program(side))?.ok())
+    }
+
     /// Whether an earlier search saw these flags fail, or give a size that no culprit would.
     fn led_nowhere_before(&self, side: Side, flags: &[String]) -> bool {
         match self.earlier_size(side, flags) {
@@ -286,7 +295,7 @@ impl<'a> Trial<'a> {
         progress.size(self.program(side), &self.toggled_build(side, flags))
     }
 
-    fn program(&self, side: Side) -> &Program {
+    pub(super) fn program(&self, side: Side) -> &Program {
         match side {
             Side::Suspect => &self.finding.program,
             Side::Reference => self.reference_program,

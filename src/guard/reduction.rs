@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::shrinker::{Goal, Shrinker};
 use super::{Guard, Step, Unfit, isolate};
-use crate::domain::{Build, Closer, Culprit, Explanation, Finding, Threshold, Verdict};
+use crate::domain::{Build, Culprit, Explanation, Finding, Threshold, Verdict};
 use crate::explain::{self, Care, Effort, Trial};
 use crate::language;
 use crate::reduce::external::Tool;
@@ -121,6 +121,7 @@ impl GuardedReduction<'_> {
     /// that is made from the result can allow more, so that is tried too.
     fn finish(&self, mut result: Step, start: &mut Step, threshold: Threshold) -> Result<Step> {
         self.explain_again(&mut result, start)?;
+        self.decide(&mut result, start)?;
 
         let is_reduced = if self.tool.is_some() {
             !self.tool_has_left_much(&result, threshold)?
@@ -130,6 +131,7 @@ impl GuardedReduction<'_> {
             {
                 result = smaller;
                 self.explain_again(&mut result, start)?;
+                self.decide(&mut result, start)?;
             }
             true
         };
@@ -220,12 +222,26 @@ impl GuardedReduction<'_> {
                 && let Some(kept) = kept
                 && self.trial(result).is_sound(&kept)?
             {
-                put_first(kept, &mut explanation);
+                explanation.put_first(kept);
             }
         }
 
-        explanation.parting = explain::parting(self.lab, &result.finding, explanation.culprit())?;
         result.finding.explanation = Some(explanation);
+        Ok(())
+    }
+
+    /// Goes on from the result's culprit to the pass that decides. If that moves the result to
+    /// another cause, the start follows it where the same toggle closes its own gap.
+    fn decide(&self, result: &mut Step, start: &mut Step) -> Result<()> {
+        let mut explanation = result.finding.explanation.clone().unwrap_or_default();
+        let reason_before = result.finding.key().reason;
+
+        explain::decide(&self.trial(result), &mut explanation)?;
+        result.finding.explanation = Some(explanation);
+
+        if result.finding.key().reason != reason_before {
+            self.pass_culprit_back(&result.finding, start)?;
+        }
         Ok(())
     }
 
@@ -243,7 +259,15 @@ impl GuardedReduction<'_> {
         let Some(closer) = self.trial(start).weigh_known(known)? else {
             return Ok(false);
         };
-        start.finding.explanation = Some(closer.into());
+        let decided_by = smaller
+            .explanation
+            .as_ref()
+            .and_then(|one| one.decided_by.clone());
+        start.finding.explanation = Some(Explanation {
+            role: decided_by.as_ref().and(smaller.role()),
+            decided_by,
+            ..closer.into()
+        });
         Ok(true)
     }
 
@@ -264,12 +288,6 @@ impl GuardedReduction<'_> {
         }
         Ok(guard)
     }
-}
-
-fn put_first(closer: Closer, explanation: &mut Explanation) {
-    let closers = &mut explanation.closers;
-    closers.retain(|other| other.culprit != closer.culprit);
-    closers.insert(0, closer);
 }
 
 /// Whether `smaller` lacks more than one in `every` of the tokens of `step`, and more than a few.

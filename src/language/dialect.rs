@@ -43,7 +43,7 @@ impl Dialect {
     }
 }
 
-/// `None` for a language that the config describes.
+/// `None` for a language that has no grammar here, and is handled as plain text.
 pub fn dialect(language: Language) -> Option<&'static Dialect> {
     match language {
         Language::C => Some(&c::DIALECT),
@@ -51,7 +51,7 @@ pub fn dialect(language: Language) -> Option<&'static Dialect> {
         Language::Rust => Some(&rust::DIALECT),
         Language::Swift => Some(&swift::DIALECT),
         Language::Go => Some(&go::DIALECT),
-        Language::Custom(_) => None,
+        Language::LlvmIr | Language::Custom(_) => None,
     }
 }
 

@@ -19,12 +19,22 @@ pub fn compiles_fast(language: Language) -> bool {
 
 /// Whether the language rules out undefined behaviour, in all but what [`super::risk`] names.
 pub fn is_safe(language: Language) -> bool {
-    language.is_built_in() && !is_like_c(language)
+    dialect(language).is_some() && !is_like_c(language)
+}
+
+/// Whether a campaign takes the language up unasked, wherever it finds a compiler for it. Nothing
+/// here writes LLVM's IR, which would only add comparisons that have no work.
+pub fn is_hunted_by_default(language: Language) -> bool {
+    language != Language::LlvmIr
 }
 
 /// Its name as people write it in a sentence.
 pub fn title(language: Language) -> &'static str {
-    dialect(language).map_or(language.name(), |dialect| dialect.title)
+    match dialect(language) {
+        Some(dialect) => dialect.title,
+        None if language == Language::LlvmIr => "LLVM IR",
+        None => language.name(),
+    }
 }
 
 pub fn how_to_export(language: Language) -> &'static str {

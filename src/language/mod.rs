@@ -27,8 +27,8 @@ pub use context::is_plain_context;
 pub use dialect::sample;
 use dialect::{Dialect, dialect};
 pub use facts::{
-    SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports, is_like_c,
-    is_safe, of_compiler_name, settle_standard, title,
+    SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports,
+    is_hunted_by_default, is_like_c, is_safe, of_compiler_name, settle_standard, title,
 };
 pub use flaws::{Flaws, leaves_open, risk};
 pub use load::{LARGEST_SOURCE, load};

@@ -1,13 +1,13 @@
 //! Aligns the instructions of the two builds side by side.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
 use super::names;
 use crate::domain::{Judgement, Measurement, Symbol};
-use crate::size::{self, Function, Instruction};
+use crate::size::{self, Function, Instruction, Lines};
 
 /// After this time, what is left of a huge object is only aligned roughly.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -28,10 +28,17 @@ pub struct Cell {
     pub text: String,
     /// Whether the other side has no such instruction here.
     pub differs: bool,
+    /// The line of the source that it comes from, if that is known.
+    pub line: Option<usize>,
 }
 
 /// The two builds side by side, with the function that grew most first.
 pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
+    assembly_with_lines(judgement, &Default::default())
+}
+
+/// The same, given the line tables of the reference and of the suspect.
+pub fn assembly_with_lines(judgement: &Judgement, lines: &[Lines; 2]) -> Vec<AssemblyRow> {
     let reference = size::assembly(&judgement.reference, &judgement.measure);
     let suspect = size::assembly(&judgement.suspect, &judgement.measure);
 
@@ -47,9 +54,28 @@ pub fn assembly(judgement: &Judgement) -> Vec<AssemblyRow> {
         let name = names::readable_function(judgement, pair.symbol);
         let bytes = bytes_in_each(judgement, pair.symbol);
         rows.push(AssemblyRow::Function(name, bytes));
-        rows.extend(align(judgement, &pair, deadline));
+        rows.extend(align(judgement, &pair, lines, deadline));
     }
     rows
+}
+
+/// The bytes of code that each line has in the reference and in the suspect.
+pub fn bytes_by_line(rows: &[AssemblyRow]) -> BTreeMap<usize, [u64; 2]> {
+    let mut bytes: BTreeMap<usize, [u64; 2]> = BTreeMap::new();
+
+    for row in rows {
+        let AssemblyRow::Code(cells) = row else {
+            continue;
+        };
+        for (side, cell) in cells.iter().enumerate() {
+            if let Some(cell) = cell
+                && let Some(line) = cell.line
+            {
+                bytes.entry(line).or_default()[side] += cell.bytes.len() as u64;
+            }
+        }
+    }
+    bytes
 }
 
 /// One function in both builds. It has no instructions in a build that lacks it.
@@ -90,7 +116,12 @@ fn bytes_in_each(judgement: &Judgement, symbol: &Symbol) -> [Option<u64>; 2] {
 }
 
 /// Registers and offsets change for no reason, so instructions are aligned by their mnemonics.
-fn align(judgement: &Judgement, pair: &Pair, deadline: Instant) -> Vec<AssemblyRow> {
+fn align(
+    judgement: &Judgement,
+    pair: &Pair,
+    lines: &[Lines; 2],
+    deadline: Instant,
+) -> Vec<AssemblyRow> {
     let old = mnemonics(pair.reference);
     let new = mnemonics(pair.suspect);
     let changes =
@@ -100,7 +131,8 @@ fn align(judgement: &Judgement, pair: &Pair, deadline: Instant) -> Vec<AssemblyR
     for change in changes {
         let left = &pair.reference[change.old_range()];
         let right = &pair.suspect[change.new_range()];
-        let cell = |instruction: &Instruction| Cell {
+        let cell = |instruction: &Instruction, lines: &Lines| Cell {
+            line: lines.at(pair.symbol, instruction.offset),
             offset: instruction.offset,
             bytes: instruction.bytes.clone(),
             text: names::instruction_text(judgement, instruction),
@@ -108,7 +140,10 @@ fn align(judgement: &Judgement, pair: &Pair, deadline: Instant) -> Vec<AssemblyR
         };
 
         for index in 0..left.len().max(right.len()) {
-            let cells = [left.get(index).map(cell), right.get(index).map(cell)];
+            let cells = [
+                left.get(index).map(|one| cell(one, &lines[0])),
+                right.get(index).map(|one| cell(one, &lines[1])),
+            ];
             rows.push(AssemblyRow::Code(cells));
         }
     }

@@ -1,6 +1,6 @@
 //! Writes the rows of sizes and of assembly as plain text.
 
-use super::{AssemblyRow, Cell, SizeRow};
+use super::{AssemblyRow, Cell, PassRow, SizeRow};
 use crate::domain::{Finding, History, Judgement, signed};
 
 /// A longer name is written whole, and the others are not padded to match.
@@ -74,6 +74,49 @@ fn instruction(cell: &Cell) -> String {
 
 fn side_by_side(left: &str, right: &str) -> String {
     format!("{left:<LEFT_COLUMN$} | {right}")
+}
+
+/// Each line of the source that has code, with its bytes in the reference and in the suspect.
+pub fn lines(finding: &Finding, assembly: &[AssemblyRow]) -> String {
+    let source = finding.program.text();
+    let source: Vec<&str> = source.lines().collect();
+
+    let mut rows = vec![" line  reference    suspect".to_owned()];
+    for (line, [reference, suspect]) in super::bytes_by_line(assembly) {
+        let growth = match suspect as i64 - reference as i64 {
+            0 => String::new(),
+            bytes => signed(bytes),
+        };
+        let text = line
+            .checked_sub(1)
+            .and_then(|index| source.get(index))
+            .unwrap_or(&"");
+        rows.push(format!(
+            "{line:>5} {reference:>10} {suspect:>10} {growth:>6}  {text}"
+        ));
+    }
+    rows.join("\n")
+}
+
+/// The instructions that each build has after each pass.
+pub fn passes(rows: &[PassRow]) -> String {
+    let mut lines = vec!["reference    suspect  pass".to_owned()];
+
+    for row in rows {
+        let [reference, suspect] = row
+            .sizes()
+            .map(|size| size.map_or("-".to_owned(), |size| size.to_string()));
+        let mark = if row.is_parting {
+            "  <- the builds part here"
+        } else {
+            ""
+        };
+        lines.push(format!(
+            "{reference:>9} {suspect:>10}  {}{mark}",
+            row.heading()
+        ));
+    }
+    lines.join("\n")
 }
 
 /// A row for each release, with a plot of its size, and then what follows from them.

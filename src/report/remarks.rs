@@ -1,7 +1,7 @@
 //! Words what there is to know of a finding besides its verdict and its sizes.
 
 use super::names;
-use crate::domain::{Check, Closer, Explanation, Finding, Judgement, Validation, Verdict};
+use crate::domain::{Check, Closer, Explanation, Finding, Judgement, Role, Validation, Verdict};
 
 /// The culprits, the date, the checks and the notes, a line each.
 pub fn remarks(finding: &Finding) -> Vec<String> {
@@ -11,6 +11,9 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(explanation) = &finding.explanation {
         lines.extend(on_culprits(judgement, explanation));
+    }
+    if let Some(intention) = &finding.intended {
+        lines.push(format!("intended: {intention}"));
     }
     if let Some(history) = &finding.history {
         lines.extend(super::history_remarks(judgement, history));
@@ -35,6 +38,8 @@ fn on_culprits(judgement: &Judgement, explanation: &Explanation) -> Vec<String> 
     if let Some((best, others)) = explanation.closers.split_first() {
         let meaning = best.strength.meaning();
         lines.push(format!("culprit: {}; {meaning}", effect(judgement, best)));
+        lines.extend(on_role(explanation));
+        lines.extend(on_quotes(explanation));
         for other in others {
             lines.push(format!("also: {}", effect(judgement, other)));
         }
@@ -42,8 +47,30 @@ fn on_culprits(judgement: &Judgement, explanation: &Explanation) -> Vec<String> 
         lines.push(format!("the compiler names the pass {pass}"));
     } else if judgement.verdict == Verdict::Size {
         lines.push("no culprit found".to_owned());
+        lines.extend(on_quotes(explanation));
     }
     lines
+}
+
+fn on_role(explanation: &Explanation) -> Option<String> {
+    let pass = explanation
+        .parting
+        .as_ref()
+        .map_or("its pass", |parting| &parting.pass);
+
+    Some(match (explanation.role?, &explanation.decided_by) {
+        (Role::Cause, _) => format!("role: cause; {pass} decides"),
+        (Role::Workaround, Some(name)) => format!("role: workaround; it hides what {name} decides"),
+        (Role::Workaround, None) => "role: workaround; what decides is not known".to_owned(),
+    })
+}
+
+fn on_quotes(explanation: &Explanation) -> impl Iterator<Item = String> {
+    let quotes = explanation
+        .parting
+        .iter()
+        .flat_map(|parting| &parting.quotes);
+    quotes.map(|quote| format!("the {} says: {}", quote.side, quote.text))
 }
 
 /// What a toggle does, such as `ivopts (-fno-ivopts on the suspect: 60 → 40 B)`.

@@ -1,8 +1,13 @@
 //! Lists the raw record of a finding: its commands, its prompts and the compiler's IR.
 
+use std::time::Duration;
+
 use similar::TextDiff;
 
-use crate::domain::{Finding, Measurement, Origin, Parting};
+use crate::domain::{Finding, Measurement, Origin};
+
+/// After this long, a diff settles for more changes than it needs.
+const PATIENCE: Duration = Duration::from_millis(200);
 
 /// The exact commands and what they printed, and then how the program was made.
 pub fn transcript(finding: &Finding) -> Vec<String> {
@@ -59,19 +64,20 @@ fn generation(origin: &Origin) -> Vec<String> {
 
 /// A heading that names the pass where the builds part, and then what that pass does to the IR.
 pub fn parting(finding: &Finding) -> Vec<String> {
-    let explanation = finding.explanation.as_ref();
-    let Some(parting) = explanation.and_then(|explanation| explanation.parting.as_ref()) else {
+    let Some(parting) = finding.parting() else {
         return Vec::new();
     };
 
     let mut lines = vec![format!("# the builds part at {}", parting.place())];
-    lines.extend(diff_of(parting));
+    lines.extend(diff_of(&parting.before, &parting.after));
     lines
 }
 
 /// The IR before and after the pass, as the lines of a unified diff.
-pub(super) fn diff_of(parting: &Parting) -> Vec<String> {
-    let diff = TextDiff::from_lines(&parting.before, &parting.after)
+pub(super) fn diff_of(before: &str, after: &str) -> Vec<String> {
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(before, after)
         .unified_diff()
         .missing_newline_hint(false)
         .to_string();

@@ -17,7 +17,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub use instruction::Instruction;
 pub use names::demangle;
-pub use reader::{Calls, Function, Share};
+pub use reader::{Calls, Function, Lines, Share};
 pub use shape::shape;
 pub use shell::{Shell, ShellMeasure};
 pub use unmeasurable::Unmeasurable;
@@ -88,6 +88,11 @@ pub fn assembly(side: &Measurement, measure: &Measure) -> Vec<Function> {
 /// Reads what the toolchain's `objdump` has `printed` for the artifact.
 pub fn read_objdump(artifact: &Artifact, printed: &str, measure: &Measure) -> Objdump {
     ask(artifact, |reader| reader.read_objdump(printed, measure))
+}
+
+/// Which line of the file `source` each instruction comes from, if it has a line table.
+pub fn lines(artifact: &Artifact, source: &str) -> Lines {
+    ask(artifact, |reader| reader.lines(source))
 }
 
 /// Every name that it defines or needs.

@@ -24,6 +24,10 @@ pub trait Reader {
         Objdump::new()
     }
 
+    fn lines(&self, _source: &str) -> Lines {
+        Lines::default()
+    }
+
     fn is_linked(&self) -> bool {
         false
     }
@@ -57,6 +61,25 @@ pub struct Function {
     pub instructions: Vec<Instruction>,
     /// The functions of this artifact that it branches to with no relocation, once for each branch.
     pub(super) branches_to: Vec<String>,
+}
+
+/// For each function, the offsets at which its code goes on to another line of the source.
+#[derive(Debug, Clone, Default)]
+pub struct Lines(pub(super) BTreeMap<Symbol, BTreeMap<u64, Option<usize>>>);
+
+impl Lines {
+    /// The line of the instruction at this offset of a function, counted from 1.
+    pub fn at(&self, function: &Symbol, offset: u64) -> Option<usize> {
+        let (_, line) = self.0.get(function)?.range(..=offset).next_back()?;
+        *line
+    }
+
+    /// Gives each line another number, or none.
+    pub fn renumber(&mut self, new_number: impl Fn(usize) -> Option<usize>) {
+        for line in self.0.values_mut().flat_map(BTreeMap::values_mut) {
+            *line = line.and_then(&new_number);
+        }
+    }
 }
 
 #[derive(Debug, Default)]

@@ -9,12 +9,12 @@ use rusqlite::{Row, named_params};
 use super::record::Stored;
 use super::sql::{Json, id, rows};
 use super::{Key, Store, Writer, findings};
-use crate::domain::{CauseId, Finding, FindingId};
-use crate::toolchain::label;
+use crate::domain::{CauseId, Explanation, Finding, FindingId};
+use crate::toolchain::{intended, label};
 
 /// The version of the rules. Raise it with any change to `Finding::key`, to `Finding::merit` or to
 /// `label::row`, and each workspace catches up when it is next opened.
-pub const RULES: u32 = 2;
+pub const RULES: u32 = 3;
 
 /// Where a finding was put, under the rules that last saw it.
 struct Placed {
@@ -70,7 +70,8 @@ impl Writer<'_> {
         let sql = "UPDATE findings SET
                 merit = :merit, gap = :gap, percent = :percent, source_bytes = :source_bytes,
                 builds = :builds, validity = :validity, generator = :generator,
-                own_cause = :own_cause, kind = :kind, version = :version
+                own_cause = :own_cause, kind = :kind, version = :version, role = :role,
+            levels = :levels
             WHERE id = :id";
         let judgement = &finding.judgement;
         let own_cause = finding.key().id();
@@ -87,6 +88,8 @@ impl Writer<'_> {
             ":validity": Json(&finding.validation.validity),
             ":generator": finding.program.origin.author.to_record(),
             ":own_cause": own_cause.as_str(),
+            ":role": Json(&finding.explanation.as_ref().and_then(Explanation::role_of_blamed)),
+            ":levels": Json(&intended::levels(judgement)),
         };
         self.run(sql, values).map(drop)
     }

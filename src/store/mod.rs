@@ -35,7 +35,7 @@ pub use open::{LOG_FILE, is_read_only};
 pub use programs::Link;
 pub use snapshot::{Snapshot, snapshot_time};
 
-use crate::domain::Problem;
+use crate::domain::{Intentions, Problem};
 use crate::process::Scratch;
 
 const DATABASE: &str = "workspace.sqlite";
@@ -50,6 +50,8 @@ pub struct Store {
     /// Set where the workspace has an older format and can't be migrated where it is. `file` is
     /// then a migrated copy in this folder, and can only be read.
     copy: Option<Arc<Scratch>>,
+    /// What is read is labelled `intended` by this list.
+    intentions: Arc<Intentions>,
 }
 
 /// SQLite goes on writing to a file that has been deleted, and all of that is lost when it is closed.
@@ -58,6 +60,10 @@ pub struct Store {
 pub struct Deleted;
 
 impl Store {
+    pub fn labelling(self, intentions: Arc<Intentions>) -> Self {
+        Self { intentions, ..self }
+    }
+
     fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         work(&self.db).map_err(|error| with_hint(&self.dir, error))
     }

@@ -84,6 +84,7 @@ impl Store {
             inode: inode(&file),
             file,
             copy: None,
+            intentions: Arc::default(),
         })
     }
 

@@ -52,7 +52,9 @@ CREATE TABLE findings (
     history TEXT NOT NULL DEFAULT 'null', -- JSON
     bisected TEXT NOT NULL DEFAULT 'null', -- JSON: the first bad commit
     kind TEXT, -- derived, JSON
-    version TEXT -- derived: that of the compiler which it blames
+    version TEXT,-- derived: that of the compiler which it blames
+    role TEXT NOT NULL DEFAULT 'null',   -- derived, JSON: that of what its cause is named for
+    levels TEXT NOT NULL DEFAULT 'null'  -- derived, JSON
 );
 CREATE INDEX findings_by_cause ON findings (cause, merit DESC, id);
 CREATE INDEX findings_by_generator ON findings (cause, generator);

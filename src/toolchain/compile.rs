@@ -36,7 +36,7 @@ impl Lab {
         let folder = folder_for(self, family, build, program)?;
         let limits = limits_for(self.limits, program);
 
-        let finished = self.run(&command, &[], &folder, limits);
+        let finished = self.run_to_artifact(family, &command, &folder, limits);
         // What a compiler did while it was being replaced or removed says nothing.
         self.probe(build)?;
         let finished = finished?;
@@ -79,6 +79,26 @@ impl Lab {
             }
         }
         Ok(measurement)
+    }
+
+    /// Runs a compile's command and, if that leaves the work half done, the tool that finishes it.
+    pub(super) fn run_to_artifact(
+        &self,
+        family: Family,
+        command: &Build,
+        folder: &Scratch,
+        limits: Limits,
+    ) -> Result<Finished> {
+        let first = self.run(command, &[], folder, limits)?;
+
+        match family::driver(family).finishing_command(command) {
+            Some(finishing) if first.succeeded() => {
+                let mut second = self.run(&finishing, &[], folder, limits)?;
+                second.stderr.splice(..0, first.stderr);
+                Ok(second)
+            }
+            _ => Ok(first),
+        }
     }
 }
 

@@ -60,6 +60,18 @@ impl Lab {
         Ok(fingerprint)
     }
 
+    /// All that a compiler's maintainers ask it to say about itself, and the command that says it.
+    pub fn banner(&self, build: &Build) -> Result<Option<(Build, String)>> {
+        let flags = family::profile(self.identify(build)?.family).banner_flags;
+        if flags.is_empty() {
+            return Ok(None);
+        }
+
+        let question = spelling::identity(build).with(flags);
+        let answer = self.ask(&question, &[])?;
+        Ok((!answer.is_empty()).then_some((question, answer)))
+    }
+
     pub fn is_installed(&self, build: &Build) -> bool {
         locate(build).is_ok()
     }

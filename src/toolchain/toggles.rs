@@ -1,5 +1,4 @@
-//! What a compiler can tell the search for a culprit: its toggles, its passes' work, and whether
-//! its sizes repeat.
+//! What a compiler can tell the search for a culprit: its toggles, and whether its sizes repeat.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,7 +8,7 @@ use anyhow::Result;
 
 use super::family::{self, Toggle};
 use super::{Lab, Levels, compile};
-use crate::domain::{Build, CulpritName, Measure, Measurement, Parting, Program};
+use crate::domain::{Build, Measure, Measurement, Program};
 use crate::language;
 use crate::process::Scratch;
 
@@ -61,30 +60,6 @@ pub fn note_failing(lab: &Lab, build: &Build, toggle: &Toggle) -> Result<()> {
 /// The flags of the toggles that were noted as failing.
 pub fn failing(lab: &Lab, build: &Build) -> Result<HashSet<Vec<String>>> {
     Ok(lab.probe(build)?.failing_toggles.lock().clone())
-}
-
-/// The IR before and after the pass where two builds of one family part. That is the pass of
-/// `culprit` if they part there. `None` if the family does not show its passes' work.
-pub fn parting(
-    lab: &Lab,
-    builds: [&Build; 2],
-    program: &Program,
-    culprit: Option<&CulpritName>,
-) -> Result<Option<Parting>> {
-    let family = lab.identify(builds[0])?.family;
-    let driver = family::driver(family);
-    let trace_flags = driver.profile().trace_flags;
-    if trace_flags.is_empty() || lab.identify(builds[1])?.family != family {
-        return Ok(None);
-    }
-
-    let folder = Scratch::holding(program)?;
-    let trace = |build: &Build| {
-        let command = compile::command(family, &build.with(trace_flags), program);
-        lab.run(&command, &[], &folder, lab.limits)
-            .map(|finished| finished.text())
-    };
-    Ok(driver.parting(builds, [&trace(builds[0])?, &trace(builds[1])?], culprit))
 }
 
 /// Whether `side` gets its size again when it compiles `program` once more.

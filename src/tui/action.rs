@@ -15,75 +15,97 @@ pub struct Entry {
     /// The default keys, parted by spaces.
     keys: &'static str,
     pub about: &'static str,
+    /// The heading that it has in the help.
+    pub group: &'static str,
 }
 
-/// Declares `Action`, and `ACTIONS` in the same order, from rows of: variant, name, keys, help.
+/// Declares `Action`, and `ACTIONS` in the same order, from groups of rows of: variant, name, keys, help.
 macro_rules! actions {
-    ($($action:ident $name:literal $keys:literal $about:literal;)*) => {
+    ($($group:literal { $($action:ident $name:literal $keys:literal $about:literal;)* })*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum Action { $($action),* }
+        pub enum Action { $($($action,)*)* }
 
-        pub const ACTIONS: &[Entry] = &[
-            $(Entry { action: Action::$action, name: $name, keys: $keys, about: $about }),*
-        ];
+        pub const ACTIONS: &[Entry] = &[$($(
+            Entry { action: Action::$action, name: $name, keys: $keys, about: $about, group: $group },
+        )*)*];
     };
 }
 
 actions! {
-    Mutate "mutate" "m" "take one mutation step";
-    ChooseMutation "choose" "M" "choose the mutation";
-    Rerun "re-run" "r" "compile again: does it hold?";
-    RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
-    Explain "explain" "x" "find the culprit, and check for undefined behaviour";
-    History "history" "H" "date it, install the releases that are missing, or bisect it";
-    Reduce "reduce" "R" "reduce it, live; Esc stops and keeps the best so far";
-    ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or a command of yours";
-    Report "report" "w" "write the report, reducing first";
-    ReportAll "report-all" "W" "write a report of every open cause, with an index";
-    Link "link" "L" "copy a Compiler Explorer link";
-    Edit "edit" "e" "edit in $EDITOR, as a new step";
-    Status "status" "s" "set the status of the ticked causes, or of this one";
-    Undo "undo" "u" "undo the last status, or go back from the last step";
-    Copy "copy" "y" "copy the report, or the source or tab that has the focus";
-    Filter "filter" "/" "filter the inbox: words, -words, a status, or all";
-    Sort "sort" "o" "sort the inbox";
-    Tick "tick" "v" "tick this cause";
-    TickAll "tick-all" "V" "tick all the causes shown, or none";
-    Parent "parent" "p" "go back one step of the chain";
-    Base "compare" "b" "compare other steps with this one";
-    Diff "diff" "d" "show or hide the source diff";
-    Comparisons "comparisons" "c" "add, change or remove a comparison";
-    Toolchains "toolchains" "t" "list, install or remove compilers";
-    Newest "newest" "N" "install the newest gcc and clang, and hunt in them";
-    Stats "stats" "S" "compare the generators";
-    Scan "scan" "a" "scan real code: a compile_commands.json, a folder or a file";
-    Cluster "cluster" "C" "the tasks on Slurm; submit, cancel, or merge workspaces";
-    Corpus "corpus" "T" "write training data, from a folder of source or from the chains";
-    Pause "pause" "space" "pause or resume the campaign, or the selected generator";
-    Heavier "more-cpu" ">" "raise the selected generator's weight";
-    Lighter "less-cpu" "<" "lower the selected generator's weight";
-    Open "open" "enter" "open a cause's findings, or a generator";
-    Back "back" "esc" "cancel work, or go back";
-    NextPane "pane" "tab" "next pane";
-    PreviousPane "previous-pane" "backtab" "previous pane";
-    NextTab "tab" "]" "next tab";
-    PreviousTab "previous-tab" "[" "previous tab";
-    Zoom "zoom" "+" "zoom the pane; the generators zoom into plots";
-    Up "up" "k up" "up";
-    Down "down" "j down" "down";
-    Left "left" "h left" "left";
-    Right "right" "l right" "right";
-    PageUp "page-up" "pageup ctrl-u" "up a page";
-    PageDown "page-down" "pagedown ctrl-d" "down a page";
-    Top "top" "g home" "to the top";
-    Bottom "bottom" "G end" "to the bottom";
-    Help "help" "?" "this help";
-    Suspend "suspend" "ctrl-z" "stop, until the shell's `fg`";
-    Quit "quit" "q" "quit";
+    "Triage a finding" {
+        Explain "explain" "x" "find the culprit, and validate it";
+        Reduce "reduce" "R" "reduce it; Esc keeps the best so far";
+        ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or your own";
+        History "history" "H" "date it, install releases, or bisect it";
+        Rerun "re-run" "r" "compile again: does it hold?";
+        RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
+    }
+    "Report it" {
+        Report "report" "w" "write the report and its test";
+        ReportAll "report-all" "W" "write a report of every open cause";
+        Link "link" "L" "copy a Compiler Explorer link";
+        Copy "copy" "y" "copy the report, or the pane in focus";
+    }
+    "Change it" {
+        Flags "flags" "f" "edit both builds' flags, and see the sizes";
+        Edit "edit" "e" "edit the source in $EDITOR, as a new step";
+        Mutate "mutate" "m" "take one mutation step";
+        ChooseMutation "choose" "M" "choose the mutation";
+        Parent "parent" "p" "go back one step of the chain";
+        Base "compare" "b" "compare other steps with this one";
+        Diff "diff" "d" "show or hide the source diff";
+    }
+    "Keep the inbox" {
+        Status "status" "s" "set the status of the ticked, or of this one";
+        Undo "undo" "u" "undo the last status or step";
+        Filter "filter" "/" "filter by words, -words, a status, or all";
+        Sort "sort" "o" "sort the inbox";
+        Tick "tick" "v" "tick this cause";
+        TickAll "tick-all" "V" "tick all the causes shown, or none";
+    }
+    "Steer the campaign" {
+        Pause "pause" "space" "pause or resume it, or one generator";
+        Heavier "more-cpu" ">" "raise the selected generator's weight";
+        Lighter "less-cpu" "<" "lower the selected generator's weight";
+        Comparisons "comparisons" "c" "add, change or remove a comparison";
+        Toolchains "toolchains" "t" "list, install or remove compilers";
+        Newest "newest" "N" "install the newest gcc and clang, and hunt";
+        Stats "stats" "S" "compare the generators";
+        Scan "scan" "a" "scan a project, a folder or a file";
+        Cluster "cluster" "C" "submit to Slurm, cancel, or merge";
+        Corpus "corpus" "T" "write training data";
+    }
+    "Get around" {
+        Open "open" "enter" "open a cause, a generator or a pass";
+        Back "back" "esc" "cancel work, or go back";
+        NextPane "pane" "tab" "next pane";
+        PreviousPane "previous-pane" "backtab" "previous pane";
+        NextTab "tab" "]" "next tab";
+        PreviousTab "previous-tab" "[" "previous tab";
+        Zoom "zoom" "+" "zoom the pane; the generators become plots";
+        Help "help" "?" "this help";
+        Suspend "suspend" "ctrl-z" "stop, until the shell's `fg`";
+        Quit "quit" "q" "quit";
+    }
+    "Move" {
+        Up "up" "k up" "up";
+        Down "down" "j down" "down";
+        Left "left" "h left" "left";
+        Right "right" "l right" "right";
+        PageUp "page-up" "pageup ctrl-u" "up a page";
+        PageDown "page-down" "pagedown ctrl-d" "down a page";
+        Top "top" "g home" "to the top";
+        Bottom "bottom" "G end" "to the bottom";
+    }
 }
 
 /// Release 0.1.0 had none of these, so a config may have given their keys to other actions.
-const LATER_ACTIONS: [Action; 3] = [Action::History, Action::Toolchains, Action::Newest];
+const LATER_ACTIONS: [Action; 4] = [
+    Action::Flags,
+    Action::History,
+    Action::Toolchains,
+    Action::Newest,
+];
 
 type Key = (KeyCode, KeyModifiers);
 

@@ -9,6 +9,7 @@ mod differential;
 mod excuse;
 mod host;
 mod joint;
+mod opinion;
 mod rig;
 mod sanitize;
 mod standard;
@@ -22,6 +23,7 @@ pub use dead::adds_only_dead_code;
 pub use differential::differs;
 pub use host::{Host, obstacle};
 pub use joint::disagreeing;
+pub use opinion::{Opinion, opinion};
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;
 

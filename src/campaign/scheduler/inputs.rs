@@ -143,14 +143,19 @@ impl Scheduler {
         }
     }
 
-    /// Queues a stored finding for triage, and rewards what brought it if its cause is new.
-    pub fn learn_from(&mut self, found: &Found, filed: Filed, now: Duration) {
+    /// Queues a stored finding for triage, and rewards what brought it if its cause is new. What
+    /// its compiler does on purpose gets neither.
+    pub fn learn_from(&mut self, found: &Found, filed: Filed, is_intended: bool, now: Duration) {
         if !self.policy.triage || found.is_only_dated {
             return;
         }
 
         let finding = &found.finding;
         let is_new_culprit = !found.is_counted && self.culprits.learn(finding);
+        if is_intended {
+            return;
+        }
+
         if filed.is_kept && !filed.status.is_quiet() {
             self.queue.take(found, filed.is_best, now);
         }

@@ -153,7 +153,7 @@ impl Bench {
             opened_cause: true,
             ..Filed::default()
         };
-        self.scheduler.learn_from(&found, filed, self.now);
+        self.scheduler.learn_from(&found, filed, false, self.now);
     }
 }
 

@@ -49,6 +49,15 @@ pub struct ShowArgs {
     /// Add the two builds' assembly
     #[arg(long)]
     pub assembly: bool,
+    /// Add the bytes that each line of the source has in each build
+    #[arg(long)]
+    pub lines: bool,
+    /// Add the size of the code after each pass, in both builds
+    #[arg(long)]
+    pub passes: bool,
+    /// Add what one pass does in each build, such as instcombine or cunrolli
+    #[arg(long, value_name = "NAME")]
+    pub pass: Option<String>,
     /// Add its chain of mutations
     #[arg(long)]
     pub chain: bool,

@@ -8,7 +8,8 @@ use super::words::{self, Word};
 use crate::commands::ChainStep;
 use crate::domain::{
     Cause, Class, Closer, Commit, Culprit, Elsewhere, Exchange, Explanation, Finding, History,
-    Judgement, Measure, Measurement, Parting, ProgramId, Release, Sizes, Symbol,
+    Intention, Judgement, Measure, Measurement, Parting, ProgramId, Quote, Release, Role, Sizes,
+    Symbol,
 };
 
 /// The ids are null for what is not stored.
@@ -55,7 +56,8 @@ pub fn finding(finding: &Finding, is_stored: bool) -> Value {
         "reference": side(&judgement.reference, &judgement.measure),
         "history": finding.history.as_ref().map(|own| history(judgement, own)),
         "commit": finding.commit.as_ref().map(commit),
-        "culprit": finding.culprit().map(culprit),
+        "culprit": finding.culprit().map(|own| with_role(culprit(own), finding.role())),
+        "intended": finding.intended.as_ref().map(intention),
         "evidence": finding.explanation.as_ref().map(evidence),
     })
 }
@@ -171,11 +173,21 @@ pub(super) fn culprit(culprit: &Culprit) -> Value {
     })
 }
 
+fn with_role(mut culprit: Value, role: Option<Role>) -> Value {
+    culprit["role"] = role.map(Word::word).into();
+    culprit
+}
+
+fn intention(intention: &Intention) -> Value {
+    json!({ "reason": intention.reason, "source": intention.source })
+}
+
 fn evidence(explanation: &Explanation) -> Value {
     let mut object = json!({
         "closers": explanation.closers.iter().map(closer).collect::<Value>(),
         "searched": explanation.searched,
         "pass": explanation.pass,
+    "decided_by": explanation.decided_by.as_ref().map(words::culprit_name),
         "parting": explanation.parting.as_ref().map(parting),
     });
 
@@ -194,10 +206,14 @@ fn closer(closer: &Closer) -> Value {
 }
 
 fn parting(parting: &Parting) -> Value {
+    let quote = |quote: &Quote| json!({ "side": quote.side.word(), "text": quote.text });
+
     json!({
         "pass": format!("{}, under `{}`", parting.pass, parting.build),
         "before": parting.before,
         "after": parting.after,
+    "name": parting.identity.as_ref().map(|pass| &pass.optimisation),
+    "quotes": parting.quotes.iter().map(quote).collect::<Value>(),
     })
 }
 
@@ -224,7 +240,9 @@ pub fn cause(cause: &Cause) -> Value {
         "verdict": cause.key.verdict.word(),
         "kind": cause.kind.word(),
         "culprit": cause.key.reason.culprit().map(words::culprit_name),
-        "dated": history.is_some(),
+        "role": cause.role.map(Word::word),
+    "intended": cause.intended.as_ref().map(intention),
+    "dated": history.is_some(),
         "first_bad": history.and_then(|history| history.first_bad.as_ref()),
         "fixed_in": history.and_then(|history| history.fixed_in.as_ref()),
         "commit": cause.commit.as_ref().map(commit),

@@ -1,7 +1,7 @@
 //! The words that the JSON has for the values of enums. None may ever change.
 
 use crate::domain::{
-    Author, Change, Check, Class, CulpritName, GeneratorState, Kind, Outcome, Recheck, Side,
+    Author, Change, Check, Class, CulpritName, GeneratorState, Kind, Outcome, Recheck, Role, Side,
     Status, Strength, Validity, Verdict,
 };
 
@@ -76,6 +76,11 @@ words!(Strength {
     WinsBack: "wins-back",
     SameCode: "same-code",
     Weak: "weak",
+});
+
+words!(Role {
+    Cause: "cause",
+    Workaround: "workaround",
 });
 
 words!(Recheck {

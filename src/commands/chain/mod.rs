@@ -122,15 +122,19 @@ fn stored_like(store: &Store, program: &ProgramId, like: &Finding) -> Result<Opt
         .find(|other| other.judgement.comparison.same_builds(comparison)))
 }
 
-/// Stores a file or a program as the start of a chain, under the comparison that shows most.
+/// Stores a file or a program as the start of a chain, under each comparison that has a gap. Gives
+/// the one that shows most.
 pub fn open(env: &Env, target: Target) -> Result<Finding> {
     let program = match target {
         Target::Finding(finding) => return Ok(*finding),
         Target::Program(program) => program,
     };
 
-    let best = check::most_telling(check::check(env, &program, None)?)?;
-    check::save(env, &[], std::slice::from_ref(&best))?;
+    let mut judged = check::check(env, &program, None)?;
+    let best = check::most_telling(judged.clone())?;
+
+    judged.retain(|finding| finding.is_found() || *finding == best);
+    check::save(env, &[], &judged)?;
     Ok(best)
 }
 

@@ -106,7 +106,9 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
     try_out(env, &comparisons)?;
 
     if comparisons.is_empty() {
-        let languages = languages::in_use(&env.settings);
+        let mut languages = languages::in_use(&env.settings);
+        languages.retain(|&language| language::is_hunted_by_default(language));
+
         let discover = |&language: &Language| Ok(discovered_for_campaign(env, language));
 
         for result in env.lab.map(&languages, discover)? {

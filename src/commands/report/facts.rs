@@ -2,19 +2,31 @@
 
 use anyhow::Result;
 
+use super::reproduction::reproduction;
 use crate::commands::{Env, Recipient, Workspace, history, share, triage};
 use crate::date::Sweep;
 use crate::domain::{Finding, Verdict};
+use crate::explain::{self, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
 use crate::toolchain::Lab;
-use crate::validate::{Host, Rig, Standard};
+use crate::validate::{self, Host, Opinion, Rig, Standard};
 
 /// How many real functions a report names.
 const SIGHTINGS: u32 = 10;
 
+/// How much work goes into a report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Only its links are wanted.
+    Links,
+    /// Nothing in it is reduced any further.
+    AsItStands,
+    Whole,
+}
+
 /// All that a report says of a finding. The program is compiled with the other releases at hand.
-pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
+pub fn filing(env: &Env, finding: Finding, extent: Extent) -> Result<Filing> {
     let program = &finding.program;
     let parent = triage::trusted_parent(&env.workspace, &env.lab, &finding)?;
     let history = match history::look(env, &finding, Sweep::Thorough) {
@@ -37,6 +49,9 @@ pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
         commit_of_cause: None,
         driver: runs.driver,
         inputs: runs.inputs,
+        opinion: runs.opinion,
+        banner: None,
+        reproduction: None,
         author: root.unwrap_or_default().author,
         may_link,
         real: Vec::new(),
@@ -44,7 +59,40 @@ pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
         limits: env.lab.limits,
     };
     add_from_cause(&env.workspace, &mut filing)?;
+
+    if extent != Extent::Links {
+        // A compiler that has been removed since costs the report only what it would have added.
+        if let Err(error) = ask_compiler(env, &host, &mut filing)
+            && error.is::<Cancelled>()
+        {
+            return Err(error);
+        }
+        filing.reproduction = Some(reproduction(env, &host, &filing, extent == Extent::Whole)?);
+    }
     Ok(filing)
+}
+
+/// Adds the compiler's banner and, if triage has not read its passes yet, where the builds part.
+fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
+    let lab = &env.lab;
+    let at_fault = filing.at_fault();
+    if lab.identify(&at_fault.build)? == at_fault.compiler {
+        filing.banner = lab.banner(&at_fault.build)?;
+    }
+
+    let finding = &filing.finding;
+    let has_read_passes = finding
+        .parting()
+        .is_some_and(|parting| parting.identity.is_some());
+    if let Some(mut explanation) = finding.explanation.clone()
+        && !has_read_passes
+        && explain::has_known_flags(lab, finding)?
+    {
+        let trial = Trial::new(lab, host, finding, filing.parent.as_deref());
+        explain::observe(&trial, &mut explanation)?;
+        filing.finding.explanation = Some(explanation);
+    }
+    Ok(())
 }
 
 /// How to run a program so that its wrong code shows.
@@ -52,6 +100,7 @@ pub fn filing(env: &Env, finding: Finding) -> Result<Filing> {
 struct Runs {
     driver: Option<String>,
     inputs: Vec<Vec<String>>,
+    opinion: Option<Opinion>,
 }
 
 /// There are no runs for any other verdict, or for a program that can't be run here.
@@ -65,7 +114,13 @@ fn wrong_code_runs(lab: &Lab, host: &Host, finding: &Finding) -> Result<Runs> {
 
     let driver = rig.driver_source();
     let inputs = Standard::of(lab, host, &finding.program)?.inputs(&rig);
-    Ok(Runs { driver, inputs })
+    let opinion = validate::opinion(lab, &host.installed, &rig, &inputs, &finding.judgement)?;
+
+    Ok(Runs {
+        driver,
+        inputs,
+        opinion: Some(opinion),
+    })
 }
 
 /// Adds the commit of the finding's cause, and where that has been seen in real code.

@@ -1,6 +1,7 @@
 //! Writes reports into folders. Nothing is sent anywhere.
 
 mod facts;
+mod reproduction;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -14,7 +15,7 @@ use crate::domain::{Cause, Finding, Hint, Problem, Validity};
 use crate::process;
 use crate::report::filing::{self, Filing};
 
-pub use facts::filing;
+pub use facts::{Extent, filing};
 
 const INDEX: &str = "index.md";
 const EXECUTABLE: u32 = 0o755;
@@ -61,7 +62,12 @@ pub fn report(
         Some(named) => named.to_owned(),
         None => default_folder(&env.workspace).join(finding.cause().short()),
     };
-    let filing = facts::filing(env, finding)?;
+    let extent = if env.settings.triage() {
+        Extent::Whole
+    } else {
+        Extent::AsItStands
+    };
+    let filing = facts::filing(env, finding, extent)?;
     write_report(&filing, &folder)?;
 
     Ok(Report {
@@ -95,7 +101,7 @@ pub fn report_all(env: &Env, folder: Option<&Path>) -> Result<(PathBuf, usize, u
     for (done, cause) in causes.into_iter().enumerate() {
         env.lab.control.report(format!("{done} of {count}"));
 
-        let filing = facts::filing(env, store.finding(&cause.best)?)?;
+        let filing = facts::filing(env, store.finding(&cause.best)?, Extent::AsItStands)?;
         let name = cause.id.short().to_owned();
         write_report(&filing, &folder.join(&name))?;
         entries.push((cause, filing.title(), name));
@@ -109,7 +115,7 @@ pub fn report_all(env: &Env, folder: Option<&Path>) -> Result<(PathBuf, usize, u
 pub fn link(env: &Env, finding: Finding) -> Result<String> {
     share::ensure_shared(env, &finding.program, Recipient::Link)?;
 
-    match facts::filing(env, finding)?.compiler_explorer() {
+    match facts::filing(env, finding, Extent::Links)?.compiler_explorer() {
         Some(link) => Ok(link),
         None => bail!(Problem::new(
             "a link needs a release of gcc or clang that Compiler Explorer has for this target, \

@@ -2,8 +2,8 @@
 
 use crate::domain::printable;
 
-/// A longer cell is written whole, and the others are not padded to match.
-const WIDEST_COLUMN: usize = 200;
+/// Plain text is read in a terminal or in Bugzilla, which both have room for so many columns.
+const PAGE_WIDTH: usize = 76;
 
 /// These mean something in GitHub's Markdown, unless a backslash comes first.
 const MARKUP: &str = "\\`*_[]<>|#&~$@";
@@ -37,6 +37,22 @@ impl Document {
     pub fn paragraph(&mut self, words: &[Word]) {
         let written = words.iter().map(|word| word.written_as(self.format));
         self.blocks.push(written.collect());
+    }
+
+    /// A line for each item.
+    pub fn list(&mut self, items: impl IntoIterator<Item = Vec<Word>>) {
+        let line = |words: Vec<Word>| {
+            let written: String = words
+                .iter()
+                .map(|word| word.written_as(self.format))
+                .collect();
+            format!("- {written}")
+        };
+
+        let lines: Vec<String> = items.into_iter().map(line).collect();
+        if !lines.is_empty() {
+            self.blocks.push(lines.join("\n"));
+        }
     }
 
     pub fn listing(&mut self, language: &str, listing: &str) {
@@ -81,9 +97,12 @@ fn markdown_table(mut rows: Vec<Vec<String>>, columns: usize) -> Vec<String> {
 fn plain_table(rows: &[Vec<String>], columns: usize) -> Vec<String> {
     let width_of = |column: usize| {
         let lengths = rows.iter().map(|row| row[column].chars().count());
-        lengths.max().unwrap_or(0).min(WIDEST_COLUMN)
+        lengths.max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..columns).map(width_of).collect();
+    if widths.iter().map(|width| width + 2).sum::<usize>() > PAGE_WIDTH {
+        return plain_records(rows);
+    }
 
     let mut lines = Vec::new();
     for row in rows {
@@ -92,6 +111,22 @@ fn plain_table(rows: &[Vec<String>], columns: usize) -> Vec<String> {
             line += &format!("  {cell:width$}");
         }
         lines.push(line.trim_end().to_owned());
+    }
+    lines
+}
+
+/// A table that is too wide for the page. Each row becomes a block, with a line for each cell.
+fn plain_records(rows: &[Vec<String>]) -> Vec<String> {
+    let Some((headings, rows)) = rows.split_first() else {
+        return Vec::new();
+    };
+
+    let mut lines = Vec::new();
+    for row in rows {
+        lines.push(format!("  {} {}", headings[0], row[0]).replacen("   ", "  ", 1));
+
+        let cells = headings.iter().zip(row).skip(1);
+        lines.extend(cells.map(|(heading, cell)| format!("    {heading}: {cell}")));
     }
     lines
 }

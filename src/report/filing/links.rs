@@ -5,11 +5,43 @@ use base64::engine::general_purpose::URL_SAFE;
 use serde_json::{Value, json};
 
 use super::Filing;
-use crate::domain::{Build, Finding, Measurement, Program};
+use crate::domain::{Build, Finding, Measurement, Program, Role, Verdict};
 use crate::toolchain::{Levels, family, launcher};
 
 /// Servers refuse a longer address.
 const LONGEST_ADDRESS: usize = 8000;
+
+/// What people write in a report's title, where that is not the name of the optimisation.
+const SPOKEN_NAMES: [(&str, &str); 28] = [
+    ("bbro", "block reordering"),
+    ("branch-folder", "tail merging"),
+    ("complete-unroll", "unroll"),
+    ("cddce", "DCE"),
+    ("correlated-propagation", "CVP"),
+    ("dominator-opts", "DOM"),
+    ("expand", "expansion"),
+    ("forward-propagate", "fwprop"),
+    ("greedy", "regalloc"),
+    ("inline", "inlining"),
+    ("ira", "register allocation"),
+    ("isel", "DAG"),
+    ("jump2", "crossjumping"),
+    ("loop-distribute", "loop distribution"),
+    ("loop-header-copy", "loop header"),
+    ("loop-im", "invariant motion"),
+    ("loop-ivcanon", "ivcanon"),
+    ("loop-reduce", "LSR"),
+    ("loop-rotate", "loop rotation"),
+    ("loop-unroll", "unroll"),
+    ("loop-vectorize", "vectorizer"),
+    ("machine-licm", "MachineLICM"),
+    ("machine-sink", "MachineSink"),
+    ("reload", "LRA"),
+    ("scev-cprop", "final value"),
+    ("sibling-calls", "tail call"),
+    ("slp-vectorize", "SLP"),
+    ("thread-jumps", "threading"),
+];
 
 /// Both builds side by side in Compiler Explorer, as its `/clientstate/` takes them.
 ///
@@ -64,8 +96,11 @@ fn session(id: usize, program: &Program, compilers: &[Value]) -> Value {
 }
 
 /// A search of the blamed compiler's tracker, to look for duplicates.
-pub fn tracker(finding: &Finding) -> Option<String> {
-    let tracker = family::profile(finding.key().family).tracker.as_ref()?;
+pub fn tracker(filing: &Filing) -> Option<String> {
+    let finding = &filing.finding;
+    let tracker = family::profile(filing.at_fault().compiler.family)
+        .tracker
+        .as_ref()?;
     let words = format!("{} {}", tracker.scope, search_words(finding));
 
     let query = form_urlencoded::Serializer::new(String::new())
@@ -75,9 +110,9 @@ pub fn tracker(finding: &Finding) -> Option<String> {
 }
 
 fn search_words(finding: &Finding) -> String {
-    if let Some(culprit) = finding.culprit() {
-        let name = culprit.name.parts().join(" ").replace('-', " ");
-        return format!("{name} size");
+    if finding.judgement.verdict == Verdict::Size {
+        let level = finding.judgement.suspect.build.level();
+        return format!("{} size", subject(finding).unwrap_or(level));
     }
 
     let key = finding.key();
@@ -89,4 +124,28 @@ fn search_words(finding: &Finding) -> String {
 
     let level = finding.judgement.suspect.build.level();
     format!("{} {level}", key.verdict).replace('-', " ")
+}
+
+/// What a person would call the pass that decides. Nobody searches for the name of a parameter.
+fn subject(finding: &Finding) -> Option<String> {
+    let pass = finding
+        .parting()
+        .and_then(|parting| parting.identity.as_ref());
+    let culprit = finding
+        .culprit()
+        .filter(|_| finding.role() != Some(Role::Workaround));
+    let is_a_switch = |flags: &[String]| flags.iter().all(|flag| !flag.contains(char::is_numeric));
+
+    let name = match pass {
+        Some(pass) => pass.optimisation.clone(),
+        None => culprit
+            .filter(|culprit| is_a_switch(&culprit.flags))?
+            .name
+            .parts()
+            .join(" "),
+    };
+    let spoken = SPOKEN_NAMES.iter().find(|(own, _)| *own == name);
+    Some(spoken.map_or(name.replace(['-', '_'], " "), |(_, words)| {
+        (*words).to_owned()
+    }))
 }

@@ -1,9 +1,12 @@
 //! Makes a report that is ready to file: its text, a script that reproduces it, and links.
 
+mod dead_code;
 mod document;
+mod evidence;
 mod index;
 mod links;
 mod script;
+mod summary;
 mod text;
 mod title;
 
@@ -12,9 +15,12 @@ use std::sync::Arc;
 pub use document::Format;
 pub use index::index;
 
-use crate::domain::{Author, Commit, File, Finding, History, Judgement, Program};
+use crate::domain::{
+    Author, Build, Commit, File, Finding, History, Judgement, Measurement, Program, Side,
+};
 use crate::process::Limits;
-use crate::toolchain::family;
+use crate::toolchain::family::{self, Form, RegressionTest, Reproduction};
+use crate::validate::Opinion;
 
 /// The folder with the program's files.
 const SOURCES: &str = "src";
@@ -44,6 +50,11 @@ pub struct Filing {
     pub driver: Option<String>,
     /// For wrong code, the arguments of each run that was clean.
     pub inputs: Vec<Vec<String>>,
+    /// For wrong code, what other builds make of the program.
+    pub opinion: Option<Opinion>,
+    /// The command that makes the compiler at fault say what it is, and what it says.
+    pub banner: Option<(Build, String)>,
+    pub reproduction: Option<Reproduction>,
     /// The author of the root of the program's chain.
     pub author: Author,
     /// Whether the source may go into a link.
@@ -57,16 +68,64 @@ pub struct Filing {
 }
 
 impl Filing {
+    /// The side that has crashed or hung, that other builds show to be wrong, or else the suspect.
+    pub fn at_fault(&self) -> &Measurement {
+        let judgement = &self.finding.judgement;
+        self.wrong_side()
+            .map_or(judgement.blamed(), |side| judgement.side(side))
+    }
+
+    fn wrong_side(&self) -> Option<Side> {
+        self.opinion.as_ref()?.wrong
+    }
+
+    /// The history is that of the suspect's compiler, and says nothing of a fault in the reference.
+    fn history_of_fault(&self) -> Option<&History> {
+        self.history
+            .as_ref()
+            .filter(|_| self.wrong_side() != Some(Side::Reference))
+    }
+
+    fn form(&self) -> Form {
+        let mut finding = self.finding.clone();
+        finding.judgement.suspect = self.at_fault().clone();
+
+        let is_generated = matches!(self.author, Author::Generator(_));
+        family::driver(self.at_fault().compiler.family).form(
+            &finding,
+            self.history_of_fault(),
+            is_generated,
+        )
+    }
+
+    /// The tracker's fields, such as the component or the labels.
+    pub fn fields(&self) -> Vec<(&'static str, String)> {
+        self.form().fields
+    }
+
+    pub fn test(&self) -> Option<&RegressionTest> {
+        self.reproduction.as_ref()?.test.as_ref().ok()
+    }
+
+    /// The text as a terminal shows it best: plain, and without the long address of its link.
+    pub fn preview(&self) -> String {
+        let unlinked = Self {
+            may_link: false,
+            ..self.clone()
+        };
+        unlinked.text(Format::Plain)
+    }
+
     /// The format that the blamed compiler's tracker takes.
     pub fn format(&self) -> Format {
-        match &family::profile(self.finding.key().family).tracker {
+        match &family::profile(self.at_fault().compiler.family).tracker {
             Some(tracker) if !tracker.takes_markdown => Format::Plain,
             _ => Format::Markdown,
         }
     }
 
     pub fn title(&self) -> String {
-        title::title(&self.finding, self.history.as_ref())
+        title::title(self)
     }
 
     pub fn text(&self, format: Format) -> String {
@@ -81,7 +140,7 @@ impl Filing {
     }
 
     pub fn tracker(&self) -> Option<String> {
-        links::tracker(&self.finding)
+        links::tracker(self)
     }
 
     /// The files of the report's folder.
@@ -98,6 +157,12 @@ impl Filing {
             let name = format!("driver.{}", program.language().suffix());
             files.push(File::new(name, driver.as_bytes()));
         }
+        files.extend(
+            self.reproduction
+                .iter()
+                .flat_map(Reproduction::files)
+                .cloned(),
+        );
         files.extend(files_within(SOURCES, program));
         if let Some(parent) = &self.parent {
             files.extend(files_within(PARENT, parent));

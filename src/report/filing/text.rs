@@ -1,12 +1,11 @@
 //! Words the body of a report, a section at a time.
 
 use super::document::{Document, Format, Word, code, text};
-use super::{Filing, SCRIPT, Sighting};
+use super::{Filing, SCRIPT, Sighting, dead_code, evidence, summary};
 use crate::domain::{
-    Author, Check, Closer, Compiler, Finding, Judgement, Measurement, Parting, Validation,
-    Validity, Verdict, signed,
+    Author, Check, Compiler, Judgement, Measurement, Validation, Validity, signed,
 };
-use crate::report::{self, ReleaseRow, RowKind, names, transcript};
+use crate::report::{self, ReleaseRow, RowKind, names};
 use crate::size;
 
 /// A listing of more lines is cut. The folder has the whole source, and the script makes the
@@ -20,6 +19,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
     let judgement = &finding.judgement;
     let mut page = Document::new(format, &filing.title());
 
+    summary::add(&mut page, filing);
     add_sources(&mut page, filing);
     add_builds(&mut page, judgement);
     add_what_is_measured(&mut page, judgement);
@@ -27,10 +27,14 @@ pub fn report(filing: &Filing, format: Format) -> String {
     add_messages(&mut page, judgement);
     add_versions(&mut page, filing);
     add_commit(&mut page, filing);
-    add_explanation(&mut page, finding);
     add_assembly(&mut page, judgement);
+    evidence::add_explanation(&mut page, finding);
+    if let Some(reproduction) = &filing.reproduction {
+        evidence::add_reproduction(&mut page, reproduction);
+    }
     add_sightings(&mut page, filing);
     add_checks(&mut page, filing);
+    add_banner(&mut page, filing);
 
     page.finish()
 }
@@ -45,9 +49,13 @@ fn add_sources(page: &mut Document, filing: &Filing) {
         program.text().into_owned()
     };
     page.paragraph(&[code(&program.main().name), text(":")]);
-    page.listing(suffix, &cut(&source));
+    let marked = filing
+        .parent
+        .as_ref()
+        .and_then(|parent| dead_code::marked(program, parent));
+    page.listing(suffix, &cut(marked.as_ref().unwrap_or(&source)));
 
-    if let Some(parent) = &filing.parent {
+    if let Some(parent) = filing.parent.as_ref().filter(|_| marked.is_none()) {
         let sentence = "The reference is the same file without the code that never runs:";
         page.paragraph(&[text(sentence)]);
         page.listing(suffix, &cut(&parent.text()));
@@ -186,54 +194,6 @@ fn add_commit(page: &mut Document, filing: &Filing) {
     ]);
 }
 
-fn add_explanation(page: &mut Document, finding: &Finding) {
-    let Some(explanation) = &finding.explanation else {
-        return;
-    };
-    let judgement = &finding.judgement;
-
-    if let Some(best) = explanation.closers.first() {
-        let meaning = format!(": {}.", best.strength.meaning());
-        page.heading("Culprit");
-        page.paragraph(&[code(&best.culprit.name), text(meaning)]);
-        add_closers(page, judgement, &explanation.closers);
-    } else if let Some(pass) = &explanation.pass {
-        page.paragraph(&[text("The compiler names the pass "), code(pass), text(".")]);
-    } else if judgement.verdict == Verdict::Size {
-        let sentence = "No pass, flag or parameter was found that closes the gap.";
-        page.heading("Culprit");
-        page.paragraph(&[text(sentence)]);
-    }
-
-    if let Some(parting) = &explanation.parting {
-        add_parting(page, parting);
-    }
-}
-
-fn add_closers(page: &mut Document, judgement: &Judgement, closers: &[Closer]) {
-    let row = |closer: &Closer| {
-        let culprit = &closer.culprit;
-        let bytes_without = judgement.side(culprit.side).size(&judgement.measure);
-        [
-            text(culprit.side),
-            code(culprit.flags.join(" ")),
-            text(bytes_without.unwrap_or(0)),
-            text(closer.size),
-        ]
-    };
-
-    let headings = ["added to the", "flags", "bytes without", "with"];
-    page.table(headings, closers.iter().map(row));
-}
-
-fn add_parting(page: &mut Document, parting: &Parting) {
-    let place = parting.place().replace('`', "'");
-    let diff = transcript::diff_of(parting).join("\n");
-
-    page.paragraph(&[text(format!("The builds part at {place}:"))]);
-    page.listing("diff", &cut(&diff));
-}
-
 fn add_assembly(page: &mut Document, judgement: &Judgement) {
     if judgement.sizes().is_none() {
         return;
@@ -302,6 +262,13 @@ fn add_checks(page: &mut Document, filing: &Filing) {
     ]);
 }
 
+fn add_banner(page: &mut Document, filing: &Filing) {
+    if let Some((command, answer)) = &filing.banner {
+        page.heading("Compiler");
+        page.listing("", &format!("$ {command}\n{answer}"));
+    }
+}
+
 fn how_it_was_checked(validation: &Validation) -> String {
     let checks = Check::join(&validation.checks, ", ");
     let reason = validation.reason.as_deref().unwrap_or("no check was run");
@@ -332,7 +299,7 @@ fn how_it_was_found(author: &Author) -> String {
 }
 
 /// The start of a listing, and how many lines are left out.
-fn cut(listing: &str) -> String {
+pub(super) fn cut(listing: &str) -> String {
     let mut lines = listing.lines();
     let shown: Vec<&str> = lines.by_ref().take(LONGEST_LISTING).collect();
     let shown = shown.join("\n");

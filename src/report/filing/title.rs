@@ -1,34 +1,45 @@
 //! Words the title of a report.
 
-use crate::domain::{Finding, History, Judgement, Kind, Measurement, Verdict};
+use super::Filing;
+use crate::domain::{Judgement, Kind, Measurement, Role, Verdict};
 use crate::report::names;
 use crate::toolchain::Levels;
 
-/// The architecture, the date, the fault and the culprit, as far as each is known.
-pub fn title(finding: &Finding, history: Option<&History>) -> String {
-    let judgement = &finding.judgement;
+/// The tracker's tag, the date, the fault and the pass that is blamed, as far as each is known.
+pub fn title(filing: &Filing) -> String {
+    let finding = &filing.finding;
+    let form = filing.form();
 
-    let mut title = fault(judgement);
-    if let Some(culprit) = finding.culprit() {
-        title += &format!(", {}", culprit.name);
+    let mut title = match filing.wrong_side() {
+        Some(_) => format!("{} gives wrong code", name_and_level(filing.at_fault())),
+        None => fault(&finding.judgement),
+    };
+
+    // A workaround would send a maintainer to the wrong pass.
+    if let Some(explanation) = &finding.explanation
+        && let Some(name) = explanation.blamed()
+        && explanation.role_of_blamed() != Some(Role::Workaround)
+    {
+        title += &format!(", {name}");
     }
 
-    let compiler = &judgement.blamed().compiler;
-    if let Some(history) = history {
-        let date = [
-            history.regression(compiler.family),
-            history.fix(compiler.family),
-        ];
-        let date: Vec<String> = date.into_iter().flatten().collect();
+    if let Some(history) = filing.history_of_fault() {
+        let family = finding.judgement.blamed().compiler.family;
+        let regression = history.regression(family).filter(|_| !form.tag_has_date);
+
+        let date: Vec<String> = [regression, history.fix(family)]
+            .into_iter()
+            .flatten()
+            .collect();
         if !date.is_empty() {
             title = format!("{}: {title}", date.join(", "));
         }
     }
 
-    if compiler.target.is_none() {
-        return title;
+    match form.tag {
+        Some(tag) => format!("[{tag}] {title}"),
+        None => title,
     }
-    format!("[{}] {title}", compiler.arch())
 }
 
 fn fault(judgement: &Judgement) -> String {

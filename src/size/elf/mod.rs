@@ -4,6 +4,7 @@ mod assembly;
 mod attribution;
 mod calls;
 mod decoder;
+mod lines;
 mod objdump;
 mod symbols;
 
@@ -12,7 +13,7 @@ use std::collections::BTreeSet;
 use object::{Object, ObjectKind, ObjectSection, SectionFlags, elf};
 
 use super::reader::{Objdump, Reader};
-use super::{Calls, Function, Instruction, Share, Shell, ShellMeasure, Unmeasurable};
+use super::{Calls, Function, Instruction, Lines, Share, Shell, ShellMeasure, Unmeasurable};
 use crate::domain::{Class, Measure, Section, Sizes};
 
 pub(super) const SHELL: Shell = Shell {
@@ -99,6 +100,10 @@ impl Reader for Elf<'_> {
 
     fn read_objdump(&self, printed: &str, measure: &Measure) -> Objdump {
         objdump::lines(&self.0, printed, measure)
+    }
+
+    fn lines(&self, source: &str) -> Lines {
+        lines::lines(&self.0, source)
     }
 
     fn is_linked(&self) -> bool {

@@ -20,7 +20,7 @@ const SELECT_CAUSES: &str = "
         causes.kept + causes.dropped + causes.elsewhere AS findings,
         finding.builds, finding.gap, finding.percent, finding.source_bytes, finding.merit,
         finding.validity, finding.recheck, finding.generator, finding.reduced,
-        finding.history,
+        finding.history, finding.role, finding.levels,
         -- A migration could not work these out for a damaged finding.
         ifnull(finding.kind, causes.key -> '$.kind') AS kind,
         ifnull(finding.version, causes.key ->> '$.versions[0]') AS version,
@@ -35,7 +35,8 @@ const SELECT_CAUSES: &str = "
 impl Store {
     /// All causes, in the order in which an engineer would read them.
     pub fn causes(&self) -> Result<Vec<Cause>> {
-        let mut causes = self.read(|db| sql::rows(db, SELECT_CAUSES, [], read_cause))?;
+        let read = |row: &Row| self.labelled_cause(row);
+        let mut causes = self.read(|db| sql::rows(db, SELECT_CAUSES, [], read))?;
         Cause::rank_all(&mut causes);
         Ok(causes)
     }
@@ -52,8 +53,15 @@ impl Store {
             WHERE causes.id IN successors"
         );
 
-        self.read(|db| sql::first(db, &query, [id.as_str()], read_cause))?
+        let read = |row: &Row| self.labelled_cause(row);
+        self.read(|db| sql::first(db, &query, [id.as_str()], read))?
             .with_context(|| format!("the workspace has no cause {id}"))
+    }
+
+    fn labelled_cause(&self, row: &Row) -> rusqlite::Result<Cause> {
+        let mut cause = read_cause(row)?;
+        cause.intended = self.intentions.find(&cause.circumstances()).cloned();
+        Ok(cause)
     }
 
     /// The culprit of each cause that has one.
@@ -122,6 +130,9 @@ fn read_cause(row: &Row) -> rusqlite::Result<Cause> {
         validity: sql::json(row, "validity")?,
         is_reduced: row.get("reduced")?,
         recheck: sql::json(row, "recheck")?,
+        role: sql::json(row, "role")?,
+        levels: sql::json::<Option<_>>(row, "levels")?.unwrap_or_default(),
+        intended: None,
         author: sql::author(row)?,
         discount: 0.0,
     })

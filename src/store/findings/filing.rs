@@ -143,6 +143,7 @@ impl Writer<'_> {
             commit,
             is_reduced,
             joined: _,
+            intended: _,
         } = finding;
 
         self.put_program(program)?;
@@ -291,5 +292,6 @@ fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
         commit,
         is_reduced: stored.is_reduced || incoming.is_reduced,
         joined: stored.joined.clone(),
+        intended: None,
     }
 }

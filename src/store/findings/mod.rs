@@ -14,11 +14,16 @@ use crate::domain::{
     AnyId, Author, CauseId, Commit, Explanation, Finding, FindingId, FindingRow, History,
     Judgement, Problem, ProgramId, Validation,
 };
+use crate::toolchain::intended;
 
 impl Store {
     pub fn finding(&self, id: &FindingId) -> Result<Finding> {
-        self.read(|db| finding(db, id))?
-            .with_context(|| format!("the workspace has no finding {id}"))
+        let mut found = self
+            .read(|db| finding(db, id))?
+            .with_context(|| format!("the workspace has no finding {id}"))?;
+
+        found.intended = intended::find(&self.intentions, &found).cloned();
+        Ok(found)
     }
 
     /// What a list shows of each of a cause's findings, the best first.

@@ -17,6 +17,8 @@ const SCHEMA: &str = "
     ALTER TABLE findings ADD COLUMN bisected TEXT NOT NULL DEFAULT 'null';
     ALTER TABLE findings ADD COLUMN kind TEXT;
     ALTER TABLE findings ADD COLUMN version TEXT;
+    ALTER TABLE findings ADD COLUMN role TEXT NOT NULL DEFAULT 'null';
+    ALTER TABLE findings ADD COLUMN levels TEXT NOT NULL DEFAULT 'null';
     CREATE INDEX findings_bisected ON findings (cause, merit DESC) WHERE bisected != 'null';
     CREATE TABLE tried (finding TEXT PRIMARY KEY, sizes TEXT NOT NULL) WITHOUT ROWID;
     DELETE FROM meta WHERE key LIKE 'tried/%';
@@ -161,6 +163,7 @@ fn explanation(explanation: &mut Value) {
         let place = parting["pass"].as_str().unwrap_or_default().to_owned();
         let (pass, build) = place.split_once(", under `").unwrap_or((&place, ""));
         parting["pass"] = pass.into();
+        parting["quotes"] = json!([]);
         parting["build"] = build.strip_suffix('`').unwrap_or(build).into();
     }
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Stored, object, words};
 use crate::domain::{
     Artifact, Build, Check, Class, Closer, Comparison, Compiler, Culprit, CulpritName, Explanation,
-    Family, Format, Judgement, Kind, Language, Limit, Measure, Measurement, Note, ObjdumpLine,
-    Outcome, Parting, ProgramId, Reason, Recheck, Section, Side, Sizes, Status, Stop, Strength,
-    Symbol, Threshold, Validation, Validity, Verdict,
+    Family, Format, Judgement, Kind, Language, LevelPair, Limit, Measure, Measurement, Note,
+    ObjdumpLine, Outcome, Parting, Pass, Phase, ProgramId, Quote, Reason, Recheck, Role, Section,
+    Side, Sizes, Status, Stop, Strength, Symbol, Threshold, Validation, Validity, Verdict,
 };
 use crate::toolchain::family;
 
@@ -93,6 +93,8 @@ object!(Explanation {
     "closers" => closers: Vec<Closer>,
     "searched" => searched: bool,
     "pass" => pass: Option<String>,
+    "role" => role: Option<Role>,
+    "decided_by" => decided_by: Option<CulpritName>,
     "parting" => parting: Option<Parting>,
     "unsteady" => unsteady: Option<Side>,
 });
@@ -114,6 +116,38 @@ object!(Parting {
     "build" => build: String,
     "before" => before: String,
     "after" => after: String,
+    "identity" => identity: Option<Pass>,
+    "quotes" => quotes: Vec<Quote>,
+});
+
+object!(Pass {
+    "title" => title: String,
+    "id" => id: String,
+    "optimisation" => optimisation: String,
+    "phase" => phase: Phase,
+});
+
+object!(Quote {
+    "side" => side: Side,
+    "text" => text: String,
+});
+
+object!(LevelPair {
+    "suspect" => suspect: String,
+    "reference" => reference: Option<String>,
+});
+
+words!(Phase {
+    "interprocedural" => Interprocedural,
+    "middle-end" => MiddleEnd,
+    "preparation" => Preparation,
+    "selection" => Selection,
+    "machine" => Machine,
+});
+
+words!(Role {
+    "cause" => Cause,
+    "workaround" => Workaround,
 });
 
 words!(Verdict {

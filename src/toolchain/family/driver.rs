@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Toggle;
+use super::profile::Profile;
+use super::{Fault, Form, Printed, Remark, Reproduction, Toggle};
 use crate::domain::{
-    Artifact, Build, Compiler, CulpritName, Family, Format, Language, Parting, Product, Program,
+    Artifact, Build, Compiler, Finding, Format, History, Language, Product, Program, Trace,
 };
 use crate::process::{Finished, Scratch};
 use crate::toolchain::coverage::Instrumented;
@@ -118,6 +119,11 @@ pub trait Driver: Sync {
         command
     }
 
+    /// The command that makes an artifact of what `command` has written, where that is only IR.
+    fn finishing_command(&self, _command: &Build) -> Option<Build> {
+        None
+    }
+
     /// Adds what the compiler needs to a folder that holds the program's files.
     fn prepare(
         &self,
@@ -165,19 +171,14 @@ pub trait Driver: Sync {
         false
     }
 
-    /// The pass where two builds part, from what each printed under [`Profile::trace_flags`].
-    fn parting(
-        &self,
-        _builds: [&Build; 2],
-        _traces: [&str; 2],
-        _culprit: Option<&CulpritName>,
-    ) -> Option<Parting> {
-        None
+    /// What each pass did, from a compile with [`Profile::trace_flags`].
+    fn read_trace(&self, _printed: &Printed) -> Trace {
+        Trace::default()
     }
 
-    /// Whether the pass of a [`Parting`] is the one that a culprit is named for.
-    fn is_pass_of(&self, _pass: &str, _culprit: &CulpritName) -> bool {
-        false
+    /// What the passes said in a compile with [`Profile::remark_flags`], the most telling first.
+    fn read_remarks(&self, _printed: &Printed) -> Vec<Remark> {
+        Vec::new()
     }
 
     // Its other tools.
@@ -205,6 +206,18 @@ pub trait Driver: Sync {
 
     // Reports.
 
+    /// How the family's tracker wants a report to be headed.
+    fn form(&self, finding: &Finding, _history: Option<&History>, _is_generated: bool) -> Form {
+        Form::by_architecture(finding)
+    }
+
+    /// What a maintainer needs to work on a fault: the compiler's own form of the code, and a test.
+    fn reproduce(&self, _lab: &Lab, _fault: &Fault) -> Result<Reproduction> {
+        Ok(Reproduction::without_test(
+            "bloathound knows no form of test for this compiler",
+        ))
+    }
+
     /// Compiler Explorer's name for this compiler's toolchain, and any flag that it then needs.
     fn explorer_toolchain(&self, _compiler: &Compiler) -> Option<(&'static str, Option<String>)> {
         None
@@ -219,118 +232,6 @@ pub trait Driver: Sync {
         invoke: &dyn Fn(&[String]) -> String,
     ) -> String {
         invoke(arguments)
-    }
-}
-
-pub struct Profile {
-    pub family: Family,
-    /// Each language that it compiles, with the name of the program to install for that.
-    pub compilers: &'static [(Language, &'static str)],
-    /// Whether it takes the options of `cc`, such as `-E`, `-dM` and `-W...`.
-    pub is_like_cc: bool,
-    /// Whether one binary serves every target, by `--target`.
-    pub has_every_target: bool,
-    /// Whether its sanitizers see the source's own arithmetic, before any of it is folded.
-    pub has_exact_sanitizers: bool,
-    /// Variables that each run of a claimed build gets.
-    pub environment: &'static [(&'static str, &'static str)],
-
-    /// The levels that ask for small code. The one that its users choose comes first.
-    pub size_levels: &'static [&'static str],
-    /// The levels that a size level has to beat.
-    pub other_levels: &'static [&'static str],
-    /// What to call the level of a claimed build that names none.
-    pub unnamed_level: &'static str,
-    /// What goes before the source's name to ask for an object.
-    pub object_flags: &'static [&'static str],
-    /// The starts of the options that can change neither the compiler nor its target.
-    pub tuning_options: &'static [&'static str],
-    /// What stands before the name of an option, such as `-f`.
-    pub option_prefixes: &'static [&'static str],
-    /// The warnings of code that is undefined, or that no developer would want in a report.
-    pub strict_warnings: &'static [&'static [&'static str]],
-    /// The flags that make it print what each pass changes. It has none if it can't.
-    pub trace_flags: &'static [&'static str],
-    /// The name of its disassembler, and then the options for that.
-    pub objdump: &'static [&'static str],
-
-    /// The flags for a few other targets, on which a regression is tried too.
-    pub other_targets: &'static [&'static str],
-
-    /// How `toolchain install` gets it, if it can.
-    pub package: Option<&'static Package>,
-    pub tracker: Option<Tracker>,
-    /// For `repro.sh`: patterns for `grep -E`, of which one matches what it prints when it crashes.
-    pub crash_words: &'static [&'static str],
-}
-
-impl Profile {
-    /// The profile of a compiler that says nothing about itself. The others start from this.
-    pub const OTHER: Self = Self {
-        family: Family {
-            name: "other",
-            release_numbers: 1,
-        },
-        compilers: &[],
-        is_like_cc: false,
-        has_every_target: false,
-        has_exact_sanitizers: false,
-        environment: &[],
-        size_levels: &["-Os"],
-        other_levels: &["-O2", "-O1", "-O3"],
-        unnamed_level: "O0",
-        object_flags: &["-c"],
-        tuning_options: &["-f", "-W", "-pedantic"],
-        option_prefixes: &["-Wl,", "-f", "-m"],
-        strict_warnings: &[],
-        trace_flags: &[],
-        objdump: &[],
-        other_targets: &[],
-        package: None,
-        tracker: None,
-        crash_words: &[],
-    };
-}
-
-/// A family's packages on conda-forge. They all have the compiler's version.
-pub struct Package {
-    /// What stands before the `@` of a spec.
-    pub name: &'static str,
-    pub compiler: &'static str,
-    /// The packages that come with it where they exist, the most needed first.
-    pub extras: &'static [&'static str],
-    /// The name of each compiler, and its file in `bin`. A leading `*` stands for any text.
-    pub programs: &'static [(&'static str, &'static str)],
-    /// The starts of the names of the builds that another project has patched. They have the
-    /// release's version, but need not make its code.
-    pub forks: &'static [&'static str],
-    /// Mends a new installation, which is in the first folder and will be moved to the second.
-    pub adjust: fn(&Path, &Path) -> std::io::Result<()>,
-}
-
-impl Package {
-    /// In a package's name, this stands for the kind of machine, such as `linux-64`.
-    pub const PLATFORM: &str = "{platform}";
-}
-
-/// Where the family's bugs are filed.
-pub struct Tracker {
-    /// The address of its search, and the field that takes the words.
-    pub search: &'static str,
-    pub field: &'static str,
-    /// The words that make it search closed reports too.
-    pub scope: &'static str,
-    pub takes_markdown: bool,
-}
-
-impl Tracker {
-    pub const fn on_github(issues: &'static str) -> Self {
-        Self {
-            search: issues,
-            field: "q",
-            scope: "is:issue",
-            takes_markdown: true,
-        }
     }
 }
 

@@ -5,17 +5,29 @@
 mod cc;
 pub mod clang;
 mod driver;
+mod expectation;
+mod form;
 pub mod gcc;
 pub mod go;
+mod llc;
+mod llvm;
+mod opt;
 mod other;
+mod profile;
+mod reproduction;
 mod rustc;
 mod swiftc;
 mod toggle;
+mod work;
 
 pub use cc::explorer::explorer_id;
 pub use cc::is_cross_compiler_name;
-pub use driver::{Ask, Collected, Driver, Level, Package, Profile, Tracker};
+pub use driver::{Ask, Collected, Driver, Level};
+pub use form::Form;
+pub use profile::{Choice, Package, Profile, Tracker};
+pub use reproduction::{Fault, RegressionTest, Reproducer, Reproduction, TestRun};
 pub use toggle::{Sort, Toggle};
+pub use work::{Printed, Remark};
 
 use crate::domain::{Build, Compiler, Family, Language};
 
@@ -26,6 +38,8 @@ pub const DRIVERS: &[&dyn Driver] = &[
     &rustc::Rustc,
     &swiftc::Swiftc,
     &go::Go,
+    &opt::Opt,
+    &llc::Llc,
     &other::Other,
 ];
 

@@ -1,5 +1,7 @@
 //! What can be toggled in a compiler, and the helpers that the drivers share in listing that.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::domain::CulpritName;
@@ -45,6 +47,18 @@ impl Sort {
 }
 
 impl Toggle {
+    /// Whether it only changes what the passes know, and not what one of them does with that.
+    pub fn is_of_analysis(&self) -> bool {
+        static ANALYSIS: LazyLock<Regex> = LazyLock::new(|| {
+            whole_words(
+                r"scev | scalar-evolution | alias | pta | modref | pure-const | ipa-reference
+                | ranger | memdep | memssa | lvi | depth | iterations-to-track | niter | dom-conditions
+                | predict(ed|able)? | probability | frequency | guess | function-attrs | expr-size",
+            )
+        });
+        self.name.parts().iter().any(|name| ANALYSIS.is_match(name))
+    }
+
     /// `flags` has blanks between its words.
     pub(super) fn new(name: &str, flags: &str, is_off: bool, sort: Sort) -> Self {
         let is_enabling = sort == Sort::Usual && ENABLING.contains(&name);

@@ -41,6 +41,7 @@ impl App {
             Action::Open => match self.focus {
                 Pane::Generators => self.open_generator(),
                 Pane::Inbox => self.open_row(),
+                Pane::Tabs if self.tab == Tab::Passes => self.open_pass(),
                 Pane::Source | Pane::Tabs => self.zoomed = !self.zoomed,
             },
             Action::Pause => self.toggle_pause(),
@@ -70,6 +71,7 @@ impl App {
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
             Action::Edit => self.edit(),
+            Action::Flags => self.edit_flags(),
             Action::Mutate => self.mutate(),
             Action::ChooseMutation => self.ask_mutation(),
             Action::Parent => self.go_to_parent(),
@@ -84,6 +86,7 @@ impl App {
             | Action::Top
             | Action::Bottom => self.move_in(self.focus, action),
         }
+        self.link_lines();
     }
 
     /// Moves the cursor or the window of a pane.
@@ -98,10 +101,9 @@ impl App {
                 Action::Left => _ = self.close_findings(),
                 _ => self.select_row(self.inbox.target(action)),
             },
-            Pane::Source => {
-                if let Some(detail) = &mut self.detail {
-                    detail.source_scroll.pan(action);
-                }
+            Pane::Source => self.move_in_source(action),
+            Pane::Tabs if self.tab == Tab::Passes => {
+                self.select_pass(|view| view.scroll.target(action, view.rows.len()));
             }
             Pane::Tabs if self.tab == Tab::Chain => self.move_in_chain(action),
             Pane::Tabs => {
@@ -116,6 +118,7 @@ impl App {
     fn back(&mut self) {
         let cancelled = self.jobs.cancel(Slot::Act)
             || self.jobs.cancel(Slot::History)
+            || self.jobs.cancel(Slot::Passes)
             || self.jobs.cancel(Slot::Chain);
 
         if cancelled {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use similar::ChangeTag;
 
+use super::inspect::{LineBytes, PassesView};
 use super::jobs::NO_LABEL;
 use super::{App, Scroll, Slot};
 use crate::commands::{Env, Matrix, inbox};
@@ -18,6 +19,9 @@ const FIRST_COLOURED: usize = 200;
 
 /// A diff opens with so many lines above its first change.
 const CONTEXT_LINES: usize = 3;
+
+/// The results of these jobs are of use only while the same finding is shown.
+const ABOUT_THE_FINDING: [Slot; 3] = [Slot::History, Slot::Passes, Slot::Lines];
 
 pub struct Detail {
     pub finding: Finding,
@@ -35,6 +39,8 @@ pub struct Detail {
     /// What the releases at hand make of it, or why they can't say.
     pub history: Option<Result<History, String>>,
     pub matrix: Option<Matrix>,
+    pub passes: Option<Result<PassesView, String>>,
+    pub line_bytes: Option<LineBytes>,
     pub source_scroll: Scroll,
     pub tab_scroll: Scroll,
 }
@@ -46,6 +52,7 @@ pub enum Tab {
     Chain,
     History,
     Log,
+    Passes,
 }
 
 pub struct Diff {
@@ -100,6 +107,8 @@ impl Detail {
                 .collect(),
             history: None,
             matrix: None,
+            passes: None,
+            line_bytes: None,
             source_scroll: Scroll::default(),
             tab_scroll: Scroll::default(),
             finding,
@@ -108,6 +117,7 @@ impl Detail {
         };
 
         detail.source_scroll = Scroll::starting_at(detail.opening_line());
+        detail.source_scroll.cursor = detail.source_scroll.top;
         Ok(detail)
     }
 
@@ -131,11 +141,24 @@ impl Detail {
         }
     }
 
+    /// The number of the line at the source's cursor. A line that a diff has deleted has none.
+    pub fn selected_line(&self) -> Option<usize> {
+        let line = self.lines().get(self.source_scroll.cursor)?;
+        Some(line.number).filter(|&number| number > 0)
+    }
+
     /// Takes over what the user has done with an earlier reading of the same finding.
     fn continue_from(&mut self, earlier: Self) {
         if self.finding.history == earlier.finding.history {
             self.history = earlier.history;
         }
+        if self.finding.parting() == earlier.finding.parting() {
+            self.passes = earlier.passes;
+        }
+        if earlier.line_bytes.is_some() {
+            self.assembly = earlier.assembly;
+        }
+        self.line_bytes = earlier.line_bytes;
         self.matrix = earlier.matrix;
         self.source_scroll = earlier.source_scroll;
         self.tab_scroll = earlier.tab_scroll;
@@ -197,7 +220,10 @@ impl App {
     }
 
     pub(super) fn clear_detail(&mut self) {
-        for slot in [Slot::Detail, Slot::Colour, Slot::History, Slot::Chain] {
+        for slot in [Slot::Detail, Slot::Colour, Slot::Chain]
+            .into_iter()
+            .chain(ABOUT_THE_FINDING)
+        {
             self.jobs.cancel(slot);
         }
         self.detail = None;
@@ -224,7 +250,9 @@ impl App {
         {
             detail.continue_from(earlier);
         } else {
-            self.jobs.cancel(Slot::History);
+            for slot in ABOUT_THE_FINDING {
+                self.jobs.cancel(slot);
+            }
         }
 
         self.detail = Some(detail);
@@ -265,11 +293,14 @@ impl App {
         self.fill_tab();
     }
 
-    /// The chain and the history cost compiles, so they are made only when their tab is open.
+    /// What costs compiles is made only when its tab is open.
     pub(super) fn fill_tab(&mut self) {
+        self.link_lines();
+
         match self.tab {
             Tab::Chain => return self.load_chain(),
             Tab::History => self.load_history(),
+            Tab::Passes => self.load_passes(),
             Tab::Sections | Tab::Assembly | Tab::Log => {}
         }
         self.jobs.cancel(Slot::Chain);

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tui_input::Input;
 
-use super::{App, Picker, Scroll};
+use super::{App, FlagsEditor, Picker, Scroll};
 use crate::commands::Env;
 use crate::domain::Build;
 use crate::report::stats::Stats;
@@ -19,6 +19,7 @@ pub enum Dialog {
     },
     /// The filter is typed in the bottom line, so that the inbox can be seen to change.
     Filter(Input),
+    Flags(FlagsEditor),
     Page {
         topic: Topic,
         title: String,
@@ -44,10 +45,14 @@ pub enum Dialog {
 pub type Then<T> = Box<dyn FnOnce(&mut App, T) + Send>;
 
 /// What a page is about.
-#[derive(Clone, Copy)]
 pub enum Topic {
     /// The page of the tasks on Slurm is kept up to date while it is open.
     Tasks,
+    Help,
+    /// Its lines are coloured as those of a diff.
+    Diff,
+    /// A report is shown plain. This is its text for the tracker, which is what is copied.
+    Report(String),
     Other,
 }
 
@@ -99,12 +104,18 @@ impl App {
 
     pub(super) fn help(&mut self) {
         let mut lines = Vec::new();
-        for entry in ACTIONS {
-            let keys = self.keymap.labels(entry.action).join(" ");
-            lines.push(format!("{keys:<16}{:<14}{}", entry.name, entry.about));
+        for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
+            lines.push(group[0].group.to_owned());
+
+            for entry in group {
+                let keys = self.keymap.labels(entry.action).join(" ");
+                lines.push(format!(" {keys:<16}{:<14}{}", entry.name, entry.about));
+            }
+            lines.push(String::new());
         }
 
-        self.page("Help: key, name in [keys], action", lines);
+        lines.pop();
+        self.page_about(Topic::Help, "Help: key, name in [keys], action", lines);
     }
 
     /// Asks the user to accept commands, and goes on once that is stored.

@@ -4,7 +4,7 @@ use crossterm::event::{Event, KeyCode};
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
-use super::{App, Dialog, Picker};
+use super::{App, Dialog, FlagsEditor, Picker, Topic};
 use crate::report::stats::Stats;
 use crate::tui::action::Action;
 
@@ -61,7 +61,8 @@ impl App {
             Dialog::Pick(picker) => picker_key(picker, &key),
             Dialog::Prompt { input, .. } => prompt_key(input, &key),
             Dialog::Filter(input) => self.filter_key(input, &key),
-            Dialog::Page { lines, .. } => self.page_key(lines, &key),
+            Dialog::Flags(editor) => self.flags_key(editor, &key),
+            Dialog::Page { topic, lines, .. } => self.page_key(topic, lines, &key),
             Dialog::Stats { stats, .. } => self.stats_key(stats, &key),
             Dialog::Confirm { .. } => confirm_key(&key),
         };
@@ -88,7 +89,7 @@ impl App {
                 | Dialog::Stats { scroll, .. },
             ) => scroll.pan(action),
             Some(Dialog::Filter(_)) => self.select_row(self.inbox.target(action)),
-            Some(Dialog::Prompt { .. }) | None => {}
+            Some(Dialog::Prompt { .. } | Dialog::Flags(_)) | None => {}
         }
     }
 
@@ -97,6 +98,7 @@ impl App {
             Dialog::Pick(picker) => self.accept_pick(picker),
             Dialog::Prompt { input, then, .. } => then(self, input.value().trim().to_owned()),
             Dialog::Confirm { then, .. } => then(self, ()),
+            Dialog::Flags(editor) => self.keep_flags(editor),
             Dialog::Filter(_) | Dialog::Page { .. } | Dialog::Stats { .. } => {}
         }
     }
@@ -117,12 +119,33 @@ impl App {
         }
     }
 
-    fn page_key(&mut self, lines: &[String], key: &Keystroke) -> Response {
+    fn flags_key(&mut self, editor: &mut FlagsEditor, key: &Keystroke) -> Response {
+        if matches!(
+            key.code,
+            Some(KeyCode::Up | KeyCode::Down | KeyCode::Tab | KeyCode::BackTab)
+        ) {
+            editor.row = 1 - editor.row;
+            return Response::Stay;
+        }
+
+        let input = &mut editor.inputs[editor.row];
+        let before = input.value().to_owned();
+        let response = prompt_key(input, key);
+        if input.value() != before {
+            self.try_flags(editor);
+        }
+        response
+    }
+
+    fn page_key(&mut self, topic: &Topic, lines: &[String], key: &Keystroke) -> Response {
         if key.closes_page() || key.code == Some(KeyCode::Enter) {
             return Response::Close;
         }
         if key.action == Some(Action::Copy) {
-            self.send_to_clipboard("this page", lines.join("\n") + "\n");
+            match topic {
+                Topic::Report(text) => self.send_to_clipboard("the report", text.clone()),
+                _ => self.send_to_clipboard("this page", lines.join("\n") + "\n"),
+            }
             return Response::Stay;
         }
         Response::Move(key.action)

@@ -18,6 +18,7 @@ const ON_FINDING: &[Action] = &[
     Action::Rerun,
     Action::RerunAll,
     Action::Edit,
+    Action::Flags,
     Action::Parent,
     Action::Copy,
     Action::Undo,
@@ -75,7 +76,10 @@ impl App {
     /// Esc and a key in quick succession arrive as Alt and that key. Alt is taken as it is only
     /// where it has a use: in a binding, or in a line that is being typed, where it moves by words.
     fn is_esc_and_key(&self, key: KeyEvent) -> bool {
-        let is_typing = matches!(self.dialog, Some(Dialog::Prompt { .. } | Dialog::Filter(_)));
+        let is_typing = matches!(
+            self.dialog,
+            Some(Dialog::Prompt { .. } | Dialog::Filter(_) | Dialog::Flags(_))
+        );
         let has_use_for_alt = is_typing || self.keymap.action(key).is_some();
 
         key.modifiers.contains(KeyModifiers::ALT) && !has_use_for_alt

@@ -28,9 +28,14 @@ pub enum Slot {
     Toolchains,
     Bisect,
     History,
+    Passes,
     Chain,
     Detail,
     Colour,
+    /// This job finds the line of each instruction.
+    Lines,
+    /// This job compiles with the flags that are being typed.
+    Flags,
     Findings,
     Stats,
     /// This job asks after the tasks on Slurm, and merges their snapshots.

@@ -10,9 +10,11 @@ mod corpus;
 mod detail;
 mod dialog;
 mod dialog_keys;
+mod flags;
 mod history;
 mod inbox;
 mod input;
+mod inspect;
 mod jobs;
 mod models;
 mod mouse;
@@ -38,8 +40,10 @@ use ratatui::layout::Rect;
 
 pub use chain::ChainView;
 pub use detail::{Detail, Tab};
-pub use dialog::Dialog;
+pub use dialog::{Dialog, Topic};
+pub use flags::FlagsEditor;
 pub use inbox::Inbox;
+pub use inspect::PassesView;
 pub use jobs::Slot;
 pub use picker::{Item, Picker};
 pub use scroll::Scroll;
@@ -118,6 +122,8 @@ pub struct Areas {
     pub tabs: Vec<(Tab, Rect)>,
     /// The rows of each list that can be clicked.
     pub rows: Vec<(Pane, Rect)>,
+    /// The place among the lines of the source of what each row of that pane shows.
+    pub source_rows: Vec<usize>,
 }
 
 /// A message in the status line.

@@ -36,7 +36,8 @@ impl App {
             return;
         };
 
-        let is_text = pane == Pane::Source || (pane == Pane::Tabs && self.tab != Tab::Chain);
+        let is_list = matches!(self.tab, Tab::Chain | Tab::Passes);
+        let is_text = pane == Pane::Source || (pane == Pane::Tabs && !is_list);
         if is_text {
             for _ in 0..TEXT_STEPS {
                 self.move_in(pane, direction);
@@ -50,6 +51,7 @@ impl App {
         self.last_input = Some(Instant::now());
         if let Some((pane, _)) = under(&self.areas.panes, pointer) {
             self.focus = pane;
+            self.link_lines();
         }
 
         if let Some((tab, _)) = under(&self.areas.tabs, pointer) {
@@ -64,7 +66,15 @@ impl App {
         match pane {
             Pane::Generators => self.campaign.scroll.cursor = self.campaign.scroll.top + line,
             Pane::Inbox => self.select_row(self.inbox.active_scroll().top + line),
-            Pane::Source | Pane::Tabs => {
+            Pane::Source => {
+                if let Some(&row) = self.areas.source_rows.get(line) {
+                    self.select_line(row);
+                }
+            }
+            Pane::Tabs if self.tab == Tab::Passes => {
+                self.select_pass(|view| view.scroll.top + line)
+            }
+            Pane::Tabs => {
                 let top = self.chain.as_ref().map_or(0, |view| view.scroll.top);
                 self.go_to_step(top + line);
             }

@@ -1,6 +1,6 @@
 //! Takes a finding out of the explorer: as a report, as a link, or through the clipboard.
 
-use super::{App, Pane, Slot, Tab};
+use super::{App, Pane, Slot, Tab, Topic};
 use crate::commands::{Env, Report, report};
 use crate::domain::{Finding, counted};
 use crate::report::plain;
@@ -34,8 +34,12 @@ impl App {
         // The page must not replace what the user has begun to type meanwhile.
         let filing = report.filing;
         if self.dialog.is_none() {
-            let text = filing.text(filing.format());
-            self.page("Report", text.lines().map(String::from).collect());
+            let topic = Topic::Report(filing.text(filing.format()));
+            self.page_about(
+                topic,
+                "Report",
+                filing.preview().lines().map(String::from).collect(),
+            );
         }
         self.show_last_step(filing.finding);
     }
@@ -65,6 +69,9 @@ impl App {
             (Pane::Tabs, Tab::History) if let Some(Ok(history)) = &detail.history => {
                 ("the history", plain::history(&finding.judgement, history))
             }
+            (Pane::Tabs, Tab::Passes) if let Some(Ok(view)) = &detail.passes => {
+                ("the passes", plain::passes(&view.rows))
+            }
             (Pane::Tabs, Tab::Log) => ("the log", detail.log.join("\n")),
             (Pane::Inbox | Pane::Generators | Pane::Tabs, _) if finding.is_found() => {
                 return self.copy_report(finding.clone());
@@ -75,7 +82,7 @@ impl App {
     }
 
     fn copy_report(&mut self, finding: Finding) {
-        let work = move |env: &Env| report::filing(env, finding);
+        let work = move |env: &Env| report::filing(env, finding, report::Extent::AsItStands);
         self.spawn(Slot::Act, "writing the report", work, |app, filing| {
             app.send_to_clipboard("the report", filing.text(filing.format()));
         });

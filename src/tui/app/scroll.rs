@@ -48,6 +48,11 @@ impl Scroll {
         }
     }
 
+    /// Whether a row was in view when it was last drawn.
+    pub fn shows(&self, row: usize) -> bool {
+        (self.top..self.top + self.height).contains(&row)
+    }
+
     /// Where the cursor of a list of `rows` would go.
     pub fn target(&self, action: Action, rows: usize) -> usize {
         self.moved(self.cursor, action).min(rows.saturating_sub(1))

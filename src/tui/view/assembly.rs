@@ -22,12 +22,19 @@ const WIDE_HEX_WIDTH: usize = 22;
 type Side = Vec<Span<'static>>;
 
 /// Draws the tab, and gives how many rows it has, with its heading.
-pub fn draw(frame: &mut Frame, area: Rect, detail: &mut Detail, ui: &Ui) -> usize {
+pub fn draw(
+    frame: &mut Frame,
+    area: Rect,
+    detail: &mut Detail,
+    lit_line: Option<usize>,
+    ui: &Ui,
+) -> usize {
     let [heading, list] = Layout::vertical([Length(1), Fill(1)]).areas(area);
     let window = detail.tab_scroll.window(detail.assembly.len(), list.height);
     let listing = Listing {
         side_width: usize::from(area.width).saturating_sub(1) / 2,
         scrolled_by: detail.tab_scroll.left,
+        lit_line,
         ui,
     };
 
@@ -45,6 +52,8 @@ struct Listing<'a> {
     side_width: usize,
     /// So many characters of each instruction are scrolled out of view.
     scrolled_by: usize,
+    /// The instructions of this line of the source stand out.
+    lit_line: Option<usize>,
     ui: &'a Ui,
 }
 
@@ -90,9 +99,17 @@ impl Listing<'_> {
             return vec![plain(fit("", self.side_width))];
         };
         let mark = if cell.differs { mark } else { ' ' };
-        let ink = if cell.differs { ink } else { Ink::default() };
+        let is_lit = cell.line.is_some() && cell.line == self.lit_line;
+        let ink = if is_lit {
+            self.ui.selection
+        } else if cell.differs {
+            ink
+        } else {
+            Ink::default()
+        };
 
-        let gutter = format!("{:>3x} {}", cell.offset, self.bytes(&cell.bytes));
+        let pointer = if is_lit { '▸' } else { ' ' };
+        let gutter = format!("{:>3x}{pointer}{}", cell.offset, self.bytes(&cell.bytes));
         let mut code = String::from(mark);
         code.extend(cell.text.chars().skip(self.scrolled_by));
 

@@ -12,6 +12,9 @@ use crate::tui::theme::Ui;
 /// The rows that a border takes: one above and one below.
 pub const ROWS: u16 = 2;
 
+/// The same on the left and on the right.
+pub const COLUMNS: u16 = 2;
+
 pub struct Border {
     ui: Ui,
     has_focus: bool,

@@ -4,19 +4,33 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{brief, fit, plain, span, widest};
-use crate::domain::{Cause, Recheck, Status, Validity, Verdict};
+use crate::domain::{Cause, Recheck, Role, Status, Validity, Verdict};
 use crate::report;
 use crate::tui::app::Inbox;
 use crate::tui::theme::{Ink, Ui};
 
 /// From this width, a row has wider columns, and shows the gap as a percentage too.
-const ROOMY: usize = 70;
+const ROOMY: usize = 90;
+
+/// From this width, a row has room to say that it is reduced.
+const SHOWS_REDUCED: usize = 70;
 
 /// Only so many rows are measured for the width of a column, so that a long list is quick to draw.
 const MEASURED_ROWS: usize = 2000;
 
 /// The columns for the cursor's mark, and for the space before the reason.
 const MARGINS: usize = 2;
+
+const SINCE_WIDTH: usize = 6;
+
+/// The first bad release, `old` if no release that was tried is better, and nothing until it is dated.
+fn since(cause: &Cause) -> &str {
+    let Some(history) = &cause.history else {
+        return "";
+    };
+    let first_bad = history.first_bad.as_deref();
+    first_bad.map_or("old", |version| cause.key.family.major_of(version))
+}
 
 /// A regression has no class, so its words fill that column too.
 fn borrowed_columns(cause: &Cause, class_width: usize) -> usize {
@@ -60,8 +74,28 @@ impl<'a> CauseRows<'a> {
             width,
             is_roomy,
             class_width,
-            builds_width: widest_builds.min(if is_roomy { 26 } else { 15 }),
+            builds_width: widest_builds.min(if is_roomy { 26 } else { 20 }),
         }
+    }
+
+    pub fn headings(&self) -> String {
+        let builds = fit("builds", self.builds_width);
+        let gap = if self.is_roomy {
+            format!("{:>8}{:>7}", "gap", "")
+        } else {
+            format!("{:>5}", "gap")
+        };
+
+        let start = format!(
+            " {}{builds}{:>SINCE_WIDTH$}{gap} ",
+            fit("kind", self.class_width),
+            "since"
+        );
+        let room = self.width.saturating_sub(1 + start.width());
+        format!(
+            "{start}{}found",
+            fit("culprit", room.saturating_sub("found".len()))
+        )
     }
 
     pub fn row(&self, cause: &Cause) -> Line<'static> {
@@ -69,6 +103,7 @@ impl<'a> CauseRows<'a> {
             span(self.mark(cause), self.ui.new),
             self.class(cause),
             plain(self.builds(cause)),
+            plain(format!("{:>SINCE_WIDTH$}", since(cause))),
             span(self.gap(cause), self.ui.grew),
         ]);
         let count = format!(" ×{}", brief(cause.findings));
@@ -150,6 +185,12 @@ impl<'a> CauseRows<'a> {
 
     fn tags(&self, cause: &Cause) -> String {
         let mut tags = Vec::from_iter(cause.fix());
+        if cause.intended.is_some() {
+            tags.push("intended".to_owned());
+        }
+        if cause.role == Some(Role::Workaround) {
+            tags.push(Role::Workaround.to_string());
+        }
         if cause.commit.is_some() {
             tags.push("bisected".to_owned());
         }
@@ -159,7 +200,7 @@ impl<'a> CauseRows<'a> {
         if cause.status != Status::Open {
             tags.push(cause.status.to_string());
         }
-        if cause.is_reduced && self.is_roomy {
+        if cause.is_reduced && self.width >= SHOWS_REDUCED {
             tags.push("reduced".to_owned());
         }
         if cause.validity == Validity::Undefined {

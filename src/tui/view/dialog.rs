@@ -9,10 +9,12 @@ use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{self, fit, plain, span, widest};
-use super::{border, stats};
+use super::{border, passes, stats};
+use crate::domain::{Judgement, Measurement};
+use crate::report;
 use crate::report::stats::Stats;
-use crate::tui::app::{App, Dialog, Item, Picker, Scroll};
-use crate::tui::theme::Ui;
+use crate::tui::app::{App, Dialog, FlagsEditor, Item, Picker, Scroll, Topic};
+use crate::tui::theme::{Ink, Ui};
 
 const WIDEST_PAGE: u16 = 110;
 const PROMPT_WIDTH: usize = 90;
@@ -33,19 +35,20 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
         Dialog::Pick(picker) => draw_picker(frame, body, picker, ui),
         Dialog::Prompt { title, input, .. } => draw_prompt(frame, body, title, input, ui),
         Dialog::Stats { stats, scroll, .. } => draw_stats(frame, body, stats, scroll, ui),
+        Dialog::Flags(editor) => draw_flags(frame, body, editor, ui),
         Dialog::Page {
+            topic,
             title,
             lines,
             scroll,
-            ..
-        }
-        | Dialog::Confirm {
+        } => draw_page(frame, body, (title, topic), lines, scroll, ui),
+        Dialog::Confirm {
             title,
             lines,
             scroll,
             ..
         } => {
-            draw_page(frame, body, title, lines, scroll, ui);
+            draw_page(frame, body, (title, &Topic::Other), lines, scroll, ui);
         }
     }
 }
@@ -135,16 +138,26 @@ fn draw_stats(frame: &mut Frame, body: Rect, stats: &Stats, scroll: &mut Scroll,
 fn draw_page(
     frame: &mut Frame,
     body: Rect,
-    title: &str,
+    (title, topic): (&str, &Topic),
     lines: &[String],
     scroll: &mut Scroll,
     ui: &Ui,
 ) {
     let width = WIDEST_PAGE.min(body.width.saturating_sub(MARGINS));
-    let rows: Vec<String> = lines
-        .iter()
-        .flat_map(|line| text::wrap(line, width))
-        .collect();
+    let mut rows: Vec<Line> = Vec::new();
+    for line in lines {
+        let ink = match topic {
+            Topic::Help if !line.starts_with(' ') => ui.accent,
+            Topic::Diff => passes::ink_of_diff(line, ui),
+            _ => Ink::default(),
+        };
+        rows.extend(
+            text::wrap(line, width)
+                .into_iter()
+                .map(|row| Line::styled(row, ink)),
+        );
+    }
+
     let window = scroll.window(rows.len(), body.height.saturating_sub(border::ROWS));
 
     let popup = Popup {
@@ -154,11 +167,62 @@ fn draw_page(
         corner: border::position(window.end.saturating_sub(1), rows.len(), body),
     };
     let inner = popup.draw(frame, body, ui);
-    text::put(
-        frame,
-        inner,
-        rows[window].iter().map(|row| row.as_str().into()),
-    );
+    text::put(frame, inner, rows[window].iter().cloned());
+}
+
+fn draw_flags(frame: &mut Frame, body: Rect, editor: &FlagsEditor, ui: &Ui) {
+    const SIZE_WIDTH: u16 = 10;
+    const OUTCOME_ROWS: u16 = 2;
+
+    let popup = Popup {
+        title: "Flags of the suspect and the reference",
+        width: PROMPT_WIDTH,
+        height: editor.inputs.len() + usize::from(OUTCOME_ROWS),
+        corner: String::new(),
+    };
+    let inner = popup.draw(frame, body, ui);
+    let rows: [Rect; 3] = Layout::vertical([Length(1), Length(1), Fill(1)]).areas(inner);
+
+    // The input that is drawn last gets the terminal's cursor.
+    for place in [1 - editor.row, editor.row] {
+        let [line, size] = Layout::horizontal([Fill(1), Length(SIZE_WIDTH)]).areas(rows[place]);
+        let compiler = &editor.compilers[place];
+        let prefix = format!("{} ", compiler.rsplit('/').next().unwrap_or(compiler));
+        draw_input(frame, line, &prefix, &editor.inputs[place], ui);
+
+        if let Ok(judgement) = &editor.outcome {
+            let figure = size_or_outcome(judgement, judgement.sides()[place]);
+            text::put_line(frame, size, Line::from(figure).right_aligned());
+        }
+    }
+
+    let (words, ink) = match &editor.outcome {
+        Ok(judgement) => outcome_of(judgement, ui),
+        Err(why) => (why.clone(), ui.warning),
+    };
+    text::put(frame, rows[2], text::paragraph(&words, inner.width, ink));
+}
+
+fn size_or_outcome(judgement: &Judgement, side: &Measurement) -> String {
+    let size = side.size(&judgement.measure);
+    size.map_or(side.outcome.to_string(), |bytes| format!("{bytes} B"))
+}
+
+/// The gap, or the message of a build that gives no size.
+fn outcome_of(judgement: &Judgement, ui: &Ui) -> (String, Ink) {
+    if let Some(message) = judgement
+        .sides()
+        .into_iter()
+        .find_map(|side| side.message.clone())
+    {
+        return (message, ui.warning);
+    }
+
+    let (gap, percent) = report::gap_words(judgement.gap(), judgement.percent());
+    (
+        format!("gap {gap} {percent}"),
+        ui.growth(judgement.gap().unwrap_or(0)),
+    )
 }
 
 /// Draws a line that is being typed, after `prefix`, and puts the terminal's cursor in it.

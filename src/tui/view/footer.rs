@@ -40,6 +40,11 @@ fn dialog_hints<'a>(dialog: &Dialog, keymap: &'a Keymap) -> Vec<Hint<'a>> {
             ("esc", "cancel"),
             ("", "type to narrow"),
         ],
+        Dialog::Flags(_) => vec![
+            ("tab", "other build"),
+            ("enter", "keep as a finding"),
+            ("esc", "cancel"),
+        ],
         Dialog::Prompt { .. } => vec![("enter", "done"), ("esc", "cancel")],
         Dialog::Filter(_) => vec![
             ("enter", "keep"),
@@ -82,17 +87,20 @@ fn actions(focus: Pane, tab: Tab) -> &'static [Action] {
     match focus {
         Pane::Generators => &[Pause, Heavier, Lighter, Open, Stats, Zoom, Comparisons, Toolchains, NextPane],
         Pane::Inbox => &[
-            Mutate, Reduce, Report, Status, Filter, Explain, Rerun, Edit, NextTab, Pause, Open,
+            Mutate, Reduce, Report, Status, Filter, Explain, Rerun, Edit, Flags, NextTab, Pause, Open,
             Sort, Tick, Undo, Copy, Comparisons, History, Toolchains, NextPane, Zoom,
         ],
         Pane::Tabs if tab == Tab::Chain => &[
             Mutate, ChooseMutation, Reduce, Parent, Base, Edit, Undo, Diff, NextTab, Zoom, NextPane,
         ],
+        Pane::Tabs if tab == Tab::Passes => &[
+            Open, Explain, Flags, Report, Copy, NextTab, Zoom, NextPane, Back,
+        ],
         Pane::Tabs if tab == Tab::History => &[
             History, Toolchains, Reduce, Report, Copy, NextTab, Zoom, NextPane, Back,
         ],
         Pane::Source | Pane::Tabs => &[
-            Mutate, Reduce, Report, Copy, Explain, Rerun, Edit, NextTab, Zoom, Diff, Status,
+            Mutate, Reduce, Report, Copy, Explain, Flags, Rerun, Edit, NextTab, Zoom, Diff, Status,
             NextPane, Back,
         ],
     }

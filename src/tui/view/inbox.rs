@@ -1,7 +1,8 @@
 //! The inbox pane: the causes, or the findings of the cause that is open.
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
 
 use super::border::{self, Border};
@@ -13,22 +14,41 @@ use crate::report;
 use crate::tui::app::{App, Inbox, Pane};
 use crate::tui::theme::Ui;
 
+const HEADING_ROWS: u16 = 1;
+
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let ui = &app.theme.ui;
     let count = app.inbox.row_count();
     let scroll = app.inbox.active_scroll_mut();
-    let window = scroll.list_window(count, area.height.saturating_sub(border::ROWS));
+    let window = scroll.list_window(
+        count,
+        area.height.saturating_sub(border::ROWS + HEADING_ROWS),
+    );
     let cursor = scroll.cursor;
 
     let inbox = &app.inbox;
     let inner = Border::new(app, Pane::Inbox, &title(inbox))
-        .corner(border::position(cursor, count, area))
+        .corner(border::position(
+            cursor,
+            count,
+            Rect {
+                height: area.height.saturating_sub(HEADING_ROWS),
+                ..area
+            },
+        ))
         .draw(frame, area);
     if count == 0 {
         return text::put(frame, inner, paragraph(why_empty(app), inner.width, ui.dim));
     }
 
     let cause_rows = CauseRows::new(inbox, inner.width, ui);
+    let [heading, list] = Layout::vertical([Length(HEADING_ROWS), Fill(1)]).areas(inner);
+    let headings = match inbox.opened {
+        Some(_) => finding_headings(),
+        None => cause_rows.headings(),
+    };
+    text::put_line(frame, heading, span(format!(" {headings}"), ui.dim));
+
     let lines = window.map(|row| {
         let mut line = match &inbox.opened {
             Some(opened) => finding_row(&opened.findings[row], ui),
@@ -47,8 +67,8 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         line.spans.insert(0, plain(mark));
         text::selected_if(is_selected, line, ui)
     });
-    text::put(frame, inner, lines);
-    app.areas.rows.push((Pane::Inbox, inner));
+    text::put(frame, list, lines);
+    app.areas.rows.push((Pane::Inbox, list));
 }
 
 fn title(inbox: &Inbox) -> String {
@@ -82,6 +102,13 @@ fn why_empty(app: &App) -> &'static str {
     } else {
         "Nothing found yet."
     }
+}
+
+fn finding_headings() -> String {
+    format!(
+        "{:<8}{:>8}{:>19}  {:<10}{:<8} builds",
+        "finding", "gap", "source", "validity", "by"
+    )
 }
 
 fn finding_row(finding: &FindingRow, ui: &Ui) -> Line<'static> {

@@ -12,6 +12,7 @@ mod history;
 mod inbox;
 mod log;
 mod monitor;
+mod passes;
 mod plot;
 mod sections;
 mod source;
@@ -30,7 +31,7 @@ use super::app::{App, Areas, Pane, Tab};
 const SPLIT_WIDTH: u16 = 60;
 const SPLIT_HEIGHT: u16 = 16;
 
-/// From this width, the generators have room for their findings and causes.
+/// Below this width, the generators are shown only while they have the focus.
 const MEDIUM: u16 = 100;
 
 /// Below this width, a tab that needs width takes the source's place.
@@ -64,15 +65,22 @@ fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
     if app.zoomed || body.width < SPLIT_WIDTH || body.height < SPLIT_HEIGHT {
         return vec![(app.focus, body)];
     }
+    let is_wide = body.width >= WIDE;
 
-    let top_height = (body.height * 2 / 5).clamp(6, 24);
-    let [top, bottom] = Layout::vertical([Length(top_height), Fill(1)]).areas(body);
+    // The selected line lights its instructions, so both must be in view, and the inbox gives way.
+    if !is_wide && app.focus == Pane::Source && app.tab == Tab::Assembly {
+        let [source, tabs] = Layout::vertical([Fill(2), Fill(3)]).areas(body);
+        return vec![(Pane::Source, source), (Pane::Tabs, tabs)];
+    }
+
+    let [top, bottom] = Layout::vertical([Length(top_height(body, app)), Fill(1)]).areas(body);
     let left_width = generators_width(body.width, app.focus);
     let [generators, inbox] = Layout::horizontal([Length(left_width), Fill(1)]).areas(top);
-    let mut panes = vec![(Pane::Generators, generators), (Pane::Inbox, inbox)];
 
-    let is_wide = body.width >= WIDE;
-    let tab_needs_width = matches!(app.tab, Tab::Assembly | Tab::History | Tab::Log);
+    let mut panes = vec![(Pane::Generators, generators), (Pane::Inbox, inbox)];
+    panes.retain(|(_, area)| !area.is_empty());
+
+    let tab_needs_width = !matches!(app.tab, Tab::Sections | Tab::Chain);
     if tab_needs_width && !is_wide && app.focus != Pane::Source {
         panes.push((Pane::Tabs, bottom));
         return panes;
@@ -88,7 +96,21 @@ fn arrange(body: Rect, app: &App) -> Vec<(Pane, Rect)> {
     panes
 }
 
-/// On a narrow screen the generators show all their columns only while they have the focus.
+/// On a low screen the inbox takes more than its share while it has the focus and rows to fill that with.
+fn top_height(body: Rect, app: &App) -> u16 {
+    /// The border and the headings of the columns.
+    const FRAME: usize = 3;
+    const MOST_WHEN_LOW: usize = 12;
+
+    let share = (body.height * 2 / 5).clamp(6, 24);
+    if app.focus != Pane::Inbox {
+        return share;
+    }
+
+    let wanted = (app.inbox.row_count() + FRAME).min(MOST_WHEN_LOW) as u16;
+    share.max(wanted.min(body.height * 3 / 5))
+}
+
 fn generators_width(screen_width: u16, focus: Pane) -> u16 {
     if screen_width >= WIDE {
         58
@@ -97,6 +119,6 @@ fn generators_width(screen_width: u16, focus: Pane) -> u16 {
     } else if screen_width >= MEDIUM {
         36
     } else {
-        23
+        0
     }
 }

@@ -2,14 +2,18 @@
 
 mod crash;
 mod package;
-mod parting;
 mod toggles;
 
 use anyhow::Result;
 
-use super::{Ask, Driver, Profile, Toggle, Tracker, capture, cc};
-use crate::domain::{Build, Compiler, CulpritName, Family, Language, Parting};
-use crate::toolchain::Lab;
+pub(super) use toggles::culprit_name;
+
+use super::{
+    Ask, Choice, Driver, Fault, Form, Printed, Profile, Remark, Reproduction, Toggle, capture, cc,
+    llvm,
+};
+use crate::domain::{Build, Compiler, Family, Finding, History, Language, Trace};
+use crate::toolchain::{Lab, launcher};
 
 pub const FAMILY: Family = Family {
     name: "clang",
@@ -18,7 +22,11 @@ pub const FAMILY: Family = Family {
 
 const PROFILE: Profile = Profile {
     family: FAMILY,
-    compilers: &[(Language::C, "clang"), (Language::Cpp, "clang++")],
+    compilers: &[
+        (Language::C, "clang"),
+        (Language::Cpp, "clang++"),
+        (Language::LlvmIr, "clang"),
+    ],
     is_like_cc: true,
     has_every_target: true,
     has_exact_sanitizers: true,
@@ -35,7 +43,18 @@ const PROFILE: Profile = Profile {
             "undefined-internal",
         ],
     ],
-    trace_flags: &["-mllvm", "-print-changed", "-mllvm", "-print-module-scope"],
+    trace_flags: &[
+        "-mllvm",
+        "-print-after-all",
+        "-mllvm",
+        "-print-module-scope",
+        "-fno-discard-value-names",
+        "-w",
+    ],
+    remark_flags: &["-Rpass=.", "-Rpass-missed=.", "-fno-caret-diagnostics"],
+    line_flags: &["-gdwarf-4", "-gline-tables-only"],
+    banner_flags: &["--version"],
+    intended: &[llvm::NO_ROTATION, llvm::NO_MEMCMP_EXPANSION, NO_VECTORIZER],
     objdump: &["llvm-objdump", "-d", "-z"],
     other_targets: &[
         "--target=x86_64-linux-gnu",
@@ -44,9 +63,7 @@ const PROFILE: Profile = Profile {
         "--target=riscv32-none-elf",
     ],
     package: Some(&package::PACKAGE),
-    tracker: Some(Tracker::on_github(
-        "https://github.com/llvm/llvm-project/issues",
-    )),
+    tracker: Some(llvm::TRACKER),
     crash_words: &[
         "PLEASE submit",
         "Stack dump",
@@ -55,6 +72,13 @@ const PROFILE: Profile = Profile {
         "frontend command failed",
     ],
     ..Profile::OTHER
+};
+
+const NO_VECTORIZER: Choice = Choice {
+    culprit: "loop-vectorize",
+    levels: &["Oz"],
+    reason: "clang does not run the loop vectoriser at -Oz",
+    source: "shouldEnableVectorizerAtOLevel in clang/lib/Driver/ToolChains",
 };
 
 /// The outliner would share code between the programs of a batch.
@@ -78,7 +102,14 @@ impl Driver for Clang {
     }
 
     fn find(&self, language: Language) -> Vec<String> {
-        cc::find(language)
+        if language != Language::LlvmIr {
+            return cc::find(language);
+        }
+
+        // It shares its list with gcc, which reads no IR.
+        let mut names = cc::find(Language::C);
+        names.retain(|name| launcher::file_name(name).contains(FAMILY.name));
+        names
     }
 
     fn version(&self, banner: &str) -> Option<String> {
@@ -109,17 +140,20 @@ impl Driver for Clang {
         toggles::toggles(ask, compiler.arch())
     }
 
-    fn parting(
-        &self,
-        builds: [&Build; 2],
-        traces: [&str; 2],
-        culprit: Option<&CulpritName>,
-    ) -> Option<Parting> {
-        parting::parting(builds, traces, culprit)
+    fn read_trace(&self, printed: &Printed) -> Trace {
+        llvm::read_trace(printed)
     }
 
-    fn is_pass_of(&self, pass: &str, culprit: &CulpritName) -> bool {
-        parting::is_pass_of(pass, culprit)
+    fn read_remarks(&self, printed: &Printed) -> Vec<Remark> {
+        llvm::read_remarks(printed)
+    }
+
+    fn reproduce(&self, lab: &Lab, fault: &Fault) -> Result<Reproduction> {
+        llvm::reproduce(lab, fault)
+    }
+
+    fn form(&self, finding: &Finding, history: Option<&History>, is_generated: bool) -> Form {
+        llvm::form(finding, history, is_generated)
     }
 
     fn explorer_toolchain(&self, compiler: &Compiler) -> Option<(&'static str, Option<String>)> {

@@ -8,9 +8,14 @@ use crate::toolchain::family::Package;
 pub const PACKAGE: Package = Package {
     name: "clang",
     compiler: "clang",
-    extras: &["clangxx", "compiler-rt"],
+    extras: &["clangxx", "compiler-rt", "llvm-tools"],
     // One program serves both languages, and goes by the name that it is called by.
-    programs: &[("clang", "clang"), ("clang++", "clang")],
+    programs: &[
+        ("clang", "clang"),
+        ("clang++", "clang"),
+        ("opt", "opt"),
+        ("llc", "llc"),
+    ],
     forks: &["cling_", "root_", "hcc_"],
     adjust: adjust_config_files,
 };

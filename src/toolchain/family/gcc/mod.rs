@@ -1,5 +1,9 @@
 //! GCC.
 
+mod deja_gnu;
+mod dumps;
+mod form;
+mod operations;
 mod toggles;
 
 use std::path::{Path, PathBuf};
@@ -7,8 +11,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use target_lexicon::Architecture;
 
-use super::{Ask, Driver, Package, Profile, Sort, Toggle, Tracker, capture, cc};
-use crate::domain::{Build, Compiler, Family, Language};
+use super::{
+    Ask, Choice, Driver, Fault, Form, Package, Printed, Profile, Remark, Reproduction, Sort,
+    Toggle, Tracker, capture, cc,
+};
+use crate::domain::{Build, Compiler, Family, Finding, History, Language, Trace};
 use crate::toolchain::{Lab, launcher};
 
 pub const FAMILY: Family = Family {
@@ -34,6 +41,15 @@ const PROFILE: Profile = Profile {
             "strict-aliasing",
         ],
     ],
+    trace_flags: &["-fdump-tree-all", "-fdump-ipa-all", "-fdump-rtl-all-slim"],
+    remark_flags: &[
+        "-fdump-tree-all-details",
+        "-fdump-ipa-all-details",
+        "-fdump-rtl-all-slim-details",
+    ],
+    line_flags: &["-gdwarf-4", "-g1"],
+    banner_flags: &["-v"],
+    intended: INTENDED,
     // With no width, GNU's objdump wraps the bytes of a long instruction.
     objdump: &["objdump", "-d", "-z", "--insn-width=16"],
     // The sanitizers' runtimes are among what the compiler's package needs.
@@ -54,6 +70,30 @@ const PROFILE: Profile = Profile {
     crash_words: &["internal compiler error"],
     ..Profile::OTHER
 };
+
+const SPEED_ONLY: &str =
+    "the entries OPT_LEVELS_2_PLUS_SPEED_ONLY of default_options_table in gcc/opts.cc";
+
+const INTENDED: &[Choice] = &[
+    Choice {
+        culprit: "loop-vectorize",
+        levels: &["Os", "Oz"],
+        reason: "gcc does not vectorise loops when it optimises for size",
+        source: SPEED_ONLY,
+    },
+    Choice {
+        culprit: "slp-vectorize",
+        levels: &["Os", "Oz"],
+        reason: "gcc does not vectorise straight code when it optimises for size",
+        source: SPEED_ONLY,
+    },
+    Choice {
+        culprit: "strlen",
+        levels: &["Os", "Oz"],
+        reason: "gcc does not run its pass for string functions when it optimises for size",
+        source: SPEED_ONLY,
+    },
+];
 
 /// Without these, identical functions of two programs are folded, and inlining stops early in so
 /// large a unit.
@@ -147,6 +187,26 @@ impl Driver for Gcc {
     fn shows_it_is_off(&self, toggle: &Toggle) -> bool {
         let is_parameter = matches!(toggle.sort, Sort::Lowered | Sort::Raised);
         !toggle.is_off && !is_parameter
+    }
+
+    fn read_trace(&self, printed: &Printed) -> Trace {
+        dumps::read_trace(printed)
+    }
+
+    fn read_remarks(&self, printed: &Printed) -> Vec<Remark> {
+        dumps::read_remarks(printed)
+    }
+
+    fn form(&self, finding: &Finding, history: Option<&History>, _is_generated: bool) -> Form {
+        form::form(finding, history)
+    }
+
+    fn reproduce(&self, lab: &Lab, fault: &Fault) -> Result<Reproduction> {
+        Ok(Reproduction {
+            reproducers: Vec::new(),
+            dumps: dumps::of_both_builds(lab, fault)?,
+            test: deja_gnu::test(lab, fault)?,
+        })
     }
 
     fn explorer_toolchain(&self, compiler: &Compiler) -> Option<(&'static str, Option<String>)> {

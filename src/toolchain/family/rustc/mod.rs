@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::clang::Clang;
-use super::{Ask, Driver, Level, Package, Profile, Sort, Toggle, Tracker, capture, cc};
-use crate::domain::{Build, Compiler, Family, Language};
+use super::{
+    Ask, Driver, Fault, Level, Package, Printed, Profile, Remark, Reproduction, Sort, Toggle,
+    Tracker, capture, cc, llvm,
+};
+use crate::domain::{Build, Compiler, Family, Language, Trace};
 use crate::toolchain::{Lab, discover};
 
 const NAME: &str = "rustc";
@@ -28,6 +31,15 @@ const PROFILE: Profile = Profile {
     ],
     tuning_options: &["-C"],
     option_prefixes: &["-Cllvm-args=", "-C"],
+    trace_flags: &[
+        "-Cllvm-args=-print-after-all",
+        "-Cllvm-args=-print-module-scope",
+        "-Awarnings",
+    ],
+    remark_flags: &["-Cremark=all"],
+    line_flags: &["-Cdebuginfo=1"],
+    banner_flags: &["--version", "--verbose"],
+    intended: &[llvm::NO_ROTATION, llvm::NO_MEMCMP_EXPANSION],
     package: Some(&Package {
         name: "rust",
         compiler: "rust",
@@ -146,6 +158,18 @@ impl Driver for Rustc {
 
         let own = internal_error.or(panic).or(in_llvm);
         own.map(String::from).or_else(|| Clang.crash_title(output))
+    }
+
+    fn read_trace(&self, printed: &Printed) -> Trace {
+        llvm::read_trace(printed)
+    }
+
+    fn read_remarks(&self, printed: &Printed) -> Vec<Remark> {
+        llvm::read_remarks(printed)
+    }
+
+    fn reproduce(&self, lab: &Lab, fault: &Fault) -> Result<Reproduction> {
+        llvm::reproduce(lab, fault)
     }
 
     fn toggles(&self, compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {

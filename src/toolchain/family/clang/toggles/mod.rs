@@ -179,7 +179,8 @@ fn sort_of_pass(pass: &str) -> Option<Sort> {
     }
 }
 
-fn culprit_name(option: &str) -> &str {
+/// The name that an option, or a pass, shares with the others of its optimisation.
+pub fn culprit_name(option: &str) -> &str {
     NAMES
         .of(option)
         .trim_start_matches("enable-")

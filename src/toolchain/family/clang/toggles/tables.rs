@@ -112,6 +112,7 @@ pub static NAMES: LazyLock<SharedNames> = LazyLock::new(|| {
         (r"rotat|header-duplication", "loop-rotate"),
         (r"^inline", "inline"),
         (r"lsr", "loop-reduce"),
+        (r"memcmp", "expand-memcmp"),
         (r"machine-?licm", "machine-licm"),
         (r"licm", "licm"),
         (r"l(oop-)?idiom|^disable-lir", "loop-idiom"),

@@ -171,6 +171,7 @@ fn pass_toggles(passes: &str) -> Vec<Toggle> {
     toggles
 }
 
-fn culprit_name(option: &str) -> &str {
+/// The name that an option, or a pass, shares with the others of its optimisation.
+pub fn culprit_name(option: &str) -> &str {
     NAMES.of(option).trim_start_matches("tree-")
 }

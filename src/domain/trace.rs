@@ -1,0 +1,173 @@
+//! What each pass of one build does to one program.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The passes of one compile, in the order in which they ran.
+#[derive(Debug, Clone, Default)]
+pub struct Trace {
+    pub runs: Vec<PassRun>,
+}
+
+/// One run of a pass, whether or not it changed anything.
+#[derive(Debug, Clone)]
+pub struct PassRun {
+    pub pass: Pass,
+    /// What it ran on, such as a function. It is empty if that is the whole program.
+    pub unit: String,
+    pub before: Arc<Code>,
+    pub after: Arc<Code>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pass {
+    /// What the compiler's dump calls it: `LoopFullUnrollPass`, or `cunrolli`.
+    pub title: String,
+    /// What the compiler's options call it: `loop-unroll-full`, or `tree-cunrolli`.
+    pub id: String,
+    /// The name that it shares with its toggles, and with the other passes of its optimisation.
+    pub optimisation: String,
+    pub phase: Phase,
+}
+
+/// The part of a compiler that a pass belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// It works across functions, and its maintainers count it apart from the middle end.
+    Interprocedural,
+    MiddleEnd,
+    /// It belongs to the back end, but still works on the middle end's form of code.
+    Preparation,
+    /// It turns that form into machine instructions.
+    Selection,
+    Machine,
+}
+
+/// A whole program between two passes.
+#[derive(Debug, Default, PartialEq)]
+pub struct Code {
+    /// It lacks what changes for no reason, such as the numbers of attributes.
+    pub text: String,
+    pub operations: Operations,
+}
+
+/// How often some code has each sort of instruction, or by how much that has changed.
+///
+/// Names and numbers differ between any two builds, and so texts can't tell whether two passes have
+/// done the same. These counts can.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Operations(BTreeMap<String, i64>);
+
+impl Trace {
+    pub fn runs_of<'a>(&'a self, optimisation: &str) -> impl Iterator<Item = &'a PassRun> {
+        let runs = self.runs.iter();
+        runs.filter(move |run| run.pass.optimisation == optimisation)
+    }
+
+    /// What all the passes of one optimisation have added and removed together.
+    pub fn effect_of(&self, optimisation: &str) -> Operations {
+        let mut sum = Operations::default();
+        for run in self.runs_of(optimisation).filter(|run| run.has_changed()) {
+            sum.add_all(&run.effect());
+        }
+        sum
+    }
+}
+
+impl PassRun {
+    pub fn has_changed(&self) -> bool {
+        !Arc::ptr_eq(&self.before, &self.after)
+    }
+
+    pub fn effect(&self) -> Operations {
+        self.after.operations.minus(&self.before.operations)
+    }
+
+    /// Such as `GVNPass on f`.
+    pub fn heading(&self) -> String {
+        if self.unit.is_empty() {
+            self.pass.title.clone()
+        } else {
+            format!("{} on {}", self.pass.title, self.unit)
+        }
+    }
+}
+
+impl Operations {
+    pub fn add(&mut self, operation: &str, count: i64) {
+        let sum = self.count(operation) + count;
+        if sum == 0 {
+            self.0.remove(operation);
+        } else {
+            self.0.insert(operation.to_owned(), sum);
+        }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        for (operation, count) in other.iter() {
+            self.add(operation, count);
+        }
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        let mut difference = self.clone();
+        for (operation, count) in other.iter() {
+            difference.add(operation, -count);
+        }
+        difference
+    }
+
+    pub fn count(&self, operation: &str) -> i64 {
+        self.0.get(operation).copied().unwrap_or(0)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.0.iter().map(|(name, count)| (name.as_str(), *count))
+    }
+
+    /// The instructions of some code. For a change, those that were added and those that were removed.
+    pub fn total(&self) -> u64 {
+        self.0.values().map(|count| count.unsigned_abs()).sum()
+    }
+
+    /// How much of this change is in another too.
+    pub fn overlap(&self, other: &Self) -> u64 {
+        let shared = |(operation, ours): (&str, i64)| {
+            let theirs = other.count(operation);
+            let goes_the_same_way = ours.signum() == theirs.signum();
+            goes_the_same_way.then(|| ours.unsigned_abs().min(theirs.unsigned_abs()))
+        };
+        self.iter().filter_map(shared).sum()
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Operations {
+    fn from_iter<I: IntoIterator<Item = S>>(operations: I) -> Self {
+        let mut counts = Self::default();
+        for operation in operations {
+            counts.add(operation.as_ref(), 1);
+        }
+        counts
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn operations(words: &str) -> Operations {
+        words.split_whitespace().collect()
+    }
+
+    #[test]
+    fn two_changes_overlap_where_they_go_the_same_way() {
+        let start = operations("phi add br br");
+        let unrolled = operations("add add add br").minus(&start);
+        let folded = operations("br").minus(&start);
+
+        assert_eq!(unrolled.total(), 4);
+        // Both remove the `phi` and one `br`, but one adds what the other removes.
+        assert_eq!(unrolled.overlap(&folded), 2);
+        assert_eq!(start.minus(&start), Operations::default());
+    }
+}

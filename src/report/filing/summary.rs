@@ -1,0 +1,137 @@
+//! Words the start of a report: the tracker's fields, and what a maintainer needs to know first.
+
+use super::Filing;
+use super::document::{Document, Word, code, text};
+use crate::domain::{Explanation, Finding, Kind, Role, Side, Verdict, counted};
+
+pub fn add(page: &mut Document, filing: &Filing) {
+    let field = |(name, value)| vec![text(format!("{name}: {value}"))];
+    page.list(filing.fields().into_iter().map(field));
+
+    match filing.finding.judgement.verdict {
+        Verdict::Size => add_on_size(page, filing),
+        Verdict::WrongCode => add_opinion(page, filing),
+        Verdict::Crash | Verdict::Hang | Verdict::None => {}
+    }
+
+    if let Some(intention) = &filing.finding.intended {
+        page.paragraph(&[text(format!("This is probably intended: {intention}."))]);
+    }
+}
+
+fn add_on_size(page: &mut Document, filing: &Filing) {
+    let finding = &filing.finding;
+    let mut words = on_sizes(finding);
+
+    let history = filing
+        .history
+        .as_ref()
+        .filter(|history| history.is_sure_regression());
+    let family = finding.judgement.suspect.compiler.family;
+    if let Some((good, bad)) =
+        history.and_then(|one| one.last_good.as_ref().zip(one.first_bad.as_ref()))
+    {
+        words.push(text(format!(" It grew between {family} {good} and {bad}.")));
+    }
+
+    if let Some(explanation) = &finding.explanation {
+        words.extend(on_decision(explanation));
+    }
+    page.paragraph(&words);
+
+    let quotes = finding
+        .parting()
+        .into_iter()
+        .flat_map(|parting| &parting.quotes);
+    page.list(quotes.map(|quote| {
+        let speaker = match (quote.side, finding.judgement.comparison.kind) {
+            (Side::Reference, Kind::DeadCode) => text("Without the dead code it"),
+            _ => code(&finding.judgement.side(quote.side).build),
+        };
+        vec![speaker, text(" says: "), code(&quote.text)]
+    }));
+}
+
+fn on_sizes(finding: &Finding) -> Vec<Word> {
+    let judgement = &finding.judgement;
+    let (suspect, reference) = judgement.sizes().unwrap_or_default();
+
+    let mut words = vec![
+        code(&judgement.suspect.build),
+        text(format!(
+            " compiles the program below to {}",
+            counted(suspect, "byte")
+        )),
+    ];
+    if judgement.comparison.kind == Kind::DeadCode {
+        words.push(text(format!(", but to {reference} without its dead code.")));
+    } else {
+        words.extend([
+            text(", and "),
+            code(&judgement.reference.build),
+            text(format!(" to {reference}.")),
+        ]);
+    }
+    words
+}
+
+fn on_decision(explanation: &Explanation) -> Vec<Word> {
+    let pass = explanation
+        .parting
+        .as_ref()
+        .and_then(|parting| parting.identity.as_ref());
+    let mut words = Vec::new();
+
+    if let Some(pass) = pass {
+        let lead = match explanation.role_of_blamed() {
+            Some(Role::Cause) => " The pass that decides is ",
+            _ => " The builds have the same instructions up to the pass ",
+        };
+        words.extend([text(lead), code(&pass.title), text(".")]);
+    }
+
+    if let Some(closer) = explanation.closers.first() {
+        let culprit = &closer.culprit;
+        let caveat = match explanation.role {
+            Some(Role::Workaround) => ", but that only hides the fault",
+            _ => "",
+        };
+        words.extend([
+            text(" With "),
+            code(culprit.flags.join(" ")),
+            text(format!(
+                " the {} gives {}{caveat}.",
+                culprit.side,
+                counted(closer.size, "byte")
+            )),
+        ]);
+    }
+    words
+}
+
+fn add_opinion(page: &mut Document, filing: &Filing) {
+    let judgement = &filing.finding.judgement;
+    let votes = filing
+        .opinion
+        .as_ref()
+        .map_or(&[][..], |opinion| &opinion.votes);
+
+    match filing.wrong_side() {
+        Some(side) => page.paragraph(&[
+            code(&judgement.side(side).build),
+            text(" gives wrong code. Builds with no optimisation were asked for a third opinion:"),
+        ]),
+        None => page.paragraph(&[text(
+            "Which of the builds is wrong is not known: no third opinion settles it.",
+        )]),
+    }
+
+    page.list(votes.iter().map(|vote| match vote.agrees_with {
+        Some(side) => vec![
+            code(&vote.build),
+            text(" agrees with "),
+            code(&judgement.side(side).build),
+        ],
+        None => vec![code(&vote.build), text(" agrees with neither")],
+    }));
+}
