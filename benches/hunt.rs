@@ -28,7 +28,7 @@ const SHORT_RUN: f64 = 900.0;
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 const PRINT_EVERY: Duration = Duration::from_secs(300);
 
-const COMPARISONS: &str = include_str!("hunt.toml");
+pub const COMPARISONS: &str = include_str!("hunt.toml");
 
 /// A generator of the user's own, and the settings that name it.
 const OWN_SCRIPT: &str = "echo \"unsigned f(unsigned a) { \

@@ -9,6 +9,7 @@ mod pool;
 mod real;
 mod reduce;
 mod releases;
+mod reports;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/product/support/mod.rs"]
@@ -41,6 +42,7 @@ const BENCHES: &[(&str, fn())] = &[
     ("merge", real::merge),
     ("hunt", hunt::hunt),
     ("hunt-csmith", hunt::csmith),
+    ("reports", reports::reports),
     ("soak", hunt::soak),
     ("kills", hunt::kills),
     ("kinds", kinds::kinds),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Env, Target, Workspace, check, history};
+use crate::date;
 use crate::domain::{Culprit, Explanation, Finding, Judgement, Problem, Program};
-use crate::explain::{self, Care, Effort, Trial};
+use crate::explain::{self, Care, Effort, Reach, Trial};
 use crate::judge::{Judge, Subject};
 use crate::toolchain::Lab;
 use crate::validate;
@@ -113,7 +114,9 @@ fn search_for_culprit(
     let trial = Trial::new(&env.lab, &host, finding, parent);
 
     let mut explanation = explain::explain(&trial, known, Effort::Search, Care::Thorough)?;
-    explain::decide(&trial, &mut explanation)?;
+
+    let step = date::step(&env.lab, &host, finding)?;
+    explain::decide(&trial, step.as_ref(), Reach::Decision, &mut explanation)?;
     Ok(explanation)
 }
 

@@ -177,7 +177,8 @@ pub struct Parting {
 /// A remark of a compiler's, or a line of its dump.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Quote {
-    pub side: Side,
+    /// The command line of the build that says it.
+    pub build: String,
     pub text: String,
 }
 

@@ -1,224 +1,157 @@
 //! Goes from a toggle that closes the gap to the pass that decides.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::Trial;
-use super::candidates::sides_to_toggle;
-use super::leads;
-use super::parting::{Traces, parting_at};
-use super::role::{Experiment, Ruling};
-use crate::domain::{Closer, Explanation, Kind, PassRun, Role, Side, Strength, Verdict};
-use crate::toolchain::family::{Sort, Toggle};
-use crate::toolchain::toggles;
+use super::inquiry::{Answer, Reach, inquire};
+use crate::domain::{
+    Build, Closer, Comparison, CulpritName, Explanation, Finding, Kind, Role, Threshold, Verdict,
+    is_fair_part,
+};
+use crate::judge::Judge;
 
-/// Behind a workaround, so many more toggles are tried at most. Each costs a compile.
-const MOST_TRIED: usize = 24;
-
-/// Gives an explanation its role and its parting. Behind a workaround it goes on: a toggle of the
-/// pass that decides becomes the culprit or, if there is none, that pass is named beside it.
-pub fn decide(trial: &Trial, explanation: &mut Explanation) -> Result<()> {
-    settle(trial, explanation, true)
-}
-
-/// The same, but the culprit stays what it is, and so does the finding's cause.
-pub fn observe(trial: &Trial, explanation: &mut Explanation) -> Result<()> {
-    settle(trial, explanation, false)
-}
-
-fn settle(trial: &Trial, explanation: &mut Explanation, goes_on: bool) -> Result<()> {
+/// Gives an explanation its role and its parting. Behind a workaround it can go on: a toggle of the
+/// pass that decides then becomes the culprit or, if there is none, that pass is named beside it.
+///
+/// `step` has the builds of a regression's last good and first bad release. What decides a regression
+/// is what differs between releases, whichever comparison has met it.
+pub fn decide(
+    trial: &Trial,
+    step: Option<&[Build; 2]>,
+    reach: Reach,
+    explanation: &mut Explanation,
+) -> Result<()> {
     if trial.finding.judgement.verdict != Verdict::Size || explanation.unsteady.is_some() {
         return Ok(());
     }
     trial.lab.control.report("reading the passes");
-    let Some(traces) = Traces::of(trial)? else {
-        return Ok(());
+
+    if let Some(step) = step
+        && let Some(answer) = ask_releases(trial, step, reach, &explanation.closers)?
+    {
+        return take_over(trial, answer, reach, explanation);
+    }
+
+    // A search that has found no closer has tried every switch already.
+    let own_reach = if explanation.closers.is_empty() {
+        Reach::Culprit
+    } else {
+        reach
     };
-    let inquiry = Inquiry { trial, traces };
-
-    let mut ruling = Ruling::default();
-    if let Some(first) = explanation.closers.first() {
-        ruling = inquiry.rule_on(first)?;
-
-        if goes_on
-            && let Some((closer, better)) = inquiry.better_than(&ruling, &explanation.closers)?
-        {
+    if let Some(answer) = inquire(trial, &explanation.closers, own_reach)? {
+        if let Some(closer) = answer.closer.clone() {
             explanation.put_first(closer);
-            ruling = better;
         }
+        note(explanation, answer.role, answer, reach);
     }
-
-    let decision = inquiry.decision(&ruling)?;
-    explanation.role = ruling.role;
-    if goes_on {
-        let behind = decision.filter(|_| ruling.role == Some(Role::Workaround));
-        explanation.decided_by = behind.map(|(_, run)| run.pass.optimisation.as_str().into());
-    }
-
-    let shown = decision.or_else(|| inquiry.best_guess(&ruling));
-    explanation.parting = shown
-        .map(|(side, run)| parting_at(trial, side, run))
-        .transpose()?;
     Ok(())
 }
 
-struct Inquiry<'t, 'a> {
-    trial: &'t Trial<'a>,
-    traces: Traces,
+/// The decision between a regression's releases. `None` if they show none.
+fn ask_releases(
+    trial: &Trial,
+    [good, bad]: &[Build; 2],
+    reach: Reach,
+    closers: &[Closer],
+) -> Result<Option<Answer>> {
+    let suspect = &trial.finding.judgement.suspect.build;
+    let Some(since_good) = between(trial, suspect, good)? else {
+        return Ok(None);
+    };
+
+    // The suspect's own release has the most toggles.
+    let of_suspect = Trial::new(trial.lab, trial.host, &since_good, None);
+    let mut holding = Vec::new();
+    for closer in closers {
+        holding.extend(of_suspect.weigh_known(closer)?);
+    }
+    let own_reach = if closers.is_empty() {
+        Reach::Culprit
+    } else {
+        reach
+    };
+    let answer = inquire(&of_suspect, &holding, own_reach)?.unwrap_or_default();
+
+    // With no toggle to prove it, the parting is all the evidence, and two releases in a row part in the fewest ways.
+    if answer.role != Some(Role::Cause)
+        && bad.words() != suspect.words()
+        && let Some(one_step) = between(trial, bad, good)?
+        && let Some(nearer) = inquire(
+            &Trial::new(trial.lab, trial.host, &one_step, None),
+            &[],
+            Reach::Culprit,
+        )?
+        && nearer.is_decision
+    {
+        return Ok(Some(nearer));
+    }
+    Ok(Some(answer).filter(|answer| answer.is_decision))
 }
 
-impl Inquiry<'_, '_> {
-    fn kind(&self) -> Kind {
-        self.trial.finding.judgement.comparison.kind
+/// The finding's program under two releases, if the newer gives a fair part of its gap more.
+fn between(trial: &Trial, newer: &Build, older: &Build) -> Result<Option<Finding>> {
+    let Finding {
+        program, judgement, ..
+    } = trial.finding;
+    let comparison = Comparison::new(Kind::Version, newer.clone(), vec![older.clone()]);
+    let comparison = comparison.with_threshold(Threshold::ANY_GROWTH);
+
+    let judged =
+        Judge::new(&judgement.measure).judge(trial.lab, (&**program).into(), &comparison)?;
+    let growth = judged.gap().unwrap_or(0);
+    let is_the_fault =
+        judged.verdict == Verdict::Size && is_fair_part(growth, judgement.gap().unwrap_or(0));
+    Ok(is_the_fault.then(|| Finding::new(Arc::clone(program), judged)))
+}
+
+/// Applies what two releases have shown to the finding's own comparison. A culprit must close the
+/// finding's own gap, so the toggle of the deciding pass becomes that only if it does.
+fn take_over(
+    trial: &Trial,
+    answer: Answer,
+    reach: Reach,
+    explanation: &mut Explanation,
+) -> Result<()> {
+    let cause = answer
+        .closer
+        .as_ref()
+        .filter(|_| answer.role == Some(Role::Cause));
+    if reach == Reach::Decision
+        && let Some(cause) = cause
+        && let Some(closer) = trial.weigh_known(cause)?
+        && trial.is_sound(&closer)?
+    {
+        explanation.put_first(closer);
     }
 
-    fn rule_on(&self, closer: &Closer) -> Result<Ruling> {
-        let culprit = &closer.culprit;
-        let toggled = self.trial.trace(culprit.side, &culprit.flags)?;
-        let Some((plain, toggled)) = self.traces.side(culprit.side).zip(toggled) else {
-            return Ok(Ruling::default());
-        };
-
-        let experiment = Experiment {
-            kind: self.kind(),
-            side: culprit.side,
-            toggle: &self.toggle_of(closer)?,
-            is_exact: closer.strength == Strength::SameCode || self.trial.is_exact(culprit)?,
-            plain,
-            toggled: &toggled,
-            other: self.traces.side(culprit.side.other()),
-        };
-        Ok(experiment.ruling())
-    }
-
-    /// A toggle that the compiler does not list is a pair, or an option that the user has typed.
-    fn toggle_of(&self, closer: &Closer) -> Result<Toggle> {
-        let culprit = &closer.culprit;
-        let build = &self.trial.finding.judgement.side(culprit.side).build;
-
-        let is_pair = culprit.name.parts().len() > 1;
-        let listed = toggles::find(self.trial.lab, build, &culprit.flags)?;
-        Ok(listed.unwrap_or_else(|| Toggle {
-            name: culprit.name.clone(),
-            flags: culprit.flags.clone(),
-            is_off: false,
-            sort: if is_pair { Sort::Broad } else { Sort::Flag },
-        }))
-    }
-
-    /// A cause that comes before the present culprit, or in the place of one that is none.
-    fn better_than(&self, ruling: &Ruling, closers: &[Closer]) -> Result<Option<(Closer, Ruling)>> {
-        let at_fork = self
-            .traces
-            .fork()
-            .map(|(_, run)| run.pass.optimisation.clone());
-
-        // A pass may leave something undone only because an earlier one has, and that one decides.
-        let is_cause = ruling.role == Some(Role::Cause);
-        if is_cause && (!ruling.is_omission || at_fork == ruling.acts_on) {
-            return Ok(None);
+    let deciding = [
+        cause.map(|closer| closer.culprit.name.clone()),
+        optimisation_of(&answer),
+    ];
+    let role = explanation.culprit().map(|culprit| {
+        let is_deciding = deciding.contains(&Some(culprit.name.clone()));
+        if is_deciding {
+            Role::Cause
+        } else {
+            Role::Workaround
         }
+    });
+    note(explanation, role, answer, reach);
+    Ok(())
+}
 
-        let mut suspects = Vec::from_iter(at_fork);
-        if !is_cause {
-            suspects.extend(ruling.acts_on.clone());
-            suspects.extend(self.acting_differently());
-        }
-
-        let others = if is_cause { &[] } else { &closers[1..] };
-        let mut switches = self.switches_of(&suspects)?;
-        switches.retain(|(_, toggle)| toggle.flags != closers[0].culprit.flags);
-
-        let weighed = switches
-            .iter()
-            .take(MOST_TRIED)
-            .map(|(side, toggle)| self.trial.weigh(*side, toggle));
-        for closer in weighed.chain(others.iter().map(|closer| Ok(Some(closer.clone())))) {
-            let Some(closer) = closer? else { continue };
-
-            let ruling = self.rule_on(&closer)?;
-            if ruling.role == Some(Role::Cause) && self.trial.is_sound(&closer)? {
-                return Ok(Some((closer, ruling)));
-            }
-        }
-        Ok(None)
+fn note(explanation: &mut Explanation, role: Option<Role>, answer: Answer, reach: Reach) {
+    if reach == Reach::Decision {
+        let is_behind = answer.is_decision && role == Some(Role::Workaround);
+        explanation.decided_by = optimisation_of(&answer).filter(|_| is_behind);
     }
+    explanation.role = role;
+    explanation.parting = answer.parting;
+}
 
-    /// The optimisations that do not do the same in both builds, in the order in which they run.
-    fn acting_differently(&self) -> Vec<String> {
-        let Traces { suspect, reference } = &self.traces;
-        let runs = suspect
-            .runs
-            .iter()
-            .chain(reference.iter().flat_map(|trace| &trace.runs));
-
-        let mut names: Vec<String> = Vec::new();
-        for run in runs.filter(|run| run.has_changed()) {
-            let name = &run.pass.optimisation;
-            let differs = || {
-                reference
-                    .as_ref()
-                    .is_none_or(|other| other.effect_of(name) != suspect.effect_of(name))
-            };
-            if !names.contains(name) && differs() {
-                names.push(name.clone());
-            }
-        }
-        names
-    }
-
-    /// The switches of these optimisations, in their order, on each side that can be toggled.
-    fn switches_of(&self, optimisations: &[String]) -> Result<Vec<(Side, Toggle)>> {
-        let mut switches: Vec<(Side, Toggle)> = Vec::new();
-
-        for optimisation in optimisations {
-            for &side in sides_to_toggle(self.kind()) {
-                let build = &self.trial.finding.judgement.side(side).build;
-                for toggle in toggles::list(self.trial.lab, build)?.iter() {
-                    // To make the reference larger, something has to be switched off.
-                    let is_wanted = leads::is_switch_of(optimisation, toggle)
-                        && toggle.sort != Sort::Essential
-                        && (toggle.is_off || side == Side::Suspect);
-
-                    if is_wanted
-                        && !switches
-                            .iter()
-                            .any(|(own, known)| *own == side && known == toggle)
-                    {
-                        switches.push((side, toggle.clone()));
-                    }
-                }
-            }
-        }
-        Ok(switches)
-    }
-
-    /// The run in which the decision is made, if the evidence names one.
-    fn decision(&self, ruling: &Ruling) -> Result<Option<(Side, &PassRun)>> {
-        if let Some(optimisation) = ruling.acts_on.as_ref().filter(|_| ruling.decides) {
-            let at_fork = self
-                .traces
-                .fork()
-                .filter(|(_, run)| run.pass.optimisation == *optimisation);
-            return Ok(at_fork.or_else(|| self.traces.most_telling(optimisation)));
-        }
-        let Some((side, run)) = self.traces.fork() else {
-            return Ok(None);
-        };
-
-        // Two levels part in many harmless ways. If a pass has switches and they don't close the gap,
-        // it is one of those.
-        let has_switches = || self.switches_of(std::slice::from_ref(&run.pass.optimisation));
-        let is_the_decision = match self.kind() {
-            Kind::Version => true,
-            Kind::Pipeline => has_switches()?.is_empty(),
-            Kind::DeadCode | Kind::Cross => false,
-        };
-        Ok(is_the_decision.then_some((side, run)))
-    }
-
-    /// With no decision, what is shown is where the builds part, or else the culprit's pass.
-    fn best_guess(&self, ruling: &Ruling) -> Option<(Side, &PassRun)> {
-        let at_fork = self.traces.fork().filter(|_| self.kind() != Kind::DeadCode);
-        at_fork.or_else(|| self.traces.most_telling(ruling.acts_on.as_ref()?))
-    }
+fn optimisation_of(answer: &Answer) -> Option<CulpritName> {
+    let pass = answer.parting.as_ref()?.identity.as_ref()?;
+    Some(pass.optimisation.as_str().into())
 }

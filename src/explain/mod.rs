@@ -9,6 +9,7 @@ mod decision;
 mod finding_batch;
 mod fork;
 mod gap;
+mod inquiry;
 mod known_flags;
 mod leads;
 mod parting;
@@ -24,8 +25,9 @@ use std::slice;
 
 use anyhow::Result;
 
-pub use decision::{decide, observe};
+pub use decision::decide;
 pub use gap::{adds_half, closes, wins_back};
+pub use inquiry::Reach;
 pub use known_flags::{are_known_flags, has_known_flags, is_listed};
 pub use parting::parting_of;
 pub use progress::Progress;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Trial;
 use super::fork::{Fork, Likeness, fork};
-use crate::domain::{Kind, Operations, Parting, PassRun, Quote, Side, Trace};
+use crate::domain::{Build, Kind, Operations, Parting, PassRun, Quote, Side, Trace};
 use crate::toolchain::passes;
 
 /// So many remarks of each build are quoted.
@@ -122,21 +122,23 @@ fn quotes(trial: &Trial, optimisation: &str) -> Result<Vec<Quote>> {
     let suspect = said_by(Side::Suspect)?;
     let reference = said_by(Side::Reference)?;
 
-    let mut quotes = only_in(Side::Suspect, &suspect, &reference);
-    quotes.extend(only_in(Side::Reference, &reference, &suspect));
+    // For dead code, one build is on both sides, and a quote could not say which program it is about.
+    let mut quotes = only_in(&judgement.suspect.build, &suspect, &reference);
+    if judgement.comparison.kind != Kind::DeadCode {
+        quotes.extend(only_in(&judgement.reference.build, &reference, &suspect));
+    }
     Ok(quotes)
 }
 
 /// Two remarks are the same if they differ only in their numbers.
-fn only_in(side: Side, own: &[String], other: &[String]) -> Vec<Quote> {
+fn only_in(build: &Build, own: &[String], other: &[String]) -> Vec<Quote> {
     let gist = |text: &String| text.replace(|letter: char| letter.is_ascii_digit(), "");
     let mut seen: HashSet<String> = other.iter().map(gist).collect();
 
+    let quote = |text: &String| Quote {
+        build: build.text().to_owned(),
+        text: text.clone(),
+    };
     let new = own.iter().filter(|text| seen.insert(gist(text)));
-    new.take(QUOTES)
-        .map(|text| Quote {
-            side,
-            text: text.clone(),
-        })
-        .collect()
+    new.take(QUOTES).map(quote).collect()
 }

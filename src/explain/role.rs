@@ -74,13 +74,15 @@ impl Experiment<'_> {
 
     /// `None` if the traces don't tell.
     fn decides(&self, optimisation: &str) -> Option<bool> {
-        let Some(other) = self.other else {
-            // What another compiler decides can't be known. What this one does on its own can.
-            return (!self.is_omission()).then_some(true);
-        };
-
         let plain_effect = self.plain.effect_of(optimisation);
         let by_toggle = self.toggled.effect_of(optimisation).minus(&plain_effect);
+
+        // No build does otherwise with the same code here, so only what the pass does on its own counts.
+        let Some(other) = self.other.filter(|_| self.kind != Kind::DeadCode) else {
+            let adds_something = by_toggle.iter().any(|(_, count)| count < 0);
+            return (!self.is_omission() && by_toggle.total() > 0).then_some(adds_something);
+        };
+
         if by_toggle.total() == 0 {
             return self.decides_an_order(optimisation, other);
         }
@@ -155,6 +157,24 @@ mod tests {
 
         assert_eq!(
             role(Kind::Version, "copy", true, traces),
+            Some(Role::Workaround)
+        );
+    }
+
+    #[test]
+    fn with_no_build_to_compare_a_pass_that_only_removes_code_is_no_cause() {
+        let traces = [
+            "start: a a b; cse: a b; fold: a b",
+            "start: a a b; cse: a a b; fold: c",
+            UNROLLS,
+        ];
+
+        assert_eq!(
+            role(Kind::DeadCode, "cse", true, traces),
+            Some(Role::Workaround)
+        );
+        assert_eq!(
+            role(Kind::Cross, "cse", true, traces),
             Some(Role::Workaround)
         );
     }

@@ -11,6 +11,7 @@ mod regression;
 mod screen;
 mod shrinker;
 mod start;
+mod tidy;
 mod unfit;
 
 use std::slice;

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::shrinker::{Goal, Shrinker};
 use super::{Guard, Step, Unfit, isolate};
 use crate::domain::{Build, Culprit, Explanation, Finding, Threshold, Verdict};
-use crate::explain::{self, Care, Effort, Trial};
+use crate::explain::{self, Care, Effort, Reach, Trial};
 use crate::language;
 use crate::reduce::external::Tool;
 use crate::toolchain::Lab;
@@ -136,9 +136,36 @@ impl GuardedReduction<'_> {
             true
         };
 
+        if result.parent.is_some() && self.tool.is_none() {
+            result = self.tidied(result, threshold)?;
+        }
+
         self.validate(&mut result.finding)?;
         result.finding.is_reduced = is_reduced;
         Ok(result)
+    }
+
+    /// A `dead-code` result as a person would write it. That is one more step, if it changes anything.
+    fn tidied(&self, result: Step, threshold: Threshold) -> Result<Step> {
+        let Some(guard) = self.fresh_guard(&result, threshold)? else {
+            return Ok(result);
+        };
+        let Some(mut tidy) = guard.tidy(&result)? else {
+            return Ok(result);
+        };
+
+        // The parting that it has would show the old names.
+        let mut explanation = result.finding.explanation.clone().unwrap_or_default();
+        explain::decide(
+            &self.trial(&tidy),
+            self.regression.as_ref(),
+            Reach::Culprit,
+            &mut explanation,
+        )?;
+        tidy.finding.explanation = Some(explanation);
+
+        (self.on_step)(&tidy)?;
+        Ok(tidy)
     }
 
     /// What another `reduce` would make of `result`, if that is much smaller. Only then is it kept,
@@ -170,16 +197,24 @@ impl GuardedReduction<'_> {
     /// Shrinks `step` under a guard of its own, and tells nobody of the steps. `None` if it is
     /// unfit to be a start.
     fn shrink_afresh(&self, step: &Step, threshold: Threshold, goal: Goal) -> Result<Option<Step>> {
+        let Some(guard) = self.fresh_guard(step, threshold)? else {
+            return Ok(None);
+        };
+
+        let mut shrinker = Shrinker::new(guard, step.clone(), &|_| Ok(()));
+        shrinker.shrink(goal)?;
+        Ok(Some(shrinker.into_best()))
+    }
+
+    /// A guard that starts from `step`, and keeps its culprit. `None` if it is unfit to be a start.
+    fn fresh_guard(&self, step: &Step, threshold: Threshold) -> Result<Option<Guard<'_>>> {
         let mut guard = match self.guard_for(step, threshold) {
             Ok(guard) => guard,
             Err(error) if error.is::<Unfit>() => return Ok(None),
             Err(error) => return Err(error),
         };
         guard.keep_culprit(&step.finding);
-
-        let mut shrinker = Shrinker::new(guard, step.clone(), &|_| Ok(()));
-        shrinker.shrink(goal)?;
-        Ok(Some(shrinker.into_best()))
+        Ok(Some(guard))
     }
 
     /// The result keeps its verdict. If a run shows wrong code, only the notes say so.
@@ -236,7 +271,8 @@ impl GuardedReduction<'_> {
         let mut explanation = result.finding.explanation.clone().unwrap_or_default();
         let reason_before = result.finding.key().reason;
 
-        explain::decide(&self.trial(result), &mut explanation)?;
+        let step = self.regression.as_ref();
+        explain::decide(&self.trial(result), step, Reach::Decision, &mut explanation)?;
         result.finding.explanation = Some(explanation);
 
         if result.finding.key().reason != reason_before {

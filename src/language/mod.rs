@@ -35,5 +35,5 @@ pub use load::{LARGEST_SOURCE, load};
 pub use mutation::{Mutation, is_dead_step, mutations};
 pub use outline::{defines_function, definition, functions, openings};
 pub use patch::{Pass, Patch};
-pub use reduction::{complexity, focus, polish, reductions};
+pub use reduction::{complexity, focus, plainer, polish, reductions};
 pub use text::{closed, runs_of_tokens, tokens};

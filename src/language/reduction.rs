@@ -36,6 +36,15 @@ pub fn polish(language: Language) -> &'static [Pass] {
     }
 }
 
+/// Ways to take a generator's habits out of a program. None adds or removes a line.
+pub fn plainer(language: Language) -> &'static [Pass] {
+    if is_like_c(language) {
+        &c::reductions::PLAINER
+    } else {
+        &[]
+    }
+}
+
 /// Cuts that each leave only one of `functions`.
 pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
     if is_like_c(program.language()) {

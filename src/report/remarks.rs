@@ -70,7 +70,7 @@ fn on_quotes(explanation: &Explanation) -> impl Iterator<Item = String> {
         .parting
         .iter()
         .flat_map(|parting| &parting.quotes);
-    quotes.map(|quote| format!("the {} says: {}", quote.side, quote.text))
+    quotes.map(|quote| format!("`{}` says: {}", quote.build, quote.text))
 }
 
 /// What a toggle does, such as `ivopts (-fno-ivopts on the suspect: 60 → 40 B)`.

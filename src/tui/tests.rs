@@ -217,7 +217,7 @@ fn panes() {
         ("sections", ""),
         ("assembly", "]"),
         ("chain", "j]]"),
-        ("log", "["),
+        ("log", "[["),
         ("findings", "\r"),
         ("monitor", "\t\t\t+"),
         ("help", "?"),
@@ -268,7 +268,7 @@ fn a_click_selects() {
     rig.app.handle(&Event::Mouse(MouseEvent {
         kind: MouseEventKind::Down(MouseButton::Left),
         column: 40,
-        row: 3,
+        row: 4,
         modifiers: KeyModifiers::NONE,
     }));
     rig.settle();

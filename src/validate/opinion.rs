@@ -5,11 +5,7 @@ use anyhow::Result;
 use super::{Behaviour, Rig};
 use crate::domain::{Build, Family, Judgement, Side};
 use crate::language::harness::Input;
-use crate::toolchain::{Installed, Lab};
-
-/// A compiler folds some arithmetic even at -O0, and less of it where signed numbers wrap. That changes
-/// nothing in a program that is well defined.
-const PLAIN_BUILDS: [&[&str]; 2] = [&["-O0"], &["-O0", "-fwrapv"]];
+use crate::toolchain::{Installed, Lab, Levels, family};
 
 /// What builds with no optimisation make of a program.
 #[derive(Debug, Clone, Default)]
@@ -23,6 +19,8 @@ pub struct Opinion {
 pub struct Vote {
     pub build: Build,
     family: Family,
+    /// Whether it compiles the source as it is written. Some compilers fold arithmetic even at -O0.
+    pub is_literal: bool,
     /// The side that behaves as this build does, if one does.
     pub agrees_with: Option<Side>,
 }
@@ -43,31 +41,33 @@ pub fn opinion(
         ));
     }
 
-    let mut compilers: Vec<&Installed> = installed
-        .iter()
-        .filter(|one| one.compiler.is_native())
-        .collect();
+    // A side that is not optimised either can't be its own witness.
+    let is_a_side = |one: &Installed| {
+        let mut sides = judgement.sides().into_iter();
+        sides.any(|side| side.compiler == one.compiler && side.build.level() == "O0")
+    };
+    let mut compilers: Vec<&Installed> = installed.iter().collect();
+    compilers.retain(|one| one.compiler.is_native() && !is_a_side(one));
     compilers.dedup_by_key(|one| one.compiler.family);
 
     let mut votes = Vec::new();
     for compiler in compilers {
-        for flags in PLAIN_BUILDS {
-            let build = compiler.build().with(flags);
-            let made = lab.compile(&build, rig.program())?;
-            if made.sizes.is_none() {
-                continue;
-            }
-
-            let behaviour = rig.behaviour(lab, &made.artifact, inputs)?;
-            let alike = sides
-                .iter()
-                .find(|(_, own)| own.is_some() && *own == behaviour);
-            votes.push(Vote {
-                build,
-                family: compiler.compiler.family,
-                agrees_with: alike.map(|(side, _)| *side),
-            });
+        let build = compiler.at("-O0");
+        let made = lab.compile(&build, rig.program())?;
+        if made.sizes.is_none() {
+            continue;
         }
+
+        let behaviour = rig.behaviour(lab, &made.artifact, inputs)?;
+        let alike = sides
+            .iter()
+            .find(|(_, own)| own.is_some() && *own == behaviour);
+        votes.push(Vote {
+            build,
+            family: compiler.compiler.family,
+            is_literal: family::profile(compiler.compiler.family).has_exact_sanitizers,
+            agrees_with: alike.map(|(side, _)| *side),
+        });
     }
 
     let families = judgement.sides().map(|side| side.compiler.family);
@@ -78,7 +78,7 @@ pub fn opinion(
 }
 
 /// The compilers of one family share their faults, so a vote for a side of another family counts
-/// first. The votes that count must agree.
+/// first, and then one of a compiler that folds nothing. The votes that count must agree.
 fn wrong_side(votes: &[Vote], [suspect, reference]: [Family; 2]) -> Option<Side> {
     let family_of = |side| {
         if side == Side::Suspect {
@@ -87,26 +87,26 @@ fn wrong_side(votes: &[Vote], [suspect, reference]: [Family; 2]) -> Option<Side>
             reference
         }
     };
-    let cast = || {
-        votes
-            .iter()
-            .filter_map(|vote| Some((vote.agrees_with?, vote.family)))
+    let is_independent = |vote: &Vote| {
+        vote.agrees_with
+            .is_some_and(|side| vote.family != family_of(side))
     };
+    let is_literal = |vote: &Vote| vote.is_literal;
+    let is_within_one_family = |_: &Vote| suspect == reference;
 
-    let is_independent = |&(side, family): &(Side, Family)| family != family_of(side);
-    let mut counted: Vec<Side> = cast()
-        .filter(is_independent)
-        .map(|(side, _)| side)
-        .collect();
-    if counted.is_empty() && suspect == reference {
-        counted = cast().map(|(side, _)| side).collect();
-    }
+    let ranks: [&dyn Fn(&Vote) -> bool; 3] = [&is_independent, &is_literal, &is_within_one_family];
+    for counts in ranks {
+        let counted = votes.iter().filter(|vote| counts(vote));
+        let mut sides: Vec<Side> = counted.filter_map(|vote| vote.agrees_with).collect();
 
-    counted.dedup();
-    match counted[..] {
-        [right] => Some(right.other()),
-        _ => None,
+        sides.dedup();
+        match sides[..] {
+            [] => {}
+            [right] => return Some(right.other()),
+            _ => return None,
+        }
     }
+    None
 }
 
 #[cfg(test)]
@@ -117,6 +117,7 @@ mod tests {
         let vote = |&(family, side): &(&str, Side)| Vote {
             build: Build::parse(family).unwrap(),
             family: Family::unknown(family),
+            is_literal: family == "literal",
             agrees_with: Some(side),
         };
         wrong_side(
@@ -126,16 +127,18 @@ mod tests {
     }
 
     #[test]
-    fn a_family_that_sides_with_itself_settles_nothing() {
+    fn a_family_that_sides_with_itself_counts_only_if_it_folds_nothing() {
         let loyal = [("a", Side::Suspect), ("b", Side::Reference)];
         assert_eq!(wrong(&loyal, ["a", "b"]), None);
 
-        let one_defects = [
-            ("a", Side::Suspect),
-            ("a", Side::Reference),
-            ("b", Side::Reference),
-        ];
+        let one_defects = [("a", Side::Reference), ("b", Side::Reference)];
         assert_eq!(wrong(&one_defects, ["a", "b"]), Some(Side::Suspect));
+
+        let one_folds_nothing = [("a", Side::Suspect), ("literal", Side::Reference)];
+        assert_eq!(
+            wrong(&one_folds_nothing, ["a", "literal"]),
+            Some(Side::Suspect)
+        );
     }
 
     #[test]

@@ -144,6 +144,10 @@ impl Bench {
 
     /// Tells it of a finding that was stored as the best of a new cause.
     fn store(&mut self, finding: Finding) {
+        self.store_as(finding, false);
+    }
+
+    fn store_as(&mut self, finding: Finding, is_intended: bool) {
         let candidate = Candidate::new((*finding.program).clone(), vec!["loop"]);
         let found = Found::new(finding, candidate, None, self.scheduler.pins());
         let filed = Filed {
@@ -153,7 +157,8 @@ impl Bench {
             opened_cause: true,
             ..Filed::default()
         };
-        self.scheduler.learn_from(&found, filed, false, self.now);
+        self.scheduler
+            .learn_from(&found, filed, is_intended, self.now);
     }
 }
 
@@ -356,6 +361,37 @@ fn a_cause_is_reduced_once_and_a_long_finding_is_cut_before_it_is_explained() {
 
     bench.store(of_sra(1));
     assert_eq!(bench.triage(), Some((TriageStage::Reduce, vec![long])));
+    assert!(bench.triage().is_none());
+}
+
+#[test]
+fn the_first_reduction_is_a_quick_one_and_then_a_regression_leads() {
+    let mut bench = Bench::of_builtin();
+    let of = |name: &str, length| clean(explained(finding(&pipeline(), &source(0, length)), name));
+    let regression = crate::domain::samples::dated(of("pre", 400), &[("11.3.0", 40)]);
+
+    for finding in [regression.clone(), of("sra", 500), of("dse", 600)] {
+        bench.store(finding);
+    }
+    assert_eq!(
+        bench.triage(),
+        Some((TriageStage::Reduce, vec![of("sra", 500)]))
+    );
+    assert_eq!(
+        bench.triage(),
+        Some((TriageStage::Reduce, vec![regression]))
+    );
+}
+
+#[test]
+fn what_is_intended_gets_no_triage() {
+    let mut bench = Bench::of_builtin();
+    let unvectorised = clean(explained(
+        finding(&pipeline(), &source(0, 0)),
+        "slp-vectorize",
+    ));
+
+    bench.store_as(unvectorised, true);
     assert!(bench.triage().is_none());
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::shares::Shares;
 use super::unexplained::Unexplained;
 use crate::campaign::task::Found;
-use crate::domain::{CauseId, CauseKey, ComparisonId, Similarity};
+use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity};
 use crate::triage::{self, TriageStage};
 
 /// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
@@ -187,7 +187,8 @@ impl TriageQueue {
         Some((TriageStage::Reduce, vec![found]))
     }
 
-    /// The cause that an engineer who has read all the reduced ones would read next.
+    /// The cause that an engineer who has read all the reduced ones would read next. While none is
+    /// reduced, it is the one that will be the soonest, since the user has nothing to read yet.
     fn most_wanted(
         &self,
         waiting: &HashMap<CauseId, Found>,
@@ -195,7 +196,11 @@ impl TriageQueue {
     ) -> Option<CauseId> {
         let with_rank = |(cause, found): (&CauseId, &Found)| {
             let key = found.finding.key();
-            let rank = found.finding.merit() - Similarity::discount(self.reduced_like(&key));
+            let rank = if self.reduced.is_empty() {
+                -effort_to_reduce(found)
+            } else {
+                found.finding.merit() - Similarity::discount(self.reduced_like(&key))
+            };
             is_wanted(&key).then(|| (rank, cause.clone()))
         };
 
@@ -210,4 +215,18 @@ impl TriageQueue {
             .copied()
             .unwrap_or(0)
     }
+}
+
+/// A guess, for comparing findings. Each candidate of a regression is compiled by two more releases,
+/// and one with no culprit does not end in a report that can be filed.
+fn effort_to_reduce(found: &Found) -> f64 {
+    let finding = &found.finding;
+    let is_regression = finding
+        .history
+        .as_ref()
+        .is_some_and(History::is_sure_regression);
+
+    let builds = if is_regression { 5.0 } else { 3.0 };
+    let wasted = if finding.key().is_known() { 1.0 } else { 10.0 };
+    found.length() as f64 * builds * wasted
 }

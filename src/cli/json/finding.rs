@@ -206,7 +206,7 @@ fn closer(closer: &Closer) -> Value {
 }
 
 fn parting(parting: &Parting) -> Value {
-    let quote = |quote: &Quote| json!({ "side": quote.side.word(), "text": quote.text });
+    let quote = |quote: &Quote| json!({ "build": quote.build, "text": quote.text });
 
     json!({
         "pass": format!("{}, under `{}`", parting.pass, parting.build),

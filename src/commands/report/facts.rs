@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::reproduction::reproduction;
 use crate::commands::{Env, Recipient, Workspace, history, share, triage};
-use crate::date::Sweep;
+use crate::date::{self, Sweep};
 use crate::domain::{Finding, Verdict};
-use crate::explain::{self, Trial};
+use crate::explain::{self, Reach, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
 use crate::toolchain::Lab;
@@ -89,7 +89,8 @@ fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
         && explain::has_known_flags(lab, finding)?
     {
         let trial = Trial::new(lab, host, finding, filing.parent.as_deref());
-        explain::observe(&trial, &mut explanation)?;
+        let step = date::step(lab, host, finding)?;
+        explain::decide(&trial, step.as_ref(), Reach::Culprit, &mut explanation)?;
         filing.finding.explanation = Some(explanation);
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use super::Filing;
 use super::document::{Document, Word, code, text};
-use crate::domain::{Explanation, Finding, Kind, Role, Side, Verdict, counted};
+use crate::domain::{Explanation, Finding, Kind, Role, Verdict, counted};
 
 pub fn add(page: &mut Document, filing: &Filing) {
     let field = |(name, value)| vec![text(format!("{name}: {value}"))];
@@ -43,13 +43,7 @@ fn add_on_size(page: &mut Document, filing: &Filing) {
         .parting()
         .into_iter()
         .flat_map(|parting| &parting.quotes);
-    page.list(quotes.map(|quote| {
-        let speaker = match (quote.side, finding.judgement.comparison.kind) {
-            (Side::Reference, Kind::DeadCode) => text("Without the dead code it"),
-            _ => code(&finding.judgement.side(quote.side).build),
-        };
-        vec![speaker, text(" says: "), code(&quote.text)]
-    }));
+    page.list(quotes.map(|quote| vec![code(&quote.build), text(" says: "), code(&quote.text)]));
 }
 
 fn on_sizes(finding: &Finding) -> Vec<Word> {
@@ -85,7 +79,7 @@ fn on_decision(explanation: &Explanation) -> Vec<Word> {
     if let Some(pass) = pass {
         let lead = match explanation.role_of_blamed() {
             Some(Role::Cause) => " The pass that decides is ",
-            _ => " The builds have the same instructions up to the pass ",
+            _ => " Which pass decides is not known. The first lead is ",
         };
         words.extend([text(lead), code(&pass.title), text(".")]);
     }
@@ -126,12 +120,20 @@ fn add_opinion(page: &mut Document, filing: &Filing) {
         )]),
     }
 
-    page.list(votes.iter().map(|vote| match vote.agrees_with {
-        Some(side) => vec![
+    page.list(votes.iter().map(|vote| {
+        let aside = if vote.is_literal {
+            ", which folds no arithmetic,"
+        } else {
+            ""
+        };
+        let agreed = match vote.agrees_with {
+            Some(side) => code(&judgement.side(side).build),
+            None => text("neither"),
+        };
+        vec![
             code(&vote.build),
-            text(" agrees with "),
-            code(&judgement.side(side).build),
-        ],
-        None => vec![code(&vote.build), text(" agrees with neither")],
+            text(format!("{aside} agrees with ")),
+            agreed,
+        ]
     }));
 }

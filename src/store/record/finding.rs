@@ -128,7 +128,7 @@ object!(Pass {
 });
 
 object!(Quote {
-    "side" => side: Side,
+    "build" => build: String,
     "text" => text: String,
 });
 

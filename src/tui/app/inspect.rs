@@ -122,6 +122,12 @@ impl App {
             }
             Err(error) => Err(Problem::of(&error).message),
         });
+
+        // The user may have chosen a line before its instructions were known.
+        let cursor = detail.source_scroll.cursor;
+        if self.focus == Pane::Source {
+            self.select_line(cursor);
+        }
     }
 
     pub(super) fn move_in_source(&mut self, action: Action) {

@@ -66,6 +66,12 @@ impl Popup<'_> {
     fn draw(self, frame: &mut Frame, body: Rect, ui: &Ui) -> Rect {
         let length = |wanted: usize| Length(u16::try_from(wanted).unwrap_or(u16::MAX));
         let width = self.width.max(self.title.width()) + usize::from(MARGINS);
+        let leaves_a_sliver = width + usize::from(MARGINS) > usize::from(body.width);
+        let width = if leaves_a_sliver {
+            body.width.into()
+        } else {
+            width
+        };
         let height = self.height + usize::from(border::ROWS);
         let area = body.centered(length(width), length(height));
 

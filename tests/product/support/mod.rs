@@ -4,5 +4,6 @@ pub mod channel;
 pub mod home;
 pub mod kills;
 pub mod mock;
+pub mod runners;
 pub mod sanitize;
 pub mod terminal;

@@ -2,6 +2,7 @@
 
 mod expressions;
 mod functions;
+mod habits;
 mod inline;
 mod names;
 mod plain_types;
@@ -29,6 +30,9 @@ pub const POLISH: [Pass; 2] = [
     |language, bytes| propose(language, bytes, &[rename::shorten_names]),
     lay_out,
 ];
+
+/// A mutation computes in `unsigned` whatever it reads, and numbers the names that it makes.
+pub const PLAINER: [Pass; 3] = [POLISH[0], habits::without_casts, habits::without_suffixes];
 
 /// Proposes patches of one sort. The proposers of a pass share one parse of the source.
 type Proposer = fn(&Source, &Names) -> Vec<Patch>;

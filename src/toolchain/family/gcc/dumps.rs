@@ -143,9 +143,9 @@ fn gimple_in(section: &str) -> Option<String> {
     let blocks = &body[body.find("  <bb ")?..body.find("\n}\n")?];
 
     let plain = replace!(
-        r" \[(?:local count|count): [^\]]*\]| \[(?:[\d.]+%|INV)\]",
+        r" \[(?:local count|count): [^\]]*\]| \[(?:[\d.]+%|INV)\]|(?m) (:)$",
         blocks,
-        ""
+        "$1"
     );
     let lines = plain.lines().filter(|line| !line.is_empty());
     Some(lines.map(|line| format!("{line}\n")).collect())
@@ -170,50 +170,62 @@ fn rtl_in(section: &str) -> Option<String> {
     Some(code.map(|pattern| format!("  {pattern}\n")).collect())
 }
 
-/// The lines in which a pass says what it decides come first, and then those in which it says what it does.
 pub fn read_remarks(printed: &Printed) -> Vec<Remark> {
-    let mut decisions = Vec::new();
-    let mut deeds = Vec::new();
+    let mut remarks = Vec::new();
 
     for dump in dumps(printed) {
         for line in dump.text().lines() {
-            let list = if is_decision(line) {
-                &mut decisions
-            } else if is_deed(line) {
-                &mut deeds
-            } else {
+            let Some(weight) = weight_of(line) else {
                 continue;
             };
-            list.push(Remark {
+            let remark = Remark {
                 optimisation: dump.pass.optimisation.clone(),
                 text: replace!(r"^\S+:\d+:\d+: \w+:", line, "").trim().to_owned(),
-            });
+            };
+            remarks.push((weight, remark));
         }
     }
 
-    decisions.append(&mut deeds);
-    decisions
+    remarks.sort_by_key(|(weight, _)| *weight);
+    remarks.into_iter().map(|(_, remark)| remark).collect()
 }
 
-fn is_decision(line: &str) -> bool {
-    let found = capture!(
-        r"(?x) ( :\ (?: optimized | missed ): | would\ grow | too\ (?: big | large | many | expensive )
-        | profitable | ^\s* (?: Not | Will | Duplicating | Cannot | Can't | FAIL ) \b )",
-        line
-    );
-    found.is_some()
+/// What a line of a dump tells, from the most to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    /// gcc itself would show it under `-fopt-info`, or it weighs size against speed.
+    Verdict,
+    Refusal,
+    /// It tells of one change to the code.
+    Deed,
 }
 
-fn is_deed(line: &str) -> bool {
-    let found = capture!(
-        r"(?x) ^\s* (?: \[\d+\]\ )? ( Insert | Replac | Sinking | Moving | Delet | Removing\ (?: dead | unexec )
-        | Registering\ jump | Threaded | Created\ a\ repl | Rejected | Fold | Optimizing | Merging\ succ
-        | Applying\ pattern | Cross\ jumping | Selected\ IV | Conversion\ succ | if-conversion\ succ
-        | Decided | Hoisting | PRE/HOIST | GLOBAL\ C | final\ value | Switch\ conv | Eliminated | Factor
-        | PHI\ \S+\ changed | Found\ tail\ call | Successfully\ matched | Predicate\ evaluates )",
+/// `None` for the bulk of a dump, which is bookkeeping.
+fn weight_of(line: &str) -> Option<Weight> {
+    let verdict = capture!(
+        r"(: optimized:|would grow|too (?:big|large|many|expensive)|profitable)",
         line
     );
-    found.is_some()
+    let refusal = || {
+        capture!(
+            r"(: missed: +(?:not|couldn't|will not) |^\s*(?:Not|Will|Cannot|Can't|Rejected|FAIL)\b)",
+            line
+        )
+    };
+    let deed = || {
+        capture!(
+            r"(?x) ^\s* (?: \[\d+\]\ )? ( Duplicating | Insert | Replac | Sinking | Moving | Deleted\ dead
+            | Registering\ jump | Threaded | Created\ a\ repl | Optimizing | Merging\ succ | Applying\ pattern
+            | Cross\ jumping | Selected\ IV | Conversion\ succ | if-conversion\ succ | Decided | Hoisting
+            | PRE/HOIST | GLOBAL\ C | final\ value | Switch\ conv | Eliminated | Factor | Splitting\ reg
+            | PHI\ \S+\ changed | Found\ tail\ call | Predicate\ evaluates )",
+            line
+        )
+    };
+
+    (verdict.map(|_| Weight::Verdict))
+        .or_else(|| refusal().map(|_| Weight::Refusal))
+        .or_else(|| deed().map(|_| Weight::Deed))
 }
 
 /// The whole dump of the pass where the builds part, from each build that is a gcc and runs it.
@@ -275,6 +287,23 @@ Trying 8 -> 9:
             functions_in(dump, Phase::Machine),
             [("f".to_owned(), code.to_owned())]
         );
+    }
+
+    #[test]
+    fn a_line_on_size_is_worth_more_than_the_rest_of_a_dump() {
+        assert_eq!(
+            weight_of("Not unrolling loop 1: size would grow."),
+            Some(Weight::Verdict)
+        );
+        assert_eq!(
+            weight_of("Not peeling: upper bound is known"),
+            Some(Weight::Refusal)
+        );
+        assert_eq!(
+            weight_of("Moving statement _6 = (long) _17;"),
+            Some(Weight::Deed)
+        );
+        assert_eq!(weight_of("Analyzing # of iterations of loop 1"), None);
     }
 
     #[test]

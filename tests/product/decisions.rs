@@ -1,0 +1,127 @@
+//! A culprit has a role, a cause is named for the pass that decides, and what is intended sinks.
+
+use serde_json::Value;
+
+use crate::support::home::Home;
+
+fn explained(home: &Home, case: &str, suspect: &str, reference: &str) -> Value {
+    home.take_case(case);
+    home.json(&format!(
+        "explain {case} --suspect '{suspect}' --reference '{reference}'"
+    ))
+    .last()
+}
+
+fn quotes(row: &Value) -> String {
+    row["evidence"]["parting"]["quotes"].to_string()
+}
+
+#[test]
+#[ignore = "needs clang-14 and clang-19"]
+fn a_raised_threshold_that_hides_another_pass_is_a_workaround() {
+    let home = Home::new();
+    let row = explained(&home, "dce_ipa_range.c", "clang-19 -Oz", "clang-14 -Oz");
+
+    assert_eq!(row["culprit"]["name"], "inline");
+    assert_eq!(row["culprit"]["role"], "workaround");
+    assert_eq!(row["evidence"]["decided_by"], "ipsccp");
+
+    // The cause is named for the decision, and so is the report.
+    let builds = "--suspect 'clang-19 -Oz' --reference 'clang-14 -Oz'";
+    let id = home
+        .json(&format!("check --save dce_ipa_range.c {builds}"))
+        .id();
+    home.json(&format!("explain {id}"));
+    assert_eq!(home.json("list").last()["culprit"], "ipsccp");
+
+    let report = home.json(&format!("report --no-triage {id}")).last();
+    assert!(
+        report["title"].as_str().unwrap().ends_with(", ipsccp"),
+        "{report}"
+    );
+    assert!(
+        report["tracker"]
+            .as_str()
+            .unwrap()
+            .ends_with("+ipsccp+size"),
+        "{report}"
+    );
+}
+
+#[test]
+#[ignore = "needs clang-14, clang-19 and clang-22"]
+fn a_pass_that_acts_in_one_build_only_is_the_cause_and_is_quoted() {
+    let home = Home::new();
+
+    let row = explained(&home, "dce_escape.c", "clang-22 -Oz", "clang-14 -Oz");
+    assert_eq!(row["culprit"]["role"], "cause");
+    assert_eq!(row["evidence"]["parting"]["name"], "globalopt");
+
+    let row = explained(
+        &home,
+        "os_vectorized_stride.c",
+        "clang-19 -Os",
+        "clang-19 -O2",
+    );
+    assert_eq!(row["culprit"]["role"], "cause");
+    assert_eq!(row["evidence"]["parting"]["name"], "loop-vectorize");
+    assert!(row["intended"].is_null());
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn gccs_dumps_show_where_two_levels_part_and_why() {
+    let home = Home::new();
+
+    let builds = "--suspect 'gcc-12 -O3' --reference 'gcc-12 -Os'";
+    home.write(
+        "f.c",
+        "volatile int v; void f(void) { for (int i = 0; i < 9; i++) v = i; }\n",
+    );
+    let row = home.json(&format!("explain f.c {builds}")).last();
+
+    assert_eq!(row["culprit"]["name"], "complete-unroll");
+    assert_eq!(row["culprit"]["role"], "cause");
+    assert!(quotes(&row).contains("completely unrolled"), "{row}");
+    assert!(quotes(&row).contains("Not unrolling loop 1"), "{row}");
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn what_a_compiler_means_to_do_is_labelled_and_sinks_below_a_smaller_gap() {
+    let home = Home::new();
+    let save = |case: &str, reference: &str| {
+        home.take_case(case);
+        let builds = format!("--suspect 'clang-22 -Oz' --reference 'clang-22 {reference}'");
+        let id = home.json(&format!("check --save {case} {builds}")).id();
+        home.json(&format!("explain {id}")).last()
+    };
+
+    let unrotated = save("oz_unrotated_loop.c", "-Os");
+    assert!(
+        unrotated["intended"]["source"]
+            .as_str()
+            .unwrap()
+            .contains("PassBuilderPipelines")
+    );
+    assert!(save("oz_const_loop.c", "-O2")["intended"].is_null());
+
+    let culprits = |line: &str| -> Vec<Value> {
+        home.json(line)
+            .rows()
+            .iter()
+            .map(|row| row["culprit"].clone())
+            .collect()
+    };
+    assert_eq!(culprits("list"), ["loop-unroll", "loop-rotate"]);
+    assert_eq!(culprits("list --filter intended"), ["loop-rotate"]);
+    assert_eq!(home.json("list").last()["status"], "open");
+
+    // An entry of the user's counts at once, for what is stored already.
+    home.write(
+        "bloathound.toml",
+        "[[intended]]\nculprit = 'loop-unroll'\nlevels = '-Oz'\nreason = 'ours'\n",
+    );
+    assert_eq!(culprits("list --filter intended").len(), 2);
+    assert!(home.run("list").out.contains("loop-unroll [intended]"));
+}
