@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::share::Permissions;
 use super::{Machine, Workspace, languages};
 use crate::config::{Flags, KEY_VARIABLE, Settings};
-use crate::domain::{Intention, Intentions};
+use crate::domain::{Intention, Intentions, Problem};
 use crate::process::{Control, Limits, Secret};
-use crate::toolchain::{DEFAULT_LIMITS, Lab, intended};
+use crate::toolchain::{DEFAULT_LIMITS, Lab, family, intended};
 
 /// The parts that commands work with. It does nothing itself, and is cheap to clone.
 ///
@@ -38,6 +38,7 @@ impl Env {
         let mut lab = lab_for(&settings);
         lab.demanglers = Arc::new(languages::demanglers(&settings, &lab));
 
+        refuse_unknown_families(&settings)?;
         let own_entries = settings.file.intended.iter().map(Intention::from);
         let intentions = Intentions(own_entries.chain(intended::shipped()).collect());
 
@@ -81,4 +82,23 @@ fn lab_for(settings: &Settings) -> Lab {
     // A config that nobody named could be a stranger's, and so can't lift the sandbox.
     lab.may_go_unconfined = settings.file.unsandboxed && settings.flags.config.is_some();
     lab
+}
+
+/// An `[[intended]]` with a mistyped family would label nothing, and say nothing.
+fn refuse_unknown_families(settings: &Settings) -> Result<()> {
+    let known: Vec<&str> = family::profiles()
+        .map(|profile| profile.family.name)
+        .collect();
+    let entries = settings.file.intended.iter().map(Intention::from);
+
+    match entries
+        .filter_map(|entry| entry.family)
+        .find(|name| !known.contains(&name.as_str()))
+    {
+        Some(name) => bail!(Problem::new(
+            format!("[[intended]] names no family `{name}`"),
+            format!("choose from {}", known.join(", "))
+        )),
+        None => Ok(()),
+    }
 }

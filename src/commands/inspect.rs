@@ -75,10 +75,14 @@ fn on_both_sides<T>(
 }
 
 fn hidden(what: &str, made: &Measurement, why: Hidden) -> Problem {
-    Problem::new(
-        format!("`{}` can't show {what}: {why}", made.build),
-        "`bloathound rerun` shows whether the finding still holds",
-    )
+    let hint = match why {
+        Hidden::NotShown => "gcc, clang and rustc show that",
+        Hidden::TooLarge => "reduce it first",
+        Hidden::Failed | Hidden::OtherCode => {
+            "`bloathound rerun` shows whether the finding still holds"
+        }
+    };
+    Problem::new(format!("`{}` can't show {what}: {why}", made.build), hint)
 }
 
 /// A build's words up to its compiler, and then its flags, each as one line.

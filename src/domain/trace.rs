@@ -43,6 +43,12 @@ pub enum Phase {
     Machine,
 }
 
+impl Phase {
+    pub fn is_in_back_end(self) -> bool {
+        !matches!(self, Self::Interprocedural | Self::MiddleEnd)
+    }
+}
+
 /// A whole program between two passes.
 #[derive(Debug, Default, PartialEq)]
 pub struct Code {

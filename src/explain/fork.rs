@@ -40,23 +40,32 @@ struct Stretch<'t> {
 /// Builds often part and meet again, as when one pass does what another would have done later. Only
 /// the last parting can matter.
 pub fn fork<'t>(traces: [&'t Trace; 2], likeness: Likeness) -> Option<Fork<'t>> {
-    let [first, second] = traces.map(|trace| stretches(trace, likeness));
-    let shared = first.iter().rev().find_map(|ours| {
-        let is_alike = |theirs: &&Stretch| likeness.holds(ours.code, theirs.code);
-        Some([ours, second.iter().rfind(is_alike)?])
-    })?;
+    let all = traces.map(|trace| stretches(trace, likeness));
 
-    // If the other build has run the same pass on this code and done nothing, that is the difference.
+    // A build can come back to the same code, so each has its own last change to code that both have had.
     let candidate = |actor: usize| {
-        let run = shared[actor].change?;
-        let mut others = shared[1 - actor].idle.iter();
-        let was_declined = others.any(|idle| idle.pass.optimisation == run.pass.optimisation);
+        let alike = |ours: &'t Code| {
+            all[1 - actor]
+                .iter()
+                .filter(move |theirs| likeness.holds(ours, theirs.code))
+        };
+        let last_shared = all[actor]
+            .iter()
+            .rfind(|ours| alike(ours.code).next().is_some())?;
+        let run = last_shared.change?;
 
-        Some((
-            (!was_declined, shared[actor].idle.len()),
-            Fork { actor, run },
-        ))
+        // If the other build has run the same pass on this code and done nothing, that is the difference.
+        let mut idle = alike(last_shared.code).flat_map(|theirs| theirs.idle);
+        let was_declined = idle.any(|other| other.pass.optimisation == run.pass.optimisation);
+
+        let rank = (
+            run.pass.phase.is_in_back_end(),
+            !was_declined,
+            last_shared.idle.len(),
+        );
+        Some((rank, Fork { actor, run }))
     };
+
     let candidates = [0, 1].into_iter().filter_map(candidate);
     candidates
         .min_by_key(|(rank, _)| *rank)
@@ -104,6 +113,14 @@ mod tests {
 
         assert_eq!(parting(first, second), Some((0, "unroll".to_owned())));
         assert_eq!(parting(second, first), Some((1, "unroll".to_owned())));
+    }
+
+    #[test]
+    fn a_build_that_comes_back_to_earlier_code_has_parted_where_the_other_left_it() {
+        let declines = "start: a; prepare: a p; rotate: a p; tidy: a; select: m";
+        let rotates = "start: a; prepare: a p; rotate: b; select: n";
+
+        assert_eq!(parting(declines, rotates), Some((1, "rotate".to_owned())));
     }
 
     #[test]

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::Trial;
 use super::fork::{Fork, Likeness, fork};
-use crate::domain::{Build, Kind, Operations, Parting, PassRun, Quote, Side, Trace};
+use crate::domain::{Build, Kind, Operations, Parting, Pass, PassRun, Quote, Side, Trace};
+use crate::toolchain::family::Remark;
 use crate::toolchain::passes;
 
 /// So many remarks of each build are quoted.
@@ -103,12 +104,12 @@ pub fn parting_at(trial: &Trial, side: Side, run: &PassRun) -> Result<Parting> {
         before: run.before.text.clone(),
         after: run.after.text.clone(),
         identity: Some(run.pass.clone()),
-        quotes: quotes(trial, &run.pass.optimisation)?,
+        quotes: quotes(trial, &run.pass)?,
     })
 }
 
-/// What each build says of an optimisation, and the other does not.
-fn quotes(trial: &Trial, optimisation: &str) -> Result<Vec<Quote>> {
+/// What each build says of a pass, and the other does not.
+fn quotes(trial: &Trial, pass: &Pass) -> Result<Vec<Quote>> {
     let judgement = &trial.finding.judgement;
     let said_by = |side: Side| -> Result<Vec<String>> {
         if side == Side::Reference && judgement.comparison.kind == Kind::Cross {
@@ -116,7 +117,14 @@ fn quotes(trial: &Trial, optimisation: &str) -> Result<Vec<Quote>> {
         }
 
         let mut remarks = passes::remarks(trial.lab, judgement.side(side), trial.program(side))?;
-        remarks.retain(|one| one.optimisation == optimisation && one.text.len() <= LONGEST_QUOTE);
+        remarks
+            .retain(|one| one.optimisation == pass.optimisation && one.text.len() <= LONGEST_QUOTE);
+
+        // An optimisation may have several passes, and another release may number them otherwise.
+        let is_by_that_pass = |remark: &Remark| remark.pass.as_ref() == Some(&pass.id);
+        if remarks.iter().any(is_by_that_pass) {
+            remarks.retain(is_by_that_pass);
+        }
         Ok(remarks.into_iter().map(|remark| remark.text).collect())
     };
     let suspect = said_by(Side::Suspect)?;

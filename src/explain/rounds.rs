@@ -143,10 +143,16 @@ impl Rounds<'_, '_> {
         self.search.try_singly(&self.search.open(), &toggles)
     }
 
-    /// Tries the switches of the pass where each finding's builds part.
+    /// Tries the switches of the pass where each finding's builds part. A search that goes on from
+    /// an earlier one has done that.
     fn try_parting_pass(&mut self) -> Result<()> {
         for number in self.search.open() {
-            let traces = Traces::of(self.batch.trial(number))?;
+            let trial = self.batch.trial(number);
+            if trial.is_resumed() {
+                continue;
+            }
+
+            let traces = Traces::of(trial)?;
 
             if let Some((_, run)) = traces.as_ref().and_then(Traces::fork) {
                 let is_its_switch =

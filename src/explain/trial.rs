@@ -189,6 +189,11 @@ impl<'a> Trial<'a> {
         &self.finding.judgement.measure
     }
 
+    /// Whether an earlier search of this finding was cut short.
+    pub(super) fn is_resumed(&self) -> bool {
+        self.progress.is_some_and(Progress::has_begun)
+    }
+
     /// How many toggled builds have been compiled.
     pub fn compiles(&self) -> usize {
         self.compiled.lock().len()

@@ -20,7 +20,10 @@ pub fn reductions(program: &Program) -> Vec<Pass> {
 
     if !Flaws::of(program).parses {
         passes.insert(passes.len().min(PASSES_BEFORE_LINES), text::lines);
-        if program.source().len() <= LARGEST_FOR_TOKEN_CUTS {
+
+        // Hardly any line of LLVM's IR is valid with a token less.
+        let is_worth_cutting = program.language() != Language::LlvmIr;
+        if is_worth_cutting && program.source().len() <= LARGEST_FOR_TOKEN_CUTS {
             passes.push(text::few_tokens);
         }
     }

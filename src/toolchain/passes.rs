@@ -21,7 +21,7 @@ const MOST_PRINTED: usize = 64 << 20;
 pub enum Hidden {
     #[error("its compiler does not show that")]
     NotShown,
-    #[error("the program is too large; reduce it first")]
+    #[error("the program is too large")]
     TooLarge,
     #[error("the compiler fails")]
     Failed,

@@ -124,4 +124,10 @@ fn what_a_compiler_means_to_do_is_labelled_and_sinks_below_a_smaller_gap() {
     );
     assert_eq!(culprits("list --filter intended").len(), 2);
     assert!(home.run("list").out.contains("loop-unroll [intended]"));
+
+    home.write(
+        "bloathound.toml",
+        "[[intended]]\nculprit = 'x'\nfamily = 'gccc'\nreason = 'ours'\n",
+    );
+    assert!(home.run("list").err.contains("no family `gccc`"));
 }

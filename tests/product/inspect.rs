@@ -114,7 +114,7 @@ fn the_explorer_links_lines_lists_passes_and_tries_flags() {
     let home = Home::new();
     home.write("f.c", SOURCE);
     let mut terminal = Terminal::start(&home, &format!("open f.c {LEVELS}"), (80, 24));
-    terminal.see("since").see(".text");
+    terminal.see("culprit").see(".text");
 
     // Line 7 is selected with the assembly beside it.
     terminal.press("]\tjjjjjj").see("return a * b");

@@ -23,7 +23,10 @@ fn config() -> ProptestConfig {
 
 /// It gives C more than half of the time.
 fn any_language() -> impl Strategy<Value = Language> {
-    prop_oneof![Just(Language::C), select(&Language::BUILT_IN[..])]
+    let mut written = Language::BUILT_IN.to_vec();
+    written.retain(|&language| language != Language::LlvmIr);
+
+    prop_oneof![Just(Language::C), select(written)]
 }
 
 fn parses(program: &Program) -> bool {

@@ -179,3 +179,24 @@ fn a_third_opinion_names_the_wrong_build_on_either_side() {
         assert!(report["tracker"].as_str().unwrap().contains("gcc.gnu.org"));
     }
 }
+
+#[test]
+#[ignore = "needs gcc-11 and gcc-12"]
+fn a_source_with_directives_of_its_own_gets_no_test() {
+    let home = Home::new();
+    home.take_case("byval_zero.c");
+    home.write("f.c", home.read("byval_zero.c") + "/* { dg-do run } */\n");
+
+    let id = home
+        .json("check --save f.c --suspect 'gcc-12 -Os' --reference 'gcc-11 -Os'")
+        .id();
+    let report = home.json(&format!("report {id} --no-triage")).last();
+
+    assert!(report["test"].is_null());
+    assert!(
+        report["text"]
+            .as_str()
+            .unwrap()
+            .contains("has directives for DejaGnu already")
+    );
+}

@@ -1,6 +1,6 @@
 //! What a driver is asked, and answers, when a fault is to be handed to its compiler's maintainers.
 
-use crate::domain::{Build, File, Finding, Pass, Program, Verdict, is_fair_part};
+use crate::domain::{Build, File, Finding, Kind, Pass, Program, Verdict, is_fair_part};
 
 /// A finding, with the builds that have its fault and the ways to be rid of it.
 pub struct Fault<'a> {
@@ -26,6 +26,14 @@ impl Fault<'_> {
 
     pub(super) fn is_crash(&self) -> bool {
         self.finding.judgement.verdict == Verdict::Crash
+    }
+
+    /// The reference of a gap between two builds of one compiler.
+    pub(super) fn other_level(&self) -> Option<&Build> {
+        let judgement = &self.finding.judgement;
+        let is_pipeline =
+            judgement.verdict == Verdict::Size && judgement.comparison.kind == Kind::Pipeline;
+        is_pipeline.then_some(&judgement.reference.build)
     }
 
     /// Whether two sizes differ by enough to be this fault.

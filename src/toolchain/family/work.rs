@@ -23,6 +23,8 @@ impl Printed {
 pub struct Remark {
     /// See [`Pass::optimisation`].
     pub optimisation: String,
+    /// The [`Pass::id`] of the very pass that has said it, if the compiler tells that.
+    pub pass: Option<String>,
     pub text: String,
 }
 

@@ -61,7 +61,17 @@ impl App {
     pub(super) fn keep_flags(&mut self, editor: FlagsEditor) {
         self.jobs.cancel(Slot::Flags);
 
-        let work = move |env: &Env| inspect::keep_flags(env, &editor.finding, &editor.flags());
-        self.spawn(Slot::Act, "compiling", work, Self::show);
+        let (finding, flags) = (editor.finding.clone(), editor.flags());
+        let work = move |env: &Env| inspect::keep_flags(env, &finding, &flags);
+
+        self.attempt(Slot::Act, "compiling", work, move |app, kept| match kept {
+            Ok(finding) => app.show(finding),
+            Err(error) if error.is::<Untrusted>() || app.dialog.is_some() => app.fail(&error),
+            // What was typed is not lost.
+            Err(error) => {
+                let outcome = Err(Problem::of(&error).message);
+                app.dialog = Some(Dialog::Flags(FlagsEditor { outcome, ..editor }));
+            }
+        });
     }
 }

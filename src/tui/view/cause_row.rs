@@ -49,6 +49,8 @@ pub struct CauseRows<'a> {
     is_roomy: bool,
     class_width: usize,
     builds_width: usize,
+    /// It is 0 while no cause is dated.
+    since_width: usize,
 }
 
 impl<'a> CauseRows<'a> {
@@ -74,7 +76,12 @@ impl<'a> CauseRows<'a> {
             width,
             is_roomy,
             class_width,
-            builds_width: widest_builds.min(if is_roomy { 26 } else { 20 }),
+            builds_width: widest_builds.min(if is_roomy { 26 } else { 15 }),
+            since_width: if measured().any(|cause| cause.history.is_some()) {
+                SINCE_WIDTH
+            } else {
+                0
+            },
         }
     }
 
@@ -87,9 +94,9 @@ impl<'a> CauseRows<'a> {
         };
 
         let start = format!(
-            " {}{builds}{:>SINCE_WIDTH$}{gap} ",
+            " {}{builds}{}{gap} ",
             fit("kind", self.class_width),
-            "since"
+            self.since_cell("since")
         );
         let room = self.width.saturating_sub(1 + start.width());
         format!(
@@ -103,7 +110,7 @@ impl<'a> CauseRows<'a> {
             span(self.mark(cause), self.ui.new),
             self.class(cause),
             plain(self.builds(cause)),
-            plain(format!("{:>SINCE_WIDTH$}", since(cause))),
+            plain(self.since_cell(since(cause))),
             span(self.gap(cause), self.ui.grew),
         ]);
         let count = format!(" ×{}", brief(cause.findings));
@@ -114,6 +121,10 @@ impl<'a> CauseRows<'a> {
         line.spans.extend(self.reason_and_remarks(cause, room));
         line.push_span(span(count, self.ui.dim));
         line
+    }
+
+    fn since_cell(&self, words: &str) -> String {
+        fit(&format!("{words:>SINCE_WIDTH$}"), self.since_width)
     }
 
     fn mark(&self, cause: &Cause) -> &'static str {

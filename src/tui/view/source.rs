@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use similar::ChangeTag;
+use unicode_width::UnicodeWidthStr;
 
 use super::border::{self, Border};
 use super::text::{self, span};
@@ -134,7 +135,11 @@ fn wrapped(line: &SourceLine, detail: &Detail, width: u16, ui: &Ui) -> Vec<Line<
     let mut left = detail.source_scroll.left;
     let mut rows = Vec::new();
     while rows.len() < MOST_ROWS {
-        let piece = Line::from(text::slice(&line.text, left, room));
+        let piece = Line::from(text::slice(
+            &line.text,
+            left,
+            up_to_a_space(&line.text, left, room),
+        ));
         let piece_width = piece.width();
         if piece_width == 0 && !rows.is_empty() {
             break;
@@ -149,6 +154,14 @@ fn wrapped(line: &SourceLine, detail: &Detail, width: u16, ui: &Ui) -> Vec<Line<
         left += piece_width;
     }
     rows
+}
+
+/// How many of `room` columns a row takes, so that it breaks no word if it can help that.
+fn up_to_a_space(line: &Line, left: usize, room: usize) -> usize {
+    let with_one_more = Line::from(text::slice(line, left, room + 1)).to_string();
+    let first_row = text::wrap(&with_one_more, room as u16).swap_remove(0);
+
+    first_row.width().max(1)
 }
 
 /// What a line has in the suspect more than in the reference. It is empty until that is known.

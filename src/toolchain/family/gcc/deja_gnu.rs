@@ -6,7 +6,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::operations;
-use crate::domain::{Build, File, Kind, Language, Outcome, Phase, Product};
+use crate::domain::{Build, File, Kind, Language, Outcome, Product};
 use crate::toolchain::family::expectation::{self, Expectation};
 use crate::toolchain::family::{Fault, RegressionTest, TestRun, capture};
 use crate::toolchain::{Lab, Levels, OUTPUT, launcher, passes};
@@ -44,6 +44,14 @@ pub fn test(lab: &Lab, fault: &Fault) -> Result<Result<RegressionTest, String>> 
         return Ok(Err("it needs headers of its own".to_owned()));
     }
 
+    // DejaGnu would obey these wherever they stand, even in a string.
+    let source = program.text();
+    if capture!(r"\{\s+(dg-)", &source).is_some() {
+        return Ok(Err(
+            "its source has directives for DejaGnu already; reducing removes comments".to_owned(),
+        ));
+    }
+
     let bad = compile(lab, fault, build, &[])?;
     let mut good = cures(lab, fault, build, bad.as_ref())?;
     if bad.is_some() == fault.is_crash() || good.is_empty() {
@@ -53,8 +61,15 @@ pub fn test(lab: &Lab, fault: &Fault) -> Result<Result<RegressionTest, String>> 
     }
 
     // The checks should hold for as many of the cures as they can.
+    let reference = of_other_level(lab, fault)?;
     let checks = loop {
-        match checks(fault, bad.as_ref(), &good) {
+        // A fix may well give the reference's code, so that should pass too.
+        let outputs: Vec<&Output> = good.iter().collect();
+        let with_reference: Vec<&Output> = good.iter().chain(&reference).collect();
+
+        match checks(fault, bad.as_ref(), &with_reference)
+            .or_else(|| checks(fault, bad.as_ref(), &outputs))
+        {
             Some(checks) => break checks,
             None if good.len() > 1 => drop(good.pop()),
             None => {
@@ -130,6 +145,13 @@ fn cures(lab: &Lab, fault: &Fault, build: &Build, bad: Option<&Output>) -> Resul
     Ok(cures)
 }
 
+fn of_other_level(lab: &Lab, fault: &Fault) -> Result<Option<Output>> {
+    match fault.other_level() {
+        Some(build) => compile(lab, fault, build, &[]),
+        None => Ok(None),
+    }
+}
+
 /// `None` if the compiler fails.
 fn compile(lab: &Lab, fault: &Fault, build: &Build, flags: &[String]) -> Result<Option<Output>> {
     let program = &fault.finding.program;
@@ -171,7 +193,7 @@ fn test_run(lab: &Lab, build: &Build, flags: &[String], bytes: Option<u64>) -> R
 }
 
 /// A fault of the middle end is best checked in its last dump, which holds for every target.
-fn checks(fault: &Fault, bad: Option<&Output>, good: &[Output]) -> Option<Checks> {
+fn checks(fault: &Fault, bad: Option<&Output>, good: &[&Output]) -> Option<Checks> {
     let Some(bad) = bad else {
         let function = capture!(r"\.type\s+(\w+),\s*[@%]function", &good.first()?.assembly)?;
         return Some(Checks {
@@ -180,13 +202,14 @@ fn checks(fault: &Fault, bad: Option<&Output>, good: &[Output]) -> Option<Checks
         });
     };
 
-    let phase = fault.pass().map(|pass| pass.phase);
-    let is_of_middle_end = matches!(phase, Some(Phase::MiddleEnd | Phase::Interprocedural));
+    let is_of_middle_end = fault
+        .pass()
+        .is_some_and(|pass| !pass.phase.is_in_back_end());
     let in_gimple = is_of_middle_end.then(|| gimple_checks(bad, good));
     in_gimple.flatten().or_else(|| assembly_checks(bad, good))
 }
 
-fn gimple_checks(bad: &Output, good: &[Output]) -> Option<Checks> {
+fn gimple_checks(bad: &Output, good: &[&Output]) -> Option<Checks> {
     let good: Vec<&str> = good.iter().map(|output| &*output.gimple).collect();
     let patterns = bad.gimple.lines().filter_map(gimple_pattern).collect();
 
@@ -217,7 +240,7 @@ fn gimple_pattern(line: &str) -> Option<String> {
     }
 }
 
-fn assembly_checks(bad: &Output, good: &[Output]) -> Option<Checks> {
+fn assembly_checks(bad: &Output, good: &[&Output]) -> Option<Checks> {
     let good: Vec<&str> = good.iter().map(|output| &*output.assembly).collect();
     let all = good.iter().copied().chain([&*bad.assembly]);
 

@@ -180,6 +180,7 @@ pub fn read_remarks(printed: &Printed) -> Vec<Remark> {
             };
             let remark = Remark {
                 optimisation: dump.pass.optimisation.clone(),
+                pass: Some(dump.pass.id.clone()),
                 text: replace!(r"^\S+:\d+:\d+: \w+:", line, "").trim().to_owned(),
             };
             remarks.push((weight, remark));

@@ -43,6 +43,15 @@ pub fn lines(is_assembly: bool, bad: Option<&str>, good: &[&str]) -> Option<Stri
     (!expectations.is_empty()).then_some(lines)
 }
 
+/// Whether some IR has words that lit or FileCheck would obey. They do so even within a string.
+pub fn has_directives(ir: &str) -> bool {
+    capture!(
+        r"(RUN:|CHECK[\w{}-]*:|XFAIL:|REQUIRES:|UNSUPPORTED:|DEFINE:|ALLOW_RETRIES:|END\.)",
+        ir
+    )
+    .is_some()
+}
+
 fn first_label(is_assembly: bool, output: &str) -> Option<String> {
     if is_assembly {
         let function = capture!(r"\.type\s+([\w.$]+),\s*[@%]function", output)?;
@@ -121,6 +130,12 @@ mod tests {
         let expected = "; CHECK-LABEL: define {{.*}}@f(\n; CHECK-NOT: = mul\n";
         assert_eq!(lines(false, Some(bad), &[good]).unwrap(), expected);
         assert_eq!(lines(false, Some(good), &[good]), None);
+    }
+
+    #[test]
+    fn a_string_that_lit_would_run_is_noticed() {
+        assert!(has_directives(r#"@s = constant [9 x i8] c"RUN: true""#));
+        assert!(!has_directives("define void @RUN() {\nentry:\n}"));
     }
 
     #[test]

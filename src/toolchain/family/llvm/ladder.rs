@@ -6,13 +6,13 @@
 use anyhow::Result;
 
 use super::inputs::Inputs;
-use super::recipe::{Bench, Failure, Output, Setup};
+use super::recipe::{Bench, Failure, Output, Recipe, Setup};
 use super::tools::{self, Tools};
 use super::{file_check, reduce, rungs};
 use crate::domain::{Build, File, Measure, Phase};
 use crate::process::Scratch;
-use crate::toolchain::Lab;
 use crate::toolchain::family::{Fault, RegressionTest, Reproducer, Reproduction};
+use crate::toolchain::{Lab, launcher};
 use rungs::Rung;
 
 const MACHINE_CODE: &str = "reproducer/input.mir";
@@ -38,6 +38,7 @@ pub fn reproduce(lab: &Lab, fault: &Fault) -> Result<Reproduction> {
         },
         remedies: Vec::new(),
         has_good_release: false,
+        reference_ir: None,
     };
 
     // An older release can't read a newer one's IR, so its own goes first.
@@ -48,7 +49,12 @@ pub fn reproduce(lab: &Lab, fault: &Fault) -> Result<Reproduction> {
     }
     all_rungs.extend(rungs::of(bad, &inputs, Some(&tools)));
     all_rungs.sort_by_key(|rung| rung.width);
-    ladder.add_toggles(&inputs);
+    ladder.add_toggles(bad, &inputs);
+
+    if let Some(reference) = fault.other_level() {
+        let same_release = launcher::with_compiler(reference, launcher::compiler_of(bad));
+        ladder.reference_ir = Inputs::of(lab, &same_release, fault)?.optimised;
+    }
 
     let mut reproduction = match ladder.climb(all_rungs)? {
         Some(proof) => ladder.finish(proof)?,
@@ -94,6 +100,8 @@ struct Ladder<'a> {
     /// The good release, if there is one, and then the bad one with each toggle.
     remedies: Vec<Setup>,
     has_good_release: bool,
+    /// What the reference gives its back end, if it is the same compiler at another level.
+    reference_ir: Option<String>,
 }
 
 /// A rung that shows the fault.
@@ -115,11 +123,11 @@ impl Ladder<'_> {
         });
     }
 
-    fn add_toggles(&mut self, inputs: &Inputs) {
+    fn add_toggles(&mut self, build: &Build, inputs: &Inputs) {
         let toggles = &self.fault.toggles;
         let mut options: Vec<Vec<String>> = toggles
             .iter()
-            .map(|flags| rungs::llvm_options(flags))
+            .map(|flags| rungs::llvm_options(build, flags))
             .collect();
 
         // The front end's own switches mean nothing to the tools, which can skip the pass instead.
@@ -162,6 +170,10 @@ impl Ladder<'_> {
     }
 
     fn prove(&self, rung: Rung) -> Result<Option<Proof>> {
+        if file_check::has_directives(&rung.ir) {
+            return Ok(None);
+        }
+
         let run = |setup: &Setup| self.bench.run(&rung.recipe, setup, &rung.ir);
         let bad = match run(&self.bad)? {
             Ok(output) if !self.fault.is_crash() => Some(output),
@@ -182,11 +194,22 @@ impl Ladder<'_> {
             );
         }
 
-        // The checks should hold for as many of the cures as they can.
+        // The checks should hold for as many of the cures as they can. A fix may well give the
+        // reference's code, so that should pass too.
         let bad_text = bad.as_ref().map(|output| output.text.as_str());
+        let reference = if cures.is_empty() {
+            None
+        } else {
+            self.reference_output(&rung)?
+        };
+
         while !cures.is_empty() {
             let good: Vec<&str> = cures.iter().map(|(_, output)| &*output.text).collect();
-            if let Some(checks) = file_check::lines(rung.recipe.ends_in_llc, bad_text, &good)
+            let with_reference: Vec<&str> =
+                good.iter().copied().chain(reference.as_deref()).collect();
+            let checks_for = |good| file_check::lines(rung.recipe.ends_in_llc, bad_text, good);
+
+            if let Some(checks) = checks_for(&with_reference).or_else(|| checks_for(&good))
                 && self.file_check_agrees(&checks, bad_text, &good)?
             {
                 let cures = cures
@@ -203,6 +226,20 @@ impl Ladder<'_> {
             cures.pop();
         }
         Ok(None)
+    }
+
+    /// The reference's code, in the form that a rung ends in.
+    fn reference_output(&self, rung: &Rung) -> Result<Option<String>> {
+        let Some(ir) = &self.reference_ir else {
+            return Ok(None);
+        };
+
+        let as_it_is = Recipe {
+            passes: None,
+            ..rung.recipe.clone()
+        };
+        let output = self.bench.run(&as_it_is, &self.bad, ir)?;
+        Ok(output.ok().map(|output| output.text))
     }
 
     /// The checks were chosen by our own reading of them. FileCheck has the last word, if it is installed.

@@ -4,8 +4,8 @@ use super::inputs::Inputs;
 use super::recipe::Recipe;
 use super::tools::Tools;
 use crate::domain::{Build, File, Phase};
-use crate::toolchain::Levels;
 use crate::toolchain::family::Reproducer;
+use crate::toolchain::{Levels, launcher, options};
 
 const FILE: &str = "reproducer/input.ll";
 
@@ -55,8 +55,16 @@ pub fn of(build: &Build, inputs: &Inputs, written_by: Option<&Tools>) -> Vec<Run
         }));
     };
 
-    let pipeline = format!("default<{}>", build.level());
-    let pipeline = Some(pipeline.as_str());
+    let named_passes = build
+        .argv()
+        .iter()
+        .find_map(|word| word.trim_start_matches('-').strip_prefix("passes="));
+    let default = format!("default<{}>", build.level());
+    let pipeline = Some(
+        named_passes
+            .filter(|passes| is_plain(passes))
+            .unwrap_or(&default),
+    );
     let from_front_end = "the IR that the front end writes";
 
     if let Some(pass) = inputs
@@ -94,7 +102,9 @@ pub fn of(build: &Build, inputs: &Inputs, written_by: Option<&Tools>) -> Vec<Run
         None,
         true,
     );
-    add(Width::Whole, from_front_end, &inputs.start, pipeline, true);
+    if !is_tool("llc", build) {
+        add(Width::Whole, from_front_end, &inputs.start, pipeline, true);
+    }
     rungs
 }
 
@@ -106,31 +116,40 @@ pub fn recipe(build: &Build, ir: &str, passes: Option<&str>, ends_in_llc: bool) 
 
     // `llc` runs at -O2, and takes the levels for size from each function's attributes.
     let level = build.level();
-    if ["O0", "O1", "O3"].contains(&level.as_str()) {
+    if ["O0", "O1", "O3"].contains(&level.as_str()) && !is_tool("opt", build) {
         llc_options.push(format!("-{level}"));
     }
 
     Recipe {
         passes: passes.map(String::from),
         ends_in_llc,
-        options: llvm_options(build.argv()),
+        options: llvm_options(build, build.bare().argv()),
         llc_options,
     }
 }
 
-/// Those of a compiler's flags that it hands on to LLVM, as LLVM gets them.
-pub fn llvm_options(flags: &[String]) -> Vec<String> {
-    let of_clang = flags
-        .windows(2)
-        .filter(|pair| pair[0] == "-mllvm")
-        .map(|pair| &*pair[1]);
-    let of_rustc = flags
-        .iter()
-        .filter_map(|flag| flag.strip_prefix("-Cllvm-args="));
+/// Those of a compiler's `flags` that LLVM itself gets, as it gets them.
+pub fn llvm_options(compiler: &Build, flags: &[String]) -> Vec<String> {
+    let mut options = Vec::new();
 
-    // In a test, lit would read `%` as the start of a name of its own.
-    let options = of_clang
-        .chain(of_rustc)
-        .filter(|option| !option.contains(['%', '\n']));
-    options.map(String::from).collect()
+    for flag in options::parse(flags) {
+        let own = Some(flag.word.as_str())
+            .filter(|word| word.starts_with('-') && !word.contains("passes="));
+        let option = if is_tool("opt", compiler) || is_tool("llc", compiler) {
+            own
+        } else {
+            flag.value_of("-mllvm").or(flag.value_of("-Cllvm-args"))
+        };
+        options.extend(option.filter(|option| is_plain(option)).map(String::from));
+    }
+    options
+}
+
+fn is_tool(tool: &str, build: &Build) -> bool {
+    super::is_tool_name(tool, launcher::file_name(launcher::compiler_of(build)))
+}
+
+/// In a test, lit would read `%` as the start of a name of its own.
+fn is_plain(option: &str) -> bool {
+    !option.contains(['%', '\n'])
 }

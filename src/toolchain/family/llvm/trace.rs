@@ -143,6 +143,7 @@ pub fn read_remarks(printed: &Printed) -> Vec<Remark> {
 
         Some(Remark {
             optimisation: clang::culprit_name(pass).to_owned(),
+            pass: None,
             text: text.to_owned(),
         })
     };
