@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::Trial;
 use super::fork::{Fork, Likeness, fork};
 use crate::domain::{Build, Kind, Operations, Parting, Pass, PassRun, Quote, Side, Trace};
-use crate::toolchain::family::Remark;
 use crate::toolchain::passes;
 
 /// So many remarks of each build are quoted.
@@ -117,14 +116,12 @@ fn quotes(trial: &Trial, pass: &Pass) -> Result<Vec<Quote>> {
         }
 
         let mut remarks = passes::remarks(trial.lab, judgement.side(side), trial.program(side))?;
-        remarks
-            .retain(|one| one.optimisation == pass.optimisation && one.text.len() <= LONGEST_QUOTE);
-
-        // An optimisation may have several passes, and another release may number them otherwise.
-        let is_by_that_pass = |remark: &Remark| remark.pass.as_ref() == Some(&pass.id);
-        if remarks.iter().any(is_by_that_pass) {
-            remarks.retain(is_by_that_pass);
-        }
+        remarks.retain(|remark| {
+            let is_by_that_pass = remark.pass.as_ref().is_none_or(|id| *id == pass.id);
+            is_by_that_pass
+                && remark.optimisation == pass.optimisation
+                && remark.text.len() <= LONGEST_QUOTE
+        });
         Ok(remarks.into_iter().map(|remark| remark.text).collect())
     };
     let suspect = said_by(Side::Suspect)?;

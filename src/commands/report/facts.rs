@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::reproduction::reproduction;
 use crate::commands::{Env, Recipient, Workspace, history, share, triage};
 use crate::date::{self, Sweep};
-use crate::domain::{Finding, Verdict};
+use crate::domain::{Finding, Kind, Measurement, Verdict};
 use crate::explain::{self, Reach, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
@@ -46,6 +46,7 @@ pub fn filing(env: &Env, finding: Finding, extent: Extent) -> Result<Filing> {
         finding,
         parent,
         history,
+        last_good: None,
         commit_of_cause: None,
         driver: runs.driver,
         inputs: runs.inputs,
@@ -80,6 +81,8 @@ fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
         filing.banner = lab.banner(&at_fault.build)?;
     }
 
+    filing.last_good = by_last_good_release(lab, host, filing)?;
+
     let finding = &filing.finding;
     let has_read_passes = finding
         .parting()
@@ -94,6 +97,24 @@ fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
         filing.finding.explanation = Some(explanation);
     }
     Ok(())
+}
+
+/// A maintainer wants a regression set against the release before it, whichever comparison has met it.
+fn by_last_good_release(lab: &Lab, host: &Host, filing: &Filing) -> Result<Option<Measurement>> {
+    let dated = Finding {
+        history: filing.history.clone(),
+        ..filing.finding.clone()
+    };
+    let judgement = &dated.judgement;
+    if judgement.verdict != Verdict::Size
+        || !matches!(judgement.comparison.kind, Kind::Pipeline | Kind::Cross)
+    {
+        return Ok(None);
+    }
+
+    let step = date::step(lab, host, &dated)?;
+    step.map(|[good, _]| lab.compile(&good, &dated.program))
+        .transpose()
 }
 
 /// How to run a program so that its wrong code shows.

@@ -16,7 +16,7 @@ pub use document::Format;
 pub use index::index;
 
 use crate::domain::{
-    Author, Build, Commit, File, Finding, History, Judgement, Measurement, Program, Side,
+    Author, Build, Commit, File, Finding, History, Judgement, Kind, Measurement, Program, Side,
 };
 use crate::process::Limits;
 use crate::toolchain::family::{self, Form, RegressionTest, Reproduction};
@@ -44,6 +44,8 @@ pub struct Filing {
     pub parent: Option<Arc<Program>>,
     /// What the releases that are at hand now make of it. It may say more than the finding's own.
     pub history: Option<History>,
+    /// For a regression in size that a level or another family has met, what the last good release makes of it.
+    pub last_good: Option<Measurement>,
     /// The first bad commit of another program of its cause, if it was not bisected itself.
     pub commit_of_cause: Option<Commit>,
     /// For wrong code, the driver that calls the program, unless the program has a `main`.
@@ -84,6 +86,17 @@ impl Filing {
         self.history
             .as_ref()
             .filter(|_| self.wrong_side() != Some(Side::Reference))
+    }
+
+    /// The finding's judgement, with the last good release in the place of a reference of another sort.
+    fn as_regression(&self) -> Judgement {
+        let mut judgement = self.finding.judgement.clone();
+
+        if let Some(last_good) = &self.last_good {
+            judgement.comparison.kind = Kind::Version;
+            judgement.reference = last_good.clone();
+        }
+        judgement
     }
 
     fn form(&self) -> Form {

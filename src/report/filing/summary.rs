@@ -2,7 +2,7 @@
 
 use super::Filing;
 use super::document::{Document, Word, code, text};
-use crate::domain::{Explanation, Finding, Kind, Role, Verdict, counted};
+use crate::domain::{Closer, Explanation, Judgement, Kind, Role, Side, Verdict, counted};
 
 pub fn add(page: &mut Document, filing: &Filing) {
     let field = |(name, value)| vec![text(format!("{name}: {value}"))];
@@ -21,7 +21,7 @@ pub fn add(page: &mut Document, filing: &Filing) {
 
 fn add_on_size(page: &mut Document, filing: &Filing) {
     let finding = &filing.finding;
-    let mut words = on_sizes(finding);
+    let mut words = on_sizes(&filing.as_regression());
 
     let history = filing
         .history
@@ -46,8 +46,7 @@ fn add_on_size(page: &mut Document, filing: &Filing) {
     page.list(quotes.map(|quote| vec![code(&quote.build), text(" says: "), code(&quote.text)]));
 }
 
-fn on_sizes(finding: &Finding) -> Vec<Word> {
-    let judgement = &finding.judgement;
+fn on_sizes(judgement: &Judgement) -> Vec<Word> {
     let (suspect, reference) = judgement.sizes().unwrap_or_default();
 
     let mut words = vec![
@@ -84,7 +83,11 @@ fn on_decision(explanation: &Explanation) -> Vec<Word> {
         words.extend([text(lead), code(&pass.title), text(".")]);
     }
 
-    if let Some(closer) = explanation.closers.first() {
+    // What makes the reference worse is worth a word here only if it shows the cause.
+    let is_telling = |closer: &&Closer| {
+        closer.culprit.side == Side::Suspect || explanation.role == Some(Role::Cause)
+    };
+    if let Some(closer) = explanation.closers.first().filter(is_telling) {
         let culprit = &closer.culprit;
         let caveat = match explanation.role {
             Some(Role::Workaround) => ", but that only hides the fault",

@@ -27,7 +27,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
     add_messages(&mut page, judgement);
     add_versions(&mut page, filing);
     add_commit(&mut page, filing);
-    add_assembly(&mut page, judgement);
+    add_assembly(&mut page, filing);
     evidence::add_explanation(&mut page, finding);
     if let Some(reproduction) = &filing.reproduction {
         evidence::add_reproduction(&mut page, reproduction);
@@ -194,13 +194,18 @@ fn add_commit(page: &mut Document, filing: &Filing) {
     ]);
 }
 
-fn add_assembly(page: &mut Document, judgement: &Judgement) {
+fn add_assembly(page: &mut Document, filing: &Filing) {
+    let judgement = &filing.finding.judgement;
     if judgement.sizes().is_none() {
         return;
     }
 
     page.heading("Assembly");
-    for (role, side) in ["Suspect", "Reference"].into_iter().zip(judgement.sides()) {
+    let mut sides = vec![("Suspect", &judgement.suspect)];
+    sides.extend(filing.last_good.iter().map(|made| ("Last good", made)));
+    sides.push(("Reference", &judgement.reference));
+
+    for (role, side) in sides {
         page.paragraph(&[text(format!("{role}, ")), code(&side.build), text(":")]);
         page.listing("asm", &cut(&assembly(judgement, side)));
     }

@@ -12,7 +12,7 @@ pub fn title(filing: &Filing) -> String {
 
     let mut title = match filing.wrong_side() {
         Some(_) => format!("{} gives wrong code", name_and_level(filing.at_fault())),
-        None => fault(&finding.judgement),
+        None => fault(&filing.as_regression()),
     };
 
     // A workaround would send a maintainer to the wrong pass.

@@ -16,6 +16,7 @@ fn filing(verdict: Verdict, suspect: &str) -> Filing {
         finding,
         parent: None,
         history: None,
+        last_good: None,
         commit_of_cause: None,
         driver: None,
         inputs: Vec::new(),

@@ -209,13 +209,13 @@ fn weight_of(line: &str) -> Option<Weight> {
     );
     let refusal = || {
         capture!(
-            r"(: missed: +(?:not|couldn't|will not) |^\s*(?:Not|Will|Cannot|Can't|Rejected|FAIL)\b)",
+            r"(: missed: +(?:not|couldn't|will not) |^\s*(?:Not|Will|Cannot thread|Can't|Rejected|FAIL)\b)",
             line
         )
     };
     let deed = || {
         capture!(
-            r"(?x) ^\s* (?: \[\d+\]\ )? ( Duplicating | Insert | Replac | Sinking | Moving | Deleted\ dead
+            r"(?x) ^\s* (?: \[\d+\]\ )? ( Duplicating | Insert | Replac | Sinking | Moving\ statement\ \S | Deleted\ dead
             | Registering\ jump | Threaded | Created\ a\ repl | Optimizing | Merging\ succ | Applying\ pattern
             | Cross\ jumping | Selected\ IV | Conversion\ succ | if-conversion\ succ | Decided | Hoisting
             | PRE/HOIST | GLOBAL\ C | final\ value | Switch\ conv | Eliminated | Factor | Splitting\ reg
