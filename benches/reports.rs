@@ -14,7 +14,7 @@ pub fn reports() {
     let campaign = Campaign {
         name: "reports",
         config: COMPARISONS,
-        options: "--seed 3 --for 15m --generator builtin --generator mutate",
+        options: "--seed 4 --for 15m --generator builtin --generator mutate",
         cpu_limit: f64::MAX,
     };
     let workspace = campaign.run(&home);

@@ -1,18 +1,16 @@
 //! Looks closer at one finding: at its passes, at the bytes of its lines, and at other flags.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use similar::TextDiff;
 
 use super::{Env, check, comparisons, triage};
 use crate::domain::{Build, Comparison, Finding, Kind, Measurement, Problem, Program, Threshold};
 use crate::judge::{Judge, Subject};
 use crate::report::{self, AssemblyRow, PassRow};
-use crate::size;
 use crate::toolchain::passes::{self, Hidden};
 use crate::toolchain::{Lab, launcher};
+use crate::{language, size};
 
 /// The passes of both builds, side by side. Fails only if neither shows them.
 pub fn passes(env: &Env, finding: &Finding) -> Result<Vec<PassRow>> {
@@ -34,25 +32,14 @@ pub fn assembly_with_lines(env: &Env, finding: &Finding) -> Result<Vec<AssemblyR
 
         let mut lines = size::lines(&artifact, &program.main().name);
         if program.id() != finding.program.id() {
-            let kept = lines_kept(program, &finding.program);
-            lines.renumber(|line| kept.get(&line).copied());
+            let kept = language::lines_kept(program, &finding.program);
+            lines.renumber(|line| Some(kept.get(&line.checked_sub(1)?)? + 1));
         }
         Ok(lines)
     };
 
     let lines = on_both_sides(env, finding, read)?;
     Ok(report::assembly_with_lines(judgement, &lines))
-}
-
-/// The number that each line of a parent has in its child.
-fn lines_kept(parent: &Program, child: &Program) -> HashMap<usize, usize> {
-    let (old, new) = (parent.text(), child.text());
-    let diff = TextDiff::from_lines(&*old, &*new);
-
-    let changes = diff.iter_all_changes();
-    changes
-        .filter_map(|change| Some((change.old_index()? + 1, change.new_index()? + 1)))
-        .collect()
 }
 
 /// Asks the reference, and then the suspect, each about the program that it compiles.

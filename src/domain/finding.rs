@@ -77,6 +77,14 @@ impl Finding {
         self.explanation.as_ref()?.parting.as_ref()
     }
 
+    /// It has not if it was explained in a hurry, or by release 0.1.0.
+    pub fn has_had_its_passes_read(&self) -> bool {
+        self.role().is_some()
+            || self
+                .parting()
+                .is_some_and(|parting| parting.identity.is_some())
+    }
+
     pub fn cause(&self) -> CauseId {
         self.joined.clone().unwrap_or_else(|| self.key().id())
     }

@@ -75,6 +75,8 @@ impl Finding {
         let is_regression = history.is_some_and(History::is_sure_regression) && !self.is_doubtful();
 
         match (self.judgement.verdict, self.judgement.comparison.kind) {
+            // Reduced against a release, it keeps nothing that only another level or family needs.
+            (Verdict::Size, Kind::Version) if is_regression => 48.0,
             (Verdict::Size, _) if is_regression => 45.0,
             (Verdict::Size, Kind::Version) => 7.0,
             (Verdict::Size, Kind::Pipeline) => 6.0,

@@ -49,7 +49,7 @@ pub fn decide(
     Ok(())
 }
 
-/// The decision between a regression's releases. `None` if they show none.
+/// What a regression's releases show. `None` if that is nothing.
 fn ask_releases(
     trial: &Trial,
     [good, bad]: &[Build; 2],
@@ -73,6 +73,11 @@ fn ask_releases(
         reach
     };
     let answer = inquire(&of_suspect, &holding, own_reach)?.unwrap_or_default();
+
+    // The releases part at that pass, if anywhere, and yet it is not what to edit.
+    if answer.only_simplifies && !answer.is_decision {
+        return Ok(Some(answer));
+    }
 
     // With no toggle to prove it, the parting is all the evidence, and two releases in a row part in the fewest ways.
     if answer.role != Some(Role::Cause)
@@ -131,7 +136,7 @@ fn take_over(
         optimisation_of(&answer),
     ];
     let role = explanation.culprit().map(|culprit| {
-        let is_deciding = deciding.contains(&Some(culprit.name.clone()));
+        let is_deciding = answer.is_decision && deciding.contains(&Some(culprit.name.clone()));
         if is_deciding {
             Role::Cause
         } else {

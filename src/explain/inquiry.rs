@@ -32,6 +32,8 @@ pub struct Answer {
     pub parting: Option<Parting>,
     /// Whether the pass of `parting` decides, and is not just the best lead.
     pub is_decision: bool,
+    /// Whether the pass of the closer only makes the code simpler.
+    pub only_simplifies: bool,
 }
 
 /// `closers` are known to close the gap, the best first. `None` if a build does not show its passes.
@@ -63,6 +65,7 @@ pub fn inquire(trial: &Trial, closers: &[Closer], reach: Reach) -> Result<Option
             .map(|(side, run)| parting_at(trial, side, run))
             .transpose()?,
         is_decision: decision.is_some(),
+        only_simplifies: ruling.only_simplifies,
     }))
 }
 
@@ -117,9 +120,11 @@ impl Inquiry<'_, '_> {
             .fork()
             .map(|(_, run)| run.pass.optimisation.clone());
 
-        // A pass may leave something undone only because an earlier one has, and that one decides.
+        // A pass may act otherwise only because an earlier one has, and then that one decides. Two
+        // levels part early in any case, so between them that is asked only of what is left undone.
         let is_cause = ruling.role == Some(Role::Cause);
-        if is_cause && (!ruling.is_omission || at_fork == ruling.acts_on) {
+        let may_only_react = ruling.is_omission || self.kind() == Kind::Version;
+        if is_cause && (!may_only_react || at_fork == ruling.acts_on) {
             return Ok(None);
         }
 
@@ -222,7 +227,9 @@ impl Inquiry<'_, '_> {
             Kind::Pipeline => has_switches()?.is_empty(),
             Kind::DeadCode | Kind::Cross => false,
         };
-        Ok(is_the_decision.then_some((side, run)))
+        let is_harmless =
+            ruling.only_simplifies && ruling.acts_on.as_ref() == Some(&run.pass.optimisation);
+        Ok((is_the_decision && !is_harmless).then_some((side, run)))
     }
 
     /// With no decision, what is shown is where the builds part, or else the culprit's pass.

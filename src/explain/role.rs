@@ -5,7 +5,7 @@
 //! decision closes the gap. If the pass does the same in both, the toggle only hides the fault.
 
 use super::fork::{Likeness, fork};
-use crate::domain::{Kind, Role, Side, Trace};
+use crate::domain::{Kind, Phase, Role, Side, Trace};
 use crate::toolchain::family::{Sort, Toggle};
 
 /// A toggle that closes the gap, and what the passes do with it and without it.
@@ -30,6 +30,8 @@ pub struct Ruling {
     pub decides: bool,
     /// Whether the gap comes from what the suspect leaves undone, and not from what it does.
     pub is_omission: bool,
+    /// Whether that optimisation only makes the code simpler, so that it decides nothing even if the builds part there.
+    pub only_simplifies: bool,
 }
 
 impl Experiment<'_> {
@@ -37,7 +39,12 @@ impl Experiment<'_> {
         let Some(optimisation) = self.acts_on() else {
             return Ruling::default();
         };
-        let decides = self.decides(&optimisation);
+        let only_simplifies = self.only_simplifies(&optimisation);
+        let decides = if only_simplifies {
+            Some(false)
+        } else {
+            self.decides(&optimisation)
+        };
 
         // Such a toggle reaches the pass only by blinding it, or along with many others.
         let is_indirect = self.toggle.sort == Sort::Broad || self.toggle.is_of_analysis();
@@ -53,7 +60,22 @@ impl Experiment<'_> {
             acts_on: Some(optimisation),
             decides: decides == Some(true),
             is_omission: self.is_omission(),
+            only_simplifies,
         }
+    }
+
+    /// Whether all that the suspect's pass does is to remove instructions. It is right to, and the
+    /// bytes are then lost by some later pass that copes badly with the simpler code.
+    fn only_simplifies(&self, optimisation: &str) -> bool {
+        let [with_it, without] = match self.side {
+            Side::Suspect => [self.plain, self.toggled],
+            Side::Reference => [self.toggled, self.plain],
+        };
+        let work = with_it
+            .effect_of(optimisation)
+            .minus(&without.effect_of(optimisation));
+
+        !self.is_omission() && work.total() > 0 && work.iter().all(|(_, count)| count < 0)
     }
 
     fn is_omission(&self) -> bool {
@@ -79,9 +101,12 @@ impl Experiment<'_> {
 
         // No build does otherwise with the same code here, so only what the pass does on its own counts.
         let Some(other) = self.other.filter(|_| self.kind != Kind::DeadCode) else {
-            let adds_something = by_toggle.iter().any(|(_, count)| count < 0);
-            return (!self.is_omission() && by_toggle.total() > 0).then_some(adds_something);
+            return (!self.is_omission() && by_toggle.total() > 0).then_some(true);
         };
+
+        if self.kind == Kind::Version && self.is_given_other_code(optimisation, other) {
+            return Some(false);
+        }
 
         if by_toggle.total() == 0 {
             return self.decides_an_order(optimisation, other);
@@ -90,6 +115,19 @@ impl Experiment<'_> {
         let by_other_side = other.effect_of(optimisation).minus(&plain_effect);
         let differs_alike = 2 * by_toggle.overlap(&by_other_side) >= by_toggle.total();
         Some(differs_alike && (!self.is_omission() || self.had_the_chance(optimisation, other)))
+    }
+
+    /// Whether it is a pass on machine code, and the releases have parted before they had any. It then
+    /// only reacts to what the middle end has decided.
+    fn is_given_other_code(&self, optimisation: &str, other: &Trace) -> bool {
+        let mut runs = self
+            .plain
+            .runs_of(optimisation)
+            .chain(self.toggled.runs_of(optimisation));
+        let is_on_machine_code = runs.all(|run| run.pass.phase == Phase::Machine);
+
+        let parting = fork([self.plain, other], Likeness::Operations);
+        is_on_machine_code && parting.is_some_and(|fork| !fork.run.pass.phase.is_in_back_end())
     }
 
     /// For a pass that only moves instructions or picks registers, counts say nothing.
@@ -162,13 +200,17 @@ mod tests {
     }
 
     #[test]
-    fn with_no_build_to_compare_a_pass_that_only_removes_code_is_no_cause() {
+    fn a_pass_that_only_removes_code_is_no_cause() {
         let traces = [
             "start: a a b; cse: a b; fold: a b",
             "start: a a b; cse: a a b; fold: c",
-            UNROLLS,
+            "start: a a b; cse: a a b; fold: c",
         ];
 
+        assert_eq!(
+            role(Kind::Version, "cse", true, traces),
+            Some(Role::Workaround)
+        );
         assert_eq!(
             role(Kind::DeadCode, "cse", true, traces),
             Some(Role::Workaround)

@@ -7,7 +7,6 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use similar::{ChangeTag, TextDiff};
 
 use super::dead::DeadCode;
 use super::{Guard, Step};
@@ -23,7 +22,9 @@ impl Guard<'_> {
         let Some(parent) = &start.parent else {
             return Ok(None);
         };
-        let dead_lines = added_lines(parent, start.program());
+        let live_lines = language::lines_kept(parent, start.program())
+            .into_values()
+            .collect();
 
         let mut best: Option<Step> = None;
         let mut tries = 0..MOST_TRIES;
@@ -42,7 +43,7 @@ impl Guard<'_> {
 
                 let change = Change::Reduction("tidy".to_owned());
                 let candidate = start.program().child(patch.apply(source), change);
-                match self.with_the_same_code(&candidate, &dead_lines)? {
+                match self.with_the_same_code(&candidate, &live_lines)? {
                     Some(step) => best = Some(step),
                     None => refused += 1,
                 }
@@ -51,16 +52,16 @@ impl Guard<'_> {
         Ok(best)
     }
 
-    /// No patch adds or removes a line, so the dead ones keep their places.
+    /// No patch adds or removes a line, so the parent's keep their places.
     fn with_the_same_code(
         &self,
         candidate: &Program,
-        dead_lines: &HashSet<usize>,
+        live_lines: &HashSet<usize>,
     ) -> Result<Option<Step>> {
         let text = candidate.text();
         let lines = text.split_inclusive('\n').enumerate();
         let live: String = lines
-            .filter(|(place, _)| !dead_lines.contains(place))
+            .filter(|(place, _)| live_lines.contains(place))
             .map(|(_, line)| line)
             .collect();
 
@@ -76,14 +77,4 @@ impl Guard<'_> {
         };
         Ok(guard.confirm(candidate)?.ok().filter(is_the_same))
     }
-}
-
-fn added_lines(parent: &Program, program: &Program) -> HashSet<usize> {
-    let (old, new) = (parent.text(), program.text());
-    let diff = TextDiff::from_lines(&*old, &*new);
-
-    let added = diff
-        .iter_all_changes()
-        .filter(|change| change.tag() == ChangeTag::Insert);
-    added.filter_map(|change| change.new_index()).collect()
 }

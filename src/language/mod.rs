@@ -36,4 +36,4 @@ pub use mutation::{Mutation, is_dead_step, mutations};
 pub use outline::{defines_function, definition, functions, openings};
 pub use patch::{Pass, Patch};
 pub use reduction::{complexity, focus, plainer, polish, reductions};
-pub use text::{closed, runs_of_tokens, tokens};
+pub use text::{closed, lines_kept, runs_of_tokens, tokens};

@@ -377,6 +377,11 @@ fn the_first_reduction_is_a_quick_one_and_then_a_regression_leads() {
         bench.triage(),
         Some((TriageStage::Reduce, vec![of("sra", 500)]))
     );
+
+    bench.store(Finding {
+        is_reduced: true,
+        ..of("sra", 50)
+    });
     assert_eq!(
         bench.triage(),
         Some((TriageStage::Reduce, vec![regression]))

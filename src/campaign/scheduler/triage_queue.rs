@@ -7,6 +7,7 @@ use super::shares::Shares;
 use super::unexplained::Unexplained;
 use crate::campaign::task::Found;
 use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity};
+use crate::toolchain::family;
 use crate::triage::{self, TriageStage};
 
 /// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
@@ -38,7 +39,9 @@ pub struct TriageQueue {
     unreduced: HashMap<CauseId, Found>,
     /// The causes that have a reduced finding, or one on its way.
     reduced: HashSet<CauseId>,
-    /// How many of those are similar to each other.
+    /// Whether any reduction has ended, so that the user has something to read.
+    has_a_result: bool,
+    /// How many of the reduced causes are similar to each other.
     similar_reduced: HashMap<Similarity, u32>,
 }
 
@@ -69,6 +72,7 @@ impl TriageQueue {
     fn note_reduced(&mut self, found: &Found) {
         let cause = found.finding.cause();
         self.unreduced.remove(&cause);
+        self.has_a_result = true;
 
         // If its start has turned out to have another culprit, that cause still needs a reduction.
         if let Some(start) = &found.start {
@@ -196,10 +200,10 @@ impl TriageQueue {
     ) -> Option<CauseId> {
         let with_rank = |(cause, found): (&CauseId, &Found)| {
             let key = found.finding.key();
-            let rank = if self.reduced.is_empty() {
-                -effort_to_reduce(found)
-            } else {
+            let rank = if self.has_a_result {
                 found.finding.merit() - Similarity::discount(self.reduced_like(&key))
+            } else {
+                -effort_to_reduce(found)
             };
             is_wanted(&key).then(|| (rank, cause.clone()))
         };
@@ -228,5 +232,6 @@ fn effort_to_reduce(found: &Found) -> f64 {
 
     let builds = if is_regression { 5.0 } else { 3.0 };
     let wasted = if finding.key().is_known() { 1.0 } else { 10.0 };
-    found.length() as f64 * builds * wasted
+    let each_compile = family::profile(finding.key().family).cost_of_a_compile;
+    found.length() as f64 * builds * each_compile * wasted
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::reproduction::reproduction;
 use crate::commands::{Env, Recipient, Workspace, history, share, triage};
 use crate::date::{self, Sweep};
-use crate::domain::{Finding, Kind, Measurement, Verdict};
+use crate::domain::{Build, Explanation, Finding, Kind, Verdict};
 use crate::explain::{self, Reach, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
@@ -73,7 +73,7 @@ pub fn filing(env: &Env, finding: Finding, extent: Extent) -> Result<Filing> {
     Ok(filing)
 }
 
-/// Adds the compiler's banner and, if triage has not read its passes yet, where the builds part.
+/// Adds the compiler's banner, the last good release's code and, if triage has not found it, the pass that decides.
 fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
     let lab = &env.lab;
     let at_fault = filing.at_fault();
@@ -81,40 +81,52 @@ fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
         filing.banner = lab.banner(&at_fault.build)?;
     }
 
-    filing.last_good = by_last_good_release(lab, host, filing)?;
-
+    // The report may know a date that the finding does not.
     let finding = &filing.finding;
-    let has_read_passes = finding
-        .parting()
-        .is_some_and(|parting| parting.identity.is_some());
-    if let Some(mut explanation) = finding.explanation.clone()
-        && !has_read_passes
-        && explain::has_known_flags(lab, finding)?
+    let dated = Finding {
+        history: filing.history.clone(),
+        ..finding.clone()
+    };
+    let step = date::step(lab, host, &dated)?;
+
+    // A maintainer wants a regression set against the release before it, whichever comparison has met it.
+    let judgement = &finding.judgement;
+    if let Some([good, _]) = &step
+        && judgement.verdict == Verdict::Size
+        && judgement.comparison.kind != Kind::DeadCode
+        && good.words() != judgement.reference.build.words()
     {
-        let trial = Trial::new(lab, host, finding, filing.parent.as_deref());
-        let step = date::step(lab, host, finding)?;
-        explain::decide(&trial, step.as_ref(), Reach::Culprit, &mut explanation)?;
-        filing.finding.explanation = Some(explanation);
+        filing.last_good = Some(lab.compile(good, &finding.program)?);
+    }
+
+    let is_newly_dated = filing.last_good.is_some() && finding.history.is_none();
+    if !finding.has_had_its_passes_read() || is_newly_dated {
+        filing.finding.explanation = with_passes_read(lab, host, filing, step.as_ref())?;
     }
     Ok(())
 }
 
-/// A maintainer wants a regression set against the release before it, whichever comparison has met it.
-fn by_last_good_release(lab: &Lab, host: &Host, filing: &Filing) -> Result<Option<Measurement>> {
-    let dated = Finding {
-        history: filing.history.clone(),
-        ..filing.finding.clone()
-    };
-    let judgement = &dated.judgement;
-    if judgement.verdict != Verdict::Size
-        || !matches!(judgement.comparison.kind, Kind::Pipeline | Kind::Cross)
-    {
+fn with_passes_read(
+    lab: &Lab,
+    host: &Host,
+    filing: &Filing,
+    step: Option<&[Build; 2]>,
+) -> Result<Option<Explanation>> {
+    let finding = &filing.finding;
+    let Some(mut explanation) = finding.explanation.clone() else {
         return Ok(None);
+    };
+
+    // A workspace can be a stranger's, and any of these may be tried.
+    for closer in &explanation.closers {
+        if !explain::are_known_flags(lab, &finding.judgement, &closer.culprit)? {
+            return Ok(Some(explanation));
+        }
     }
 
-    let step = date::step(lab, host, &dated)?;
-    step.map(|[good, _]| lab.compile(&good, &dated.program))
-        .transpose()
+    let trial = Trial::new(lab, host, finding, filing.parent.as_deref());
+    explain::decide(&trial, step, Reach::Culprit, &mut explanation)?;
+    Ok(Some(explanation))
 }
 
 /// How to run a program so that its wrong code shows.

@@ -3,13 +3,17 @@
 mod closing;
 mod reductions;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use similar::TextDiff;
 
 pub use closing::closed;
 pub use reductions::{few_tokens, lines, without_empty_lines};
+
+use crate::domain::Program;
 
 /// How many tokens go into each hash of [`runs_of_tokens`].
 const RUN_LENGTH: usize = 5;
@@ -20,6 +24,17 @@ const KEYWORDS: [&str; 32] = [
     "goto", "struct", "union", "enum", "static", "const", "volatile", "void", "char", "short",
     "int", "long", "unsigned", "float", "double", "sizeof", "let", "var", "fn", "func", "class",
 ];
+
+/// The place that each line of a parent has in its child, if it is still there. Both count from 0.
+pub fn lines_kept(parent: &Program, child: &Program) -> HashMap<usize, usize> {
+    let (old, new) = (parent.text(), child.text());
+    let diff = TextDiff::from_lines(&*old, &*new);
+
+    let changes = diff.iter_all_changes();
+    changes
+        .filter_map(|change| change.old_index().zip(change.new_index()))
+        .collect()
+}
 
 /// Where each token is, in any language that looks like C.
 pub fn tokens(source: &[u8]) -> Vec<Range<usize>> {

@@ -2,7 +2,7 @@
 
 use super::document::{Document, Word, code, text};
 use super::text::cut;
-use crate::domain::{Closer, Finding, Judgement, Parting, Verdict, counted};
+use crate::domain::{Closer, Finding, Judgement, Parting, Phase, Verdict, counted};
 use crate::report::transcript;
 use crate::toolchain::family::{Reproducer, Reproduction, TestRun};
 
@@ -48,6 +48,16 @@ fn add_closers(page: &mut Document, judgement: &Judgement, closers: &[Closer]) {
 
 fn add_parting(page: &mut Document, parting: &Parting) {
     let place = parting.place().replace('`', "'");
+
+    // Instruction selection rewrites every line, so its diff says nothing. The assembly does.
+    if parting
+        .identity
+        .as_ref()
+        .is_some_and(|pass| pass.phase == Phase::Selection)
+    {
+        return page.paragraph(&[text(format!("The builds part at {place}."))]);
+    }
+
     let diff = transcript::diff_of(&parting.before, &parting.after).join("\n");
 
     page.paragraph(&[text(format!("The builds part at {place}:"))]);

@@ -44,7 +44,7 @@ pub struct Filing {
     pub parent: Option<Arc<Program>>,
     /// What the releases that are at hand now make of it. It may say more than the finding's own.
     pub history: Option<History>,
-    /// For a regression in size that a level or another family has met, what the last good release makes of it.
+    /// For a regression in size, what the last good release makes of it, unless that is the reference.
     pub last_good: Option<Measurement>,
     /// The first bad commit of another program of its cause, if it was not bisected itself.
     pub commit_of_cause: Option<Commit>,
@@ -88,7 +88,7 @@ impl Filing {
             .filter(|_| self.wrong_side() != Some(Side::Reference))
     }
 
-    /// The finding's judgement, with the last good release in the place of a reference of another sort.
+    /// The finding's judgement, with the last good release in the place of any other reference.
     fn as_regression(&self) -> Judgement {
         let mut judgement = self.finding.judgement.clone();
 

@@ -267,8 +267,10 @@ fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
 
     // What was learnt at the end of a reduction is final. Another reduction may pass through the
     // same program, or end there with another culprit, and neither overrules it.
+    // Only the passes can, if that reduction did not read them.
     let has_other_reason = incoming.key().reason != stored.key().reason;
-    if stored.is_reduced && (!incoming.is_reduced || has_other_reason) {
+    let sees_further = incoming.has_had_its_passes_read() && !stored.has_had_its_passes_read();
+    if stored.is_reduced && (!incoming.is_reduced || (has_other_reason && !sees_further)) {
         return Finding {
             history,
             commit,

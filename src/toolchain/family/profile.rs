@@ -14,6 +14,8 @@ pub struct Profile {
     pub has_every_target: bool,
     /// Whether its sanitizers see the source's own arithmetic, before any of it is folded.
     pub has_exact_sanitizers: bool,
+    /// What it costs to compile a few lines, with gcc's cost as 1.
+    pub cost_of_a_compile: f64,
     /// Variables that each run of a claimed build gets.
     pub environment: &'static [(&'static str, &'static str)],
 
@@ -64,6 +66,7 @@ impl Profile {
         is_like_cc: false,
         has_every_target: false,
         has_exact_sanitizers: false,
+        cost_of_a_compile: 2.0,
         environment: &[],
         size_levels: &["-Os"],
         other_levels: &["-O2", "-O1", "-O3"],

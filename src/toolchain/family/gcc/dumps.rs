@@ -63,6 +63,8 @@ fn optimisation_of(prefix: &str, title: &str) -> String {
 
     match (prefix, pass) {
         (_, "inline" | "einline") => "inline".to_owned(),
+        // The middle end has a pass of this name too, with a switch of its own.
+        ("rtl", "dse") => "rtl-dse".to_owned(),
         ("ipa", _) => toggles::culprit_name(&format!("ipa-{pass}")).to_owned(),
         _ => toggles::culprit_name(pass).to_owned(),
     }
@@ -313,5 +315,9 @@ Trying 8 -> 9:
         assert_eq!(optimisation_of("tree", "ch2"), "loop-header-copy");
         assert_eq!(optimisation_of("ipa", "cp"), "ipa-cp");
         assert_eq!(optimisation_of("rtl", "jump2"), "jump2");
+        assert_ne!(
+            optimisation_of("rtl", "dse1"),
+            optimisation_of("tree", "dse1")
+        );
     }
 }

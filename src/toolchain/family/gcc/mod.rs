@@ -27,6 +27,7 @@ const PROFILE: Profile = Profile {
     family: FAMILY,
     compilers: &[(Language::C, "gcc"), (Language::Cpp, "g++")],
     is_like_cc: true,
+    cost_of_a_compile: 1.0,
     // Its -Oz only picks a few shorter instructions, so it would find each fault of -Os again.
     size_levels: &["-Os"],
     tuning_options: &["--param="],

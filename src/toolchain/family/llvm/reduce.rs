@@ -29,7 +29,7 @@ const KEPT_WORDS: [&str; 3] = ["minsize", "optsize", "nounwind"];
 /// The tool puts these in the place of what it removes.
 const STAND_INS: [&str; 3] = ["poison", "undef", "null"];
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// What must stay true of the IR: that one setup gives so many bytes more than another.
 pub struct Growth<'a> {
