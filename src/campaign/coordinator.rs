@@ -34,6 +34,7 @@ impl Coordinator {
 
         coordinator.enrol(&plan.generators);
         coordinator.set_comparisons(plan.comparisons.clone());
+        coordinator.look_at_suite();
         coordinator.scheduler().progress.status.paused = plan.starts_paused;
         plan.lab.control.pause(plan.starts_paused);
         for notice in &plan.notices {
@@ -70,6 +71,19 @@ impl Coordinator {
     pub fn tell_generators(&self, feedback: &Feedback) {
         for generator in self.generators.read().values() {
             generator.hear(feedback);
+        }
+    }
+
+    /// Takes up the projects that have been fetched since the last look.
+    pub fn look_at_suite(&self) {
+        let names = self.plan.suite.names();
+        let had_none = self
+            .scheduler()
+            .set_projects(names.clone())
+            .is_some_and(|before| before.is_empty());
+
+        if had_none && !names.is_empty() {
+            self.obey(&Request::Enrol);
         }
     }
 

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use super::coverage::CoverageMeter;
 use crate::domain::{Comparison, Intentions, Kind, Language, Measure, Problem, Seed, Shard};
 use crate::generate::Generators;
+use crate::suite::Suite;
 use crate::toolchain::Lab;
 use crate::validate::Host;
 
@@ -29,6 +30,7 @@ pub struct Plan {
     /// The last change to the installed toolchains before `comparisons` were chosen.
     pub seen_change: Option<SystemTime>,
     pub host: Box<Hosts>,
+    pub suite: Arc<Suite>,
     pub coverage: Option<CoverageMeter>,
     /// With none, the campaign goes on with its workspace's own seed.
     pub seed: Option<Seed>,

@@ -98,6 +98,10 @@ impl<'a> Recorder<'a> {
 
             let is_sample_due = has_ended || self.sampled_at.elapsed() >= SAMPLE_EVERY;
             let has_sampled = is_sample_due && self.sample();
+            if is_sample_due {
+                coordinator.look_at_suite();
+            }
+
             let requests = self.store.take_requests()?;
             for request in &requests {
                 coordinator.obey(request);

@@ -68,10 +68,9 @@ fn pick_up(coordinator: &Coordinator, store: &Store, finding: Finding) -> Result
     let lab = plan.lab.pinned(pins.clone());
     let is_ours = plan.policy.triage
         && finding.judgement.measure == plan.measure
-        && plan
-            .comparisons
-            .iter()
-            .any(|ours| was_found_under(&finding, ours))
+        && plan.comparisons.iter().any(|ours| {
+            was_found_under(&finding, ours) || is_about_a_pass_of(plan, &finding, ours)
+        })
         && compilers_are_the_same(&lab, &finding);
     if !is_ours {
         return Ok(());
@@ -112,6 +111,13 @@ fn was_found_under(finding: &Finding, ours: &Comparison) -> bool {
         && ours.suspect == theirs.suspect
         && (finding.is_reduced || ours.threshold == theirs.threshold)
         && has_only_our_builds
+}
+
+/// Whether it is a real function that one of a suspect's own passes has made larger.
+fn is_about_a_pass_of(plan: &Plan, finding: &Finding, ours: &Comparison) -> bool {
+    finding.program.origin.cut_from.is_some()
+        && finding.judgement.comparison.suspect == ours.suspect
+        && plan.lab.trust.check(finding.commands()).is_ok()
 }
 
 fn compilers_are_the_same(lab: &Lab, finding: &Finding) -> bool {

@@ -49,6 +49,9 @@ pub struct Briefing {
     pub found: HashMap<CulpritName, FoundSoFar>,
     /// How many more findings with no culprit would soon get their turn in triage.
     pub room: usize,
+    /// Whether the reference is the suspect with one pass switched off. A finding then counts only if
+    /// that pass plainly does harm.
+    pub is_of_one_pass: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -113,7 +113,7 @@ impl Worker<'_> {
 
         match done {
             // A finding that can't be reduced is no reason to end the campaign.
-            Err(error) if error.is::<Unfit>() || self.has_lost_a_release(&error, task) => {
+            Err(error) if error.is::<Unfit>() || self.has_lost_an_input(&error, task) => {
                 tracing::debug!(finding = %first.finding.id(), "left as it is: {error:#}");
                 Ok(())
             }
@@ -125,9 +125,11 @@ impl Worker<'_> {
         }
     }
 
-    /// A release that is removed while a finding is dated on it costs only that date.
-    fn has_lost_a_release(&self, error: &anyhow::Error, task: &TriageTask) -> bool {
-        task.stage == TriageStage::Date && !error.is::<Cancelled>() && !error.is::<Replaced>()
+    /// A release or a project that is removed while a finding is tried on it costs only that answer.
+    fn has_lost_an_input(&self, error: &anyhow::Error, task: &TriageTask) -> bool {
+        matches!(task.stage, TriageStage::Date | TriageStage::Witness)
+            && !error.is::<Cancelled>()
+            && !error.is::<Replaced>()
     }
 
     fn run_stage(&self, lab: &Lab, task: &TriageTask) -> Result<()> {
@@ -135,6 +137,7 @@ impl Worker<'_> {
         let triage = Triage {
             lab,
             host: &host,
+            suite: &self.coordinator.plan.suite,
             known: &task.known,
             care: Care::Routine,
             tool: None,

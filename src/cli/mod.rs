@@ -4,6 +4,7 @@ mod args;
 mod bisect;
 mod check;
 mod cluster;
+mod compare;
 mod corpus;
 mod exit;
 mod explore;
@@ -26,6 +27,7 @@ mod setup;
 mod show;
 mod start;
 mod steer;
+mod suite;
 mod text;
 mod toolchain;
 mod unused;
@@ -112,6 +114,9 @@ fn dispatch(command: Option<Command>, flags: &Flags, out: Out) -> Result<Exit> {
         Command::Report(args) => report::report(&env()?, &args, out),
         Command::Stats { csv } => inbox::stats(&env()?, csv, out),
         Command::Scan(args) => scan::scan(&env()?, args, out),
+        Command::Compare(args) => compare::compare(&env()?, args, out),
+        Command::Suite { action } => suite::suite(&env()?, action, out),
+        Command::Witness(args) => suite::witness(&env()?, &args, out),
         Command::Merge { inputs } => cluster::merge(&env()?, &inputs, out),
         Command::Submit(args) => cluster::submit(&env()?, args, out),
         Command::Tasks(args) => cluster::tasks(&env()?, &args, out),

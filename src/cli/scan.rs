@@ -19,6 +19,7 @@ pub fn scan(env: &Env, args: ScanArgs, out: Out) -> Result<Exit> {
 
     let request = Scan {
         paths: args.paths,
+        has_suite: args.suite,
         flags: args.flags,
         is_fresh: args.fresh,
         time: args.time,

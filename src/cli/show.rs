@@ -48,6 +48,10 @@ pub fn show(env: &Env, args: &ShowArgs, out: Out) -> Result<Exit> {
     if args.passes || args.pass.is_some() {
         page.add_passes(env, &finding, args)?;
     }
+    if args.witnesses {
+        page.paragraphs
+            .push(report::witnesses::lines(&finding).join("\n"));
+    }
     if args.chain {
         page.add_chain(env, &finding)?;
     }

@@ -29,6 +29,9 @@ pub fn cause(cause: &Cause) -> String {
     if let Some(place) = cause.seen_in() {
         row += &format!(" [{place}]");
     }
+    if let Some(toll) = cause.toll {
+        row += &format!(" [{toll}]");
+    }
     if cause.intended.is_some() {
         row += " [intended]";
     }

@@ -34,13 +34,13 @@ const RULES: &[Rule] = &[
     Rule {
         flags: &["suspect", "reference", "preset"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan",
+            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "compare",
         ]),
     },
     Rule {
         flags: &["kind"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "list",
+            "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "list", "compare",
         ]),
     },
     // `report` uses these because it first reduces a finding that has yet to be reduced.
@@ -52,24 +52,28 @@ const RULES: &[Rule] = &[
     },
     Rule {
         flags: &["measure"],
-        users: Users::CampaignsAnd(&["check", "mutate", "explain", "history", "bisect", "reduce", "scan", "show"]),
+        users: Users::CampaignsAnd(&["check", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "compare"]),
     },
     Rule {
         flags: &["language"],
         users: Users::CampaignsAnd(&[
-            "campaign", "check", "mutate", "explain", "history", "bisect", "reduce", "list", "corpus",
+            "campaign", "check", "mutate", "explain", "history", "bisect", "reduce", "list", "corpus", "compare",
         ]),
     },
     Rule {
         flags: &["generator"],
-        users: Users::CampaignsAnd(&["list", "mutate"]),
+        users: Users::CampaignsAnd(&["list", "mutate", "compare"]),
     },
     Rule {
         flags: &["seeds", "no_steering"],
         users: Users::CampaignsAnd(&[]),
     },
     Rule {
-        flags: &["seed", "mutation", "llm_url", "llm_model"],
+        flags: &["seed"],
+        users: Users::CampaignsAnd(&["mutate", "compare"]),
+    },
+    Rule {
+        flags: &["mutation", "llm_url", "llm_model"],
         users: Users::CampaignsAnd(&["mutate"]),
     },
     Rule {
@@ -78,12 +82,12 @@ const RULES: &[Rule] = &[
     },
     Rule {
         flags: &["no_triage"],
-        users: Users::CampaignsAnd(&["scan", "report"]),
+        users: Users::CampaignsAnd(&["scan", "report", "compare"]),
     },
     Rule {
         flags: &["timeout", "jobs"],
         users: Users::CampaignsAnd(&[
-            "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "report",
+            "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "report", "compare", "witness",
         ]),
     },
     Rule {
@@ -94,14 +98,14 @@ const RULES: &[Rule] = &[
         flags: &["dir", "shard"],
         users: Users::CampaignsAnd(&[
             "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "history", "bisect", "reduce",
-            "report", "stats", "scan", "merge", "tasks", "corpus", "trust",
+            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "compare", "witness",
         ]),
     },
     Rule {
         flags: &["config"],
         users: Users::CampaignsAnd(&[
             "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "history", "bisect", "reduce",
-            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init",
+            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init", "compare", "witness", "suite",
         ]),
     },
     Rule {

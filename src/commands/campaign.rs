@@ -110,6 +110,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
         rediscover: Box::new(move || comparisons::rediscovered(&for_comparisons)),
         seen_change,
         host: Box::new(move |language| for_hosts.machine.host(&for_hosts.lab, language)),
+        suite: env.suite.clone(),
         coverage,
         seed: settings.flags.seed,
         starts_paused: false,

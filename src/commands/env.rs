@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::share::Permissions;
-use super::{Machine, Workspace, languages};
+use super::{Machine, Workspace, languages, suite};
 use crate::config::{Flags, KEY_VARIABLE, Settings};
 use crate::domain::{Intention, Intentions, Problem};
 use crate::process::{Control, Limits, Secret};
+use crate::suite::Suite;
 use crate::toolchain::{DEFAULT_LIMITS, Lab, family, intended};
 
 /// The parts that commands work with. It does nothing itself, and is cheap to clone.
@@ -20,6 +21,7 @@ pub struct Env {
     pub workspace: Workspace,
     pub lab: Lab,
     pub machine: Arc<Machine>,
+    pub suite: Arc<Suite>,
     /// Where the user has let their own source go.
     pub permissions: Arc<Permissions>,
     /// In the explorer the flags are for the campaign, and each finding keeps its own builds.
@@ -45,6 +47,7 @@ impl Env {
         Ok(Self {
             workspace: Workspace::at(settings.dir(), Arc::new(intentions)),
             lab,
+            suite: Arc::new(suite::of_settings(&settings)?),
             settings: Arc::new(settings),
             machine: Arc::default(),
             permissions: Arc::default(),

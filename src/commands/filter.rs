@@ -86,11 +86,12 @@ fn searchable_row(cause: &Cause) -> String {
     let reduced = if cause.is_reduced { "reduced" } else { "" };
     let role = cause.role.map(|role| role.to_string()).unwrap_or_default();
     let intended = cause.intended.as_ref().map_or("", |_| "intended");
+    let witnessed = cause.toll.map_or("", |_| "witnessed");
     let seen_in = cause.seen_in().unwrap_or_default();
     let commit = cause.commit.as_ref().map_or("", |commit| &commit.hash);
 
     let row = format!(
-        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {role} {intended} {seen_in} {commit} {}",
+        "{label} {} {} {} {} {} {new} {generator} {recheck} {reduced} {role} {intended} {witnessed} {seen_in} {commit} {}",
         key.verdict, cause.kind, key.target, cause.status, cause.validity, cause.note
     );
     row.to_lowercase()

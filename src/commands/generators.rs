@@ -13,6 +13,11 @@ use crate::toolchain::Lab;
 
 /// The generators that the settings ask for. No child is started, and no connection is opened.
 pub(super) fn create(env: &Env) -> Result<Generators> {
+    named(env, env.settings.generators())
+}
+
+/// The generators of these names, or all of them if none is named.
+pub(super) fn named(env: &Env, names: &[String]) -> Result<Generators> {
     let settings = &env.settings;
 
     let setup = Setup {
@@ -26,11 +31,12 @@ pub(super) fn create(env: &Env) -> Result<Generators> {
         follows_coverage: settings.follows_coverage(),
         varies_options: settings.file.vary_options,
         is_guarded: process::has_sandbox() || env.lab.may_go_unconfined,
+        suite: Some(env.suite.clone()),
         commands: configured(settings, &env.lab)?,
         models: models::models(env)?,
         prompts: models::prompts(),
     };
-    generate::create(settings.generators(), &setup)
+    generate::create(names, &setup)
 }
 
 /// The generators that the config adds. Fails if their commands have not been accepted.
@@ -63,7 +69,8 @@ fn configured(settings: &Settings, lab: &Lab) -> Result<Vec<Entry>> {
 }
 
 fn is_free_name(name: &str, earlier: &[Entry]) -> bool {
-    let is_reserved = generate::is_built_in(name)
+    // Release 0.1.0 had no suite, and let a config use its name.
+    let is_reserved = (generate::is_built_in(name) && name != Author::SUITE)
         || name == Author::REAL_CODE
         || name.starts_with(Instruction::PREFIX);
     let is_repeated = earlier.iter().any(|entry| entry.name == name);

@@ -306,6 +306,7 @@ fn date_together(env: &Env, findings: &[(Finding, Option<Arc<Program>>)]) -> Res
         host: &*env
             .machine
             .host(&env.lab, findings[0].0.program.language())?,
+        suite: &env.suite,
         known: &[],
         care: Care::Routine,
         tool: None,

@@ -35,6 +35,7 @@ pub fn reduce(
     let triage = Triage {
         lab: &env.lab,
         host: &*env.machine.host(&env.lab, finding.program.language())?,
+        suite: &env.suite,
         known: &triage::known_culprits(&env.workspace)?,
         care: Care::Thorough,
         tool,

@@ -19,7 +19,7 @@ use rattler_virtual_packages::{LibC, Linux, VirtualPackage};
 use tokio::runtime::Runtime;
 
 use crate::domain::Problem;
-use crate::process::{CANCEL_CHECK_INTERVAL, Control};
+use crate::process::Control;
 use progress::Progress;
 use settings::Settings;
 
@@ -168,28 +168,12 @@ impl Channel {
     fn wait_for<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let runtime = self.runtime.as_ref().context("the channel is closed")?;
 
-        runtime.block_on(async {
-            let mut work = std::pin::pin!(work);
-            loop {
-                self.control.check()?;
-                if let Ok(result) = tokio::time::timeout(CANCEL_CHECK_INTERVAL, &mut work).await {
-                    return Ok(result);
-                }
-            }
-        })
+        crate::http::wait_for(runtime, &self.control, work)
     }
 
-    /// The libraries' own words are left out but for the last cause, since they quote the mirror's
-    /// whole address, which can hold a password.
     fn problem(&self, what: &str, error: anyhow::Error) -> Problem {
         let host = self.host();
-        let request = error
-            .chain()
-            .find_map(|cause| cause.downcast_ref::<reqwest::Error>());
-        let reason = match request.and_then(reqwest::Error::status) {
-            Some(status) => status.to_string(),
-            None => without_addresses(&error.root_cause().to_string()),
-        };
+        let reason = crate::http::reason(&error);
 
         let is_disk_full = error
             .chain()
@@ -245,9 +229,4 @@ fn this_system() -> Result<Vec<GenericVirtualPackage>> {
     parts.extend(LibC::current()?.map(VirtualPackage::LibC));
 
     Ok(parts.into_iter().map(GenericVirtualPackage::from).collect())
-}
-
-fn without_addresses(text: &str) -> String {
-    let words = text.split_whitespace().filter(|word| !word.contains("://"));
-    words.collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,6 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use rattler_conda_types::ChannelConfig;
@@ -35,11 +34,6 @@ const CERTIFICATE_VARIABLES: [&str; 4] = [
     "CONDA_SSL_VERIFY",
     "MAMBA_SSL_VERIFY",
 ];
-
-const CONNECT_TIME: Duration = Duration::from_secs(15);
-
-/// A connection that brings nothing for so long is lost.
-const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Settings {
@@ -147,10 +141,7 @@ impl Settings {
     }
 
     pub fn client(&self) -> Result<Client> {
-        let mut builder = crate::http::client_builder()
-            .user_agent(concat!("bloathound/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIME)
-            .read_timeout(SILENCE);
+        let mut builder = crate::http::download_client_builder();
 
         for (scheme, address) in &self.proxies {
             let proxy = match scheme.as_str() {

@@ -24,7 +24,8 @@ const MOST_BYTES: u64 = 1 << 20;
 const LONGEST_QUOTE: usize = 80;
 
 /// The headers that a user might write for the tables that need double brackets.
-const SINGLE_BRACKETS: [&str; 5] = [
+const SINGLE_BRACKETS: [&str; 6] = [
+    "[project]",
     "[comparison]",
     "[generator]",
     "[model]",
@@ -58,6 +59,7 @@ pub struct ConfigFile {
     pub generator: Vec<GeneratorEntry>,
     pub model: Vec<ModelEntry>,
     pub intended: Vec<IntendedEntry>,
+    pub project: Vec<ProjectEntry>,
     /// Each is read on its own, so that a bad one stops nothing else.
     pub language: Vec<toml::Table>,
 }
@@ -89,6 +91,7 @@ impl Default for ConfigFile {
             generator: Vec::new(),
             model: Vec::new(),
             intended: Vec::new(),
+            project: Vec::new(),
             language: Vec::new(),
         }
     }
@@ -114,6 +117,18 @@ pub struct GeneratorEntry {
     pub name: String,
     pub command: String,
     pub language: Option<String>,
+}
+
+/// A `[[project]]` table.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProjectEntry {
+    pub name: String,
+    pub path: String,
+    #[serde(default)]
+    pub flags: OneOrMore,
+    #[serde(alias = "license")]
+    pub licence: Option<String>,
 }
 
 /// An `[[intended]]` table.

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, SAMPLE};
+pub use file::{ComparisonEntry, ConfigFile, GeneratorEntry, ModelEntry, ProjectEntry, SAMPLE};
 pub use flags::{Flags, Preset};
 pub use folders::{cache_folder, data_folder};
 pub use language::LanguageEntry;

@@ -246,6 +246,7 @@ pub enum Stage {
     Validate,
     Explain,
     Reduce,
+    Witness,
 }
 
 /// A point of the plots.

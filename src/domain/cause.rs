@@ -2,7 +2,7 @@
 
 use super::{
     Author, CauseId, Circumstances, Commit, CulpritName, Family, FindingId, History, Intention,
-    Kind, LevelPair, Recheck, Role, Validity, Verdict,
+    Kind, LevelPair, Recheck, Role, Toll, Validity, Verdict,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,6 +41,8 @@ pub struct Cause {
     /// The role of the culprit that the cause is named for.
     pub role: Option<Role>,
     pub levels: LevelPair,
+    /// What its witnesses lose.
+    pub toll: Option<Toll>,
     pub author: Author,
 
     /// Why its compiler means to do this.

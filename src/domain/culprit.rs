@@ -1,6 +1,6 @@
 //! What closes a gap, and the evidence for it.
 
-use super::{Pass, Side};
+use super::{Pass, Side, Testimony};
 
 /// A pass, flag or parameter whose toggling was seen to close a gap.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -109,6 +109,8 @@ pub struct Explanation {
     /// The side that gave another size when it compiled the program again. No toggle can be
     /// blamed then.
     pub unsteady: Option<Side>,
+    /// The witnesses of this culprit. Read it through `Finding::testimony`.
+    pub testimony: Option<Testimony>,
 }
 
 impl Explanation {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{
     Author, Build, CauseId, CauseKey, Closer, Commit, Culprit, Era, Explanation, FindingId,
-    History, Intention, Judgement, Note, Parting, Program, Reason, Role, Validation, Validity,
-    Verdict,
+    History, Intention, Judgement, Note, Parting, Program, Reason, Role, Testimony, Toll,
+    Validation, Validity, Verdict,
 };
 
 /// With the verdict `none` it is only a step of a chain, and has no place in the inbox.
@@ -75,6 +75,22 @@ impl Finding {
 
     pub fn parting(&self) -> Option<&Parting> {
         self.explanation.as_ref()?.parting.as_ref()
+    }
+
+    /// The release that brought its fault, as its cause's key has it, if that is sure.
+    pub fn since(&self) -> Option<&str> {
+        let history = self.history.as_ref().filter(|one| one.is_sure_regression());
+        history?.broken_in(self.judgement.blamed().compiler.family)
+    }
+
+    /// What is known of its witnesses. They count for nothing once it has another date than theirs.
+    pub fn testimony(&self) -> Option<&Testimony> {
+        let testimony = self.explanation.as_ref()?.testimony.as_ref();
+        testimony.filter(|testimony| testimony.since.as_deref() == self.since())
+    }
+
+    pub fn toll(&self) -> Option<Toll> {
+        self.testimony()?.toll()
     }
 
     /// It has not if it was explained in a hurry, or by release 0.1.0.

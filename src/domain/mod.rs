@@ -30,6 +30,7 @@ mod trace;
 mod unit;
 mod validity;
 mod variety;
+mod witness;
 
 pub use artifact::{Artifact, Format, LARGEST_ARTIFACT};
 pub use build::{Build, Product};
@@ -59,3 +60,4 @@ pub use trace::{Code, Operations, Pass, PassRun, Phase, Trace};
 pub use unit::Unit;
 pub use validity::{Check, Validation, Validity};
 pub use variety::Variety;
+pub use witness::{NetEffect, RealFunction, Testimony, Toll, Witness};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ProgramId;
+use super::{ProgramId, RealFunction};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origin {
@@ -13,6 +13,8 @@ pub struct Origin {
     pub change: Option<Change>,
     /// The path at which `scan` read it.
     pub file: Option<String>,
+    /// The function of the suite that it, or a step before it, was cut out of.
+    pub cut_from: Option<Arc<RealFunction>>,
     /// The options that an outside generator was run with.
     pub options: Vec<String>,
     /// The relaxations of CsmithEdge that its finding needs.
@@ -32,8 +34,9 @@ impl Origin {
         }
     }
 
+    /// Whether it is real code, or was made from that. Nothing is known of the inputs that it is meant for.
     pub fn is_real(&self) -> bool {
-        self.author == Author::RealCode
+        self.author == Author::RealCode || self.cut_from.is_some()
     }
 
     /// Whether a reducer made it from its parent.
@@ -64,6 +67,9 @@ pub enum Author {
 impl Author {
     /// The word by which users select real code where they could name a generator.
     pub const REAL_CODE: &str = "scan";
+
+    /// The name of the generator that offers real functions.
+    pub const SUITE: &str = "suite";
 
     pub fn generator(&self) -> Option<&GeneratorId> {
         match self {

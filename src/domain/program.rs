@@ -76,6 +76,7 @@ impl Program {
         let origin = Origin {
             author: self.origin.author.clone(),
             model: self.origin.model.clone(),
+            cut_from: self.origin.cut_from.clone(),
             ..Origin::default()
         };
         Self::new(

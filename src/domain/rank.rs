@@ -32,6 +32,13 @@ const INTENDED: f64 = 60.0;
 /// to edit. It gains half if that pass is known, but has no toggle that proves it.
 const BLAMED_RIGHTLY: f64 = 10.0;
 
+/// A finding gains this if it has a witness, so that it stays the best of its cause.
+const HAS_WITNESS: f64 = 10.0;
+
+/// The rank of a cause that costs real code one byte, and what it gains each time that cost doubles.
+const WITNESSED: f64 = 200.0;
+const WITNESSED_TWICE_AS_MUCH: f64 = 40.0;
+
 impl Finding {
     /// How much an engineer would like to read it: a regression, clean, explained, reduced, short, with a
     /// large gap.
@@ -56,7 +63,10 @@ impl Finding {
 
         let mended = if self.is_mended() { MENDED } else { 0.0 };
 
-        let quality = validity + evidence + self.worth_of_role() + reduced - doubt - mended;
+        let witnessed = self.toll().map_or(0.0, |_| HAS_WITNESS);
+
+        let quality =
+            validity + evidence + self.worth_of_role() + reduced + witnessed - doubt - mended;
         self.worth() + quality + 0.4 * gap.ln() + 0.6 * percent.ln() - 1.5 * length.ln()
     }
 
@@ -117,11 +127,21 @@ impl Similarity {
 
 impl Cause {
     pub fn rank(&self) -> f64 {
-        let unread = if self.is_new { UNREAD } else { 0.0 };
+        let unread = if self.is_new && self.toll.is_none() {
+            UNREAD
+        } else {
+            0.0
+        };
         self.rank_once_read() + unread
     }
 
     fn rank_once_read(&self) -> f64 {
+        // What real code loses says more than all else, as long as there is something to mend.
+        let is_still_a_fault = self.intended.is_none() && self.fix().is_none();
+        if let Some(toll) = self.toll.filter(|_| is_still_a_fault) {
+            return WITNESSED + WITNESSED_TWICE_AS_MUCH * (toll.bytes.max(1) as f64).log2();
+        }
+
         let real = if self.is_in_both() {
             IN_REAL_AND_GENERATED_CODE
         } else if self.is_real {

@@ -146,6 +146,7 @@ pub fn cause(version: &str, kind: Kind, culprit: &str, merit: f64) -> Cause {
         levels: LevelPair::default(),
         intended: None,
         author: Author::User,
+        toll: None,
         discount: 0.0,
     }
 }
@@ -178,4 +179,15 @@ pub fn trace(passes: &str) -> Trace {
         });
     }
     Trace { runs }
+}
+
+pub fn witness(project: &str, name: &str, gap: u64) -> super::Witness {
+    let function = super::RealFunction {
+        project: project.to_owned(),
+        licence: Some("MIT".to_owned()),
+        is_own: false,
+        file: "a.c".to_owned(),
+        name: name.to_owned(),
+    };
+    super::Witness { function, gap }
 }

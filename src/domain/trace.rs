@@ -136,6 +136,11 @@ impl Operations {
         self.0.values().map(|count| count.unsigned_abs()).sum()
     }
 
+    /// For a change, the instructions that it adds less those that it removes.
+    pub fn growth(&self) -> i64 {
+        self.0.values().sum()
+    }
+
     /// How much of this change is in another too.
     pub fn overlap(&self, other: &Self) -> u64 {
         let shared = |(operation, ours): (&str, i64)| {

@@ -7,7 +7,9 @@ use super::candidates::sides_to_toggle;
 use super::leads;
 use super::parting::{Traces, parting_at};
 use super::role::{Experiment, Ruling};
-use crate::domain::{Closer, Kind, Parting, PassRun, Role, Side, Strength};
+use crate::domain::{
+    Closer, Kind, Operations, Parting, Pass, PassRun, Role, Side, Strength, Trace,
+};
 use crate::toolchain::family::{Sort, Toggle};
 use crate::toolchain::toggles;
 
@@ -66,6 +68,60 @@ pub fn inquire(trial: &Trial, closers: &[Closer], reach: Reach) -> Result<Option
             .transpose()?,
         is_decision: decision.is_some(),
         only_simplifies: ruling.only_simplifies,
+    }))
+}
+
+/// What the deciding pass does on one program, with all that is particular to that program left out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decision {
+    pub pass: Pass,
+    /// That of the closer.
+    pub role: Option<Role>,
+    /// What the pass adds and removes in the suspect, and would not if it decided otherwise.
+    pub change: Operations,
+}
+
+impl Decision {
+    /// Whether the same pass decides in both, and adds or removes at least half of the same sorts of
+    /// instruction. `other` may do more, since a real function is longer than a reduced program.
+    pub fn recurs_in(&self, other: &Self) -> bool {
+        let goes_the_same_way =
+            |(sort, count): &(&str, i64)| other.change.count(sort).signum() == count.signum();
+        let sorts = self.change.iter().count();
+        let shared = self.change.iter().filter(goes_the_same_way).count();
+
+        let is_alike = if sorts == 0 {
+            other.change.total() == 0
+        } else {
+            2 * shared >= sorts
+        };
+        self.pass.optimisation == other.pass.optimisation && self.role == other.role && is_alike
+    }
+}
+
+/// The decision that `closer` undoes or hides. `None` if the passes don't show one.
+pub fn decision_behind(trial: &Trial, closer: &Closer) -> Result<Option<Decision>> {
+    let Some(traces) = Traces::of(trial)? else {
+        return Ok(None);
+    };
+    let inquiry = Inquiry { trial, traces };
+
+    let ruling = inquiry.rule_on(closer)?;
+    let Some((_, run)) = inquiry.decision(&ruling)? else {
+        return Ok(None);
+    };
+
+    let effect = |trace: &Trace| trace.effect_of(&run.pass.optimisation);
+    let change = match &inquiry.traces.reference {
+        Some(reference) if !ruling.decides => {
+            effect(&inquiry.traces.suspect).minus(&effect(reference))
+        }
+        _ => ruling.change,
+    };
+    Ok(Some(Decision {
+        pass: run.pass.clone(),
+        role: ruling.role,
+        change,
     }))
 }
 

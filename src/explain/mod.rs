@@ -27,7 +27,7 @@ use anyhow::Result;
 
 pub use decision::decide;
 pub use gap::{adds_half, closes, wins_back};
-pub use inquiry::Reach;
+pub use inquiry::{Decision, Reach, decision_behind};
 pub use known_flags::{are_known_flags, has_known_flags, is_listed};
 pub use parting::parting_of;
 pub use progress::Progress;

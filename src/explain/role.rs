@@ -5,7 +5,7 @@
 //! decision closes the gap. If the pass does the same in both, the toggle only hides the fault.
 
 use super::fork::{Likeness, fork};
-use crate::domain::{Kind, Phase, Role, Side, Trace};
+use crate::domain::{Kind, Operations, Phase, Role, Side, Trace};
 use crate::toolchain::family::{Sort, Toggle};
 
 /// A toggle that closes the gap, and what the passes do with it and without it.
@@ -32,6 +32,8 @@ pub struct Ruling {
     pub is_omission: bool,
     /// Whether that optimisation only makes the code simpler, so that it decides nothing even if the builds part there.
     pub only_simplifies: bool,
+    /// What that optimisation adds and removes in the build with the gap, and not in the one without.
+    pub change: Operations,
 }
 
 impl Experiment<'_> {
@@ -39,7 +41,8 @@ impl Experiment<'_> {
         let Some(optimisation) = self.acts_on() else {
             return Ruling::default();
         };
-        let only_simplifies = self.only_simplifies(&optimisation);
+        let change = self.change(&optimisation);
+        let only_simplifies = self.only_simplifies(&change);
         let decides = if only_simplifies {
             Some(false)
         } else {
@@ -61,21 +64,24 @@ impl Experiment<'_> {
             decides: decides == Some(true),
             is_omission: self.is_omission(),
             only_simplifies,
+            change,
         }
+    }
+
+    fn change(&self, optimisation: &str) -> Operations {
+        let [with_gap, without] = match self.side {
+            Side::Suspect => [self.plain, self.toggled],
+            Side::Reference => [self.toggled, self.plain],
+        };
+        with_gap
+            .effect_of(optimisation)
+            .minus(&without.effect_of(optimisation))
     }
 
     /// Whether all that the suspect's pass does is to remove instructions. It is right to, and the
     /// bytes are then lost by some later pass that copes badly with the simpler code.
-    fn only_simplifies(&self, optimisation: &str) -> bool {
-        let [with_it, without] = match self.side {
-            Side::Suspect => [self.plain, self.toggled],
-            Side::Reference => [self.toggled, self.plain],
-        };
-        let work = with_it
-            .effect_of(optimisation)
-            .minus(&without.effect_of(optimisation));
-
-        !self.is_omission() && work.total() > 0 && work.iter().all(|(_, count)| count < 0)
+    fn only_simplifies(&self, change: &Operations) -> bool {
+        !self.is_omission() && change.total() > 0 && change.iter().all(|(_, count)| count < 0)
     }
 
     fn is_omission(&self) -> bool {

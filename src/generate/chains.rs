@@ -1,4 +1,4 @@
-//! The `mutate` generator: chains of mutations, from trivial programs and from findings.
+//! The `mutate` generator: chains of mutations, from trivial programs, findings and real functions.
 //!
 //! Many chains advance side by side, one step to a batch, so they are screened like any programs.
 
@@ -48,7 +48,7 @@ struct State {
     queue: SeedQueue,
 }
 
-/// The program of a finding, as the start of chains.
+/// The program of a finding, or a real function, as the start of chains.
 struct Root {
     program: Arc<Program>,
     /// The causes that it has itself. A chain from it goes on past those.
@@ -151,15 +151,13 @@ impl Chains {
         }
     }
 
-    fn consider_as_root(&self, finding: &Finding) {
-        let program = &finding.program;
+    fn consider_as_root(&self, program: &Arc<Program>, cause: Option<CauseId>) {
         let longest = if program.origin.is_real() {
             LONGEST_REAL_ROOT
         } else {
             LONGEST_ROOT
         };
-        let suits = finding.judgement.verdict == Verdict::Size
-            && self.traits.languages.contains(&program.language())
+        let suits = self.traits.languages.contains(&program.language())
             && program.source().len() <= longest;
         if !suits {
             return;
@@ -170,10 +168,10 @@ impl Chains {
             .iter_mut()
             .find(|root| root.program.id() == program.id())
         {
-            Some(root) => _ = root.causes.insert(finding.cause()),
+            Some(root) => root.causes.extend(cause),
             None => roots.push_back(Root {
                 program: Arc::clone(program),
-                causes: HashSet::from([finding.cause()]),
+                causes: HashSet::from_iter(cause),
             }),
         }
         if roots.len() > ROOTS {
@@ -210,7 +208,11 @@ impl Generator for Chains {
                 findings,
             } => self.go_on_from(candidate, findings),
             Feedback::Screened { .. } => {}
-            Feedback::BestOfCause(finding) => self.consider_as_root(finding),
+            Feedback::BestOfCause(finding) if finding.judgement.verdict == Verdict::Size => {
+                self.consider_as_root(&finding.program, Some(finding.cause()));
+            }
+            Feedback::BestOfCause(_) => {}
+            Feedback::RealFunction(program) => self.consider_as_root(program, None),
             Feedback::Covered { .. } => self.state.lock().queue.hear(feedback),
         }
     }

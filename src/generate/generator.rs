@@ -45,6 +45,8 @@ pub struct GeneratorTraits {
     /// Whether each costs so much to write that it is judged under every comparison.
     pub is_costly: bool,
     pub adds_dead_code: bool,
+    /// Whether its programs are functions of real code.
+    pub offers_real_code: bool,
     /// Whether they are often undefined, so that a hit is validated before it counts.
     pub is_doubtful: bool,
     /// Whether each is run to find wrong code, and not only a share of them.
@@ -61,6 +63,7 @@ impl GeneratorTraits {
             is_large: false,
             is_costly: false,
             adds_dead_code: false,
+            offers_real_code: false,
             is_doubtful: false,
             is_always_run: false,
         }
@@ -174,6 +177,8 @@ pub enum Feedback<'a> {
     },
     /// A finding has become the best of its cause. Every generator hears of it.
     BestOfCause(&'a Finding),
+    /// A function of real code has been screened. Every generator hears of a few of each batch.
+    RealFunction(&'a Arc<Program>),
     /// A compiler with coverage has compiled a program. Every generator hears of it.
     Covered {
         program: &'a Arc<Program>,

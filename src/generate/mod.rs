@@ -11,6 +11,7 @@ mod llm;
 mod outside;
 mod seed_queue;
 mod steering;
+mod suite;
 mod yarpgen;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use steering::Steering;
 use crate::domain::{GeneratorId, Problem, Program};
 use crate::llm::{Gate, Model, Prompts};
 use crate::mutate::MutationChoice;
+use crate::suite::Suite;
 
 pub type Generators = Vec<Arc<dyn Generator>>;
 
@@ -34,13 +36,14 @@ type Create = fn(&Setup, &[Arc<Gate>]) -> Result<Generators>;
 
 /// Each built-in generator's name, and what makes it. One that asks a model is made once for the
 /// gate of each model.
-const BUILT_IN: [(&str, Create); 8] = [
+const BUILT_IN: [(&str, Create); 9] = [
     (builtin::NAME, |_, _| {
         Ok(vec![Arc::new(builtin::Builtin::new())])
     }),
     (chains::NAME, |setup, _| {
         Ok(vec![Arc::new(chains::Chains::new(setup)?)])
     }),
+    (suite::NAME, |setup, _| Ok(vec![suite::create(setup)])),
     (csmith::NAME, |setup, _| {
         Ok(vec![csmith::create_plain(setup)])
     }),
@@ -76,6 +79,7 @@ pub struct Setup {
     pub follows_coverage: bool,
     /// Whether code that nobody vouches for can be run, and a model's code compiled.
     pub is_guarded: bool,
+    pub suite: Option<Arc<Suite>>,
     pub commands: Vec<Entry>,
     pub models: Vec<Model>,
     pub prompts: Prompts,
@@ -112,7 +116,12 @@ pub fn create(names: &[String], setup: &Setup) -> Result<Generators> {
     let gates: Vec<Arc<Gate>> = setup.models.iter().cloned().map(Gate::new).collect();
 
     let mut generators = Generators::new();
-    for (_, create) in BUILT_IN.iter().filter(|(name, _)| is_wanted(name)) {
+    // A config may have given one of its own a name that a later release has built in.
+    let is_taken = |name: &str| setup.commands.iter().any(|entry| entry.name == name);
+    for (_, create) in BUILT_IN
+        .iter()
+        .filter(|(name, _)| is_wanted(name) && !is_taken(name))
+    {
         generators.extend(create(setup, &gates)?);
     }
     for entry in setup.commands.iter().filter(|entry| is_wanted(&entry.name)) {

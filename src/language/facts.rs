@@ -56,6 +56,17 @@ pub fn blames_sample(language: Language, errors: &str) -> bool {
     language == Language::Rust && errors.contains("unsafe attribute")
 }
 
+/// The flags with which a release build of a real library is made. The standard is pinned, since old
+/// code seldom compiles under the newest compilers' own default.
+pub fn library_flags(language: Language) -> &'static [&'static str] {
+    match language {
+        Language::C => &["-std=gnu11", "-DNDEBUG"],
+        Language::Cpp => &["-std=gnu++14", "-DNDEBUG"],
+        Language::Rust => &["--crate-type=lib", "-Awarnings"],
+        _ => &[],
+    }
+}
+
 /// The packages that must be found for a program before it can be compiled.
 pub fn imports(program: &Program) -> Vec<String> {
     super::go::imports(program)

@@ -28,12 +28,15 @@ pub use dialect::sample;
 use dialect::{Dialect, dialect};
 pub use facts::{
     SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports,
-    is_hunted_by_default, is_like_c, is_safe, of_compiler_name, settle_standard, title,
+    is_hunted_by_default, is_like_c, is_safe, library_flags, of_compiler_name, settle_standard,
+    title,
 };
 pub use flaws::{Flaws, leaves_open, risk};
 pub use load::{LARGEST_SOURCE, load};
 pub use mutation::{Mutation, is_dead_step, mutations};
 pub use outline::{defines_function, definition, functions, openings};
 pub use patch::{Pass, Patch};
-pub use reduction::{complexity, focus, plainer, polish, reductions};
+pub use reduction::{
+    can_cut_functions, complexity, cut_functions, focus, plainer, polish, reductions,
+};
 pub use text::{closed, lines_kept, runs_of_tokens, tokens};

@@ -57,6 +57,20 @@ pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
     }
 }
 
+/// The name of each function of a preprocessed file, with a source of only that function and what it
+/// needs. Only C can be cut like this.
+pub fn cut_functions(preprocessed: &Program, most_bytes: usize) -> Vec<(String, String)> {
+    if can_cut_functions(preprocessed.language()) {
+        c::cut::functions(&preprocessed.text(), most_bytes)
+    } else {
+        Vec::new()
+    }
+}
+
+pub fn can_cut_functions(language: Language) -> bool {
+    language == Language::C
+}
+
 /// How much there is to a program: its nodes, or its tokens if its language has no grammar.
 pub fn complexity(program: &Program) -> usize {
     match Source::of(program) {

@@ -66,7 +66,16 @@ pub fn provenance(finding: &Finding) -> String {
     let origin = &finding.program.origin;
 
     let mut words = Vec::new();
-    if let Some(source) = origin.file.clone().or_else(|| origin.author.label()) {
+    let project = origin
+        .cut_from
+        .as_ref()
+        .map(|function| function.project.clone());
+    if let Some(source) = origin
+        .file
+        .clone()
+        .or(project)
+        .or_else(|| origin.author.label())
+    {
         words.push(source);
     }
     if finding.is_reduced {

@@ -2,6 +2,8 @@
 //! prints.
 
 mod assembly;
+pub mod compare;
+mod document;
 mod excerpt;
 pub mod filing;
 mod headline;
@@ -14,6 +16,7 @@ pub mod scan;
 mod sizes;
 pub mod stats;
 mod transcript;
+pub mod witnesses;
 
 pub use assembly::{AssemblyRow, Cell, assembly, assembly_with_lines, bytes_by_line};
 pub use excerpt::{excerpt, lines_of_interest};

@@ -15,6 +15,10 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     if let Some(intention) = &finding.intended {
         lines.push(format!("intended: {intention}"));
     }
+    lines.extend(finding.toll().map(|toll| format!("in real code it {toll}")));
+    if let Some(function) = &finding.program.origin.cut_from {
+        lines.push(format!("made from {function}"));
+    }
     if let Some(history) = &finding.history {
         lines.extend(super::history_remarks(judgement, history));
     }

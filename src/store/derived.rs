@@ -71,7 +71,7 @@ impl Writer<'_> {
                 merit = :merit, gap = :gap, percent = :percent, source_bytes = :source_bytes,
                 builds = :builds, validity = :validity, generator = :generator,
                 own_cause = :own_cause, kind = :kind, version = :version, role = :role,
-            levels = :levels
+            levels = :levels, toll = :toll
             WHERE id = :id";
         let judgement = &finding.judgement;
         let own_cause = finding.key().id();
@@ -90,6 +90,7 @@ impl Writer<'_> {
             ":own_cause": own_cause.as_str(),
             ":role": Json(&finding.explanation.as_ref().and_then(Explanation::role_of_blamed)),
             ":levels": Json(&intended::levels(judgement)),
+            ":toll": Json(&finding.toll()),
         };
         self.run(sql, values).map(drop)
     }

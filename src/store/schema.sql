@@ -54,7 +54,8 @@ CREATE TABLE findings (
     kind TEXT, -- derived, JSON
     version TEXT,-- derived: that of the compiler which it blames
     role TEXT NOT NULL DEFAULT 'null',   -- derived, JSON: that of what its cause is named for
-    levels TEXT NOT NULL DEFAULT 'null'  -- derived, JSON
+    levels TEXT NOT NULL DEFAULT 'null', -- derived, JSON
+    toll TEXT NOT NULL DEFAULT 'null'    -- derived, JSON: what its witnesses lose
 );
 CREATE INDEX findings_by_cause ON findings (cause, merit DESC, id);
 CREATE INDEX findings_by_generator ON findings (cause, generator);

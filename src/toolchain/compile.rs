@@ -1,13 +1,14 @@
 //! Turns a program into an artifact with one build, and says what came of that.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::{Lab, diagnostics, family};
 use crate::domain::{
-    Artifact, Build, Class, Family, LARGEST_ARTIFACT, Language, Limit, Measurement, Outcome,
-    Problem, Product, Program, Sizes, Stop,
+    Artifact, Build, Class, Compiler, Family, LARGEST_ARTIFACT, Language, Limit, Measurement,
+    Origin, Outcome, Problem, Product, Program, Sizes, Stop, Unit,
 };
 use crate::process::{End, Finished, Limits, Scratch};
 use crate::size::Unmeasurable;
@@ -15,6 +16,12 @@ use crate::{language, size};
 
 /// The file that every compile writes.
 pub const OUTPUT: &str = "out.o";
+
+/// The file in which a compiler lists what it has read.
+const DEPENDENCIES: &str = "out.d";
+
+/// A unit of a real project earns this much more CPU time, since it may include a whole library.
+const UNIT_TIME: Duration = Duration::from_secs(300);
 
 /// How many bytes of a compiler's messages are kept.
 const KEPT_MESSAGES: usize = 16 << 10;
@@ -41,22 +48,141 @@ impl Lab {
         self.probe(build)?;
         let finished = finished?;
 
+        let ran = Ran {
+            build,
+            command: &command,
+            finished: &finished,
+            folder: &folder,
+            limits,
+        };
+        ran.measurement(compiler, program)
+    }
+
+    /// Compiles a unit of a real project where it stands, and writes nothing there. It also gives the
+    /// files that were read, if the compiler can name them.
+    pub fn compile_unit(
+        &self,
+        build: &Build,
+        unit: &Unit,
+    ) -> Result<(Measurement, Option<Vec<PathBuf>>)> {
+        let compiler = self.identify(build)?;
+        let folder = Scratch::new()?;
+        let within = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
+
+        let mut fitted = unit
+            .fit_build(build)
+            .with(&unit.context)
+            .with(&unit.includes);
+        if family::profile(compiler.family).is_like_cc {
+            fitted = fitted.with(&["-w", "-MD", "-MF", &within(DEPENDENCIES)]);
+        }
+
+        let origin = Origin {
+            file: Some(unit.file.clone()),
+            ..Origin::default()
+        };
+        let stand_in = Program::single(unit.language, [], origin);
+        let command =
+            family::driver(compiler.family).command(&fitted, &stand_in, &as_argument(&unit.file));
+        let place = |word: &String| {
+            if word == OUTPUT {
+                within(OUTPUT)
+            } else {
+                word.clone()
+            }
+        };
+        let command = command.derive(command.words().iter().map(place).collect());
+
+        let limits = Limits {
+            cpu: self.limits.cpu + UNIT_TIME,
+            ..self.limits
+        };
+        let finished = self.start(
+            &self.trust.approve(command.clone())?,
+            &unit.directory,
+            &folder,
+            limits,
+        );
+        self.probe(build)?;
+
+        let ran = Ran {
+            build,
+            command: &command,
+            finished: &finished?,
+            folder: &folder,
+            limits,
+        };
+        Ok((
+            ran.measurement(compiler, &stand_in)?,
+            files_read(&folder, unit),
+        ))
+    }
+
+    /// Runs a compile's command and, if that leaves the work half done, the tool that finishes it.
+    pub(super) fn run_to_artifact(
+        &self,
+        family: Family,
+        command: &Build,
+        folder: &Scratch,
+        limits: Limits,
+    ) -> Result<Finished> {
+        let first = self.run(command, &[], folder, limits)?;
+
+        match family::driver(family).finishing_command(command) {
+            Some(finishing) if first.succeeded() => {
+                let mut second = self.run(&finishing, &[], folder, limits)?;
+                second.stderr.splice(..0, first.stderr);
+                Ok(second)
+            }
+            _ => Ok(first),
+        }
+    }
+}
+
+/// The files in the rule that a compiler writes for `make`.
+fn files_read(folder: &Scratch, unit: &Unit) -> Option<Vec<PathBuf>> {
+    let rule = std::fs::read_to_string(folder.path().join(DEPENDENCIES)).ok()?;
+    let (_, files) = rule.split_once(": ")?;
+
+    let files = shlex::split(&files.replace("\\\n", " "))?;
+    Some(files.iter().map(|file| unit.directory.join(file)).collect())
+}
+
+/// A compile that has ended.
+struct Ran<'a> {
+    build: &'a Build,
+    command: &'a Build,
+    finished: &'a Finished,
+    folder: &'a Scratch,
+    limits: Limits,
+}
+
+impl Ran<'_> {
+    fn measurement(&self, compiler: Compiler, program: &Program) -> Result<Measurement> {
+        let Self {
+            build,
+            finished,
+            folder,
+            ..
+        } = *self;
+        let family = compiler.family;
+
         let (made, messages) = if finished.succeeded() {
-            read_product(family, build, program, &finished, &folder)
+            read_product(family, build, program, finished, folder)
         } else {
             let messages = finished.text();
             if diagnostics::says_disk_is_full(&messages, &program.text()) {
                 bail!(Scratch::full());
             }
-            let failure = too_large(&folder)
-                .unwrap_or_else(|| diagnose(family, finished.end, &messages, limits));
+            let failure = too_large(folder)
+                .unwrap_or_else(|| diagnose(family, finished.end, &messages, self.limits));
             (Err(failure), messages)
         };
 
         let mut measurement = Measurement {
             build: build.clone(),
             compiler,
-            line: Build::quote(command.words()),
+            line: Build::quote(self.command.words()),
             outcome: Outcome::Compiled,
             stop: None,
             message: None,
@@ -79,26 +205,6 @@ impl Lab {
             }
         }
         Ok(measurement)
-    }
-
-    /// Runs a compile's command and, if that leaves the work half done, the tool that finishes it.
-    pub(super) fn run_to_artifact(
-        &self,
-        family: Family,
-        command: &Build,
-        folder: &Scratch,
-        limits: Limits,
-    ) -> Result<Finished> {
-        let first = self.run(command, &[], folder, limits)?;
-
-        match family::driver(family).finishing_command(command) {
-            Some(finishing) if first.succeeded() => {
-                let mut second = self.run(&finishing, &[], folder, limits)?;
-                second.stderr.splice(..0, first.stderr);
-                Ok(second)
-            }
-            _ => Ok(first),
-        }
     }
 }
 

@@ -10,6 +10,7 @@ mod real_code;
 mod reduction;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -17,13 +18,18 @@ pub use real_code::RealCode;
 
 use crate::date::{self, Dated, Sweep};
 use crate::domain::{
-    Culprit, CulpritName, Finding, History, Program, Stage, Threshold, Validity, Verdict,
+    Culprit, CulpritName, Finding, History, Program, Stage, Testimony, Threshold, Validity, Verdict,
 };
 use crate::explain::{self, Care, Effort, Trial};
 use crate::guard::Step;
 use crate::reduce::external::Tool;
+use crate::suite::Suite;
 use crate::toolchain::Lab;
 use crate::validate::{self, Host};
+use crate::witness;
+
+/// The CPU time after which a routine search for witnesses starts on no further project.
+const WITNESS_TURN: Duration = Duration::from_secs(8);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TriageStage {
@@ -31,6 +37,7 @@ pub enum TriageStage {
     Explain,
     Validate,
     Reduce,
+    Witness,
 }
 
 impl From<TriageStage> for Stage {
@@ -40,6 +47,7 @@ impl From<TriageStage> for Stage {
             TriageStage::Explain => Self::Explain,
             TriageStage::Validate => Self::Validate,
             TriageStage::Reduce => Self::Reduce,
+            TriageStage::Witness => Self::Witness,
         }
     }
 }
@@ -50,7 +58,7 @@ impl From<TriageStage> for Stage {
 /// their cost only for the best finding of each cause.
 ///
 /// Dating comes before all these. It is due whenever a new release is at hand, which a finding does
-/// not know, so `date::is_due` says that.
+/// not know, so `date::is_due` says that. Witnesses come last, and `witness::is_due` knows when.
 pub fn pending(finding: &Finding) -> Option<TriageStage> {
     // Wrong code has no gap for a toggle to close.
     let can_be_explained = finding.judgement.verdict != Verdict::WrongCode;
@@ -118,6 +126,7 @@ type Tell<'a> = &'a (dyn Fn(Learnt) -> Result<()> + Sync);
 pub struct Triage<'a> {
     pub lab: &'a Lab,
     pub host: &'a Host,
+    pub suite: &'a Suite,
     /// The culprits to try first.
     pub known: &'a [Culprit],
     pub care: Care,
@@ -144,6 +153,7 @@ impl Triage<'_> {
             TriageStage::Explain => self.explain_together(cases, listener),
             TriageStage::Validate => each(Self::validate),
             TriageStage::Reduce => each(reduction::reduce),
+            TriageStage::Witness => each(Self::seek_witnesses),
         }
     }
 
@@ -202,6 +212,24 @@ impl Triage<'_> {
                 listener(number, Learnt::Finding(&explained))
             },
         )
+    }
+
+    /// A routine search stops after a while, so that other work gets its turn. It stays due.
+    fn seek_witnesses(&self, case: &Case, tell: Tell) -> Result<()> {
+        let mut finding = case.finding.clone();
+        let mut learn = |testimony: &Testimony| {
+            if let Some(explanation) = &mut finding.explanation {
+                explanation.testimony = Some(testimony.clone());
+            }
+
+            let is_complete = !testimony.lacks_any(&self.suite.names());
+            let goes_on = self.care == Care::Thorough || self.lab.control.cpu() < WITNESS_TURN;
+            if self.care == Care::Thorough || is_complete || !goes_on {
+                tell(Learnt::Finding(&finding))?;
+            }
+            Ok(goes_on)
+        };
+        witness::seek(self.lab, self.host, self.suite, case.finding, &mut learn)
     }
 
     fn validate(&self, case: &Case, tell: Tell) -> Result<()> {

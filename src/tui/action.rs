@@ -37,6 +37,7 @@ actions! {
         Reduce "reduce" "R" "reduce it; Esc keeps the best so far";
         ReduceWith "reduce-with" "E" "reduce it with cvise, creduce or your own";
         History "history" "H" "date it, install releases, or bisect it";
+        Witness "witness" "i" "look for real functions with its fault";
         Rerun "re-run" "r" "compile again: does it hold?";
         RerunAll "re-run-all" "ctrl-r" "re-run the best finding of every cause";
     }
@@ -72,11 +73,13 @@ actions! {
         Newest "newest" "N" "install the newest gcc and clang, and hunt";
         Stats "stats" "S" "compare the generators";
         Scan "scan" "a" "scan a project, a folder or a file";
+        Suite "suite" "F" "list or fetch the real projects";
+        Patch "patch" "P" "compare two builds: what did my patch do?";
         Cluster "cluster" "C" "submit to Slurm, cancel, or merge";
         Corpus "corpus" "T" "write training data";
     }
     "Get around" {
-        Open "open" "enter" "open a cause, a generator or a pass";
+        Open "open" "enter" "open a cause, generator, pass or witness";
         Back "back" "esc" "cancel work, or go back";
         NextPane "pane" "tab" "next pane";
         PreviousPane "previous-pane" "backtab" "previous pane";
@@ -100,7 +103,10 @@ actions! {
 }
 
 /// Release 0.1.0 had none of these, so a config may have given their keys to other actions.
-const LATER_ACTIONS: [Action; 4] = [
+const LATER_ACTIONS: [Action; 7] = [
+    Action::Witness,
+    Action::Suite,
+    Action::Patch,
     Action::Flags,
     Action::History,
     Action::Toolchains,

@@ -5,8 +5,8 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the bottom up. A module may use only those before it, so there is no cycle.
-const MODULES: &str = "domain config process size language http llm conda slurm toolchain
-    judge validate date bisect mutate generate explain reduce scan report corpus guard triage
+const MODULES: &str = "domain config process size language http llm conda registry slurm toolchain
+    judge validate date bisect scan suite mutate generate explain witness reduce report corpus guard triage
     store campaign commands tui cli lib main";
 
 /// The same for the parts of `campaign`.

@@ -2,6 +2,7 @@
 
 mod classify;
 mod outputs;
+mod passes;
 mod search;
 
 use anyhow::Result;
@@ -10,7 +11,7 @@ use super::plan::Plan;
 use super::task::{self, BatchTask, Found, Outbox, Report};
 use crate::date::{self, Dated, Sweep};
 use crate::domain::{Comparison, History, Stage, Variety};
-use crate::generate::{Assignment, Candidate, Generator, Output};
+use crate::generate::{Assignment, Candidate, Feedback, Generator, Output};
 use crate::language;
 use crate::process::Cancelled;
 use crate::toolchain::Lab;
@@ -19,6 +20,9 @@ use search::Search;
 
 /// One batch in so many is also run, to find wrong code.
 const RUN_EVERY: u32 = 4;
+
+/// So many real functions of each batch may start chains.
+const OFFERED_TO_CHAINS: usize = 4;
 
 pub struct Batch<'a> {
     pub task: &'a BatchTask,
@@ -51,14 +55,36 @@ impl Batch<'_> {
                 programs: candidates.len() as f64 / self.task.briefings.len() as f64,
             });
         }
+        if setbacks.is_empty() && self.generator.traits().offers_real_code {
+            self.make_more_of_real_code(&mut search, &candidates)?;
+        }
         search.give_feedback();
 
-        let is_turn_to_run =
-            self.plan.policy.triage && self.task.number % RUN_EVERY == RUN_EVERY / 2;
+        // Nothing is known of the inputs that a real function is meant for.
+        let is_turn_to_run = !self.generator.traits().offers_real_code
+            && self.plan.policy.triage
+            && self.task.number % RUN_EVERY == RUN_EVERY / 2;
         if setbacks.is_empty() && (is_turn_to_run || self.generator.traits().is_always_run) {
             self.timed(Stage::Validate, |lab| search.run_programs(lab))?;
         }
         Ok(setbacks)
+    }
+
+    /// Tries some single passes on real functions, and offers a few of them to the chains.
+    fn make_more_of_real_code(&self, search: &mut Search, candidates: &[Candidate]) -> Result<()> {
+        for candidate in candidates.iter().take(OFFERED_TO_CHAINS) {
+            self.outbox
+                .tell_generators(&Feedback::RealFunction(&candidate.program));
+        }
+
+        if self.plan.policy.triage
+            && let Some((first, seed)) = self.task.briefings.first().zip(self.task.seeds.first())
+        {
+            for briefing in passes::briefings(self.lab, first, *seed)? {
+                search.compare(&briefing)?;
+            }
+        }
+        Ok(())
     }
 
     fn generate(&self) -> Result<Vec<Candidate>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::classify::{self, classify};
-use super::{Batch, outputs};
+use super::{Batch, outputs, passes};
 use crate::campaign::task::{Briefing, Found, FoundSoFar, Report, UNBATCHED};
 use crate::domain::{Comparison, Culprit, Finding, Kind, Outcome, Stage, Tally, Validity, Verdict};
 use crate::explain::{self, Care, Effort, Trial};
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
             }
 
             let Some(found) = batch.timed(Stage::Confirm, |lab| {
-                self.confirm(lab, &briefing.comparison, number, culprit)
+                self.confirm(lab, briefing, number, culprit)
             })?
             else {
                 continue;
@@ -182,7 +182,7 @@ impl<'a> Search<'a> {
     fn confirm(
         &mut self,
         lab: &Lab,
-        comparison: &Comparison,
+        briefing: &Briefing,
         number: usize,
         culprit: Option<&Culprit>,
     ) -> Result<Option<Found>> {
@@ -192,7 +192,7 @@ impl<'a> Search<'a> {
             program: &candidate.program,
             parent: candidate.live_parent(),
         };
-        let judgement = self.judges[number].judge(lab, subject, comparison)?;
+        let judgement = self.judges[number].judge(lab, subject, &briefing.comparison)?;
 
         let mut finding = Finding::new(Arc::clone(&candidate.program), judgement);
         if !finding.is_found()
@@ -211,6 +211,19 @@ impl<'a> Search<'a> {
             // If the known culprit does not hold alone, the finding waits for the whole search.
             let is_settled = explanation.searched || explanation.culprit().is_some();
             finding.explanation = is_settled.then_some(explanation);
+        }
+
+        if briefing.is_of_one_pass {
+            if !passes::does_plain_harm(lab, self.batch.host, &finding)? {
+                return Ok(None);
+            }
+            // Its reference is a trusted build with a toggle that the compiler lists.
+            if lab
+                .trust
+                .note_typed(finding.judgement.reference.build.words())
+            {
+                lab.trust.keep_typed();
+            }
         }
 
         self.findings[number].push(finding.clone());

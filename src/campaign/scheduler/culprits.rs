@@ -122,6 +122,7 @@ impl KnownCulprits {
             known,
             found: found.cloned().unwrap_or_default(),
             room,
+            is_of_one_pass: false,
         }
     }
 

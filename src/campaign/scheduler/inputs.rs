@@ -178,6 +178,11 @@ impl Scheduler {
         self.queue.undated.extend(findings);
     }
 
+    /// Gives those that it was told of before, if it ever was.
+    pub fn set_projects(&mut self, names: Vec<String>) -> Option<Vec<String>> {
+        self.queue.projects.replace(names)
+    }
+
     pub fn recall_culprit(&mut self, family: Family, culprit: &Culprit) {
         self.culprits.recall(family, culprit);
     }

@@ -308,7 +308,10 @@ impl Scheduler {
     fn triage_task(&self, (stage, findings): (TriageStage, Vec<Found>)) -> Decision {
         let known = match stage {
             TriageStage::Explain => self.culprits.worth_trying_on(&findings),
-            TriageStage::Date | TriageStage::Validate | TriageStage::Reduce => Vec::new(),
+            TriageStage::Date
+            | TriageStage::Validate
+            | TriageStage::Reduce
+            | TriageStage::Witness => Vec::new(),
         };
         Decision::Triage(TriageTask {
             stage,

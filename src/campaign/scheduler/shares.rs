@@ -33,6 +33,9 @@ const REDUCING_SHARE: f64 = 0.25;
 /// It gets up to this much while causes with a culprit wait for it.
 const KNOWN_REDUCING_SHARE: f64 = 1.0;
 
+/// The search for witnesses gets up to this much for each second of all else.
+const WITNESSING_SHARE: f64 = 1.0;
+
 /// Validating goes before explaining while it has had less than this share of that time.
 const VALIDATING_SHARE: f64 = 0.25;
 
@@ -42,13 +45,14 @@ const SUPERSEDED: f64 = 0.25;
 /// The weight of a comparison in a language whose compiles cost more than C's.
 const SLOW_LANGUAGE: f64 = 0.5;
 
-/// The three parts into which a campaign's CPU time is divided.
+/// The parts into which a campaign's CPU time is divided.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Budget {
     Searching,
     /// Telling which cause a finding belongs to, and whether it is valid.
     Sorting,
     Reducing,
+    Witnessing,
 }
 
 impl Budget {
@@ -57,6 +61,7 @@ impl Budget {
             Stage::Generate | Stage::Screen | Stage::Confirm | Stage::Store => Self::Searching,
             Stage::Date | Stage::Validate | Stage::Explain => Self::Sorting,
             Stage::Reduce => Self::Reducing,
+            Stage::Witness => Self::Witnessing,
         }
     }
 }
@@ -249,6 +254,11 @@ impl Shares {
     pub fn may_reduce_known_causes(&self) -> bool {
         self.spent_from(Budget::Reducing)
             <= (self.searching() + self.sorting()) * KNOWN_REDUCING_SHARE
+    }
+
+    pub fn may_seek_witnesses(&self) -> bool {
+        let all_else = self.searching() + self.sorting() + self.spent_from(Budget::Reducing);
+        self.spent_from(Budget::Witnessing) <= all_else * WITNESSING_SHARE
     }
 
     fn searching(&self) -> f64 {

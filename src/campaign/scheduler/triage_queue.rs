@@ -9,6 +9,7 @@ use crate::campaign::task::Found;
 use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity};
 use crate::toolchain::family;
 use crate::triage::{self, TriageStage};
+use crate::witness;
 
 /// The search for a culprit takes hundreds of compiles, which cost too much past this many bytes.
 /// A longer finding is cut down first, by a reduction that explains it on the way.
@@ -37,6 +38,11 @@ pub struct TriageQueue {
     /// The best finding of each cause waits here, and then in `unreduced`.
     unvalidated: HashMap<CauseId, Found>,
     unreduced: HashMap<CauseId, Found>,
+    /// The reduced finding of each cause that could have witnesses. It stays here once it has met every
+    /// project, since more may be fetched.
+    unwitnessed: HashMap<CauseId, Found>,
+    /// The names of the suite's projects that are at hand.
+    pub projects: Option<Vec<String>>,
     /// The causes that have a reduced finding, or one on its way.
     reduced: HashSet<CauseId>,
     /// Whether any reduction has ended, so that the user has something to read.
@@ -63,8 +69,18 @@ impl TriageQueue {
             Some(TriageStage::Reduce) if is_best && !self.reduced.contains(&cause) => {
                 self.unreduced.insert(cause, found.clone());
             }
-            Some(TriageStage::Date | TriageStage::Validate | TriageStage::Reduce) => {}
-            None if found.finding.is_reduced => self.note_reduced(found),
+            Some(_) => {}
+            None if found.finding.is_reduced => {
+                self.note_reduced(found);
+
+                if is_best && witness::obstacle(&found.finding).is_none() {
+                    let found = Found {
+                        start: None,
+                        ..found.clone()
+                    };
+                    self.unwitnessed.insert(cause, found);
+                }
+            }
             None => {}
         }
     }
@@ -97,6 +113,12 @@ impl TriageQueue {
         now: Duration,
         time_left: Duration,
     ) -> Option<Due> {
+        if shares.may_seek_witnesses()
+            && let Some(due) = self.next_to_witness()
+        {
+            return Some(due);
+        }
+
         let reduction = if shares.may_reduce_anything() {
             self.next_to_reduce()
         } else if shares.may_reduce_known_causes() {
@@ -128,6 +150,34 @@ impl TriageQueue {
             .or_else(|| self.next_to_validate())
             .or_else(|| self.next_to_date())
             .or_else(|| self.next_to_reduce())
+            .or_else(|| self.next_to_witness())
+    }
+
+    /// Every cause meets the first projects before any meets the last, which take the longest.
+    fn next_to_witness(&mut self) -> Option<Due> {
+        let projects = self.projects.as_deref()?;
+        let searched = |found: &Found| {
+            found
+                .finding
+                .testimony()
+                .map_or(0, |one| one.searched.len())
+        };
+        let is_due = |(_, found): &(&CauseId, &Found)| witness::is_due(&found.finding, projects);
+
+        let (cause, _) =
+            self.unwitnessed
+                .iter()
+                .filter(is_due)
+                .min_by(|(a_cause, a), (b_cause, b)| {
+                    let by_merit = || b.finding.merit().total_cmp(&a.finding.merit());
+                    searched(a)
+                        .cmp(&searched(b))
+                        .then_with(by_merit)
+                        .then(a_cause.cmp(b_cause))
+                })?;
+
+        let found = self.unwitnessed.remove(&cause.clone())?;
+        Some((TriageStage::Witness, vec![found]))
     }
 
     fn next_to_date(&mut self) -> Option<Due> {

@@ -9,9 +9,9 @@ use clap::{Parser, Subcommand};
 
 pub use options::Options;
 pub use subcommands::{
-    BisectArgs, CheckArgs, CorpusArgs, ExplainArgs, HistoryArgs, ListArgs, MarkArgs, MutateArgs,
-    ReduceArgs, ReportArgs, RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs, TargetArgs,
-    TasksArgs, ToolchainAction, UntilArgs,
+    BisectArgs, CheckArgs, CompareArgs, CorpusArgs, ExplainArgs, HistoryArgs, ListArgs, MarkArgs,
+    MutateArgs, ReduceArgs, ReportArgs, RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs,
+    SuiteAction, TargetArgs, TasksArgs, ToolchainAction, UntilArgs, WitnessArgs,
 };
 
 use super::values::path;
@@ -29,7 +29,7 @@ pub const JANITOR: &str = "__janitor";
 #[command(
     name = "bloathound",
     version,
-    after_help = "Exit status: 0 done; 1 `check`, `rerun` or `scan` found something; \
+    after_help = "Exit status: 0 done; 1 `check`, `rerun`, `scan` or `compare` found something; \
                   2 an error; 130 interrupted."
 )]
 pub struct Cli {
@@ -70,6 +70,8 @@ pub enum Command {
     Bisect(BisectArgs),
     /// Make a finding as small as it gets, and store each step
     Reduce(ReduceArgs),
+    /// Look for real functions that have the same fault
+    Witness(WitnessArgs),
     /// Write a folder with a report that is ready to file, reducing the finding first
     Report(ReportArgs),
     /// Compare the generators
@@ -80,6 +82,13 @@ pub enum Command {
     },
     /// Judge real code, and say what each cause costs it
     Scan(ScanArgs),
+    /// Show what a change to a compiler has done: what grew, what shrank, and what broke
+    Compare(CompareArgs),
+    /// List or fetch the real projects in which witnesses are sought
+    Suite {
+        #[command(subcommand)]
+        action: Option<SuiteAction>,
+    },
     /// Join other workspaces into this one
     Merge {
         /// [default: this workspace's own shards and tasks]

@@ -58,6 +58,9 @@ pub struct ShowArgs {
     /// Add what one pass does in each build, such as instcombine or cunrolli
     #[arg(long, value_name = "NAME")]
     pub pass: Option<String>,
+    /// Add the real functions that have the same fault
+    #[arg(long)]
+    pub witnesses: bool,
     /// Add its chain of mutations
     #[arg(long)]
     pub chain: bool,
@@ -151,8 +154,11 @@ pub struct ReportArgs {
 #[derive(Debug, Args)]
 pub struct ScanArgs {
     /// A compile_commands.json, a folder, or files of C or C++
-    #[arg(required = true, value_name = "PATH", value_parser = path())]
+    #[arg(required_unless_present = "suite", value_name = "PATH", value_parser = path())]
     pub paths: Vec<PathBuf>,
+    /// Scan the projects of the suite
+    #[arg(long)]
+    pub suite: bool,
     /// Compile even what has not changed
     #[arg(long)]
     pub fresh: bool,
@@ -325,5 +331,45 @@ pub enum ToolchainAction {
         /// Such as gcc@13 or clang@17..23
         #[arg(required = true, value_name = "SPEC")]
         specs: Vec<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct WitnessArgs {
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    pub id: Option<String>,
+    /// Each open cause that is reduced, and whose deciding pass is known
+    #[arg(long)]
+    pub all: bool,
+    /// Also measure what the culprit's toggle does to the whole suite
+    #[arg(long, conflicts_with = "all")]
+    pub net: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct CompareArgs {
+    /// A compile_commands.json, a folder, or files [default: generated programs, and the suite]
+    #[arg(value_name = "PATH", value_parser = path())]
+    pub paths: Vec<PathBuf>,
+    /// How many programs each generator writes [default: 300]
+    #[arg(long, value_name = "N", conflicts_with = "paths", value_parser = value_parser!(u64).range(..=100_000))]
+    pub programs: Option<u64>,
+    /// markdown, for a pull request, or plain
+    #[arg(long, value_name = "NAME", default_value = "plain", value_parser = one_of::<Format>())]
+    pub format: Format,
+    /// Flags for every file, such as -Iinclude -DX
+    #[arg(last = true, requires = "paths")]
+    pub flags: Vec<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum SuiteAction {
+    /// List the projects, and say which are at hand
+    List,
+    /// Download projects from crates.io, into your own cache folder
+    Fetch {
+        /// Such as lua or zlib [default: all]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
     },
 }

@@ -8,8 +8,8 @@ use super::words::{self, Word};
 use crate::commands::ChainStep;
 use crate::domain::{
     Cause, Class, Closer, Commit, Culprit, Elsewhere, Exchange, Explanation, Finding, History,
-    Intention, Judgement, Measure, Measurement, Parting, ProgramId, Quote, Release, Role, Sizes,
-    Symbol,
+    Intention, Judgement, Measure, Measurement, NetEffect, Parting, ProgramId, Quote, RealFunction,
+    Release, Role, Sizes, Symbol, Toll, Witness,
 };
 
 /// The ids are null for what is not stored.
@@ -18,6 +18,7 @@ pub fn finding(finding: &Finding, is_stored: bool) -> Value {
     let origin = &program.origin;
     let judgement = &finding.judgement;
     let is_in_inbox = is_stored && finding.is_found();
+    let searched = finding.testimony().filter(|one| !one.searched.is_empty());
     let files: Vec<&String> = program.files().map(|file| &file.name).collect();
 
     json!({
@@ -58,6 +59,10 @@ pub fn finding(finding: &Finding, is_stored: bool) -> Value {
         "commit": finding.commit.as_ref().map(commit),
         "culprit": finding.culprit().map(|own| with_role(culprit(own), finding.role())),
         "intended": finding.intended.as_ref().map(intention),
+        "witnesses": searched.map(|one| one.witnesses.iter().map(witness).collect::<Value>()),
+        "searched_projects": searched.map(|one| &one.searched),
+        "net_effect": searched.and_then(|one| one.net).map(net_effect),
+        "cut_from": origin.cut_from.as_deref().map(real_function),
         "evidence": finding.explanation.as_ref().map(evidence),
     })
 }
@@ -92,6 +97,35 @@ pub fn history(judgement: &Judgement, history: &History) -> Value {
         "doubts": history.doubts,
         "elsewhere": history.elsewhere.iter().map(elsewhere).collect::<Value>(),
     })
+}
+
+fn real_function(function: &RealFunction) -> Value {
+    json!({
+        "project": function.project,
+        "file": function.file,
+        "function": function.name,
+        "licence": function.licence,
+    })
+}
+
+fn witness(witness: &Witness) -> Value {
+    let mut object = real_function(&witness.function);
+    object["gap"] = witness.gap.into();
+    object
+}
+
+fn net_effect(net: NetEffect) -> Value {
+    json!({
+        "projects": net.projects,
+        "plain": net.plain,
+        "toggled": net.toggled,
+        "smaller": net.smaller,
+        "larger": net.larger,
+    })
+}
+
+fn toll(toll: Toll) -> Value {
+    json!({ "bytes": toll.bytes, "functions": toll.functions, "projects": toll.projects })
 }
 
 pub fn commit(commit: &Commit) -> Value {
@@ -252,6 +286,7 @@ pub fn cause(cause: &Cause) -> Value {
         "note": (!cause.note.is_empty()).then_some(&cause.note),
         "new": cause.is_new,
         "rerun": cause.recheck.map(Word::word),
+        "real_cost": cause.toll.map(toll),
         "real": cause.is_real,
         "generated": cause.is_generated,
     })

@@ -3,6 +3,7 @@
 //! Every field of a domain type is spelt out here, so those types can change and the JSON stays.
 
 mod campaign;
+mod compare;
 mod finding;
 mod scan;
 mod words;
@@ -10,6 +11,7 @@ mod words;
 use serde_json::{Value, json};
 
 pub use campaign::{campaign, coverage, task};
+pub use compare::{compare_summary, compared_group};
 pub use finding::{cause, chain_step, commit, finding, history, side};
 pub use scan::scan_summary;
 pub use words::Word;

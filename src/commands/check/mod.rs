@@ -110,6 +110,14 @@ pub fn save(env: &Env, ancestors: &[&Program], findings: &[Finding]) -> Result<(
     })
 }
 
+/// Stores a finding so that it can be worked on, but gives it no place in the inbox.
+pub(super) fn save_as_step(env: &Env, finding: &Finding) -> Result<()> {
+    env.lab.trust.keep_typed();
+    env.workspace
+        .create()?
+        .write(|writer| writer.put_finding(finding, Keep::AsStep).map(drop))
+}
+
 /// The finding that shows most, among those of one program under several comparisons. The first
 /// wins a tie. Fails if even that one was rejected.
 pub(super) fn most_telling(judged: Vec<Finding>) -> Result<Finding> {

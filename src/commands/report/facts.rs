@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::reproduction::reproduction;
-use crate::commands::{Env, Recipient, Workspace, history, share, triage};
+use crate::commands::{Env, Recipient, Workspace, history, share, triage, witnesses};
 use crate::date::{self, Sweep};
-use crate::domain::{Build, Explanation, Finding, Kind, Verdict};
+use crate::domain::{Build, Explanation, Finding, Kind, Verdict, Witness};
 use crate::explain::{self, Reach, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
@@ -14,6 +14,8 @@ use crate::validate::{self, Host, Opinion, Rig, Standard};
 
 /// How many real functions a report names.
 const SIGHTINGS: u32 = 10;
+
+const WITNESSES_TO_CHOOSE_FROM: usize = 10;
 
 /// How much work goes into a report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,6 +55,7 @@ pub fn filing(env: &Env, finding: Finding, extent: Extent) -> Result<Filing> {
         opinion: runs.opinion,
         banner: None,
         reproduction: None,
+        shown_witness: None,
         author: root.unwrap_or_default().author,
         may_link,
         real: Vec::new(),
@@ -99,11 +102,29 @@ fn ask_compiler(env: &Env, host: &Host, filing: &mut Filing) -> Result<()> {
         filing.last_good = Some(lab.compile(good, &finding.program)?);
     }
 
+    filing.shown_witness = shortest_witness(env, finding)?;
+
     let is_newly_dated = filing.last_good.is_some() && finding.history.is_none();
     if !finding.has_had_its_passes_read() || is_newly_dated {
         filing.finding.explanation = with_passes_read(lab, host, filing, step.as_ref())?;
     }
     Ok(())
+}
+
+/// The witness that reads best among the largest few. The user's own code is shown only if they share it.
+fn shortest_witness(env: &Env, finding: &Finding) -> Result<Option<(Witness, String)>> {
+    let all = finding
+        .testimony()
+        .into_iter()
+        .flat_map(|one| &one.witnesses);
+    let may_show = |witness: &&Witness| !witness.function.is_own || env.settings.flags.share;
+
+    let mut cuts = Vec::new();
+    for witness in all.filter(may_show).take(WITNESSES_TO_CHOOSE_FROM) {
+        let cut = witnesses::cut(env, finding, witness)?;
+        cuts.extend(cut.map(|cut| (witness.clone(), cut.text().into_owned())));
+    }
+    Ok(cuts.into_iter().min_by_key(|(_, source)| source.len()))
 }
 
 fn with_passes_read(

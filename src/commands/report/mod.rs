@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::output::{WRITE_HINT, ensure_free};
+use super::witnesses::{self, Net};
 use super::{Env, Recipient, Untrusted, Workspace, reduce, share};
 use crate::domain::{Cause, Finding, Hint, Problem, Validity};
 use crate::process;
@@ -54,6 +55,12 @@ pub fn report(
             }
             Err(error) if error.is::<Untrusted>() => return Err(error),
             Err(error) => stopped = Some(error),
+        }
+    }
+    if env.settings.triage() && witnesses::can_be_sought(env, &finding) {
+        match witnesses::seek(env, &finding, Net::Measured) {
+            Ok(sought) => finding = sought,
+            Err(error) => stopped = stopped.or(Some(error)),
         }
     }
     env.lab.control.check()?;

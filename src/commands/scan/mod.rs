@@ -25,6 +25,8 @@ use toolchains::UnitComparisons;
 #[derive(Debug, Clone, Default)]
 pub struct Scan {
     pub paths: Vec<PathBuf>,
+    /// Whether the suite's projects are scanned too.
+    pub has_suite: bool,
     /// Flags that are added for every unit.
     pub flags: Vec<String>,
     /// Whether to compile even what has not changed.
@@ -60,7 +62,7 @@ pub fn scan(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
 
 fn scan_all(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
     env.lab.control.report("reading");
-    let mut found = Units::find(&scan.paths, &scan.flags)?;
+    let mut found = find_units(env, scan)?;
     keep_share(&mut found, env.settings.shard());
 
     let comparisons = UnitComparisons::settle(env, &mut found.units)?;
@@ -92,6 +94,21 @@ fn scan_all(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
     };
     costs::add_up(env, &cache, &results.hits, &effects, &mut summary, listener)?;
     Ok(summary)
+}
+
+fn find_units(env: &Env, scan: &Scan) -> Result<Units> {
+    let mut found = if scan.paths.is_empty() {
+        Units::default()
+    } else {
+        Units::find(&scan.paths, &scan.flags)?
+    };
+
+    if scan.has_suite {
+        let (units, others) = super::suite::units_to_scan(env)?;
+        found.units.extend(units);
+        found.skipped += others;
+    }
+    Ok(found)
 }
 
 /// Deals the units out among the shards, and then the failures, and keeps this shard's.

@@ -129,7 +129,13 @@ fn unexplained<'h, 'a>(turns: &Turns, hits: &'h [Hit<'a>]) -> Result<Vec<&'h Hit
         match triage::pending(&finding) {
             Some(TriageStage::Explain) => by_gap.push(hit),
             // `date_hits` and `reduce_causes` see to these.
-            Some(TriageStage::Date | TriageStage::Validate | TriageStage::Reduce) | None => {}
+            Some(
+                TriageStage::Witness
+                | TriageStage::Date
+                | TriageStage::Validate
+                | TriageStage::Reduce,
+            )
+            | None => {}
         }
     }
     let mut by_size = by_gap.clone();
@@ -174,6 +180,7 @@ fn explain_hit(env: &Env, cache: &Cache, hit: &Hit) -> Result<()> {
         lab: &lab,
         host: &*env.machine.host(&env.lab, finding.program.language())?,
         known: &known_culprits(&env.workspace)?,
+        suite: &env.suite,
         care: Care::Routine,
         tool: None,
     };

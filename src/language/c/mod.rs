@@ -1,6 +1,7 @@
 //! C, and what C++ shares with it. Their tree-sitter grammars name most things alike.
 
 pub mod coverage;
+pub mod cut;
 pub mod driver;
 mod format;
 pub mod loops;

@@ -1,8 +1,8 @@
 //! Words the parts of a report that lead to the fix: the culprit, its pass, the reproducer and the test.
 
-use super::document::{Document, Word, code, text};
 use super::text::cut;
 use crate::domain::{Closer, Finding, Judgement, Parting, Phase, Verdict, counted};
+use crate::report::document::{Document, Word, code, text};
 use crate::report::transcript;
 use crate::toolchain::family::{Reproducer, Reproduction, TestRun};
 

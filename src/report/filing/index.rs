@@ -1,7 +1,7 @@
 //! Writes the page that lists a folder of reports.
 
-use super::document::{Document, Format, Word, code, text};
 use crate::domain::Cause;
+use crate::report::document::{Document, Format, Word, code, text};
 
 /// Lists the causes, each of which comes with its report's title and folder.
 ///

@@ -1,7 +1,6 @@
 //! Makes a report that is ready to file: its text, a script that reproduces it, and links.
 
 mod dead_code;
-mod document;
 mod evidence;
 mod index;
 mod links;
@@ -9,14 +8,16 @@ mod script;
 mod summary;
 mod text;
 mod title;
+mod witnesses;
 
 use std::sync::Arc;
 
-pub use document::Format;
+pub use super::document::Format;
 pub use index::index;
 
 use crate::domain::{
     Author, Build, Commit, File, Finding, History, Judgement, Kind, Measurement, Program, Side,
+    Witness,
 };
 use crate::process::Limits;
 use crate::toolchain::family::{self, Form, RegressionTest, Reproduction};
@@ -57,6 +58,8 @@ pub struct Filing {
     /// The command that makes the compiler at fault say what it is, and what it says.
     pub banner: Option<(Build, String)>,
     pub reproduction: Option<Reproduction>,
+    /// The witness whose code is shown, with that code.
+    pub shown_witness: Option<(Witness, String)>,
     /// The author of the root of the program's chain.
     pub author: Author,
     /// Whether the source may go into a link.
@@ -103,7 +106,8 @@ impl Filing {
         let mut finding = self.finding.clone();
         finding.judgement.suspect = self.at_fault().clone();
 
-        let is_generated = matches!(self.author, Author::Generator(_));
+        let is_generated =
+            matches!(self.author, Author::Generator(_)) && !self.finding.program.origin.is_real();
         family::driver(self.at_fault().compiler.family).form(
             &finding,
             self.history_of_fault(),

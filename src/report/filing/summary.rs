@@ -1,8 +1,8 @@
 //! Words the start of a report: the tracker's fields, and what a maintainer needs to know first.
 
 use super::Filing;
-use super::document::{Document, Word, code, text};
 use crate::domain::{Closer, Explanation, Judgement, Kind, Role, Side, Verdict, counted};
+use crate::report::document::{Document, Word, code, text};
 
 pub fn add(page: &mut Document, filing: &Filing) {
     let field = |(name, value)| vec![text(format!("{name}: {value}"))];

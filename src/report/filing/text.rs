@@ -1,10 +1,10 @@
 //! Words the body of a report, a section at a time.
 
-use super::document::{Document, Format, Word, code, text};
-use super::{Filing, SCRIPT, Sighting, dead_code, evidence, summary};
+use super::{Filing, SCRIPT, Sighting, dead_code, evidence, summary, witnesses};
 use crate::domain::{
     Author, Check, Compiler, Judgement, Measurement, Validation, Validity, signed,
 };
+use crate::report::document::{Document, Format, Word, code, text};
 use crate::report::{self, ReleaseRow, RowKind, names};
 use crate::size;
 
@@ -19,6 +19,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
     let judgement = &finding.judgement;
     let mut page = Document::new(format, &filing.title());
 
+    witnesses::add_lead(&mut page, filing);
     summary::add(&mut page, filing);
     add_sources(&mut page, filing);
     add_builds(&mut page, judgement);
@@ -32,6 +33,7 @@ pub fn report(filing: &Filing, format: Format) -> String {
     if let Some(reproduction) = &filing.reproduction {
         evidence::add_reproduction(&mut page, reproduction);
     }
+    witnesses::add(&mut page, filing);
     add_sightings(&mut page, filing);
     add_checks(&mut page, filing);
     add_banner(&mut page, filing);
@@ -258,7 +260,10 @@ fn add_checks(page: &mut Document, filing: &Filing) {
     page.heading("Checks");
     page.paragraph(&[text(how_it_was_checked(&filing.finding.validation))]);
     page.paragraph(&[
-        text(how_it_was_found(&filing.author)),
+        text(match &filing.finding.program.origin.cut_from {
+            Some(function) => format!("bloathound {RELEASE} made the program from {function}"),
+            None => how_it_was_found(&filing.author),
+        }),
         text(whether_reduced),
         code(SCRIPT),
         text(" reproduces it, and suits "),

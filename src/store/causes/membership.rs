@@ -62,12 +62,14 @@ impl Writer<'_> {
                     SELECT 1 FROM findings WHERE cause = :cause AND generator = :real_code
                 ),
                 generated = EXISTS (
-                    SELECT 1 FROM findings WHERE cause = :cause AND generator != :real_code
+                    SELECT 1 FROM findings 
+                    WHERE cause = :cause AND generator NOT IN (:real_code, :suite)
                 )
             WHERE id = :cause";
         let values = named_params! {
             ":cause": cause.as_str(),
             ":real_code": Author::RealCode.to_record(),
+            ":suite": Author::SUITE,
         };
         self.run(statement, values)?;
 

@@ -20,7 +20,7 @@ const SELECT_CAUSES: &str = "
         causes.kept + causes.dropped + causes.elsewhere AS findings,
         finding.builds, finding.gap, finding.percent, finding.source_bytes, finding.merit,
         finding.validity, finding.recheck, finding.generator, finding.reduced,
-        finding.history, finding.role, finding.levels,
+        finding.history, finding.role, finding.levels, finding.toll,
         -- A migration could not work these out for a damaged finding.
         ifnull(finding.kind, causes.key -> '$.kind') AS kind,
         ifnull(finding.version, causes.key ->> '$.versions[0]') AS version,
@@ -132,6 +132,7 @@ fn read_cause(row: &Row) -> rusqlite::Result<Cause> {
         recheck: sql::json(row, "recheck")?,
         role: sql::json(row, "role")?,
         levels: sql::json::<Option<_>>(row, "levels")?.unwrap_or_default(),
+        toll: sql::json(row, "toll")?,
         intended: None,
         author: sql::author(row)?,
         discount: 0.0,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::{named_params, params};
 
-use crate::domain::{CauseId, Finding, FindingId, Recheck, Status, Validation};
+use crate::domain::{CauseId, Explanation, Finding, FindingId, Recheck, Status, Validation};
 use crate::store::Writer;
 use crate::store::record::Stored;
 use crate::store::sql::{self, Json};
@@ -280,20 +280,30 @@ fn with_triage_of(stored: &Finding, incoming: &Finding) -> Finding {
 
     let is_validated = incoming.validation != Validation::default();
     let validated = if is_validated { incoming } else { stored };
-    let explanation = incoming
-        .explanation
-        .as_ref()
-        .or(stored.explanation.as_ref());
 
     Finding {
         program: stored.program.clone(),
         judgement: stored.judgement.clone(),
         validation: validated.validation.clone(),
-        explanation: explanation.cloned(),
+        explanation: latest_explanation(stored, incoming),
         history,
         commit,
         is_reduced: stored.is_reduced || incoming.is_reduced,
         joined: stored.joined.clone(),
         intended: None,
     }
+}
+
+/// Explaining a finding again costs it no witnesses, if the culprit and the pass stay the same.
+fn latest_explanation(stored: &Finding, incoming: &Finding) -> Option<Explanation> {
+    let Some(mut explanation) = incoming.explanation.clone() else {
+        return stored.explanation.clone();
+    };
+
+    let blames_the_same =
+        stored.culprit() == incoming.culprit() && stored.key().reason == incoming.key().reason;
+    if explanation.testimony.is_none() && blames_the_same {
+        explanation.testimony = stored.testimony().cloned();
+    }
+    Some(explanation)
 }

@@ -19,6 +19,7 @@ const SCHEMA: &str = "
     ALTER TABLE findings ADD COLUMN version TEXT;
     ALTER TABLE findings ADD COLUMN role TEXT NOT NULL DEFAULT 'null';
     ALTER TABLE findings ADD COLUMN levels TEXT NOT NULL DEFAULT 'null';
+    ALTER TABLE findings ADD COLUMN toll TEXT NOT NULL DEFAULT 'null';
     CREATE INDEX findings_bisected ON findings (cause, merit DESC) WHERE bisected != 'null';
     CREATE TABLE tried (finding TEXT PRIMARY KEY, sizes TEXT NOT NULL) WITHOUT ROWID;
     DELETE FROM meta WHERE key LIKE 'tried/%';

@@ -87,6 +87,7 @@ words!(Stage {
     "validate" => Validate,
     "explain" => Explain,
     "reduce" => Reduce,
+    "witness" => Witness,
 });
 
 impl Stored for JobId {

@@ -9,7 +9,8 @@ use crate::domain::{
     Artifact, Build, Check, Class, Closer, Comparison, Compiler, Culprit, CulpritName, Explanation,
     Family, Format, Judgement, Kind, Language, LevelPair, Limit, Measure, Measurement, Note,
     ObjdumpLine, Outcome, Parting, Pass, Phase, ProgramId, Quote, Reason, Recheck, Role, Section,
-    Side, Sizes, Status, Stop, Strength, Symbol, Threshold, Validation, Validity, Verdict,
+    Side, Sizes, Status, Stop, Strength, Symbol, Testimony, Threshold, Validation, Validity,
+    Verdict,
 };
 use crate::toolchain::family;
 
@@ -97,6 +98,7 @@ object!(Explanation {
     "decided_by" => decided_by: Option<CulpritName>,
     "parting" => parting: Option<Parting>,
     "unsteady" => unsteady: Option<Side>,
+    "testimony" => testimony: Option<Testimony>,
 });
 
 object!(Closer {

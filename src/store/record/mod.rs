@@ -7,6 +7,7 @@ mod campaign;
 mod finding;
 mod history;
 mod program;
+mod witness;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Stored, object};
 use crate::domain::{
-    Author, Change, Custom, Exchange, GeneratorId, Language, Origin, ProgramId, Seed,
+    Author, Change, Custom, Exchange, GeneratorId, Language, Origin, ProgramId, RealFunction, Seed,
 };
 
 /// What stands in the place of a generator for real code. No generator may have this name.
@@ -18,6 +18,7 @@ object!(Origin {
     "parent" => parent: Option<ProgramId>,
     "change" => change: Option<Change>,
     "file" => file: Option<String>,
+    "cut_from" => cut_from: Option<Arc<RealFunction>>,
     "options" => options: Vec<String>,
     "relaxations" => relaxations: Vec<String>,
     "model" => model: Option<String>,

@@ -117,6 +117,8 @@ pub struct Tracker {
     /// The words that make it search closed reports too.
     pub scope: &'static str,
     pub takes_markdown: bool,
+    /// What its maintainers say of a missed optimisation that only generated code shows.
+    pub wants_real_code: Option<&'static str>,
 }
 
 impl Tracker {
@@ -126,6 +128,7 @@ impl Tracker {
             field: "q",
             scope: "is:issue",
             takes_markdown: true,
+            wants_real_code: None,
         }
     }
 }

@@ -14,6 +14,7 @@ const MARK_SEEN: &[Action] = &[
     Action::Explain,
     Action::History,
     Action::Reduce,
+    Action::Witness,
     Action::Report,
     Action::Mutate,
     Action::Edit,
@@ -42,6 +43,7 @@ impl App {
                 Pane::Generators => self.open_generator(),
                 Pane::Inbox => self.open_row(),
                 Pane::Tabs if self.tab == Tab::Passes => self.open_pass(),
+                Pane::Tabs if self.tab == Tab::Witnesses => self.open_witness(),
                 Pane::Source | Pane::Tabs => self.zoomed = !self.zoomed,
             },
             Action::Pause => self.toggle_pause(),
@@ -67,6 +69,9 @@ impl App {
             Action::Stats => self.open_stats(),
             Action::Corpus => self.ask_corpus(),
             Action::Scan => self.ask_scan(),
+            Action::Witness => self.seek_witnesses(),
+            Action::Suite => self.list_suite(),
+            Action::Patch => self.ask_patch(),
             Action::Cluster => self.cluster_menu(),
             Action::RerunAll => self.rerun_all(),
             Action::Copy => self.copy(),
@@ -106,6 +111,9 @@ impl App {
                 self.select_pass(|view| view.scroll.target(action, view.rows.len()));
             }
             Pane::Tabs if self.tab == Tab::Chain => self.move_in_chain(action),
+            Pane::Tabs if self.tab == Tab::Witnesses => {
+                self.select_witness(|scroll, count| scroll.target(action, count))
+            }
             Pane::Tabs => {
                 if let Some(detail) = &mut self.detail {
                     detail.tab_scroll.pan(action);
@@ -144,6 +152,11 @@ impl App {
         }
         if self.inbox.opened.is_none() && self.jobs.cancel(Slot::Bisect) {
             return self.say("cancelled; the next bisection goes on from there");
+        }
+        if self.inbox.opened.is_none()
+            && (self.jobs.cancel(Slot::Suite) || self.jobs.cancel(Slot::Patch))
+        {
+            return self.say("cancelled; what was done so far is kept");
         }
         if self.close_findings() {
             return;

@@ -53,6 +53,7 @@ pub enum Tab {
     History,
     Log,
     Passes,
+    Witnesses,
 }
 
 pub struct Diff {
@@ -301,7 +302,7 @@ impl App {
             Tab::Chain => return self.load_chain(),
             Tab::History => self.load_history(),
             Tab::Passes => self.load_passes(),
-            Tab::Sections | Tab::Assembly | Tab::Log => {}
+            Tab::Sections | Tab::Assembly | Tab::Log | Tab::Witnesses => {}
         }
         self.jobs.cancel(Slot::Chain);
     }

@@ -27,6 +27,10 @@ pub enum Slot {
     /// This job installs or removes compilers.
     Toolchains,
     Bisect,
+    /// This job fetches the suite, or searches it for witnesses.
+    Suite,
+    /// This job compares two builds.
+    Patch,
     History,
     Passes,
     Chain,

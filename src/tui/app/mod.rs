@@ -19,6 +19,7 @@ mod jobs;
 mod models;
 mod mouse;
 mod mutate;
+mod patch;
 mod picker;
 mod reduce;
 mod report;
@@ -27,6 +28,7 @@ mod scroll;
 mod selection;
 mod stats;
 mod status;
+mod suite;
 mod toolchains;
 mod triage;
 
@@ -58,6 +60,7 @@ use bisect::BisectAnswers;
 use campaign::CampaignView;
 use cluster::Cluster;
 use jobs::Jobs;
+use patch::LatestPatch;
 use reduce::LiveReduction;
 use scan::LatestScan;
 
@@ -89,6 +92,7 @@ pub struct App {
     undo: Vec<Undo>,
     reduction: LiveReduction,
     latest_scan: LatestScan,
+    latest_patch: LatestPatch,
     bisect_answers: BisectAnswers,
     /// The keys that wait for a job to end.
     typed_ahead: VecDeque<Event>,
@@ -172,6 +176,7 @@ impl App {
             undo: Vec::new(),
             reduction: LiveReduction::default(),
             latest_scan: LatestScan::default(),
+            latest_patch: LatestPatch::default(),
             bisect_answers: BisectAnswers::default(),
             typed_ahead: VecDeque::new(),
             last_input: None,

@@ -36,7 +36,7 @@ impl App {
             return;
         };
 
-        let is_list = matches!(self.tab, Tab::Chain | Tab::Passes);
+        let is_list = matches!(self.tab, Tab::Chain | Tab::Passes | Tab::Witnesses);
         let is_text = pane == Pane::Source || (pane == Pane::Tabs && !is_list);
         if is_text {
             for _ in 0..TEXT_STEPS {
@@ -73,6 +73,9 @@ impl App {
             }
             Pane::Tabs if self.tab == Tab::Passes => {
                 self.select_pass(|view| view.scroll.top + line)
+            }
+            Pane::Tabs if self.tab == Tab::Witnesses => {
+                self.select_witness(|scroll, _| scroll.top + line)
             }
             Pane::Tabs => {
                 let top = self.chain.as_ref().map_or(0, |view| view.scroll.top);

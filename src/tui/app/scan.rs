@@ -47,7 +47,10 @@ impl App {
             ..Scan::default()
         };
         self.latest_scan.typed = typed;
+        self.start_scan(request);
+    }
 
+    pub(super) fn start_scan(&mut self, request: Scan) {
         let work = move |env: &Env| scan::scan(env, &request, &|_| Ok(()));
         self.spawn(Slot::Scan, "scanning", work, |app, summary| {
             app.latest_scan.summary = summary.lines();

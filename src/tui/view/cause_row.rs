@@ -195,7 +195,12 @@ impl<'a> CauseRows<'a> {
     }
 
     fn tags(&self, cause: &Cause) -> String {
-        let mut tags = Vec::from_iter(cause.fix());
+        let mut tags = Vec::from_iter(
+            cause
+                .toll
+                .map(|toll| format!("{} B real", brief(toll.bytes))),
+        );
+        tags.extend(cause.fix());
         if cause.intended.is_some() {
             tags.push("intended".to_owned());
         }

@@ -20,6 +20,7 @@ mod stats;
 mod status_line;
 mod tabs;
 mod text;
+mod witnesses;
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};

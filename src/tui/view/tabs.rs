@@ -8,15 +8,15 @@ use strum::VariantArray;
 
 use super::border::{self, Border};
 use super::text::{self, span};
-use super::{assembly, chain, history, log, passes, sections};
+use super::{assembly, chain, history, log, passes, sections, witnesses};
 use crate::tui::app::{App, Pane, Tab};
 use crate::tui::theme::Ui;
 
 /// From this width of the pane, each label has a space on both sides.
-const ROOMY: u16 = 53;
+const ROOMY: u16 = 64;
 
 /// Below this width, the tabs that are not open have short labels.
-const NARROW: u16 = 47;
+const NARROW: u16 = 57;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let ui = app.theme.ui;
@@ -37,6 +37,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         Tab::Log => log::draw(frame, inner, detail, &ui),
         Tab::Chain => return chain::draw(frame, inner, app),
         Tab::Passes => return passes::draw(frame, inner, app),
+        Tab::Witnesses => return witnesses::draw(frame, inner, app),
     };
 
     // The number of rows is known only now, so the position is drawn over the border.
@@ -78,7 +79,9 @@ fn label(tab: Tab, open: Tab, pane_width: u16, ui: &Ui) -> Span<'static> {
         Tab::Sections => "Sect".to_owned(),
         Tab::Assembly => "Asm".to_owned(),
         Tab::History => "Hist".to_owned(),
-        Tab::Chain | Tab::Log | Tab::Passes => tab.to_string(),
+        Tab::Passes => "Pass".to_owned(),
+        Tab::Witnesses => "Wit".to_owned(),
+        Tab::Chain | Tab::Log => tab.to_string(),
     };
 
     if tab == open {

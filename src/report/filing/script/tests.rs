@@ -23,6 +23,7 @@ fn filing(verdict: Verdict, suspect: &str) -> Filing {
         opinion: None,
         banner: None,
         reproduction: None,
+        shown_witness: None,
         author: Author::User,
         may_link: false,
         real: Vec::new(),

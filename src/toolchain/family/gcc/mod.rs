@@ -67,6 +67,7 @@ const PROFILE: Profile = Profile {
         field: "quicksearch",
         scope: "ALL",
         takes_markdown: false,
+        wants_real_code: None,
     }),
     crash_words: &["internal compiler error"],
     ..Profile::OTHER

@@ -20,7 +20,13 @@ use super::{Choice, Tracker, capture};
 use crate::domain::Build;
 use crate::toolchain::discover;
 
-pub const TRACKER: Tracker = Tracker::on_github("https://github.com/llvm/llvm-project/issues");
+pub const TRACKER: Tracker = Tracker {
+    wants_real_code: Some(
+        "LLVM's maintainers are likely to refuse a missed optimisation that a fuzzer has found, \
+         unless real code is shown to suffer from it",
+    ),
+    ..Tracker::on_github("https://github.com/llvm/llvm-project/issues")
+};
 
 /// The options of `opt` and `llc` that print the whole program after each pass.
 pub const TRACE_OPTIONS: &[&str] = &["-print-after-all", "-print-module-scope"];
