@@ -2,6 +2,7 @@
 
 mod common;
 mod explorer;
+mod evidence;
 mod hunt;
 mod kinds;
 mod languages;
@@ -43,6 +44,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("hunt", hunt::hunt),
     ("hunt-csmith", hunt::csmith),
     ("reports", reports::reports),
+    ("witnesses", evidence::witnesses),
+    ("compare", evidence::compare),
     ("soak", hunt::soak),
     ("kills", hunt::kills),
     ("kinds", kinds::kinds),

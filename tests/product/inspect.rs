@@ -128,7 +128,7 @@ fn the_explorer_links_lines_lists_passes_and_tries_flags() {
     terminal
         .press("\x1b")
         .see("Inbox")
-        .press("[[")
+        .press("[[[")
         .see("[Passes]")
         .see("instructions after");
 
