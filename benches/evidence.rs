@@ -1,10 +1,10 @@
 //! Witnesses, and `compare`, on the whole suite.
 
+use std::env;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use std::env;
 
 use bloathound::domain::{Build, Finding, Language, Unit};
 use bloathound::store::Store;
@@ -30,19 +30,32 @@ pub fn witnesses() {
     let store = Store::open(&campaign.run(&home)).unwrap().unwrap();
 
     let causes = store.causes().unwrap();
-    let mut findings: Vec<Finding> = causes.iter().map(|cause| store.finding(&cause.best).unwrap()).collect();
-    findings.retain(|finding| finding.testimony().is_some_and(|one| !one.searched.is_empty()));
+    let mut findings: Vec<Finding> = causes
+        .iter()
+        .map(|cause| store.finding(&cause.best).unwrap())
+        .collect();
+    findings.retain(|finding| {
+        finding
+            .testimony()
+            .is_some_and(|one| !one.searched.is_empty())
+    });
 
     for finding in &findings {
         let searched = finding.testimony().unwrap().searched.len();
         let title = store.cause(&finding.cause()).unwrap().title();
-        let toll = finding.toll().map_or("no witness".to_owned(), |toll| toll.to_string());
+        let toll = finding
+            .toll()
+            .map_or("no witness".to_owned(), |toll| toll.to_string());
         println!("{title}: {toll}; {searched} projects searched");
     }
 
     let tolls: Vec<_> = findings.iter().filter_map(Finding::toll).collect();
     let in_two = tolls.iter().filter(|toll| toll.projects >= 2).count();
-    println!("of {} causes that were searched for, {} have a witness, and {in_two} in two projects", findings.len(), tolls.len());
+    println!(
+        "of {} causes that were searched for, {} have a witness, and {in_two} in two projects",
+        findings.len(),
+        tolls.len()
+    );
 
     chance(&home.path(".cache/bloathound/suite"), &findings);
 }
@@ -51,7 +64,10 @@ pub fn witnesses() {
 /// same suspect, and searches the same projects again.
 fn chance(folder: &Path, findings: &[Finding]) {
     let lab = Lab::for_tests();
-    let host = Host::new(&toolchain::discover(&lab, Language::C).unwrap(), Language::C);
+    let host = Host::new(
+        &toolchain::discover(&lab, Language::C).unwrap(),
+        Language::C,
+    );
     let suite = Suite::new(folder.to_owned(), Vec::new());
 
     let with_fault = |finding| Some((finding, Fault::of(&lab, &host, finding).unwrap().ok()?));
@@ -59,7 +75,10 @@ fn chance(folder: &Path, findings: &[Finding]) {
 
     let (mut shuffled, mut in_earnest, mut by_chance) = (0, 0, 0);
     for (place, (finding, fault)) in faults.iter().enumerate() {
-        let mut others = faults[place + 1..].iter().chain(&faults[..place]).map(|(_, other)| other);
+        let mut others = faults[place + 1..]
+            .iter()
+            .chain(&faults[..place])
+            .map(|(_, other)| other);
         let is_another = |other: &&Fault| {
             other.suspect() == fault.suspect()
                 && other.closer.culprit.name != fault.closer.culprit.name
@@ -68,22 +87,38 @@ fn chance(folder: &Path, findings: &[Finding]) {
         let Some(other) = others.find(is_another) else {
             continue;
         };
-        let mixed = Fault { closer: other.closer.clone(), decision: other.decision.clone(), ..fault.clone() };
+        let mixed = Fault {
+            closer: other.closer.clone(),
+            decision: other.decision.clone(),
+            ..fault.clone()
+        };
 
         let testimony = finding.testimony().unwrap();
         let count_in = |name: &String| {
             let project = suite.project(name).unwrap().unwrap();
-            let search = Search { lab: &lab, host: &host, suite: &suite, fault: &mixed, project: &project };
+            let search = Search {
+                lab: &lab,
+                host: &host,
+                suite: &suite,
+                fault: &mixed,
+                project: &project,
+            };
             search.witnesses().unwrap().len()
         };
         let found: usize = testimony.searched.iter().map(count_in).sum();
-        println!("{} against {}: {found}", mixed.closer.culprit.name, mixed.reference());
+        println!(
+            "{} against {}: {found}",
+            mixed.closer.culprit.name,
+            mixed.reference()
+        );
 
         shuffled += 1;
         in_earnest += testimony.witnesses.len();
         by_chance += found;
     }
-    println!("{shuffled} faults have {in_earnest} witnesses, and {by_chance} with their culprits shuffled");
+    println!(
+        "{shuffled} faults have {in_earnest} witnesses, and {by_chance} with their culprits shuffled"
+    );
 }
 
 /// The suspect is a script, so that touching it stands for a rebuild.
@@ -93,9 +128,16 @@ pub fn compare() {
     let builds = "--suspect './patched -Oz' --reference 'clang-23 -Oz'";
 
     let start = Instant::now();
-    let mut child = home.command(&format!("--json compare {builds}")).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = home
+        .command(&format!("--json compare {builds}"))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut summary = Value::Null;
-    for (number, line) in BufReader::new(child.stdout.take().unwrap()).lines().enumerate() {
+    for (number, line) in BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .enumerate()
+    {
         summary = serde_json::from_str(&line.unwrap()).unwrap();
         if number < 2 {
             println!("after {:.1?}: {summary}", start.elapsed());
@@ -104,9 +146,14 @@ pub fn compare() {
     child.wait().unwrap();
     println!("all after {:.1?}: {}", start.elapsed(), figures(&summary));
 
-    home.script("patched", "exec clang-23 \"$@\" -mllvm -enable-gvn-hoist # rebuilt");
+    home.script(
+        "patched",
+        "exec clang-23 \"$@\" -mllvm -enable-gvn-hoist # rebuilt",
+    );
     let start = Instant::now();
-    let summary = home.json(&format!("compare --generator suite --no-triage {builds}")).last();
+    let summary = home
+        .json(&format!("compare --generator suite --no-triage {builds}"))
+        .last();
     let again = start.elapsed();
 
     let plain = plain_compiles(&home);
@@ -118,8 +165,17 @@ pub fn compare() {
 }
 
 fn figures(summary: &Value) -> String {
-    let fields = ["larger", "smaller", "unchanged", "left_out", "growth", "geometric_mean"];
-    fields.map(|field| format!("{field} {}", summary[field])).join(", ")
+    let fields = [
+        "larger",
+        "smaller",
+        "unchanged",
+        "left_out",
+        "growth",
+        "geometric_mean",
+    ];
+    fields
+        .map(|field| format!("{field} {}", summary[field]))
+        .join(", ")
 }
 
 /// The seconds that two workers take to run the suspect on each file, with no bloathound around it.
@@ -129,13 +185,21 @@ fn plain_compiles(home: &Home) -> f64 {
     let suite = Suite::new(home.path(".cache/bloathound/suite"), Vec::new());
 
     let projects = suite.projects().unwrap();
-    let units: Vec<_> = projects.iter().flat_map(|project| project.units_for(&compiler)).collect();
+    let units: Vec<_> = projects
+        .iter()
+        .flat_map(|project| project.units_for(&compiler))
+        .collect();
     let start = Instant::now();
 
     let compile = |unit: &&Unit| {
         let mut command = Command::new(home.path("patched"));
-        command.args(&unit.flags).args(&unit.includes).current_dir(&unit.directory);
-        Ok(command.args(["-Oz", "-w", "-c", &unit.file, "-o", "/dev/null"]).output()?)
+        command
+            .args(&unit.flags)
+            .args(&unit.includes)
+            .current_dir(&unit.directory);
+        Ok(command
+            .args(["-Oz", "-w", "-c", &unit.file, "-o", "/dev/null"])
+            .output()?)
     };
     lab.map(&units, compile).unwrap();
     start.elapsed().as_secs_f64()

@@ -1,8 +1,8 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod common;
-mod explorer;
 mod evidence;
+mod explorer;
 mod hunt;
 mod kinds;
 mod languages;

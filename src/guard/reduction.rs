@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::shrinker::{Goal, Shrinker};
 use super::{Guard, Step, Unfit, isolate};
-use crate::domain::{Build, Culprit, Explanation, Finding, Threshold, Verdict};
+use crate::domain::{Build, Culprit, Explanation, Finding, Role, Threshold, Verdict};
 use crate::explain::{self, Care, Effort, Reach, Trial};
 use crate::language;
 use crate::reduce::external::Tool;
@@ -133,6 +133,9 @@ impl GuardedReduction<'_> {
                 self.explain_again(&mut result, start)?;
                 self.decide(&mut result, start)?;
             }
+            if let Some(smaller) = self.rid_of_workaround(&result, start, threshold)? {
+                result = smaller;
+            }
             true
         };
 
@@ -143,6 +146,63 @@ impl GuardedReduction<'_> {
         self.validate(&mut result.finding)?;
         result.finding.is_reduced = is_reduced;
         Ok(result)
+    }
+
+    /// Keeping a workaround keeps the code that it acts on, which may have nothing to do with a
+    /// regression. So this keeps only the date, and gives the result if the releases still part at the same pass.
+    fn rid_of_workaround(
+        &self,
+        result: &Step,
+        start: &mut Step,
+        threshold: Threshold,
+    ) -> Result<Option<Step>> {
+        let explanation = result.finding.explanation.as_ref();
+        let decided_by = explanation.and_then(|one| one.decided_by.clone());
+        if self.regression.is_none() || decided_by.is_none() {
+            return Ok(None);
+        }
+        let Some(mut guard) = self
+            .fresh_guard(result, threshold)?
+            .filter(|one| one.regression.is_some())
+        else {
+            return Ok(None);
+        };
+
+        guard.culprit = None;
+        let mut shrinker = Shrinker::new(guard, result.clone(), &|_| Ok(()));
+        shrinker.shrink(Goal::Smallest)?;
+
+        let mut smaller = shrinker.into_best();
+        if !loses_one_token_in(WORTH_KEEPING, result, &smaller) {
+            return Ok(None);
+        }
+
+        let mut explanation = self.explain(&smaller, self.known, Effort::Search)?;
+        explain::decide(
+            &self.trial(&smaller),
+            self.regression.as_ref(),
+            Reach::Decision,
+            &mut explanation,
+        )?;
+
+        let pass = explanation
+            .parting
+            .as_ref()
+            .and_then(|parting| parting.identity.as_ref());
+        if pass.map(|pass| pass.optimisation.as_str().into()) != decided_by {
+            return Ok(None);
+        }
+        if explanation.role != Some(Role::Cause) {
+            explanation.decided_by = decided_by;
+        }
+
+        smaller.finding.explanation = Some(explanation);
+        Arc::make_mut(&mut smaller.finding.program).origin.parent =
+            Some(result.program().id().clone());
+        (self.on_step)(&smaller)?;
+
+        self.pass_culprit_back(&smaller.finding, start)?;
+        Ok(Some(smaller))
     }
 
     /// A `dead-code` result as a person would write it. That is one more step, if it changes anything.

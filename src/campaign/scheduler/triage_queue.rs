@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::shares::Shares;
 use super::unexplained::Unexplained;
 use crate::campaign::task::Found;
-use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity};
+use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity, Validity};
 use crate::toolchain::family;
 use crate::triage::{self, TriageStage};
 use crate::witness;
@@ -272,7 +272,7 @@ impl TriageQueue {
 }
 
 /// A guess, for comparing findings. Each candidate of a regression is compiled by two more releases,
-/// and one with no culprit does not end in a report that can be filed.
+/// and one that has no culprit, or could not be run, does not end in the best of reports.
 fn effort_to_reduce(found: &Found) -> f64 {
     let finding = &found.finding;
     let is_regression = finding
@@ -281,7 +281,8 @@ fn effort_to_reduce(found: &Found) -> f64 {
         .is_some_and(History::is_sure_regression);
 
     let builds = if is_regression { 5.0 } else { 3.0 };
-    let wasted = if finding.key().is_known() { 1.0 } else { 10.0 };
+    let is_fit_to_file = finding.key().is_known() && finding.validation.validity == Validity::Clean;
+    let wasted = if is_fit_to_file { 1.0 } else { 10.0 };
     let each_compile = family::profile(finding.key().family).cost_of_a_compile;
     found.length() as f64 * builds * each_compile * wasted
 }

@@ -46,16 +46,21 @@ pub(super) fn wrong_code(
     let host = env.machine.host(&env.lab, first.language())?;
 
     let all: Vec<&Program> = programs.iter().map(|program| &***program).collect();
-    let disagreeing = validate::disagreeing(
-        &env.lab,
-        &host,
-        [&comparison.suspect, &comparison.references[0]],
-        &all,
-    )?;
+    let has_batch = all.len() > 1;
+    let disagreeing = if has_batch {
+        validate::disagreeing(
+            &env.lab,
+            &host,
+            [&comparison.suspect, &comparison.references[0]],
+            &all,
+        )?
+    } else {
+        Default::default()
+    };
 
     let mut wrong = Vec::new();
     for (place, program) in programs.iter().enumerate() {
-        let is_run_alone = !language::harness::Joint::could_take(program);
+        let is_run_alone = !has_batch || !language::harness::Joint::could_take(program);
         if !is_run_alone && !disagreeing.contains(&place) {
             continue;
         }

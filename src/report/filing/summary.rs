@@ -76,8 +76,11 @@ fn on_decision(explanation: &Explanation) -> Vec<Word> {
     let mut words = Vec::new();
 
     if let Some(pass) = pass {
-        let lead = match explanation.role_of_blamed() {
+        let lead = match explanation.role {
             Some(Role::Cause) => " The pass that decides is ",
+            _ if explanation.decided_by.is_some() => {
+                " No switch proves which pass decides, but the builds part for good at "
+            }
             _ => " Which pass decides is not known. The first lead is ",
         };
         words.extend([text(lead), code(&pass.title), text(".")]);

@@ -191,9 +191,14 @@ impl<'a> Item<'a> {
         let declarators = children(source.root())
             .into_iter()
             .flat_map(|node| fields(node, "declarator"));
-        self.names = declarators
+        let names = declarators
             .filter_map(types::declared_name)
-            .map(|name| source.text(name).to_owned())
+            .map(|name| source.text(name));
+
+        // A name that the parser has had to assume is empty.
+        self.names = names
+            .filter(|name| !name.is_empty())
+            .map(String::from)
             .collect();
 
         let enumerators = source.nodes_of_kind("enumerator");
