@@ -72,6 +72,8 @@ struct Cut<'f, 'a> {
     unread: Vec<usize>,
     /// The keyword and the tag of each struct and union that is named.
     tags: BTreeSet<(&'a str, &'a str)>,
+    /// Those of them that a list of parameters names. Unless declared before, each would be a new type there.
+    in_parameters: BTreeSet<&'a str>,
     /// The fields that some code reads or writes.
     fields_in_use: HashSet<&'a str>,
 }
@@ -84,6 +86,7 @@ impl<'f, 'a> Cut<'f, 'a> {
             forms: BTreeMap::new(),
             unread: Vec::new(),
             tags: BTreeSet::new(),
+            in_parameters: BTreeSet::new(),
             fields_in_use: HashSet::new(),
         }
     }
@@ -99,7 +102,11 @@ impl<'f, 'a> Cut<'f, 'a> {
         }
 
         let mut text = String::new();
-        for (keyword, tag) in &self.tags {
+        for (keyword, tag) in self
+            .tags
+            .iter()
+            .filter(|(_, tag)| self.in_parameters.contains(tag))
+        {
             text += &format!("{keyword} {tag};\n");
         }
         for (&place, &form) in &self.forms {
@@ -141,6 +148,16 @@ impl<'f, 'a> Cut<'f, 'a> {
                 self.fields_in_use.insert(token);
             } else if is_tag_keyword(before) && token != "{" {
                 self.need_tag(before, token, is_value);
+
+                let count = |bracket| {
+                    tokens[..at]
+                        .iter()
+                        .filter(|other| **other == bracket)
+                        .count()
+                };
+                if count("(") > count(")") {
+                    self.in_parameters.insert(token);
+                }
             } else if !item.is_function && item.fields.iter().any(|field| field == token) {
                 // A field can have the name of a function, which is not needed for that.
                 self.need_typedef(token, is_value);
@@ -240,8 +257,8 @@ extern int (lock) (Lock *) __attribute__ ((__nothrow__ , __leaf__));
 static int counter = 3, unused;
 static const char digits[] = "0;}";
 static int twice(int x) { return 2 * x; }
-static int grow(Table *table);
-static int size_of(Table *table) { lock(0); return twice(table->size) + digits[counter] + SLOW + grow(table); }
+static int grow(Table *table, struct Heap *);
+static int size_of(Table *table) { lock(0); return twice(table->size) + digits[counter] + SLOW + grow(table, 0); }
 static inline int unrelated(void) { return 1; }
 int main(void) { return 0; }
 "#;
@@ -256,8 +273,6 @@ int main(void) { return 0; }
         assert_eq!(
             cut("size_of"),
             r#"struct Heap;
-struct Lock;
-struct Table;
 typedef struct Table { int size; struct Heap *heap; } Table;
 typedef struct Lock Lock;
 enum Mode { FAST, SLOW };
@@ -265,8 +280,8 @@ extern int (lock) (Lock *) __attribute__ ((__nothrow__ , __leaf__));
 extern int counter, unused;
 static const char digits[] = "0;}";
 static int twice(int x) { return 2 * x; }
-extern int grow(Table *table);
-int size_of(Table *table) { lock(0); return twice(table->size) + digits[counter] + SLOW + grow(table); }
+extern int grow(Table *table, struct Heap *);
+int size_of(Table *table) { lock(0); return twice(table->size) + digits[counter] + SLOW + grow(table, 0); }
 "#
         );
         assert_eq!(cut("twice"), "int twice(int x) { return 2 * x; }\n");
