@@ -184,7 +184,7 @@ fn plain_compiles(home: &Home) -> f64 {
     let compiler = lab.identify(&Build::parse("clang-23").unwrap()).unwrap();
     let suite = Suite::new(home.path(".cache/bloathound/suite"), Vec::new());
 
-    let projects = suite.projects().unwrap();
+    let projects = suite.projects();
     let units: Vec<_> = projects
         .iter()
         .flat_map(|project| project.units_for(&compiler))

@@ -36,7 +36,6 @@ impl Coordinator {
         coordinator.set_comparisons(plan.comparisons.clone());
         coordinator.look_at_suite();
         coordinator.scheduler().progress.status.paused = plan.starts_paused;
-        plan.lab.control.pause(plan.starts_paused);
         for notice in &plan.notices {
             coordinator.scheduler().progress.notice(notice.clone());
         }

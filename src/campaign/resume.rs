@@ -51,6 +51,10 @@ pub fn resume(plan: Plan, store: &Store) -> Result<Coordinator> {
     {
         pick_up(&coordinator, store, store.finding(&cause.best)?)?;
     }
+
+    // Picking up may start compilers, which would wait for as long as a pause lasts.
+    let plan = &coordinator.plan;
+    plan.lab.control.pause(plan.starts_paused);
     Ok(coordinator)
 }
 

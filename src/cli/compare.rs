@@ -15,6 +15,7 @@ pub fn compare(env: &Env, args: CompareArgs, out: Out) -> Result<Exit> {
         paths: args.paths,
         flags: args.flags,
         programs: args.programs,
+        is_fresh: args.fresh,
     };
 
     // The first figures are shown at once. They go to standard error, so that the text stays fit to paste.

@@ -78,7 +78,7 @@ const RULES: &[Rule] = &[
     },
     Rule {
         flags: &["share"],
-        users: Users::CampaignsAnd(&["mutate", "report"]),
+        users: Users::CampaignsAnd(&["mutate", "report", "compare"]),
     },
     Rule {
         flags: &["no_triage"],

@@ -55,7 +55,12 @@ fn is_wholly_generated(lineage: &[Origin]) -> bool {
         .is_some_and(|root| root.author.generator().is_some());
     let is_edited = lineage.iter().any(|step| step.change == Some(Change::Edit));
 
-    has_generated_root && !is_edited
+    let is_cut_from_own = lineage
+        .iter()
+        .flat_map(|step| &step.cut_from)
+        .any(|function| function.is_own);
+
+    has_generated_root && !is_edited && !is_cut_from_own
 }
 
 /// The origin of each step from the root of a program's chain to the program itself.

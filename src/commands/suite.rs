@@ -1,14 +1,16 @@
 //! Lists and fetches the suite's projects.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 
 use super::Env;
 use crate::config::{self, ProjectEntry, Settings};
-use crate::domain::{Language, Problem, Unit};
+use crate::domain::{Finding, Language, Problem, Unit, counted};
 use crate::language;
 use crate::process::Cancelled;
 use crate::registry::Registry;
-use crate::suite::{self, Entry, OwnProject, Suite};
+use crate::suite::{self, Entry, OwnProject, Project, Suite};
 use crate::toolchain;
 
 /// A project, as a list shows it.
@@ -38,7 +40,7 @@ impl std::fmt::Display for State {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::NotFetched => f.write_str("not fetched"),
-            Self::AtHand { files } => f.write_str(&crate::domain::counted(*files as u64, "file")),
+            Self::AtHand { files } => f.write_str(&counted(*files as u64, "file")),
             Self::Failed(why) => write!(f, "failed: {why}"),
         }
     }
@@ -67,9 +69,11 @@ pub(super) fn of_settings(settings: &Settings) -> Result<Suite> {
 
 /// A config can be a stranger's, so its flags must be ones that can't run or write anything.
 fn own_project(settings: &Settings, entry: &ProjectEntry) -> Result<OwnProject> {
-    let flags =
-        shlex::split(&entry.flags.0.join(" ")).filter(|flags| language::is_plain_context(flags));
-    let Some(flags) = flags else {
+    let flags = match &entry.flags.0[..] {
+        [line] => shlex::split(line),
+        words => Some(words.to_vec()),
+    };
+    let Some(flags) = flags.filter(|flags| language::is_plain_context(flags)) else {
         bail!(Problem::new(
             format!(
                 "the `flags` of the [[project]] {} may only be -I, -isystem, -D, -U and -std",
@@ -89,6 +93,8 @@ fn own_project(settings: &Settings, entry: &ProjectEntry) -> Result<OwnProject> 
 
 /// The user's own projects, and then all that can be fetched. No connection is opened.
 pub fn list(env: &Env) -> Vec<Listed> {
+    env.suite.look_again();
+
     let as_listed = |own: &OwnProject| Listed {
         name: own.name.clone(),
         short_name: None,
@@ -190,7 +196,7 @@ pub(super) fn none_at_hand() -> Problem {
 
 /// The units of every project at hand that `scan` can read, and how many others there are.
 pub(super) fn units_to_scan(env: &Env) -> Result<(Vec<Unit>, u64)> {
-    let projects = env.suite.projects()?;
+    let projects = env.suite.projects();
     if projects.is_empty() {
         bail!(none_at_hand());
     }
@@ -201,4 +207,20 @@ pub(super) fn units_to_scan(env: &Env) -> Result<(Vec<Unit>, u64)> {
     let (units, others): (Vec<Unit>, Vec<Unit>) =
         all.partition(|unit| language::SCANNED.contains(&unit.language));
     Ok((units, others.len() as u64))
+}
+
+/// Credits the findings of a scanned unit to its project, if that is one of the suite's.
+pub(super) fn credit(env: &Env, unit: &Unit, findings: &mut [Finding]) {
+    let owner = |project: Arc<Project>| {
+        let own = project.units.iter().find(|own| own.path() == unit.path())?;
+        Some(Arc::new(project.function(own, None)))
+    };
+
+    if !findings.is_empty()
+        && let Some(file) = env.suite.projects().into_iter().find_map(owner)
+    {
+        for finding in findings {
+            Arc::make_mut(&mut finding.program).origin.cut_from = Some(Arc::clone(&file));
+        }
+    }
 }

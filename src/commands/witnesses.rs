@@ -23,6 +23,7 @@ pub enum Net {
 
 /// Searches the projects that have not been searched, and the user's own again. Each step is stored.
 pub fn seek(env: &Env, finding: &Finding, net: Net) -> Result<Finding> {
+    env.suite.look_again();
     if env.suite.names().is_empty() {
         bail!(suite::none_at_hand());
     }
@@ -112,7 +113,8 @@ fn testimony_of(finding: &mut Finding) -> Option<&mut Testimony> {
 
 /// The user's own projects may have changed, and what stood in the way may be gone.
 fn to_go_on_from(env: &Env, stored: &Finding) -> Finding {
-    let is_own = |name: &String| env.suite.own_projects().iter().any(|own| own.name == *name);
+    let projects = env.suite.projects();
+    let is_own = |name: &String| projects.iter().any(|one| one.is_own && one.name == *name);
     let mut finding = stored.clone();
 
     if let Some(testimony) = testimony_of(&mut finding) {

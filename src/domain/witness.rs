@@ -13,6 +13,7 @@ pub struct RealFunction {
     /// Whether the project is the user's own, and so may be private.
     pub is_own: bool,
     pub file: String,
+    /// It is empty where the whole file is meant.
     pub name: String,
 }
 
@@ -25,7 +26,11 @@ impl RealFunction {
 
 impl std::fmt::Display for RealFunction {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} in {} of {}", self.name, self.file, self.project)?;
+        if !self.name.is_empty() {
+            write!(f, "{} in ", self.name)?;
+        }
+        write!(f, "{} of {}", self.file, self.project)?;
+
         match &self.licence {
             Some(licence) => write!(f, " (licence: {licence})"),
             None => Ok(()),

@@ -8,7 +8,9 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use super::{Assignment, Candidate, Generator, GeneratorTraits, Output, Setup, Unavailable};
 use crate::domain::{Author, GeneratorId, Language, Program};
 use crate::language;
+use crate::process::Cancelled;
 use crate::suite::Suite;
+use crate::toolchain::Replaced;
 
 pub const NAME: &str = Author::SUITE;
 
@@ -62,28 +64,25 @@ impl Generator for RealFunctions {
         };
 
         let mut rng = seed.rng();
-        let mut names = self.suite.names();
-        names.shuffle(&mut rng);
+        let mut projects = self.suite.projects();
+        projects.shuffle(&mut rng);
 
         let mut cuts: Vec<Program> = Vec::new();
-        for name in &names {
-            let project = match self.suite.project(name) {
-                Ok(Some(project)) => project,
-                Ok(None) => continue,
-                Err(error) => {
-                    output.errors.push(format!("{error:#}"));
-                    continue;
-                }
-            };
-
+        for project in &projects {
             for unit in project.units.sample(&mut rng, MOST_UNITS) {
-                if cuts.len() < assignment.seeds.len() {
-                    let of_unit = self.suite.cuts(assignment.lab, &build, &project, unit)?;
-                    cuts.extend(
-                        of_unit
-                            .into_iter()
-                            .filter(|cut| cut.source().len() <= LONGEST),
-                    );
+                if cuts.len() >= assignment.seeds.len() {
+                    break;
+                }
+
+                match self.suite.cuts(assignment.lab, &build, project, unit) {
+                    Ok(all) => {
+                        cuts.extend(all.into_iter().filter(|cut| cut.source().len() <= LONGEST))
+                    }
+                    Err(error) if error.is::<Cancelled>() || error.is::<Replaced>() => {
+                        return Err(error);
+                    }
+                    // Its folder may have been removed.
+                    Err(error) => output.errors.push(format!("{}: {error:#}", project.name)),
                 }
             }
         }

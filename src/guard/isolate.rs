@@ -53,7 +53,11 @@ fn cuts_around(program: &Program, symbol: &str) -> Vec<Arc<Program>> {
     let mut cuts = Vec::new();
     for patch in language::focus(program, &[name.to_owned()]) {
         let change = Change::Reduction("focus".to_owned());
-        let cut = program.child(patch.apply(program.source()), change);
+        let mut cut = program.child(patch.apply(program.source()), change);
+
+        if let Some(function) = &mut cut.origin.cut_from {
+            Arc::make_mut(function).name = symbol.to_owned();
+        }
         cuts.push(Arc::new(cut));
     }
     cuts

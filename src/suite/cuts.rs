@@ -45,12 +45,12 @@ impl Suite {
         } else {
             let question = (
                 "cuts",
-                compiler.family.name,
-                &compiler.target,
+                build.words(),
                 unit.path().to_string_lossy().into_owned(),
+                &unit.includes,
             );
             self.cache
-                .with(question, &unit.includes.join(" "), |kept| match kept {
+                .with(question, &lab.fingerprint(build)?, |kept| match kept {
                     Some(kept) => Ok((Some(kept), None)),
                     None => cut_all().map(|cuts| (cuts.clone(), cuts)),
                 })?
@@ -142,13 +142,7 @@ impl Suite {
 
 /// The user's own code counts as scanned code does, so that it goes to no model and into no link unasked.
 fn origin(project: &Project, unit: &Unit, name: String) -> Origin {
-    let function = RealFunction {
-        project: project.name.clone(),
-        licence: project.licence.clone(),
-        is_own: project.is_own,
-        file: unit.file.clone(),
-        name,
-    };
+    let function = project.function(unit, Some(name));
     let author = if project.is_own {
         Author::RealCode
     } else {

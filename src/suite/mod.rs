@@ -18,8 +18,9 @@ use parking_lot::Mutex;
 pub use catalog::{Entry, entries};
 pub use sizes::{Failure, KeptSizes, Made};
 
-use crate::domain::{Compiler, Unit};
-use crate::scan::Units;
+use crate::domain::{Compiler, RealFunction, Unit};
+use crate::language;
+use crate::scan::{self, Units};
 use crate::toolchain::family;
 use cache::Cache;
 
@@ -30,6 +31,8 @@ pub struct Suite {
     /// The projects whose files have been listed, by name.
     opened: Mutex<HashMap<String, Arc<Project>>>,
     cache: Cache,
+    /// Whether sizes that are kept are worked out again all the same.
+    is_fresh: bool,
 }
 
 /// A project that the user names.
@@ -50,26 +53,43 @@ pub struct Project {
     /// Whether it is the user's own, so that its files may change and may be private.
     pub is_own: bool,
     pub units: Vec<Unit>,
+    /// The files that it lists, but that can't be compiled.
+    pub failures: Vec<scan::Failure>,
 }
 
 impl OwnProject {
     pub fn open(&self) -> Result<Project> {
+        let Units {
+            units, failures, ..
+        } = Units::find(&self.paths, &self.flags)?;
+
         Ok(Project {
             name: self.name.clone(),
             licence: self.licence.clone(),
             is_own: true,
-            units: Units::find(&self.paths, &self.flags)?.units,
+            units,
+            failures,
         })
     }
 }
 
 impl Project {
+    /// One of its functions or, with no name, a whole file.
+    pub fn function(&self, unit: &Unit, name: Option<String>) -> RealFunction {
+        RealFunction {
+            project: self.name.clone(),
+            licence: self.licence.clone(),
+            is_own: self.is_own,
+            file: unit.file.clone(),
+            name: name.unwrap_or_default(),
+        }
+    }
+
     /// Those of its units that are in a language of this compiler's.
     pub fn units_for(&self, compiler: &Compiler) -> Vec<&Unit> {
         let languages = family::profile(compiler.family).compilers;
         let is_taken = |unit: &&Unit| {
-            let is_unknown_compiler =
-                languages.is_empty() && crate::language::is_like_c(unit.language);
+            let is_unknown_compiler = languages.is_empty() && language::is_like_c(unit.language);
             is_unknown_compiler
                 || languages
                     .iter()
@@ -87,24 +107,42 @@ impl Suite {
             folder,
             own,
             opened: Mutex::default(),
+            is_fresh: false,
         }
+    }
+
+    /// The same suite, for a compiler that may have changed in a way that can't be seen.
+    pub fn afresh(&self) -> Self {
+        Self {
+            is_fresh: true,
+            ..Self::new(self.folder.clone(), self.own.clone())
+        }
+    }
+
+    /// Has the user's own projects read again, since they may have gained files or flags.
+    pub fn look_again(&self) {
+        self.opened.lock().retain(|_, project| !project.is_own);
     }
 
     pub fn own_projects(&self) -> &[OwnProject] {
         &self.own
     }
 
-    /// The projects that are at hand now, the user's own first.
-    pub fn names(&self) -> Vec<String> {
+    /// The projects that are at hand now, the user's own first. One that can't be read is not among them.
+    pub fn projects(&self) -> Vec<Arc<Project>> {
         let own = self.own.iter().map(|project| project.name.clone());
         let fetched = entries().iter().filter(|entry| self.is_fetched(entry));
-        own.chain(fetched.map(Entry::title)).collect()
+
+        let names = own.chain(fetched.map(Entry::title));
+        names
+            .filter_map(|name| self.project(&name).ok().flatten())
+            .collect()
     }
 
-    pub fn projects(&self) -> Result<Vec<Arc<Project>>> {
-        let names = self.names().into_iter();
-        names
-            .filter_map(|name| self.project(&name).transpose())
+    pub fn names(&self) -> Vec<String> {
+        self.projects()
+            .iter()
+            .map(|project| project.name.clone())
             .collect()
     }
 
@@ -137,6 +175,7 @@ impl Suite {
             licence: Some(entry.licence.clone()),
             is_own: false,
             units: entry.units(&self.root_of(entry))?,
+            failures: Vec::new(),
         })
     }
 

@@ -87,8 +87,10 @@ impl Suite {
             question,
             &lab.fingerprint(build)?,
             |kept: Option<KeptSizes>| {
-                if let Some(kept) = kept.filter(|kept| !project.is_own || kept.has_the_same_files())
-                {
+                let still_holds = |kept: &KeptSizes| {
+                    !self.is_fresh && (!project.is_own || kept.has_the_same_files())
+                };
+                if let Some(kept) = kept.filter(still_holds) {
                     return Ok((Ok(kept), None));
                 }
 
@@ -110,8 +112,8 @@ impl Suite {
 
         self.cache
             .with(question, &lab.fingerprint(build)?, |kept| match kept {
-                Some(kept) => Ok((Ok(kept), None)),
-                None => {
+                Some(kept) if !self.is_fresh => Ok((Ok(kept), None)),
+                _ => {
                     let made = KeptSizes::of(&lab.compile(build, program)?);
                     Ok((made.clone(), made.ok()))
                 }

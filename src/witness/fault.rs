@@ -1,5 +1,6 @@
 //! What a real function must share with a finding to be its witness, and the test of that.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -32,8 +33,8 @@ pub struct Fault {
     pub regression: Option<Regression>,
     pub closer: Closer,
     pub decision: Decision,
-    /// The function that the finding was made from, which can't be its witness.
-    pub made_from: Option<Arc<RealFunction>>,
+    /// The program that it was found in.
+    pub program: Arc<Program>,
 }
 
 #[derive(Debug, Clone)]
@@ -117,18 +118,29 @@ impl Fault {
             if let Some(decision) = decision_in(lab, host, &judged, closer)?
                 && stored_pass.is_some_and(|pass| pass.optimisation == decision.pass.optimisation)
             {
-                let made_from = finding.program.origin.cut_from.clone();
                 return Ok(Ok(Self {
                     comparison,
                     measure,
                     regression,
                     closer: closer.clone(),
                     decision,
-                    made_from,
+                    program: Arc::clone(&finding.program),
                 }));
             }
         }
         Ok(Err(NO_DECISION))
+    }
+
+    /// Whether the finding may have been made from this function, which then can't be its witness. Of
+    /// scanned code only the name of the file may be known, and then all of that file is ruled out.
+    pub(super) fn may_come_from(&self, function: &RealFunction) -> bool {
+        let origin = &self.program.origin;
+        let stem = |file| Path::new(file).file_stem();
+
+        match origin.cut_from.as_ref().filter(|own| !own.name.is_empty()) {
+            Some(own) => own.is_same(function),
+            None => stem(&self.program.main().name) == stem(&function.file),
+        }
     }
 
     pub fn suspect(&self) -> &Build {

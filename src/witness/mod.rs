@@ -48,7 +48,7 @@ pub fn seek(
         }
     };
 
-    for project in in_order(suite, &fault)? {
+    for project in in_order(suite, &fault) {
         if testimony.searched.contains(&project.name) {
             continue;
         }
@@ -80,12 +80,13 @@ pub fn seek(
 }
 
 /// A fault that was found in a real function is likeliest to be in that project again.
-fn in_order(suite: &Suite, fault: &Fault) -> Result<Vec<Arc<Project>>> {
-    let mut projects = suite.projects()?;
-    let own = fault.made_from.as_ref().map(|function| &function.project);
+fn in_order(suite: &Suite, fault: &Fault) -> Vec<Arc<Project>> {
+    let mut projects = suite.projects();
+    let made_from = fault.program.origin.cut_from.as_ref();
 
-    projects.sort_by_key(|project| Some(&project.name) != own);
-    Ok(projects)
+    projects
+        .sort_by_key(|project| made_from.is_none_or(|function| function.project != project.name));
+    projects
 }
 
 /// What the finding's culprit does to the whole suite. Its flags must be known to its compiler.
@@ -97,7 +98,7 @@ pub fn net_effect(lab: &Lab, suite: &Suite, finding: &Finding) -> Result<Option<
     let builds = [side.build.clone(), side.build.with(&culprit.flags)];
     let mut net = NetEffect::default();
 
-    for project in suite.projects()? {
+    for project in suite.projects() {
         lab.control.report(format!(
             "{} with and without {}",
             project.name,

@@ -82,10 +82,7 @@ impl<'a> Search<'a> {
             let function = cut.origin.cut_from.clone()?;
             let (_, sizes) = grown.iter().find(|(name, _)| *name == function.name)?;
 
-            let is_itself = fault
-                .made_from
-                .as_ref()
-                .is_some_and(|own| own.is_same(&function));
+            let is_itself = fault.may_come_from(&function);
             (!is_itself).then(|| Candidate {
                 unit,
                 function,

@@ -87,6 +87,43 @@ fn only_what_has_changed_is_compiled_again() {
     home.write("src/value.h", "#define VALUE 100000\n");
     compare();
     assert_eq!(take_log(&home), [1, 1]);
+
+    home.json(&format!("compare src --fresh --no-triage {BUILDS}"));
+    assert_eq!(take_log(&home), [3, 0]);
+}
+
+#[test]
+fn what_is_left_out_is_named_and_nothing_at_all_is_an_error() {
+    let home = with_two_builds();
+    home.write("src/broken.c", "#include <no-such-header.h>\n");
+
+    let partly = home.run(&format!("compare src --no-triage {BUILDS}"));
+    assert!(
+        partly.code == 0 && partly.out.contains("The first is broken.c"),
+        "{}",
+        partly.out
+    );
+
+    let nothing = home.run(&format!("compare src/broken.c {BUILDS}"));
+    assert!(
+        nothing.code == 2 && nothing.err.contains("no-such-header.h"),
+        "{}",
+        nothing.err
+    );
+}
+
+#[test]
+fn a_configured_project_gives_an_example_only_if_it_is_shared() {
+    let home = Home::new();
+    home.write("own.c", "int f(int x) { return x / 1234567; }\n");
+    home.write(
+        "bloathound.toml",
+        "[[project]]\nname = 'own'\npath = 'own.c'\n[[project]]\nname = 'unbuilt'\npath = 'gone'\n",
+    );
+
+    let line = "compare --generator suite --suspect 'cc -O0' --reference 'cc -Os'";
+    assert_eq!(home.json(line).last()["examples"], Value::Array(Vec::new()));
+    assert!(home.json(&format!("{line} --share")).last()["examples"][0].is_object());
 }
 
 #[test]

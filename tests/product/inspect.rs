@@ -162,3 +162,23 @@ fn opening_a_file_shows_every_comparison_with_a_gap() {
     Terminal::start(&home, "open f.c", (80, 24)).see(".text");
     assert_eq!(home.json("list --findings").rows().len(), 2);
 }
+
+#[test]
+fn opening_a_finding_pauses_a_campaign_that_has_triage_to_pick_up() {
+    let home = Home::new();
+    let builds = "--suspect 'cc -O3' --reference 'cc -Os' --min-bytes 8 --min-percent 5";
+    home.write(
+        "f.c",
+        "volatile int v; void f(void) { for (int i = 0; i < 9; i++) v = i; }\n",
+    );
+
+    let id = home.json(&format!("check --save f.c {builds}")).id();
+    assert!(home.json(&format!("explain {id}")).last()["culprit"].is_object());
+
+    let mut terminal = Terminal::start(&home, &format!("open {id} {builds}"), (120, 30));
+    terminal
+        .see("paused")
+        .see("builtin")
+        .press(" ")
+        .see("running");
+}

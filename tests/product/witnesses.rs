@@ -262,3 +262,24 @@ fn the_explorer_seeks_witnesses_and_opens_each() {
         .see("your own, 1 file")
         .see("not fetched");
 }
+
+#[test]
+fn a_scanned_function_keeps_its_project_and_is_not_its_own_witness() {
+    let home = with_project();
+    let rows = home
+        .json(&format!("scan --suite --no-triage {BUILDS}"))
+        .rows();
+    let scanned = rows
+        .iter()
+        .find(|row| row["function"] == "clear_fifo")
+        .unwrap();
+
+    let id = home
+        .json(&format!("reduce {}", scanned["id"].as_str().unwrap()))
+        .id();
+    let finding = home.json(&format!("witness {id}")).last();
+
+    assert_eq!(finding["cut_from"]["function"], "clear_fifo");
+    assert_eq!(finding["cut_from"]["licence"], "MIT");
+    assert_eq!(functions(&finding), [""; 0]);
+}

@@ -60,10 +60,8 @@ impl Batch<'_> {
         }
         search.give_feedback();
 
-        // Nothing is known of the inputs that a real function is meant for.
-        let is_turn_to_run = !self.generator.traits().offers_real_code
-            && self.plan.policy.triage
-            && self.task.number % RUN_EVERY == RUN_EVERY / 2;
+        let is_turn_to_run =
+            self.plan.policy.triage && self.task.number % RUN_EVERY == RUN_EVERY / 2;
         if setbacks.is_empty() && (is_turn_to_run || self.generator.traits().is_always_run) {
             self.timed(Stage::Validate, |lab| search.run_programs(lab))?;
         }
@@ -148,7 +146,11 @@ impl Batch<'_> {
             return Ok(());
         };
 
-        for candidate in candidates {
+        // What reaches new statements goes to models, which real code must not.
+        for candidate in candidates
+            .iter()
+            .filter(|one| !one.program.origin.is_real())
+        {
             if let Some(feedback) = meter.observe(lab, &candidate.program)? {
                 self.outbox.tell_generators(&feedback);
             }

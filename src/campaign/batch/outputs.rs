@@ -22,18 +22,21 @@ pub fn wrong_code(
     candidates: &[Candidate],
     judges: &mut [Judge],
 ) -> Result<Vec<(usize, Finding)>> {
-    let programs: Vec<&Program> = candidates
+    // Nothing is known of the inputs that real code is meant for.
+    let generated = candidates
         .iter()
-        .map(|candidate| &*candidate.program)
-        .collect();
+        .enumerate()
+        .filter(|(_, one)| !one.program.origin.is_real());
+    let programs: Vec<&Program> = generated.clone().map(|(_, one)| &*one.program).collect();
+
     let builds = [&pair.suspect, &pair.references[0]];
     let disagreeing = validate::disagreeing(lab, host, builds, &programs)?;
 
     let mut wrong = Vec::new();
-    for (number, candidate) in candidates.iter().enumerate() {
+    for (place, (number, candidate)) in generated.enumerate() {
         // Of the programs that can't share a binary, only the first of a batch is run.
-        let is_run_alone = number == 0 && !Joint::could_take(&candidate.program);
-        let is_worth_judging = is_run_alone || disagreeing.contains(&number);
+        let is_run_alone = place == 0 && !Joint::could_take(&candidate.program);
+        let is_worth_judging = is_run_alone || disagreeing.contains(&place);
         if candidate.objection.is_some() || !is_worth_judging {
             continue;
         }

@@ -354,6 +354,9 @@ pub struct CompareArgs {
     /// How many programs each generator writes [default: 300]
     #[arg(long, value_name = "N", conflicts_with = "paths", value_parser = value_parser!(u64).range(..=100_000))]
     pub programs: Option<u64>,
+    /// Compile with the suspect again, even if it seems unchanged
+    #[arg(long)]
+    pub fresh: bool,
     /// markdown, for a pull request, or plain
     #[arg(long, value_name = "NAME", default_value = "plain", value_parser = one_of::<Format>())]
     pub format: Format,

@@ -103,7 +103,7 @@ fn real_function(function: &RealFunction) -> Value {
     json!({
         "project": function.project,
         "file": function.file,
-        "function": function.name,
+        "function": (!function.name.is_empty()).then_some(&function.name),
         "licence": function.licence,
     })
 }

@@ -49,7 +49,8 @@ pub(super) fn gather(env: &Env, request: &Request) -> Result<Vec<Input>> {
         request.programs.unwrap_or(PROGRAMS),
     )?;
     if has_no_choice || asks_for_suite {
-        let projects = env.suite.projects()?;
+        env.suite.look_again();
+        let projects = env.suite.projects();
         if asks_for_suite && projects.is_empty() {
             bail!(suite::none_at_hand());
         }

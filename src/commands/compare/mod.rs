@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use super::{Env, Purpose, check, comparisons};
 use crate::domain::{Build, Comparison, Finding, Kind, Outcome, Problem, Program, Threshold, Unit};
 use crate::report::compare::{Group, Mover, Source, Summary, Trouble};
-use crate::suite::{Failure, KeptSizes, Made, Project};
+use crate::suite::{Failure, KeptSizes, Made, Project, Suite};
 use inputs::Input;
 
 pub struct Request {
@@ -22,6 +22,8 @@ pub struct Request {
     pub flags: Vec<String>,
     /// How many programs each generator writes.
     pub programs: Option<u64>,
+    /// Whether the suspect compiles all again, even if it seems unchanged.
+    pub is_fresh: bool,
 }
 
 /// The one pair of builds that the flags or the config name.
@@ -75,6 +77,11 @@ pub fn compare(
         env,
         comparison,
         summary: Summary::new(comparison.suspect.clone(), comparison.references[0].clone()),
+        for_suspect: if request.is_fresh {
+            Arc::new(env.suite.afresh())
+        } else {
+            Arc::clone(&env.suite)
+        },
         programs_that_moved: Vec::new(),
     };
     run.summary.were_run = env.settings.triage();
@@ -102,6 +109,19 @@ pub fn compare(
         }
     }
 
+    let total = run.summary.total();
+    if total.larger + total.smaller + total.unchanged == 0 && run.summary.troubles.is_empty() {
+        let reason = run
+            .summary
+            .first_left_out
+            .as_deref()
+            .unwrap_or("there is no code in the builds' language");
+        bail!(Problem::new(
+            format!("nothing could be compared: {reason}"),
+            "check the builds, and pass what the files need after `--`, such as `-- -Iinclude -DX`"
+        ));
+    }
+
     if env.settings.triage() {
         run.add_examples()?;
     }
@@ -121,6 +141,8 @@ struct Run<'a> {
     env: &'a Env,
     comparison: &'a Comparison,
     summary: Summary,
+    /// The suite as the suspect's sizes are asked of it.
+    for_suspect: Arc<Suite>,
     /// They make quicker examples than real functions do.
     programs_that_moved: Vec<Mover>,
 }
@@ -130,15 +152,21 @@ impl Run<'_> {
     fn on_both_sides<T: Sync>(
         &mut self,
         items: &[T],
-        make: impl Fn(&Build, &T) -> Result<Made> + Sync + Send,
+        make: impl Fn(&Suite, &Build, &T) -> Result<Made> + Sync + Send,
     ) -> Result<Vec<[Made; 2]>> {
-        let builds = [&self.summary.suspect, &self.summary.reference];
-        let jobs: Vec<(&Build, &T)> = items
+        let sides = [
+            (&*self.for_suspect, &self.summary.suspect),
+            (&*self.env.suite, &self.summary.reference),
+        ];
+        let jobs: Vec<_> = items
             .iter()
-            .flat_map(|item| builds.map(|build| (build, item)))
+            .flat_map(|item| sides.map(|side| (side, item)))
             .collect();
 
-        let made = self.env.lab.map(&jobs, |(build, item)| make(build, item))?;
+        let made = self
+            .env
+            .lab
+            .map(&jobs, |((suite, build), item)| make(suite, build, item))?;
         let (pairs, _) = made.as_chunks::<2>();
 
         for pair in pairs {
@@ -154,15 +182,10 @@ impl Run<'_> {
         mut group: Group,
         programs: &[(String, Arc<Program>)],
     ) -> Result<Group> {
-        let Env {
-            lab,
-            suite,
-            settings,
-            ..
-        } = self.env;
+        let Env { lab, settings, .. } = self.env;
         lab.control.report(&group.name);
 
-        let made = self.on_both_sides(programs, |build, (_, program)| {
+        let made = self.on_both_sides(programs, |suite, build, (_, program)| {
             suite.sizes_of_program(lab, build, program)
         })?;
         let mut changed = Vec::new();
@@ -213,21 +236,22 @@ impl Run<'_> {
     }
 
     fn measure_project(&mut self, project: &Project) -> Result<Group> {
-        let Env {
-            lab,
-            suite,
-            settings,
-            ..
-        } = self.env;
+        let Env { lab, settings, .. } = self.env;
         lab.control.report(&project.name);
 
         let mut group = Group {
             name: project.name.clone(),
             ..Group::default()
         };
+        for failure in &project.failures {
+            self.summary
+                .leave_out(&mut group, &failure.file, &failure.reason);
+        }
+
         let units = project.units_for(&lab.identify(&self.summary.suspect)?);
-        let made =
-            self.on_both_sides(&units, |build, unit| suite.sizes(lab, build, project, unit))?;
+        let made = self.on_both_sides(&units, |suite, build, unit| {
+            suite.sizes(lab, build, project, unit)
+        })?;
 
         for (unit, made) in units.into_iter().zip(made) {
             let as_finding = || {
@@ -317,6 +341,12 @@ impl Run<'_> {
                 .iter()
                 .filter(|one| matches!(one.source, Source::Unit(_)))
                 .collect();
+            // The text is meant to be published, and the user has not named their configured projects for that.
+            let own_projects = self.env.suite.own_projects();
+            real.retain(|one| {
+                self.env.settings.flags.share
+                    || own_projects.iter().all(|own| own.name != one.group)
+            });
             real.sort_by_key(|one| one.reference);
 
             let programs = self
@@ -343,18 +373,18 @@ fn sizes_or_trouble(
     let is_refusal = |failure: &Failure| failure.outcome == Outcome::Rejected;
     let (failure, is_new) = match made {
         [Ok(suspect), Ok(reference)] => return Ok(Some([suspect, reference])),
-        [Err(failure), Ok(_)] => (Some(failure), true),
-        [Ok(_), Err(failure)] => (Some(failure), false),
-        [Err(suspect), Err(reference)] => (
-            Some(suspect).filter(|own| !is_refusal(own) && is_refusal(&reference)),
-            true,
-        ),
+        [Err(failure), Ok(_)] => (failure, true),
+        [Ok(_), Err(failure)] => (failure, false),
+        [Err(suspect), Err(reference)] if is_refusal(&reference) && !is_refusal(&suspect) => {
+            (suspect, true)
+        }
+        [Err(failure), Err(_)] => {
+            summary.leave_out(group, name, &failure.message);
+            return Ok(None);
+        }
     };
-    group.left_out += 1;
+    summary.leave_out(group, name, &failure.message);
 
-    let Some(failure) = failure else {
-        return Ok(None);
-    };
     let finding = if is_new && !is_refusal(&failure) {
         as_finding()?.filter(Finding::is_found)
     } else {

@@ -9,8 +9,7 @@ use parking_lot::Mutex;
 use super::cache::Cache;
 use super::toolchains::UnitComparisons;
 use super::{Listener, Scanned};
-use crate::commands::Env;
-use crate::config::Settings;
+use crate::commands::{Env, suite};
 use crate::domain::{Build, Comparison, Finding, FindingId, Unit, Verdict};
 use crate::report::scan::Total;
 use crate::scan::{Failure, Judged, Scanner};
@@ -35,7 +34,7 @@ pub(super) fn judge_all<'a>(
 
     env.lab.map(&units, |&unit| {
         let comparisons = comparisons.of(unit);
-        let outcomes = judge_unit(&env.settings, &lab, cache, unit, comparisons)?;
+        let outcomes = judge_unit(env, &lab, cache, unit, comparisons)?;
 
         let mut results = results.lock();
         results.add_unit(unit, comparisons, outcomes, listener)?;
@@ -58,22 +57,23 @@ type UnitOutcome = Result<Judged, String>;
 
 /// Judges a unit under each comparison, and stores its findings.
 fn judge_unit(
-    settings: &Settings,
+    env: &Env,
     lab: &Lab,
     cache: &Cache,
     unit: &Unit,
     comparisons: &[Comparison],
 ) -> Result<Vec<UnitOutcome>> {
     let compile = |build: &Build, program: &_, role| cache.compile(lab, unit, build, program, role);
-    let measure = settings.measure();
+    let measure = env.settings.measure();
     let mut scanner = Scanner::new(lab, unit, &measure, &compile);
 
     let mut outcomes = Vec::new();
     for comparison in comparisons {
-        let outcome = scanner.judge(&unit.fit(comparison))?;
-        if let Ok(judged) = &outcome
+        let mut outcome = scanner.judge(&unit.fit(comparison))?;
+        if let Ok(judged) = &mut outcome
             && !judged.findings.is_empty()
         {
+            suite::credit(env, unit, &mut judged.findings);
             store_findings(lab, cache, &judged.findings)?;
         }
         outcomes.push(outcome);

@@ -24,6 +24,8 @@ pub struct Summary {
     pub shrinkers: Vec<Mover>,
     pub troubles: Vec<Trouble>,
     pub examples: Vec<Example>,
+    /// The first that a build does not compile, and why.
+    pub first_left_out: Option<String>,
     /// How many compiles of the suspect and of the reference were not kept from before.
     pub compiles: [u64; 2],
     /// Whether the programs whose code has changed were run, to find wrong code.
@@ -102,6 +104,7 @@ impl Summary {
             shrinkers: Vec::new(),
             troubles: Vec::new(),
             examples: Vec::new(),
+            first_left_out: None,
             compiles: [0; 2],
             were_run: false,
         }
@@ -119,6 +122,12 @@ impl Summary {
         list.push(mover);
         list.sort_by_key(|one| Reverse(one.growth().abs()));
         list.truncate(MOVERS);
+    }
+
+    pub fn leave_out(&mut self, group: &mut Group, name: &str, reason: &str) {
+        group.left_out += 1;
+        self.first_left_out
+            .get_or_insert_with(|| format!("{name}, in {}: {reason}", group.name));
     }
 
     pub fn total(&self) -> Group {

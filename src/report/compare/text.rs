@@ -47,10 +47,10 @@ impl Summary {
             mean.unwrap_or_default()
         ))]);
 
-        if total.left_out > 0 {
+        if let Some(first) = &self.first_left_out {
+            let count = grouped(total.left_out);
             page.paragraph(&[text(format!(
-                "Left out, since a build does not compile them: {}.",
-                grouped(total.left_out)
+                "Left out, since a build does not compile them: {count}. The first is {first}"
             ))]);
         }
     }

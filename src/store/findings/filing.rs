@@ -302,7 +302,10 @@ fn latest_explanation(stored: &Finding, incoming: &Finding) -> Option<Explanatio
 
     let blames_the_same =
         stored.culprit() == incoming.culprit() && stored.key().reason == incoming.key().reason;
-    if explanation.testimony.is_none() && blames_the_same {
+    let searched = |finding: &Finding| finding.testimony().map(|one| one.searched.len());
+
+    // A campaign may still be on its way through projects that the user has had searched since.
+    if blames_the_same && searched(stored) > searched(incoming) {
         explanation.testimony = stored.testimony().cloned();
     }
     Some(explanation)

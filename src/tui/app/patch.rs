@@ -21,6 +21,13 @@ pub struct LatestPatch {
     row: usize,
 }
 
+/// Whether the sizes that are kept for the suspect may be used.
+#[derive(PartialEq)]
+enum Suspect {
+    AsKept,
+    Rebuilt,
+}
+
 enum Row {
     Summary,
     Again,
@@ -55,14 +62,14 @@ impl App {
                     let title = "Code to try them on; none for generated programs and the suite";
                     app.prompt(title, path, |app, path| {
                         app.latest_patch.typed = [suspect, reference, path];
-                        app.compare_builds();
+                        app.compare_builds(Suspect::AsKept);
                     });
                 });
             },
         );
     }
 
-    fn compare_builds(&mut self) {
+    fn compare_builds(&mut self, state: Suspect) {
         let [suspect, reference, path] = self.latest_patch.typed.clone();
         let work = move |env: &Env| {
             let request = Request {
@@ -70,6 +77,7 @@ impl App {
                 paths: Vec::from_iter((!path.trim().is_empty()).then(|| with_home(path.trim()))),
                 flags: Vec::new(),
                 programs: None,
+                is_fresh: state == Suspect::Rebuilt,
             };
             let summary = compare::compare(env, &request, |_| Ok(()))?;
             Ok(Arc::new((request.comparison, summary)))
@@ -117,7 +125,7 @@ impl App {
 
                 match row {
                     Row::Summary => app.show_patch_summary(&answer.1),
-                    Row::Again => app.compare_builds(),
+                    Row::Again => app.compare_builds(Suspect::Rebuilt),
                     Row::Others => app.ask_patch_builds(),
                     Row::Stored(finding) => app.show(*finding),
                     Row::Mover(mover) => {

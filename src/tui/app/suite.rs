@@ -4,8 +4,8 @@ use super::picker::Choice;
 use super::{App, Scroll, Slot, Tab, Undo};
 use crate::commands::suite::{self, Listed, State};
 use crate::commands::witnesses::{self, Net};
-use crate::commands::{Env, Scan};
-use crate::domain::counted;
+use crate::commands::{Env, Scan, Untrusted};
+use crate::domain::{Problem, counted};
 use crate::report;
 use crate::tui::action::Action;
 
@@ -117,20 +117,33 @@ impl App {
         }
 
         let work = |env: &Env| {
-            let mut witnessed = 0;
+            let (mut witnessed, mut failure) = (0, None);
+
             witnesses::seek_for_all(env, |sought| {
-                witnessed += u64::from(sought?.toll().is_some());
+                match sought {
+                    Ok(finding) => witnessed += u64::from(finding.toll().is_some()),
+                    Err(error) if error.is::<Untrusted>() => return Err(error),
+                    Err(error) => failure = Some(Problem::of(&error).message),
+                }
                 Ok(())
             })?;
-            Ok(witnessed)
+            Ok((witnessed, failure))
         };
-        self.spawn(Slot::Suite, "searching", work, |app, witnessed| {
-            app.say(format!(
-                "{} with witnesses; the filter `witnessed` shows them",
-                counted(witnessed, "cause")
-            ));
-            app.refresh_detail();
-        });
+        self.spawn(
+            Slot::Suite,
+            "searching",
+            work,
+            |app, (witnessed, failure)| {
+                let found = format!("{} with witnesses", counted(witnessed, "cause"));
+                match failure {
+                    Some(failure) => {
+                        app.refuse(format!("{found}; not all could be searched: {failure}"))
+                    }
+                    None => app.say(format!("{found}; the filter `witnessed` shows them")),
+                }
+                app.refresh_detail();
+            },
+        );
     }
 
     /// Selects the row that `target` picks from the list as it is, and from the number of its rows.
