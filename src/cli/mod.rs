@@ -6,6 +6,7 @@ mod check;
 mod cluster;
 mod compare;
 mod corpus;
+mod diff;
 mod exit;
 mod explore;
 mod files;
@@ -115,6 +116,7 @@ fn dispatch(command: Option<Command>, flags: &Flags, out: Out) -> Result<Exit> {
         Command::Stats { csv } => inbox::stats(&env()?, csv, out),
         Command::Scan(args) => scan::scan(&env()?, args, out),
         Command::Compare(args) => compare::compare(&env()?, args, out),
+        Command::Diff(args) => diff::diff(&env()?, args, out),
         Command::Suite { action } => suite::suite(&env()?, action, out),
         Command::Witness(args) => suite::witness(&env()?, &args, out),
         Command::Merge { inputs } => cluster::merge(&env()?, &inputs, out),

@@ -7,6 +7,7 @@ use super::args::ScanArgs;
 use super::progress::with_progress;
 use super::{Exit, Out, json};
 use crate::commands::{Env, Scan, Scanned, scan};
+use crate::domain::Gate;
 use crate::process;
 use crate::scan::typed_levels;
 
@@ -17,6 +18,7 @@ pub fn scan(env: &Env, args: ScanArgs, out: Out) -> Result<Exit> {
         ));
     }
 
+    let gate = Gate::from(args.gate);
     let request = Scan {
         paths: args.paths,
         has_suite: args.suite,
@@ -32,9 +34,17 @@ pub fn scan(env: &Env, args: ScanArgs, out: Out) -> Result<Exit> {
         "children": env.lab.control.cpu().as_secs_f64(),
         "own": process::own_cpu().as_secs_f64(),
     });
-    out.either(&object, || summary.lines().join("\n"))?;
+    let breaches = summary.breaches(&gate);
+    object["breaches"] = breaches.clone().into();
+    out.either(&object, || summary.text(args.format, &gate))?;
 
-    if summary.has_growth() {
+    // A gate stands in for the findings of size. A crash is never within a limit.
+    let has_failed = if gate.is_set() {
+        !breaches.is_empty() || summary.has_fault()
+    } else {
+        summary.has_growth()
+    };
+    if has_failed {
         Ok(Exit::Found)
     } else if summary.failures.is_empty() {
         Ok(Exit::Done)

@@ -52,7 +52,7 @@ const RULES: &[Rule] = &[
     },
     Rule {
         flags: &["measure"],
-        users: Users::CampaignsAnd(&["check", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "compare"]),
+        users: Users::CampaignsAnd(&["check", "mutate", "explain", "history", "bisect", "reduce", "scan", "show", "compare", "diff"]),
     },
     Rule {
         flags: &["language"],
@@ -105,7 +105,7 @@ const RULES: &[Rule] = &[
         flags: &["config"],
         users: Users::CampaignsAnd(&[
             "campaign", "check", "list", "show", "mark", "rerun", "mutate", "explain", "history", "bisect", "reduce",
-            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init", "compare", "witness", "suite",
+            "report", "stats", "scan", "merge", "tasks", "corpus", "trust", "init", "compare", "diff", "witness", "suite",
         ]),
     },
     Rule {

@@ -11,6 +11,7 @@ pub mod compare;
 pub mod comparisons;
 pub mod corpus;
 mod coverage;
+pub mod diff;
 mod env;
 mod filter;
 mod generators;

@@ -1,6 +1,6 @@
 //! Writes a document as Markdown or as plain text. What goes into it is never read as markup.
 
-use crate::domain::printable;
+use crate::domain::{Gate, printable};
 
 /// Plain text is read in a terminal or in Bugzilla, which both have room for so many columns.
 const PAGE_WIDTH: usize = 76;
@@ -81,8 +81,22 @@ impl Document {
         self.blocks.push(lines.join("\n"));
     }
 
+    /// Says whether a gate is passed, if the user has set one.
+    pub fn add_gate(&mut self, gate: &Gate, breaches: &[String]) {
+        if gate.is_set() {
+            self.paragraph(&[text(gate_verdict(breaches))]);
+        }
+    }
+
     pub fn finish(self) -> String {
         self.blocks.join("\n\n") + "\n"
+    }
+}
+
+pub fn gate_verdict(breaches: &[String]) -> String {
+    match breaches {
+        [] => "It is within its limits.".to_owned(),
+        _ => format!("It is over its limits: {}.", breaches.join("; ")),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod assembly;
 pub mod compare;
+pub mod diff;
 mod document;
 mod excerpt;
 pub mod filing;

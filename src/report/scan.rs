@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::document::{Document, Format, code, gate_verdict, text};
 use crate::domain::{
-    Build, Cause, CauseId, Culprit, Finding, Side, Status, counted, grouped, signed,
+    Build, Cause, CauseId, Culprit, Finding, Gate, Side, Status, Verdict, counted, grouped, signed,
 };
 use crate::scan::Failure;
 use crate::toolchain::label;
@@ -60,6 +61,54 @@ impl Summary {
     /// Whether anything grew that the user has not dealt with.
     pub fn has_growth(&self) -> bool {
         self.causes.iter().any(|owed| !owed.status.is_quiet())
+    }
+
+    /// Whether there is a crash, a hang or wrong code that the user has not dealt with.
+    pub fn has_fault(&self) -> bool {
+        self.causes
+            .iter()
+            .any(|owed| !owed.status.is_quiet() && owed.verdict != Verdict::Size)
+    }
+
+    /// A sentence on each limit that the totals of a comparison have passed.
+    pub fn breaches(&self, gate: &Gate) -> Vec<String> {
+        let of_total = |total: &Total| {
+            let breaches = gate.breaches(total.reference, total.suspect).into_iter();
+            breaches
+                .map(|breach| format!("{breach}, with {}", total.comparison))
+                .collect::<Vec<_>>()
+        };
+        self.totals.iter().flat_map(of_total).collect()
+    }
+
+    pub fn text(&self, format: Format, gate: &Gate) -> String {
+        let details = self.lines().join("\n");
+        let breaches = self.breaches(gate);
+
+        if format == Format::Plain {
+            return if gate.is_set() {
+                format!("{details}\n{}", gate_verdict(&breaches))
+            } else {
+                details
+            };
+        }
+
+        let row = |total: &Total| {
+            [
+                code(&total.comparison),
+                text(grouped(total.reference)),
+                text(grouped(total.suspect)),
+                text(signed(total.growth)),
+            ]
+        };
+        let mut page = Document::new(format, "Code size");
+        page.add_gate(gate, &breaches);
+        page.table(
+            ["comparison", "reference", "suspect", "growth"],
+            self.totals.iter().map(row),
+        );
+        page.listing("", &details);
+        page.finish().trim_end().to_owned()
     }
 
     pub fn lines(&self) -> Vec<String> {
@@ -179,6 +228,7 @@ pub struct Owed {
     /// The title as people read it, where a guess is marked as one.
     pub label: String,
     pub status: Status,
+    pub verdict: Verdict,
     pub findings: u64,
     /// The sum of the gaps of these findings.
     pub bytes: i64,
@@ -200,6 +250,7 @@ impl Owed {
             title: cause.title(),
             label: cause.label(),
             status: cause.status,
+            verdict: cause.key.verdict,
             findings: 0,
             bytes: 0,
             culprit,

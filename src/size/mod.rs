@@ -6,6 +6,7 @@
 mod elf;
 pub mod go_listing;
 mod instruction;
+pub mod inventory;
 mod names;
 mod reader;
 mod shape;
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub use instruction::Instruction;
-pub use names::demangle;
+pub use names::{demangle, short_name};
 pub use reader::{Calls, Function, Lines, Share};
 pub use shape::shape;
 pub use shell::{Shell, ShellMeasure};

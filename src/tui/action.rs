@@ -75,6 +75,7 @@ actions! {
         Scan "scan" "a" "scan a project, a folder or a file";
         Suite "suite" "F" "list or fetch the real projects";
         Patch "patch" "P" "compare two builds: what did my patch do?";
+        Images "images" "D" "say where two images differ in size";
         Cluster "cluster" "C" "submit to Slurm, cancel, or merge";
         Corpus "corpus" "T" "write training data";
     }
@@ -103,7 +104,8 @@ actions! {
 }
 
 /// Release 0.1.0 had none of these, so a config may have given their keys to other actions.
-const LATER_ACTIONS: [Action; 7] = [
+const LATER_ACTIONS: [Action; 8] = [
+    Action::Images,
     Action::Witness,
     Action::Suite,
     Action::Patch,

@@ -10,6 +10,7 @@ mod cluster;
 mod compare;
 mod databases;
 mod decisions;
+mod diff;
 mod explorer;
 mod faults;
 mod formats;

@@ -9,8 +9,8 @@ use clap::{Parser, Subcommand};
 
 pub use options::Options;
 pub use subcommands::{
-    BisectArgs, CheckArgs, CompareArgs, CorpusArgs, ExplainArgs, HistoryArgs, ListArgs, MarkArgs,
-    MutateArgs, ReduceArgs, ReportArgs, RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs,
+    BisectArgs, CheckArgs, CompareArgs, CorpusArgs, DiffArgs, ExplainArgs, HistoryArgs, ListArgs,
+    MarkArgs, MutateArgs, ReduceArgs, ReportArgs, RerunArgs, ScanArgs, ShowArgs, Steer, SubmitArgs,
     SuiteAction, TargetArgs, TasksArgs, ToolchainAction, UntilArgs, WitnessArgs,
 };
 
@@ -29,7 +29,7 @@ pub const JANITOR: &str = "__janitor";
 #[command(
     name = "bloathound",
     version,
-    after_help = "Exit status: 0 done; 1 `check`, `rerun`, `scan` or `compare` found something; \
+    after_help = "Exit status: 0 done; 1 `check`, `rerun`, `scan`, `compare` or `diff` found something; \
                   2 an error; 130 interrupted."
 )]
 pub struct Cli {
@@ -84,6 +84,8 @@ pub enum Command {
     Scan(ScanArgs),
     /// Show what a change to a compiler has done: what grew, what shrank, and what broke
     Compare(CompareArgs),
+    /// Say where two images, objects or archives differ in size
+    Diff(DiffArgs),
     /// List or fetch the real projects in which witnesses are sought
     Suite {
         #[command(subcommand)]

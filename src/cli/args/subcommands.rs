@@ -11,7 +11,7 @@ use crate::campaign::Until;
 use crate::cli::values::{folder, one_of, path, timeout};
 use crate::commands::SortOrder;
 use crate::config::duration;
-use crate::domain::{GeneratorStatus, Status};
+use crate::domain::{Allowance, Amount, Gate, GeneratorStatus, Status};
 use crate::report::filing::Format;
 
 #[derive(Debug, Args)]
@@ -165,6 +165,11 @@ pub struct ScanArgs {
     /// How long triage may take; the next scan goes on from there [default: 5m]
     #[arg(long = "for", value_name = "TIME", value_parser = duration)]
     pub time: Option<Duration>,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    /// markdown, for a pull request, or plain
+    #[arg(long, value_name = "NAME", default_value = "plain", value_parser = one_of::<Format>())]
+    pub format: Format,
     /// Flags for every unit, such as -Iinclude -DX
     #[arg(last = true)]
     pub flags: Vec<String>,
@@ -375,4 +380,33 @@ pub enum SuiteAction {
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
+}
+
+#[derive(Debug, Args)]
+pub struct DiffArgs {
+    #[arg(value_parser = path())]
+    pub old: PathBuf,
+    #[arg(value_parser = path())]
+    pub new: PathBuf,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    /// markdown, for a pull request, or plain
+    #[arg(long, value_name = "NAME", default_value = "plain", value_parser = one_of::<Format>())]
+    pub format: Format,
+}
+
+#[derive(Debug, Clone, Copy, Args)]
+pub struct GateArgs {
+    /// Exit 1 only if the judged bytes grow by more than this, such as 512 or 1%
+    #[arg(long, value_name = "SIZE")]
+    pub max_growth: Option<Allowance>,
+    /// Exit 1 only if there are more judged bytes than this, such as 64K
+    #[arg(long, value_name = "SIZE")]
+    pub budget: Option<Amount>,
+}
+
+impl From<GateArgs> for Gate {
+    fn from(GateArgs { max_growth, budget }: GateArgs) -> Self {
+        Self { max_growth, budget }
+    }
 }

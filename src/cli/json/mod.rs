@@ -4,6 +4,7 @@
 
 mod campaign;
 mod compare;
+mod diff;
 mod finding;
 mod scan;
 mod words;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 pub use campaign::{campaign, coverage, task};
 pub use compare::{compare_summary, compared_group};
+pub use diff::difference;
 pub use finding::{cause, chain_step, commit, finding, history, side};
 pub use scan::scan_summary;
 pub use words::Word;

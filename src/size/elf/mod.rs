@@ -6,11 +6,11 @@ mod calls;
 mod decoder;
 mod lines;
 mod objdump;
-mod symbols;
+pub(super) mod symbols;
 
 use std::collections::BTreeSet;
 
-use object::{Object, ObjectKind, ObjectSection, SectionFlags, elf};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, SectionFlags, elf};
 
 use super::reader::{Objdump, Reader};
 use super::{Calls, Function, Instruction, Lines, Share, Shell, ShellMeasure, Unmeasurable};
@@ -29,7 +29,7 @@ pub(super) const SHELL: Shell = Shell {
 };
 
 /// The name that linker scripts give to the variables that are in no section yet.
-const COMMON: &str = "COMMON";
+pub(super) const COMMON: &str = "COMMON";
 
 /// Flags can't tell these tables from constants, and their type differs between compilers.
 const UNWIND_SECTIONS: [&str; 5] = [
@@ -145,7 +145,9 @@ fn add_section(sizes: &mut Sizes, name: String, class: Class, bytes: u64) {
 }
 
 fn parse(object: &[u8]) -> Result<object::File<'_>, Unmeasurable> {
-    object::File::parse(object).map_err(|_| Unmeasurable::of(object))
+    let file = object::File::parse(object).ok();
+    let elf = file.filter(|file| file.format() == BinaryFormat::Elf);
+    elf.ok_or_else(|| Unmeasurable::of(object))
 }
 
 fn text(name: object::Result<&[u8]>) -> String {
@@ -157,7 +159,7 @@ fn has_flag(section: &object::Section, flag: elf::SectionFlags) -> bool {
 }
 
 /// `None` for a section that is not loaded, such as symbols and debug information.
-fn class_of(section: &object::Section) -> Option<Class> {
+pub(super) fn class_of(section: &object::Section) -> Option<Class> {
     let SectionFlags::Elf { sh_type, .. } = section.flags() else {
         return None;
     };

@@ -114,7 +114,7 @@ fn keep_needed_scopes(definitions: &mut [Definition]) {
 }
 
 /// Without the lowest bit, which on ARM only says that the code is Thumb.
-pub(super) fn code_address(file: &object::File, address: u64) -> u64 {
+pub(in crate::size) fn code_address(file: &object::File, address: u64) -> u64 {
     if file.architecture() == Architecture::Arm {
         address & !1
     } else {

@@ -51,6 +51,8 @@ pub enum Topic {
     Help,
     /// Its lines are coloured as those of a diff.
     Diff,
+    /// The same for a function of two images. Closing it goes back to their tree.
+    Listings,
     /// A report is shown plain. This is its text for the tracker, which is what is copied.
     Report(String),
     Other,

@@ -139,6 +139,9 @@ impl App {
 
     fn page_key(&mut self, topic: &Topic, lines: &[String], key: &Keystroke) -> Response {
         if key.closes_page() || key.code == Some(KeyCode::Enter) {
+            if matches!(topic, Topic::Listings) {
+                self.show_image_tree();
+            }
             return Response::Close;
         }
         if key.action == Some(Action::Copy) {

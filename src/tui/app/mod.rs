@@ -12,6 +12,7 @@ mod dialog;
 mod dialog_keys;
 mod flags;
 mod history;
+mod images;
 mod inbox;
 mod input;
 mod inspect;
@@ -59,6 +60,7 @@ use crate::domain::{Finding, Mark, Problem};
 use bisect::BisectAnswers;
 use campaign::CampaignView;
 use cluster::Cluster;
+use images::ImageTree;
 use jobs::Jobs;
 use patch::LatestPatch;
 use reduce::LiveReduction;
@@ -93,6 +95,7 @@ pub struct App {
     reduction: LiveReduction,
     latest_scan: LatestScan,
     latest_patch: LatestPatch,
+    image_tree: Option<ImageTree>,
     bisect_answers: BisectAnswers,
     /// The keys that wait for a job to end.
     typed_ahead: VecDeque<Event>,
@@ -177,6 +180,7 @@ impl App {
             reduction: LiveReduction::default(),
             latest_scan: LatestScan::default(),
             latest_patch: LatestPatch::default(),
+            image_tree: None,
             bisect_answers: BisectAnswers::default(),
             typed_ahead: VecDeque::new(),
             last_input: None,

@@ -154,7 +154,7 @@ fn draw_page(
     for line in lines {
         let ink = match topic {
             Topic::Help if !line.starts_with(' ') => ui.accent,
-            Topic::Diff => passes::ink_of_diff(line, ui),
+            Topic::Diff | Topic::Listings => passes::ink_of_diff(line, ui),
             _ => Ink::default(),
         };
         rows.extend(
