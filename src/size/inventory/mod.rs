@@ -167,18 +167,15 @@ fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, Unreadable> {
         ));
     }
 
-    let read = |member: object::Result<object::read::archive::ArchiveMember<'_>>| {
-        let member = member?;
-        Ok((
-            Some(String::from_utf8_lossy(member.name()).into_owned()),
-            member.data(bytes)?,
-        ))
-    };
-    archive
-        .members()
-        .map(read)
-        .collect::<object::Result<_>>()
-        .map_err(|_| Unreadable::Damaged)
+    let mut members = Vec::new();
+    for member in archive.members() {
+        let member = member.map_err(|_| Unreadable::Damaged)?;
+        let name = String::from_utf8_lossy(member.name()).into_owned();
+        let content = member.data(bytes).map_err(|_| Unreadable::Damaged)?;
+
+        members.push((Some(name), content));
+    }
+    Ok(members)
 }
 
 fn parse(bytes: &[u8]) -> Result<object::File<'_>, Unreadable> {

@@ -103,7 +103,7 @@ fn the_explorer_asks_before_sending_and_shows_the_step() {
 
     terminal.press("y").see("llm-own: gap");
     terminal.see("+  a ^= b >> 3;");
-    terminal.press("[[").see("stir the bits");
+    terminal.press("[[[").see("[Log]").see("stir the bits");
     terminal.see("its reply, of 20 tokens");
     terminal.press("q").end();
 }
