@@ -7,7 +7,7 @@ use bloathound::domain::{Build, Language, Program, Seed, Validity};
 use bloathound::generate::csmith::edge::{self, Written};
 use bloathound::generate::csmith::{Csmith, wrappers::Seen};
 use bloathound::toolchain::Lab;
-use bloathound::validate::{Behaviour, Host, Rig, Standard};
+use bloathound::validate::{Behaviour, Host, Platform, Rig, Standard};
 
 use crate::common::{GCC, cpu_seconds, host};
 use crate::support::home::Home;
@@ -64,7 +64,9 @@ pub fn edge() {
 
 /// Compiles a program twice, and runs both.
 fn outputs(lab: &Lab, host: &Host, program: &Program) -> Outputs {
-    let mut rig = Rig::new(lab, host, program).unwrap().unwrap();
+    let mut rig = Rig::new(lab, host, &Platform::Native, program)
+        .unwrap()
+        .unwrap();
     rig.patience = Duration::from_millis(200);
 
     ["gcc-12 -Os", "gcc-12 -O2"].map(|build| {
@@ -95,13 +97,12 @@ fn print_changed_checksums(lab: &Lab, host: &Host, programs: &[Relaxed]) {
 fn is_clean_but_changed(lab: &Lab, host: &Host, relaxed: &Relaxed) -> Result<bool> {
     let (_, guarded) = relaxed.written.candidate.relaxations.last().unwrap();
     let guarded = guarded.as_ref().unwrap();
-    let compiler = lab.identify(&Build::parse("gcc-12")?)?;
     if outputs(lab, host, guarded) == relaxed.outputs {
         return Ok(false);
     }
 
-    let standard = Standard::of(lab, host, guarded)?;
-    let validation = standard.validation_for(host, &compiler);
+    let standard = Standard::of_source(lab, host, guarded)?;
+    let validation = standard.validation();
     Ok(validation.is_some_and(|validation| validation.validity == Validity::Clean))
 }
 

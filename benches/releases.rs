@@ -57,6 +57,7 @@ fn installed_in(home: &Home, lab: &Lab) -> Vec<Installed> {
         Installed {
             compiler: lab.identify(&Build::own_tool(&name)).unwrap(),
             levels: Vec::new(),
+            target_flags: &[],
             name,
         }
     };

@@ -12,7 +12,6 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 
@@ -35,14 +34,6 @@ const IN_PLACE: &str = "in-place";
 const BUILDING: &str = "building";
 
 /// Building a compiler takes as long, and as much, as it takes.
-const NO_LIMITS: Limits = Limits {
-    cpu: Duration::from_hours(24 * 3650),
-    idle: Duration::from_hours(24 * 3650),
-    memory: 1 << 50,
-    output: 1 << 30,
-    file: 1 << 50,
-};
-
 /// Runs the user's command `$2` in the folder `$1`, into the log `$3`. A compiler cache is of use here.
 const BUILD_SCRIPT: &str = r#"unset CCACHE_DISABLE; cd "$1" && exec sh -c "$2" >"$3" 2>&1"#;
 
@@ -50,7 +41,7 @@ const BUILD_SCRIPT: &str = r#"unset CCACHE_DISABLE; cd "$1" && exec sh -c "$2" >
 pub(super) fn git(lab: &Lab, folder: &Path, arguments: &[&str]) -> Result<Result<String, String>> {
     let folder = std::path::absolute(folder)?;
     let git = Build::own_tool("git").with(&["-C", &folder.to_string_lossy()]);
-    let finished = lab.run(&git, arguments, &Scratch::new()?, NO_LIMITS)?;
+    let finished = lab.run(&git, arguments, &Scratch::new()?, Limits::NONE)?;
 
     let printed = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
     Ok(if finished.succeeded() {
@@ -196,7 +187,7 @@ impl<'a> Checkout<'a> {
         let scratch = Scratch::within(&self.folder)?;
         let finished = self
             .lab
-            .run(&Build::own_tool("sh"), &arguments, &scratch, NO_LIMITS)?;
+            .run(&Build::own_tool("sh"), &arguments, &scratch, Limits::NONE)?;
         Ok(finished.succeeded() && which::which(self.compiler()).is_ok())
     }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::args::ScanArgs;
 use super::progress::with_progress;
 use super::{Exit, Out, json};
-use crate::commands::{Env, Scan, Scanned, scan};
+use crate::commands::{Env, Recipe, Scan, Scanned, scan};
 use crate::domain::Gate;
 use crate::process;
 use crate::scan::typed_levels;
@@ -25,6 +25,11 @@ pub fn scan(env: &Env, args: ScanArgs, out: Out) -> Result<Exit> {
         flags: args.flags,
         is_fresh: args.fresh,
         time: args.time,
+        recipe: Recipe {
+            make: args.make,
+            image: args.image,
+            test: args.test,
+        },
     };
     let listener = |scanned: Scanned| print_scanned(scanned, out);
     let summary = with_progress(env, "scanning", || scan::scan(env, &request, &listener))?;

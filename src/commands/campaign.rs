@@ -61,7 +61,7 @@ pub fn launch(env: &Env, until: Until, start: Start) -> Result<Launch> {
     let Some(lock) = Lock::take(workspace.dir())? else {
         return Ok(Launch::Taken);
     };
-    if env.settings.flags.suspect.is_some() {
+    if env.settings.flags.name_comparisons() {
         let precedence = Precedence::UnderConfig;
         comparisons::choose(
             &env.settings,

@@ -101,7 +101,7 @@ pub fn listings(
     if sides.iter().all(|side| side.trim().is_empty()) {
         bail!(Problem::new(
             "this row has no code that can be listed",
-            "choose a function of an ELF file"
+            "choose a function"
         ));
     }
     let diff = TextDiff::from_lines(&sides[0], &sides[1]);

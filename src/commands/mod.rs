@@ -54,7 +54,7 @@ pub use machine::Machine;
 pub use merge::Merged;
 pub use reduce::Reduction;
 pub use report::Report;
-pub use scan::{Scan, Scanned};
+pub use scan::{Recipe, Scan, Scanned};
 pub use setup::{Checkup, Health};
 pub use share::{Recipient, Unshared};
 pub use task::TaskSpec;

@@ -24,6 +24,8 @@ pub enum Edit {
     },
     Remove(Comparison),
     KeepOnly(Comparison),
+    /// Puts these in the place of all.
+    Replace(Vec<Comparison>),
 }
 
 /// What the campaign last said of itself. Fails if none is running.
@@ -133,6 +135,7 @@ pub fn edit_comparisons(
         }
         Edit::Remove(unwanted) => all.retain(|other| *other != unwanted),
         Edit::KeepOnly(wanted) => all.retain(|other| *other == wanted),
+        Edit::Replace(new) => all = new,
     }
     if all.is_empty() {
         bail!(Problem::new(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
 use super::{Bytes, Percent};
-use crate::domain::{Kind, Measure, Seed, Shard};
+use crate::domain::{Kind, Measure, Seed, Shard, Target};
 
 /// What the command line said. A task on Slurm reads these from a file, and gets the fields that
 /// are skipped here from its `TaskSpec`.
@@ -20,6 +20,8 @@ pub struct Flags {
     pub references: Vec<String>,
     #[serde(skip)]
     pub kind: Option<Kind>,
+    /// The machines to make comparisons for, in place of those that would be made.
+    pub targets: Vec<Target>,
     pub generators: Vec<String>,
     pub language: Option<String>,
     /// Folders of programs to start from, in place of the built-in ones.
@@ -46,6 +48,13 @@ pub struct Flags {
     /// For a task: a copy of the config as it was when the job was submitted. It is read in place
     /// of the config.
     pub config_copy: Option<PathBuf>,
+}
+
+impl Flags {
+    /// Whether they say what to compare.
+    pub fn name_comparisons(&self) -> bool {
+        self.suspect.is_some() || !self.targets.is_empty()
+    }
 }
 
 /// Settings for a known experiment.

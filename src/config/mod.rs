@@ -121,7 +121,7 @@ impl Settings {
 
     /// Whether a flag or the config says what to compare.
     pub fn names_comparisons(&self) -> bool {
-        self.flags.suspect.is_some() || !self.file.comparison.is_empty()
+        self.flags.name_comparisons() || !self.file.comparison.is_empty()
     }
 
     pub fn shard(&self) -> Shard {

@@ -17,6 +17,8 @@ pub enum Format {
     /// An object, or a linked image.
     #[default]
     Elf,
+    MachO,
+    Wasm,
     /// What Go's compiler prints under `-S`. Its own objects have a private format.
     GoListing,
 }

@@ -140,6 +140,12 @@ impl Build {
         self.program().rsplit('/').next().unwrap_or_default()
     }
 
+    /// The words before its first flag, which may be several as in `ccache gcc`, and the rest.
+    pub fn driver_and_flags(&self) -> (&[String], &[String]) {
+        let first_flag = self.words.iter().position(|word| word.starts_with('-'));
+        self.words.split_at(first_flag.unwrap_or(self.words.len()))
+    }
+
     /// Whether one of its words keeps a place for `slot`, such as [`Build::SOURCE`].
     pub fn places(&self, slot: &str) -> bool {
         self.words.iter().any(|word| word.contains(slot))

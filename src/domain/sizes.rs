@@ -47,6 +47,17 @@ impl Symbol {
 }
 
 impl Sizes {
+    /// Several sections can have one name, and are then added up.
+    pub fn add_section(&mut self, name: String, class: Class, bytes: u64) {
+        if bytes > 0 {
+            let section = self
+                .sections
+                .entry(name)
+                .or_insert(Section { class, bytes: 0 });
+            section.bytes = section.bytes.saturating_add(bytes);
+        }
+    }
+
     pub fn class(&self, class: Class) -> u64 {
         self.total(|other| other == class)
     }

@@ -34,11 +34,7 @@ impl Unit {
             return build.clone();
         }
 
-        // The driver may be several words, as in `ccache gcc`.
-        let words = build.words();
-        let first_flag = words.iter().position(|word| word.starts_with('-'));
-        let (driver, build_flags) = words.split_at(first_flag.unwrap_or(words.len()));
-
+        let (driver, build_flags) = build.driver_and_flags();
         build.derive([driver, &self.flags, build_flags].concat())
     }
 

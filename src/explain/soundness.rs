@@ -7,7 +7,7 @@ use crate::domain::{Closer, Culprit, Kind, Measurement, Side};
 use crate::process::End;
 use crate::size;
 use crate::toolchain::{family, toggles};
-use crate::validate::{self, Behaviour, Rig};
+use crate::validate::{Behaviour, Rig};
 
 /// A toggled build is run on every second input, up to so many.
 const MOST_INPUTS: usize = 4;
@@ -102,10 +102,7 @@ impl<'a> Trial<'a> {
     fn run_both_sides(&self) -> Result<Option<Baseline<'a>>> {
         let program = &*self.finding.program;
         let judgement = &self.finding.judgement;
-        if validate::obstacle(self.lab, self.host, program, judgement)?.is_some() {
-            return Ok(None);
-        }
-        let Ok(rig) = Rig::new(self.lab, self.host, program)? else {
+        let Ok(rig) = Rig::for_builds_of(self.lab, self.host, program, judgement)? else {
             return Ok(None);
         };
 

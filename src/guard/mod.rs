@@ -113,8 +113,7 @@ impl Guard<'_> {
             return Ok(Err(Refusal::OtherDate));
         }
 
-        let compiler = &self.start.suspect.compiler;
-        let Some(validation) = self.standard.check(lab, self.host, candidate, compiler)? else {
+        let Some(validation) = self.standard.check(lab, self.host, candidate)? else {
             return Ok(Err(Refusal::Undefined));
         };
         step.finding.validation = validation;

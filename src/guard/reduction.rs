@@ -112,7 +112,8 @@ impl GuardedReduction<'_> {
             shrinker.shrink(Goal::Bytes(bytes))?;
 
             let reached = Arc::clone(&shrinker.best().finding.program);
-            shrinker.guard.standard = Standard::of(self.lab, self.host, &reached)?;
+            shrinker.guard.standard =
+                Standard::of(self.lab, self.host, &reached, &shrinker.guard.start)?;
         }
         Ok(())
     }

@@ -287,7 +287,7 @@ impl Guard<'_> {
 
     fn behaves_differently(&self, candidate: &Program, suspect: &Measurement) -> Result<bool> {
         let lab = &self.lab;
-        let Ok(rig) = Rig::new(lab, self.host, candidate)? else {
+        let Ok(rig) = Rig::for_builds_of(lab, self.host, candidate, &self.start)? else {
             return Ok(false);
         };
         let reference = lab.compile(&self.start.reference.build, candidate)?;

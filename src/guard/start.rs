@@ -33,10 +33,10 @@ impl<'a> Guard<'a> {
         }
 
         // A compiler must not crash or hang, whatever the program does.
-        let standard = Standard::of(lab, host, program)?;
+        let standard = Standard::of(lab, host, program, &start)?;
         if start.failed().is_none() {
             refuse_undefined(&finding.validation)?;
-            if let Some(validation) = standard.validation_for(host, &start.suspect.compiler) {
+            if let Some(validation) = standard.validation() {
                 refuse_undefined(validation)?;
             }
         }

@@ -267,8 +267,9 @@ impl<'a> Screen<'a> {
             return self.compile_alone(lab, build, &seemingly_empty, known);
         }
 
-        // Halving would wait out the limit once for each step.
-        if measurement.outcome == Outcome::TimedOut {
+        // Halving would wait out the limit once for each step. Nor would it help with a format that
+        // can't be shared out.
+        if matches!(measurement.outcome, Outcome::TimedOut | Outcome::Compiled) {
             return self.compile_alone(lab, build, numbers, known);
         }
 

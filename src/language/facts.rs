@@ -94,3 +94,6 @@ pub fn settle_standard(unit: &mut Unit, comparisons: &[Comparison]) {
             .collect();
     }
 }
+
+/// The language of what Cargo builds.
+pub const OF_CRATES: Language = Language::Rust;

@@ -97,6 +97,11 @@ pub fn link_flags(language: Language) -> &'static [&'static str] {
     }
 }
 
+/// Whether a program can run with no more than a small stand-in for the C library.
+pub fn needs_only_c_library(language: Language) -> bool {
+    language == Language::C
+}
+
 /// MSan takes what the C++ library writes as uninitialised, since that is not instrumented.
 pub fn suits_msan(language: Language) -> bool {
     language == Language::C

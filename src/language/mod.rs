@@ -27,7 +27,7 @@ pub use context::is_plain_context;
 pub use dialect::sample;
 use dialect::{Dialect, dialect};
 pub use facts::{
-    SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports,
+    OF_CRATES, SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports,
     is_hunted_by_default, is_like_c, is_safe, library_flags, of_compiler_name, settle_standard,
     title,
 };

@@ -23,6 +23,15 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// For a user's own build, which may take as long and as much as it needs.
+    pub const NONE: Self = Self {
+        cpu: Duration::from_hours(24 * 3650),
+        idle: Duration::from_hours(24 * 3650),
+        memory: 1 << 50,
+        output: 1 << 30,
+        file: 1 << 50,
+    };
+
     /// Says what a child that passed `limit` did, such as "used over 10 s of CPU time".
     pub fn describe(&self, limit: Limit) -> String {
         match limit {

@@ -30,7 +30,7 @@ pub use confinement::run_confined;
 pub use control::{Cancelled, Control, ticking};
 pub use leftovers::{clean_up, janitor, start_janitor};
 pub use limits::{Limit, Limits};
-pub use sandbox::{has_sandbox, run_sandboxed};
+pub use sandbox::{Threads, has_sandbox, run_sandboxed};
 pub use scratch::{Scratch, write_within};
 pub use secret::{Secret, scrub_for_log};
 pub use signals::{interrupted, suspend, watch_signals};

@@ -21,14 +21,21 @@ use seccompiler::{
 use super::limits::hard_limit;
 use super::{Command, Control, Finished, prepare, supervise};
 
+/// Whether a program may start threads, as an emulator must. It can never start a process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threads {
+    Denied,
+    Allowed,
+}
+
 /// Like [`super::run`], but in the sandbox, and with none of the user's environment.
-pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
+pub fn run_sandboxed(command: &Command, threads: Threads, control: &Control) -> Result<Finished> {
     let mut prepared = prepare(command)?;
     prepared.env_clear().envs(command.env.iter().copied());
 
     let own_folder = path_beneath_rules([command.dir], AccessFs::from_write(ABI::V3));
     let ruleset = deny_all_writes()?.add_rules(own_folder)?;
-    let filter = system_call_filter()?;
+    let filters = [without_clone3()?, system_call_filter(threads)?];
     let file_limit = hard_limit(command.limits.file);
 
     // Applying a ruleset consumes it, and the hook can only borrow what it holds. So the hook takes it from here.
@@ -37,7 +44,8 @@ pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
         rustix::process::setrlimit(Resource::Fsize, file_limit)?;
 
         let ruleset = ruleset.take().ok_or(ErrorKind::PermissionDenied)?;
-        if ruleset.restrict_self().is_err() || seccompiler::apply_filter(&filter).is_err() {
+        let apply = |filter: &BpfProgram| seccompiler::apply_filter(filter).is_ok();
+        if ruleset.restrict_self().is_err() || !filters.iter().all(apply) {
             return Err(ErrorKind::PermissionDenied.into());
         }
         Ok(())
@@ -51,7 +59,7 @@ pub fn run_sandboxed(command: &Command, control: &Control) -> Result<Finished> {
 
 /// Whether this kernel has both Landlock and seccomp.
 pub fn has_sandbox() -> bool {
-    deny_all_writes().is_ok() && system_call_filter().is_ok() && has_seccomp()
+    deny_all_writes().is_ok() && system_call_filter(Threads::Denied).is_ok() && has_seccomp()
 }
 
 fn has_seccomp() -> bool {
@@ -71,18 +79,47 @@ fn deny_all_writes() -> Result<RulesetCreated> {
 }
 
 /// A filter under which every system call but the allowed ones fails with `EPERM`.
-fn system_call_filter() -> Result<BpfProgram> {
+fn system_call_filter(threads: Threads) -> Result<BpfProgram> {
     // A call with an empty list of rules is allowed whatever its arguments are.
     let mut allowed: BTreeMap<i64, Vec<SeccompRule>> = BTreeMap::new();
     for &call in ALLOWED_CALLS.iter().chain(ALLOWED_CALLS_OF_ARCHITECTURE) {
         allowed.insert(call, Vec::new());
     }
     allowed.insert(libc::SYS_prlimit64, vec![sets_no_limit()?]);
+    if threads == Threads::Allowed {
+        allowed.insert(libc::SYS_clone, vec![starts_a_thread()?]);
+        // It is left to `without_clone3` to refuse this one.
+        allowed.insert(libc::SYS_clone3, Vec::new());
+    }
 
     let otherwise = SeccompAction::Errno(libc::EPERM as u32);
     let architecture = std::env::consts::ARCH.try_into()?;
     let filter = SeccompFilter::new(allowed, otherwise, SeccompAction::Allow, architecture)?;
     Ok(filter.try_into()?)
+}
+
+/// A filter can't read the flags of `clone3`. Told that there is no such call, the C library uses `clone`.
+fn without_clone3() -> Result<BpfProgram> {
+    let refused = BTreeMap::from([(libc::SYS_clone3, Vec::new())]);
+    let no_such_call = SeccompAction::Errno(libc::ENOSYS as u32);
+
+    let architecture = std::env::consts::ARCH.try_into()?;
+    let filter = SeccompFilter::new(refused, SeccompAction::Allow, no_such_call, architecture)?;
+    Ok(filter.try_into()?)
+}
+
+/// The rule for `clone`, which can also start a process.
+fn starts_a_thread() -> Result<SeccompRule> {
+    const FLAGS_ARGUMENT: u8 = 0;
+    const THREAD: u64 = libc::CLONE_THREAD as u64;
+
+    let has_flag = SeccompCondition::new(
+        FLAGS_ARGUMENT,
+        SeccompCmpArgLen::Qword,
+        SeccompCmpOp::MaskedEq(THREAD),
+        THREAD,
+    )?;
+    Ok(SeccompRule::new(vec![has_flag])?)
 }
 
 /// The rule for `prlimit64`. A program may read its limits but not set them, since root could raise them.
@@ -99,7 +136,7 @@ fn sets_no_limit() -> Result<SeccompRule> {
     Ok(SeccompRule::new(vec![new_limit_is_null])?)
 }
 
-/// The system calls that the loader, the C library and the sanitizers need.
+/// The system calls that the loader, the C library, the sanitizers and qemu need.
 #[rustfmt::skip]
 const ALLOWED_CALLS: &[i64] = {
     use libc::*;
@@ -118,7 +155,8 @@ const ALLOWED_CALLS: &[i64] = {
         // Handling signals
         SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
         // Facts about the process and the system
-        SYS_getpid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getrandom, SYS_uname,
+        SYS_getpid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getrandom,
+        SYS_uname, SYS_sysinfo,
         // Time
         SYS_clock_gettime, SYS_gettimeofday, SYS_clock_nanosleep,
     ]

@@ -141,7 +141,10 @@ fn split(line: &str) -> Result<Vec<String>, String> {
 }
 
 /// Replaces each `@FILE` by the words in that file.
-fn expand_response_files(mut words: Vec<String>, directory: &Path) -> Result<Vec<String>, String> {
+pub fn expand_response_files(
+    mut words: Vec<String>,
+    directory: &Path,
+) -> Result<Vec<String>, String> {
     for _ in 0..=MOST_RESPONSE_FILES {
         let Some(index) = words.iter().position(|word| word.starts_with('@')) else {
             return Ok(words);

@@ -7,10 +7,12 @@ mod database;
 mod flags;
 mod growth;
 mod precompiled;
+mod project;
 mod scanner;
 mod units;
 
 pub use flags::typed_levels;
+pub use project::{Built, Project, Tuning, is_manifest};
 pub use scanner::{Compile, Judged, Role, Scanner};
 pub use units::Units;
 

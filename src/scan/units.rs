@@ -52,6 +52,15 @@ impl Units {
         Ok(found)
     }
 
+    /// The units of the commands that a build has run.
+    pub(super) fn of_commands(commands: Vec<CompileCommand>) -> Self {
+        let mut found = Self::default();
+        for command in commands {
+            found.add(command);
+        }
+        found
+    }
+
     fn add_path(&mut self, path: &Path, current_folder: &Path) -> Result<()> {
         let what = || format!("can't read {}", path.display());
         path.metadata().hint(what, "check the path")?;

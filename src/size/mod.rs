@@ -7,14 +7,18 @@ mod elf;
 pub mod go_listing;
 mod instruction;
 pub mod inventory;
+mod mach_o;
+mod machine;
 mod names;
 mod reader;
 mod shape;
 mod shell;
 mod unmeasurable;
+mod wasm;
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 
 pub use instruction::Instruction;
 pub use names::{demangle, short_name};
@@ -29,13 +33,28 @@ use reader::{Objdump, Reader};
 fn reader(artifact: &Artifact) -> Result<Box<dyn Reader + '_>, Unmeasurable> {
     Ok(match artifact.format {
         Format::Elf => Box::new(elf::Elf::parse(&artifact.bytes)?),
+        Format::MachO => Box::new(mach_o::MachO::parse(&artifact.bytes)?),
+        Format::Wasm => Box::new(wasm::Wasm::parse(&artifact.bytes)?),
         Format::GoListing => Box::new(go_listing::Listing::parse(&artifact.bytes)),
     })
+}
+
+/// A file that a compiler has written. What is of no known format is left for ELF's reader to refuse.
+pub fn artifact(bytes: impl Into<Arc<[u8]>>) -> Artifact {
+    let bytes = bytes.into();
+    let format = match *bytes {
+        [0, b'a', b's', b'm', ..] => Format::Wasm,
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => Format::MachO,
+        _ => Format::Elf,
+    };
+    Artifact::new(format, bytes)
 }
 
 pub fn shell(format: Format) -> &'static Shell {
     match format {
         Format::Elf => &elf::SHELL,
+        Format::MachO => &mach_o::SHELL,
+        Format::Wasm => &wasm::SHELL,
         Format::GoListing => &go_listing::SHELL,
     }
 }

@@ -2,11 +2,11 @@
 
 /// One format's fragments of a report and of its `repro.sh`.
 pub struct Shell {
-    /// Patterns for `grep -E`, of which one matches the first bytes of what the compiler writes.
+    /// Patterns for `grep -E`, of which one matches the first bytes of what the compiler writes, in hex.
     pub magic: &'static [&'static str],
     /// For a measure of some classes of section.
     pub sections: ShellMeasure,
-    /// For a measure of some functions. `None` if `scan` never meets the format.
+    /// For a measure of some functions. Without it, `scan` judges only whole files of the format.
     pub functions: Option<ShellMeasure>,
 }
 

@@ -30,7 +30,7 @@ const KEPT_MESSAGES: usize = 16 << 10;
 const BYTES_A_SECOND: usize = 20_000;
 
 const WRONG_OUTPUT: &str =
-    "the build must write an ELF object: drop -S, -E or -fsyntax-only, or place {obj}";
+    "the build must write an object: drop -S, -E or -fsyntax-only, or place {obj}";
 
 impl Lab {
     /// Compiles with exactly `build`, the program's context, and what asks for an object file.
@@ -336,9 +336,9 @@ fn measure(artifact: &Artifact, build: &Build, program: &Program) -> Result<Size
         let hint = match error {
             Unmeasurable::Bitcode => "drop -flto, or add -ffat-lto-objects",
             Unmeasurable::OtherFormat(_) => {
-                "choose a target that uses ELF, such as Linux or bare metal"
+                "choose one target that uses such a format, such as Linux or bare metal"
             }
-            Unmeasurable::NotElf => WRONG_OUTPUT,
+            Unmeasurable::Unknown => WRONG_OUTPUT,
         };
         Failure::rejected(error.to_string(), hint)
     })?;

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Lab;
 use super::family::{self, DRIVERS};
-use crate::domain::{Build, Comparison, Compiler, Kind, Language};
+use super::{Lab, try_out};
+use crate::domain::{Build, Comparison, Compiler, Kind, Language, Target};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Installed {
@@ -16,12 +16,14 @@ pub struct Installed {
     pub name: String,
     pub compiler: Compiler,
     pub levels: Vec<&'static str>,
+    /// The flags that aim it at another target than its own.
+    pub target_flags: &'static [&'static str],
 }
 
 impl Installed {
-    /// The compiler with no flags.
+    /// The compiler with no level.
     pub fn build(&self) -> Build {
-        Build::own_tool(&self.name)
+        Build::own_tool(&self.name).with(self.target_flags)
     }
 
     /// The compiler at one of its levels. An empty level is its default.
@@ -111,7 +113,40 @@ fn examine(lab: &Lab, name: &str) -> Result<Option<Installed>> {
         name: name.to_owned(),
         compiler,
         levels,
+        target_flags: &[],
     }))
+}
+
+/// Those of `installed` that can make code for `target`, aimed at it, in the same order.
+pub fn aimed_at(
+    lab: &Lab,
+    installed: &[Installed],
+    language: Language,
+    target: Target,
+) -> Result<Vec<Installed>> {
+    let aim = |one: &Installed| {
+        let Some(target_flags) =
+            family::driver(one.compiler.family).target_flags(&one.compiler, target)
+        else {
+            return Ok(None);
+        };
+        let mut aimed = Installed {
+            target_flags,
+            ..one.clone()
+        };
+
+        // A compiler can have been built without a back end, or lack the target's library.
+        let works = try_out(lab, &aimed.build(), language).is_ok();
+        lab.control.check()?;
+        if !works {
+            return Ok(None);
+        }
+
+        // Each family spells the target in its own way, and would then meet no rival.
+        aimed.compiler.target = Some(target.to_string());
+        Ok(Some(aimed))
+    };
+    Ok(lab.map(installed, aim)?.into_iter().flatten().collect())
 }
 
 /// The wanted ones among the names of the files in the folders of `PATH`.
@@ -323,6 +358,7 @@ mod tests {
                 target: Some(target.to_owned()),
             },
             levels: vec!["-O1", "-O2", "-O3", "-Os", "-Oz"],
+            target_flags: &[],
         }
     }
 

@@ -10,7 +10,7 @@ use super::{Lab, Levels, family};
 use crate::domain::{Build, Note};
 
 /// The value of each macro, by its name.
-pub(super) type Macros = BTreeMap<String, String>;
+pub type Macros = BTreeMap<String, String>;
 
 /// A setting whose default a compiler's vendor chooses.
 struct Switch {
@@ -36,6 +36,12 @@ const SWITCHES: [Switch; 5] = [
     Switch::new("source fortification", &["_FORTIFY_SOURCE"]),
 ];
 
+/// The macros that say how values are laid out and passed.
+const ABI: &str = "__ARM_PCS_VFP __ARM_SIZEOF_MINIMAL_ENUM __riscv_float_abi_soft __riscv_float_abi_single \
+     __riscv_float_abi_double __riscv_cmodel_medany __CHAR_UNSIGNED__ __SIZEOF_INT__ \
+     __SIZEOF_LONG__ __SIZEOF_POINTER__ __SIZEOF_DOUBLE__ __SIZEOF_LONG_DOUBLE__ \
+     __BYTE_ORDER__";
+
 /// The aspects of a target, each with its macros. A macro is listed only if gcc and clang define it
 /// alike, in every release that has the feature.
 const TARGET_ASPECTS: [(&str, &str); 3] = [
@@ -44,13 +50,7 @@ const TARGET_ASPECTS: [(&str, &str); 3] = [
         "__ARM_FP __ARM_NEON __ARM_FEATURE_MVE __riscv_flen __SSE_MATH__ __mips_soft_float \
          _SOFT_FLOAT",
     ),
-    (
-        "ABI",
-        "__ARM_PCS_VFP __ARM_SIZEOF_MINIMAL_ENUM __riscv_float_abi_soft __riscv_float_abi_single \
-         __riscv_float_abi_double __riscv_cmodel_medany __CHAR_UNSIGNED__ __SIZEOF_INT__ \
-         __SIZEOF_LONG__ __SIZEOF_POINTER__ __SIZEOF_DOUBLE__ __SIZEOF_LONG_DOUBLE__ \
-         __BYTE_ORDER__",
-    ),
+    ("ABI", ABI),
     (
         "architecture",
         "__x86_64__ __i386__ __SSE2__ __SSE3__ __SSSE3__ __SSE4_1__ __SSE4_2__ __AVX__ __AVX2__ \
@@ -78,6 +78,15 @@ pub fn unfairness(lab: &Lab, builds: [&Build; 2]) -> Result<Vec<Note>> {
     let mut warnings = switch_warnings(&suspect, &reference);
     warnings.extend(target_warnings(&suspect, &reference));
     Ok(warnings.into_iter().map(Note::Unfair).collect())
+}
+
+/// Whether code of one build can call that of the other.
+pub fn have_same_abi(lab: &Lab, [first, second]: [&Build; 2]) -> Result<bool> {
+    let first = Side::of(lab, first)?;
+    let second = Side::of(lab, second)?;
+
+    let mut names = ABI.split(' ').chain(["__arm__", "__aarch64__", "__riscv"]);
+    Ok(names.all(|name| first.meaning(name) == second.meaning(name)))
 }
 
 /// The extensions that a build for this machine may use, and that its CPU does not have.
@@ -108,7 +117,7 @@ pub fn missing_extensions(lab: &Lab, build: &Build) -> Result<Vec<String>> {
 }
 
 /// The macros that a build defines. There are none for a compiler that is not like gcc or clang.
-fn predefined(lab: &Lab, build: &Build) -> Result<Arc<Macros>> {
+pub fn predefined(lab: &Lab, build: &Build) -> Result<Arc<Macros>> {
     let probe = lab.probe(build)?;
     if !family::profile(probe.compiler.family).is_like_cc {
         return Ok(Arc::default());

@@ -26,7 +26,7 @@ mod trust;
 pub use anchor::{anchor, anchor_arguments, with_home};
 pub use compile::{OUTPUT, limits_for, try_out};
 pub use diagnostics::first_error;
-pub use discover::{Installed, Suspects, default_comparisons, discover};
+pub use discover::{Installed, Suspects, aimed_at, default_comparisons, discover};
 pub use family::is_compiler_name;
 pub use lab::{DEFAULT_LIMITS, Lab};
 pub use probe::{Pins, Replaced};

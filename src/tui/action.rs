@@ -73,6 +73,7 @@ actions! {
         Newest "newest" "N" "install the newest gcc and clang, and hunt";
         Stats "stats" "S" "compare the generators";
         Scan "scan" "a" "scan a project, a folder or a file";
+        Project "project" "B" "build a project: why did its image grow?";
         Suite "suite" "F" "list or fetch the real projects";
         Patch "patch" "P" "compare two builds: what did my patch do?";
         Images "images" "D" "say where two images differ in size";
@@ -104,7 +105,8 @@ actions! {
 }
 
 /// Release 0.1.0 had none of these, so a config may have given their keys to other actions.
-const LATER_ACTIONS: [Action; 8] = [
+const LATER_ACTIONS: [Action; 9] = [
+    Action::Project,
     Action::Images,
     Action::Witness,
     Action::Suite,

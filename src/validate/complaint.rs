@@ -2,7 +2,7 @@
 
 use crate::domain::Program;
 use crate::language::harness;
-use crate::process::Finished;
+use crate::process::{End, Finished};
 
 /// What each sanitizer prints before it says what is wrong.
 const HEADINGS: [&str; 3] = [
@@ -51,6 +51,13 @@ impl Complaint {
         let words = words.trim_start_matches("./");
         let words = words.split(" on address").next().unwrap_or(words);
         Some(Self(words.chars().take(LONGEST).collect()))
+    }
+
+    /// A check that traps has no words of its own.
+    pub fn of_trap(end: End) -> Option<Self> {
+        let has_trapped = matches!(end, End::Signalled(libc::SIGILL | libc::SIGTRAP));
+        has_trapped
+            .then(|| Self("UBSan traps on its target, where types have other widths".to_owned()))
     }
 
     pub fn fault(&self) -> Fault {

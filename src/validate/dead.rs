@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Host, Rig};
+use super::{Host, Platform, Rig};
 use crate::domain::Program;
 use crate::language;
 use crate::toolchain::Lab;
@@ -40,10 +40,10 @@ struct Reach<'p> {
 impl<'p> Reach<'p> {
     /// `None` if the program can't be run with coverage.
     fn of(lab: &Lab, host: &Host, program: &'p Program) -> Result<Option<Self>> {
-        if host.obstacle_to_source(program).is_some() {
+        if host.obstacle(program).is_some() {
             return Ok(None);
         }
-        let Ok(rig) = Rig::new(lab, host, program)? else {
+        let Ok(rig) = Rig::new(lab, host, &Platform::Native, program)? else {
             return Ok(None);
         };
         let Some(coverage) = rig.coverage(lab, &rig.inputs)? else {

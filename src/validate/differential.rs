@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::excuse::Disagreement;
 use super::rig::{died_of_illegal_instruction, was_stopped};
-use super::{Behaviour, Host, Rig, obstacle};
+use super::{Behaviour, Host, Rig};
 use crate::domain::{Check, Finding, Note, Validation, Verdict};
 use crate::language::harness::Input;
 use crate::process::End;
@@ -62,10 +62,10 @@ pub(super) fn compare(
 pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
     let program = &*finding.program;
     let judgement = &finding.judgement;
-    if judgement.sizes().is_none() || obstacle(lab, host, program, judgement)?.is_some() {
+    if judgement.sizes().is_none() {
         return Ok(false);
     }
-    let Ok(rig) = Rig::new(lab, host, program)? else {
+    let Ok(rig) = Rig::for_builds_of(lab, host, program, judgement)? else {
         return Ok(false);
     };
 

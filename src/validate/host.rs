@@ -1,14 +1,17 @@
 //! Links programs and runs them on this machine.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use crate::domain::{Build, Check, Compiler, Judgement, Language, Outcome, Program};
+use super::{Emulator, Platform};
+use crate::domain::{Build, Check, Compiler, Language, Program};
 use crate::language::harness;
-use crate::process::{self, Finished, Limits, Scratch};
-use crate::toolchain::{self, Installed, Lab, family, macros};
+use crate::process::{self, Finished, Limits, Scratch, Threads};
+use crate::toolchain::{self, Installed, Lab, Levels, family};
 
 /// The limits of one run of a program.
 pub(super) const RUN_LIMITS: Limits = Limits {
@@ -53,13 +56,15 @@ pub struct Host {
     pub installed: Vec<Installed>,
     /// The first of these links whatever needs no sanitizer.
     compilers: Vec<NativeCompiler>,
-    language: Language,
+    pub(super) language: Language,
     is_sandboxed: bool,
     /// Why no binary can run in a temporary folder.
     bar_to_running: Option<String>,
     /// The programs that may run where there is no sandbox.
     is_trusted: fn(&Program) -> bool,
     sanitizers: OnceLock<Vec<Sanitizer>>,
+    /// For each build of another target, without its level, where its code runs or why it can't.
+    emulated: Mutex<HashMap<Build, Result<Platform, String>>>,
 }
 
 struct NativeCompiler {
@@ -103,6 +108,7 @@ impl Host {
             bar_to_running: Scratch::bar_to_running().map(|problem| problem.line()),
             is_trusted: |_| false,
             sanitizers: OnceLock::new(),
+            emulated: Mutex::default(),
         }
     }
 
@@ -112,23 +118,20 @@ impl Host {
     }
 
     /// A compiler of no known family names no target, and is taken to be for this machine.
-    pub fn runs_code_of(&self, compiler: &Compiler) -> bool {
+    fn runs_code_of(&self, compiler: &Compiler) -> bool {
         let Some(native) = self.compilers.first() else {
             return false;
         };
         compiler.family == family::OTHER || native.identity.machine() == compiler.machine()
     }
 
-    /// Why code of `program` from `compiler` can't be run here, if it can't.
-    pub fn obstacle(&self, program: &Program, compiler: &Compiler) -> Option<String> {
+    /// Why `program` can't be run here with any build, if it can't.
+    pub fn obstacle(&self, program: &Program) -> Option<String> {
         if !harness::can_run(program.language()) {
             return Some(format!("programs in {} are not run", program.language()));
         }
         if self.compilers.is_empty() {
             return Some("no compiler for this machine is installed".to_owned());
-        }
-        if !self.runs_code_of(compiler) {
-            return Some(format!("code for {} can't be run here", compiler.machine()));
         }
         if !self.is_sandboxed && !(self.is_trusted)(program) {
             return Some(
@@ -139,15 +142,55 @@ impl Host {
         self.bar_to_running.clone()
     }
 
-    /// The same for its source, which is run as this machine's whatever the target. What is
-    /// undefined here most often is there too.
-    pub fn obstacle_to_source(&self, program: &Program) -> Option<String> {
-        let for_any_target = Compiler {
-            family: family::OTHER,
-            version: None,
-            target: None,
+    /// Where the code of one build runs. The inner error says why it can't.
+    pub fn platform(&self, lab: &Lab, build: &Build) -> Result<Result<Platform, String>> {
+        let compiler = lab.identify(build)?;
+        if self.runs_code_of(&compiler) {
+            return Ok(Ok(Platform::Native));
+        }
+        if let Some(known) = self.emulated.lock().get(&build.bare()) {
+            return Ok(known.clone());
+        }
+
+        let found = self.emulate(lab, build)?;
+        let found = found.map_err(|reason| {
+            format!(
+                "code for {} can't be run here: {reason}",
+                compiler.machine()
+            )
+        });
+        self.emulated.lock().insert(build.bare(), found.clone());
+        Ok(found)
+    }
+
+    /// An emulator counts only if a trivial program runs well in it.
+    fn emulate(&self, lab: &Lab, build: &Build) -> Result<Result<Platform, String>> {
+        if !harness::needs_only_c_library(self.language) {
+            return Ok(Err("only C is emulated".to_owned()));
+        }
+        let platform = match Emulator::find(lab, &self.installed, build)? {
+            Ok(emulator) => Platform::Emulated(Arc::new(emulator)),
+            Err(reason) => return Ok(Err(reason)),
         };
-        self.obstacle(program, &for_any_target)
+
+        let scratch = Scratch::new()?;
+        scratch.write("t.c", harness::EMPTY_MAIN)?;
+        if let Err(error) = platform.compile(lab, self, &["-c", "t.c", "-o", "t.o"], &scratch)? {
+            return Ok(Err(error));
+        }
+        if let Err(error) = platform.link(lab, self, &["t.o"], "t", &scratch)? {
+            return Ok(Err(error));
+        }
+
+        let finished = self.run(lab, &platform, &scratch, "t", &[], RUN_LIMITS.cpu)?;
+        Ok(if finished.succeeded() {
+            Ok(platform)
+        } else {
+            Err(format!(
+                "qemu fails on a trivial program: {}",
+                toolchain::first_error(&finished.text())
+            ))
+        })
     }
 
     /// The sanitizers that link and run a trivial program.
@@ -208,7 +251,17 @@ impl Host {
     ) -> Result<bool> {
         let binary = sanitizer.checks[0].to_string();
         let linked = make(lab, &sanitizer.build(), &[source, "-o", &binary], scratch)?;
-        Ok(linked.is_ok() && self.run(lab, scratch, &binary, &[])?.succeeded())
+        let run = || {
+            self.run(
+                lab,
+                &Platform::Native,
+                scratch,
+                &binary,
+                &[],
+                RUN_LIMITS.cpu,
+            )
+        };
+        Ok(linked.is_ok() && run()?.succeeded())
     }
 
     /// Compiles or links with no sanitizer. The inner error is the compiler's first.
@@ -228,23 +281,17 @@ impl Host {
     pub fn run(
         &self,
         lab: &Lab,
-        scratch: &Scratch,
-        binary: &str,
-        arguments: &[String],
-    ) -> Result<Finished> {
-        self.run_within(lab, scratch, binary, arguments, RUN_LIMITS.cpu)
-    }
-
-    /// The same, with less CPU time.
-    pub fn run_within(
-        &self,
-        lab: &Lab,
+        platform: &Platform,
         scratch: &Scratch,
         binary: &str,
         arguments: &[String],
         cpu: Duration,
     ) -> Result<Finished> {
-        let mut argv = vec![scratch.path().join(binary).to_string_lossy().into_owned()];
+        let (mut argv, threads) = match platform {
+            Platform::Native => (Vec::new(), Threads::Denied),
+            Platform::Emulated(emulator) => (emulator.command()?, Threads::Allowed),
+        };
+        argv.push(scratch.path().join(binary).to_string_lossy().into_owned());
         argv.extend_from_slice(arguments);
 
         let command = process::Command {
@@ -256,41 +303,17 @@ impl Host {
                 ..RUN_LIMITS
             },
         };
-        if self.is_sandboxed {
-            process::run_sandboxed(&command, &lab.control)
+        let mut finished = if self.is_sandboxed {
+            process::run_sandboxed(&command, threads, &lab.control)?
         } else {
-            process::run(&command, &lab.control)
+            process::run(&command, &lab.control)?
+        };
+
+        if platform.emulator().is_some() {
+            finished.end = Emulator::end_of_guest(finished.end);
         }
+        Ok(finished)
     }
-}
-
-/// Why the code of a judgement's builds can't be run here, if it can't.
-pub fn obstacle(
-    lab: &Lab,
-    host: &Host,
-    program: &Program,
-    judgement: &Judgement,
-) -> Result<Option<String>> {
-    let mut compiled = judgement.sides().to_vec();
-    compiled.retain(|side| side.outcome == Outcome::Compiled);
-
-    if let Some(first) = compiled.first()
-        && let Some(obstacle) = host.obstacle(program, &first.compiler)
-    {
-        return Ok(Some(obstacle));
-    }
-
-    for side in compiled {
-        let missing = macros::missing_extensions(lab, &side.build.with_context(program.context()))?;
-        if !missing.is_empty() {
-            return Ok(Some(format!(
-                "it was not run, as `{}` may use instructions that this CPU lacks: {}",
-                side.build,
-                missing.join(", ")
-            )));
-        }
-    }
-    Ok(None)
 }
 
 /// Compiles or links with `compiler`. The inner error is the first symbol that the linker lacks,

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Host;
 use super::excuse::STRICT;
+use super::host::RUN_LIMITS;
 use super::rig::DRIVER_OBJECT;
+use super::{Host, Platform};
 use crate::domain::{Build, Program};
 use crate::language::harness::Joint;
 use crate::process::Scratch;
@@ -23,12 +24,10 @@ pub fn disagreeing(
     builds: [&Build; 2],
     programs: &[&Program],
 ) -> Result<BTreeSet<usize>> {
-    let compilers = [lab.identify(builds[0])?, lab.identify(builds[1])?];
-    let can_run = |(_, program): &(usize, &Program)| {
-        compilers
-            .iter()
-            .all(|compiler| host.obstacle(program, compiler).is_none())
+    let Ok(platform) = Platform::of_builds(lab, host, &builds.map(Build::clone))? else {
+        return Ok(BTreeSet::new());
     };
+    let can_run = |(_, program): &(usize, &Program)| host.obstacle(program).is_none();
     let Some(joint) = Joint::of(programs.iter().copied().enumerate().filter(can_run)) else {
         return Ok(BTreeSet::new());
     };
@@ -36,14 +35,17 @@ pub fn disagreeing(
     let scratch = Scratch::holding(&joint.program)?;
     scratch.write(Joint::DRIVER_FILE, joint.driver.as_bytes())?;
     let compile_driver = ["-c", Joint::DRIVER_FILE, "-o", DRIVER_OBJECT];
-    if host.make(lab, &compile_driver, &scratch)?.is_err() {
+    if platform
+        .compile(lab, host, &compile_driver, &scratch)?
+        .is_err()
+    {
         return Ok(BTreeSet::new());
     }
 
-    let Some(first) = results(lab, host, &joint, builds[0], &scratch)? else {
+    let Some(first) = results(lab, host, &platform, &joint, builds[0], &scratch)? else {
         return Ok(BTreeSet::new());
     };
-    let Some(second) = results(lab, host, &joint, builds[1], &scratch)? else {
+    let Some(second) = results(lab, host, &platform, &joint, builds[1], &scratch)? else {
         return Ok(BTreeSet::new());
     };
 
@@ -63,6 +65,7 @@ pub fn disagreeing(
 fn results(
     lab: &Lab,
     host: &Host,
+    platform: &Platform,
     joint: &Joint,
     build: &Build,
     scratch: &Scratch,
@@ -70,12 +73,16 @@ fn results(
     let compiled = lab.compile(&build.with(&STRICT), &joint.program)?;
     scratch.write(OBJECT, &compiled.artifact.bytes)?;
 
-    let link = [OBJECT, DRIVER_OBJECT, "-no-pie", "-lm", "-o", BINARY];
-    if host.make(lab, &link, scratch)?.is_err() {
+    if platform
+        .link(lab, host, &[OBJECT, DRIVER_OBJECT], BINARY, scratch)?
+        .is_err()
+    {
         return Ok(None);
     }
 
     let arguments: Vec<String> = joint.runs.iter().map(|(_, run)| run.clone()).collect();
-    let printed = host.run(lab, scratch, BINARY, &arguments)?.stdout;
+    let printed = host
+        .run(lab, platform, scratch, BINARY, &arguments, RUN_LIMITS.cpu)?
+        .stdout;
     Ok(Some(Joint::results(&String::from_utf8_lossy(&printed))))
 }

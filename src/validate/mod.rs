@@ -1,15 +1,17 @@
 //! Whether a program is free of undefined behaviour, and whether its builds agree on what it does.
 //!
-//! A [`Host`] is this machine, a [`Rig`] is one program made ready to run on it, and a [`Standard`]
-//! is how clean the smaller forms of a program must stay.
+//! A [`Host`] is this machine, and a [`Platform`] is where on it a build's code runs. A [`Rig`] is one
+//! program made ready to run there, and a [`Standard`] is how clean the smaller forms of a program must stay.
 
 mod complaint;
 mod dead;
 mod differential;
+mod emulator;
 mod excuse;
 mod host;
 mod joint;
 mod opinion;
+mod platform;
 mod rig;
 mod sanitize;
 mod standard;
@@ -21,9 +23,11 @@ use anyhow::Result;
 
 pub use dead::adds_only_dead_code;
 pub use differential::differs;
-pub use host::{Host, obstacle};
+pub use emulator::Emulator;
+pub use host::Host;
 pub use joint::disagreeing;
 pub use opinion::{Opinion, opinion};
+pub use platform::Platform;
 pub use rig::{Behaviour, Rig};
 pub use standard::Standard;
 
@@ -52,7 +56,7 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
         lab,
         host,
         program: &program,
-        sanitized: None,
+        sanitized: Vec::new(),
     };
     for finding in findings {
         finding.validation = validator.validate(finding)?;
@@ -65,13 +69,13 @@ pub fn is_pending(finding: &Finding) -> bool {
     finding.validation == Validation::default() && finding.judgement.verdict != Verdict::None
 }
 
-/// Validates the findings of one program, which it runs under the sanitizers at most once.
+/// Validates the findings of one program, which it runs under the sanitizers once for each platform.
 struct Validator<'a> {
     lab: &'a Lab,
     host: &'a Host,
     program: &'a Program,
-    /// `None` until a finding needs the runs. The error says why there is nothing to run.
-    sanitized: Option<Result<Sanitized<'a>, String>>,
+    /// The runs for each platform that a finding has needed. The error says why there is nothing to run.
+    sanitized: Vec<(Platform, Result<Sanitized<'a>, String>)>,
 }
 
 struct Sanitized<'a> {
@@ -88,9 +92,9 @@ impl<'a> Validator<'a> {
         };
         let warning = Warning::from_compiling(lab, &working.build, self.program)?;
 
-        let sanitized = match obstacle(lab, self.host, self.program, &finding.judgement)? {
-            Some(obstacle) => Err(obstacle),
-            None => self.sanitized()?,
+        let sanitized = match Platform::of(lab, self.host, self.program, &finding.judgement)? {
+            Ok(platform) => self.sanitized(platform)?,
+            Err(obstacle) => Err(obstacle),
         };
         let mut validation = match &sanitized {
             Ok(sanitized) => sanitized.runs.validation.clone(),
@@ -112,18 +116,23 @@ impl<'a> Validator<'a> {
     }
 
     /// The inner error says why there is nothing to run.
-    fn sanitized(&mut self) -> Result<Result<&Sanitized<'a>, String>> {
-        let sanitized = match self.sanitized.take() {
-            Some(sanitized) => sanitized,
-            None => self.sanitize()?,
-        };
+    fn sanitized(&mut self, platform: Platform) -> Result<Result<&Sanitized<'a>, String>> {
+        let known = self
+            .sanitized
+            .iter()
+            .position(|(other, _)| *other == platform);
+        let place = known.unwrap_or(self.sanitized.len());
+        if known.is_none() {
+            let sanitized = self.sanitize(&platform)?;
+            self.sanitized.push((platform, sanitized));
+        }
 
-        let kept = self.sanitized.insert(sanitized);
+        let (_, kept) = &self.sanitized[place];
         Ok(kept.as_ref().map_err(String::clone))
     }
 
-    fn sanitize(&self) -> Result<Result<Sanitized<'a>, String>> {
-        let rig = match Rig::new(self.lab, self.host, self.program)? {
+    fn sanitize(&self, platform: &Platform) -> Result<Result<Sanitized<'a>, String>> {
+        let rig = match Rig::new(self.lab, self.host, platform, self.program)? {
             Ok(rig) => rig,
             Err(reason) => return Ok(Err(reason)),
         };

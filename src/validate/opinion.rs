@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Behaviour, Rig};
-use crate::domain::{Build, Family, Judgement, Side};
+use crate::domain::{Build, Compiler, Family, Judgement, Side};
 use crate::language::harness::Input;
 use crate::toolchain::{Installed, Lab, Levels, family};
 
@@ -26,6 +26,7 @@ pub struct Vote {
 }
 
 /// Asks the newest native compiler of each family among `installed`, which has the newest first.
+/// For another CPU, it asks the two sides' own compilers.
 pub fn opinion(
     lab: &Lab,
     installed: &[Installed],
@@ -41,18 +42,29 @@ pub fn opinion(
         ));
     }
 
+    let mut compilers: Vec<(Build, &Compiler)> = Vec::new();
+    if rig.platform.emulator().is_some() {
+        compilers.extend(
+            judgement
+                .sides()
+                .map(|side| (side.build.bare(), &side.compiler)),
+        );
+    } else {
+        let native = installed.iter().filter(|one| one.compiler.is_native());
+        compilers.extend(native.map(|one| (one.build(), &one.compiler)));
+    }
+
     // A side that is not optimised either can't be its own witness.
-    let is_a_side = |one: &Installed| {
+    let is_a_side = |compiler: &Compiler| {
         let mut sides = judgement.sides().into_iter();
-        sides.any(|side| side.compiler == one.compiler && side.build.level() == "O0")
+        sides.any(|side| side.compiler == *compiler && side.build.level() == "O0")
     };
-    let mut compilers: Vec<&Installed> = installed.iter().collect();
-    compilers.retain(|one| one.compiler.is_native() && !is_a_side(one));
-    compilers.dedup_by_key(|one| one.compiler.family);
+    compilers.retain(|(_, compiler)| !is_a_side(compiler));
+    compilers.dedup_by_key(|(_, compiler)| compiler.family);
 
     let mut votes = Vec::new();
-    for compiler in compilers {
-        let build = compiler.at("-O0");
+    for (build, compiler) in compilers {
+        let build = build.with(&["-O0"]);
         let made = lab.compile(&build, rig.program())?;
         if made.sizes.is_none() {
             continue;
@@ -64,8 +76,8 @@ pub fn opinion(
             .find(|(_, own)| own.is_some() && *own == behaviour);
         votes.push(Vote {
             build,
-            family: compiler.compiler.family,
-            is_literal: family::profile(compiler.compiler.family).has_exact_sanitizers,
+            family: compiler.family,
+            is_literal: family::profile(compiler.family).has_exact_sanitizers,
             agrees_with: alike.map(|(side, _)| *side),
         });
     }

@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::host::{self, Host, RUN_LIMITS, Sanitizer};
-use crate::domain::{Artifact, Program};
+use super::platform::{Platform, native_link};
+use crate::domain::{Artifact, Judgement, Program};
 use crate::language::harness::{self, Input};
 use crate::process::{End, Finished, Scratch};
 use crate::toolchain::Lab;
@@ -17,10 +18,18 @@ use crate::toolchain::Lab;
 /// The file of the driver, compiled with no sanitizer.
 pub(super) const DRIVER_OBJECT: &str = "driver.o";
 
+/// The same for an emulated platform.
+const GUEST_DRIVER_OBJECT: &str = "guest-driver.o";
+
+/// These need no runtime, so they work on any target.
+const TRAPPING_CHECKS: [&str; 2] = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"];
+
 /// A program that is ready to run. It is a temporary folder with the program's files and a compiled
 /// driver that calls its functions, and the inputs for that driver.
 pub struct Rig<'a> {
     host: &'a Host,
+    /// Where the builds' objects run. The sanitizers and the probes run on this machine itself.
+    pub platform: Platform,
     program: &'a Program,
     scratch: Scratch,
     /// The path of the driver's source. A whole program has no driver.
@@ -45,7 +54,12 @@ pub struct Coverage {
 
 impl<'a> Rig<'a> {
     /// The inner error says why there is nothing to run.
-    pub fn new(lab: &Lab, host: &'a Host, program: &'a Program) -> Result<Result<Self, String>> {
+    pub fn new(
+        lab: &Lab,
+        host: &'a Host,
+        platform: &Platform,
+        program: &'a Program,
+    ) -> Result<Result<Self, String>> {
         // The context goes on the command line of each compile and link below.
         lab.trust.check([program.context()])?;
 
@@ -56,6 +70,7 @@ impl<'a> Rig<'a> {
         };
         let mut rig = Self {
             host,
+            platform: platform.clone(),
             program,
             scratch: Scratch::holding(program)?,
             driver: None,
@@ -66,15 +81,38 @@ impl<'a> Rig<'a> {
 
         if let Some(source) = harness.driver {
             let driver = rig.write_beside_main("driver", source.as_bytes())?;
-            let mut arguments: Vec<&str> = harness::driver_flags(program);
-            arguments.extend(["-c", &driver, "-o", DRIVER_OBJECT]);
+            let mut objects = vec![
+                (&Platform::Native, DRIVER_OBJECT),
+                (platform, rig.driver_object()),
+            ];
+            objects.dedup();
 
-            if let Err(error) = host.make(lab, &rig.with_context(&arguments), &rig.scratch)? {
-                return Ok(Err(format!("no driver could be written for it: {error}")));
+            for (platform, object) in objects {
+                let mut arguments: Vec<&str> = harness::driver_flags(program);
+                arguments.extend(["-c", &driver, "-o", object]);
+
+                if let Err(error) =
+                    platform.compile(lab, host, &rig.with_context(&arguments), &rig.scratch)?
+                {
+                    return Ok(Err(format!("no driver could be written for it: {error}")));
+                }
             }
             rig.driver = Some(driver);
         }
         Ok(Ok(rig))
+    }
+
+    /// A rig on the platform of a judgement's builds. The inner error says why their code can't be run.
+    pub fn for_builds_of(
+        lab: &Lab,
+        host: &'a Host,
+        program: &'a Program,
+        judgement: &Judgement,
+    ) -> Result<Result<Self, String>> {
+        match Platform::of(lab, host, program, judgement)? {
+            Ok(platform) => Self::new(lab, host, &platform, program),
+            Err(reason) => Ok(Err(reason)),
+        }
     }
 
     pub fn program(&self) -> &Program {
@@ -98,15 +136,13 @@ impl<'a> Rig<'a> {
         let object = self
             .scratch
             .write(&format!("{binary}.o"), &artifact.bytes)?;
-        let object = object.to_string_lossy();
-        let arguments = self.link_arguments(&object, DRIVER_OBJECT, &binary);
-        if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
+        if self.link(lab, &object.to_string_lossy(), &binary)?.is_err() {
             return Ok(None);
         }
 
         let mut runs = Vec::new();
         for input in inputs {
-            let finished = self.run(lab, &binary, input)?;
+            let finished = self.run(lab, &self.platform, &binary, input)?;
 
             // How much a run has printed when it is stopped is a matter of chance.
             if matches!(finished.end, End::Stopped(_)) {
@@ -129,9 +165,37 @@ impl<'a> Rig<'a> {
 
         let binary = self.new_binary_name();
         let main = format!("./{}", self.program.main().name);
-        let arguments = self.with_context(&self.link_arguments(&main, driver, &binary));
+        let mut arguments = self.with_context(&self.link_arguments(&main, driver, &binary));
+        if self
+            .platform
+            .emulator()
+            .is_some_and(|emulator| emulator.has_unsigned_char)
+        {
+            arguments.push("-funsigned-char");
+        }
+
         let made = host::make(lab, &sanitizer.build(), &arguments, &self.scratch)?;
         Ok(made.map(|()| binary))
+    }
+
+    /// Makes a binary for the platform that traps at what is undefined there, and gives its name.
+    /// The inner error is the compiler's.
+    pub(super) fn trapping(&self, lab: &Lab) -> Result<Result<String, String>> {
+        let binary = self.new_binary_name();
+        let object = format!("{binary}.o");
+        let main = format!("./{}", self.program.main().name);
+
+        let arguments = [&TRAPPING_CHECKS[..], &["-c", &main, "-o", &object]].concat();
+        let compiled = self.platform.compile(
+            lab,
+            self.host,
+            &self.with_context(&arguments),
+            &self.scratch,
+        )?;
+        if let Err(error) = compiled {
+            return Ok(Err(error));
+        }
+        Ok(self.link(lab, &object, &binary)?.map(|()| binary))
     }
 
     /// Which statements `inputs` reach. `None` if that can't be told.
@@ -149,7 +213,7 @@ impl<'a> Rig<'a> {
 
         let mut reached = HashSet::new();
         for input in inputs {
-            let printed = self.run(lab, &binary, input)?.text();
+            let printed = self.run(lab, &Platform::Native, &binary, input)?.text();
             reached.extend(printed.lines().filter_map(harness::probe_in));
         }
 
@@ -164,9 +228,29 @@ impl<'a> Rig<'a> {
         Ok(Some(coverage))
     }
 
-    pub fn run(&self, lab: &Lab, binary: &str, input: &[String]) -> Result<Finished> {
+    pub(super) fn run(
+        &self,
+        lab: &Lab,
+        platform: &Platform,
+        binary: &str,
+        input: &[String],
+    ) -> Result<Finished> {
         self.host
-            .run_within(lab, &self.scratch, binary, input, self.patience)
+            .run(lab, platform, &self.scratch, binary, input, self.patience)
+    }
+
+    /// Links an object for the platform with the driver.
+    fn link(&self, lab: &Lab, object: &str, binary: &str) -> Result<Result<(), String>> {
+        let objects = self.with_driver(object, self.driver_object());
+        self.platform
+            .link(lab, self.host, &objects, binary, &self.scratch)
+    }
+
+    fn driver_object(&self) -> &'static str {
+        match self.platform {
+            Platform::Native => DRIVER_OBJECT,
+            Platform::Emulated(_) => GUEST_DRIVER_OBJECT,
+        }
     }
 
     /// Writes a source such as `f.c.driver.c`, and gives its path for a command line. It lies
@@ -183,17 +267,16 @@ impl<'a> Rig<'a> {
         format!("binary{}", self.binaries.fetch_add(1, Ordering::Relaxed))
     }
 
-    /// `driver` is left out if the program is whole.
     fn link_arguments<'s>(&self, code: &'s str, driver: &'s str, binary: &'s str) -> Vec<&'s str> {
-        let mut arguments = vec![code];
-        if self.driver.is_some() {
-            arguments.push(driver);
-        }
-        arguments.extend(harness::link_flags(self.program.language()));
+        native_link(self.host, &self.with_driver(code, driver), binary)
+    }
 
-        // `-s` drops the symbols. Copying those of a sanitizer's runtime is a third of the link.
-        arguments.extend(["-no-pie", "-s", "-lm", "-o", binary]);
-        arguments
+    /// `driver` is left out if the program is whole.
+    fn with_driver<'s>(&self, code: &'s str, driver: &'s str) -> Vec<&'s str> {
+        match self.driver {
+            Some(_) => vec![code, driver],
+            None => vec![code],
+        }
     }
 
     fn with_context<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::complaint::Complaint;
 use super::host::Sanitizer;
-use super::{Host, Rig};
+use super::{Host, Platform, Rig};
 use crate::domain::{Check, Program, Validation, Validity};
 use crate::language::harness::{self, Input};
 use crate::process::End;
@@ -35,11 +35,22 @@ pub fn run(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
         match binary {
             Ok(binary) => {
                 seen.checks.extend(sanitizer.checks);
-                seen.run_clean_inputs(lab, rig, &binary, until)?;
+                seen.run_clean_inputs(lab, rig, &Platform::Native, &binary, until)?;
             }
             Err(error) => {
                 seen.obstacle = Some(format!("it does not link: {error}"));
                 break;
+            }
+        }
+    }
+
+    // What is defined here may overflow where `long` and pointers are narrower.
+    if rig.platform.emulator().is_some() && !seen.clean.is_empty() {
+        match rig.trapping(lab)? {
+            Ok(binary) => seen.run_clean_inputs(lab, rig, &rig.platform, &binary, until)?,
+            Err(error) => {
+                seen.clean.clear();
+                seen.obstacle = Some(format!("it does not link for its target: {error}"));
             }
         }
     }
@@ -97,12 +108,24 @@ struct Seen {
 
 impl Seen {
     /// Runs one binary on the inputs that are clean so far, and keeps those that stay clean.
-    fn run_clean_inputs(&mut self, lab: &Lab, rig: &Rig, binary: &str, until: Until) -> Result<()> {
+    fn run_clean_inputs(
+        &mut self,
+        lab: &Lab,
+        rig: &Rig,
+        platform: &Platform,
+        binary: &str,
+        until: Until,
+    ) -> Result<()> {
         let mut stops = 0;
 
         for input in mem::take(&mut self.clean) {
-            let finished = rig.run(lab, binary, &input)?;
-            if let Some(complaint) = Complaint::of(&finished) {
+            let finished = rig.run(lab, platform, binary, &input)?;
+            let complaint = match platform {
+                Platform::Native => Complaint::of(&finished),
+                Platform::Emulated(_) => Complaint::of_trap(finished.end),
+            };
+
+            if let Some(complaint) = complaint {
                 self.complaints.push(complaint);
             } else {
                 match finished.end {

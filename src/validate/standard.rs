@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::complaint::{Complaint, Fault};
 use super::sanitize::{self, Runs, Until};
-use super::{Host, Rig};
-use crate::domain::{Compiler, Program, Validation, Validity};
+use super::{Host, Platform, Rig};
+use crate::domain::{Judgement, Program, Validation, Validity};
 use crate::language::harness::{self, Input};
 use crate::toolchain::Lab;
 
@@ -33,20 +33,45 @@ pub struct Standard {
     /// has one when it reads a register at its address. A candidate may keep these, and gain no
     /// other.
     faults: BTreeSet<Fault>,
+    /// Where the builds' code runs. If it can't be run, the source is run as this machine's. What is
+    /// undefined here most often is there too, so that can refuse a candidate, but not vouch for one.
+    platform: Option<Platform>,
 }
 
 impl Standard {
     /// Runs the start under the sanitizers.
-    pub fn of(lab: &Lab, host: &Host, program: &Program) -> Result<Self> {
-        if let Some(reason) = host.obstacle_to_source(program) {
-            return Ok(Self::never_run(reason));
+    pub fn of(lab: &Lab, host: &Host, program: &Program, judgement: &Judgement) -> Result<Self> {
+        let platform = host.platform(
+            lab,
+            &judgement.suspect.build.with_context(program.context()),
+        )?;
+        Self::on(lab, host, platform.ok(), program)
+    }
+
+    /// The same for a source that is meant for no build in particular.
+    pub fn of_source(lab: &Lab, host: &Host, program: &Program) -> Result<Self> {
+        Self::on(lab, host, Some(Platform::Native), program)
+    }
+
+    fn on(lab: &Lab, host: &Host, platform: Option<Platform>, program: &Program) -> Result<Self> {
+        if let Some(reason) = host.obstacle(program) {
+            return Ok(Self::never_run(reason, platform));
         }
-        let rig = match Rig::new(lab, host, program)? {
+        let rig = match Rig::new(
+            lab,
+            host,
+            platform.as_ref().unwrap_or(&Platform::Native),
+            program,
+        )? {
             Ok(rig) => rig,
-            Err(reason) => return Ok(Self::never_run(reason)),
+            Err(reason) => return Ok(Self::never_run(reason, platform)),
         };
 
-        let mut standard = Self::of_runs(sanitize::run(lab, host, &rig, Until::End)?);
+        let runs = sanitize::run(lab, host, &rig, Until::End)?;
+        let mut standard = Self {
+            platform,
+            ..Self::of_runs(runs)
+        };
 
         let clean = &standard.clean;
         let is_partly_clean = !clean.is_empty() && *clean != preferring_modest(&rig.inputs);
@@ -69,10 +94,11 @@ impl Standard {
             patience: (runs.slowest * MOST_SLOWDOWN).max(LEAST_PATIENCE),
             unreached: None,
             faults,
+            platform: None,
         }
     }
 
-    fn never_run(reason: String) -> Self {
+    fn never_run(reason: String, platform: Option<Platform>) -> Self {
         Self {
             validation: Validation {
                 reason: Some(reason),
@@ -82,6 +108,7 @@ impl Standard {
             patience: LEAST_PATIENCE,
             unreached: None,
             faults: BTreeSet::new(),
+            platform,
         }
     }
 
@@ -89,9 +116,9 @@ impl Standard {
         self.validation.validity == Validity::Clean
     }
 
-    /// What was seen of the start, if it says anything of code from `compiler`.
-    pub fn validation_for(&self, host: &Host, compiler: &Compiler) -> Option<&Validation> {
-        host.runs_code_of(compiler).then_some(&self.validation)
+    /// What was seen of the start, if that says anything of its builds' code.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.platform.is_some().then_some(&self.validation)
     }
 
     /// The inputs on which a candidate must run clean.
@@ -107,17 +134,12 @@ impl Standard {
     }
 
     /// The candidate's validation, or `None` if it is less clean than the start.
-    pub fn check(
-        &self,
-        lab: &Lab,
-        host: &Host,
-        candidate: &Program,
-        compiler: &Compiler,
-    ) -> Result<Option<Validation>> {
-        if host.obstacle_to_source(candidate).is_some() {
+    pub fn check(&self, lab: &Lab, host: &Host, candidate: &Program) -> Result<Option<Validation>> {
+        if host.obstacle(candidate).is_some() {
             return Ok(Some(Validation::default()));
         }
-        let Ok(mut rig) = Rig::new(lab, host, candidate)? else {
+        let platform = self.platform.as_ref().unwrap_or(&Platform::Native);
+        let Ok(mut rig) = Rig::new(lab, host, platform, candidate)? else {
             let may_go_unchecked = !self.is_clean();
             return Ok(may_go_unchecked.then(Validation::default));
         };
@@ -137,8 +159,7 @@ impl Standard {
             return Ok(None);
         }
 
-        // These runs can refuse a candidate for any target, but vouch only for this machine's.
-        if host.runs_code_of(compiler) {
+        if self.platform.is_some() {
             Ok(Some(runs.validation))
         } else {
             Ok(Some(Validation::default()))

@@ -5,7 +5,7 @@ use std::process::Command;
 use bloathound::domain::{Build, Language, Program, Seed};
 use bloathound::generate::csmith::{Csmith, edge, wrappers::Seen};
 use bloathound::toolchain::{self, Lab};
-use bloathound::validate::{Behaviour, Host, Rig};
+use bloathound::validate::{Behaviour, Host, Platform, Rig};
 use serde_json::{Value, json};
 
 use crate::check::ANY;
@@ -141,7 +141,9 @@ fn a_finding_records_the_relaxations_that_it_needs() {
 
 /// Compiles a program without optimising, and runs it.
 fn behaviour(lab: &Lab, host: &Host, program: &Program) -> Vec<Behaviour> {
-    let rig = Rig::new(lab, host, program).unwrap().unwrap();
+    let rig = Rig::new(lab, host, &Platform::Native, program)
+        .unwrap()
+        .unwrap();
     let build = Build::parse("cc -O0").unwrap();
     let object = lab.compile(&build, program).unwrap().artifact;
     rig.behaviour(lab, &object, &rig.inputs).unwrap().unwrap()

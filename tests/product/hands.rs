@@ -256,11 +256,7 @@ fn a_label_from_before_triage_reads_as_a_guess() {
 fn an_object_format_that_is_not_read_is_named() {
     let (home, _) = home_with_finding();
 
-    for (target, format) in [
-        ("wasm32", "WebAssembly"),
-        ("arm64-apple-macos", "Mach-O"),
-        ("x86_64-windows-gnu", "COFF"),
-    ] {
+    for (target, format) in [("x86_64-windows-gnu", "COFF"), ("powerpc-ibm-aix", "XCOFF")] {
         let clang = format!("clang-22 --target={target}");
         let line = format!("check f.c --suspect '{clang} -O0' --reference '{clang} -Os'");
 

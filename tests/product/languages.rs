@@ -154,10 +154,9 @@ fn cpp_that_is_written_or_mutated_compiles_and_runs_clean() {
     let lab = Lab::for_tests();
     let installed = toolchain::discover(&lab, Language::Cpp).unwrap();
     let host = Host::new(&installed, Language::Cpp);
-    let compiler = lab.identify(&Build::parse("g++-12").unwrap()).unwrap();
     let validate = |program: &Program| {
-        let standard = Standard::of(&lab, &host, program).unwrap();
-        standard.validation_for(&host, &compiler).cloned().unwrap()
+        let standard = Standard::of_source(&lab, &host, program).unwrap();
+        standard.validation().cloned().unwrap()
     };
 
     for seed in 0..8 {

@@ -75,7 +75,7 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
     ),
     (
         "only `size` knows how the formats differ",
-        r"\bFormat::(Elf|GoListing)\b|\b(elf|go_listing)::|readelf",
+        r"\bFormat::(Elf|MachO|Wasm|GoListing)\b|\b(elf|mach_o|wasm|go_listing)::|readelf",
         &[""],
         // A driver names the format that it writes, and a migration what format 1 held.
         &["size", "toolchain/family", "store/migrate"],
@@ -102,6 +102,7 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
             "generate/csmith",
             "generate/yarpgen",
             "bisect/checkout",
+            "scan/project",
         ],
     ),
 ];

@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 
 use crate::cli::values::{generator, one_of, path, timeout};
 use crate::config::{Bytes, Flags, MOST_JOBS, Percent, Preset};
-use crate::domain::{Class, Kind, Measure, Seed, Shard};
+use crate::domain::{Class, Kind, Measure, Seed, Shard, Target};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Settings")]
@@ -30,6 +30,9 @@ pub struct Options {
     /// The kind of that comparison; with no --suspect, the only kind to make
     #[arg(long, global = true, value_name = "NAME", value_parser = one_of::<Kind>())]
     kind: Option<Kind>,
+    /// Compare the compilers at hand on this machine
+    #[arg(long = "target", global = true, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Target>(), conflicts_with_all = ["suspect", "reference", "preset"])]
+    targets: Vec<Target>,
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help = generator_help())]
     generator: Vec<String>,
     /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a
@@ -100,6 +103,7 @@ impl From<Options> for Flags {
             suspect: options.suspect,
             references: options.reference,
             kind: options.kind,
+            targets: options.targets,
             generators: generators.collect(),
             language: options.language,
             seeds: options.seeds,

@@ -153,12 +153,21 @@ pub struct ReportArgs {
 
 #[derive(Debug, Args)]
 pub struct ScanArgs {
-    /// A compile_commands.json, a folder, or files of C or C++
+    /// A compile_commands.json, a folder, files of C or C++, or a Cargo.toml
     #[arg(required_unless_present = "suite", value_name = "PATH", value_parser = path())]
     pub paths: Vec<PathBuf>,
     /// Scan the projects of the suite
     #[arg(long)]
     pub suite: bool,
+    /// Build a copy of the folder with this command, and each build as {cc}, $CC and $CXX
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["suite", "flags"])]
+    pub make: Option<String>,
+    /// The image that it links, from that folder
+    #[arg(long, value_name = "PATH", value_parser = path())]
+    pub image: Option<PathBuf>,
+    /// Advise only flags with which this command succeeds after the build
+    #[arg(long, value_name = "CMD")]
+    pub test: Option<String>,
     /// Compile even what has not changed
     #[arg(long)]
     pub fresh: bool,

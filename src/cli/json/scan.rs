@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Word;
 use super::finding::culprit;
-use crate::report::scan::{Net, Owed, Summary, Total};
+use crate::report::scan::{Advice, CausePart, Net, Owed, Part, Split, Step, Summary, Total};
 use crate::scan::Failure;
 
 pub fn scan_summary(summary: &Summary) -> Value {
@@ -17,6 +17,8 @@ pub fn scan_summary(summary: &Summary) -> Value {
         "pending": summary.pending,
         "totals": summary.totals.iter().map(total).collect::<Value>(),
         "causes": summary.causes.iter().map(owed).collect::<Value>(),
+        "splits": summary.splits.iter().map(split).collect::<Value>(),
+        "advice": summary.advice.iter().map(advice).collect::<Value>(),
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
         "unconfirmed": summary.unconfirmed,
         "skipped": summary.skipped,
@@ -31,6 +33,54 @@ fn total(total: &Total) -> Value {
         "suspect": total.suspect,
         "reference": total.reference,
         "growth": total.growth,
+    })
+}
+
+fn split(split: &Split) -> Value {
+    let cause = |cause: &CausePart| {
+        let mut object = part(&cause.part);
+        object["cause"] = cause.cause.as_str().into();
+        object["title"] = cause.title.as_str().into();
+        object
+    };
+
+    json!({
+        "comparison": split.comparison,
+        "growth": split.growth,
+        "causes": split.causes.iter().map(cause).collect::<Value>(),
+        "libraries": part(&split.libraries),
+        "remainder": part(&split.remainder),
+        "shrank": part(&split.shrank),
+    })
+}
+
+fn part(part: &Part) -> Value {
+    let symbol = |(name, growth): &(String, i64)| json!({"name": name, "growth": growth});
+
+    json!({
+        "bytes": part.bytes(),
+        "symbols": part.largest(usize::MAX).into_iter().map(symbol).collect::<Value>(),
+    })
+}
+
+fn advice(advice: &Advice) -> Value {
+    let step = |step: &Step| {
+        let files: Vec<_> = step
+            .files
+            .iter()
+            .map(|file| file.to_string_lossy())
+            .collect();
+        json!({"flags": step.flags, "files": files, "size": step.size})
+    };
+
+    json!({
+        "suspect": advice.suspect.text(),
+        "size": advice.size,
+        "won_back": advice.won_back(),
+        "steps": advice.steps.iter().map(step).collect::<Value>(),
+        "tried": advice.tried,
+        "untried": advice.untried,
+        "tested": advice.is_tested,
     })
 }
 

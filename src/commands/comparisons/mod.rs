@@ -10,11 +10,11 @@ use anyhow::{Result, bail};
 
 use super::{Env, Untrusted, languages, seeds, toolchains};
 use crate::config::{Preset, Settings};
-use crate::domain::{Build, Comparison, Kind, Language, Problem, Threshold};
+use crate::domain::{Build, Comparison, Kind, Language, Problem, Target, Threshold};
 use crate::language;
 use crate::process::Cancelled;
 use crate::store::{Choice, Key, Store};
-use crate::toolchain::{self, Lab, Suspects, family};
+use crate::toolchain::{self, Installed, Lab, Suspects, family};
 
 pub(super) use parse::{configured_build, refuse_mistyped_level, typed_build};
 pub use parse::{flagged_comparison, typed_comparison};
@@ -61,7 +61,7 @@ pub(super) fn for_language(
         comparisons = discovered(env, language, purpose)?;
     }
     if comparisons.is_empty() {
-        bail!(no_compiler(language));
+        bail!(nothing_to_compare(&env.settings.flags.targets, language));
     }
 
     for comparison in &mut comparisons {
@@ -106,9 +106,7 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
     try_out(env, &comparisons)?;
 
     if comparisons.is_empty() {
-        let mut languages = languages::in_use(&env.settings);
-        languages.retain(|&language| language::is_hunted_by_default(language));
-
+        let languages = hunted_languages(&env.settings);
         let discover = |&language: &Language| Ok(discovered_for_campaign(env, language));
 
         for result in env.lab.map(&languages, discover)? {
@@ -124,12 +122,25 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
 
     if comparisons.is_empty() {
         let problem = problems.pop();
-        bail!(problem.unwrap_or_else(|| no_compiler(Language::default())));
+        bail!(problem.unwrap_or_else(|| nothing_to_compare(
+            &env.settings.flags.targets,
+            Language::default()
+        )));
     }
     Ok(CampaignComparisons {
         comparisons: of_flagged_kind(&env.settings, comparisons)?,
         problems,
     })
+}
+
+fn hunted_languages(settings: &Settings) -> Vec<Language> {
+    if let Some(language) = settings.only_language {
+        return vec![language];
+    }
+
+    let mut languages = languages::in_use(settings);
+    languages.retain(|&language| language::is_hunted_by_default(language));
+    languages
 }
 
 /// What a campaign would compare now, unless the user has named its comparisons.
@@ -158,6 +169,9 @@ pub(super) fn named(env: &Env, purpose: Purpose) -> Result<Vec<Comparison>> {
     if let Some(flagged) = flagged_comparison(env, purpose)? {
         return Ok(vec![flagged]);
     }
+    if !settings.flags.targets.is_empty() {
+        return Ok(Vec::new());
+    }
 
     let configured = parse::configured_comparisons(settings, &env.lab, purpose)?;
     let choice = match env.workspace.open()? {
@@ -184,13 +198,51 @@ pub(super) fn named(env: &Env, purpose: Purpose) -> Result<Vec<Comparison>> {
 
 /// The comparisons that a language's compilers make when none is named.
 fn discovered(env: &Env, language: Language, purpose: Purpose) -> Result<Vec<Comparison>> {
+    discovered_for(env, &env.settings.flags.targets, language, purpose)
+}
+
+/// A campaign's comparisons for one target, in each language that it would hunt in.
+pub fn for_target(env: &Env, target: Target) -> Result<Vec<Comparison>> {
+    let mut comparisons = Vec::new();
+    for language in hunted_languages(&env.settings) {
+        comparisons.extend(discovered_for(env, &[target], language, Purpose::Campaign)?);
+    }
+
+    if comparisons.is_empty() {
+        bail!(nothing_to_compare(&[target], Language::default()));
+    }
+    Ok(comparisons)
+}
+
+/// With no target, each compiler makes code for its own.
+fn discovered_for(
+    env: &Env,
+    targets: &[Target],
+    language: Language,
+    purpose: Purpose,
+) -> Result<Vec<Comparison>> {
     let installed = env.machine.installed(&env.lab, language)?;
-    let mut comparisons = toolchain::default_comparisons(&installed, language, purpose.suspects());
-    comparisons.extend(languages::comparison_for(
-        &env.settings,
-        &env.lab,
-        language,
-    )?);
+    let mut comparisons = Vec::new();
+
+    if targets.is_empty() {
+        comparisons = toolchain::default_comparisons(&installed, language, purpose.suspects());
+        comparisons.extend(languages::comparison_for(
+            &env.settings,
+            &env.lab,
+            language,
+        )?);
+    }
+    for &target in targets {
+        let aimed = toolchain::aimed_at(&env.lab, &installed, language, target)?;
+        for build in aimed.iter().flat_map(Installed::builds) {
+            env.lab.trust.note_typed(build.words());
+        }
+        comparisons.extend(toolchain::default_comparisons(
+            &aimed,
+            language,
+            purpose.suspects(),
+        ));
+    }
 
     for comparison in &mut comparisons {
         let default = purpose.threshold(comparison.kind);
@@ -216,6 +268,20 @@ fn of_flagged_kind(
         ));
     }
     Ok(comparisons)
+}
+
+fn nothing_to_compare(targets: &[Target], language: Language) -> Problem {
+    let Some(target) = targets.first() else {
+        return no_compiler(language);
+    };
+
+    Problem::new(
+        format!(
+            "found no {} compiler for {target}",
+            language::title(language)
+        ),
+        "install a cross compiler, or one that has every target: `bloathound toolchain install clang@latest`",
+    )
 }
 
 pub(super) fn no_compiler(language: Language) -> Problem {

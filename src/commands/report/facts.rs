@@ -1,5 +1,7 @@
 //! Gathers all that a report says of a finding.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::reproduction::reproduction;
@@ -10,7 +12,7 @@ use crate::explain::{self, Reach, Trial};
 use crate::process::Cancelled;
 use crate::report::filing::Filing;
 use crate::toolchain::Lab;
-use crate::validate::{self, Host, Opinion, Rig, Standard};
+use crate::validate::{self, Emulator, Host, Opinion, Rig, Standard};
 
 /// How many real functions a report names.
 const SIGHTINGS: u32 = 10;
@@ -53,6 +55,7 @@ pub fn filing(env: &Env, finding: Finding, extent: Extent) -> Result<Filing> {
         driver: runs.driver,
         inputs: runs.inputs,
         opinion: runs.opinion,
+        emulator: runs.emulator,
         banner: None,
         reproduction: None,
         shown_witness: None,
@@ -156,6 +159,7 @@ struct Runs {
     driver: Option<String>,
     inputs: Vec<Vec<String>>,
     opinion: Option<Opinion>,
+    emulator: Option<Arc<Emulator>>,
 }
 
 /// There are no runs for any other verdict, or for a program that can't be run here.
@@ -163,18 +167,19 @@ fn wrong_code_runs(lab: &Lab, host: &Host, finding: &Finding) -> Result<Runs> {
     if finding.judgement.verdict != Verdict::WrongCode {
         return Ok(Runs::default());
     }
-    let Ok(rig) = Rig::new(lab, host, &finding.program)? else {
+    let Ok(rig) = Rig::for_builds_of(lab, host, &finding.program, &finding.judgement)? else {
         return Ok(Runs::default());
     };
 
     let driver = rig.driver_source();
-    let inputs = Standard::of(lab, host, &finding.program)?.inputs(&rig);
+    let inputs = Standard::of(lab, host, &finding.program, &finding.judgement)?.inputs(&rig);
     let opinion = validate::opinion(lab, &host.installed, &rig, &inputs, &finding.judgement)?;
 
     Ok(Runs {
         driver,
         inputs,
         opinion: Some(opinion),
+        emulator: rig.platform.emulator().cloned(),
     })
 }
 

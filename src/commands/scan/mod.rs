@@ -2,6 +2,7 @@
 
 mod cache;
 mod costs;
+mod image;
 mod judging;
 mod remedies;
 mod toolchains;
@@ -14,11 +15,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Env;
-use crate::domain::{Finding, Shard};
+use crate::domain::{Finding, Shard, Unit};
 use crate::process;
 use crate::report::scan::Summary;
 use crate::scan::Units;
 use cache::Cache;
+pub use image::Recipe;
 use remedies::Effects;
 use toolchains::UnitComparisons;
 
@@ -33,6 +35,7 @@ pub struct Scan {
     pub is_fresh: bool,
     /// How long triage may take.
     pub time: Option<Duration>,
+    pub recipe: Recipe,
 }
 
 /// What a scan says as it goes.
@@ -62,10 +65,28 @@ pub fn scan(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
 
 fn scan_all(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
     env.lab.control.report("reading");
+    if let Some(project) = image::project_of(env, scan)? {
+        return image::scan_image(env, scan, &project, listener);
+    }
+
     let mut found = find_units(env, scan)?;
     keep_share(&mut found, env.settings.shard());
 
-    let comparisons = UnitComparisons::settle(env, &mut found.units)?;
+    let choose = |units: &mut _| UnitComparisons::settle(env, units);
+    let (summary, ()) = scan_units(env, scan, found, choose, listener, |_| ())?;
+    Ok(summary)
+}
+
+/// `choose` gives the units their comparisons. `study` sees what each culprit does to each unit.
+fn scan_units<T>(
+    env: &Env,
+    scan: &Scan,
+    mut found: Units,
+    choose: impl FnOnce(&mut [Unit]) -> Result<UnitComparisons>,
+    listener: Listener,
+    study: impl FnOnce(&Effects) -> T,
+) -> Result<(Summary, T)> {
+    let comparisons = choose(&mut found.units)?;
     env.lab.trust.keep_typed();
     let cache = Cache::new(env.workspace.create()?, scan.is_fresh)?;
     let results = judging::judge_all(env, &cache, &found.units, &comparisons, listener)?;
@@ -93,7 +114,7 @@ fn scan_all(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
         Effects::default()
     };
     costs::add_up(env, &cache, &results.hits, &effects, &mut summary, listener)?;
-    Ok(summary)
+    Ok((summary, study(&effects)))
 }
 
 fn find_units(env: &Env, scan: &Scan) -> Result<Units> {

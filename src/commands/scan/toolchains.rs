@@ -23,12 +23,31 @@ impl UnitComparisons {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
                     let comparisons = comparisons_for(env, new.key())?;
+                    comparisons::try_out(env, &comparisons)?;
                     new.insert(comparisons)
                 }
             };
             language::settle_standard(unit, comparisons);
         }
         Ok(Self(by_toolchain))
+    }
+
+    /// For the units of a project, which every build has compiled.
+    pub fn same_for_all(units: &mut [Unit], comparisons: &[Comparison]) -> Self {
+        let mut by_toolchain = HashMap::new();
+
+        for unit in units {
+            let in_its_language = |comparison: &Comparison| Comparison {
+                language: unit.language,
+                ..comparison.clone()
+            };
+            by_toolchain.insert(
+                Toolchain::of(unit),
+                comparisons.iter().map(in_its_language).collect(),
+            );
+            language::settle_standard(unit, comparisons);
+        }
+        Self(by_toolchain)
     }
 
     pub fn of(&self, unit: &Unit) -> &[Comparison] {
@@ -60,6 +79,21 @@ impl Toolchain {
     }
 }
 
+/// The comparisons of a whole project. Only its own build can show whether they work.
+pub(super) fn for_project(env: &Env, language: Language) -> Result<Vec<Comparison>> {
+    let toolchain = Toolchain {
+        language,
+        compiler: None,
+        names_target: false,
+    };
+
+    let comparisons = comparisons_for(env, &toolchain)?;
+    if comparisons.is_empty() {
+        bail!(comparisons::no_compiler(language));
+    }
+    Ok(comparisons)
+}
+
 /// The comparisons that the user has named, or else those of the newest installed compiler that is
 /// like the unit's own.
 fn comparisons_for(env: &Env, toolchain: &Toolchain) -> Result<Vec<Comparison>> {
@@ -74,11 +108,14 @@ fn comparisons_for(env: &Env, toolchain: &Toolchain) -> Result<Vec<Comparison>> 
 
     let are_named = !comparisons::named(env, Purpose::Campaign)?.is_empty();
     if are_named {
-        comparisons::try_out(env, &comparisons)?;
         return Ok(comparisons);
     }
 
-    let newest = newest_like(env, toolchain)?;
+    let newest = if env.settings.flags.targets.is_empty() {
+        newest_like(env, toolchain)?
+    } else {
+        Some(comparisons[0].suspect.program().to_owned())
+    };
     comparisons.retain(|comparison| newest.as_deref() == Some(comparison.suspect.program()));
 
     // Two families always differ, so they are compared only if `--kind` asks for it.

@@ -21,10 +21,10 @@ use crate::scan::Role;
 use crate::toolchain::Form;
 use crate::triage::{self, Case, RealCode, Triage, TriageStage};
 
-const DEFAULT_TIME: Duration = Duration::from_secs(300);
+pub(super) const DEFAULT_TIME: Duration = Duration::from_secs(300);
 
 /// Any longer time is as good as this, and could not be added to the clock's.
-const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
+pub(super) const LONGEST_TIME: Duration = Duration::from_hours(24 * 365);
 
 /// Does as much as the time allows. `hits` has the largest gap first.
 pub(super) fn triage_hits<'a>(

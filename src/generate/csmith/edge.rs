@@ -18,7 +18,7 @@ use crate::generate::Candidate;
 use crate::language::Patch;
 use crate::process::Scratch;
 use crate::toolchain::Lab;
-use crate::validate::Host;
+use crate::validate::{Host, Platform};
 
 pub const NAME: &str = "csmith-edge";
 
@@ -151,7 +151,7 @@ fn with_source(original: &Program, source: Vec<u8>) -> Program {
 fn run_instrumented(lab: &Lab, host: &Host, program: &Program) -> Result<Vec<Seen>> {
     const EXECUTABLE: &str = "watched";
 
-    if let Some(obstacle) = host.obstacle_to_source(program) {
+    if let Some(obstacle) = host.obstacle(program) {
         bail!(obstacle);
     }
 
@@ -162,7 +162,14 @@ fn run_instrumented(lab: &Lab, host: &Host, program: &Program) -> Result<Vec<See
     let compiled = host.make(lab, &[wrappers::INSTRUMENTED, "-o", EXECUTABLE], &scratch)?;
     compiled.map_err(anyhow::Error::msg)?;
 
-    let finished = host.run_within(lab, &scratch, EXECUTABLE, &[], RUN_TIMEOUT)?;
+    let finished = host.run(
+        lab,
+        &Platform::Native,
+        &scratch,
+        EXECUTABLE,
+        &[],
+        RUN_TIMEOUT,
+    )?;
     ensure!(
         finished.succeeded(),
         "a program was dropped: it crashed or did not end with its guards in place"

@@ -3,7 +3,7 @@
 mod text;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -100,7 +100,7 @@ impl Entry {
 }
 
 /// The first path in a name starts with its crate: `alloc` for `<alloc::vec::Vec<> as Drop>::drop`.
-fn crate_of(name: &str) -> Option<&str> {
+pub fn crate_of(name: &str) -> Option<&str> {
     let (before, _) = name.split_once("::")?;
     before
         .rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_')
@@ -177,6 +177,15 @@ impl Difference {
             (Reverse(a.growth()), &a.name).cmp(&(Reverse(b.growth()), &b.name))
         });
         rows
+    }
+
+    /// The names of the rows that stand for symbols, and not for bytes that none owns.
+    pub fn symbol_rows(&self) -> HashSet<&str> {
+        let owned = self
+            .entries
+            .iter()
+            .filter(|entry| entry.piece.symbol.is_some());
+        owned.map(|entry| entry.short_name.as_str()).collect()
     }
 
     /// The symbols of the code within some rows, in the old artifact and in the new one.

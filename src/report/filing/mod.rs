@@ -21,7 +21,7 @@ use crate::domain::{
 };
 use crate::process::Limits;
 use crate::toolchain::family::{self, Form, RegressionTest, Reproduction};
-use crate::validate::Opinion;
+use crate::validate::{Emulator, Opinion};
 
 /// The folder with the program's files.
 const SOURCES: &str = "src";
@@ -55,6 +55,8 @@ pub struct Filing {
     pub inputs: Vec<Vec<String>>,
     /// For wrong code, what other builds make of the program.
     pub opinion: Option<Opinion>,
+    /// For wrong code of another CPU, how that is run.
+    pub emulator: Option<Arc<Emulator>>,
     /// The command that makes the compiler at fault say what it is, and what it says.
     pub banner: Option<(Build, String)>,
     pub reproduction: Option<Reproduction>,
@@ -170,6 +172,12 @@ impl Filing {
             File::new("links.txt", self.list_of_links()),
         ];
 
+        if self.emulator.is_some() {
+            files.push(File::new(
+                Emulator::RUNTIME_FILE,
+                Emulator::RUNTIME.as_bytes(),
+            ));
+        }
         if let Some(driver) = &self.driver {
             let name = format!("driver.{}", program.language().suffix());
             files.push(File::new(name, driver.as_bytes()));

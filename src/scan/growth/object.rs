@@ -17,9 +17,11 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// This is `None` if the build did not compile.
+    /// This is `None` if the build did not compile, or if a report could not measure single functions.
     pub fn of(side: &'a Measurement) -> Option<Self> {
         let sizes = side.sizes.as_ref()?;
+        size::shell(side.artifact.format).functions.as_ref()?;
+
         let calls = size::calls(&side.artifact);
         let names = sizes.functions.keys().map(|symbol| symbol.name.as_str());
 

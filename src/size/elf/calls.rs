@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use object::{Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget};
 
-use super::assembly::addend;
-use super::decoder::Decoder;
 use super::symbols::{code_address, definitions};
-use super::{Calls, Objdump, assembly};
+use super::{Calls, Objdump};
 use crate::domain::Measure;
+use crate::size::machine::assembly::addend;
+use crate::size::machine::decoder::Decoder;
 
 /// The name of each definition, by the number of its section and its offset there.
 type Starts<'a> = BTreeMap<(usize, u64), &'a str>;
@@ -17,7 +17,7 @@ pub(super) fn calls(file: &object::File) -> Calls {
     let mut sites = relocated_calls(file);
 
     // A call that the assembler has resolved leaves no relocation, and shows only in the code.
-    for function in assembly::functions(file, &Measure::default(), &Objdump::new()) {
+    for function in super::functions(file, &Measure::default(), &Objdump::new()) {
         for callee in function.branches_to {
             sites.push((function.symbol.name.clone(), callee));
         }

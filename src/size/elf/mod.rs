@@ -1,9 +1,7 @@
 //! The reader of ELF objects and images.
 
-mod assembly;
 mod attribution;
 mod calls;
-mod decoder;
 mod lines;
 mod objdump;
 pub(super) mod symbols;
@@ -12,12 +10,13 @@ use std::collections::BTreeSet;
 
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, SectionFlags, elf};
 
+use super::machine::{self, assembly, text};
 use super::reader::{Objdump, Reader};
-use super::{Calls, Function, Instruction, Lines, Share, Shell, ShellMeasure, Unmeasurable};
-use crate::domain::{Class, Measure, Section, Sizes};
+use super::{Calls, Function, Lines, Share, Shell, ShellMeasure, Unmeasurable};
+use crate::domain::{Class, Measure, Sizes};
 
 pub(super) const SHELL: Shell = Shell {
-    magic: &["ELF"],
+    magic: &["^7f454c46"],
     sections: ShellMeasure {
         size_of: include_str!("size_of.sh"),
         command: "readelf -SW",
@@ -58,20 +57,10 @@ impl Reader for Elf<'_> {
         let mut sizes = Sizes::default();
         for section in file.sections() {
             if let Some(class) = class_of(&section) {
-                add_section(
-                    &mut sizes,
-                    text(section.name_bytes()),
-                    class,
-                    section.size(),
-                );
+                sizes.add_section(text(section.name_bytes()), class, section.size());
             }
         }
-        add_section(
-            &mut sizes,
-            COMMON.to_owned(),
-            Class::Bss,
-            symbols::common_bytes(file),
-        );
+        sizes.add_section(COMMON.to_owned(), Class::Bss, symbols::common_bytes(file));
 
         for function in symbols::definitions(file) {
             let symbol = function.symbol();
@@ -95,7 +84,7 @@ impl Reader for Elf<'_> {
     }
 
     fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function> {
-        assembly::functions(&self.0, measure, objdump)
+        functions(&self.0, measure, objdump)
     }
 
     fn read_objdump(&self, printed: &str, measure: &Measure) -> Objdump {
@@ -111,7 +100,7 @@ impl Reader for Elf<'_> {
     }
 
     fn symbols(&self) -> Vec<String> {
-        symbols::names(&self.0)
+        machine::names(&self.0)
     }
 
     fn exports(&self) -> BTreeSet<String> {
@@ -133,25 +122,14 @@ impl Reader for Elf<'_> {
     }
 }
 
-/// Several sections can have one name.
-fn add_section(sizes: &mut Sizes, name: String, class: Class, bytes: u64) {
-    if bytes > 0 {
-        let section = sizes
-            .sections
-            .entry(name)
-            .or_insert(Section { class, bytes: 0 });
-        section.bytes = section.bytes.saturating_add(bytes);
-    }
-}
-
 fn parse(object: &[u8]) -> Result<object::File<'_>, Unmeasurable> {
     let file = object::File::parse(object).ok();
     let elf = file.filter(|file| file.format() == BinaryFormat::Elf);
     elf.ok_or_else(|| Unmeasurable::of(object))
 }
 
-fn text(name: object::Result<&[u8]>) -> String {
-    String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
+fn functions(file: &object::File, measure: &Measure, objdump: &Objdump) -> Vec<Function> {
+    assembly::functions(file, symbols::definitions(file), class_of, measure, objdump)
 }
 
 fn has_flag(section: &object::Section, flag: elf::SectionFlags) -> bool {

@@ -6,27 +6,7 @@ use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, Symb
 
 use super::{has_flag, text};
 use crate::domain::Symbol;
-
-/// The code at one address, under every name that it has.
-pub(super) struct Definition {
-    pub name: String,
-    /// See [`Symbol::scope`].
-    pub scope: Option<String>,
-    pub aliases: Vec<String>,
-    pub section: object::SectionIndex,
-    /// From the start of its section.
-    pub offset: u64,
-    pub bytes: u64,
-}
-
-impl Definition {
-    pub fn symbol(&self) -> Symbol {
-        Symbol {
-            name: self.name.clone(),
-            scope: self.scope.clone(),
-        }
-    }
-}
+use crate::size::machine::Definition;
 
 /// One name of some code.
 struct Name {
@@ -159,14 +139,5 @@ pub(super) fn exports(file: &object::File) -> BTreeSet<String> {
         .chain(file.dynamic_symbols())
         .filter(is_offered)
         .map(name)
-        .collect()
-}
-
-/// Every name that the object defines or needs.
-pub(super) fn names(file: &object::File) -> Vec<String> {
-    file.symbols()
-        .filter(|symbol| symbol.kind() != SymbolKind::File)
-        .map(|symbol| text(symbol.name_bytes()))
-        .filter(|name| !name.is_empty())
         .collect()
 }

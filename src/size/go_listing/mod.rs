@@ -16,7 +16,8 @@ use super::{Function, Instruction, Shell, ShellMeasure, Unmeasurable};
 use crate::domain::{Artifact, Class, Format, Measure, Section, Sizes};
 
 pub(super) const SHELL: Shell = Shell {
-    magic: &["!<arch>", "go object"],
+    // These spell `!<arch>` and `go object`.
+    magic: &["213c617263683e", "676f206f626a656374"],
     sections: ShellMeasure {
         size_of: include_str!("size_of.sh"),
         command: "go tool compile -S",

@@ -6,27 +6,22 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use object::read::archive::ArchiveFile;
-use object::{
-    BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind,
-    SymbolKind,
-};
+use object::{BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::{Function, Unmeasurable, elf};
-use crate::domain::{Artifact, Class, Format, Measure, function_of};
+use super::machine::symbol_name;
+use super::{Function, Unmeasurable, elf, mach_o, wasm};
+use crate::domain::{Class, Measure, Sizes, function_of};
 use sources::Sources;
 
-/// The section of a wasm module that wraps its segments of data.
-const WASM_DATA: &str = "<data>";
-
 /// Every byte that is loaded, each in one piece.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Inventory {
     /// Such as `ELF`. An archive has that of its members, and an empty one has none.
     pub format: Option<&'static str>,
     pub pieces: Vec<Piece>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Piece {
     pub section: Arc<str>,
     pub class: Class,
@@ -62,6 +57,31 @@ impl Inventory {
             })?;
         }
         Ok(inventory)
+    }
+
+    pub fn judged(&self, measure: &Measure) -> u64 {
+        let counted = self
+            .pieces
+            .iter()
+            .filter(|piece| measure.counts(piece.class));
+        counted.fold(0, |sum, piece| sum.saturating_add(piece.bytes))
+    }
+
+    /// Its sections and its functions.
+    pub(super) fn sizes(&self) -> Sizes {
+        let mut sizes = Sizes::default();
+
+        for piece in &self.pieces {
+            sizes.add_section(piece.section.to_string(), piece.class, piece.bytes);
+            if let Some(symbol) = piece
+                .symbol
+                .as_deref()
+                .filter(|_| piece.class == Class::Code)
+            {
+                *sizes.functions.entry(symbol.into()).or_default() += piece.bytes;
+            }
+        }
+        sizes
     }
 
     fn add_file(&mut self, bytes: &[u8], member: Option<&str>) -> Result<(), Unreadable> {
@@ -137,7 +157,7 @@ impl Inventory {
     }
 }
 
-/// The code of some symbols, with that of their clones. Only ELF's can be decoded.
+/// The code of some symbols, with that of their clones.
 pub fn listings(bytes: &[u8], symbols: &[String]) -> Vec<Function> {
     let mut names = symbols.iter().map(|symbol| function_of(symbol).to_owned());
     let Some(first) = names.next() else {
@@ -147,7 +167,7 @@ pub fn listings(bytes: &[u8], symbols: &[String]) -> Vec<Function> {
 
     let files = members(bytes).unwrap_or_default().into_iter();
     files
-        .flat_map(|(_, bytes)| super::disassemble(&Artifact::new(Format::Elf, bytes), &measure))
+        .flat_map(|(_, bytes)| super::disassemble(&super::artifact(bytes), &measure))
         .collect()
 }
 
@@ -202,41 +222,17 @@ fn parse(bytes: &[u8]) -> Result<object::File<'_>, Unreadable> {
         ) => Unreadable::Damaged,
         (_, Unmeasurable::Bitcode) => Unreadable::Bitcode,
         (_, Unmeasurable::OtherFormat(name)) => Unreadable::Foreign(name),
-        (_, Unmeasurable::NotElf) => Unreadable::Foreign("no image, object or archive"),
+        (_, Unmeasurable::Unknown) => Unreadable::Foreign("no image, object or archive"),
     })
 }
 
 /// `None` for a section that is not loaded.
 fn class_of(file: &object::File, section: &object::Section) -> Option<Class> {
-    if file.format() == BinaryFormat::Elf {
-        return elf::class_of(section);
+    match file.format() {
+        BinaryFormat::Elf => elf::class_of(section),
+        BinaryFormat::Wasm => wasm::class_of(section),
+        _ => mach_o::class_of(section),
     }
-
-    let name = section.name().unwrap_or_default();
-    let segment = section.segment_name().ok().flatten();
-    let is_custom_wasm = file.format() == BinaryFormat::Wasm && !name.starts_with('<');
-
-    Some(match section.kind() {
-        _ if matches!(
-            name,
-            "__eh_frame" | "__unwind_info" | "__compact_unwind" | "__gcc_except_tab"
-        ) =>
-        {
-            Class::Unwind
-        }
-        _ if matches!(segment, Some("__DWARF" | "__LLVM")) => return None,
-        SectionKind::Text => Class::Code,
-        SectionKind::ReadOnlyData
-        | SectionKind::ReadOnlyDataWithRel
-        | SectionKind::ReadOnlyString => Class::Rodata,
-        SectionKind::Data | SectionKind::Tls | SectionKind::TlsVariables => Class::Data,
-        SectionKind::UninitializedData | SectionKind::UninitializedTls => Class::Bss,
-        _ if is_custom_wasm => return None,
-        _ if name.starts_with("__stub") => Class::Code,
-        _ if segment == Some("__TEXT") => Class::Rodata,
-        _ if segment.is_some_and(|segment| segment.starts_with("__DATA")) => Class::Data,
-        _ => Class::Other,
-    })
 }
 
 /// Mach-O has a `__const` in several segments.
@@ -253,7 +249,7 @@ fn section_name(section: &object::Section) -> Arc<str> {
 fn own_bytes(file: &object::File, section: &object::Section) -> u64 {
     let Some((start, length)) = section
         .file_range()
-        .filter(|_| section.name() == Ok(WASM_DATA))
+        .filter(|_| section.name() == Ok(wasm::DATA))
     else {
         return section.size();
     };
@@ -298,7 +294,7 @@ fn symbols_by_section(file: &object::File) -> HashMap<usize, Vec<Claim>> {
             symbol.kind(),
             SymbolKind::Text | SymbolKind::Data | SymbolKind::Unknown
         );
-        let is_label = !has_sizes && symbol.name().is_ok_and(|name| name.starts_with("ltmp"));
+        let is_label = !has_sizes && mach_o::is_label(&symbol);
 
         if let Some(section) = symbol.section_index().filter(|_| owns_bytes && !is_label) {
             let address = match symbol.kind() {
@@ -314,15 +310,6 @@ fn symbols_by_section(file: &object::File) -> HashMap<usize, Vec<Claim>> {
         }
     }
     by_section
-}
-
-/// Mach-O puts an underscore before every name.
-fn symbol_name(file: &object::File, symbol: &object::Symbol) -> String {
-    let name = symbol.name_bytes().unwrap_or_default();
-    let plain = name
-        .strip_prefix(b"_")
-        .filter(|_| file.format() == BinaryFormat::MachO);
-    String::from_utf8_lossy(plain.unwrap_or(name)).into_owned()
 }
 
 /// The name, the address and the bytes of each symbol. A byte that several claim goes to one of them,

@@ -197,6 +197,8 @@ words!(Limit {
 
 words!(Format {
     "elf" => Elf,
+    "mach-o" => MachO,
+    "wasm" => Wasm,
     "go-listing" => GoListing,
 });
 

@@ -1,6 +1,6 @@
 //! What bloathound needs to know of a compiler family.
 //!
-//! The defaults suit a compiler that takes `-c FILE -o FILE` and writes ELF, so a driver overrides
+//! The defaults suit a compiler that takes `-c FILE -o FILE` and writes an object, so a driver overrides
 //! only what its family does otherwise.
 
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::profile::Profile;
 use super::{Fault, Form, Printed, Remark, Reproduction, Toggle};
 use crate::domain::{
-    Artifact, Build, Compiler, Finding, Format, History, Language, Product, Program, Trace,
+    Artifact, Build, Compiler, Finding, History, Language, Product, Program, Target, Trace,
 };
 use crate::process::{Finished, Scratch};
 use crate::toolchain::coverage::Instrumented;
@@ -85,6 +85,15 @@ pub trait Driver: Sync {
         Ok([self.profile().size_levels, self.profile().other_levels].concat())
     }
 
+    /// The flags that aim a compiler at a target. `None` if it can't make code for that.
+    fn target_flags(
+        &self,
+        _compiler: &Compiler,
+        _target: Target,
+    ) -> Option<&'static [&'static str]> {
+        None
+    }
+
     /// The level that `word` of `build` sets, if it is spelt in a way of this family's own.
     fn level_in(&self, _build: &Build, _word: &str) -> Option<Level> {
         None
@@ -139,7 +148,7 @@ pub trait Driver: Sync {
     fn collect(&self, _build: &Build, finished: &Finished, folder: &Path) -> Collected {
         let written = std::fs::read(folder.join(OUTPUT)).ok();
         Collected {
-            artifact: written.map(|bytes| Artifact::new(Format::Elf, bytes)),
+            artifact: written.map(crate::size::artifact),
             messages: finished.text(),
         }
     }

@@ -21,7 +21,7 @@ mod toggle;
 mod work;
 
 pub use cc::explorer::explorer_id;
-pub use cc::is_cross_compiler_name;
+pub use cc::{is_cross_compiler_name, with_cpp_driver};
 pub use driver::{Ask, Collected, Driver, Level};
 pub use form::Form;
 pub use profile::{Choice, Package, Profile, Tracker};

@@ -59,6 +59,16 @@ impl Toggle {
         self.name.parts().iter().any(|name| ANALYSIS.is_match(name))
     }
 
+    /// Whether a user may be told to build a product with it. To drop a pass by its number is for
+    /// debugging, and what is off and little known may be off because it is unfinished.
+    pub fn is_advisable(&self) -> bool {
+        match self.sort {
+            Sort::Usual | Sort::Enabling | Sort::Lowered | Sort::Raised => true,
+            Sort::Flag | Sort::Broad => self.is_off,
+            Sort::Pass | Sort::Essential => false,
+        }
+    }
+
     /// `flags` has blanks between its words.
     pub(super) fn new(name: &str, flags: &str, is_off: bool, sort: Sort) -> Self {
         let is_enabling = sort == Sort::Usual && ENABLING.contains(&name);

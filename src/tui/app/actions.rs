@@ -72,6 +72,7 @@ impl App {
             Action::Witness => self.seek_witnesses(),
             Action::Suite => self.list_suite(),
             Action::Patch => self.ask_patch(),
+            Action::Project => self.ask_project(),
             Action::Images => self.ask_images(),
             Action::Cluster => self.cluster_menu(),
             Action::RerunAll => self.rerun_all(),

@@ -61,10 +61,10 @@ impl App {
     }
 
     fn say_attached(&mut self) {
-        if self.env.settings.flags.suspect.is_some() {
+        if self.env.settings.flags.name_comparisons() {
             self.refuse(
                 "attached to a running campaign, which keeps its own comparisons and not those of \
-                 --suspect",
+                 --suspect or --target",
             );
         } else {
             self.say("attached to a campaign that another process runs; leaving does not stop it");

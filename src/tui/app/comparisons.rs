@@ -1,12 +1,13 @@
 //! Adding, changing and removing the campaign's comparisons.
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use super::picker::Choice;
 use super::{App, Slot};
 use crate::commands::steer::{self, Edit};
 use crate::commands::{Env, Purpose, comparisons};
-use crate::domain::{Build, Comparison, Kind, Problem, counted};
+use crate::domain::{Build, Comparison, Kind, Problem, Target, counted};
 use crate::toolchain::label;
 
 /// What the user has typed so far, which is offered again after a mistake.
@@ -61,6 +62,7 @@ impl Draft {
 /// A row of the list of comparisons.
 enum Row {
     Add,
+    Aim,
     Existing(Box<Comparison>),
 }
 
@@ -84,9 +86,31 @@ impl App {
             choices.push(Choice::new(row, label::comparison(comparison)).about(about));
         }
 
+        choices.push(Choice::new(Row::Aim, "hunt on another target").about("in place of these"));
+
         self.pick("Comparisons", choices, |app, row| match row {
+            Row::Aim => app.ask_target(),
             Row::Add => app.ask_suspect(Draft::default()),
             Row::Existing(comparison) => app.ask_operation(*comparison),
+        });
+    }
+
+    fn ask_target(&mut self) {
+        let choices = Target::VARIANTS
+            .iter()
+            .map(|&target| Choice::new(target, target.to_string()));
+
+        self.pick("The target", choices, |app, target| {
+            let work = move |env: &Env| {
+                let edit = Edit::Replace(comparisons::for_target(env, target)?);
+                steer::edit_comparisons(env, Vec::new(), edit)
+            };
+            app.spawn(
+                Slot::Act,
+                "trying the compilers",
+                work,
+                Self::receive_comparisons,
+            );
         });
     }
 

@@ -2,7 +2,8 @@
 
 use super::picker::Choice;
 use super::{App, Slot};
-use crate::commands::{Env, Scan, scan};
+use crate::commands::{Env, Recipe, Scan, scan};
+use crate::scan::is_manifest;
 use crate::toolchain::with_home;
 
 const TITLE: &str = "Scan";
@@ -11,6 +12,7 @@ const TITLE: &str = "Scan";
 pub struct LatestScan {
     /// The path as the user typed it.
     typed: String,
+    recipe: Recipe,
     summary: Vec<String>,
 }
 
@@ -37,17 +39,77 @@ impl App {
 
     fn ask_scan_path(&mut self) {
         let title = "A compile_commands.json, a folder or a file";
-        self.prompt(title, self.latest_scan.typed.clone(), Self::scan);
+        self.prompt(title, self.latest_scan.typed.clone(), |app, typed| {
+            app.latest_scan.typed = typed;
+            app.scan_typed_path(Recipe::default());
+        });
     }
 
-    fn scan(&mut self, typed: String) {
-        let path = if typed.is_empty() { "." } else { &typed };
-        let request = Scan {
+    /// Asks how a project is built, and then scans it by its image.
+    pub(super) fn ask_project(&mut self) {
+        let title = "The project's folder, or a Cargo.toml";
+        self.prompt(title, self.latest_scan.typed.clone(), |app, typed| {
+            let is_crate = is_manifest(typed.as_ref());
+            app.latest_scan.typed = typed;
+
+            if is_crate {
+                app.latest_scan.recipe = Recipe::default();
+                app.ask_test();
+            } else {
+                app.ask_make();
+            }
+        });
+    }
+
+    fn ask_make(&mut self) {
+        let before = self.latest_scan.recipe.make.clone();
+        let title = "The command that builds it, with {cc} for the compiler";
+
+        self.prompt(
+            title,
+            before.unwrap_or("make CC={cc}".to_owned()),
+            |app, make| {
+                app.latest_scan.recipe.make = Some(make);
+                app.ask_image();
+            },
+        );
+    }
+
+    fn ask_image(&mut self) {
+        let before = self.latest_scan.recipe.image.clone().unwrap_or_default();
+
+        self.prompt(
+            "The image, from that folder",
+            before.display().to_string(),
+            |app, image| {
+                app.latest_scan.recipe.image = Some(image.into());
+                app.ask_test();
+            },
+        );
+    }
+
+    fn ask_test(&mut self) {
+        let before = self.latest_scan.recipe.test.clone().unwrap_or_default();
+
+        self.prompt(
+            "A command that tests it, if there is one",
+            before,
+            |app, test| {
+                app.latest_scan.recipe.test = Some(test).filter(|test| !test.is_empty());
+                app.scan_typed_path(app.latest_scan.recipe.clone());
+            },
+        );
+    }
+
+    fn scan_typed_path(&mut self, recipe: Recipe) {
+        let typed = &self.latest_scan.typed;
+        let path = if typed.is_empty() { "." } else { typed };
+
+        self.start_scan(Scan {
             paths: vec![with_home(path)],
+            recipe,
             ..Scan::default()
-        };
-        self.latest_scan.typed = typed;
-        self.start_scan(request);
+        });
     }
 
     pub(super) fn start_scan(&mut self, request: Scan) {

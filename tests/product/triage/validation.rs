@@ -53,11 +53,11 @@ const VALIDITY_CASES: [(&str, &str, &str); 7] = [
 ];
 
 #[test]
-#[ignore = "needs clang-19's sanitizer runtimes, and Landlock"]
+#[ignore = "needs clang-19's sanitizer runtimes, avr-gcc and Landlock"]
 fn validity() {
     let home = Home::new();
     let native = "--suspect 'gcc-12 -O0' --reference 'gcc-12 -Os'";
-    let cross = "--suspect 'arm-none-eabi-gcc -O0' --reference 'arm-none-eabi-gcc -Os'";
+    let cross = "--suspect 'avr-gcc -O0' --reference 'avr-gcc -Os'";
 
     for (source, validity, words) in VALIDITY_CASES {
         let row = validate(&home, source, native);
@@ -67,7 +67,7 @@ fn validity() {
         assert!(reason.contains(words), "{source}: {reason}");
     }
 
-    // Code for another target can't be run here, so only the warnings are checked.
+    // Code for AVR can't be run here, so only the warnings are checked.
     let row = validate(&home, MULTIPLIES, cross);
     assert_eq!(row["validity"], "unchecked");
     assert_eq!(row["checks"], json!(["warnings"]));

@@ -25,6 +25,7 @@ use crate::domain::{
 use crate::language::harness;
 use crate::size;
 use crate::toolchain::{self, family, launcher};
+use crate::validate::Emulator;
 use template::render;
 
 const START: &str = include_str!("start.sh.j2");
@@ -238,7 +239,20 @@ fn wrong_code_test(filing: &Filing) -> String {
         .iter()
         .any(|note| matches!(note, Note::Behaviour { is_illegal, .. } if *is_illegal));
 
+    let emulator = filing.emulator.as_ref().map(|emulator| {
+        let after_compiler = launcher::compiler_place(&emulator.compiler) + 1;
+        context! {
+            qemu => emulator.qemu.to_vec(),
+            target_flags => emulator.compiler.words()[after_compiler..].to_vec(),
+            linker => emulator.linker.words().to_vec(),
+            runtime => Emulator::RUNTIME_FILE,
+            runtime_flags => Emulator::RUNTIME_FLAGS.to_vec(),
+            link_flags => Emulator::LINK_FLAGS.to_vec(),
+        }
+    });
+
     let values = context! {
+        emulator,
         flags => program.context().to_vec(),
         has_driver => filing.driver.is_some(),
         driver_flags => harness::driver_flags(program),

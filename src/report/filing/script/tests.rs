@@ -21,6 +21,7 @@ fn filing(verdict: Verdict, suspect: &str) -> Filing {
         driver: None,
         inputs: Vec::new(),
         opinion: None,
+        emulator: None,
         banner: None,
         reproduction: None,
         shown_witness: None,

@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 use object::{Architecture, Object, ObjectSection};
 use regex::Regex;
 
-use super::assembly::is_covered;
-use super::symbols::{Definition, definitions};
+use super::symbols::definitions;
 use super::text;
 use crate::domain::{Measure, ObjdumpLine};
+use crate::size::machine::Definition;
+use crate::size::machine::assembly::is_covered;
 
 /// The name of the section and a colon follow this.
 const SECTION_HEADING: &str = "Disassembly of section ";

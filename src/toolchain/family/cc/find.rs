@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::domain::Language;
-use crate::toolchain::discover;
+use crate::domain::{Build, Language};
+use crate::toolchain::{discover, launcher};
 
 /// A target prefix has a hyphen of its own, which rules out wrappers such as `c99-gcc`.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,6 +26,25 @@ pub fn is_compiler_name(name: &str) -> bool {
 /// brings a C library of its own, whereas clang has none for any target.
 pub fn is_cross_compiler_name(name: &str) -> bool {
     name.matches('-').count() > 1 && !name.contains("clang")
+}
+
+/// The same build with its compiler's driver for C++: `g++-13 -Os` for `gcc-13 -Os`.
+pub fn with_cpp_driver(build: &Build) -> Build {
+    let compiler = launcher::compiler_of(build);
+    let name = launcher::file_name(compiler);
+    let Some(driver) = NAME.captures(name).and_then(|parts| parts.name("driver")) else {
+        return build.clone();
+    };
+
+    let for_cpp = match driver.as_str() {
+        "gcc" => "g++",
+        "clang" => "clang++",
+        "cc" => "c++",
+        already => already,
+    };
+    let folder = &compiler[..compiler.len() - name.len()];
+    let (prefix, version) = (&name[..driver.start()], &name[driver.end()..]);
+    launcher::with_compiler(build, &format!("{folder}{prefix}{for_cpp}{version}"))
 }
 
 /// One name for each binary, the best first.

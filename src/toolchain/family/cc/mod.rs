@@ -5,7 +5,7 @@ mod find;
 
 use anyhow::Result;
 
-pub use find::{find, is_compiler_name, is_cross_compiler_name};
+pub use find::{find, is_compiler_name, is_cross_compiler_name, with_cpp_driver};
 
 use super::driver::target_in;
 use crate::domain::{Build, Product};
@@ -71,7 +71,14 @@ pub fn batch_flags(build: &Build, own: &[&'static str]) -> Option<Vec<&'static s
 pub fn is_harmless_flag(flag: &str) -> bool {
     let starts_with_any = |starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
 
-    let only_shapes_code = starts_with_any(&["-O", "-m", "-fno-", "-std=", "--target="]);
+    let only_shapes_code = starts_with_any(&[
+        "-O",
+        "-m",
+        "-fno-",
+        "-fomit-frame-pointer",
+        "-std=",
+        "--target=",
+    ]);
     let can_load_code = starts_with_any(&["-mllvm", "-mmlir", "-module"]);
     let names_a_path = flag.contains('/');
 

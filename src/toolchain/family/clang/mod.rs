@@ -12,7 +12,7 @@ use super::{
     Ask, Choice, Driver, Fault, Form, Printed, Profile, Remark, Reproduction, Toggle, capture, cc,
     llvm,
 };
-use crate::domain::{Build, Compiler, Family, Finding, History, Language, Trace};
+use crate::domain::{Build, Compiler, Family, Finding, History, Language, Target, Trace};
 use crate::toolchain::{Lab, launcher};
 
 pub const FAMILY: Family = Family {
@@ -122,6 +122,33 @@ impl Driver for Clang {
 
     fn levels(&self, lab: &Lab, build: &Build) -> Result<Vec<&'static str>> {
         cc::levels(lab, build)
+    }
+
+    /// Releases differ on whether a Cortex-M4 has an FPU and may access memory unaligned, and on the
+    /// features of wasm. So all that is named. gcc keeps no frame pointer, and clang would.
+    fn target_flags(
+        &self,
+        _compiler: &Compiler,
+        target: Target,
+    ) -> Option<&'static [&'static str]> {
+        Some(match target {
+            Target::CortexM0 => &[
+                "--target=thumbv6m-none-eabi",
+                "-mcpu=cortex-m0",
+                "-mfloat-abi=soft",
+                "-fomit-frame-pointer",
+            ],
+            Target::CortexM4 => &[
+                "--target=thumbv7em-none-eabi",
+                "-mcpu=cortex-m4",
+                "-mfloat-abi=soft",
+                "-munaligned-access",
+                "-fomit-frame-pointer",
+            ],
+            Target::Rv32imc => &["--target=riscv32-none-elf", "-march=rv32imc", "-mabi=ilp32"],
+            Target::Aarch64 => &["--target=aarch64-linux-gnu", "-march=armv8-a", "-fno-pie"],
+            Target::Wasm32 => &["--target=wasm32", "-mcpu=mvp"],
+        })
     }
 
     fn batch_flags(&self, build: &Build) -> Option<Vec<&'static str>> {

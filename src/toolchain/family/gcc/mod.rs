@@ -4,6 +4,7 @@ mod deja_gnu;
 mod dumps;
 mod form;
 mod operations;
+mod targets;
 mod toggles;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use super::{
     Ask, Choice, Driver, Fault, Form, Package, Printed, Profile, Remark, Reproduction, Sort,
     Toggle, Tracker, capture, cc,
 };
-use crate::domain::{Build, Compiler, Family, Finding, History, Language, Trace};
+use crate::domain::{Build, Compiler, Family, Finding, History, Language, Target, Trace};
 use crate::toolchain::{Lab, launcher};
 
 pub const FAMILY: Family = Family {
@@ -110,6 +111,10 @@ pub struct Gcc;
 impl Driver for Gcc {
     fn profile(&self) -> &'static Profile {
         &PROFILE
+    }
+
+    fn target_flags(&self, compiler: &Compiler, target: Target) -> Option<&'static [&'static str]> {
+        targets::flags(compiler, target)
     }
 
     fn is_compiler_name(&self, name: &str) -> bool {

@@ -30,6 +30,7 @@ pub fn reproduce(lab: &Lab, fault: &Fault) -> Result<Reproduction> {
             lab,
             folder: &folder,
             measure: Measure::of(fault.finding.judgement.measure.classes.clone()),
+            format: fault.finding.judgement.suspect.artifact.format,
             bad_tools: &tools,
         },
         bad: Setup {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::tools::Tools;
-use crate::domain::{Artifact, Build, Format, Measure};
+use crate::domain::{Build, Format, Measure};
 use crate::process::Scratch;
 use crate::size;
 use crate::toolchain::Lab;
@@ -49,6 +49,7 @@ pub struct Bench<'a> {
     pub lab: &'a Lab,
     pub folder: &'a Scratch,
     pub measure: Measure,
+    pub format: Format,
     /// IR is always measured by this release's `llc`, so that only the middle end differs.
     pub bad_tools: &'a Tools,
 }
@@ -116,7 +117,7 @@ impl Bench<'_> {
 
         let llc = recipe.llc(setup, self.bad_tools);
         let object = match self.output_of(&llc, &[OPTIMISED, "-filetype=obj"])? {
-            Ok(object) => Artifact::new(Format::Elf, object),
+            Ok(object) => size::artifact(object),
             Err(failure) => return Ok(Err(failure)),
         };
         if recipe.ends_in_llc {

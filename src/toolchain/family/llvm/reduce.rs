@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::inputs;
 use super::recipe::{Bench, Recipe, Setup};
 use super::tools::Tools;
-use crate::domain::{Build, Format};
+use crate::domain::Build;
 use crate::process::Limits;
 use crate::size;
 
@@ -93,7 +93,7 @@ fn script(bench: &Bench, growth: &Growth, ir: &str) -> String {
         .map(ToString::to_string)
         .collect();
     script += &format!("work=. judged='{}'\n", classes.join(" "));
-    script += size::shell(Format::Elf).sections.size_of;
+    script += size::shell(bench.format).sections.size_of;
 
     for (name, setup) in [("bad", growth.bad), ("good", growth.good)] {
         let opt = growth.recipe.opt(setup);

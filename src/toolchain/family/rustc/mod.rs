@@ -9,7 +9,7 @@ use super::{
     Ask, Driver, Fault, Level, Package, Printed, Profile, Remark, Reproduction, Sort, Toggle,
     Tracker, capture, cc, llvm,
 };
-use crate::domain::{Build, Compiler, Family, Language, Trace};
+use crate::domain::{Build, Compiler, Family, Language, Target, Trace};
 use crate::toolchain::{Lab, discover};
 
 const NAME: &str = "rustc";
@@ -112,6 +112,19 @@ impl Driver for Rustc {
         let host = capture!(r"(?m)^host: (\S+)", banner);
 
         Ok(named.or(host).map(String::from))
+    }
+
+    fn target_flags(
+        &self,
+        _compiler: &Compiler,
+        target: Target,
+    ) -> Option<&'static [&'static str]> {
+        match target {
+            // Our programs use the standard library, which bare metal lacks.
+            Target::CortexM0 | Target::CortexM4 | Target::Rv32imc => None,
+            Target::Aarch64 => Some(&["--target=aarch64-unknown-linux-gnu"]),
+            Target::Wasm32 => Some(&["--target=wasm32-unknown-unknown"]),
+        }
     }
 
     fn extra_folders(&self) -> Vec<PathBuf> {

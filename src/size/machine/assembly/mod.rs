@@ -10,22 +10,28 @@ use std::collections::{BTreeMap, BTreeSet};
 use object::{Object, ObjectSection};
 
 use super::decoder::Decoder;
-use super::symbols::{Definition, definitions};
-use super::{Function, Objdump, class_of, text};
+use super::{Definition, text};
 use crate::domain::{Class, Measure};
+use crate::size::Function;
+use crate::size::reader::Objdump;
 use code::FunctionCode;
-pub(super) use layout::addend;
+pub(in crate::size) use layout::addend;
 use layout::{Layout, modes_by_section};
 
 /// `objdump` holds that tool's lines by section. The functions that it lacks are decoded here.
-pub(super) fn functions(
+pub(in crate::size) fn functions(
     file: &object::File,
+    definitions: Vec<Definition>,
+    class_of: fn(&object::Section) -> Option<Class>,
     measure: &Measure,
     objdump: &Objdump,
 ) -> Vec<Function> {
     let decoder = Decoder::new(file);
-    let mut definitions = definitions_by_section(file);
+    let mut definitions = by_section(definitions);
     let mut modes = modes_by_section(file);
+
+    let has_code =
+        |section: &object::Section| class_of(section) == Some(Class::Code) && section.size() > 0;
 
     let mut functions = Vec::new();
     for section in file.sections().filter(has_code) {
@@ -58,14 +64,10 @@ pub(super) fn functions(
     functions
 }
 
-fn has_code(section: &object::Section) -> bool {
-    class_of(section) == Some(Class::Code) && section.size() > 0
-}
-
 /// The functions that an object defines, by the index of their section.
-fn definitions_by_section(file: &object::File) -> BTreeMap<usize, Vec<Definition>> {
+fn by_section(definitions: Vec<Definition>) -> BTreeMap<usize, Vec<Definition>> {
     let mut by_section: BTreeMap<usize, Vec<Definition>> = BTreeMap::new();
-    for definition in definitions(file) {
+    for definition in definitions {
         let index = definition.section.0;
         by_section.entry(index).or_default().push(definition);
     }
@@ -88,7 +90,7 @@ fn covered_starts(definitions: &[Definition], measure: &Measure) -> BTreeSet<u64
 }
 
 /// Whether `measure` covers a function under any of its names.
-pub(super) fn is_covered(definition: &Definition, measure: &Measure) -> bool {
+pub(in crate::size) fn is_covered(definition: &Definition, measure: &Measure) -> bool {
     let mut aliases = definition.aliases.iter();
     measure.covers(&definition.name) || aliases.any(|alias| measure.covers(alias))
 }

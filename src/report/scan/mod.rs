@@ -1,5 +1,7 @@
 //! Sums up what a scan found, and words that.
 
+mod image;
+
 use std::collections::BTreeSet;
 
 use super::document::{Document, Format, code, gate_verdict, text};
@@ -8,6 +10,7 @@ use crate::domain::{
 };
 use crate::scan::Failure;
 use crate::toolchain::label;
+pub use image::{Advice, CausePart, Part, Split, Step};
 
 /// This many findings get a line of their own.
 const LISTED_FINDINGS: u64 = 15;
@@ -25,7 +28,10 @@ pub struct Summary {
     pub findings: u64,
     /// The findings that triage had no time for.
     pub pending: u64,
+    /// Of the units or, where a project was built, of its images.
     pub totals: Vec<Total>,
+    pub splits: Vec<Split>,
+    pub advice: Vec<Advice>,
     /// The cause that is owed the most bytes comes first.
     pub causes: Vec<Owed>,
     /// A line for each of the largest findings.
@@ -60,7 +66,8 @@ impl Summary {
 
     /// Whether anything grew that the user has not dealt with.
     pub fn has_growth(&self) -> bool {
-        self.causes.iter().any(|owed| !owed.status.is_quiet())
+        let has_image_grown = self.splits.iter().any(|split| split.is_found);
+        has_image_grown || self.causes.iter().any(|owed| !owed.status.is_quiet())
     }
 
     /// Whether there is a crash, a hang or wrong code that the user has not dealt with.
@@ -128,6 +135,12 @@ impl Summary {
             lines.push(String::new());
             lines.push("cause     findings  bytes owed".to_owned());
             lines.extend(self.causes.iter().flat_map(Owed::lines));
+        }
+
+        let splits = self.splits.iter().map(Split::lines);
+        for paragraph in splits.chain(self.advice.iter().map(Advice::lines)) {
+            lines.push(String::new());
+            lines.extend(paragraph);
         }
 
         lines.push(String::new());
@@ -209,13 +222,18 @@ impl Total {
     fn line(&self) -> String {
         let percent = self.growth as f64 * 100.0 / self.reference.max(1) as f64;
 
+        // The files of a crate are not scanned.
+        let place = match self.units {
+            0 if self.suspect > 0 => "the image".to_owned(),
+            units => counted(units, "unit"),
+        };
+
         format!(
-            "{}: {} B ({percent:+.2}%), {} against {} in {}",
+            "{}: {} B ({percent:+.2}%), {} against {} in {place}",
             self.comparison,
             signed(self.growth),
             grouped(self.suspect),
-            grouped(self.reference),
-            counted(self.units, "unit")
+            grouped(self.reference)
         )
     }
 }

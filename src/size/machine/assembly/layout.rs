@@ -9,9 +9,8 @@ use object::{
 };
 
 use crate::size::demangle;
-use crate::size::elf::decoder::Mode;
-use crate::size::elf::symbols::Definition;
-use crate::size::elf::text;
+use crate::size::machine::decoder::Mode;
+use crate::size::machine::{Definition, symbol_name, text};
 
 /// The size in bytes of a displacement on x86-64.
 const DISPLACEMENT_SIZE: i64 = 4;
@@ -163,7 +162,7 @@ fn relocation_name(
 ) -> Option<String> {
     let name = match section_of(file, symbol) {
         Some(section) if symbol.kind() == SymbolKind::Section => text(section.name_bytes()),
-        _ => demangle(&text(symbol.name_bytes())),
+        _ => demangle(&symbol_name(file, symbol)),
     };
     if name.is_empty() {
         return None;

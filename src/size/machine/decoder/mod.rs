@@ -19,7 +19,7 @@ const BYTES_PER_LINE: usize = 4;
 
 /// What a stretch of a section holds.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Mode {
+pub(in crate::size) enum Mode {
     /// Instructions of the target's main instruction set.
     Code,
     /// Instructions of ARM's compact instruction set.
@@ -29,7 +29,7 @@ pub(super) enum Mode {
 }
 
 /// Decodes the code of one object.
-pub(super) struct Decoder {
+pub(in crate::size) struct Decoder {
     architecture: Architecture,
     is_little_endian: bool,
     arm: arm::Profile,

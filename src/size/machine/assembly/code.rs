@@ -12,8 +12,8 @@ use super::layout::Layout;
 use crate::domain::ObjdumpLine;
 use crate::size::Instruction;
 use crate::size::demangle;
-use crate::size::elf::decoder::Decoder;
 use crate::size::instruction::may_name_destination;
+use crate::size::machine::decoder::Decoder;
 
 /// One function's part of its section.
 ///

@@ -1,0 +1,248 @@
+//! Scans a project by its linked image.
+//!
+//! Each build makes the image with the project's own build system. The files that this compiles are
+//! then scanned as any are, and their findings say which causes the image's growth is owed to.
+
+mod advice;
+mod split;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use parking_lot::Mutex;
+
+use super::remedies::{Effect, Effects};
+use super::toolchains::{self, UnitComparisons};
+use super::triage::{DEFAULT_TIME, LONGEST_TIME};
+use super::{Listener, Scan, Scanned, scan_units};
+use crate::commands::Env;
+use crate::domain::{Build, Comparison, Language, Problem};
+use crate::language;
+use crate::process::Limits;
+use crate::report::diff::Difference;
+use crate::report::scan::{Summary, Total};
+use crate::scan::{Built, Project, Tuning, Units, is_manifest};
+use crate::toolchain::label;
+use advice::Search;
+use split::Evidence;
+
+/// How the user builds an image.
+#[derive(Debug, Clone, Default)]
+pub struct Recipe {
+    pub make: Option<String>,
+    pub image: Option<PathBuf>,
+    /// A command that must succeed before flags are advised.
+    pub test: Option<String>,
+}
+
+/// The project to build, unless the scan is one of single files.
+pub(super) fn project_of(env: &Env, scan: &Scan) -> Result<Option<Project>> {
+    let Recipe { make, image, test } = &scan.recipe;
+    let workspace = env.workspace.dir();
+
+    let project = match (&scan.paths[..], make, image) {
+        ([manifest], None, _) if is_manifest(manifest) => {
+            Project::of_manifest(&env.lab, manifest, image.as_deref(), workspace)?
+        }
+        ([folder], Some(make), Some(image)) => {
+            Project::with_command(folder, make, image, workspace)?
+        }
+        (_, None, None) if test.is_none() => return Ok(None),
+        _ => bail!(Problem::new(
+            "an image needs one folder with both --make and --image, or one Cargo.toml",
+            "write it like `scan . --make 'make CC={cc}' --image build/app.elf`"
+        )),
+    };
+
+    if let Some(test) = test {
+        project.refuse_own_path(test)?;
+    }
+    Ok(Some(project))
+}
+
+pub(super) fn scan_image(
+    env: &Env,
+    scan: &Scan,
+    project: &Project,
+    listener: Listener,
+) -> Result<Summary> {
+    let is_crate = scan.recipe.make.is_none();
+    let language = if is_crate {
+        language::OF_CRATES
+    } else {
+        Language::default()
+    };
+    let comparisons = toolchains::for_project(env, language)?;
+
+    let images = Images::build(env, project, &comparisons)?;
+    let suspects = distinct(comparisons.iter().map(|comparison| &comparison.suspect));
+    if let Some(test) = &scan.recipe.test {
+        for suspect in &suspects {
+            project.test(&env.lab, images.of(suspect), test)??;
+        }
+    }
+
+    // Half of the time goes to the causes, and the rest to the flags.
+    let time = scan.time.unwrap_or(DEFAULT_TIME).min(LONGEST_TIME);
+    let start = Instant::now();
+
+    let first = images.of(suspects[0]);
+    let units = if is_crate {
+        Units::default()
+    } else {
+        first.units()
+    };
+    let of_units = Scan {
+        time: Some(time / 2),
+        ..scan.clone()
+    };
+    let evidence = Mutex::new(Evidence::default());
+    let listen = |scanned: Scanned| {
+        evidence.lock().add(&scanned);
+        listener(scanned)
+    };
+
+    let without_lto: Vec<Comparison> = comparisons.iter().map(without_lto).collect();
+    let choose = |units: &mut _| Ok(UnitComparisons::same_for_all(units, &without_lto));
+    let for_files = |effects: &Effects| tunings_of_files(effects, first);
+    let (mut summary, of_files) = scan_units(env, &of_units, units, choose, &listen, for_files)?;
+
+    let mut evidence = evidence.into_inner();
+    evidence.has_every_unit = summary.failures.is_empty();
+    evidence.own_crates.clone_from(&first.own_crates);
+
+    summary.totals.clear();
+    for (comparison, of_units) in comparisons.iter().zip(&without_lto) {
+        let difference = images.difference(env, comparison);
+        let judged = difference.judged();
+
+        summary.totals.push(Total {
+            comparison: label::comparison(comparison),
+            units: summary.units,
+            suspect: judged.new,
+            reference: judged.old,
+            growth: judged.growth(),
+        });
+        let split = evidence.split(&difference, comparison, of_units, &summary.causes);
+        summary.splits.push(split);
+    }
+
+    if env.settings.triage() {
+        let time_left = time.saturating_sub(start.elapsed()).max(time / 2);
+        for suspect in &suspects {
+            let search = Search {
+                env,
+                project,
+                suspect,
+                test: scan.recipe.test.as_deref(),
+                time: time_left / suspects.len() as u32,
+            };
+            let advice = search.run(images.of(suspect), &summary.causes, &of_files)?;
+            summary.advice.extend(advice);
+        }
+    }
+    Ok(summary)
+}
+
+/// What each build has made of the project.
+struct Images<'a>(Vec<(&'a Build, Built)>);
+
+impl<'a> Images<'a> {
+    fn build(env: &Env, project: &Project, comparisons: &'a [Comparison]) -> Result<Self> {
+        let builds = distinct(comparisons.iter().flat_map(Comparison::builds));
+        env.lab
+            .control
+            .report(format!("building {} images", builds.len()));
+
+        let build =
+            |&build: &&'a Build| Ok((build, project.build(&env.lab, build, &[], Limits::NONE)??));
+        Ok(Self(env.lab.map(&builds, build)?))
+    }
+
+    fn of(&self, build: &Build) -> &Built {
+        let found = self.0.iter().find(|(other, _)| *other == build);
+        &found.expect("each build of a comparison has been built").1
+    }
+
+    /// The suspect's image against the smallest of the references'.
+    fn difference(&self, env: &Env, comparison: &Comparison) -> Difference {
+        let measure = env.settings.measure();
+        let size = |build: &&Build| self.of(build).inventory.judged(&measure);
+        let smallest = comparison
+            .references
+            .iter()
+            .min_by_key(size)
+            .unwrap_or(&comparison.suspect);
+
+        let sides = [smallest, &comparison.suspect];
+        Difference::new(
+            sides.map(Build::to_string),
+            sides.map(|build| self.of(build).inventory.clone()),
+            measure,
+        )
+    }
+}
+
+fn distinct<'a>(builds: impl Iterator<Item = &'a Build>) -> Vec<&'a Build> {
+    let mut distinct = Vec::new();
+    for build in builds {
+        if !distinct.contains(&build) {
+            distinct.push(build);
+        }
+    }
+    distinct
+}
+
+/// A single file has no code until it is linked, unless it is compiled without LTO.
+fn without_lto(comparison: &Comparison) -> Comparison {
+    let strip = |build: &Build| {
+        let mut words = build.words().to_vec();
+        words.retain(|word| !word.starts_with("-flto"));
+        if words == build.words() {
+            build.clone()
+        } else {
+            build.derive(words)
+        }
+    };
+
+    Comparison {
+        suspect: strip(&comparison.suspect),
+        references: comparison.references.iter().map(strip).collect(),
+        ..comparison.clone()
+    }
+}
+
+/// For each culprit that makes some files smaller and others larger, its flags for only the former.
+fn tunings_of_files(effects: &Effects, built: &Built) -> Vec<Tuning> {
+    let root = built.root();
+    let mut tunings = Vec::new();
+
+    for (remedy, on_units) in effects {
+        let in_project = |effect: &Effect| {
+            let path = effect.unit.path().canonicalize().ok()?;
+            Some(
+                path.strip_prefix(root.canonicalize().ok()?)
+                    .ok()?
+                    .to_owned(),
+            )
+        };
+        let helped = on_units
+            .iter()
+            .filter(|effect| effect.growth.is_some_and(|growth| growth < 0));
+        let files: Vec<PathBuf> = helped.filter_map(in_project).collect();
+
+        let does_harm = on_units
+            .iter()
+            .any(|effect| effect.growth.is_none_or(|growth| growth > 0));
+        if does_harm && !files.is_empty() {
+            tunings.push(Tuning {
+                flags: remedy.flags.clone(),
+                files,
+            });
+        }
+    }
+
+    tunings.sort_by(|a, b| a.flags.cmp(&b.flags));
+    tunings
+}
