@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use strum::{EnumString, VariantNames};
 
 use super::{Bytes, Percent};
@@ -21,6 +21,7 @@ pub struct Flags {
     #[serde(skip)]
     pub kind: Option<Kind>,
     /// The machines to make comparisons for, in place of those that would be made.
+    #[serde(serialize_with = "write_targets", deserialize_with = "read_targets")]
     pub targets: Vec<Target>,
     pub generators: Vec<String>,
     pub language: Option<String>,
@@ -55,6 +56,18 @@ impl Flags {
     pub fn name_comparisons(&self) -> bool {
         self.suspect.is_some() || !self.targets.is_empty()
     }
+}
+
+fn write_targets<S: Serializer>(targets: &[Target], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(targets.iter().map(Target::to_string))
+}
+
+fn read_targets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Target>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    names
+        .iter()
+        .map(|name| name.parse().map_err(de::Error::custom))
+        .collect()
 }
 
 /// Settings for a known experiment.

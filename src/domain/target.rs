@@ -1,7 +1,5 @@
 //! The machines that can be asked for by name.
 
-use serde::{Deserialize, Serialize};
-
 /// Each family knows the flags that aim its compilers at one, and that make them fair rivals there.
 #[derive(
     Debug,
@@ -9,8 +7,6 @@ use serde::{Deserialize, Serialize};
     Copy,
     PartialEq,
     Eq,
-    Serialize,
-    Deserialize,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,

@@ -95,7 +95,7 @@ fn the_growth_is_put_down_to_its_cause_and_the_advice_holds_when_linked_by_hand(
 fn no_flag_is_advised_that_fails_the_users_test() {
     let home = project();
     home.shell("cd 'my project' && cc -Iinclude main.c src/mix.c -O2 -funroll-loops -o ../plain");
-    let same_as_plain = format!("--test 'cmp app {}'", home.path("plain").display());
+    let same_as_plain = format!("--test 'cmp app \"{}\"'", home.path("plain").display());
 
     let summary = scan(
         &home,

@@ -139,9 +139,9 @@ fn compiles_of_call(directory: &Path, words: Vec<String>, root: &Path) -> Vec<Co
     // A build system tests its compiler on files of its own. It removes most of them, but CMake keeps some.
     let is_source = |word: &&String| {
         let path = directory.join(word);
-        let is_cmakes = path
-            .components()
-            .any(|part| part.as_os_str() == "CMakeFiles");
+        let is_cmakes = [directory, &path]
+            .iter()
+            .any(|path| path.iter().any(|part| part == "CMakeFiles"));
         database::language_of(&path).is_some() && path.is_file() && !is_cmakes
     };
     let command = |file: &String| CompileCommand {
