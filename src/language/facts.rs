@@ -97,3 +97,8 @@ pub fn settle_standard(unit: &mut Unit, comparisons: &[Comparison]) {
 
 /// The language of what Cargo builds.
 pub const OF_CRATES: Language = Language::Rust;
+
+/// Whether its generated programs include a library's headers, which a cross compiler may lack.
+pub fn needs_headers(language: Language) -> bool {
+    language == Language::Cpp
+}

@@ -28,8 +28,8 @@ pub use dialect::sample;
 use dialect::{Dialect, dialect};
 pub use facts::{
     OF_CRATES, SCANNED, blames_sample, compiles_fast, has_internal_import, how_to_export, imports,
-    is_hunted_by_default, is_like_c, is_safe, library_flags, of_compiler_name, settle_standard,
-    title,
+    is_hunted_by_default, is_like_c, is_safe, library_flags, needs_headers, of_compiler_name,
+    settle_standard, title,
 };
 pub use flaws::{Flaws, leaves_open, risk};
 pub use load::{LARGEST_SOURCE, load};

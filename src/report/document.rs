@@ -3,7 +3,7 @@
 use crate::domain::{Gate, printable};
 
 /// Plain text is read in a terminal or in Bugzilla, which both have room for so many columns.
-const PAGE_WIDTH: usize = 76;
+pub const PAGE_WIDTH: usize = 76;
 
 /// These mean something in GitHub's Markdown, unless a backslash comes first.
 const MARKUP: &str = "\\`*_[]<>|#&~$@";

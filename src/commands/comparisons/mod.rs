@@ -106,7 +106,7 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
     try_out(env, &comparisons)?;
 
     if comparisons.is_empty() {
-        let languages = hunted_languages(&env.settings);
+        let languages = hunted_languages(&env.settings, &env.settings.flags.targets);
         let discover = |&language: &Language| Ok(discovered_for_campaign(env, language));
 
         for result in env.lab.map(&languages, discover)? {
@@ -133,13 +133,16 @@ pub(super) fn for_campaign(env: &Env) -> Result<CampaignComparisons> {
     })
 }
 
-fn hunted_languages(settings: &Settings) -> Vec<Language> {
+fn hunted_languages(settings: &Settings, targets: &[Target]) -> Vec<Language> {
     if let Some(language) = settings.only_language {
         return vec![language];
     }
 
     let mut languages = languages::in_use(settings);
     languages.retain(|&language| language::is_hunted_by_default(language));
+    if !targets.is_empty() {
+        languages.retain(|&language| !language::needs_headers(language));
+    }
     languages
 }
 
@@ -204,7 +207,7 @@ fn discovered(env: &Env, language: Language, purpose: Purpose) -> Result<Vec<Com
 /// A campaign's comparisons for one target, in each language that it would hunt in.
 pub fn for_target(env: &Env, target: Target) -> Result<Vec<Comparison>> {
     let mut comparisons = Vec::new();
-    for language in hunted_languages(&env.settings) {
+    for language in hunted_languages(&env.settings, &[target]) {
         comparisons.extend(discovered_for(env, &[target], language, Purpose::Campaign)?);
     }
 

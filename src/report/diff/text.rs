@@ -2,13 +2,13 @@
 
 use super::{Difference, Grouping, Row};
 use crate::domain::{Gate, counted, grouped, signed};
-use crate::report::document::{Document, Format, code, text};
+use crate::report::document::{Document, Format, PAGE_WIDTH, code, text};
 
 /// A table has so many rows of what has grown, and as many of what has shrunk.
 const LISTED: usize = 12;
 
-/// A longer name is cut, so that a table fits a terminal.
-const LONGEST_NAME: usize = 38;
+/// A longer name is cut. In plain text, so is one that would not fit beside the numbers.
+const LONGEST_NAME: usize = 100;
 
 impl Difference {
     pub fn text(&self, format: Format, gate: &Gate) -> String {
@@ -113,10 +113,10 @@ fn add_table(
     heading: &str,
     rows: impl IntoIterator<Item = Row>,
 ) {
-    let longest = if format == Format::Plain {
-        LONGEST_NAME
-    } else {
-        3 * LONGEST_NAME
+    let rows: Vec<Row> = rows.into_iter().collect();
+    let longest = match format {
+        Format::Plain => room_for_names(&rows),
+        Format::Markdown => LONGEST_NAME,
     };
     let cells = |row: Row| {
         let growth = format!("{} {}", signed(row.growth()), row.fate());
@@ -131,4 +131,20 @@ fn add_table(
         [heading, "old", "new", "growth"],
         rows.into_iter().map(cells),
     );
+}
+
+fn room_for_names(rows: &[Row]) -> usize {
+    // The blanks between the columns, and a word such as `gone`.
+    const TRIMMINGS: usize = 14;
+    const LEAST_ROOM: usize = 12;
+
+    let largest = rows
+        .iter()
+        .map(|row| row.old.max(row.new))
+        .max()
+        .unwrap_or(0);
+    let numbers = 3 * grouped(largest).len().max("old".len());
+    PAGE_WIDTH
+        .saturating_sub(numbers + TRIMMINGS)
+        .max(LEAST_ROOM)
 }

@@ -84,7 +84,7 @@ impl Project {
             },
             root,
             folder: PathBuf::new(),
-            left_out: workspace.canonicalize().unwrap_or_default(),
+            left_out: real_path(workspace)?,
         };
         project.refuse_own_path(make)?;
         Ok(project)
@@ -109,7 +109,7 @@ impl Project {
                 .to_owned(),
             root,
             system: BuildSystem::Cargo { image },
-            left_out: workspace.canonicalize().unwrap_or_default(),
+            left_out: real_path(workspace)?,
         })
     }
 
@@ -223,6 +223,13 @@ impl Built {
     pub fn units(&self) -> Units {
         Units::of_commands(wrapper::compiles(&self.scratch, &self.root()))
     }
+}
+
+/// A path with no link in it, for a folder that may not have been made yet.
+fn real_path(folder: &Path) -> Result<PathBuf> {
+    Ok(folder
+        .canonicalize()
+        .or_else(|_| std::path::absolute(folder))?)
 }
 
 /// A path from `folder`, which must not lead out of it.
