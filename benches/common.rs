@@ -80,3 +80,21 @@ pub fn variant(original: &Finding, comment: &str, shape: usize) -> Finding {
     finding.judgement.signature = format!("shape {shape}");
     finding
 }
+
+/// Watches a child until it ends, and gives the most memory that it had resident.
+pub fn peak_megabytes(child: u32) -> u64 {
+    let so_far = || {
+        let status = std::fs::read_to_string(format!("/proc/{child}/status")).ok()?;
+        let line = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:"))?;
+        line.trim_end_matches("kB").trim().parse::<u64>().ok()
+    };
+
+    let mut kilobytes = 0;
+    while let Some(latest) = so_far() {
+        kilobytes = latest;
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    kilobytes / 1024
+}

@@ -14,6 +14,7 @@ use bloathound::validate::Host;
 use bloathound::witness::{Fault, Search};
 use serde_json::Value;
 
+use crate::common::peak_megabytes;
 use crate::hunt::{COMPARISONS, Campaign};
 use crate::support::home::Home;
 
@@ -133,6 +134,9 @@ pub fn compare() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
+    let child_id = child.id();
+    let memory = std::thread::spawn(move || peak_megabytes(child_id));
+
     let mut summary = Value::Null;
     for (number, line) in BufReader::new(child.stdout.take().unwrap())
         .lines()
@@ -145,6 +149,7 @@ pub fn compare() {
     }
     child.wait().unwrap();
     println!("all after {:.1?}: {}", start.elapsed(), figures(&summary));
+    println!("at most {} MB", memory.join().unwrap());
 
     home.script(
         "patched",

@@ -4,6 +4,7 @@ mod common;
 mod evidence;
 mod explorer;
 mod hunt;
+mod images;
 mod kinds;
 mod languages;
 mod pool;
@@ -46,6 +47,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("reports", reports::reports),
     ("witnesses", evidence::witnesses),
     ("compare", evidence::compare),
+    ("diff", images::diff),
+    ("littlefs", images::littlefs),
     ("soak", hunt::soak),
     ("kills", hunt::kills),
     ("kinds", kinds::kinds),

@@ -8,13 +8,14 @@ use target_lexicon::Architecture;
 
 use super::host::make;
 use crate::domain::Build;
-use crate::process::{End, Scratch};
+use crate::process::{End, Finished, Scratch};
 use crate::toolchain::macros::{self, Macros};
 use crate::toolchain::{Installed, Lab, Levels, family};
 
 const RUNTIME_OBJECT: &str = "guest.o";
 
-/// The runtime exits with this plus the number of a signal that it has caught.
+/// When the runtime catches a signal, it prints the mark, and exits with the base plus the signal.
+const SIGNAL_MARK: &[u8] = b"died of a signal\n";
 const SIGNAL_BASE: i32 = 128;
 
 /// qemu 7 lacks these features, or takes their instructions for others.
@@ -142,11 +143,9 @@ impl Emulator {
     }
 
     /// How the program ended, from how qemu did.
-    pub(super) fn end_of_guest(end: End) -> End {
-        match end {
-            End::Exited(status)
-                if (libc::SIGILL..=libc::SIGSEGV).contains(&(status - SIGNAL_BASE)) =>
-            {
+    pub(super) fn end_of_guest(finished: &Finished) -> End {
+        match finished.end {
+            End::Exited(status) if finished.stderr.ends_with(SIGNAL_MARK) => {
                 End::Signalled(status - SIGNAL_BASE)
             }
             other => other,

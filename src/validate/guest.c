@@ -22,7 +22,7 @@ long guest_call(long first, long second, long third, long fourth, long number);
 int main(int count, char **arguments);
 
 static char unwritten[1024];
-static size_t unwritten_bytes;
+static size_t unwritten_bytes, printed_bytes;
 
 static void flush(void) {
   guest_call(1, (long)unwritten, unwritten_bytes, 0, WRITE);
@@ -32,12 +32,30 @@ static void flush(void) {
 static void put(char letter) {
   if (unwritten_bytes == sizeof unwritten) flush();
   unwritten[unwritten_bytes++] = letter;
+  printed_bytes++;
 }
 
 static void leave(int status) { guest_call(status, 0, 0, 0, EXIT); }
 
 /* In the sandbox qemu can't pass a signal on to itself, so the status tells of it, as a shell's does. */
-static void die_of(int signal) { leave(128 + signal); }
+static void die_of(int signal) {
+  static const char mark[] = "died of a signal\n";
+  guest_call(2, (long)mark, sizeof mark - 1, 0, WRITE);
+  leave(128 + signal);
+}
+
+/* What this file can't do rightly ends the run, which then proves nothing. */
+static void give_up(void) { die_of(6); }
+
+/* The linker gathers the constructors and the destructors between these. */
+typedef void (*Hook)(void);
+extern Hook __init_array_start[], __init_array_end[], __fini_array_start[], __fini_array_end[];
+
+static void finish(int status) {
+  for (Hook *hook = __fini_array_end; hook != __fini_array_start;) (*--hook)();
+  flush();
+  leave(status);
+}
 
 void guest_start(long *stack) {
   enum { FIRST_FAULT = 4, LAST_FAULT = 11, BYTES_OF_MASK = 8 };
@@ -46,15 +64,14 @@ void guest_start(long *stack) {
   for (int signal = FIRST_FAULT; signal <= LAST_FAULT; signal++)
     guest_call(signal, (long)action, 0, BYTES_OF_MASK, SET_HANDLER);
 
-  int status = main(stack[0], (char **)(stack + 1));
-  flush();
-  leave(status);
+  for (Hook *hook = __init_array_start; hook != __init_array_end; hook++) (*hook)();
+  finish(main(stack[0], (char **)(stack + 1)));
 }
 
 /* Ending */
 
 WEAK void _exit(int status) { leave(status); }
-WEAK void exit(int status) { flush(), leave(status); }
+WEAK void exit(int status) { finish(status); }
 WEAK void abort(void) { die_of(6); }
 WEAK int raise(int signal) { return die_of(signal), 0; }
 WEAK void __stack_chk_fail(void) { die_of(6); }
@@ -62,8 +79,8 @@ WEAK long __stack_chk_guard;
 
 /* Printing */
 
-static void put_text(const char *text) {
-  while (*text) put(*text++);
+static void put_text(const char *text, size_t most) {
+  while (most-- && *text) put(*text++);
 }
 
 static void put_number(unsigned long long number, unsigned base) {
@@ -76,9 +93,17 @@ static int is_among(char letter, const char *letters) {
   return *letters != 0;
 }
 
+static int read_number(const char *text, const char **end) {
+  int number = 0;
+  for (; is_among(*text, "0123456789"); text++) number = number * 10 + *text - '0';
+  *end = text;
+  return number;
+}
+
 WEAK int printf(const char *format, ...) {
   __builtin_va_list rest;
   __builtin_va_start(rest, format);
+  size_t printed_before = printed_bytes;
 
   for (; *format; format++) {
     if (*format != '%') {
@@ -86,14 +111,22 @@ WEAK int printf(const char *format, ...) {
       continue;
     }
 
-    int longs = 0;
-    while (is_among(*++format, "0123456789.+-# *hlztj")) {
-      longs += is_among(*format, "lzt") + 2 * (*format == 'j');
+    while (is_among(*++format, "0123456789+-# *"))
       if (*format == '*') __builtin_va_arg(rest, int);
+
+    size_t precision = -1;
+    if (format[0] == '.' && format[1] == '*') {
+      precision = __builtin_va_arg(rest, int);
+      format += 2;
+    } else if (*format == '.') {
+      precision = read_number(format + 1, &format);
     }
 
-    if (*format == 's') {
-      put_text(__builtin_va_arg(rest, const char *));
+    int longs = 0;
+    for (; is_among(*format, "hlztj"); format++) longs += is_among(*format, "lzt") + 2 * (*format == 'j');
+
+    if (*format == 's' && !longs) {
+      put_text(__builtin_va_arg(rest, const char *), precision);
     } else if (*format == 'c') {
       put(__builtin_va_arg(rest, int));
     } else if (is_among(*format, "aAeEfFgG")) {
@@ -104,29 +137,30 @@ WEAK int printf(const char *format, ...) {
                                 : longs ? __builtin_va_arg(rest, unsigned long)
                                         : __builtin_va_arg(rest, unsigned);
       put_number(number, is_among(*format, "diu") ? 10 : 16);
-    } else if (*format) {
-      put(*format);
+    } else if (*format == '%') {
+      put('%');
     } else {
-      break;
+      give_up();
     }
   }
   __builtin_va_end(rest);
-  return 0;
+  return printed_bytes - printed_before;
 }
 
 WEAK int putchar(int letter) { return put(letter), letter; }
-WEAK int puts(const char *text) { return put_text(text), put('\n'), 0; }
+WEAK int puts(const char *text) { return put_text(text, -1), put('\n'), 0; }
 WEAK int fflush(void *stream) { return flush(), 0; }
 
-/* Only a driver calls this, and always to read "%d:%d". */
+/* It reads only what a driver asks of it. */
 WEAK int sscanf(const char *text, const char *format, ...) {
+  static const char known[] = "%d:%d";
+  for (size_t at = 0; at < sizeof known; at++)
+    if (format[at] != known[at]) give_up();
+
   __builtin_va_list rest;
   __builtin_va_start(rest, format);
-
-  for (int field = 0; field < 2; field++, text++) {
-    int *number = __builtin_va_arg(rest, int *);
-    for (*number = 0; is_among(*text, "0123456789"); text++) *number = *number * 10 + *text - '0';
-  }
+  *__builtin_va_arg(rest, int *) = read_number(text, &text);
+  *__builtin_va_arg(rest, int *) = read_number(text + 1, &text);
   __builtin_va_end(rest);
   return 2;
 }

@@ -310,7 +310,7 @@ impl Host {
         };
 
         if platform.emulator().is_some() {
-            finished.end = Emulator::end_of_guest(finished.end);
+            finished.end = Emulator::end_of_guest(&finished);
         }
         Ok(finished)
     }

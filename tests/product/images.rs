@@ -133,6 +133,8 @@ fn a_library_that_only_the_suspect_needs_is_named_with_lto_too() {
         "{summary}"
     );
 
+    assert_eq!(summary["not_rebuilt"][0], "libvendor.a");
+
     assert_eq!(scan(&home, &format!("{line} --max-growth 4K")).code, 0);
     assert_eq!(scan(&home, &format!("{line} --max-growth 1K")).code, 1);
 }
@@ -144,6 +146,12 @@ fn each_mishap_of_a_build_gets_one_message() {
     let own_path = format!(
         "--make 'cd \"{}\"' --image app",
         home.path("my project").display()
+    );
+
+    home.shell("mkdir elsewhere && ln -s ../elsewhere 'my project/out' && ln -s 'my project' link");
+    let by_link = format!(
+        "--make 'make \"-C{}\"' --image app",
+        home.path("link").display()
     );
 
     for (flags, message) in [
@@ -161,6 +169,11 @@ fn each_mishap_of_a_build_gets_one_message() {
             "cut short",
         ),
         ("--make true --image ../app", "is not within"),
+        (
+            "--make '{cc} -Iinclude main.c src/mix.c -o out/app' --image out/app",
+            "a link leads",
+        ),
+        (&by_link, "must not be changed"),
         ("--make true", "both --make and --image"),
         (&format!("{MAKE} --test false"), "the test fails"),
         (&own_path, "must not be changed"),
@@ -210,6 +223,17 @@ fn cmake_never_goes_back_to_the_users_tree() {
     );
 
     check_build_system(&home, BUILD, &format!("--make '{BUILD}' --image build/app"));
+
+    // Run among the sources, it leaves a Makefile that would configure them again.
+    home.shell("cd 'my project' && cmake . && touch CMakeLists.txt");
+    assert_eq!(
+        scan(
+            &home,
+            &format!("'my project' --make make --image app {BUILDS}")
+        )
+        .code,
+        2
+    );
 }
 
 #[test]

@@ -117,6 +117,33 @@ fn code_for_arm_and_risc_v_is_run() {
 
 #[test]
 #[ignore = "needs qemu-user, clang-22 and cross gccs"]
+fn the_stand_in_for_the_c_library_makes_no_fault_of_its_own() {
+    for (body, validity) in [
+        (r#"printf("%d\n", ready);"#, "clean"),
+        (
+            r#"char word[4] = "abcd"; printf("%.4s %.*s\n", word, 2, word);"#,
+            "clean",
+        ),
+        ("return 133;", "clean"),
+        (r#"printf("%Lf %d\n", 1.5L, ready);"#, "unchecked"),
+    ] {
+        let source = format!(
+            "int printf(const char *, ...);\nstatic int ready;\n\
+             __attribute__((constructor)) static void prepare(void) {{ ready = 7; }}\n\
+             int main(void) {{ {body} return 0; }}\n"
+        );
+        let found = validated(&home_with(&source), &levels_of(CORTEX_M4));
+
+        assert_eq!(
+            [&found["verdict"], &found["validity"]],
+            ["size", validity],
+            "{body}: {found}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs qemu-user, clang-22 and cross gccs"]
 fn what_is_undefined_only_at_the_targets_widths_is_not_clean() {
     let narrow_long = "long f(unsigned a) { long wide = a % 9 + 70000; return wide * wide; }\n";
     let unsigned_char = "int table[200];\nint f(unsigned a) { char index = a % 9 + 240; return table[index + 100]; }\n";

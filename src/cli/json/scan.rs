@@ -19,6 +19,7 @@ pub fn scan_summary(summary: &Summary) -> Value {
         "causes": summary.causes.iter().map(owed).collect::<Value>(),
         "splits": summary.splits.iter().map(split).collect::<Value>(),
         "advice": summary.advice.iter().map(advice).collect::<Value>(),
+        "not_rebuilt": summary.not_rebuilt,
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
         "unconfirmed": summary.unconfirmed,
         "skipped": summary.skipped,

@@ -15,6 +15,9 @@ pub use image::{Advice, CausePart, Part, Split, Step};
 /// This many findings get a line of their own.
 const LISTED_FINDINGS: u64 = 15;
 
+/// So many of the files that were not rebuilt are named.
+const NAMED_FILES: usize = 5;
+
 /// The advice on a cause is indented by this much.
 const ADVICE_INDENT: usize = 12;
 
@@ -32,6 +35,8 @@ pub struct Summary {
     pub totals: Vec<Total>,
     pub splits: Vec<Split>,
     pub advice: Vec<Advice>,
+    /// The objects and archives that a project's build has used, if at all, as it found them.
+    pub not_rebuilt: Vec<String>,
     /// The cause that is owed the most bytes comes first.
     pub causes: Vec<Owed>,
     /// A line for each of the largest findings.
@@ -162,6 +167,17 @@ impl Summary {
             ));
         }
 
+        if !self.not_rebuilt.is_empty() {
+            let (named, others) = self
+                .not_rebuilt
+                .split_at(self.not_rebuilt.len().min(NAMED_FILES));
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            lines.push(format!("not rebuilt: {}{more}; if they are the project's own, add `make -B` or `make clean`", named.join(", ")));
+        }
         if !self.left_out.is_empty() {
             let flags: Vec<&str> = self.left_out.iter().map(String::as_str).collect();
             lines.push(format!("these flags were left out: {}", flags.join(" ")));

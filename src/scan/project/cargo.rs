@@ -56,7 +56,7 @@ pub fn root_of(lab: &Lab, manifest: &Path) -> Result<PathBuf> {
 pub fn command(build: &Build, wrapper: &Wrapper) -> Result<(String, Vec<String>)> {
     let mut settings = vec![format!(
         "CARGO_TARGET_DIR={}",
-        wrapper.root.join("target").display()
+        wrapper.scratch.path().join("target").display()
     )];
 
     let mut words = if build.name() == CARGO {
@@ -146,17 +146,15 @@ impl Made {
     }
 
     /// Profiles put an image in different folders, so the user may name it by its last parts.
-    pub fn image(&self, folder: &Path, named: Option<&Path>) -> Result<PathBuf, Problem> {
-        let mut images = self.images.clone();
-        images.retain(|image| named.is_none_or(|named| image.ends_with(named)));
-        if let [image] = &images[..] {
+    pub fn image(&self, named: Option<&Path>) -> Result<PathBuf, Problem> {
+        let mut chosen = self.images.clone();
+        chosen.retain(|image| named.is_none_or(|named| image.ends_with(named)));
+        if let [image] = &chosen[..] {
             return Ok(image.clone());
         }
-        if let Some(named) = named {
-            return Ok(folder.join(named));
-        }
 
-        let names: Vec<_> = images
+        let names: Vec<_> = self
+            .images
             .iter()
             .filter_map(|image| image.file_name()?.to_str())
             .collect();
@@ -167,7 +165,7 @@ impl Made {
             )
         } else {
             Problem::new(
-                "the crate links several images",
+                "it is not clear which image of the crate is meant",
                 format!("choose with --image: {}", names.join(", ")),
             )
         })

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -15,6 +15,14 @@ use crate::process::Control;
 /// A folder with one of these was made by a build system. What CMake and Meson keep there names the
 /// user's own tree, and the compiler of an earlier build.
 const SIGNS_OF_BUILD_FOLDER: [&str; 3] = ["CMakeCache.txt", "meson-private", "CACHEDIR.TAG"];
+
+const WRITTEN_BY_CMAKE: [&str; 5] = [
+    "CMakeCache.txt",
+    "CMakeFiles",
+    "cmake_install.cmake",
+    "Makefile",
+    "build.ninja",
+];
 
 /// What an earlier build may have left. A vendor's library looks the same, so these are not left
 /// out, but made to look old enough for `make` to remake them if it can.
@@ -46,10 +54,34 @@ fn is_of_build_system(entry: &DirEntry) -> bool {
         && SIGNS_OF_BUILD_FOLDER.iter().any(has)
         && !has(&"CMakeLists.txt");
 
-    is_build_folder
-        || ["CMakeCache.txt", "CMakeFiles"]
-            .iter()
-            .any(|name| entry.file_name() == *name)
+    let is_among = |names: &[&str]| names.iter().any(|name| entry.file_name() == *name);
+    let is_beside_cmakes_folder = || entry.path().with_file_name("CMakeFiles").is_dir();
+
+    is_build_folder || (is_among(&WRITTEN_BY_CMAKE) && is_beside_cmakes_folder())
+}
+
+/// The products in a copy that still look old, by their paths within it.
+pub fn not_rebuilt(copy: &Path) -> Vec<PathBuf> {
+    let is_old = |entry: &DirEntry| {
+        let modified = entry
+            .metadata()
+            .ok()
+            .and_then(|metadata| metadata.modified().ok());
+        is_product(entry) && modified == Some(SystemTime::UNIX_EPOCH + LONG_AGO)
+    };
+
+    let entries = WalkDir::new(copy).sort_by_file_name().into_iter().flatten();
+    entries
+        .filter(is_old)
+        .filter_map(|entry| Some(entry.path().strip_prefix(copy).ok()?.to_owned()))
+        .collect()
+}
+
+fn is_product(entry: &DirEntry) -> bool {
+    let suffix = entry.path().extension().unwrap_or_default();
+    SUFFIXES_OF_PRODUCTS
+        .iter()
+        .any(|product| suffix == *product)
 }
 
 fn copy_entry(entry: &DirEntry, root: &Path, to: &Path) -> io::Result<()> {
@@ -79,12 +111,7 @@ fn copy_entry(entry: &DirEntry, root: &Path, to: &Path) -> io::Result<()> {
 }
 
 fn age_in_copy(entry: &DirEntry) -> io::Result<SystemTime> {
-    let suffix = entry.path().extension().unwrap_or_default();
-
-    if SUFFIXES_OF_PRODUCTS
-        .iter()
-        .any(|product| suffix == *product)
-    {
+    if is_product(entry) {
         Ok(SystemTime::UNIX_EPOCH + LONG_AGO)
     } else {
         entry.metadata()?.modified()

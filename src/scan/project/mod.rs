@@ -115,16 +115,22 @@ impl Project {
 
     /// A command that names the project by its full path would work there, and not in the copy.
     pub fn refuse_own_path(&self, command: &str) -> Result<()> {
-        let root = self.root.to_string_lossy();
-        let goes_on_with_name = |rest: &str| {
-            rest.starts_with(|letter: char| letter.is_alphanumeric() || "-_.".contains(letter))
+        let is_in_project = |path: &str| {
+            let path = toolchain::with_home(path.trim_end_matches([';', '&', '|', ')']));
+            path.is_absolute() && nearest_real_path(&path).starts_with(&self.root)
         };
 
-        if command
-            .split(&*root)
-            .skip(1)
-            .any(|rest| !goes_on_with_name(rest))
-        {
+        // A path can be a word, or follow `NAME=` or an option such as `-C`.
+        let words = shlex::split(command).unwrap_or_default();
+        let mut paths = words.iter().flat_map(|word| word.split('=')).map(|part| {
+            match part.strip_prefix('-') {
+                Some(option) => option.trim_start_matches(char::is_alphabetic),
+                None => part,
+            }
+        });
+
+        if paths.any(is_in_project) {
+            let root = self.root.display();
             bail!(Problem::new(
                 format!("`{command}` names {root}, which must not be changed"),
                 "write paths from that folder, since the command runs in a copy of it"
@@ -156,8 +162,7 @@ impl Project {
         };
         let (command, settings) = match &self.system {
             BuildSystem::Command { make, image } => {
-                // An image that is left from before must never pass for this build's.
-                let _ = fs::remove_file(folder.join(image));
+                clear_place(&folder.join(image), &copy)?;
                 with_compilers(make, build, &wrapper)?
             }
             BuildSystem::Cargo { .. } => cargo::command(build, &wrapper)?,
@@ -179,7 +184,7 @@ impl Project {
             }
             BuildSystem::Cargo { image } => {
                 let made = cargo::Made::read(&finished.stdout, &copy);
-                (made.image(&folder, image.as_deref()), Some(made.own_crates))
+                (made.image(image.as_deref()), Some(made.own_crates))
             }
         };
         let inventory = image.and_then(|image| read_image(&image, &folder, build));
@@ -219,10 +224,39 @@ impl Built {
         self.scratch.path().join(COPY)
     }
 
+    /// The objects and archives that the project came with, and that the build did not make again.
+    pub fn not_rebuilt(&self) -> Vec<PathBuf> {
+        copy::not_rebuilt(&self.root())
+    }
+
     /// The files that the build compiled, each with the project's own flags. They last as long as this does.
     pub fn units(&self) -> Units {
         Units::of_commands(wrapper::compiles(&self.scratch, &self.root()))
     }
+}
+
+/// Where a path leads, as far as it exists.
+fn nearest_real_path(path: &Path) -> PathBuf {
+    path.ancestors()
+        .find_map(|part| part.canonicalize().ok())
+        .unwrap_or_default()
+}
+
+/// Removes an image that is left from before, which must never pass for this build's.
+fn clear_place(image: &Path, copy: &Path) -> Result<()> {
+    let folder = nearest_real_path(image.parent().unwrap_or(copy));
+    if !folder.starts_with(nearest_real_path(copy)) {
+        bail!(Problem::new(
+            format!(
+                "a link leads the image out of the project, to {}, which must not be changed",
+                folder.display()
+            ),
+            "have the command write it to a folder of the project's own"
+        ));
+    }
+
+    let _ = fs::remove_file(image);
+    Ok(())
 }
 
 /// A path with no link in it, for a folder that may not have been made yet.

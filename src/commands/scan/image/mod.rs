@@ -112,6 +112,9 @@ pub(super) fn scan_image(
     evidence.has_every_unit = summary.failures.is_empty();
     evidence.own_crates.clone_from(&first.own_crates);
 
+    let not_rebuilt = first.not_rebuilt().into_iter();
+    summary.not_rebuilt = not_rebuilt.map(|file| file.display().to_string()).collect();
+
     summary.totals.clear();
     for (comparison, of_units) in comparisons.iter().zip(&without_lto) {
         let difference = images.difference(env, comparison);

@@ -19,7 +19,7 @@ pub static BARRED: LazyLock<Regex> = LazyLock::new(|| {
         | ^short | pack-struct | struct-return | plt | exceptions | unwind | frame-pointer
         | threadsafe | rtti | enums | wrapv | math | finite | signed-zeros | signaling
         | single-precision | cx | float-store | excess | fp | data-races | semantic | keep
-        | aliasing | null-pointer | lifetime | toplevel
+        | aliasing | null-pointer | lifetime | toplevel | interference | cache-line
         # Without these any code grows, which says nothing of its cause.
         | ^peephole2?$ | ^(tree-)?(ter|coalesce-vars)$ | ^combine$ | ^ira | ^lra | function-cse
         | ^dce$ | ^max-cse-(insns|path)
