@@ -32,7 +32,7 @@ enum Users {
 #[rustfmt::skip]
 const RULES: &[Rule] = &[
     Rule {
-        flags: &["suspect", "reference", "preset", "targets"],
+        flags: &["suspect", "reference", "preset", "machines"],
         users: Users::CampaignsAnd(&[
             "campaign", "check", "rerun", "mutate", "explain", "history", "bisect", "reduce", "scan", "compare",
         ]),
@@ -122,8 +122,8 @@ pub fn warnings(matches: &ArgMatches) -> Vec<String> {
     for rule in RULES.iter().filter(|rule| !rule.users.include(command)) {
         for field in rule.flags {
             if matches.value_source(field) == Some(ValueSource::CommandLine) {
-                // Some commands have an argument called `target`, so the flag's field is not.
-                let flag = field.replace("targets", "target").replace('_', "-");
+                // Some commands have an argument called `target`, so that flag has a field of another name.
+                let flag = field.replace("machines", "target").replace('_', "-");
                 warnings.push(format!(
                     "--{flag} does not apply to `{command}`, and is ignored"
                 ));

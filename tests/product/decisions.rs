@@ -50,11 +50,12 @@ fn a_raised_threshold_that_hides_another_pass_is_a_workaround() {
 
 #[test]
 #[ignore = "needs clang-14, clang-19 and clang-22"]
-fn a_pass_that_acts_in_one_build_only_is_the_cause_and_is_quoted() {
+fn a_pass_that_acts_in_one_build_only_is_the_cause_unless_it_only_removes_code() {
     let home = Home::new();
 
+    // Here the pass removes a store, and the bytes are lost later.
     let row = explained(&home, "dce_escape.c", "clang-22 -Oz", "clang-14 -Oz");
-    assert_eq!(row["culprit"]["role"], "cause");
+    assert_eq!(row["culprit"]["role"], "workaround");
     assert_eq!(row["evidence"]["parting"]["name"], "globalopt");
 
     let row = explained(

@@ -32,7 +32,7 @@ pub struct Options {
     kind: Option<Kind>,
     /// Compare the compilers at hand on this machine
     #[arg(long = "target", global = true, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Target>(), conflicts_with_all = ["suspect", "reference", "preset"])]
-    targets: Vec<Target>,
+    machines: Vec<Target>,
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help = generator_help())]
     generator: Vec<String>,
     /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a
@@ -103,7 +103,7 @@ impl From<Options> for Flags {
             suspect: options.suspect,
             references: options.reference,
             kind: options.kind,
-            targets: options.targets,
+            targets: options.machines,
             generators: generators.collect(),
             language: options.language,
             seeds: options.seeds,
