@@ -1,5 +1,7 @@
 //! Reads the passes of one pair of builds, to tell which of them decides and which toggle is its own.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::Trial;
@@ -147,11 +149,34 @@ impl Inquiry<'_, '_> {
             side: culprit.side,
             toggle: &self.toggle_of(closer)?,
             is_exact: closer.strength == Strength::SameCode || self.trial.is_exact(culprit)?,
+            undoes_an_option: self.undoes_an_option(closer),
             plain,
             toggled: &toggled,
             other: self.traces.side(culprit.side.other()),
         };
         Ok(experiment.ruling())
+    }
+
+    fn undoes_an_option(&self, closer: &Closer) -> bool {
+        let [suspect, reference] = self.trial.finding.judgement.sides();
+        let names = |words: &[String]| -> BTreeSet<String> {
+            let name = |word: &String| {
+                word.split('=')
+                    .next()
+                    .unwrap_or_default()
+                    .replacen("no-", "", 1)
+            };
+            words.iter().map(name).collect()
+        };
+
+        let differing = &names(suspect.build.words()) ^ &names(reference.build.words());
+        let option = closer
+            .culprit
+            .flags
+            .last()
+            .map(std::slice::from_ref)
+            .unwrap_or_default();
+        suspect.compiler == reference.compiler && !names(option).is_disjoint(&differing)
     }
 
     /// A toggle that the compiler does not list is a pair, or an option that the user has typed.

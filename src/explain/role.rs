@@ -15,6 +15,8 @@ pub struct Experiment<'a> {
     pub toggle: &'a Toggle,
     /// Whether the toggled build gives the very code of the other side.
     pub is_exact: bool,
+    /// Whether it sets an option in which two command lines of one compiler differ.
+    pub undoes_an_option: bool,
     pub plain: &'a Trace,
     pub toggled: &'a Trace,
     /// That of the other side, if it is of the same family.
@@ -42,7 +44,10 @@ impl Experiment<'_> {
             return Ruling::default();
         };
         let change = self.change(&optimisation);
-        let only_simplifies = self.only_simplifies(&change);
+
+        // If one option is all that sets the builds apart, that is what the user has asked about.
+        let is_the_difference = self.undoes_an_option && self.is_exact;
+        let only_simplifies = !is_the_difference && self.only_simplifies(&change);
         let decides = if only_simplifies {
             Some(false)
         } else {
@@ -176,6 +181,7 @@ mod tests {
             side: Side::Suspect,
             toggle: &toggle,
             is_exact: false,
+            undoes_an_option: false,
             plain: &plain,
             toggled: &toggled,
             other: Some(&other).filter(|_| kind != Kind::Cross),
