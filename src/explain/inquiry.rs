@@ -13,7 +13,7 @@ use crate::domain::{
     Closer, Kind, Operations, Parting, Pass, PassRun, Role, Side, Strength, Trace,
 };
 use crate::toolchain::family::{Sort, Toggle};
-use crate::toolchain::toggles;
+use crate::toolchain::{option_name, options, toggles};
 
 /// Behind a workaround, so many more toggles are tried at most. Each costs a compile.
 const MOST_TRIED: usize = 24;
@@ -160,23 +160,13 @@ impl Inquiry<'_, '_> {
     fn undoes_an_option(&self, closer: &Closer) -> bool {
         let [suspect, reference] = self.trial.finding.judgement.sides();
         let names = |words: &[String]| -> BTreeSet<String> {
-            let name = |word: &String| {
-                word.split('=')
-                    .next()
-                    .unwrap_or_default()
-                    .replacen("no-", "", 1)
-            };
-            words.iter().map(name).collect()
+            let flags = options::parse(words).into_iter();
+            flags.map(|flag| option_name(&flag.to_string())).collect()
         };
 
-        let differing = &names(suspect.build.words()) ^ &names(reference.build.words());
-        let option = closer
-            .culprit
-            .flags
-            .last()
-            .map(std::slice::from_ref)
-            .unwrap_or_default();
-        suspect.compiler == reference.compiler && !names(option).is_disjoint(&differing)
+        let differing = &names(suspect.build.argv()) ^ &names(reference.build.argv());
+        suspect.compiler == reference.compiler
+            && !names(&closer.culprit.flags).is_disjoint(&differing)
     }
 
     /// A toggle that the compiler does not list is a pair, or an option that the user has typed.
