@@ -73,14 +73,7 @@ impl Reader for Elf<'_> {
     }
 
     fn code(&self) -> Vec<u8> {
-        let sections = self
-            .0
-            .sections()
-            .filter(|section| class_of(section) == Some(Class::Code));
-        sections
-            .flat_map(|section| section.data().unwrap_or_default())
-            .copied()
-            .collect()
+        machine::code(&self.0, class_of)
     }
 
     fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function> {

@@ -68,7 +68,7 @@ impl Inventory {
     }
 
     /// Its sections and its functions.
-    pub(super) fn sizes(&self) -> Sizes {
+    fn sizes(&self) -> Sizes {
         let mut sizes = Sizes::default();
 
         for piece in &self.pieces {
@@ -155,6 +155,12 @@ impl Inventory {
         }
         Ok(())
     }
+}
+
+/// The sections and the functions of a file, for a reader that has no way of its own to them.
+pub(super) fn sizes(bytes: &[u8]) -> Result<Sizes, Unmeasurable> {
+    let inventory = Inventory::of(bytes).map_err(|_| Unmeasurable::Unknown)?;
+    Ok(inventory.sizes())
 }
 
 /// The code of some symbols, with that of their clones.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind};
 
-use super::inventory::Inventory;
+use super::inventory;
 use super::machine::{self, Definition, assembly};
 use super::reader::{Objdump, Reader};
 use super::{Function, Shell, ShellMeasure, Unmeasurable};
@@ -73,20 +73,11 @@ impl<'a> MachO<'a> {
 
 impl Reader for MachO<'_> {
     fn sizes(&self) -> Result<Sizes, Unmeasurable> {
-        Ok(Inventory::of(self.bytes)
-            .map_err(|_| Unmeasurable::Unknown)?
-            .sizes())
+        inventory::sizes(self.bytes)
     }
 
     fn code(&self) -> Vec<u8> {
-        let sections = self
-            .file
-            .sections()
-            .filter(|section| class_of(section) == Some(Class::Code));
-        sections
-            .flat_map(|section| section.data().unwrap_or_default())
-            .copied()
-            .collect()
+        machine::code(&self.file, class_of)
     }
 
     fn functions(&self, measure: &Measure, objdump: &Objdump) -> Vec<Function> {

@@ -3,10 +3,10 @@
 pub(super) mod assembly;
 pub(super) mod decoder;
 
-use object::{BinaryFormat, Object, ObjectSymbol};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol};
 
 use super::Instruction;
-use crate::domain::Symbol;
+use crate::domain::{Class, Symbol};
 
 /// The code at one address, under every name that it has.
 pub(super) struct Definition {
@@ -49,5 +49,19 @@ pub(super) fn names(file: &object::File) -> Vec<String> {
         .filter(|symbol| symbol.kind() != object::SymbolKind::File)
         .map(|symbol| symbol_name(file, &symbol))
         .filter(|name| !name.is_empty())
+        .collect()
+}
+
+/// The bytes of all sections of code.
+pub(super) fn code(
+    file: &object::File,
+    class_of: fn(&object::Section) -> Option<Class>,
+) -> Vec<u8> {
+    let sections = file
+        .sections()
+        .filter(|section| class_of(section) == Some(Class::Code));
+    sections
+        .flat_map(|section| section.data().unwrap_or_default())
+        .copied()
         .collect()
 }

@@ -6,7 +6,7 @@ use object::{
     Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolKind,
 };
 
-use super::inventory::Inventory;
+use super::inventory;
 use super::reader::{Objdump, Reader};
 use super::{Function, Instruction, Shell, ShellMeasure, Unmeasurable, demangle, machine};
 use crate::domain::{Class, Measure, Sizes};
@@ -66,14 +66,11 @@ impl<'a> Wasm<'a> {
 
 impl Reader for Wasm<'_> {
     fn sizes(&self) -> Result<Sizes, Unmeasurable> {
-        Ok(Inventory::of(self.bytes)
-            .map_err(|_| Unmeasurable::Unknown)?
-            .sizes())
+        inventory::sizes(self.bytes)
     }
 
     fn code(&self) -> Vec<u8> {
-        let data = self.code_section().and_then(|section| section.data().ok());
-        data.unwrap_or_default().to_vec()
+        machine::code(&self.file, class_of)
     }
 
     fn functions(&self, measure: &Measure, _objdump: &Objdump) -> Vec<Function> {
