@@ -179,6 +179,7 @@ impl GoRun<'_> {
 
         for index in 0.. {
             let assignment = Assignment {
+                int_width: Default::default(),
                 seeds: &[self.stream.nth(index)],
                 language: Language::Go,
                 steering: &Steering::new(false),

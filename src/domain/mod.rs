@@ -58,7 +58,7 @@ pub use program::{File, Program};
 pub use rank::Similarity;
 pub use shard::{JobId, Shard, Submission};
 pub use sizes::{Class, Measure, NUMBERED, Section, Sizes, Symbol, function_of, is_numbered};
-pub use target::Target;
+pub use target::{IntWidth, Target};
 pub use text::{BYTE_ORDER_MARK, counted, grouped, is_spelling_of, printable, signed, source_text};
 pub use trace::{Code, Operations, Pass, PassRun, Phase, Trace};
 pub use unit::Unit;

@@ -1,4 +1,4 @@
-//! The machines that can be asked for by name.
+//! The machines that can be asked for by name, and what programs must know of any machine.
 
 /// Each family knows the flags that aim its compilers at one, and that make them fair rivals there.
 #[derive(
@@ -19,4 +19,12 @@ pub enum Target {
     Rv32imc,
     Aarch64,
     Wasm32,
+}
+
+/// How wide C's `int` is on a machine. It has 16 bits on an AVR or an MSP430.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum IntWidth {
+    Bits16,
+    #[default]
+    Bits32,
 }

@@ -267,6 +267,7 @@ mod tests {
 
     fn next(chains: &Chains, seed: u64) -> Candidate {
         let assignment = Assignment {
+            int_width: Default::default(),
             seeds: &[Seed(seed)],
             language: Language::C,
             steering: &Steering::new(false),

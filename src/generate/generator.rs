@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::Steering;
 use crate::domain::{
-    Comparison, Finding, GeneratorId, GeneratorState, Kind, Language, Problem, Program, Seed, Tally,
+    Comparison, Finding, GeneratorId, GeneratorState, IntWidth, Kind, Language, Problem, Program,
+    Seed, Tally,
 };
 use crate::language;
 use crate::toolchain::Lab;
@@ -103,6 +104,8 @@ impl Readiness {
 pub struct Assignment<'a> {
     pub seeds: &'a [Seed],
     pub language: Language,
+    /// That of the target which the programs are compiled for.
+    pub int_width: IntWidth,
     /// How well each feature and mutation has paid lately.
     pub steering: &'a Steering<&'static str>,
     pub lab: &'a Lab,

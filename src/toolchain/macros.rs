@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Lab, Levels, family};
-use crate::domain::{Build, Note};
+use crate::domain::{Build, IntWidth, Note};
 
 /// The value of each macro, by its name.
 pub type Macros = BTreeMap<String, String>;
@@ -87,6 +87,15 @@ pub fn have_same_abi(lab: &Lab, [first, second]: [&Build; 2]) -> Result<bool> {
 
     let mut names = ABI.split(' ').chain(["__arm__", "__aarch64__", "__riscv"]);
     Ok(names.all(|name| first.meaning(name) == second.meaning(name)))
+}
+
+pub fn int_width(lab: &Lab, build: &Build) -> Result<IntWidth> {
+    let macros = predefined(lab, build)?;
+
+    Ok(match macros.get("__SIZEOF_INT__").map(String::as_str) {
+        Some("2") => IntWidth::Bits16,
+        _ => IntWidth::Bits32,
+    })
 }
 
 /// The extensions that a build for this machine may use, and that its CPU does not have.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use bloathound::domain::{Build, Measure, Outcome, Program, Seed};
+use bloathound::domain::{Build, IntWidth, Language, Measure, Outcome, Program, Seed};
 use bloathound::generate::builtin;
 use bloathound::judge::screen::{Estimate, Screen};
 use bloathound::toolchain::Lab;
 
-use crate::support::sanitize::run_clean;
+use crate::support::sanitize::{is_clean_on_avr, run_clean};
 
 const STRICT_BUILD: &str = "cc -O0 -Werror=incompatible-pointer-types -Werror=int-conversion \
     -Werror=implicit-function-declaration";
@@ -107,6 +107,30 @@ fn thousands_of_programs_run_clean() {
 
     assert_all_run_clean("gcc-12", &programs(0..3000), 250);
     assert_all_run_clean("clang-19", &portable_programs(3000..4000), 250);
+}
+
+#[test]
+#[ignore = "needs avr-gcc with its C library, and simavr"]
+fn programs_for_an_avr_run_clean_on_one() {
+    let outcomes = |width, count| -> Vec<(Program, Option<bool>)> {
+        let run = |seed| {
+            let program = builtin::program_for(Language::C, width, Seed(seed));
+            let is_clean = is_clean_on_avr(&program);
+            (program, is_clean)
+        };
+        (0..count).map(run).collect()
+    };
+
+    let narrow = outcomes(IntWidth::Bits16, 200);
+    for (program, is_clean) in &narrow {
+        assert_ne!(*is_clean, Some(false), "{}", program.text());
+    }
+    let ran = narrow.iter().filter(|(_, is_clean)| is_clean.is_some());
+    assert!(ran.count() > 170);
+
+    // The check does see what a program for a wider `int` does there.
+    let wide = outcomes(IntWidth::Bits32, 40);
+    assert!(wide.iter().any(|(_, is_clean)| *is_clean == Some(false)));
 }
 
 #[test]

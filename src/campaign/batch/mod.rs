@@ -10,11 +10,11 @@ use anyhow::Result;
 use super::plan::Plan;
 use super::task::{self, BatchTask, Found, Outbox, Report};
 use crate::date::{self, Dated, Sweep};
-use crate::domain::{Comparison, History, Stage, Variety};
+use crate::domain::{Comparison, History, IntWidth, Stage, Variety};
 use crate::generate::{Assignment, Candidate, Feedback, Generator, Output};
 use crate::language;
 use crate::process::Cancelled;
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, macros};
 use crate::validate::Host;
 use search::Search;
 
@@ -85,11 +85,20 @@ impl Batch<'_> {
         Ok(())
     }
 
+    /// A compiler that can't be asked fails its comparison later, where that is reported.
+    fn int_width(&self) -> IntWidth {
+        let first = self.task.briefings.first();
+        first
+            .and_then(|briefing| macros::int_width(self.lab, &briefing.comparison.suspect).ok())
+            .unwrap_or_default()
+    }
+
     fn generate(&self) -> Result<Vec<Candidate>> {
         let (output, variety) = self.timed(Stage::Generate, |lab| {
             let output = self.generator.generate(&Assignment {
                 seeds: &self.task.seeds,
                 language: self.task.language,
+                int_width: self.int_width(),
                 steering: &self.task.steering,
                 lab,
                 host: self.host,

@@ -29,6 +29,15 @@ pub(super) enum Input {
     Project(Arc<Project>),
 }
 
+impl Input {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Programs { name, .. } => name,
+            Self::Project(project) => &project.name,
+        }
+    }
+}
+
 /// The given code or, if there is none, the generated programs and then the suite.
 pub(super) fn gather(env: &Env, request: &Request) -> Result<Vec<Input>> {
     if !request.paths.is_empty() {
@@ -111,6 +120,7 @@ fn generated(
     let assignment = Assignment {
         seeds: &seeds,
         language: comparison.language,
+        int_width: macros::int_width(&env.lab, &comparison.suspect)?,
         steering: &Steering::new(false),
         lab: &env.lab,
         host: &*env.machine.host(&env.lab, comparison.language)?,

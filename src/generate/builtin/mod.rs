@@ -4,8 +4,10 @@
 //!
 //! - Each pointer parameter has an array of its own, of at least [`BUFFER_LENGTH`] elements.
 //! - A parameter named `n` is from 0 to [`MAX_COUNT`].
-//! - Any other parameter of type `int` or `long long` is within [`MAX_SIGNED_INPUT`] of zero.
+//! - Any other parameter of type `int`, `long` or `long long` is within [`MAX_SIGNED_INPUT`] of zero.
 //! - Everything else may have any value of its type.
+//!
+//! It is written for the width that `int` has on the target.
 //!
 //! To read the code, start at [`writer`], which holds the program under way. [`statements`] and
 //! [`expressions`] add a method to it for each construct, and [`feature`] decides which of those
@@ -18,7 +20,7 @@ mod statements;
 mod writer;
 
 use super::{Assignment, Candidate, Generator, GeneratorTraits, Output};
-use crate::domain::{GeneratorId, Language, Origin, Program, Seed};
+use crate::domain::{GeneratorId, IntWidth, Language, Origin, Program, Seed};
 use crate::language::phrases;
 
 pub const NAME: &str = "builtin";
@@ -63,10 +65,15 @@ pub fn program(seed: Seed) -> Program {
     program_in(Language::C, seed)
 }
 
-/// The program of a seed in any language. Languages other than C are written from their phrases.
+/// The program of a seed in any language, for a target whose `int` has 32 bits.
 pub fn program_in(language: Language, seed: Seed) -> Program {
+    program_for(language, IntWidth::Bits32, seed)
+}
+
+/// Languages other than C are written from their phrases, which are the same for any width.
+pub fn program_for(language: Language, width: IntWidth, seed: Seed) -> Program {
     let source = if language == Language::C {
-        writer::write_program(seed)
+        writer::write_program(seed, width)
     } else {
         phrases::program(language, seed)
     };
@@ -80,7 +87,9 @@ pub fn wrote(program: &Program) -> bool {
     let Some(seed) = program.origin.seed else {
         return false;
     };
-    program.origin.parent.is_none() && program_in(program.language(), seed).id() == program.id()
+
+    let gives_it = |width| program_for(program.language(), width, seed).id() == program.id();
+    program.origin.parent.is_none() && (gives_it(IntWidth::Bits32) || gives_it(IntWidth::Bits16))
 }
 
 fn candidate(assignment: &Assignment, seed: Seed) -> Candidate {
@@ -91,7 +100,8 @@ fn candidate(assignment: &Assignment, seed: Seed) -> Candidate {
         .steering
         .pick(seed, |seed| feature_names(language, seed));
 
-    Candidate::new(program_in(language, seed), feature_names(language, seed))
+    let program = program_for(language, assignment.int_width, seed);
+    Candidate::new(program, feature_names(language, seed))
 }
 
 fn feature_names(language: Language, seed: Seed) -> Vec<&'static str> {

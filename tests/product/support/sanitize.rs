@@ -45,6 +45,31 @@ pub fn run_clean(compiler: &str, programs: &[Program]) -> Result<(), String> {
     Err(format!("{}\n{source}", messages(&run)))
 }
 
+/// Runs a program on a simulated AVR, with UBSan's checks as traps. `None` if it needs what an AVR lacks.
+pub fn is_clean_on_avr(program: &Program) -> Option<bool> {
+    const COMPILER: &str = "avr-gcc -mmcu=atmega1284p -std=gnu11 -w";
+    const TRAPS: &str = "-fsanitize=shift,signed-integer-overflow,integer-divide-by-zero,bounds,unreachable \
+        -fsanitize-undefined-trap-on-error";
+
+    let folder = tempfile::tempdir().unwrap();
+    write_sources(folder.path(), std::slice::from_ref(program));
+    fs::write(folder.path().join("board.c"), include_str!("avr_board.c")).unwrap();
+
+    let inputs = driver::MODEST_INPUTS;
+    let build = format!(
+        "{COMPILER} {TRAPS} -c f.c && {COMPILER} -DINPUTS={inputs} board.c f.o -Wl,--wrap=_exit -o f.elf"
+    );
+    if !shell(folder.path(), &build).status.success() {
+        return None;
+    }
+
+    let printed = messages(&shell(
+        folder.path(),
+        "timeout 60 simavr -m atmega1284p f.elf >&2",
+    ));
+    (!printed.contains("FULL")).then(|| printed.contains("CLEAN"))
+}
+
 /// Writes all the programs into `f.c`, and what calls them into `driver.c`.
 fn write_sources(folder: &Path, programs: &[Program]) {
     let mut members = Vec::new();

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::generate::builtin::feature::Feature;
-use crate::generate::builtin::model::{Expr, Type, U32, Variable};
+use crate::generate::builtin::model::{Expr, Type, UINT, Variable};
 use crate::generate::builtin::writer::{Role, Signature, Writer};
 
 const PURE_NAMES: &[&str] = &["mix", "scale", "weigh", "pick", "fold"];
@@ -128,7 +128,7 @@ impl Writer {
             self.define_unsigned_function(&name, "unsigned n", result);
             format!("{name}({})", self.trip_count())
         };
-        Expr::atom(call, U32)
+        Expr::atom(call, UINT)
     }
 
     /// `static unsigned name(parameters) { return result; }`

@@ -1,7 +1,7 @@
 //! Expressions that repeat their parts, which is what a compiler's simplifier looks for.
 
 use super::RELATIONS;
-use crate::generate::builtin::model::{Expr, U32, U64};
+use crate::generate::builtin::model::{Expr, UINT, UWIDE};
 use crate::generate::builtin::writer::Writer;
 
 const ARITHMETIC: &[&str] = &["+", "-", "*", "&", "|", "^"];
@@ -94,7 +94,7 @@ impl Writer {
                 .select(&changed_left, &parts.other_operation.apply(left)),
             // `-((unsigned)(a < b)) & (a ^ b)`
             7 => {
-                let mask = left.binary(relation, right).cast(U32).unary("-");
+                let mask = left.binary(relation, right).cast(UINT).unary("-");
                 mask.binary(first, &left.binary(second, right))
             }
             // `a + 1 <= b && a < b`
@@ -105,7 +105,7 @@ impl Writer {
             }
             // `(unsigned long long)a * b >> 32`
             _ => {
-                let wide = left.cast(U32).cast(U64).binary(first, &right.cast(U32));
+                let wide = left.cast(UINT).cast(UWIDE).binary(first, &right.cast(UINT));
                 wide.with_number(">>", self.pick(&[1, 31, 32]))
             }
         }

@@ -2,7 +2,8 @@
 
 use crate::generate::builtin::feature::Feature;
 use crate::generate::builtin::model::{
-    Access, Expr, I8, I16, I64, INT, Type, U8, U16, U32, U64, ValueRange, Variable,
+    Access, Expr, I8, I16, INT, Scalar, Type, U8, U16, UINT, UWIDE, ValueRange, Variable, WIDE,
+    has_narrow_int,
 };
 use crate::generate::builtin::writer::Writer;
 
@@ -13,7 +14,9 @@ impl Writer {
         let divisor = if self.chance(80) {
             Expr::number(self.pick(&[2, 3, 4, 5, 7, 8, 10, 16, 60, 100, 255, 1000]))
         } else {
-            self.read_integer().cast(U16).with_number("+", 1)
+            self.read_integer()
+                .cast(Scalar::half_of_int())
+                .with_number("+", 1)
         };
         dividend.binary(self.pick(&["/", "%"]), &divisor)
     }
@@ -56,7 +59,7 @@ impl Writer {
         }
 
         let value = self.integer_expression(depth);
-        value.cast(self.pick(&[U8, I8, I16, U16, U32, INT, U64, I64]))
+        value.cast(self.pick(&[U8, I8, I16, U16, UINT, INT, UWIDE, WIDE]))
     }
 
     /// `a > 0 && a < 255 ? (int)a : 0`, since the cast is undefined for a float that does not fit.
@@ -74,14 +77,15 @@ impl Writer {
 
     /// `__builtin_popcount(a)`, or another builtin that works on bits.
     pub(super) fn bit_builtin(&mut self, depth: u32) -> Expr {
-        let argument = self.integer_expression(depth).cast(U32);
+        let argument = self.integer_expression(depth).cast(UINT);
         let name = self.pick(&[
             "popcount", "parity", "ffs", "clz", "ctz", "bswap32", "bswap16",
         ]);
         let call = format!("__builtin_{name}({argument})");
 
         match name {
-            "bswap32" => Expr::atom(call, U32),
+            "bswap32" if has_narrow_int() => Expr::atom(call, UWIDE),
+            "bswap32" => Expr::atom(call, UINT),
             "bswap16" => Expr::atom(call, U16),
             // These two are undefined for zero, hence `a ? __builtin_clz(a) : 32`.
             "clz" | "ctz" => {

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use super::operator::{self, Precedence};
-use super::{I64, INT, Scalar, U32, U64, ValueRange};
+use super::{INT, Scalar, UINT, UWIDE, ValueRange, WIDE};
 
 /// The text of a C expression, with what is known of its value.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,14 +45,23 @@ impl Expr {
         Self::atom(format!("{array}[{index}]"), ty)
     }
 
-    /// An integer literal of the first type that holds it: `7`, `1000`, `0xffffffffu`.
+    /// An integer literal of the first type that holds it: `7`, `1000`, `0xffffffffu`. Of a value that
+    /// no type holds, only the upper half is taken.
     pub fn number(value: impl Into<i128>) -> Self {
-        let value = value.into();
+        let mut value: i128 = value.into();
+        while value > UWIDE.range().max {
+            value >>= UWIDE.bits();
+        }
+
+        // A minus sign is no part of a literal, so the digits alone decide its type.
         let range = ValueRange::exactly(value);
-        let (ty, suffix) = [(INT, ""), (U32, "u"), (I64, "ll")]
-            .into_iter()
-            .find(|&(ty, _)| range.fits(ty))
-            .unwrap_or((U64, "ull"));
+        let ty = if value < 0 {
+            if range.negated().fits(INT) { INT } else { WIDE }
+        } else {
+            let mut types = [INT, UINT, WIDE].into_iter();
+            types.find(|&ty| range.fits(ty)).unwrap_or(UWIDE)
+        };
+        let suffix = ty.literal_suffix();
 
         let looks_like_a_mask = value >= 255 && value % 10 != 0;
         let text = if looks_like_a_mask {
@@ -124,8 +133,14 @@ impl Expr {
         }
     }
 
-    /// [`Expr::binary`] with a literal on the right: `a >> 8`.
+    /// [`Expr::binary`] with a literal on the right: `a >> 8`. A shift is brought below the width.
     pub fn with_number(&self, operator: &str, number: impl Into<i128>) -> Self {
+        let mut number: i128 = number.into();
+        let width = i128::from(self.ty.promoted().bits());
+        if matches!(operator, "<<" | ">>") && number >= width {
+            number /= 2;
+        }
+
         self.binary(operator, &Self::number(number))
     }
 
@@ -210,8 +225,8 @@ mod tests {
             (I16, "*", I16, "a * b"),
             (U16, "*", U16, "(unsigned)a * b"),
             (INT, "+", U8, "(unsigned)a + b"),
-            (INT, "+", U32, "a + b"),
-            (U32, "-", I64, "(unsigned long long)a - b"),
+            (INT, "+", UINT, "a + b"),
+            (UINT, "-", WIDE, "(unsigned long long)a - b"),
             (INT, "^", INT, "a ^ b"),
         ];
         for (left, operator, right, expected) in cases {

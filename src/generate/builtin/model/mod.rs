@@ -8,5 +8,7 @@ mod types;
 
 pub use expr::Expr;
 pub use range::ValueRange;
-pub use scalar::{DOUBLE, FLOAT, I8, I16, I64, INT, Scalar, U8, U16, U32, U64};
+pub use scalar::{
+    DOUBLE, FLOAT, I8, I16, INT, Scalar, U8, U16, UINT, UWIDE, WIDE, has_narrow_int, with_int_width,
+};
 pub use types::{Access, Field, StructDefinition, Type, Variable, member};

@@ -1,7 +1,9 @@
 //! Loops with a counter. Only the loop's own step writes the counter, so every loop ends.
 
 use crate::generate::builtin::feature::Feature;
-use crate::generate::builtin::model::{Expr, I64, INT, Type, U8, U32, U64, ValueRange, Variable};
+use crate::generate::builtin::model::{
+    Expr, INT, Type, U8, UINT, UWIDE, ValueRange, Variable, WIDE,
+};
 use crate::generate::builtin::writer::{Continue, Writer};
 
 pub(super) const COUNTER_NAMES: &[&str] = &["i", "j", "k"];
@@ -63,7 +65,7 @@ impl Writer {
     /// Chooses a counter's name and type. The loop declares it.
     fn new_counter(&mut self, trip_count: &Expr) -> Expr {
         let ty = if trip_count.range.is_constant() {
-            self.pick(&[INT, INT, INT, U32, U64, I64, U8])
+            self.pick(&[INT, INT, INT, UINT, UWIDE, WIDE, U8])
         } else {
             trip_count.ty
         };

@@ -1,6 +1,6 @@
 //! Statements that call the program's own functions.
 
-use crate::generate::builtin::model::{Expr, U32};
+use crate::generate::builtin::model::{Expr, UINT};
 use crate::generate::builtin::writer::{Role, Writer};
 
 impl Writer {
@@ -24,7 +24,7 @@ impl Writer {
         self.define_dispatch_table(&table, length);
 
         let start = self.integer_expression(0);
-        let value = self.declare_local(&["val", "flow"], U32, start);
+        let value = self.declare_local(&["val", "flow"], UINT, start);
         let call_through_table = |writer: &mut Self| {
             let index = writer.index_below(length);
             writer.line(format!("{value} = {table}[{index}]({value});"));
@@ -55,7 +55,7 @@ impl Writer {
     /// Defines `static unsigned op_a(unsigned v) { return v * 3; }`, and returns its name.
     fn define_table_entry(&mut self) -> String {
         let name = self.global_name(&["op_a", "op_b", "op_c", "op_d"]);
-        let result = self.constant_operation().apply(&Expr::atom("v", U32));
+        let result = self.constant_operation().apply(&Expr::atom("v", UINT));
         self.define_unsigned_function(&name, "unsigned v", result);
         name
     }

@@ -2,7 +2,7 @@
 
 use super::checks::WATCHED_NAMES;
 use crate::generate::builtin::feature::Feature;
-use crate::generate::builtin::model::{Access, Expr, I16, INT, Scalar, Type, U32, Variable};
+use crate::generate::builtin::model::{Access, Expr, I16, INT, Scalar, Type, UINT, Variable};
 use crate::generate::builtin::writer::Writer;
 
 /// A local whose address is held for a while in a static pointer.
@@ -82,7 +82,7 @@ impl Writer {
     ///
     /// `int live = 3; current = &live; emit(a); current = &spare; if (live != 3) fault();`
     pub(super) fn escaping_local(&mut self) {
-        let ty = self.pick(&[INT, INT, U32, I16]);
+        let ty = self.pick(&[INT, INT, UINT, I16]);
         let fallback = Variable::writable(self.global_name(&["spare", "backup"]), ty);
         self.declare_global("static ", &fallback, None);
         let pointer = self.static_pointer(ty, &fallback.name);

@@ -1,6 +1,6 @@
 //! Volatile, atomic and otherwise qualified variables, on which compilers are less well tested.
 
-use crate::generate::builtin::model::{Expr, I16, INT, Scalar, U8, U16, U32, Variable};
+use crate::generate::builtin::model::{Expr, I16, INT, Scalar, U8, U16, UINT, Variable};
 use crate::generate::builtin::writer::Writer;
 
 const VOLATILE: &str = "volatile ";
@@ -29,7 +29,7 @@ const ATOMIC_UPDATES: &[&str] = &[
 impl Writer {
     /// `volatile int own = a + 1; own |= b;`
     pub(super) fn qualified_local(&mut self) {
-        let ty = self.pick(&[INT, U32, U32, U8, I16]);
+        let ty = self.pick(&[INT, UINT, UINT, U8, I16]);
         let name = self.local_name(&["own", "kept"]);
         let value = self.integer_expression(1);
         let qualifier = self.pick(QUALIFIERS);
@@ -59,7 +59,7 @@ impl Writer {
     ///
     /// Each statement names it once, since two uses in one statement would be unordered.
     pub(super) fn volatile_accesses(&mut self) {
-        let ty = self.pick(&[U32, U32, U8, U16]);
+        let ty = self.pick(&[UINT, UINT, U8, U16]);
         let register = self.global_name(&["port", "ctrl", "fifo"]);
         self.declare_at_file_scope(format!("extern volatile {ty} {register};"));
 
@@ -78,7 +78,7 @@ impl Writer {
 
     /// `unsigned was = __atomic_fetch_add(&refs, 1, __ATOMIC_RELAXED);`
     pub(super) fn atomic_operations(&mut self) {
-        let ty = self.pick(&[U32, U32, U8]);
+        let ty = self.pick(&[UINT, UINT, U8]);
         let name = self.global_name(&["refs", "lock_word", "events"]);
         let storage = self.pick(&["extern ", "static ", ""]);
         self.declare_at_file_scope(format!("{storage}{ty} {name};"));
@@ -107,7 +107,7 @@ impl Writer {
             // The result is only tested.
             2 => {
                 let test = call.binary(self.pick(&["&", "==", "!="]), &value);
-                self.declare_local(RESULT_NAMES, U32, test);
+                self.declare_local(RESULT_NAMES, UINT, test);
             }
             _ => self.line(format!("__atomic_store_n({arguments});")),
         }

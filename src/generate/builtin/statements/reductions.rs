@@ -1,6 +1,6 @@
 //! Loops that read an array and leave one value: sums, searches and checksums.
 
-use crate::generate::builtin::model::{Expr, INT, Scalar, U8, U16, U32, U64};
+use crate::generate::builtin::model::{Expr, INT, Scalar, U8, U16, UINT, UWIDE};
 use crate::generate::builtin::writer::Writer;
 
 const FNV_PRIME: u32 = 0x0100_0193;
@@ -27,9 +27,10 @@ impl Reduction {
             return element;
         }
 
-        // A loop runs at most 64 times. An `int` holds the sum of that many 16-bit values, or of
-        // that many products of bytes.
-        let widest_for_int = if self == Self::DotProduct { 8 } else { 16 };
+        // A loop runs at most 64 times. An `int` holds the sum of that many values of half its
+        // width, or of that many products of a quarter.
+        let parts = if self == Self::DotProduct { 4 } else { 2 };
+        let widest_for_int = INT.bits() / parts;
         if element.bits() <= widest_for_int {
             INT
         } else {
@@ -116,7 +117,7 @@ impl Writer {
 
     /// A hash of an array of bytes, or of the counter itself: `hash = hash * 31 + src[i];`
     pub(super) fn checksum(&mut self) {
-        let ty = self.pick(&[U32, U32, U16, U8, U64]);
+        let ty = self.pick(&[UINT, UINT, U16, U8, UWIDE]);
         let count = self.trip_count();
         let start = self.constant_or_variable();
         let hash = Expr::atom(self.declare_local(&["hash", "crc"], ty, start), ty);

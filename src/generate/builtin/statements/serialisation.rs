@@ -1,6 +1,6 @@
 //! Byte-by-byte loads and stores of a number, which a compiler may merge into one.
 
-use crate::generate::builtin::model::{Expr, U8, U16, U32, U64};
+use crate::generate::builtin::model::{Expr, U8, U16, UINT, UWIDE};
 use crate::generate::builtin::writer::Writer;
 
 /// The names of a number that is being put together from bytes, or taken apart.
@@ -9,7 +9,7 @@ const WORD_NAMES: &[&str] = &["raw", "packed"];
 impl Writer {
     /// Turns a number into bytes or bytes into a number, in either byte order.
     pub(super) fn serialise(&mut self) {
-        let ty = self.pick(&[U16, U32, U32, U64]);
+        let ty = self.pick(&[U16, UINT, UINT, UWIDE]);
         let is_big_endian = self.chance(50);
         let uses_loop = self.chance(35);
 

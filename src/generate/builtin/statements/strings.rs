@@ -1,6 +1,6 @@
 //! String literals, and the string functions that compilers know.
 
-use crate::generate::builtin::model::{INT, U8, U32};
+use crate::generate::builtin::model::{INT, U8, UINT};
 use crate::generate::builtin::writer::Writer;
 
 const MESSAGES: &[&str] = &[
@@ -79,7 +79,7 @@ impl Writer {
             3 => return self.pass_string(&string),
             _ => format!("__builtin_strlen({string})"),
         };
-        self.declare_local(LENGTH_NAMES, U32, result);
+        self.declare_local(LENGTH_NAMES, UINT, result);
     }
 
     /// Writes `char line[24]; __builtin_strcpy(line, "ok");`, and returns the buffer's name.

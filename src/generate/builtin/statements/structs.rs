@@ -2,7 +2,7 @@
 
 use crate::generate::builtin::BUFFER_LENGTH;
 use crate::generate::builtin::feature::Feature;
-use crate::generate::builtin::model::{Access, Expr, Type, U8, U16, U32, U64, Variable, member};
+use crate::generate::builtin::model::{Access, Expr, Type, U8, U16, UINT, UWIDE, Variable, member};
 use crate::generate::builtin::writer::Writer;
 
 const LOCAL_NAMES: &[&str] = &["rec", "cur", "next"];
@@ -157,11 +157,11 @@ impl Writer {
     /// pattern of bits is a value of each.
     pub(super) fn type_pun(&mut self) {
         let (whole, part) = self.pick(&[
-            (U32, U8),
-            (U32, U16),
-            (U64, U32),
-            (U64, U8),
-            (U64, U16),
+            (UINT, U8),
+            (UINT, U16),
+            (UWIDE, UINT),
+            (UWIDE, U8),
+            (UWIDE, U16),
             (U16, U8),
         ]);
         let part_count = whole.bits() / part.bits();

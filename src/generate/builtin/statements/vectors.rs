@@ -1,6 +1,6 @@
 //! Statements on the vector types of GNU C.
 
-use crate::generate::builtin::model::{Access, DOUBLE, FLOAT, I16, Scalar, U8, U16, U32, U64};
+use crate::generate::builtin::model::{Access, DOUBLE, FLOAT, I16, Scalar, U8, U16, UINT, UWIDE};
 use crate::generate::builtin::writer::Writer;
 
 /// A statement on vectors writes one of the first this many.
@@ -42,7 +42,7 @@ impl Writer {
 
     /// `typedef float vec __attribute__((vector_size(16)));`, and a parameter `vec *vp`.
     fn new_vector_parameter(&mut self) -> Vectors {
-        let lane_type = self.pick(&[FLOAT, FLOAT, U32, U32, U16, U64, DOUBLE]);
+        let lane_type = self.pick(&[FLOAT, FLOAT, UINT, UINT, U16, UWIDE, DOUBLE]);
         let bytes = self.pick(&[16, 16, 16, 32]);
         let type_name = self.global_name(&["vec", "lanes"]);
         self.source.types.push(format!(

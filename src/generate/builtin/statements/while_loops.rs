@@ -1,7 +1,7 @@
 //! Loops that run until a value gets somewhere. Only the loop's own step writes that value.
 
 use crate::generate::builtin::feature::Feature;
-use crate::generate::builtin::model::{Expr, INT, Type, U8, U32, U64, ValueRange};
+use crate::generate::builtin::model::{Expr, INT, Type, U8, UINT, UWIDE, ValueRange};
 use crate::generate::builtin::writer::{Continue, Writer};
 
 /// The largest constant that a step adds.
@@ -28,7 +28,7 @@ impl Writer {
     /// `unsigned v = a; while (v) v >>= 1;`
     pub(super) fn converging_loop(&mut self) {
         self.provide_local();
-        let ty = self.pick(&[U32, U32, U64, U8]);
+        let ty = self.pick(&[UINT, UINT, UWIDE, U8]);
         let start = if self.wants(Feature::Constants, 80) || self.chance(50) {
             self.constant(ty)
         } else {

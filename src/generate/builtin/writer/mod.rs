@@ -18,11 +18,15 @@ use rand::rngs::ChaCha8Rng;
 pub use functions::{Continue, Function, Role, Signature};
 
 use super::feature::{self, Feature};
-use super::model::{StructDefinition, Variable};
-use crate::domain::Seed;
+use super::model::{StructDefinition, Variable, with_int_width};
+use crate::domain::{IntWidth, Seed};
 
 /// Writes the C source that a seed gives.
-pub fn write_program(seed: Seed) -> String {
+pub fn write_program(seed: Seed, width: IntWidth) -> String {
+    with_int_width(width, || write(seed))
+}
+
+fn write(seed: Seed) -> String {
     let mut writer = Writer::new(seed);
     writer.entry_function();
 

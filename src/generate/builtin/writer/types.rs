@@ -3,8 +3,8 @@
 use super::Writer;
 use crate::generate::builtin::feature::Feature;
 use crate::generate::builtin::model::{
-    DOUBLE, FLOAT, Field, I8, I16, I64, INT, Scalar, StructDefinition, Type, U8, U16, U32, U64,
-    ValueRange,
+    DOUBLE, FLOAT, Field, I8, I16, INT, Scalar, StructDefinition, Type, U8, U16, UINT, UWIDE,
+    ValueRange, WIDE,
 };
 
 const STRUCT_NAMES: &[&str] = &["item", "entry", "packet", "sample", "range", "header"];
@@ -33,9 +33,9 @@ impl Writer {
         if self.wants(Feature::Narrow, 65) {
             self.pick(&[U8, U8, I8, I16, U16])
         } else if self.wants(Feature::Wide, 60) {
-            self.pick(&[U64, U64, I64])
+            self.pick(&[UWIDE, UWIDE, WIDE])
         } else {
-            self.pick(&[U32, U32, U32, INT, INT, U8, I16, U64])
+            self.pick(&[UINT, UINT, UINT, INT, INT, U8, I16, UWIDE])
         }
     }
 
@@ -94,7 +94,7 @@ impl Writer {
             Layout::Natural
         };
         if self.wants(Feature::Tuples, 70) {
-            uniform_type = Some(self.pick(&[FLOAT, FLOAT, DOUBLE, U32, U16, U8]));
+            uniform_type = Some(self.pick(&[FLOAT, FLOAT, DOUBLE, UINT, U16, U8]));
         }
         let name = format!("struct {}", self.global_name(STRUCT_NAMES));
         let field_count = self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 6, 8]);
@@ -123,7 +123,9 @@ impl Writer {
 
     /// The type and the declaration of a bit-field: `unsigned len : 3`.
     fn bit_field(&mut self, name: &str) -> (Type, String) {
-        let bits = self.pick(&[1, 1, 2, 3, 4, 5, 7, 8, 12, 16]);
+        let bits = self
+            .pick(&[1, 1, 2, 3, 4, 5, 7, 8, 12, 16])
+            .min(INT.bits() - 1);
         let (keyword, range) = if self.chance(15) {
             ("signed", ValueRange::signed(bits))
         } else {

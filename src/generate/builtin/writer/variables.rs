@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::Writer;
 use crate::generate::builtin::feature::Feature;
 use crate::generate::builtin::model::{
-    Access, Expr, I64, INT, Scalar, Type, U32, U64, ValueRange, Variable,
+    Access, Expr, INT, Scalar, Type, UINT, UWIDE, ValueRange, Variable, WIDE,
 };
 use crate::generate::builtin::{MAX_COUNT, MAX_SIGNED_INPUT};
 
@@ -97,7 +97,7 @@ impl Writer {
 
     /// `int a`
     pub fn new_scalar_parameter(&mut self, ty: Scalar) -> Variable {
-        let is_signed_input = self.is_in_entry_function() && matches!(ty, INT | I64);
+        let is_signed_input = self.is_in_entry_function() && matches!(ty, INT | WIDE);
         let range = if is_signed_input {
             ValueRange::new(-MAX_SIGNED_INPUT, MAX_SIGNED_INPUT)
         } else {
@@ -121,7 +121,7 @@ impl Writer {
 
     /// The value of the parameter `n`, which is added if this function lacks it.
     pub fn count_parameter(&mut self) -> Expr {
-        let ty = self.pick(&[INT, INT, U32, U64]);
+        let ty = self.pick(&[INT, INT, UINT, UWIDE]);
 
         let parameters = &self.function.parameters;
         let existing = parameters.iter().find(|parameter| parameter.name == "n");
