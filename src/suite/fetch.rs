@@ -14,7 +14,7 @@ use crate::registry::Registry;
 const SPACE_HINT: &str = "free some space, or set XDG_CACHE_HOME to another folder";
 
 /// The headers that `libc.h` stands in for.
-const HEADERS: &str = "assert ctype errno inttypes limits math stdio stdlib string time";
+const HEADERS: &str = "assert ctype errno inttypes limits locale math memory setjmp signal stdio stdlib string sys/time sys/types time unistd";
 
 impl Suite {
     pub fn is_fetched(&self, entry: &Entry) -> bool {
@@ -54,7 +54,7 @@ fn write_headers(folder: &Path) -> std::io::Result<()> {
     let headers = HEADERS
         .split(' ')
         .map(|name| (name, include_str!("libc.h")));
-    fs::create_dir_all(folder)?;
+    fs::create_dir_all(folder.join("sys"))?;
 
     for (name, text) in headers.chain([("stdint", include_str!("stdint.h"))]) {
         // A compiler may be reading one that is right already.
