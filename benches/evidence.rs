@@ -80,9 +80,17 @@ fn chance(folder: &Path, findings: &[Finding]) {
             .iter()
             .chain(&faults[..place])
             .map(|(_, other)| other);
+        // A shuffle that makes a fault which the hunt has found finds its witnesses by no chance.
+        let was_found = |other: &Fault| {
+            faults.iter().any(|(_, real)| {
+                real.closer.culprit.name == other.closer.culprit.name
+                    && real.suspect() == fault.suspect()
+                    && real.reference() == fault.reference()
+            })
+        };
         let is_another = |other: &&Fault| {
             other.suspect() == fault.suspect()
-                && other.closer.culprit.name != fault.closer.culprit.name
+                && !was_found(other)
                 && other.reference() != fault.reference()
         };
         let Some(other) = others.find(is_another) else {

@@ -11,6 +11,7 @@ use crate::domain::{Author, Comparison, Problem, Program, Seed};
 use crate::generate::{self, Assignment, Steering, builtin};
 use crate::language;
 use crate::suite::{OwnProject, Project};
+use crate::toolchain::macros;
 
 /// How many programs each generator writes, unless the user says.
 const PROGRAMS: u64 = 300;

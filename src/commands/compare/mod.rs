@@ -2,6 +2,7 @@
 
 mod closer_look;
 mod inputs;
+mod sizes;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,9 +10,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Env, Purpose, check, comparisons};
-use crate::domain::{Build, Comparison, Finding, Kind, Outcome, Problem, Program, Threshold, Unit};
+use crate::domain::{Comparison, Finding, Kind, Outcome, Problem, Program, Threshold, Unit};
 use crate::report::compare::{Group, Mover, Source, Summary, Trouble};
-use crate::suite::{Failure, KeptSizes, Made, Project, Suite};
+use crate::suite::{Failure, KeptSizes, Made, Project};
 use inputs::Input;
 
 pub struct Request {
@@ -77,37 +78,45 @@ pub fn compare(
         env,
         comparison,
         summary: Summary::new(comparison.suspect.clone(), comparison.references[0].clone()),
-        for_suspect: if request.is_fresh {
-            Arc::new(env.suite.afresh())
-        } else {
-            Arc::clone(&env.suite)
-        },
         programs_that_moved: Vec::new(),
     };
     run.summary.were_run = env.settings.triage();
 
-    for input in inputs::gather(env, request)? {
+    let inputs = inputs::gather(env, request)?;
+    let for_suspect = if request.is_fresh {
+        Arc::new(env.suite.afresh())
+    } else {
+        Arc::clone(&env.suite)
+    };
+    let sides = [
+        (&*for_suspect, &comparison.suspect),
+        (&*env.suite, &comparison.references[0]),
+    ];
+
+    sizes::of_each(&env.lab, &inputs, sides, |input, made| {
+        run.count_compiles(&made);
         let group = match input {
             Input::Programs {
                 name,
                 is_generated,
                 programs,
-            } => run.measure_programs(
-                Group {
-                    name,
-                    is_generated,
+            } => {
+                let group = Group {
+                    name: name.clone(),
+                    is_generated: *is_generated,
                     ..Group::default()
-                },
-                &programs,
-            )?,
-            Input::Project(project) => run.measure_project(&project)?,
+                };
+                run.add_programs(group, programs, made)?
+            }
+            Input::Project(project) => run.add_project(project, made)?,
         };
 
         if group.larger + group.smaller + group.unchanged + group.left_out > 0 {
             on_group(&group)?;
             run.summary.groups.push(group);
         }
-    }
+        Ok(())
+    })?;
 
     let total = run.summary.total();
     if total.larger + total.smaller + total.unchanged == 0 && run.summary.troubles.is_empty() {
@@ -141,53 +150,26 @@ struct Run<'a> {
     env: &'a Env,
     comparison: &'a Comparison,
     summary: Summary,
-    /// The suite as the suspect's sizes are asked of it.
-    for_suspect: Arc<Suite>,
     /// They make quicker examples than real functions do.
     programs_that_moved: Vec<Mover>,
 }
 
 impl Run<'_> {
-    /// What the suspect and the reference make of each item.
-    fn on_both_sides<T: Sync>(
-        &mut self,
-        items: &[T],
-        make: impl Fn(&Suite, &Build, &T) -> Result<Made> + Sync + Send,
-    ) -> Result<Vec<[Made; 2]>> {
-        let sides = [
-            (&*self.for_suspect, &self.summary.suspect),
-            (&*self.env.suite, &self.summary.reference),
-        ];
-        let jobs: Vec<_> = items
-            .iter()
-            .flat_map(|item| sides.map(|side| (side, item)))
-            .collect();
-
-        let made = self
-            .env
-            .lab
-            .map(&jobs, |((suite, build), item)| make(suite, build, item))?;
-        let (pairs, _) = made.as_chunks::<2>();
-
+    fn count_compiles(&mut self, pairs: &[[Made; 2]]) {
         for pair in pairs {
             for (count, made) in self.summary.compiles.iter_mut().zip(pair) {
                 *count += u64::from(made.as_ref().map_or(true, |sizes| sizes.is_new));
             }
         }
-        Ok(pairs.to_vec())
     }
 
-    fn measure_programs(
+    fn add_programs(
         &mut self,
         mut group: Group,
         programs: &[(String, Arc<Program>)],
+        made: Vec<[Made; 2]>,
     ) -> Result<Group> {
         let Env { lab, settings, .. } = self.env;
-        lab.control.report(&group.name);
-
-        let made = self.on_both_sides(programs, |suite, build, (_, program)| {
-            suite.sizes_of_program(lab, build, program)
-        })?;
         let mut changed = Vec::new();
 
         for ((name, program), made) in programs.iter().zip(made) {
@@ -235,9 +217,8 @@ impl Run<'_> {
         Ok(group)
     }
 
-    fn measure_project(&mut self, project: &Project) -> Result<Group> {
+    fn add_project(&mut self, project: &Project, made: Vec<[Made; 2]>) -> Result<Group> {
         let Env { lab, settings, .. } = self.env;
-        lab.control.report(&project.name);
 
         let mut group = Group {
             name: project.name.clone(),
@@ -249,10 +230,6 @@ impl Run<'_> {
         }
 
         let units = project.units_for(&lab.identify(&self.summary.suspect)?);
-        let made = self.on_both_sides(&units, |suite, build, unit| {
-            suite.sizes(lab, build, project, unit)
-        })?;
-
         for (unit, made) in units.into_iter().zip(made) {
             let as_finding = || {
                 let whole = closer_look::whole_unit(self.env, self.comparison, unit)?;
