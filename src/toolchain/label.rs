@@ -78,6 +78,16 @@ fn builds_without_target(judgement: &Judgement) -> String {
 
 /// The flags that tell two builds of one version and level apart, such as `with -fno-inline`.
 fn difference(judgement: &Judgement) -> String {
+    match own_flags(judgement) {
+        (added, dropped) if added.is_empty() && dropped.is_empty() => "new>old".to_owned(),
+        (added, dropped) if dropped.is_empty() => format!("with {added}"),
+        (added, dropped) if added.is_empty() => format!("without {dropped}"),
+        (added, dropped) => format!("{added}>{dropped}"),
+    }
+}
+
+/// The flags that only the suspect has, and those that only the reference has.
+pub fn own_flags(judgement: &Judgement) -> (String, String) {
     let [suspect, reference] = judgement.sides().map(|side| flags(&side.build));
     let only_in = |ours: &[String], theirs: &[String]| {
         let own: Vec<&str> = (ours.iter())
@@ -87,12 +97,7 @@ fn difference(judgement: &Judgement) -> String {
         own.join(" ")
     };
 
-    match (only_in(&suspect, &reference), only_in(&reference, &suspect)) {
-        (added, dropped) if added.is_empty() && dropped.is_empty() => "new>old".to_owned(),
-        (added, dropped) if dropped.is_empty() => format!("with {added}"),
-        (added, dropped) if added.is_empty() => format!("without {dropped}"),
-        (added, dropped) => format!("{added}>{dropped}"),
-    }
+    (only_in(&suspect, &reference), only_in(&reference, &suspect))
 }
 
 /// A build's settings and options, without its compiler and its level.

@@ -3,7 +3,7 @@
 use super::Filing;
 use crate::domain::{Judgement, Kind, Measurement, Role, Verdict};
 use crate::report::names;
-use crate::toolchain::Levels;
+use crate::toolchain::{Levels, label};
 
 /// The tracker's tag, the date, the fault and the pass that is blamed, as far as each is known.
 pub fn title(filing: &Filing) -> String {
@@ -100,8 +100,23 @@ fn growth_between_pipelines(judgement: &Judgement, sizes: &str) -> String {
     format!("{larger} gives more code than {level} ({sizes})")
 }
 
-/// Where no version or level tells the builds apart, their whole commands must.
+/// Where no version tells the builds apart, their flags must, or else their whole commands.
 fn growth_between_commands(judgement: &Judgement, sizes: &str) -> String {
+    let [suspect, reference] = judgement.sides().map(|side| &side.build);
+    let differ_only_in_flags =
+        suspect.program() == reference.program() && suspect.level() == reference.level();
+
+    let flags = match label::own_flags(judgement) {
+        (added, dropped) if added.is_empty() && dropped.is_empty() => None,
+        (added, dropped) if dropped.is_empty() => Some(format!("with {added}")),
+        (added, dropped) if added.is_empty() => Some(format!("without {dropped}")),
+        (added, dropped) => Some(format!("with {added} than with {dropped}")),
+    };
+    if let Some(flags) = flags.filter(|_| differ_only_in_flags) {
+        let name = name_and_level(&judgement.suspect);
+        return format!("{name} gives more code {flags} ({sizes})");
+    }
+
     format!(
         "{}: '{}' gives more code than '{}' ({sizes})",
         judgement.suspect.name(),
