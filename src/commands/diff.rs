@@ -20,7 +20,8 @@ const MOST_LISTED: usize = 16;
 
 /// The old file comes first.
 pub fn diff(env: &Env, paths: &[PathBuf; 2]) -> Result<Difference> {
-    let [old, new] = [inventory_of(&paths[0])?, inventory_of(&paths[1])?];
+    let (old, new) = rayon::join(|| inventory_of(&paths[0]), || inventory_of(&paths[1]));
+    let (old, new) = (old?, new?);
     let names = paths.each_ref().map(|path| path.display().to_string());
 
     if let Some((old_format, new_format)) =

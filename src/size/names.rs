@@ -49,6 +49,10 @@ pub fn short_name(symbol: &str) -> String {
 /// Empties each pair of angle brackets that follows a name. The first pair of `<Vec<T> as Drop>::drop`
 /// follows none, and stays.
 fn without_arguments(name: &str) -> String {
+    if !name.contains('<') {
+        return name.to_owned();
+    }
+
     let mut short = String::new();
     let mut depth = 0_usize;
     let mut before = ' ';

@@ -1,5 +1,8 @@
 //! `diff` accounts for every byte of two artifacts, and can be a gate.
 
+use std::collections::HashMap;
+
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::support::home::Home;
@@ -78,6 +81,73 @@ fn an_image_agrees_with_size_and_names_its_sources() {
     assert_eq!(diff(&home, "")["sections"], found["sections"]);
 }
 
+/// The size of each section in a table, where the pattern's groups are its name and its size in hex.
+fn sections_in(table: &str, pattern: &str) -> HashMap<String, u64> {
+    let pattern = Regex::new(pattern).unwrap();
+    let section = |found: Captures| {
+        (
+            found[1].to_owned(),
+            u64::from_str_radix(&found[2], 16).unwrap(),
+        )
+    };
+    pattern.captures_iter(table).map(section).collect()
+}
+
+fn check_against_map_and_readelf(link: &str) {
+    let home = built(&format!("{link} -Os -w main.c $1.c -Wl,-Map=$1.map -o $1"));
+    let found = diff(&home, "--measure code,rodata,data,bss");
+
+    for side in ["old", "new"] {
+        let map = home.shell(&format!("cat {side}.map")).out;
+        let of_map = sections_in(&map, r"(?m)^(\.\S+)\s+0x[0-9a-f]+ +0x([0-9a-f]+)");
+        let headers = home.shell(&format!("readelf -SW {side}")).out;
+        let loaded = sections_in(
+            &headers,
+            r"\] (\S+) +\S+ +[0-9a-f]+ [0-9a-f]+ ([0-9a-f]+) [0-9a-f]+ +W?A",
+        );
+
+        let rows = found["sections"].as_array().unwrap();
+        assert!(rows.len() > 2);
+        for row in rows {
+            let name = row["name"].as_str().unwrap();
+            for table in [&of_map, &loaded] {
+                assert_eq!(
+                    row[side],
+                    table.get(name).copied().unwrap_or(0),
+                    "{link}: {name}"
+                );
+            }
+        }
+
+        let zeroed: u64 = [".bss", ".sbss", ".tbss"]
+            .iter()
+            .filter_map(|name| loaded.get(*name))
+            .sum();
+        assert_eq!(
+            found["flash"][side],
+            loaded.values().sum::<u64>() - zeroed,
+            "{link}"
+        );
+    }
+}
+
+#[test]
+fn each_section_agrees_with_the_linkers_map_and_with_readelf() {
+    check_against_map_and_readelf("cc");
+    check_against_map_and_readelf("cc -flto -ffunction-sections -Wl,--gc-sections");
+}
+
+#[test]
+#[ignore = "needs gcc for ARM, with newlib, and for RISC-V"]
+fn the_sections_of_firmware_agree_with_them_too() {
+    check_against_map_and_readelf(
+        "arm-none-eabi-gcc -mcpu=cortex-m4 --specs=nano.specs --specs=nosys.specs",
+    );
+    check_against_map_and_readelf(
+        "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32 -nostdlib -e main",
+    );
+}
+
 #[test]
 fn an_object_has_the_size_that_check_gives_and_an_archive_names_its_members() {
     let home = built("cc -Os -c $1.c -o $1");
@@ -96,7 +166,7 @@ fn an_object_has_the_size_that_check_gives_and_an_archive_names_its_members() {
 }
 
 #[test]
-#[ignore = "needs clang-22 and lld-22"]
+#[ignore = "needs clang-22, lld-22 and wabt"]
 fn wasm_and_mach_o_are_read_too() {
     for target in ["wasm32", "arm64-apple-macos", "x86_64-apple-macos"] {
         let found = diff(
@@ -112,13 +182,13 @@ fn wasm_and_mach_o_are_read_too() {
         );
     }
 
-    // Each byte of a module is in some section, but for its header and the heading of each.
     let home = built(
         "clang-22 --target=wasm32 -Os -c $1.c && wasm-ld-22 --no-entry --export=work -s $1.o -o $1",
     );
     let flash = diff(&home, "")["flash"]["new"].as_u64().unwrap();
-    let length = home.path("new").metadata().unwrap().len();
-    assert!((8..40).contains(&(length - flash)), "{flash} of {length}");
+    let listed = home.shell("wasm-objdump -h new").out;
+    let sections = sections_in(&listed, r"(?m)^ *(\w+) start=.*size=0x([0-9a-f]+)");
+    assert_eq!(flash, sections.values().sum::<u64>());
 }
 
 #[test]

@@ -39,6 +39,10 @@ pub fn difference<'a>(difference: &Difference, breaches: &'a [String]) -> impl S
             .collect()
     };
     let judged = difference.judged();
+    let (symbols, (sections, sources)) = rayon::join(
+        || list(Grouping::Symbol),
+        || (list(Grouping::Section), list(Grouping::Source)),
+    );
 
     Object {
         old: judged.old,
@@ -47,8 +51,8 @@ pub fn difference<'a>(difference: &Difference, breaches: &'a [String]) -> impl S
         flash: pair(difference.flash()),
         ram: pair(difference.ram()),
         breaches,
-        sections: list(Grouping::Section),
-        symbols: list(Grouping::Symbol),
-        sources: list(Grouping::Source),
+        sections,
+        symbols,
+        sources,
     }
 }

@@ -173,7 +173,7 @@ impl Difference {
             ..row
         });
         let mut rows: Vec<Row> = named.collect();
-        rows.sort_unstable_by(|a, b| {
+        rows.par_sort_unstable_by(|a, b| {
             (Reverse(a.growth()), &a.name).cmp(&(Reverse(b.growth()), &b.name))
         });
         rows
