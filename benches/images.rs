@@ -1,8 +1,10 @@
-//! `diff` on large images, and the flags that `scan` finds for a real one.
+//! `diff` on large images, and what `scan` says of real ones.
 
 use std::fmt::Write;
 use std::process::Stdio;
 use std::time::Instant;
+
+use serde_json::Value;
 
 use crate::common::peak_megabytes;
 use crate::support::home::Home;
@@ -55,27 +57,108 @@ fn assembly(symbols: usize, extra_bytes: usize) -> String {
     text
 }
 
-/// Every public function of littlefs is kept, and all else is left to `--gc-sections`.
-const MAKEFILE: &str = "\
-CFLAGS = -DLFS_NO_DEBUG -DLFS_NO_WARN -DLFS_NO_ERROR -DLFS_NO_ASSERT -DLFS_NO_MALLOC \\
-  -ffunction-sections -isystem /usr/include/newlib
-app.elf: lfs.o lfs_util.o
-\tarm-none-eabi-gcc -mcpu=cortex-m4 -mthumb --specs=nano.specs -nostartfiles -e lfs_mount \\
-  -Wl,--gc-sections,--no-warn-mismatch $$(nm -gj --defined-only lfs.o | sed 's/^/-u/') $^ -o $@
-";
+const CORTEX_M4: &str = "--target=thumbv7em-none-eabi -mcpu=cortex-m4 -mfloat-abi=soft -munaligned-access -fomit-frame-pointer";
+
+/// Every public function is kept, and all else is left to `--gc-sections`.
+fn makefile(flags: &str, is_cortex_m4: bool) -> String {
+    let (headers, link) = if is_cortex_m4 {
+        (
+            "-isystem /usr/include/newlib",
+            "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb --specs=nano.specs --specs=nosys.specs -Wl,--no-warn-mismatch",
+        )
+    } else {
+        ("", "cc -no-pie")
+    };
+
+    format!(
+        "CFLAGS = {flags} {headers} -ffunction-sections -fdata-sections\n\
+         app.elf: $(patsubst %.c,%.o,$(wildcard *.c))\n\
+         \t{link} -nostartfiles -e0 -Wl,--gc-sections $$(nm -gj --defined-only $^ | grep -v '[:.]' | sed '/^$$/d; s/^/-u/') $^ -lm -o $@\n"
+    )
+}
+
+/// A project of the suite as a folder with a Makefile.
+struct Library {
+    name: &'static str,
+    files: &'static str,
+    flags: &'static str,
+}
+
+const LITTLEFS: Library = Library {
+    name: "littlefs",
+    files: "littlefs*/littlefs/lfs*.[ch]",
+    flags: "-DLFS_NO_DEBUG -DLFS_NO_WARN -DLFS_NO_ERROR -DLFS_NO_ASSERT -DLFS_NO_MALLOC",
+};
+const ZLIB: Library = Library {
+    name: "zlib",
+    files: "libz-sys*/src/zlib/*.[ch]",
+    flags: "-DHAVE_UNISTD_H",
+};
+const LUA: Library = Library {
+    name: "lua",
+    files: "lua-src*/lua-5.4.7/*.[ch]",
+    flags: "",
+};
+
+impl Library {
+    fn home(&self, is_cortex_m4: bool) -> Home {
+        let home = Home::new();
+        assert_eq!(home.run(&format!("suite fetch {}", self.name)).code, 0);
+
+        home.write("project/Makefile", makefile(self.flags, is_cortex_m4));
+        home.shell(&format!(
+            "cp .cache/bloathound/suite/{} project",
+            self.files
+        ));
+        home
+    }
+}
+
+fn scan_line(time: &str, compilers: [&str; 2], flags: &str) -> String {
+    let [new, old] = compilers;
+    format!(
+        "scan project --make make --image app.elf --for {time} --suspect '{new} {flags}' --reference '{old} {flags}'"
+    )
+}
 
 pub fn littlefs() {
-    const FLAGS: &str =
-        "--target=thumbv7em-none-eabi -mcpu=cortex-m4 -mfloat-abi=soft -munaligned-access -Oz";
-
-    let home = Home::new();
-    assert_eq!(home.run("suite fetch littlefs").code, 0);
-    home.write("project/Makefile", MAKEFILE);
-    home.shell("cp .cache/bloathound/suite/littlefs*/littlefs/lfs*.[ch] project");
-
-    let builds = format!("--suspect 'clang-23 {FLAGS}' --reference 'clang-17 {FLAGS}'");
-    let scanned = home.run(&format!(
-        "scan project --make make --image app.elf --for 10m {builds}"
-    ));
+    let line = scan_line("10m", ["clang-23", "clang-17"], &format!("{CORTEX_M4} -Oz"));
+    let scanned = LITTLEFS.home(true).run(&line);
     println!("{}{}", scanned.out, scanned.err);
+}
+
+/// Each project is upgraded once on x86-64 with gcc, and once on a Cortex-M4 with clang. Each scan has
+/// six minutes, or `SCAN_TIME`.
+pub fn upgrades() {
+    let time = std::env::var("SCAN_TIME").unwrap_or("6m".to_owned());
+    let (mut all_named, mut all_gross) = (0, 0);
+
+    for library in [LITTLEFS, ZLIB, LUA] {
+        for (is_cortex_m4, compilers, flags) in [
+            (false, ["gcc-16", "gcc-12"], "-Os".to_owned()),
+            (true, ["clang-23", "clang-17"], format!("{CORTEX_M4} -Oz")),
+        ] {
+            let summary = library
+                .home(is_cortex_m4)
+                .json(&scan_line(&time, compilers, &flags))
+                .last();
+            let split = &summary["splits"][0];
+            let bytes = |part: &Value| part["bytes"].as_i64().unwrap();
+
+            let of_causes: i64 = split["causes"].as_array().unwrap().iter().map(bytes).sum();
+            let named = of_causes + bytes(&split["libraries"]);
+            let gross = named + bytes(&split["remainder"]);
+            println!(
+                "{} with {}: {named} of {gross} bytes are named; {} findings wait; the advice wins {}",
+                library.name, compilers[0], summary["pending"], summary["advice"][0]["won_back"]
+            );
+
+            all_named += named;
+            all_gross += gross;
+        }
+    }
+    println!(
+        "{all_named} of {all_gross} bytes: {}%",
+        all_named * 100 / all_gross
+    );
 }

@@ -7,6 +7,7 @@ mod hunt;
 mod images;
 mod kinds;
 mod languages;
+mod paying;
 mod pool;
 mod real;
 mod reduce;
@@ -49,6 +50,8 @@ const BENCHES: &[(&str, fn())] = &[
     ("compare", evidence::compare),
     ("diff", images::diff),
     ("littlefs", images::littlefs),
+    ("upgrades", images::upgrades),
+    ("paying", paying::paying),
     ("soak", hunt::soak),
     ("kills", hunt::kills),
     ("kinds", kinds::kinds),

@@ -22,6 +22,7 @@ mod swift;
 mod syntax;
 mod text;
 
+pub use c::cut::{Joiner, without_directives};
 pub use c::unused::differ_only_in_unused;
 pub use context::is_plain_context;
 pub use dialect::sample;
@@ -39,4 +40,5 @@ pub use patch::{Pass, Patch};
 pub use reduction::{
     can_cut_functions, complexity, cut_functions, focus, plainer, polish, reductions,
 };
+pub use rust::one_file;
 pub use text::{closed, lines_kept, runs_of_tokens, tokens};

@@ -8,11 +8,12 @@ mod flags;
 mod growth;
 mod precompiled;
 mod project;
+pub mod reproducer;
 mod scanner;
 mod units;
 
 pub use flags::typed_levels;
-pub use project::{Built, Project, Tuning, is_manifest};
+pub use project::{Built, CrateCall, Project, Tuning, is_manifest};
 pub use scanner::{Compile, Judged, Role, Scanner};
 pub use units::Units;
 

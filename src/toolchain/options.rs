@@ -73,6 +73,11 @@ pub fn parse(words: &[String]) -> Vec<Flag> {
     flags
 }
 
+/// Whether a word asks for link-time optimisation.
+pub fn is_lto(word: &str) -> bool {
+    word == "-flto" || word.starts_with("-flto=")
+}
+
 /// Whether `word` is an option whose value is the next word.
 pub fn takes_next_word(word: &str) -> bool {
     word.starts_with('-') && WITH_SEPARATE_VALUE.split(' ').any(|option| option == word)

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::Result;
 
 use super::family::{self, Toggle};
-use super::{Lab, Levels, compile};
+use super::{Lab, Levels, compile, options};
 use crate::domain::{Build, Measure, Measurement, Program};
 use crate::language;
 use crate::process::Scratch;
@@ -33,6 +33,12 @@ pub fn list(lab: &Lab, build: &Build) -> Result<Arc<Vec<Toggle>>> {
             Ok(lab.run(&command, &[], &folder, lab.limits)?.text())
         };
         let mut toggles = driver.toggles(&probe.compiler, &ask)?;
+
+        if build.words().iter().any(|word| options::is_lto(word)) {
+            for toggle in &mut toggles {
+                toggle.flags.extend(driver.flags_for_linker(toggle));
+            }
+        }
 
         toggles.sort_by_key(|toggle| toggle.sort);
         let mut seen = HashSet::new();

@@ -270,6 +270,114 @@ fn a_crate_is_built_with_compilers_or_with_profiles() {
     assert_eq!(totals[0], totals[1]);
 }
 
+/// The one cause of a scan's split, and the source that its best finding has been reduced to.
+fn only_cause(home: &Home, summary: &Value) -> (Value, String) {
+    let cause = split_of(summary)["causes"][0].clone();
+    let id = cause["cause"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{summary}"));
+
+    (cause.clone(), home.run(&format!("show {id}")).out)
+}
+
+#[test]
+fn growth_that_only_lto_brings_gets_a_cause_and_a_reproducer_of_one_file() {
+    let home = Home::new();
+    home.write(
+        "my project/main.c",
+        "extern int rounds;\nvoid send(unsigned *, int);\nunsigned words[96];\nint main(void) { for (;;) send(words, rounds); }\n",
+    );
+    home.write(
+        "my project/port.c",
+        "volatile int port;\nint rounds = 15;\nint unrelated(int x) { return x / 7; }\n\
+         void send(unsigned *from, int count) { for (int at = 0; at < count; at++) port = from[at] * 3; }\n",
+    );
+
+    // The loop's count is known only across both files, and only then is it unrolled.
+    let make = "--make '{cc} -flto main.c port.c -o app' --image app";
+    let builds = "--suspect 'cc -O2 -fpeel-loops' --reference 'cc -O2'";
+    let summary = scan(&home, &format!("'my project' {make} {builds} --for 60s")).last();
+
+    let (cause, shown) = only_cause(&home, &summary);
+    assert_eq!(cause["symbols"][0]["name"], "main", "{summary}");
+    assert!(
+        shown.contains("-flto") && shown.contains("volatile"),
+        "{shown}"
+    );
+    assert!(!shown.contains("unrelated"), "{shown}");
+
+    let id = cause["cause"].as_str().unwrap();
+    let reported = home.run(&format!("report {id} --no-triage -o out")).out;
+    assert!(
+        reported.contains("-O2 gives more code with -fpeel-loops ("),
+        "{reported}"
+    );
+    home.shell("sh out/repro.sh; test $? = 1");
+}
+
+#[test]
+#[ignore = "needs gcc for RISC-V"]
+fn growth_that_only_the_linker_brings_gets_its_cause_too() {
+    const GCC: &str = "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32 -Os";
+
+    let home = Home::new();
+    home.write("my project/start.c", "void put(int);\nvoid _start(void) { for (;;) { put(1); put(2); put(3); put(4); put(5); } }\n");
+    home.write(
+        "my project/port.c",
+        "volatile int port;\nvoid put(int word) { port = word; }\n",
+    );
+
+    let make = "--make '{cc} -nostdlib start.c port.c -o app' --image app";
+    let builds = format!("--suspect '{GCC} -mno-relax' --reference '{GCC}'");
+    let summary = scan(&home, &format!("'my project' {make} {builds} --for 30s")).last();
+
+    // Each of the five calls has eight bytes, and two once it is relaxed.
+    let (cause, _) = only_cause(&home, &summary);
+    assert_eq!(cause["symbols"][0]["growth"], 5 * 6, "{summary}");
+    assert!(
+        cause["title"].as_str().unwrap().ends_with("relax"),
+        "{cause}"
+    );
+}
+
+#[test]
+fn a_function_of_a_crate_gets_a_cause_though_others_need_a_dependency() {
+    let manifest =
+        |name: &str| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let home = Home::new();
+    home.write(
+        "my project/Cargo.toml",
+        manifest("app") + "[workspace]\n[dependencies]\nwords.path = 'words'\n",
+    );
+    home.write("my project/words/Cargo.toml", manifest("words"));
+    home.write(
+        "my project/words/src/lib.rs",
+        "pub fn all() -> &'static [u8] { std::hint::black_box(b\"text\") }\n",
+    );
+    home.write(
+        "my project/src/main.rs",
+        "mod sums;\nuse words::all;\nfn main() { println!(\"{}\", sums::total(all())); }\n",
+    );
+    home.write(
+        "my project/src/sums.rs",
+        "#[inline(never)]\npub fn total(bytes: &[u8]) -> u32 { bytes.iter().map(|&byte| u32::from(byte) * 3).sum() }\n",
+    );
+
+    let builds = "--suspect 'rustc -Copt-level=3' --reference 'rustc -Copt-level=z'";
+    let summary = scan(
+        &home,
+        &format!("'my project/Cargo.toml' {builds} --for 60s"),
+    )
+    .last();
+
+    let (cause, shown) = only_cause(&home, &summary);
+    assert_eq!(cause["symbols"][0]["name"], "app::sums::total", "{summary}");
+    assert!(
+        shown.contains("fn total") && !shown.contains("words"),
+        "{shown}"
+    );
+}
+
 #[test]
 fn the_explorer_asks_how_the_project_is_built() {
     let home = project();

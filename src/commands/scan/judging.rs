@@ -20,6 +20,9 @@ use crate::validate;
 const NO_COMPILER: &str = "no installed compiler is of its family and target; \
                            name the builds with --suspect and --reference";
 
+/// Hears of a whole file under a comparison, which lacks the unit's own flags.
+pub(super) type Observer<'a> = &'a (dyn Fn(&Unit, &Comparison, &Finding) + Sync);
+
 /// Judges the units in parallel, each on one core.
 pub(super) fn judge_all<'a>(
     env: &Env,
@@ -27,6 +30,7 @@ pub(super) fn judge_all<'a>(
     units: &'a [Unit],
     comparisons: &UnitComparisons,
     listener: Listener,
+    observer: Observer,
 ) -> Result<Results<'a>> {
     let lab = env.lab.on_one_core();
     let units: Vec<&Unit> = units.iter().collect();
@@ -35,6 +39,11 @@ pub(super) fn judge_all<'a>(
     env.lab.map(&units, |&unit| {
         let comparisons = comparisons.of(unit);
         let outcomes = judge_unit(env, &lab, cache, unit, comparisons)?;
+        for (comparison, outcome) in comparisons.iter().zip(&outcomes) {
+            if let Ok(judged) = outcome {
+                observer(unit, comparison, &judged.whole);
+            }
+        }
 
         let mut results = results.lock();
         results.add_unit(unit, comparisons, outcomes, listener)?;
@@ -48,7 +57,7 @@ pub(super) fn judge_all<'a>(
     })?;
 
     let mut results = results.into_inner();
-    results.hits.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    results.sort();
     Ok(results)
 }
 
@@ -81,7 +90,7 @@ fn judge_unit(
     Ok(outcomes)
 }
 
-fn store_findings(lab: &Lab, cache: &Cache, findings: &[Finding]) -> Result<()> {
+pub(super) fn store_findings(lab: &Lab, cache: &Cache, findings: &[Finding]) -> Result<()> {
     // These commands are accepted, since each is a trusted build with flags that can't load, run or
     // write anything.
     let mut has_new_command = false;
@@ -115,6 +124,10 @@ pub(super) struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
+    pub fn sort(&mut self) {
+        self.hits.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    }
+
     fn add_unit(
         &mut self,
         unit: &'a Unit,
@@ -170,14 +183,9 @@ impl<'a> Results<'a> {
         }
 
         for finding in &judged.findings {
-            let (size, _) = finding.judgement.sizes().unwrap_or_default();
-            self.hits.push(Hit {
-                id: finding.id(),
-                unit,
-                suspect: comparison.suspect.clone(),
-                owed: judged.owed(finding),
-                size,
-            });
+            let owed = judged.owed(finding);
+            self.hits
+                .push(Hit::new(finding, unit, &comparison.suspect, owed));
         }
     }
 }
@@ -207,7 +215,18 @@ pub(super) struct Hit<'a> {
     pub size: u64,
 }
 
-impl Hit<'_> {
+impl<'a> Hit<'a> {
+    pub fn new(finding: &Finding, unit: &'a Unit, suspect: &Build, owed: i64) -> Self {
+        let (size, _) = finding.judgement.sizes().unwrap_or_default();
+        Self {
+            id: finding.id(),
+            unit,
+            suspect: suspect.clone(),
+            owed,
+            size,
+        }
+    }
+
     /// The finding as it is now. If it has turned out to be wrong code, it has another id.
     pub fn finding(&self, store: &Store) -> Result<Finding> {
         let original = store.finding(&self.id)?;

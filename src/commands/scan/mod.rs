@@ -15,12 +15,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Env;
-use crate::domain::{Finding, Shard, Unit};
+use crate::domain::{Finding, Shard};
 use crate::process;
 use crate::report::scan::Summary;
 use crate::scan::Units;
 use cache::Cache;
 pub use image::Recipe;
+use judging::Results;
 use remedies::Effects;
 use toolchains::UnitComparisons;
 
@@ -72,26 +73,37 @@ fn scan_all(env: &Env, scan: &Scan, listener: Listener) -> Result<Summary> {
     let mut found = find_units(env, scan)?;
     keep_share(&mut found, env.settings.shard());
 
-    let choose = |units: &mut _| UnitComparisons::settle(env, units);
-    let (summary, ()) = scan_units(env, scan, found, choose, listener, |_| ())?;
+    let comparisons = UnitComparisons::settle(env, &mut found.units)?;
+    let cache = open_cache(env, scan)?;
+
+    let results = judging::judge_all(
+        env,
+        &cache,
+        &found.units,
+        &comparisons,
+        listener,
+        &|_, _, _| {},
+    )?;
+    let (summary, _) = conclude(env, &cache, &found, results, scan.time, listener)?;
     Ok(summary)
 }
 
-/// `choose` gives the units their comparisons. `study` sees what each culprit does to each unit.
-fn scan_units<T>(
-    env: &Env,
-    scan: &Scan,
-    mut found: Units,
-    choose: impl FnOnce(&mut [Unit]) -> Result<UnitComparisons>,
-    listener: Listener,
-    study: impl FnOnce(&Effects) -> T,
-) -> Result<(Summary, T)> {
-    let comparisons = choose(&mut found.units)?;
+/// The comparisons must have been chosen, so that the workspace remembers them as the user's own.
+fn open_cache(env: &Env, scan: &Scan) -> Result<Cache> {
     env.lab.trust.keep_typed();
-    let cache = Cache::new(env.workspace.create()?, scan.is_fresh)?;
-    let results = judging::judge_all(env, &cache, &found.units, &comparisons, listener)?;
+    Cache::new(env.workspace.create()?, scan.is_fresh)
+}
 
-    let mut failures = found.failures;
+/// Takes the findings through triage, and sums them up. Also gives what each culprit does to each unit.
+fn conclude<'a>(
+    env: &Env,
+    cache: &Cache,
+    found: &Units,
+    results: Results<'a>,
+    time: Option<Duration>,
+    listener: Listener,
+) -> Result<(Summary, Effects<'a>)> {
+    let mut failures = found.failures.clone();
     failures.extend(results.failures);
     failures.sort();
     failures.dedup();
@@ -104,17 +116,17 @@ fn scan_units<T>(
         failures,
         unconfirmed: results.unconfirmed,
         skipped: found.skipped,
-        left_out: found.left_out,
+        left_out: found.left_out.clone(),
         ..Summary::default()
     };
 
     let effects = if env.settings.triage() {
-        triage::triage_hits(env, &cache, &results.hits, &results.baselines, scan.time)?
+        triage::triage_hits(env, cache, &results.hits, &results.baselines, time)?
     } else {
         Effects::default()
     };
-    costs::add_up(env, &cache, &results.hits, &effects, &mut summary, listener)?;
-    Ok((summary, study(&effects)))
+    costs::add_up(env, cache, &results.hits, &effects, &mut summary, listener)?;
+    Ok((summary, effects))
 }
 
 fn find_units(env: &Env, scan: &Scan) -> Result<Units> {

@@ -57,9 +57,14 @@ pub(super) fn measure<'a>(
             continue;
         }
 
+        // No unit is built like the reproducer of an image.
+        let project = built_like(lab, &hit.suspect, baselines)?;
+        if project.is_empty() {
+            continue;
+        }
+
         lab.control
             .report(format!("compiling every unit with {}", flags.join(" ")));
-        let project = built_like(lab, &hit.suspect, baselines)?;
         let has_ended = turns.within(Duration::MAX, |timed| {
             let on_each_unit = timed.lab.map(&project, |baseline| {
                 effect_on(&timed.settings, &timed.lab, turns.cache, baseline, flags)

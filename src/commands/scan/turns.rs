@@ -67,19 +67,28 @@ impl Turns<'_> {
     /// Cancels `work` after `time`, or at the deadline. Says whether it came to its end.
     pub fn within(&self, time: Duration, work: impl FnOnce(&Env) -> Result<()>) -> Result<bool> {
         let time = time.min(self.deadline.saturating_duration_since(Instant::now()));
-        if time.is_zero() {
-            return Ok(false);
-        }
+        within(self.env, time, work)
+    }
+}
 
-        let timed = self.env.under(self.env.lab.control.child());
-        match process::ticking(time, || timed.lab.control.cancel(), || work(&timed)) {
-            Ok(()) => Ok(true),
-            Err(error) if error.is::<Cancelled>() => {
-                // The whole scan may have been cancelled, and not only this turn.
-                self.env.lab.control.check()?;
-                Ok(false)
-            }
-            Err(error) => Err(error),
+/// Cancels `work` after `time`. Says whether it came to its end.
+pub(super) fn within(
+    env: &Env,
+    time: Duration,
+    work: impl FnOnce(&Env) -> Result<()>,
+) -> Result<bool> {
+    if time.is_zero() {
+        return Ok(false);
+    }
+
+    let timed = env.under(env.lab.control.child());
+    match process::ticking(time, || timed.lab.control.cancel(), || work(&timed)) {
+        Ok(()) => Ok(true),
+        Err(error) if error.is::<Cancelled>() => {
+            // The whole scan may have been cancelled, and not only this turn.
+            env.lab.control.check()?;
+            Ok(false)
         }
+        Err(error) => Err(error),
     }
 }

@@ -1,5 +1,7 @@
 //! What is particular to Rust.
 
+pub mod one_file;
+
 use std::sync::LazyLock;
 
 use super::dialect::{Dialect, idle_loops};

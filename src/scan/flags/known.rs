@@ -1,5 +1,17 @@
 //! Lists the options of gcc and clang whose effect is known.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// The options that decide what LTO and the linker make of the code.
+pub static FOR_LINKING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) ^(
+        -flto(=thin|=full)? | -fuse-ld=(bfd|gold|lld|mold)(-\d+)?
+        | -Wl,--(relax|no-relax|relax-gp|icf=[a-z]+) )$";
+    Regex::new(pattern).expect("a fixed pattern")
+});
+
 /// How the options start that only the preprocessor needs.
 pub const FOR_PREPROCESSOR: [&str; 25] = [
     "-D",

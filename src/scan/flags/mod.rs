@@ -61,6 +61,36 @@ pub fn typed_levels(words: &[String]) -> Vec<String> {
     levels.map(|flag| flag.word).collect()
 }
 
+/// Those of `words` that decide what LTO and the linker make of the code, each once. None of them
+/// loads, runs or writes anything.
+pub fn for_linking<'a>(words: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut kept = Vec::new();
+
+    for word in words {
+        let flags = match word.strip_prefix("-Wl,") {
+            Some(list) => list
+                .split(',')
+                .map(|option| format!("-Wl,{option}"))
+                .collect(),
+            None if is_lto_with_jobs(word) => vec!["-flto".to_owned()],
+            None => vec![word.clone()],
+        };
+
+        for flag in flags {
+            if known::FOR_LINKING.is_match(&flag) && !kept.contains(&flag) {
+                kept.push(flag);
+            }
+        }
+    }
+    kept
+}
+
+/// As `-flto=auto` and `-flto=8` are. The number of jobs does not change the code.
+fn is_lto_with_jobs(word: &str) -> bool {
+    word.strip_prefix("-flto=")
+        .is_some_and(|value| !["thin", "full"].contains(&value))
+}
+
 /// The language that `-x` names, if that is C or C++.
 pub fn language_named(flag: &Flag) -> Option<Language> {
     let name = flag.value_of("-x")?;
@@ -341,6 +371,17 @@ mod tests {
             -Xassembler -x -arch arm64 -mcpu=a/b -traditional-cpp -include-pch lost.pch \
             -gcc-toolchain /t -unheard-of";
         check(&format!("cc {named}"), ["", "", named]);
+    }
+
+    #[test]
+    fn a_link_keeps_only_what_shapes_its_code() {
+        let words = shlex::split(
+            "cc -flto=8 -flto -fuse-ld=lld-22 -fuse-ld=./x -Wl,-Map=a.map,--icf=all,-plugin,x -Ta.ld",
+        );
+        assert_eq!(
+            for_linking(words.unwrap().iter()),
+            ["-flto", "-fuse-ld=lld-22", "-Wl,--icf=all"]
+        );
     }
 
     #[test]

@@ -6,16 +6,35 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::Wrapper;
-use crate::domain::{Build, Problem};
+use super::wrapper::{Call, Wrapper};
+use crate::domain::{Build, Problem, Unit};
+use crate::language;
 use crate::process::Scratch;
-use crate::toolchain::{self, Lab};
+use crate::toolchain::{self, Lab, Levels};
 
 const CARGO: &str = "cargo";
 const MANIFEST: &str = "Cargo.toml";
 
 /// The variable that names Cargo's compiler.
 const COMPILER: &str = "RUSTC";
+
+/// The variable that names a program to run that compiler, and our wrapper of that kind.
+const LAUNCHER: &str = "RUSTC_WRAPPER";
+const LAUNCHER_NAME: &str = "launcher";
+
+/// The options of Cargo's that shape a crate's code, and that load, run and write nothing.
+const SHAPING: [&str; 10] = [
+    "--edition=",
+    "--cfg=",
+    "--target=",
+    "-Copt-level=",
+    "-Cpanic=",
+    "-Coverflow-checks=",
+    "-Cdebug-assertions=",
+    "-Ctarget-cpu=",
+    "-Ctarget-feature=",
+    "-Crelocation-model=",
+];
 
 pub fn is_manifest(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == MANIFEST)
@@ -60,6 +79,8 @@ pub fn command(build: &Build, wrapper: &Wrapper) -> Result<(String, Vec<String>)
     )];
 
     let mut words = if build.name() == CARGO {
+        let launcher = wrapper.write(LAUNCHER_NAME, &Build::own_tool("env"))?;
+        settings.push(format!("{LAUNCHER}={launcher}"));
         build.words().to_vec()
     } else {
         // Build scripts run on this machine, so only Cargo may hear of another target.
@@ -91,6 +112,78 @@ fn without_target(build: &Build) -> (Build, Vec<String>) {
         .drain(place..words.len().min(place + length))
         .collect();
     (build.derive(words), target)
+}
+
+/// One of the project's own crates, as Cargo has had it compiled.
+pub struct CrateCall {
+    pub name: String,
+    /// Its root file.
+    pub unit: Unit,
+    /// A build that compiles it in the same way, but without its dependencies.
+    pub build: Build,
+}
+
+impl CrateCall {
+    /// `None` for a call that compiles nothing of the image, or a crate from outside `root`.
+    pub(super) fn of(call: &Call, build: &Build, root: &Path) -> Option<Self> {
+        let options = joined_options(&call.words);
+        let value = |name: &str| options.iter().find_map(|option| option.strip_prefix(name));
+
+        let name = value("--crate-name=")?;
+        let file = options
+            .iter()
+            .find(|word| !word.starts_with('-') && word.ends_with(".rs"))?;
+        let runs_while_building =
+            name.starts_with("build_script_") || value("--crate-type=") == Some("proc-macro");
+        if runs_while_building || !call.directory.join(file).starts_with(root) {
+            return None;
+        }
+
+        let own = match &call.words[..] {
+            [wrapper, compiler, ..] if wrapper == LAUNCHER_NAME => {
+                build.derive(vec![compiler.clone()])
+            }
+            _ => without_target(build).0,
+        };
+        let is_kept = |option: &&String| {
+            let is_overruled = option.starts_with("-Copt-level=") && own.level_flag().is_some();
+            SHAPING.iter().any(|start| option.starts_with(start))
+                && !option.contains('/')
+                && !is_overruled
+        };
+        let unit = Unit {
+            directory: call.directory.clone(),
+            file: file.clone(),
+            language: language::OF_CRATES,
+            flags: options.iter().filter(is_kept).cloned().collect(),
+            ..Unit::default()
+        };
+
+        Some(Self {
+            name: name.to_owned(),
+            build: unit.fit_build(&own),
+            unit,
+        })
+    }
+}
+
+/// Each option as one word: `--cfg=x` for `--cfg x`, and `-Cpanic=abort` for `-C panic=abort`.
+fn joined_options(words: &[String]) -> Vec<String> {
+    let mut joined = Vec::new();
+    let mut words = words.iter();
+
+    while let Some(word) = words.next() {
+        let glue = match word.as_str() {
+            "-C" => "",
+            "--cfg" | "--target" | "--edition" | "--crate-name" | "--crate-type" => "=",
+            _ => {
+                joined.push(word.clone());
+                continue;
+            }
+        };
+        joined.extend(words.next().map(|value| format!("{word}{glue}{value}")));
+    }
+    joined
 }
 
 /// What Cargo has made of the project's own crates.

@@ -11,12 +11,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::Units;
+use super::{Units, flags};
 use crate::domain::{Build, Hint, Problem};
 use crate::process::{End, Finished, Limits, Scratch};
 use crate::size::inventory::Inventory;
 use crate::toolchain::{self, Lab, family};
-pub use cargo::is_manifest;
+pub use cargo::{CrateCall, is_manifest};
 pub use wrapper::Tuning;
 use wrapper::Wrapper;
 
@@ -232,6 +232,22 @@ impl Built {
     /// The files that the build compiled, each with the project's own flags. They last as long as this does.
     pub fn units(&self) -> Units {
         Units::of_commands(wrapper::compiles(&self.scratch, &self.root()))
+    }
+
+    /// The project's own crates. `build` is the one that has made this.
+    pub fn crates(&self, build: &Build) -> Vec<CrateCall> {
+        let calls = wrapper::calls(&self.scratch);
+        calls
+            .iter()
+            .filter_map(|call| CrateCall::of(call, build, &self.root()))
+            .collect()
+    }
+
+    /// The project's own flags that decide what LTO and the linker make of the code.
+    pub fn link_flags(&self) -> Vec<String> {
+        let calls = wrapper::calls(&self.scratch);
+        let words = calls.iter().flat_map(|call| &call.words);
+        flags::for_linking(words)
     }
 }
 

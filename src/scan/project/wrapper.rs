@@ -100,9 +100,16 @@ fn quote(word: impl AsRef<Path>) -> String {
         .into_owned()
 }
 
-/// A command for each source that a wrapper has compiled, in the order of their paths.
-pub fn compiles(scratch: &Scratch, root: &Path) -> Vec<CompileCommand> {
-    let mut commands = Vec::new();
+/// One call of a wrapper.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Call {
+    pub directory: PathBuf,
+    /// The first is the wrapper's name.
+    pub words: Vec<String>,
+}
+
+pub fn calls(scratch: &Scratch) -> Vec<Call> {
+    let mut calls = Vec::new();
 
     for file in fs::read_dir(scratch.path().join(CALLS))
         .into_iter()
@@ -115,12 +122,22 @@ pub fn compiles(scratch: &Scratch, root: &Path) -> Vec<CompileCommand> {
 
         // The number of a process can come up again, so a file may hold several calls.
         while let Some(count) = fields.next().and_then(|count| count.parse::<usize>().ok())
-            && let Some(directory) = fields.next()
+            && let Some(directory) = fields.next().map(PathBuf::from)
         {
-            let words = fields.by_ref().take(count + 1).collect();
-            commands.extend(compiles_of_call(Path::new(&directory), words, root));
+            let words: Vec<String> = fields.by_ref().take(count + 1).collect();
+            let words = database::expand_response_files(words.clone(), &directory).unwrap_or(words);
+            calls.push(Call { directory, words });
         }
     }
+
+    calls.sort();
+    calls
+}
+
+/// A command for each source that a wrapper has compiled, in the order of their paths.
+pub fn compiles(scratch: &Scratch, root: &Path) -> Vec<CompileCommand> {
+    let of_call = |call: Call| compiles_of_call(&call.directory, call.words, root);
+    let mut commands: Vec<CompileCommand> = calls(scratch).into_iter().flat_map(of_call).collect();
 
     commands
         .sort_by(|a, b| (&a.directory, &a.file, &a.words).cmp(&(&b.directory, &b.file, &b.words)));
@@ -128,7 +145,6 @@ pub fn compiles(scratch: &Scratch, root: &Path) -> Vec<CompileCommand> {
 }
 
 fn compiles_of_call(directory: &Path, words: Vec<String>, root: &Path) -> Vec<CompileCommand> {
-    let words = database::expand_response_files(words.clone(), directory).unwrap_or(words);
     if words
         .iter()
         .any(|word| ONLY_ASKING.contains(&word.as_str()))

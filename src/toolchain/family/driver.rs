@@ -175,6 +175,11 @@ pub trait Driver: Sync {
         Ok(Vec::new())
     }
 
+    /// What must go with a toggle's flags, for it to reach the passes that LTO runs in the linker.
+    fn flags_for_linker(&self, _toggle: &Toggle) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a build that lists this toggle is thereby known not to do what it switches on.
     fn shows_it_is_off(&self, _toggle: &Toggle) -> bool {
         false

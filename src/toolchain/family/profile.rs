@@ -42,6 +42,8 @@ pub struct Profile {
     /// The flags that make it say all about itself that its maintainers ask for.
     pub banner_flags: &'static [&'static str],
     pub intended: &'static [Choice],
+    /// The toggles that have made the suite smaller, one to a line and the best first. The benchmark `paying` prints them.
+    pub paying_toggles: &'static str,
     /// The name of its disassembler, and then the options for that.
     pub objdump: &'static [&'static str],
 
@@ -80,6 +82,7 @@ impl Profile {
         line_flags: &[],
         banner_flags: &[],
         intended: &[],
+        paying_toggles: "",
         objdump: &[],
         other_targets: &[],
         package: None,

@@ -69,6 +69,12 @@ impl Toggle {
         }
     }
 
+    /// Whether these are its flags, with or without those that only pass it on to the linker.
+    pub fn is_same_as(&self, flags: &[String]) -> bool {
+        let rest = self.flags.strip_prefix(flags);
+        rest.is_some_and(|rest| rest.iter().all(|flag| flag.starts_with("-Wl,")))
+    }
+
     /// `flags` has blanks between its words.
     pub(super) fn new(name: &str, flags: &str, is_off: bool, sort: Sort) -> Self {
         let is_enabling = sort == Sort::Usual && ENABLING.contains(&name);

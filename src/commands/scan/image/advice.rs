@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::commands::Env;
+use crate::commands::scan::turns;
 use crate::commands::triage::known_culprits;
-use crate::domain::{Build, Side};
-use crate::process::{self, Cancelled, Limits};
+use crate::domain::{Build, Culprit, Side};
+use crate::process::Limits;
 use crate::report::scan::{Advice, Owed, Step};
 use crate::scan::{Built, Project, Tuning};
-use crate::toolchain::{Lab, toggles};
+use crate::toolchain::{Lab, family, toggles};
 
 /// A flag is worth naming if it wins so many bytes, and one in so many of the image's.
 const LEAST_BYTES: u64 = 4;
@@ -38,7 +39,7 @@ impl Search<'_> {
         causes: &[Owed],
         of_files: &[Tuning],
     ) -> Result<Option<Advice>> {
-        let mut queue = self.candidates(causes, of_files)?;
+        let mut queue = self.candidates(plain, causes, of_files)?;
         if queue.is_empty() {
             return Ok(None);
         }
@@ -56,50 +57,64 @@ impl Search<'_> {
             ..Limits::NONE
         };
 
-        let lab = self.env.lab.under(self.env.lab.control.child());
-        let search = || {
+        turns::within(self.env, self.time, |timed| {
             while !queue.is_empty() {
-                self.try_next(&lab, limits, &mut queue, &mut advice)?;
+                self.try_next(&timed.lab, limits, &mut queue, &mut advice)?;
             }
-            anyhow::Ok(())
-        };
-        match process::ticking(self.time, || lab.control.cancel(), search) {
-            Err(error) if error.is::<Cancelled>() => self.env.lab.control.check()?,
-            other => other?,
-        }
+            Ok(())
+        })?;
 
         advice.untried = queue.len() as u64;
         Ok(Some(advice))
     }
 
-    /// The culprits of this scan come first, then those that the workspace knows, and then the rest.
-    fn candidates(&self, causes: &[Owed], of_files: &[Tuning]) -> Result<VecDeque<Tuning>> {
-        let listed = toggles::list(&self.env.lab, self.suspect)?;
+    /// The culprits of this scan come first, then the toggles that have paid on the suite, then the
+    /// workspace's other culprits, and then the rest.
+    fn candidates(
+        &self,
+        plain: &Built,
+        causes: &[Owed],
+        of_files: &[Tuning],
+    ) -> Result<VecDeque<Tuning>> {
+        let lab = &self.env.lab;
+        let listed = toggles::list(lab, &self.suspect.with(&plain.link_flags()))?;
+        let paying = family::profile(lab.identify(self.suspect)?.family).paying_toggles;
 
-        let mut culprits: Vec<_> = causes
+        let of_suspect =
+            |culprit: Culprit| (culprit.side == Side::Suspect).then_some(culprit.flags);
+        let mut flags: Vec<Vec<String>> = causes
             .iter()
-            .filter_map(|owed| owed.culprit.clone())
+            .filter_map(|owed| of_suspect(owed.culprit.clone()?))
             .collect();
-        culprits.extend(known_culprits(&self.env.workspace)?);
-        culprits.retain(|culprit| culprit.side == Side::Suspect);
+        flags.extend(paying.lines().filter_map(shlex::split));
+        flags.extend(
+            known_culprits(&self.env.workspace)?
+                .into_iter()
+                .filter_map(of_suspect),
+        );
+        flags.extend(listed.iter().map(|toggle| toggle.flags.clone()));
 
-        let for_project = |flags: &Vec<String>| Tuning {
-            flags: flags.clone(),
-            files: Vec::new(),
+        // Under LTO, a listed toggle can have more flags than it has for one file.
+        let as_listed = |tuning: Tuning| {
+            let mut advisable = listed.iter().filter(|toggle| toggle.is_advisable());
+            let toggle = advisable.find(|toggle| toggle.is_same_as(&tuning.flags))?;
+            Some(Tuning {
+                flags: toggle.flags.clone(),
+                ..tuning
+            })
         };
-        let mut candidates: VecDeque<Tuning> = of_files.iter().cloned().collect();
-        candidates.extend(culprits.iter().map(|culprit| for_project(&culprit.flags)));
-        candidates.extend(listed.iter().map(|toggle| for_project(&toggle.flags)));
+        let for_project = flags.into_iter().map(|flags| Tuning {
+            flags,
+            files: Vec::new(),
+        });
 
-        let advisable: HashSet<&Vec<String>> = listed
-            .iter()
-            .filter(|toggle| toggle.is_advisable())
-            .map(|toggle| &toggle.flags)
-            .collect();
         let mut seen = HashSet::new();
-        candidates
-            .retain(|tuning| advisable.contains(&tuning.flags) && seen.insert(tuning.clone()));
-        Ok(candidates)
+        let all = of_files
+            .iter()
+            .cloned()
+            .chain(for_project)
+            .filter_map(as_listed);
+        Ok(all.filter(|tuning| seen.insert(tuning.clone())).collect())
     }
 
     /// Tries a candidate on each core, on top of the steps so far, and takes the best.

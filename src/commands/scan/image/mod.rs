@@ -4,10 +4,11 @@
 //! then scanned as any are, and their findings say which causes the image's growth is owed to.
 
 mod advice;
+mod reproduce;
 mod split;
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
@@ -15,17 +16,20 @@ use parking_lot::Mutex;
 use super::remedies::{Effect, Effects};
 use super::toolchains::{self, UnitComparisons};
 use super::triage::{DEFAULT_TIME, LONGEST_TIME};
-use super::{Listener, Scan, Scanned, scan_units};
+use super::{Listener, Scan, Scanned, conclude, judging, open_cache};
 use crate::commands::Env;
-use crate::domain::{Build, Comparison, Language, Problem};
+use crate::domain::{Build, Comparison, Finding, Language, Problem, Unit};
 use crate::language;
 use crate::process::Limits;
 use crate::report::diff::Difference;
 use crate::report::scan::{Summary, Total};
+use crate::scan::reproducer::without_lto;
 use crate::scan::{Built, Project, Tuning, Units, is_manifest};
 use crate::toolchain::label;
+use crate::toolchain::options::is_lto;
 use advice::Search;
-use split::Evidence;
+use reproduce::Reproduction;
+use split::{Evidence, FileFacts};
 
 /// How the user builds an image.
 #[derive(Debug, Clone, Default)]
@@ -87,49 +91,8 @@ pub(super) fn scan_image(
     let time = scan.time.unwrap_or(DEFAULT_TIME).min(LONGEST_TIME);
     let start = Instant::now();
 
-    let first = images.of(suspects[0]);
-    let units = if is_crate {
-        Units::default()
-    } else {
-        first.units()
-    };
-    let of_units = Scan {
-        time: Some(time / 2),
-        ..scan.clone()
-    };
-    let evidence = Mutex::new(Evidence::default());
-    let listen = |scanned: Scanned| {
-        evidence.lock().add(&scanned);
-        listener(scanned)
-    };
-
-    let without_lto: Vec<Comparison> = comparisons.iter().map(without_lto).collect();
-    let choose = |units: &mut _| Ok(UnitComparisons::same_for_all(units, &without_lto));
-    let for_files = |effects: &Effects| tunings_of_files(effects, first);
-    let (mut summary, of_files) = scan_units(env, &of_units, units, choose, &listen, for_files)?;
-
-    let mut evidence = evidence.into_inner();
-    evidence.has_every_unit = summary.failures.is_empty();
-    evidence.own_crates.clone_from(&first.own_crates);
-
-    let not_rebuilt = first.not_rebuilt().into_iter();
-    summary.not_rebuilt = not_rebuilt.map(|file| file.display().to_string()).collect();
-
-    summary.totals.clear();
-    for (comparison, of_units) in comparisons.iter().zip(&without_lto) {
-        let difference = images.difference(env, comparison);
-        let judged = difference.judged();
-
-        summary.totals.push(Total {
-            comparison: label::comparison(comparison),
-            units: summary.units,
-            suspect: judged.new,
-            reference: judged.old,
-            growth: judged.growth(),
-        });
-        let split = evidence.split(&difference, comparison, of_units, &summary.causes);
-        summary.splits.push(split);
-    }
+    let (mut summary, of_files) =
+        find_causes(env, scan, &comparisons, &images, time / 2, listener)?;
 
     if env.settings.triage() {
         let time_left = time.saturating_sub(start.elapsed()).max(time / 2);
@@ -146,6 +109,90 @@ pub(super) fn scan_image(
         }
     }
     Ok(summary)
+}
+
+/// Scans the files that the first suspect has compiled, and shares the change in each image out among
+/// their causes. Also gives the flags that help only some of those files.
+fn find_causes(
+    env: &Env,
+    scan: &Scan,
+    comparisons: &[Comparison],
+    images: &Images,
+    time: Duration,
+    listener: Listener,
+) -> Result<(Summary, Vec<Tuning>)> {
+    let first = images.of(&comparisons[0].suspect);
+    let mut found = match first.own_crates {
+        Some(_) => Units::default(),
+        None => first.units(),
+    };
+    let without_lto: Vec<Comparison> = comparisons.iter().map(without_lto).collect();
+    let of_units = UnitComparisons::same_for_all(&mut found.units, &without_lto);
+    let cache = open_cache(env, scan)?;
+
+    let evidence = Mutex::new(Evidence::new(first.own_crates.clone()));
+    let observe = |unit: &Unit, comparison: &Comparison, whole: &Finding| {
+        let facts = FileFacts::of(whole);
+        evidence.lock().add_file(unit, comparison, facts);
+    };
+    let mut results = judging::judge_all(env, &cache, &found.units, &of_units, listener, &observe)?;
+
+    let start = Instant::now();
+    let reproduction = Reproduction {
+        images,
+        units: &found.units,
+        evidence: &evidence.lock().clone(),
+    };
+    let reproducers = reproduction.of_all(env, comparisons, time / 4)?;
+
+    for (comparison, reproducer) in &reproducers {
+        let finding = &reproducer.finding;
+        judging::store_findings(&env.lab, &cache, std::slice::from_ref(finding))?;
+        evidence.lock().add_reproducer(finding, comparison);
+
+        // No unit is built as a reproducer is, so only a link can say what its culprit does to the project.
+        let suspect = &finding.judgement.comparison.suspect;
+        let owed = evidence.lock().beyond_files(finding, comparison);
+        results
+            .hits
+            .push(judging::Hit::new(finding, &reproducer.unit, suspect, owed));
+    }
+    results.sort();
+
+    let listen = |scanned: Scanned| {
+        if let Scanned::Finding(finding) = scanned {
+            evidence.lock().add_finding(finding);
+        }
+        listener(scanned)
+    };
+    let time_left = time.saturating_sub(start.elapsed());
+    let (mut summary, effects) = conclude(env, &cache, &found, results, Some(time_left), &listen)?;
+
+    let mut evidence = evidence.into_inner();
+    evidence.has_every_unit = summary.failures.is_empty();
+
+    // The images were built with it, and so were the reproducers.
+    summary.left_out.retain(|flag| !is_lto(flag));
+
+    let not_rebuilt = first.not_rebuilt().into_iter();
+    summary.not_rebuilt = not_rebuilt.map(|file| file.display().to_string()).collect();
+
+    summary.totals.clear();
+    for comparison in comparisons {
+        let difference = images.difference(env, comparison);
+        let judged = difference.judged();
+
+        summary.totals.push(Total {
+            comparison: label::comparison(comparison),
+            units: summary.units,
+            suspect: judged.new,
+            reference: judged.old,
+            growth: judged.growth(),
+        });
+        let split = evidence.split(&difference, comparison, &summary.causes);
+        summary.splits.push(split);
+    }
+    Ok((summary, tunings_of_files(&effects, first)))
 }
 
 /// What each build has made of the project.
@@ -195,25 +242,6 @@ fn distinct<'a>(builds: impl Iterator<Item = &'a Build>) -> Vec<&'a Build> {
         }
     }
     distinct
-}
-
-/// A single file has no code until it is linked, unless it is compiled without LTO.
-fn without_lto(comparison: &Comparison) -> Comparison {
-    let strip = |build: &Build| {
-        let mut words = build.words().to_vec();
-        words.retain(|word| !word.starts_with("-flto"));
-        if words == build.words() {
-            build.clone()
-        } else {
-            build.derive(words)
-        }
-    };
-
-    Comparison {
-        suspect: strip(&comparison.suspect),
-        references: comparison.references.iter().map(strip).collect(),
-        ..comparison.clone()
-    }
 }
 
 /// For each culprit that makes some files smaller and others larger, its flags for only the former.

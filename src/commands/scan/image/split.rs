@@ -1,29 +1,57 @@
 //! Shares the change in an image out among causes, libraries, what shrank, and a remainder.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use crate::commands::scan::Scanned;
-use crate::domain::{Build, CauseId, Comparison, Finding, is_numbered};
+use crate::domain::{Build, CauseId, Comparison, Finding, Unit, is_numbered};
 use crate::language;
 use crate::report::diff::{Difference, Grouping, crate_of};
 use crate::report::scan::{CausePart, Owed, Part, Split};
+use crate::scan::reproducer::without_lto;
 use crate::size::inventory::Inventory;
 use crate::size::short_name;
 use crate::toolchain::label;
 
 /// What the scan of the units has shown. Each name is a short one, as the rows of a difference have.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Evidence {
-    /// What the project's own files define.
-    defined: HashSet<String>,
+    /// What the project's own files define, each with one of those files.
+    defined: HashMap<String, String>,
+    /// For each comparison of the units, how much each function has grown in its own file.
+    growth_in_files: Vec<(Comparison, HashMap<String, i64>)>,
     claims: Vec<Claim>,
+    /// The comparison of each reproducer, and that of the images which it stands for.
+    stand_ins: Vec<(Comparison, Comparison)>,
     /// If a unit has failed, a symbol that is not known may still be the project's.
     pub has_every_unit: bool,
-    pub own_crates: Option<HashSet<String>>,
+    own_crates: Option<HashSet<String>>,
+}
+
+/// What one file defines, and how much each of those has grown.
+pub(super) struct FileFacts(HashMap<String, i64>);
+
+impl FileFacts {
+    pub fn of(whole: &Finding) -> Self {
+        // A function that each side has inlined may still be in the image.
+        let functions = language::functions(&whole.program).into_iter();
+        let mut growth: HashMap<String, i64> = functions.map(|name| (name, 0)).collect();
+
+        for (side, sign) in whole.judgement.sides().into_iter().zip([1, -1]) {
+            for piece in Inventory::of(&side.artifact.bytes)
+                .unwrap_or_default()
+                .pieces
+            {
+                if let Some(symbol) = &piece.symbol {
+                    *growth.entry(short_name(symbol)).or_default() += sign * piece.bytes as i64;
+                }
+            }
+        }
+        Self(growth)
+    }
 }
 
 /// A finding with a culprit, and the functions whose growth it explains.
+#[derive(Clone)]
 struct Claim {
     cause: CauseId,
     comparison: Comparison,
@@ -34,32 +62,73 @@ struct Claim {
 }
 
 impl Evidence {
-    pub fn add(&mut self, scanned: &Scanned) {
-        let (Scanned::File(finding) | Scanned::Finding(finding)) = scanned;
-
-        // A function that each side has inlined may still be in the image.
-        self.defined.extend(language::functions(&finding.program));
-        for side in finding.judgement.sides() {
-            let pieces = Inventory::of(&side.artifact.bytes)
-                .unwrap_or_default()
-                .pieces;
-            self.defined.extend(
-                pieces
-                    .iter()
-                    .filter_map(|piece| piece.symbol.as_deref())
-                    .map(short_name),
-            );
+    pub fn new(own_crates: Option<HashSet<String>>) -> Self {
+        Self {
+            own_crates,
+            ..Self::default()
         }
+    }
 
+    pub fn add_file(&mut self, unit: &Unit, comparison: &Comparison, facts: FileFacts) {
+        let known = self
+            .growth_in_files
+            .iter()
+            .position(|(other, _)| other.same_builds(comparison));
+        let place = known.unwrap_or_else(|| {
+            self.growth_in_files
+                .push((comparison.clone(), HashMap::new()));
+            self.growth_in_files.len() - 1
+        });
+
+        for (name, growth) in facts.0 {
+            *self.growth_in_files[place]
+                .1
+                .entry(name.clone())
+                .or_default() += growth;
+            self.defined.insert(name, unit.file.clone());
+        }
+    }
+
+    pub fn add_reproducer(&mut self, finding: &Finding, of_images: &Comparison) {
+        self.stand_ins
+            .push((finding.judgement.comparison.clone(), of_images.clone()));
+    }
+
+    pub fn add_finding(&mut self, finding: &Finding) {
         self.claims.extend(Claim::of(finding));
     }
 
-    /// `of_units` is the comparison as the units were judged under it.
+    pub fn file_of(&self, name: &str) -> Option<&String> {
+        self.defined.get(name)
+    }
+
+    /// `comparison` is that of the images.
+    pub fn growth_in_file(&self, name: &str, comparison: &Comparison) -> i64 {
+        let of_units = without_lto(comparison);
+        let found = self
+            .growth_in_files
+            .iter()
+            .find(|(other, _)| other.same_builds(&of_units));
+        found
+            .and_then(|(_, growth)| growth.get(name).copied())
+            .unwrap_or(0)
+    }
+
+    /// The part of a reproducer's gap that its function's own file does not have.
+    pub fn beyond_files(&self, reproducer: &Finding, comparison: &Comparison) -> i64 {
+        let judgement = &reproducer.judgement;
+        let functions = judgement.measure.functions();
+        let in_files: i64 = functions
+            .map(|name| self.growth_in_file(name, comparison).max(0))
+            .sum();
+
+        (judgement.gap().unwrap_or(0) - in_files).max(0)
+    }
+
     pub fn split(
         &self,
         difference: &Difference,
         comparison: &Comparison,
-        of_units: &Comparison,
         causes: &[Owed],
     ) -> Split {
         let judged = difference.judged();
@@ -80,7 +149,7 @@ impl Evidence {
         let mut claims: Vec<&Claim> = self
             .claims
             .iter()
-            .filter(|claim| claim.is_under(of_units))
+            .filter(|claim| self.is_about(claim, comparison))
             .collect();
         claims.sort_by_key(|claim| (claim.is_of_whole_file, Reverse(claim.gap)));
 
@@ -115,10 +184,22 @@ impl Evidence {
         split
     }
 
+    fn is_about(&self, claim: &Claim, of_images: &Comparison) -> bool {
+        let stand_in = self
+            .stand_ins
+            .iter()
+            .find(|(own, _)| own.same_builds(&claim.comparison));
+
+        match stand_in {
+            Some((_, stood_for)) => stood_for.same_builds(of_images),
+            None => claim.is_under(&without_lto(of_images)),
+        }
+    }
+
     fn is_of_library(&self, name: &str) -> bool {
         match &self.own_crates {
             Some(own) => crate_of(name).is_some_and(|name| !own.contains(name)),
-            None => self.has_every_unit && !self.defined.contains(name) && !is_numbered(name),
+            None => self.has_every_unit && !self.defined.contains_key(name) && !is_numbered(name),
         }
     }
 }

@@ -219,6 +219,23 @@ impl<'a> Item<'a> {
         self.has_word("typedef")
     }
 
+    pub fn is_static(&self) -> bool {
+        self.has_word("static")
+    }
+
+    /// How surely it defines its names: 2 with a body or a value, 1 if it may, and 0 if it does not.
+    pub fn claim_to_define(&self) -> u8 {
+        if self.is_function || self.has_word("=") {
+            2
+        } else {
+            u8::from(!self.is_typedef() && !self.has_word("extern"))
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn is_inline(&self) -> bool {
         INLINE_WORDS.iter().any(|word| self.has_word(word))
     }

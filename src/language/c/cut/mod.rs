@@ -4,20 +4,17 @@
 //! points to loses its fields. The rules go by names, so now and then a cut does not compile.
 
 mod items;
+mod join;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use items::{Form, Item, is_tag_keyword};
+pub use join::Joiner;
 
 /// The name of each function that is not `inline`, with a source that holds little else. A function
 /// whose cut would have more than `most_bytes` is left out.
 pub fn functions(preprocessed: &str, most_bytes: usize) -> Vec<(String, String)> {
-    let is_directive = |line: &&str| line.trim_start().starts_with('#');
-    let lines = preprocessed
-        .lines()
-        .filter(|line| !is_directive(line) && !line.trim().is_empty());
-    let source = lines.collect::<Vec<_>>().join("\n");
-
+    let source = without_directives(preprocessed);
     let file = File::new(items::split(&source));
     let mut cuts = Vec::new();
     for (place, item) in file.items.iter().enumerate() {
@@ -30,6 +27,14 @@ pub fn functions(preprocessed: &str, most_bytes: usize) -> Vec<(String, String)>
         }
     }
     cuts
+}
+
+pub fn without_directives(preprocessed: &str) -> String {
+    let is_directive = |line: &&str| line.trim_start().starts_with('#');
+    let lines = preprocessed
+        .lines()
+        .filter(|line| !is_directive(line) && !line.trim().is_empty());
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// A file's items, and the places of those that declare or define each name.
@@ -76,6 +81,8 @@ struct Cut<'f, 'a> {
     in_parameters: BTreeSet<&'a str>,
     /// The fields that some code reads or writes.
     fields_in_use: HashSet<&'a str>,
+    /// The definitions that a `Joiner` has added, which need as much as the function itself.
+    joined: HashSet<usize>,
 }
 
 impl<'f, 'a> Cut<'f, 'a> {
@@ -88,32 +95,41 @@ impl<'f, 'a> Cut<'f, 'a> {
             tags: BTreeSet::new(),
             in_parameters: BTreeSet::new(),
             fields_in_use: HashSet::new(),
+            joined: HashSet::new(),
         }
     }
 
     fn around(mut self, definition: usize, most_bytes: usize) -> Option<String> {
         self.need(definition, Form::Exported);
+        self.settle();
 
+        let text = self.texts().join("\n") + "\n";
+        (text.len() <= most_bytes).then_some(text)
+    }
+
+    /// Adds all that the items so far need.
+    fn settle(&mut self) {
         while !self.unread.is_empty() {
             while let Some(place) = self.unread.pop() {
                 self.follow(place);
             }
             self.complete_structs_in_use();
         }
+    }
 
-        let mut text = String::new();
-        for (keyword, tag) in self
+    /// Each declaration and definition of the cut, in order.
+    fn texts(&self) -> Vec<String> {
+        let tags = self
             .tags
             .iter()
-            .filter(|(_, tag)| self.in_parameters.contains(tag))
-        {
-            text += &format!("{keyword} {tag};\n");
-        }
-        for (&place, &form) in &self.forms {
-            text += &self.file.items[place].text(form);
-            text.push('\n');
-        }
-        (text.len() <= most_bytes).then_some(text)
+            .filter(|(_, tag)| self.in_parameters.contains(tag));
+        let forward = tags.map(|(keyword, tag)| format!("{keyword} {tag};"));
+
+        let items = self
+            .forms
+            .iter()
+            .map(|(&place, &form)| self.file.items[place].text(form));
+        forward.chain(items).collect()
     }
 
     fn need(&mut self, place: usize, form: Form) {
@@ -142,6 +158,7 @@ impl<'f, 'a> Cut<'f, 'a> {
 
             // The function itself may do arithmetic on any pointer that it declares.
             let is_value = form == Form::Exported
+                || self.joined.contains(&place)
                 || (after != Some(&"*") && !needs_no_values && !is_declared_struct);
 
             if matches!(before, "." | "->") {

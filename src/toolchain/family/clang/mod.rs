@@ -55,6 +55,7 @@ const PROFILE: Profile = Profile {
     line_flags: &["-gdwarf-4", "-gline-tables-only"],
     banner_flags: &["--version"],
     intended: &[llvm::NO_ROTATION, llvm::NO_MEMCMP_EXPANSION, NO_VECTORIZER],
+    paying_toggles: include_str!("toggles/paying.txt"),
     objdump: &["llvm-objdump", "-d", "-z"],
     other_targets: &[
         "--target=x86_64-linux-gnu",
@@ -165,6 +166,14 @@ impl Driver for Clang {
 
     fn toggles(&self, compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
         toggles::toggles(ask, compiler.arch())
+    }
+
+    /// The driver does not pass `-mllvm` on. Every linker takes `-plugin-opt` for that.
+    fn flags_for_linker(&self, toggle: &Toggle) -> Vec<String> {
+        let for_llvm = toggle.flags.windows(2).filter(|pair| pair[0] == "-mllvm");
+        for_llvm
+            .map(|pair| format!("-Wl,-plugin-opt={}", pair[1]))
+            .collect()
     }
 
     fn read_trace(&self, printed: &Printed) -> Trace {

@@ -53,6 +53,7 @@ const PROFILE: Profile = Profile {
     banner_flags: &["-v"],
     intended: INTENDED,
     // With no width, GNU's objdump wraps the bytes of a long instruction.
+    paying_toggles: include_str!("toggles/paying.txt"),
     objdump: &["objdump", "-d", "-z", "--insn-width=16"],
     // The sanitizers' runtimes are among what the compiler's package needs.
     package: Some(&Package {
