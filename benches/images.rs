@@ -30,13 +30,16 @@ pub fn diff() {
         assert!(child.wait().unwrap().success());
         let ours = start.elapsed().as_secs_f64();
 
-        let start = Instant::now();
-        home.shell("nm -SC old >/dev/null && nm -SC new >/dev/null");
-        let of_nm = start.elapsed().as_secs_f64();
+        let [over_plain, over_demangling] = ["-S", "-SC"].map(|flags| {
+            let start = Instant::now();
+            home.shell(&format!(
+                "nm {flags} old >/dev/null && nm {flags} new >/dev/null"
+            ));
+            ours / start.elapsed().as_secs_f64()
+        });
 
         println!(
-            "{symbols} symbols: {ours:.2} s in {megabytes} MB, which is {:.2}x `nm -SC` twice",
-            ours / of_nm
+            "{symbols} symbols: {ours:.2} s in {megabytes} MB, which is {over_plain:.2}x `nm -S` twice, and {over_demangling:.2}x `nm -SC`"
         );
     }
 }
@@ -127,20 +130,18 @@ pub fn littlefs() {
     println!("{}{}", scanned.out, scanned.err);
 }
 
-/// Each project is upgraded once on x86-64 with gcc, and once on a Cortex-M4 with clang. Each scan has
-/// six minutes, or `SCAN_TIME`.
+/// Each project is upgraded once on x86-64 with gcc, and once on a Cortex-M4 with clang.
 pub fn upgrades() {
-    let time = std::env::var("SCAN_TIME").unwrap_or("6m".to_owned());
     let (mut all_named, mut all_gross) = (0, 0);
 
-    for library in [LITTLEFS, ZLIB, LUA] {
+    for (library, time) in [(LITTLEFS, "2m"), (ZLIB, "3m"), (LUA, "8m")] {
         for (is_cortex_m4, compilers, flags) in [
             (false, ["gcc-16", "gcc-12"], "-Os".to_owned()),
             (true, ["clang-23", "clang-17"], format!("{CORTEX_M4} -Oz")),
         ] {
             let summary = library
                 .home(is_cortex_m4)
-                .json(&scan_line(&time, compilers, &flags))
+                .json(&scan_line(time, compilers, &flags))
                 .last();
             let split = &summary["splits"][0];
             let bytes = |part: &Value| part["bytes"].as_i64().unwrap();
@@ -152,6 +153,7 @@ pub fn upgrades() {
                 "{} with {}: {named} of {gross} bytes are named; {} findings wait; the advice wins {}",
                 library.name, compilers[0], summary["pending"], summary["advice"][0]["won_back"]
             );
+            println!("    the remainder: {}", largest(&split["remainder"]));
 
             all_named += named;
             all_gross += gross;
@@ -161,4 +163,17 @@ pub fn upgrades() {
         "{all_named} of {all_gross} bytes: {}%",
         all_named * 100 / all_gross
     );
+}
+
+fn largest(part: &Value) -> String {
+    let symbols = part["symbols"].as_array().unwrap();
+    let named = symbols
+        .iter()
+        .take(4)
+        .map(|symbol| format!("{} +{}", symbol["name"], symbol["growth"]));
+    format!(
+        "{} symbols, {}",
+        symbols.len(),
+        named.collect::<Vec<_>>().join(", ")
+    )
 }

@@ -20,6 +20,7 @@ pub fn scan_summary(summary: &Summary) -> Value {
         "splits": summary.splits.iter().map(split).collect::<Value>(),
         "advice": summary.advice.iter().map(advice).collect::<Value>(),
         "not_rebuilt": summary.not_rebuilt,
+        "reproducers_cut_short": summary.lacks_reproducers,
         "failures": summary.failures.iter().map(failure).collect::<Value>(),
         "unconfirmed": summary.unconfirmed,
         "skipped": summary.skipped,

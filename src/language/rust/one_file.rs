@@ -97,34 +97,52 @@ fn with_attributes(item: Node) -> Range<usize> {
     own.last().unwrap_or(item).start_byte()..item.end_byte()
 }
 
-/// The text with the function of this short name exported under that name. There is one for each way
-/// to spell that, since none suits every edition.
-pub fn exporting(text: &str, name: &str) -> Vec<String> {
-    let Some(source) = parse(text) else {
-        return Vec::new();
-    };
+/// The text with the function of this short name exported under that name. Only edition 2024 and later
+/// call that unsafe.
+pub fn exporting(text: &str, name: &str, is_unsafe: bool) -> Option<String> {
+    let source = parse(text)?;
     let words: Vec<&str> = name
         .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         .filter(|word| !word.is_empty())
         .collect();
 
-    let mut functions = source.nodes_of_kind("function_item");
-    let Some(function) = functions.find(|function| is_named(&source, *function, &words)) else {
-        return Vec::new();
-    };
+    let all = source.nodes_of_kind("function_item");
+    let mut functions: Vec<Node> = all
+        .filter(|function| is_named(&source, *function, &words))
+        .collect();
 
-    // Only a function that is exported already has no crate in its name.
-    if words.len() == 1 {
-        return vec![text.to_owned()];
+    // Types of one name are told by their modules. What `cfg` chooses among is all in one.
+    if functions.len() > 1 {
+        functions.retain(|function| {
+            let modules = modules_around(&source, *function);
+            words[1..].starts_with(&modules)
+                && words
+                    .get(modules.len() + 1)
+                    .is_some_and(|next| !is_module(&source, next))
+        });
+    }
+    if functions.is_empty() {
+        return None;
     }
 
-    let start = function.start_byte();
-    [
-        format!("#[export_name = {name:?}]\n"),
-        format!("#[unsafe(export_name = {name:?})]\n"),
-    ]
-    .map(|attribute| apply(text, vec![(start..start, attribute)]))
-    .into()
+    let attribute = match (words.len(), is_unsafe) {
+        // Only a function that is exported already has no crate in its name.
+        (1, _) => String::new(),
+        (_, true) => format!("#[unsafe(export_name = {name:?})]\n"),
+        (_, false) => format!("#[export_name = {name:?}]\n"),
+    };
+    let starts = functions.iter().map(Node::start_byte);
+    Some(apply(
+        text,
+        starts
+            .map(|start| (start..start, attribute.clone()))
+            .collect(),
+    ))
+}
+
+fn is_module(source: &Source, name: &str) -> bool {
+    let mut modules = source.nodes_of_kind("mod_item");
+    modules.any(|module| source.field_text(module, "name") == name)
 }
 
 /// A method's name has its type and its trait, and any other function's has its crate and its modules.
@@ -217,17 +235,22 @@ mod tests {
 
     #[test]
     fn a_function_is_told_from_its_namesakes() {
-        let text = "fn run() {} mod a { fn run() {} } impl B { fn run() {} } impl Go for C { fn run() {} }";
+        let text = "fn run() {} mod a { fn run() {} } impl B { fn run() {} } impl Go for C { fn run() {} } \
+            mod spi { impl B { fn run() {} } }";
 
         for (name, before) in [
             ("app::run", ""),
             ("app::a::run", "mod a { "),
-            ("app::B::run", "impl B { "),
+            ("app::B::run", "} impl B { "),
+            ("app::spi::B::run", "spi { impl B { "),
             ("<app::C as app::Go>::run", "for C { "),
         ] {
             let expected = format!("{before}#[export_name = \"{name}\"]\nfn run");
-            assert!(exporting(text, name)[0].contains(&expected), "{name}");
+            let exported = exporting(text, name, false).unwrap();
+
+            assert!(exported.contains(&expected), "{name}");
+            assert_eq!(exported.matches("export_name").count(), 1, "{name}");
         }
-        assert!(exporting(text, "app::b::run").is_empty());
+        assert_eq!(exporting(text, "app::b::run", false), None);
     }
 }

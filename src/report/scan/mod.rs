@@ -37,6 +37,8 @@ pub struct Summary {
     pub advice: Vec<Advice>,
     /// The objects and archives that a project's build has used, if at all, as it found them.
     pub not_rebuilt: Vec<String>,
+    /// Whether the search for reproducers of an image ran out of time.
+    pub lacks_reproducers: bool,
     /// The cause that is owed the most bytes comes first.
     pub causes: Vec<Owed>,
     /// A line for each of the largest findings.
@@ -185,6 +187,12 @@ impl Summary {
         if self.skipped > 0 {
             let files = counted(self.skipped, "file");
             lines.push(format!("skipped {files} in other languages"));
+        }
+        if self.lacks_reproducers {
+            lines.push(
+                "the search for reproducers ran out of time; a longer --for may name more causes"
+                    .to_owned(),
+            );
         }
         if self.pending > 0 {
             let findings = counted(self.pending, "finding");

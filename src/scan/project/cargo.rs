@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::wrapper::{Call, Wrapper};
+use super::Wrapper;
 use crate::domain::{Build, Problem, Unit};
 use crate::language;
 use crate::process::Scratch;
@@ -18,9 +18,8 @@ const MANIFEST: &str = "Cargo.toml";
 /// The variable that names Cargo's compiler.
 const COMPILER: &str = "RUSTC";
 
-/// The variable that names a program to run that compiler, and our wrapper of that kind.
-const LAUNCHER: &str = "RUSTC_WRAPPER";
-const LAUNCHER_NAME: &str = "launcher";
+/// With these, Cargo prints each command that it runs. That changes nothing of the build.
+const PRINTING_COMMANDS: [&str; 2] = ["CARGO_TERM_VERBOSE=true", "CARGO_TERM_COLOR=never"];
 
 /// The options of Cargo's that shape a crate's code, and that load, run and write nothing.
 const SHAPING: [&str; 10] = [
@@ -78,9 +77,9 @@ pub fn command(build: &Build, wrapper: &Wrapper) -> Result<(String, Vec<String>)
         wrapper.scratch.path().join("target").display()
     )];
 
+    settings.extend(PRINTING_COMMANDS.map(String::from));
+
     let mut words = if build.name() == CARGO {
-        let launcher = wrapper.write(LAUNCHER_NAME, &Build::own_tool("env"))?;
-        settings.push(format!("{LAUNCHER}={launcher}"));
         build.words().to_vec()
     } else {
         // Build scripts run on this machine, so only Cargo may hear of another target.
@@ -115,6 +114,7 @@ fn without_target(build: &Build) -> (Build, Vec<String>) {
 }
 
 /// One of the project's own crates, as Cargo has had it compiled.
+#[derive(Clone)]
 pub struct CrateCall {
     pub name: String,
     /// Its root file.
@@ -124,9 +124,21 @@ pub struct CrateCall {
 }
 
 impl CrateCall {
-    /// `None` for a call that compiles nothing of the image, or a crate from outside `root`.
-    pub(super) fn of(call: &Call, build: &Build, root: &Path) -> Option<Self> {
-        let options = joined_options(&call.words);
+    /// Reads them from what Cargo has said on its standard error. `root` is where it runs their compiler.
+    pub(super) fn read_all(said: &[u8], build: &Build, root: &Path) -> Vec<Self> {
+        let of_line = |line: &str| {
+            let command = line.trim().strip_prefix("Running `")?.strip_suffix('`')?;
+            Self::of(&shlex::split(command)?, build, root)
+        };
+        String::from_utf8_lossy(said)
+            .lines()
+            .filter_map(of_line)
+            .collect()
+    }
+
+    /// `None` for a command that compiles nothing of the image, or a crate from outside `root`.
+    fn of(command: &[String], build: &Build, root: &Path) -> Option<Self> {
+        let options = joined_options(command);
         let value = |name: &str| options.iter().find_map(|option| option.strip_prefix(name));
 
         let name = value("--crate-name=")?;
@@ -135,15 +147,19 @@ impl CrateCall {
             .find(|word| !word.starts_with('-') && word.ends_with(".rs"))?;
         let runs_while_building =
             name.starts_with("build_script_") || value("--crate-type=") == Some("proc-macro");
-        if runs_while_building || !call.directory.join(file).starts_with(root) {
+        if runs_while_building || !root.join(file).starts_with(root) {
             return None;
         }
 
-        let own = match &call.words[..] {
-            [wrapper, compiler, ..] if wrapper == LAUNCHER_NAME => {
-                build.derive(vec![compiler.clone()])
-            }
-            _ => without_target(build).0,
+        let own = if build.name() == CARGO {
+            // A launcher such as `sccache` can stand before the compiler.
+            let compiler = command
+                .iter()
+                .take_while(|word| !word.starts_with('-'))
+                .last()?;
+            build.derive(vec![compiler.clone()])
+        } else {
+            without_target(build).0
         };
         let is_kept = |option: &&String| {
             let is_overruled = option.starts_with("-Copt-level=") && own.level_flag().is_some();
@@ -152,7 +168,7 @@ impl CrateCall {
                 && !is_overruled
         };
         let unit = Unit {
-            directory: call.directory.clone(),
+            directory: root.to_owned(),
             file: file.clone(),
             language: language::OF_CRATES,
             flags: options.iter().filter(is_kept).cloned().collect(),

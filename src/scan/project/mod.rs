@@ -62,6 +62,8 @@ pub struct Built {
     pub cpu: Duration,
     /// The crates that are in the project, and not among its dependencies.
     pub own_crates: Option<HashSet<String>>,
+    /// How each of those was compiled.
+    pub crates: Vec<CrateCall>,
     /// The variables that the build had.
     settings: Vec<String>,
 }
@@ -193,6 +195,10 @@ impl Project {
             scratch,
             inventory,
             cpu: finished.cpu,
+            crates: match own_crates {
+                Some(_) => CrateCall::read_all(&finished.stderr, build, &copy),
+                None => Vec::new(),
+            },
             own_crates,
             settings,
         }))
@@ -232,15 +238,6 @@ impl Built {
     /// The files that the build compiled, each with the project's own flags. They last as long as this does.
     pub fn units(&self) -> Units {
         Units::of_commands(wrapper::compiles(&self.scratch, &self.root()))
-    }
-
-    /// The project's own crates. `build` is the one that has made this.
-    pub fn crates(&self, build: &Build) -> Vec<CrateCall> {
-        let calls = wrapper::calls(&self.scratch);
-        calls
-            .iter()
-            .filter_map(|call| CrateCall::of(call, build, &self.root()))
-            .collect()
     }
 
     /// The project's own flags that decide what LTO and the linker make of the code.

@@ -6,6 +6,7 @@
 mod of_crate;
 mod of_link;
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -32,18 +33,24 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    fn first_that_shows(
+    /// The first of those that show the most growth.
+    fn best_of(
         &self,
         lab: &Lab,
         sources: impl IntoIterator<Item = String>,
     ) -> Result<Option<Reproducer>> {
+        let mut findings = Vec::new();
         for source in sources {
-            if let Some(finding) = self.judge(lab, program_of(self.unit, source))? {
-                let unit = self.unit.clone();
-                return Ok(Some(Reproducer { unit, finding }));
-            }
+            findings.extend(self.judge(lab, program_of(self.unit, source))?);
         }
-        Ok(None)
+
+        let best = findings
+            .into_iter()
+            .min_by_key(|finding| Reverse(finding.judgement.gap()));
+        Ok(best.map(|finding| Reproducer {
+            unit: self.unit.clone(),
+            finding,
+        }))
     }
 
     /// The function must grow, and the whole artifact by half of that. Otherwise code has only moved into it.

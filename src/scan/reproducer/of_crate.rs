@@ -38,6 +38,12 @@ pub fn of_crate(
         text = what_compiles(lab, build, unit, text)?;
     }
 
+    let mut editions = unit
+        .flags
+        .iter()
+        .filter_map(|flag| flag.strip_prefix("--edition="));
+    let has_unsafe_attributes = editions.any(|edition| edition >= "2024");
+
     lab.map(functions, |function| {
         let attempt = Attempt {
             unit,
@@ -46,8 +52,8 @@ pub fn of_crate(
             measure,
         };
 
-        let sources = one_file::exporting(&text, function);
-        if let Some(reproducer) = attempt.first_that_shows(&lab.on_one_core(), sources)? {
+        let sources = one_file::exporting(&text, function, has_unsafe_attributes);
+        if let Some(reproducer) = attempt.best_of(&lab.on_one_core(), sources)? {
             found(reproducer);
         }
         Ok(())

@@ -67,7 +67,7 @@ pub fn of_link(
         let mut sources: Vec<String> = [with_inlined, with_all].into_iter().flatten().collect();
         sources.dedup();
 
-        if let Some(reproducer) = attempt.first_that_shows(&lab.on_one_core(), sources)? {
+        if let Some(reproducer) = attempt.best_of(&lab.on_one_core(), sources)? {
             found(reproducer);
         }
         Ok(())

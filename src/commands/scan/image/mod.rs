@@ -25,8 +25,8 @@ use crate::report::diff::Difference;
 use crate::report::scan::{Summary, Total};
 use crate::scan::reproducer::without_lto;
 use crate::scan::{Built, Project, Tuning, Units, is_manifest};
-use crate::toolchain::label;
 use crate::toolchain::options::is_lto;
+use crate::toolchain::{label, toggles};
 use advice::Search;
 use reproduce::Reproduction;
 use split::{Evidence, FileFacts};
@@ -87,12 +87,15 @@ pub(super) fn scan_image(
         }
     }
 
-    // Half of the time goes to the causes, and the rest to the flags.
+    // Half of the time goes to the flags, if there are any to try. The rest goes to the causes.
     let time = scan.time.unwrap_or(DEFAULT_TIME).min(LONGEST_TIME);
+    let has_flags_to_try =
+        env.settings.triage() && !toggles::list(&env.lab, suspects[0])?.is_empty();
+    let for_causes = if has_flags_to_try { time / 2 } else { time };
     let start = Instant::now();
 
     let (mut summary, of_files) =
-        find_causes(env, scan, &comparisons, &images, time / 2, listener)?;
+        find_causes(env, scan, &comparisons, &images, for_causes, listener)?;
 
     if env.settings.triage() {
         let time_left = time.saturating_sub(start.elapsed()).max(time / 2);
@@ -143,9 +146,9 @@ fn find_causes(
         units: &found.units,
         evidence: &evidence.lock().clone(),
     };
-    let reproducers = reproduction.of_all(env, comparisons, time / 4)?;
+    let reproduced = reproduction.of_all(env, comparisons, time / 3)?;
 
-    for (comparison, reproducer) in &reproducers {
+    for (comparison, reproducer) in &reproduced.reproducers {
         let finding = &reproducer.finding;
         judging::store_findings(&env.lab, &cache, std::slice::from_ref(finding))?;
         evidence.lock().add_reproducer(finding, comparison);
@@ -170,6 +173,8 @@ fn find_causes(
 
     let mut evidence = evidence.into_inner();
     evidence.has_every_unit = summary.failures.is_empty();
+
+    summary.lacks_reproducers = reproduced.is_cut_short;
 
     // The images were built with it, and so were the reproducers.
     summary.left_out.retain(|flag| !is_lto(flag));

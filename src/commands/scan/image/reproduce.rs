@@ -24,29 +24,40 @@ pub(super) struct Reproduction<'a> {
     pub evidence: &'a Evidence,
 }
 
+#[derive(Default)]
+pub(super) struct Reproduced<'c> {
+    /// Each comes with the comparison of the images.
+    pub reproducers: Vec<(&'c Comparison, Reproducer)>,
+    pub is_cut_short: bool,
+}
+
 type Found<'a> = &'a (dyn Fn(Reproducer) + Sync);
 
 impl Reproduction<'_> {
-    /// Each comes with the comparison of the images. They serve only to find causes, so there are none without triage.
+    /// Reproducers serve only to find causes, so there are none without triage.
     pub fn of_all<'c>(
         &self,
         env: &Env,
         comparisons: &'c [Comparison],
         time: Duration,
-    ) -> Result<Vec<(&'c Comparison, Reproducer)>> {
+    ) -> Result<Reproduced<'c>> {
         let all = Mutex::new(Vec::new());
         if !env.settings.triage() {
-            return Ok(Vec::new());
+            return Ok(Reproduced::default());
         }
 
         env.lab.control.report("seeking reproducers");
+        let mut is_cut_short = false;
         for comparison in comparisons {
             let found = |reproducer| all.lock().push((comparison, reproducer));
-            turns::within(env, time / comparisons.len() as u32, |timed| {
+            is_cut_short |= !turns::within(env, time / comparisons.len() as u32, |timed| {
                 self.under(timed, comparison, &found)
             })?;
         }
-        Ok(all.into_inner())
+        Ok(Reproduced {
+            reproducers: all.into_inner(),
+            is_cut_short,
+        })
     }
 
     fn under(&self, env: &Env, comparison: &Comparison, found: Found) -> Result<()> {
@@ -106,7 +117,7 @@ impl Reproduction<'_> {
         grown: &[&String],
         found: Found,
     ) -> Result<()> {
-        let crates_of = |build: &Build| self.images.of(build).crates(build);
+        let crates_of = |build: &Build| self.images.of(build).crates.clone();
         let of_references: Vec<Vec<CrateCall>> =
             comparison.references.iter().map(crates_of).collect();
 

@@ -6,15 +6,14 @@ use rayon::prelude::*;
 
 use super::items::{self, Form};
 use super::{Cut, File};
+use crate::language::tokens;
 
 /// The preprocessed files of a project.
 pub struct Joiner<'a> {
     files: Vec<File<'a>>,
+    /// Without LTO, no function is inlined into another file.
     has_lto: bool,
 }
-
-/// Without LTO, no function is inlined into another file.
-const APART: &str = "__attribute__((noinline))";
 
 /// An item, by the numbers of its file and of its place there.
 type Place = (usize, usize);
@@ -48,70 +47,53 @@ impl<'a> Joiner<'a> {
         most_bytes: usize,
     ) -> Option<String> {
         let home = self.file_of(function)?;
+        let body = self.definition_in(home, function)?;
         let mut first = Cut::new(&self.files[home], function);
-        first.need(self.definition_in(home, function)?, Form::Exported);
+        first.need(body, Form::Exported);
         first.settle();
 
         let mut queue: VecDeque<(usize, String)> =
             only_declared(&first).map(|name| (home, name)).collect();
         let mut cuts = BTreeMap::from([(home, first)]);
-        let mut seen = HashSet::from([function.to_owned()]);
+        let mut asked = HashSet::new();
+        let mut defined = HashSet::from([(home, body)]);
         let mut room = most_bytes;
-        let mut kept_apart = HashSet::new();
 
         while let Some((user, name)) = queue.pop_front() {
-            if !seen.insert(name.clone()) || !is_wanted(&name) {
+            if !asked.insert((user, name.clone())) || !is_wanted(&name) {
                 continue;
             }
             let Some((file, place)) = self.definition_for(user, &name) else {
                 continue;
             };
-            let Some(room_left) = room.checked_sub(self.files[file].items[place].bytes()) else {
-                continue;
-            };
-            room = room_left;
-
             let item = &self.files[file].items[place];
-            if item.is_function && file != user && !self.has_lto {
-                kept_apart.insert(item.text(Form::Verbatim));
+            if item.bytes() > room || !defined.insert((file, place)) {
+                continue;
             }
+            room -= item.bytes();
 
             let cut = cuts
                 .entry(file)
                 .or_insert_with(|| Cut::new(&self.files[file], function));
+            if item.is_function && file != user && !self.has_lto {
+                cut.never_inlined.insert(place);
+            }
             define(cut, &name, place);
-            queue.extend(
-                only_declared(cut)
-                    .filter(|name| !seen.contains(name))
-                    .map(|name| (file, name)),
-            );
+            queue.extend(only_declared(cut).map(|name| (file, name)));
         }
-
-        // What the files have from one header is written once.
-        let mut written = HashSet::new();
-        let mut texts: Vec<String> = cuts.values().flat_map(Cut::texts).collect();
-        texts.retain(|text| written.insert(text.clone()));
-
-        for text in texts.iter_mut().filter(|text| kept_apart.contains(*text)) {
-            *text = format!("{APART} {text}");
-        }
-        Some(texts.join("\n") + "\n")
+        Some(as_one_source(&cuts, home))
     }
 
     /// What a name means in the file `user`: its own definition, or else one that another file exports.
     fn definition_for(&self, user: usize, name: &str) -> Option<Place> {
         let item = |(file, place): Place| &self.files[file].items[place];
-        let is_visible = |&found: &Place| {
-            let (file, _) = found;
-            let mut declarations = self.files[file].by_name[name].iter();
-            file == user || !declarations.any(|&place| item((file, place)).is_static())
-        };
+        let is_visible = |&(file, _): &Place| file == user || !is_static(&self.files[file], name);
 
         let all =
             (0..self.files.len()).filter_map(|file| Some((file, self.definition_in(file, name)?)));
         all.filter(is_visible).max_by_key(|&found| {
             (
-                found.0 == user && item(found).is_static(),
+                found.0 == user && is_static(&self.files[user], name),
                 item(found).claim_to_define(),
             )
         })
@@ -124,6 +106,50 @@ impl<'a> Joiner<'a> {
         let places = file.by_name.get(name)?.iter().copied();
         places.filter(|place| claim(place) > 0).max_by_key(claim)
     }
+}
+
+fn is_static(file: &File, name: &str) -> bool {
+    let mut declarations = file.by_name.get(name).into_iter().flatten();
+    declarations.any(|&place| file.items[place].is_static())
+}
+
+/// A `static` whose name another file has too gets its own file's number after that name.
+fn as_one_source(cuts: &BTreeMap<usize, Cut>, home: usize) -> String {
+    let mut texts = Vec::new();
+
+    for (&number, cut) in cuts {
+        let others = cuts.iter().filter(|(other, _)| **other != number);
+        let elsewhere: HashSet<&String> = others.flat_map(|(_, other)| names_in(other)).collect();
+
+        let is_the_function = |name: &str| number == home && name == cut.function;
+        let clashing = names_in(cut).filter(|name| {
+            elsewhere.contains(name) && is_static(cut.file, name) && !is_the_function(name)
+        });
+        let clashing: HashSet<&str> = clashing.map(String::as_str).collect();
+
+        for mut text in cut.texts() {
+            for token in tokens(text.as_bytes()).into_iter().rev() {
+                if text
+                    .get(token.clone())
+                    .is_some_and(|word| clashing.contains(word))
+                {
+                    text.insert_str(token.end, &format!("_{number}"));
+                }
+            }
+            texts.push(text);
+        }
+    }
+
+    // What the files have from one header is written once.
+    let mut written = HashSet::new();
+    texts.retain(|text| written.insert(text.clone()));
+    texts.join("\n") + "\n"
+}
+
+fn names_in<'c>(cut: &'c Cut) -> impl Iterator<Item = &'c String> {
+    cut.forms
+        .keys()
+        .flat_map(|&place| &cut.file.items[place].names)
 }
 
 /// The declarations come too, since one of them may be what makes the name `static`.
@@ -179,6 +205,27 @@ int step = 3;
 __attribute__((noinline)) int grow(Table *table) { return table[1].size + step; }
 "
         );
+    }
+
+    #[test]
+    fn two_statics_of_one_name_stay_two() {
+        let sources = [
+            "static int port = 1;\nint get(void);\nint task(void) { return port + get(); }",
+            "static int port = 2;\nint get(void) { return port; }",
+        ]
+        .map(String::from);
+        let joined = Joiner::new(&sources, true)
+            .join("task", |_| true, 1000)
+            .unwrap();
+
+        for line in [
+            "static int port_0 = 1;",
+            "{ return port_0 + get(); }",
+            "static int port_1 = 2;",
+            "{ return port_1; }",
+        ] {
+            assert!(joined.contains(line), "{joined}");
+        }
     }
 
     #[test]

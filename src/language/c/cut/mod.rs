@@ -83,6 +83,7 @@ struct Cut<'f, 'a> {
     fields_in_use: HashSet<&'a str>,
     /// The definitions that a `Joiner` has added, which need as much as the function itself.
     joined: HashSet<usize>,
+    never_inlined: HashSet<usize>,
 }
 
 impl<'f, 'a> Cut<'f, 'a> {
@@ -96,6 +97,7 @@ impl<'f, 'a> Cut<'f, 'a> {
             in_parameters: BTreeSet::new(),
             fields_in_use: HashSet::new(),
             joined: HashSet::new(),
+            never_inlined: HashSet::new(),
         }
     }
 
@@ -125,10 +127,14 @@ impl<'f, 'a> Cut<'f, 'a> {
             .filter(|(_, tag)| self.in_parameters.contains(tag));
         let forward = tags.map(|(keyword, tag)| format!("{keyword} {tag};"));
 
-        let items = self
-            .forms
-            .iter()
-            .map(|(&place, &form)| self.file.items[place].text(form));
+        let items = self.forms.iter().map(|(place, &form)| {
+            let text = self.file.items[*place].text(form);
+            if self.never_inlined.contains(place) {
+                format!("__attribute__((noinline)) {text}")
+            } else {
+                text
+            }
+        });
         forward.chain(items).collect()
     }
 
