@@ -8,10 +8,11 @@ use anyhow::Result;
 use crate::commands::Env;
 use crate::commands::scan::turns;
 use crate::commands::triage::known_culprits;
-use crate::domain::{Build, Culprit, Side};
+use crate::domain::{Build, Class, Culprit, Side};
 use crate::process::Limits;
 use crate::report::scan::{Advice, Owed, Step};
 use crate::scan::{Built, Project, Tuning};
+use crate::size::inventory::Piece;
 use crate::toolchain::{Lab, family, toggles};
 
 /// A flag is worth naming if it wins so many bytes, and one in so many of the image's.
@@ -31,6 +32,39 @@ pub(super) struct Search<'a> {
     pub time: Duration,
 }
 
+/// The judged bytes of an image. The smaller image sorts first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Size {
+    image: u64,
+    /// A function that is aligned to 64 bytes hides any smaller win before it, until several add up.
+    without_padding: u64,
+}
+
+struct Progress {
+    queue: VecDeque<Tuning>,
+    /// Each with the size that the image has with it, and with all before it.
+    taken: Vec<(Size, Tuning)>,
+    tried: u64,
+}
+
+impl Size {
+    fn clearly_beats(self, other: Self) -> bool {
+        let least = LEAST_BYTES.max(other.image / LEAST_SHARE);
+        let wins = |ours: u64, theirs: u64| ours + least <= theirs;
+
+        wins(self.image, other.image)
+            || (self.image <= other.image && wins(self.without_padding, other.without_padding))
+    }
+}
+
+fn as_step((size, Tuning { flags, files }): (Size, Tuning)) -> Step {
+    Step {
+        flags,
+        files,
+        size: size.image,
+    }
+}
+
 impl Search<'_> {
     /// `plain` is the suspect's image with no flag added. There is no advice for a compiler that lists no toggles.
     pub fn run(
@@ -39,18 +73,16 @@ impl Search<'_> {
         causes: &[Owed],
         of_files: &[Tuning],
     ) -> Result<Option<Advice>> {
-        let mut queue = self.candidates(plain, causes, of_files)?;
+        let queue = self.candidates(plain, causes, of_files)?;
         if queue.is_empty() {
             return Ok(None);
         }
 
-        let mut advice = Advice {
-            suspect: self.suspect.clone(),
-            size: self.size_of(plain),
-            steps: Vec::new(),
+        let start = self.size_of(plain);
+        let mut progress = Progress {
+            queue,
+            taken: Vec::new(),
             tried: 0,
-            untried: 0,
-            is_tested: self.test.is_some(),
         };
         let limits = Limits {
             cpu: plain.cpu * MOST_SLOWDOWN + EXTRA_TIME,
@@ -58,14 +90,28 @@ impl Search<'_> {
         };
 
         turns::within(self.env, self.time, |timed| {
-            while !queue.is_empty() {
-                self.try_next(&timed.lab, limits, &mut queue, &mut advice)?;
+            while !progress.queue.is_empty() {
+                self.try_next(&timed.lab, limits, start, &mut progress)?;
             }
             Ok(())
         })?;
 
-        advice.untried = queue.len() as u64;
-        Ok(Some(advice))
+        // The last flags may have won only bytes that padding took up again.
+        let mut steps: Vec<Step> = progress.taken.into_iter().map(as_step).collect();
+        let least = steps.last().map_or(start.image, |step| step.size);
+        let first_that_small = steps
+            .iter()
+            .position(|step| step.size == least && least < start.image);
+        steps.truncate(first_that_small.map_or(0, |place| place + 1));
+
+        Ok(Some(Advice {
+            suspect: self.suspect.clone(),
+            size: start.image,
+            steps,
+            tried: progress.tried,
+            untried: progress.queue.len() as u64,
+            is_tested: self.test.is_some(),
+        }))
     }
 
     /// The culprits of this scan come first, then the toggles that have paid on the suite, then the
@@ -122,47 +168,38 @@ impl Search<'_> {
         &self,
         lab: &Lab,
         limits: Limits,
-        queue: &mut VecDeque<Tuning>,
-        advice: &mut Advice,
+        start: Size,
+        progress: &mut Progress,
     ) -> Result<()> {
-        let size = advice.size - advice.won_back();
+        let size = progress.taken.last().map_or(start, |(size, _)| *size);
+        let won_back = start.image - size.image;
         self.env.lab.control.report(format!(
-            "{} links have won {} bytes back",
-            advice.tried,
-            advice.won_back()
+            "{} links have won {won_back} bytes back",
+            progress.tried
         ));
 
-        let taken: Vec<Tuning> = advice
-            .steps
-            .iter()
-            .map(|step| Tuning {
-                flags: step.flags.clone(),
-                files: step.files.clone(),
-            })
-            .collect();
-        let next: Vec<Tuning> = queue.iter().take(lab.cores()).cloned().collect();
+        let next: Vec<Tuning> = progress.queue.iter().take(lab.cores()).cloned().collect();
         let sizes = lab.map(&next, |candidate| {
-            let tunings = [&taken[..], std::slice::from_ref(candidate)].concat();
+            let taken = progress.taken.iter().map(|(_, tuning)| tuning);
+            let tunings: Vec<Tuning> = taken.chain([candidate]).cloned().collect();
             self.smaller_size(lab, limits, &tunings, size)
         })?;
 
-        queue.drain(..next.len());
-        advice.tried += next.len() as u64;
+        progress.queue.drain(..next.len());
+        progress.tried += next.len() as u64;
 
-        let mut winners: Vec<(u64, Tuning)> = sizes
+        let mut winners: Vec<(Size, Tuning)> = sizes
             .into_iter()
             .zip(next)
             .filter_map(|(size, tuning)| Some((size?, tuning)))
             .collect();
         winners.sort_by_key(|(size, _)| *size);
         let mut winners = winners.into_iter();
+        progress.taken.extend(winners.next());
 
-        if let Some((size, Tuning { flags, files })) = winners.next() {
-            advice.steps.push(Step { flags, files, size });
-        }
         // The others may win the same bytes, so they are tried again on top of it.
         for (_, tuning) in winners {
-            queue.push_front(tuning);
+            progress.queue.push_front(tuning);
         }
         Ok(())
     }
@@ -173,14 +210,14 @@ impl Search<'_> {
         lab: &Lab,
         limits: Limits,
         tunings: &[Tuning],
-        to_beat: u64,
-    ) -> Result<Option<u64>> {
+        to_beat: Size,
+    ) -> Result<Option<Size>> {
         let Ok(built) = self.project.build(lab, self.suspect, tunings, limits)? else {
             return Ok(None);
         };
 
         let size = self.size_of(&built);
-        if size + LEAST_BYTES.max(to_beat / LEAST_SHARE) > to_beat {
+        if !size.clearly_beats(to_beat) {
             return Ok(None);
         }
         if let Some(test) = self.test
@@ -191,7 +228,43 @@ impl Search<'_> {
         Ok(Some(size))
     }
 
-    fn size_of(&self, built: &Built) -> u64 {
-        built.inventory.judged(&self.env.settings.measure())
+    fn size_of(&self, built: &Built) -> Size {
+        let measure = self.env.settings.measure();
+        let image = built.inventory.judged(&measure);
+
+        let is_padding = |piece: &&Piece| {
+            piece.class == Class::Code && piece.symbol.is_none() && measure.counts(piece.class)
+        };
+        let padding: u64 = built
+            .inventory
+            .pieces
+            .iter()
+            .filter(is_padding)
+            .map(|piece| piece.bytes)
+            .sum();
+
+        Size {
+            image,
+            without_padding: image.saturating_sub(padding),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_win_that_padding_hides_counts_but_a_larger_image_never_does() {
+        let size = |image, without_padding| Size {
+            image,
+            without_padding,
+        };
+        let before = size(1024, 1000);
+
+        assert!(size(960, 960).clearly_beats(before));
+        assert!(size(1024, 990).clearly_beats(before));
+        assert!(!size(1024, 999).clearly_beats(before));
+        assert!(!size(1025, 900).clearly_beats(before));
     }
 }

@@ -18,7 +18,7 @@ use super::toolchains::{self, UnitComparisons};
 use super::triage::{DEFAULT_TIME, LONGEST_TIME};
 use super::{Listener, Scan, Scanned, conclude, judging, open_cache};
 use crate::commands::Env;
-use crate::domain::{Build, Comparison, Finding, Language, Problem, Unit};
+use crate::domain::{Build, Comparison, Finding, Kind, Language, Problem, Threshold, Unit};
 use crate::language;
 use crate::process::Limits;
 use crate::report::diff::Difference;
@@ -30,6 +30,9 @@ use crate::toolchain::{label, toggles};
 use advice::Search;
 use reproduce::Reproduction;
 use split::{Evidence, FileFacts};
+
+/// Most of an image is in long functions, whose growth is seldom the share that a campaign asks for.
+const LEAST_PERCENT: f64 = 2.0;
 
 /// How the user builds an image.
 #[derive(Debug, Clone, Default)]
@@ -129,7 +132,11 @@ fn find_causes(
         Some(_) => Units::default(),
         None => first.units(),
     };
-    let without_lto: Vec<Comparison> = comparisons.iter().map(without_lto).collect();
+    let of_functions: Vec<Comparison> = comparisons
+        .iter()
+        .map(|comparison| for_functions(env, comparison))
+        .collect();
+    let without_lto: Vec<Comparison> = of_functions.iter().map(without_lto).collect();
     let of_units = UnitComparisons::same_for_all(&mut found.units, &without_lto);
     let cache = open_cache(env, scan)?;
 
@@ -146,7 +153,7 @@ fn find_causes(
         units: &found.units,
         evidence: &evidence.lock().clone(),
     };
-    let reproduced = reproduction.of_all(env, comparisons, time / 3)?;
+    let reproduced = reproduction.of_all(env, &of_functions, time / 3)?;
 
     for (comparison, reproducer) in &reproduced.reproducers {
         let finding = &reproducer.finding;
@@ -198,6 +205,20 @@ fn find_causes(
         summary.splits.push(split);
     }
     Ok((summary, tunings_of_files(&effects, first)))
+}
+
+/// The comparison with the threshold that a function must pass, unless the user has set one.
+fn for_functions(env: &Env, comparison: &Comparison) -> Comparison {
+    let usual = Threshold::for_campaign(Kind::Version);
+    if comparison.threshold != usual {
+        return comparison.clone();
+    }
+
+    let lower = Threshold {
+        percent: LEAST_PERCENT,
+        ..usual
+    };
+    comparison.with_threshold(env.settings.threshold(lower, None))
 }
 
 /// What each build has made of the project.
