@@ -175,6 +175,27 @@ pub fn compare() {
         summary["compiles"],
         again.as_secs_f64() / plain
     );
+    println!(
+        "the reference makes {} functions of the suite",
+        functions(&home)
+    );
+}
+
+/// Those that have not been inlined away. Their sizes are kept already.
+fn functions(home: &Home) -> usize {
+    let lab = Lab::for_tests();
+    let build = Build::parse("clang-23 -Oz").unwrap();
+    let compiler = lab.identify(&build).unwrap();
+    let suite = Suite::new(home.path(".cache/bloathound/suite"), Vec::new());
+
+    let mut count = 0;
+    for project in suite.projects() {
+        for unit in project.units_for(&compiler) {
+            let made = suite.sizes(&lab, &build, &project, unit).unwrap();
+            count += made.map_or(0, |sizes| sizes.functions.len());
+        }
+    }
+    count
 }
 
 fn figures(summary: &Value) -> String {
