@@ -43,7 +43,7 @@ fn read_module(file: &Path, folder: &Path, depth: usize, room: &mut usize) -> Op
             .iter()
             .find_map(|file| read_module(file, &own_folder, depth + 1, room));
 
-        let semicolon = module.child(module.child_count().checked_sub(1)? as u32)?;
+        let semicolon = module.child(module.child_count().checked_sub(1)?)?;
         edits.push((
             semicolon.byte_range(),
             format!(" {{\n{}\n}}", body.unwrap_or_default()),
