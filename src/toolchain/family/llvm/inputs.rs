@@ -25,12 +25,17 @@ impl Inputs {
     pub fn of(lab: &Lab, build: &Build, fault: &Fault) -> Result<Self> {
         let flags = family::profile(lab.identify(build)?.family).trace_flags;
         let printed = passes::compile_showing(lab, build, &fault.finding.program, flags)?;
-        if printed.was_stopped() {
-            return Ok(Self::default());
-        }
-
         let text = printed.finished.text();
         let dumps = trace::dumps(&text);
+
+        // To print a module after each pass can take too long. The first dump is whole if a second follows it.
+        if printed.was_stopped() {
+            return Ok(Self {
+                start: dumps.first().filter(|_| dumps.len() > 1).and_then(module),
+                ..Self::default()
+            });
+        }
+
         let place = place_of_pass(&trace::trace_of(&dumps), fault);
         let back_end = dumps
             .iter()
