@@ -2,14 +2,13 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 use std::{env, fs};
 
 use anyhow::Result;
 use bloathound::campaign::CoverageMeter;
-use bloathound::domain::{Build, Language, Origin, Program, ProgramId, Seed};
+use bloathound::domain::{Build, GeneratorId, Language, Origin, Program, ProgramId, Seed};
 use bloathound::generate::{
-    self, Assignment, Feedback, Generator, Setup, Steering, builtin, chains,
+    self, Assignment, Candidate, Feedback, Generator, Setup, Steering, builtin, chains,
 };
 use bloathound::language;
 use bloathound::toolchain::{Lab, family};
@@ -134,14 +133,17 @@ impl GoRun<'_> {
     fn statements_added(&self) -> Result<u64> {
         let meter = self.meter()?;
         for seed in self.seeds {
-            meter.observe(self.lab, &Arc::new(seed.clone()))?;
+            let root = Candidate::new(
+                chains::root(seed, &GeneratorId::new(chains::NAME)),
+                Vec::new(),
+            );
+            meter.observe(self.lab, &Build::parse("go")?, &root, None)?;
         }
         let start = meter.coverage();
 
         let setup = Setup {
             seeds: self.seeds.to_vec(),
             steps: 6,
-            follows_coverage: self.follows_coverage,
             ..Setup::default()
         };
         let chains = generate::create(&[chains::NAME.to_owned()], &setup)?.remove(0);
@@ -187,9 +189,11 @@ impl GoRun<'_> {
                 host: &host,
             };
             for candidate in &chains.generate(&assignment)?.candidates {
-                let covered = meter.observe(self.lab, &candidate.program)?;
-                if let Some(feedback) = &covered {
-                    chains.hear(feedback);
+                let covered = meter.observe(self.lab, &Build::parse("go")?, candidate, None)?;
+                if let Some(feedback) =
+                    covered.and_then(|gain| meter.feedback(&candidate.program, gain))
+                {
+                    chains.hear(&feedback);
                 }
                 chains.hear(&Feedback::Screened {
                     candidate,

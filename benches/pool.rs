@@ -71,7 +71,7 @@ fn outputs(lab: &Lab, host: &Host, program: &Program) -> Outputs {
 
     ["gcc-12 -Os", "gcc-12 -O2"].map(|build| {
         let build = Build::parse(build).unwrap();
-        let object = lab.compile(&build, program).unwrap().artifact;
+        let object = lab.compile(&build, program).unwrap();
         rig.behaviour(lab, &object, &rig.inputs).unwrap()
     })
 }

@@ -50,8 +50,13 @@ pub struct Policy {
     pub until: Until,
     pub triage: bool,
     pub steering: bool,
+    /// Whether the features and mutations that reach new code of the compiler are favoured.
+    pub follows_coverage: bool,
     /// Whether each generator gets as much time as the others, with its model's time counted.
     pub equal_budget: bool,
+    /// Whether a compiler with coverage compiles each program alone. Batches are then small, so that
+    /// the generators soon hear of it.
+    pub is_guided: bool,
 }
 
 /// A campaign ends at the first of these limits, if it has any.

@@ -1,13 +1,13 @@
 //! The campaign's own thread. It stores what the workers find, announces that, and passes on the
 //! requests that others leave in the store.
 
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::coordinator::Coordinator;
+use super::coverage::CoverageMeter;
 use super::releases::Releases;
 use super::task::{Found, timed};
 use crate::domain::{CauseId, Coverage, FindingId, Mark, Stage, Status, Tally};
@@ -136,16 +136,16 @@ impl<'a> Recorder<'a> {
     fn sample(&mut self) -> bool {
         let seconds = self.sampled_at.elapsed().as_secs_f64().max(0.001);
         self.sampled_at = Instant::now();
-        let coverage = self
-            .coordinator
-            .plan
-            .coverage
-            .as_ref()
-            .map(|meter| meter.coverage());
+        let meter = self.coordinator.plan.coverage.as_ref();
 
         let progress = &mut self.coordinator.scheduler().progress;
+        if let Some(meter) = meter {
+            for row in &mut progress.status.generators {
+                row.coverage = meter.coverage_of(&row.id);
+            }
+        }
         if !progress.status.paused {
-            progress.sample(seconds, self.causes, coverage);
+            progress.sample(seconds, self.causes, meter.map(CoverageMeter::coverage));
         }
         !progress.status.paused
     }
@@ -226,11 +226,15 @@ impl<'a> Recorder<'a> {
             return Ok(());
         };
 
-        for (program, units) in meter.take_unsaved() {
-            // The steps before it may not have been stored.
-            let mut program = Arc::unwrap_or_clone(program);
-            program.origin.parent = None;
-            writer.enqueue(meter.compiler_name(), &program, &units)?;
+        let unsaved = meter.take_unsaved();
+        for (generator, units) in &unsaved.reached {
+            writer.add_reached(meter.compiler_name(), generator, units)?;
+        }
+        for (candidate, units) in &unsaved.queued {
+            for ancestor in &candidate.ancestors {
+                writer.put_program(ancestor)?;
+            }
+            writer.enqueue(meter.compiler_name(), &candidate.program, units)?;
         }
         Ok(())
     }

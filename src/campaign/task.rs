@@ -158,6 +158,8 @@ pub enum Report {
     },
     /// Programs with these features or mutations have been screened, one list for each.
     Tried(Vec<Vec<&'static str>>),
+    /// A program with these features or mutations has reached something new of the compiler.
+    Reached(Vec<&'static str>),
     /// A hit of a well-known culprit was left unconfirmed.
     Skipped {
         comparison: ComparisonId,

@@ -65,7 +65,7 @@ const RULES: &[Rule] = &[
         users: Users::CampaignsAnd(&["list", "mutate", "compare"]),
     },
     Rule {
-        flags: &["seeds", "no_steering"],
+        flags: &["seeds", "no_steering", "guide"],
         users: Users::CampaignsAnd(&[]),
     },
     Rule {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::comparisons::{self, Precedence};
 use super::{Env, Workspace, cluster, coverage, generators};
-use crate::campaign::{Campaign, Plan, Policy, Until};
+use crate::campaign::{Campaign, CoverageMeter, Plan, Policy, Until};
 use crate::config::Settings;
 use crate::domain::Problem;
 use crate::process::{self, Cancelled, Scratch};
@@ -85,7 +85,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
     let chosen = comparisons::for_campaign(env)?;
     let mut notices: Vec<String> = chosen.problems.iter().map(Problem::line).collect();
 
-    let coverage = match coverage::meter(env, &chosen.comparisons) {
+    let coverage = match coverage::meter(env, coverage::guide(env)?, &chosen.comparisons) {
         Ok(meter) => meter,
         Err(error) if error.is::<Cancelled>() => return Err(error),
         Err(error) => {
@@ -103,7 +103,10 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
     Ok(Plan {
         lab,
         measure: settings.measure(),
-        policy: policy(settings, until),
+        policy: Policy {
+            is_guided: coverage.as_ref().is_some_and(CoverageMeter::measures_all),
+            ..policy(settings, until)
+        },
         comparisons: chosen.comparisons,
         generators,
         more_generators: Box::new(move || generators::create(&for_generators)),
@@ -128,6 +131,8 @@ fn policy(settings: &Settings, until: Until) -> Policy {
         triage: settings.triage(),
         steering: settings.steering(),
         equal_budget: settings.file.equal_budget,
+        follows_coverage: settings.follows_coverage(),
+        is_guided: false,
     }
 }
 

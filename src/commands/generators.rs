@@ -28,7 +28,6 @@ pub(super) fn named(env: &Env, names: &[String]) -> Result<Generators> {
             .mutation
             .as_deref()
             .map(MutationChoice::parse),
-        follows_coverage: settings.follows_coverage(),
         varies_options: settings.file.vary_options,
         is_guarded: process::has_sandbox() || env.lab.may_go_unconfined,
         suite: Some(env.suite.clone()),

@@ -113,6 +113,7 @@ fn model_of(entry: &ModelEntry) -> Result<Model> {
         key_variable: entry.key_env.clone(),
         reply_tokens: entry.reply_tokens.get().into(),
         temperature: entry.temperature,
+        needs_grammar: entry.grammar,
         patience: entry.timeout.0,
         in_flight: entry.in_flight.get().into(),
         tokens: entry.token_budget,

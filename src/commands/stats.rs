@@ -7,5 +7,9 @@ use crate::report::stats::Stats;
 
 pub fn stats(workspace: &Workspace) -> Result<Stats> {
     let store = workspace.store()?;
-    Ok(Stats::of(&store.live()?, &store.causes_by_generator()?))
+    Ok(Stats::of(
+        &store.live()?,
+        &store.causes_by_generator()?,
+        &store.causes_by_seeder()?,
+    ))
 }

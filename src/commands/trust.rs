@@ -31,7 +31,7 @@ fn of_config(env: &Env) -> Result<Vec<Words>> {
     let generators = config.generator.iter().map(|entry| &entry.command);
 
     let mut commands = Vec::new();
-    for text in builds.chain(generators) {
+    for text in builds.chain(generators).chain(&config.guide) {
         let build = comparisons::configured_build(&env.settings, &env.lab, text)?;
         commands.push(build.words().to_vec());
     }

@@ -50,6 +50,7 @@ pub struct ConfigFile {
     pub equal_budget: bool,
     pub vary_options: bool,
     pub coverage: bool,
+    pub guide: Option<String>,
     pub ignore: Vec<String>,
     pub unsandboxed: bool,
     pub theme: String,
@@ -82,6 +83,7 @@ impl Default for ConfigFile {
             equal_budget: false,
             vary_options: true,
             coverage: true,
+            guide: None,
             ignore: Vec::new(),
             unsandboxed: false,
             theme: "auto".to_owned(),
@@ -173,6 +175,7 @@ pub struct ModelEntry {
     pub token_budget: u64,
     pub reply_tokens: NonZeroU32,
     pub temperature: f64,
+    pub grammar: bool,
     pub timeout: Seconds,
 }
 
@@ -186,6 +189,7 @@ impl Default for ModelEntry {
             token_budget: 2_000_000,
             reply_tokens: const { NonZeroU32::new(1024).unwrap() },
             temperature: 0.8,
+            grammar: false,
             timeout: Seconds(Duration::from_secs(120)),
         }
     }

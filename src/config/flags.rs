@@ -24,6 +24,8 @@ pub struct Flags {
     #[serde(serialize_with = "write_targets", deserialize_with = "read_targets")]
     pub targets: Vec<Target>,
     pub generators: Vec<String>,
+    /// A compiler that was built with coverage.
+    pub guide: Option<String>,
     pub language: Option<String>,
     /// Folders of programs to start from, in place of the built-in ones.
     pub seeds: Vec<PathBuf>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Comparison, GeneratorId, Seed, Shard, Variety};
+use super::{Comparison, Coverage, GeneratorCoverage, GeneratorId, Seed, Shard, Variety};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct CampaignStatus {
@@ -133,6 +133,8 @@ pub struct GeneratorStatus {
     /// How much of its own time it had spent at its first finding.
     pub first_finding: Option<f64>,
     pub variety: Variety,
+    /// `None` if none of its programs has been measured. A merge does not add to it.
+    pub coverage: Option<GeneratorCoverage>,
 }
 
 impl GeneratorStatus {
@@ -255,33 +257,8 @@ pub struct Sample {
     pub seconds: f64,
     pub findings: u64,
     pub causes: u64,
-    /// The statements of the compiler that programs have reached.
+    /// How much of the compiler programs have reached.
     pub covered: u64,
-}
-
-/// How much of Go's compiler the programs reach, in statements.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Coverage {
-    pub statements: u64,
-    /// The statements that any program has reached.
-    pub covered: u64,
-    /// The statements that one program of this run reaches, on average.
-    pub mean: f64,
-    /// The number of programs that reached something new.
-    pub queue: u64,
-}
-
-impl std::fmt::Display for Coverage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let percent = |part: f64| part * 100.0 / self.statements.max(1) as f64;
-        write!(
-            f,
-            "{:.2}% of Go's compiler is covered, {:.2}% by a program on average; {} in the queue",
-            percent(self.covered as f64),
-            percent(self.mean),
-            self.queue
-        )
-    }
 }
 
 /// What an explorer or a command asks of the process that owns the campaign.

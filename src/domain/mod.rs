@@ -9,6 +9,7 @@ mod campaign;
 mod cause;
 mod comparison;
 mod compiler;
+mod coverage;
 mod culprit;
 mod finding;
 mod gate;
@@ -37,12 +38,12 @@ mod witness;
 pub use artifact::{Artifact, Format, LARGEST_ARTIFACT};
 pub use build::{Build, Product};
 pub use campaign::{
-    CampaignStatus, Coverage, Cursor, GeneratorState, GeneratorStatus, Request, Sample, Stage,
-    Tally,
+    CampaignStatus, Cursor, GeneratorState, GeneratorStatus, Request, Sample, Stage, Tally,
 };
 pub use cause::{Cause, CauseKey, Era, Mark, Reason, Status};
 pub use comparison::{Comparison, Kind, Side, Threshold};
 pub use compiler::{Compiler, Family, version_numbers};
+pub use coverage::{Counted, Coverage, GeneratorCoverage, UnitsByPart};
 pub use culprit::{Closer, Culprit, CulpritName, Explanation, Parting, Quote, Role, Strength};
 pub use finding::{Finding, FindingRow};
 pub use gate::{Allowance, Amount, Gate};

@@ -7,6 +7,8 @@ use super::{ProgramId, RealFunction};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origin {
     pub author: Author,
+    /// The generator whose program its chain began with, if another has gone on from that.
+    pub seeded_by: Option<GeneratorId>,
     pub seed: Option<Seed>,
     pub parent: Option<ProgramId>,
     /// How it was made from its parent.
@@ -32,6 +34,31 @@ impl Origin {
             seed: Some(seed),
             ..Self::default()
         }
+    }
+
+    /// Credits a step to the generator that took it, and keeps the credit of the one that it went on
+    /// from. A model keeps that credit against an earlier generator, since its programs cost the most.
+    pub fn pass_to(&mut self, generator: &GeneratorId) {
+        if let Some(earlier) = self.author.generator()
+            && earlier.name != generator.name
+            && (self.seeded_by.is_none() || earlier.model.is_some())
+        {
+            self.seeded_by = Some(earlier.clone());
+        }
+        self.author = generator.clone().into();
+    }
+
+    /// Whether a generator wrote it from nothing, or cut it out of a public project. Nothing in it
+    /// can then be the user's own.
+    pub fn is_public_root(&self) -> bool {
+        let is_cut_from_own = self
+            .cut_from
+            .as_ref()
+            .is_some_and(|function| function.is_own);
+        self.author.generator().is_some()
+            && self.parent.is_none()
+            && self.change.is_none()
+            && !is_cut_from_own
     }
 
     /// Whether it is real code, or was made from that. Nothing is known of the inputs that it is meant for.

@@ -75,6 +75,7 @@ impl Program {
         let main = File::new(self.main.name.clone(), source);
         let origin = Origin {
             author: self.origin.author.clone(),
+            seeded_by: self.origin.seeded_by.clone(),
             model: self.origin.model.clone(),
             cut_from: self.origin.cut_from.clone(),
             ..Origin::default()

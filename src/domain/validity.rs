@@ -26,6 +26,8 @@ pub enum Check {
     Asan,
     Ubsan,
     Msan,
+    /// Frama-C's analysis of a whole program.
+    FramaC,
     /// The two builds' programs were run, and their outputs compared.
     Outputs,
     /// The program keeps to the part of its language that has no undefined behaviour.

@@ -86,7 +86,7 @@ impl<'a> Trial<'a> {
             return Ok(true);
         };
         let rig = &baseline.rig;
-        let behaviour = rig.behaviour(self.lab, &toggled.artifact, &baseline.inputs)?;
+        let behaviour = rig.behaviour(self.lab, &toggled, &baseline.inputs)?;
         Ok(behaviour.as_ref() == Some(&baseline.behaviour))
     }
 
@@ -110,7 +110,7 @@ impl<'a> Trial<'a> {
         let inputs: Vec<Vec<String>> = every_second.take(MOST_INPUTS).cloned().collect();
         let [suspect, reference] = judgement
             .sides()
-            .map(|side| rig.behaviour(self.lab, &side.artifact, &inputs));
+            .map(|side| rig.behaviour(self.lab, side, &inputs));
         let (Some(suspect), Some(reference)) = (suspect?, reference?) else {
             return Ok(None);
         };

@@ -1,4 +1,5 @@
-//! The `mutate` generator: chains of mutations, from trivial programs, findings and real functions.
+//! The `mutate` generator: chains of mutations, from trivial programs, findings, real functions,
+//! models' programs, and those that reached something new of the compiler.
 //!
 //! Many chains advance side by side, one step to a batch, so they are screened like any programs.
 
@@ -26,8 +27,14 @@ const ROOTS: usize = 200;
 /// A longer finding would give chains that nobody wants to read.
 const LONGEST_ROOT: usize = 2000;
 
-/// A real function comes with its types, so it may be longer.
+/// A real function comes with its types, and a model's program with its comments.
 const LONGEST_REAL_ROOT: usize = 8000;
+
+/// So many chains start from each program of a model's, ahead of all others.
+const CHAINS_FOR_A_MODELS_PROGRAM: usize = 8;
+
+/// A model that is faster than the chains loses those that have waited longest.
+const MOST_PROMISED: usize = 4000;
 
 /// A chain, from its root to its last step.
 pub(super) type Steps = Vec<Arc<Program>>;
@@ -45,10 +52,12 @@ struct State {
     /// The chains that are to go on.
     waiting: Vec<Steps>,
     roots: VecDeque<Root>,
+    /// The models' programs, each once for every chain that has yet to start from it.
+    promised: VecDeque<Arc<Program>>,
     queue: SeedQueue,
 }
 
-/// The program of a finding, or a real function, as the start of chains.
+/// The program of a finding, or one that was offered, as the start of chains.
 struct Root {
     program: Arc<Program>,
     /// The causes that it has itself. A chain from it goes on past those.
@@ -71,7 +80,7 @@ impl Chains {
             .seeds
             .iter()
             .filter(takes_a_step)
-            .map(|seed| root(seed, &id))
+            .map(|seed| Arc::new(root(seed, &id)))
             .collect();
 
         let languages = seeds.iter().map(|seed| seed.language());
@@ -80,16 +89,12 @@ impl Chains {
             adds_dead_code: true,
             ..GeneratorTraits::new(id, languages)
         };
-        let state = State {
-            queue: SeedQueue::new(setup.follows_coverage),
-            ..State::default()
-        };
         Ok(Self {
             traits,
             seeds,
             most_steps: setup.steps,
             only,
-            state: Mutex::new(state),
+            state: Mutex::default(),
         })
     }
 
@@ -105,18 +110,34 @@ impl Chains {
         if let Some(at) = waiting {
             return Some(state.waiting.swap_remove(at));
         }
-        if let Some(queued) = state.queue.draw(seed) {
-            return Some(vec![queued]);
+        if let Some(at) = state
+            .promised
+            .iter()
+            .position(|program| is_in_language(&program))
+        {
+            return Some(Vec::from_iter(state.promised.remove(at)));
         }
 
-        // One new chain in three starts from a finding.
+        // One new chain in three starts from a finding, or from what was offered.
         let mut rng = seed.nth(0).rng();
-        let findings = state.roots.iter().map(|root| &root.program);
-        let start = match findings.filter(is_in_language).choose(&mut rng) {
-            Some(finding) if rng.random_ratio(1, 3) => finding,
-            _ => self.seeds.iter().filter(is_in_language).choose(&mut rng)?,
+        let roots = state.roots.iter().map(|root| &root.program);
+        if let Some(root) = roots.filter(is_in_language).choose(&mut rng)
+            && rng.random_ratio(1, 3)
+        {
+            return Some(vec![Arc::clone(root)]);
+        }
+
+        let queued = state
+            .queue
+            .draw(seed, |program| program.language() == language);
+        let fresh = || {
+            self.seeds
+                .iter()
+                .filter(is_in_language)
+                .choose(&mut rng)
+                .cloned()
         };
-        Some(vec![Arc::clone(start)])
+        Some(vec![queued.or_else(fresh)?])
     }
 
     fn step(&self, seed: Seed, assignment: &Assignment) -> Option<Candidate> {
@@ -128,7 +149,7 @@ impl Chains {
         };
 
         let (mut program, mutation) = mutate::any(ancestors.last()?, seed, weight)?;
-        program.origin.author = self.traits.id.clone().into();
+        program.origin.pass_to(&self.traits.id);
         Some(Candidate {
             ancestors,
             ..Candidate::new(program, vec![mutation.name])
@@ -151,8 +172,27 @@ impl Chains {
         }
     }
 
-    fn consider_as_root(&self, program: &Arc<Program>, cause: Option<CauseId>) {
-        let longest = if program.origin.is_real() {
+    fn take_offer(&self, program: &Arc<Program>, findings: &[Finding]) {
+        self.consider_as_root(program, findings.iter().map(Finding::cause).collect());
+
+        let mut state = self.state.lock();
+        let is_a_root = state
+            .roots
+            .iter()
+            .any(|root| root.program.id() == program.id());
+        if is_a_root && program.origin.model.is_some() {
+            state.promised.extend(std::iter::repeat_n(
+                Arc::clone(program),
+                CHAINS_FOR_A_MODELS_PROGRAM,
+            ));
+
+            let surplus = state.promised.len().saturating_sub(MOST_PROMISED);
+            state.promised.drain(..surplus);
+        }
+    }
+
+    fn consider_as_root(&self, program: &Arc<Program>, causes: HashSet<CauseId>) {
+        let longest = if program.origin.is_real() || program.origin.model.is_some() {
             LONGEST_REAL_ROOT
         } else {
             LONGEST_ROOT
@@ -168,10 +208,10 @@ impl Chains {
             .iter_mut()
             .find(|root| root.program.id() == program.id())
         {
-            Some(root) => root.causes.extend(cause),
+            Some(root) => root.causes.extend(causes),
             None => roots.push_back(Root {
                 program: Arc::clone(program),
-                causes: HashSet::from_iter(cause),
+                causes,
             }),
         }
         if roots.len() > ROOTS {
@@ -209,20 +249,20 @@ impl Generator for Chains {
             } => self.go_on_from(candidate, findings),
             Feedback::Screened { .. } => {}
             Feedback::BestOfCause(finding) if finding.judgement.verdict == Verdict::Size => {
-                self.consider_as_root(&finding.program, Some(finding.cause()));
+                self.consider_as_root(&finding.program, HashSet::from([finding.cause()]));
             }
             Feedback::BestOfCause(_) => {}
-            Feedback::RealFunction(program) => self.consider_as_root(program, None),
+            Feedback::Offered { program, findings } => self.take_offer(program, findings),
             Feedback::Covered { .. } => self.state.lock().queue.hear(feedback),
         }
     }
 }
 
 /// A seed as the start of one generator's chains.
-pub fn root(seed: &Program, generator: &GeneratorId) -> Arc<Program> {
+pub fn root(seed: &Program, generator: &GeneratorId) -> Program {
     let mut root = seed.clone();
     root.origin.author = generator.clone().into();
-    Arc::new(root)
+    root
 }
 
 /// If the user has chosen one of a model's mutations, no built-in one is allowed.
@@ -259,7 +299,6 @@ mod tests {
         let setup = Setup {
             seeds: vec![program("int f(int a) {\n  return a;\n}\n")],
             steps: 3,
-            follows_coverage: true,
             ..Setup::default()
         };
         Chains::new(&setup).unwrap()
@@ -304,14 +343,40 @@ mod tests {
         let novel = Arc::new(program("int novel(int a) {\n  return a;\n}\n"));
         let dull = Arc::new(program("int dull(int a) {\n  return a;\n}\n"));
 
-        for (program, new_statements) in [(&novel, 9), (&dull, 0)] {
+        for (program, added) in [(&novel, 1_000_000), (&dull, 0)] {
             chains.hear(&Feedback::Covered {
                 program,
-                new_statements,
+                added,
+                is_queued: added > 0,
                 is_replay: false,
             });
         }
 
-        assert!((0..5).all(|seed| next(&chains, seed).ancestors == [Arc::clone(&novel)]));
+        let roots: Vec<_> = (0..100)
+            .map(|seed| next(&chains, seed).ancestors.remove(0))
+            .collect();
+        let from_novel = roots.iter().filter(|root| **root == novel).count();
+        assert!((5..50).contains(&from_novel), "{from_novel}");
+        assert!(!roots.contains(&dull));
+    }
+
+    #[test]
+    fn a_models_program_starts_the_next_chains_and_keeps_the_credit() {
+        let chains = chains();
+        let model = GeneratorId::asking("llm-single", "tiny");
+        let mut written = program("int written(int a) {\n  return a;\n}\n");
+        written.origin.pass_to(&model);
+        written.origin.model = model.model.clone();
+
+        chains.hear(&Feedback::Offered {
+            program: &Arc::new(written),
+            findings: &[],
+        });
+
+        for seed in 0..CHAINS_FOR_A_MODELS_PROGRAM {
+            let origin = next(&chains, seed as u64).program.origin.clone();
+            assert_eq!(origin.author, GeneratorId::new(NAME).into());
+            assert_eq!(origin.seeded_by.as_ref(), Some(&model));
+        }
     }
 }

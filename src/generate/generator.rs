@@ -180,13 +180,20 @@ pub enum Feedback<'a> {
     },
     /// A finding has become the best of its cause. Every generator hears of it.
     BestOfCause(&'a Finding),
-    /// A function of real code has been screened. Every generator hears of a few of each batch.
-    RealFunction(&'a Arc<Program>),
-    /// A compiler with coverage has compiled a program. Every generator hears of it.
+    /// A program is worth going on from: a few real functions of each batch, and each program of a
+    /// model's that compiles. Every generator hears of it.
+    Offered {
+        program: &'a Arc<Program>,
+        /// What it has been found to have itself.
+        findings: &'a [Finding],
+    },
+    /// A program's coverage of the compiler has been measured. Every generator hears of it.
     Covered {
         program: &'a Arc<Program>,
-        /// How many statements of the compiler no program had reached before.
-        new_statements: u64,
+        /// How much it has reached that no program had before.
+        added: u64,
+        /// Whether others may start from it.
+        is_queued: bool,
         /// Whether that happened in an earlier run, or before this generator joined.
         is_replay: bool,
     },

@@ -3,10 +3,12 @@
 //! No worker waits for a model. A turn takes the replies that have come, and sends as many new
 //! requests as there is room for.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
+use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
@@ -20,13 +22,22 @@ use crate::language;
 use crate::llm::{Closed, Fault, Gate, Instruction, Prompts, Question};
 use crate::mutate::{MutationChoice, model};
 
+/// A model has to write the whole program again for each step of a chain, so it starts from none that is longer.
+const LONGEST_TO_REWRITE: usize = 800;
+
+/// It has only to read the program that it completes.
+const LONGEST_TO_COMPLETE: usize = 4000;
+
+/// So many of the latest real functions are kept to start from.
+const REAL_FUNCTIONS: usize = 100;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     /// Italiano and Cummins's method: one mutation after another, from a trivial seed.
     Chain,
     /// A whole program from one prompt.
     Single,
-    /// The model goes on from the start of a function.
+    /// Gu's method: the model finishes one function of a program.
     Complete,
 }
 
@@ -75,6 +86,7 @@ struct State {
     answered: Vec<(Request, Result<Exchange, Fault>)>,
     in_flight: usize,
     queue: SeedQueue,
+    real_functions: VecDeque<Arc<Program>>,
 }
 
 /// What is needed to make a program of a reply.
@@ -107,10 +119,6 @@ impl ModelGenerator {
             is_doubtful: true,
             ..GeneratorTraits::new(id, languages)
         };
-        let state = State {
-            queue: SeedQueue::new(setup.follows_coverage),
-            ..State::default()
-        };
 
         // No model wrote a seed, so the root of a chain is credited to the method alone.
         let author_of_roots = GeneratorId::new(method.name());
@@ -122,7 +130,7 @@ impl ModelGenerator {
             seeds: setup
                 .seeds
                 .iter()
-                .map(|seed| chains::root(seed, &author_of_roots))
+                .map(|seed| Arc::new(chains::root(seed, &author_of_roots)))
                 .collect(),
             most_steps: setup.steps,
             only: setup
@@ -130,7 +138,7 @@ impl ModelGenerator {
                 .as_ref()
                 .and_then(MutationChoice::of_model)
                 .map(String::from),
-            state: Arc::new(Mutex::new(state)),
+            state: Arc::default(),
         }
     }
 
@@ -146,83 +154,116 @@ impl ModelGenerator {
             None => self.method == Method::Chain || !instruction.adds_dead_code,
         });
 
-        let drawn = instructions.choose(rng).cloned();
+        let state = self.state.lock();
+        let weight = |instruction: &Instruction| state.queue.weight(&instruction.name);
+        let drawn = instructions.choose_weighted(rng, weight).ok().cloned();
         Ok(drawn.ok_or_else(Instruction::unknown)?)
     }
 
-    fn next_chain(&self, language: Language, seed: Seed, rng: &mut ChaCha8Rng) -> Result<Steps> {
-        let in_language = self.seeds.iter().filter(|seed| seed.language() == language);
-        let fresh = in_language.choose(rng).cloned();
+    /// Whether this method can start from a program, and not only from its seeds.
+    fn can_start_from(&self, program: &Program) -> bool {
+        let length = program.source().len();
 
+        match self.method {
+            Method::Chain => length <= LONGEST_TO_REWRITE,
+            Method::Complete => length <= LONGEST_TO_COMPLETE,
+            Method::Single => false,
+        }
+    }
+
+    /// A chain that is waiting. Or else a new one: from a real function one time in three, and
+    /// otherwise from the queue or a seed.
+    fn next_chain(&self, language: Language, seed: Seed, rng: &mut ChaCha8Rng) -> Result<Steps> {
+        let is_in_language = |program: &&Arc<Program>| program.language() == language;
         let mut state = self.state.lock();
+
         let resumed = state
             .waiting
-            .extract_if(.., |chain| chain[0].language() == language)
+            .extract_if(.., |chain| is_in_language(&&chain[0]))
             .next();
-        match resumed {
-            Some(chain) => Ok(chain),
-            None => {
-                let start = state.queue.draw(seed).or(fresh);
-                Ok(vec![start.with_context(|| {
-                    format!("there is no seed in {language}")
-                })?])
-            }
+        if let Some(chain) = resumed {
+            return Ok(chain);
         }
+
+        if let Some(real) = state
+            .real_functions
+            .iter()
+            .filter(is_in_language)
+            .choose(rng)
+            && rng.random_ratio(1, 3)
+        {
+            return Ok(vec![Arc::clone(real)]);
+        }
+
+        let suits =
+            |program: &Program| program.language() == language && self.can_start_from(program);
+        let fresh = || {
+            self.seeds
+                .iter()
+                .filter(is_in_language)
+                .choose(rng)
+                .cloned()
+        };
+        let queued = state.queue.draw(seed, suits);
+
+        // The queue may hold the seeds too, and no other generator has written those.
+        let as_own_seed = |queued: Arc<Program>| {
+            let own = self.seeds.iter().find(|seed| seed.id() == queued.id());
+            own.cloned().unwrap_or(queued)
+        };
+        let start = queued.map(as_own_seed).or_else(fresh);
+        Ok(vec![start.with_context(|| {
+            format!("there is no seed in {language}")
+        })?])
     }
 
     fn request(&self, language: Language, seed: Seed) -> Result<(Request, Question)> {
         let mut rng = seed.rng();
-        let instruction = self.draw_instruction(language, &mut rng)?;
-        let chain = self.next_chain(language, seed, &mut rng)?;
         let mut request = Request {
-            chain,
-            instruction,
+            instruction: self.draw_instruction(language, &mut rng)?,
+            chain: self.next_chain(language, seed, &mut rng)?,
             ending: String::new(),
             rest: String::new(),
             seed,
         };
-
-        let template = match self.method {
-            Method::Chain => "chain",
-            Method::Single => "single",
-            Method::Complete => "start",
-        };
-        let rendered = self.prompts.render(
-            language,
-            template,
-            &request.last().text(),
-            &request.instruction.text,
+        let mut question = Question {
+            prompt: String::new(),
+            is_start: self.completes(),
+            grammar: None,
             seed,
-        )?;
-
-        let mut grammar = None;
-        let prompt = match rendered {
-            Some(start) if self.completes() => {
-                grammar = self.prompts.get(language, "grammar").map(String::from);
-                request.ending = self
-                    .prompts
-                    .get(language, "ending")
-                    .unwrap_or_default()
-                    .to_owned();
-                start
-            }
-            // A language with no template for a start has a seed cut open instead.
-            None if self.completes() => {
-                let (start, rest) = cut_open(request.last(), &mut rng);
-                request.rest = rest;
-                start
-            }
-            prompt => prompt.unwrap_or_default(),
         };
-        Ok((
-            request,
-            Question {
-                prompt,
-                is_start: self.completes(),
-                grammar,
+
+        let render = |template| {
+            self.prompts.render(
+                language,
+                template,
+                &request.last().text(),
+                &request.instruction.text,
                 seed,
+            )
+        };
+        match self.method {
+            Method::Chain => question.prompt = render("chain")?.unwrap_or_default(),
+            Method::Single => question.prompt = render("single")?.unwrap_or_default(),
+            Method::Complete => match render("start")?.filter(|_| self.gate.model.needs_grammar) {
+                // A grammar knows only the variables of a start that was made up for it.
+                Some(start) => {
+                    question.prompt = start;
+                    question.grammar = self.prompts.get(language, "grammar").map(String::from);
+                    request.ending = self
+                        .prompts
+                        .get(language, "ending")
+                        .unwrap_or_default()
+                        .to_owned();
+
+                    let author = GeneratorId::new(self.method.name());
+                    let blank = Program::single(language, "", Default::default());
+                    request.chain = vec![Arc::new(chains::root(&blank, &author))];
+                }
+                None => (question.prompt, request.rest) = cut_open(request.last(), &mut rng),
             },
-        ))
+        }
+        Ok((request, question))
     }
 
     fn candidate(
@@ -245,7 +286,7 @@ impl ModelGenerator {
                 exchange,
             ),
         };
-        program.origin.author = self.traits.id.clone().into();
+        program.origin.pass_to(&self.traits.id);
         program.origin.seed = Some(request.seed);
 
         if self.method != Method::Chain {
@@ -396,7 +437,18 @@ impl Generator for ModelGenerator {
                     self.state.lock().waiting.push(candidate.chain());
                 }
             }
-            Feedback::Covered { .. } if self.completes() => self.state.lock().queue.hear(feedback),
+            Feedback::Covered { .. } => self.state.lock().queue.hear(feedback),
+            // The user's own projects never go to a model unasked.
+            Feedback::Offered { program, .. }
+                if program.origin.is_real()
+                    && program.origin.is_public_root()
+                    && program.origin.model.is_none()
+                    && self.can_start_from(program) =>
+            {
+                let functions = &mut self.state.lock().real_functions;
+                functions.push_back(Arc::clone(program));
+                functions.drain(..functions.len().saturating_sub(REAL_FUNCTIONS));
+            }
             _ => {}
         }
     }

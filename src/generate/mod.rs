@@ -22,13 +22,13 @@ pub use command::Entry;
 pub use generator::{
     Assignment, Candidate, Feedback, Generator, GeneratorTraits, Output, Readiness,
 };
-pub use seed_queue::SeedQueue;
 pub use steering::Steering;
 
 use crate::domain::{GeneratorId, Problem, Program};
 use crate::llm::{Gate, Model, Prompts};
 use crate::mutate::MutationChoice;
 use crate::suite::Suite;
+use seed_queue::SeedQueue;
 
 pub type Generators = Vec<Arc<dyn Generator>>;
 
@@ -75,8 +75,6 @@ pub struct Setup {
     pub mutation: Option<MutationChoice>,
     /// Whether outside generators get other options for each program.
     pub varies_options: bool,
-    /// Whether programs that reach new code of the compiler are favoured as starts.
-    pub follows_coverage: bool,
     /// Whether code that nobody vouches for can be run, and a model's code compiled.
     pub is_guarded: bool,
     pub suite: Option<Arc<Suite>>,

@@ -293,7 +293,7 @@ impl Guard<'_> {
         let reference = lab.compile(&self.start.reference.build, candidate)?;
 
         let inputs = self.standard.inputs(&rig);
-        let behaviour = |side: &Measurement| rig.behaviour(lab, &side.artifact, &inputs);
+        let behaviour = |side: &Measurement| rig.behaviour(lab, side, &inputs);
         Ok(behaviour(suspect)? != behaviour(&reference)?)
     }
 }

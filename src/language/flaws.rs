@@ -2,8 +2,8 @@
 
 use super::dialect::parse;
 use super::syntax::Source;
-use super::{c, dialect, is_safe};
-use crate::domain::Program;
+use super::{c, dialect, is_safe, rust};
+use crate::domain::{Language, Program};
 
 /// Words by which a program can tell one compiler, or one run, from another.
 const REVEALING_WORDS: [&str; 11] = [
@@ -62,6 +62,10 @@ pub fn risk(program: &Program) -> Option<&'static str> {
 
 /// Why two correct compilers may give the program different output, if they may.
 pub fn leaves_open(program: &Program) -> Option<&'static str> {
+    if program.language() == Language::Rust {
+        return rust::leaves_open(program);
+    }
+
     let text = program.text();
     if REVEALING_WORDS.iter().any(|word| text.contains(word)) {
         return Some("it asks about its compiler or prints an address");

@@ -1,12 +1,12 @@
 //! The source that it takes to run a program: a driver that calls it, and inputs for that.
 //!
-//! Only C and C++ are run. `validate` does the running, and knows nothing of either.
+//! C, C++ and Rust are run. `validate` does the running, and knows nothing of them.
 
 use std::ops::Range;
 
 use super::c::{self, coverage, driver};
 use super::syntax::Source;
-use super::{batch, cpp};
+use super::{batch, cpp, rust};
 use crate::domain::{Language, Program, source_text};
 
 pub use super::c::registers::{Registers, is_fixed_address};
@@ -27,11 +27,21 @@ pub struct Harness {
 }
 
 pub fn can_run(language: Language) -> bool {
-    super::is_like_c(language)
+    super::is_like_c(language) || language == Language::Rust
+}
+
+/// Whether an object needs the library of the very compiler that made it. That compiler then
+/// compiles the driver too, and links the two.
+pub fn is_linked_by_its_compiler(language: Language) -> bool {
+    language == Language::Rust
 }
 
 /// `None` if the program has no `main`, and no function that a driver could call.
 pub fn of(program: &Program) -> Option<Harness> {
+    if program.language() == Language::Rust {
+        return of_rust(program);
+    }
+
     let is_c = program.language() == Language::C;
     let part = if is_c {
         driver::part(program.source(), 0, str::to_owned)?
@@ -59,6 +69,16 @@ pub fn of(program: &Program) -> Option<Harness> {
         None => part.text,
     });
     Some(Harness { driver, inputs })
+}
+
+fn of_rust(program: &Program) -> Option<Harness> {
+    let part = rust::driver::part(program, str::to_owned)?;
+    let input = |number| vec![rust::driver::run_name(0, number)];
+
+    Some(Harness {
+        driver: Some(rust::driver::join(&[(0, part)])),
+        inputs: (0..rust::driver::INPUTS).map(input).collect(),
+    })
 }
 
 /// The argument that makes a driver call one of its programs on one input.
@@ -115,7 +135,8 @@ pub fn defines_library_function(program: &Program) -> bool {
 
 /// The program's source, made to print which statements it reaches, and the place of each of those.
 pub fn with_probes(program: &Program) -> Option<(Vec<u8>, Vec<Range<usize>>)> {
-    Source::of(program).map(|source| coverage::instrument(&source))
+    let source = Source::of(program).filter(|_| super::is_like_c(program.language()))?;
+    Some(coverage::instrument(&source))
 }
 
 /// The number of the statement that a line of that program's output says it has reached.
@@ -132,18 +153,51 @@ pub struct Joint {
 }
 
 impl Joint {
-    pub const DRIVER_FILE: &str = "driver.c";
-
     /// Whether a program is of the sort that can be run together with others.
     pub fn could_take(program: &Program) -> bool {
-        program.language() == Language::C && batch::member(program, 0).is_some()
+        matches!(program.language(), Language::C | Language::Rust)
+            && batch::member(program, 0).is_some()
     }
 
     /// Joins those of the numbered programs that can be run together. `None` if none can.
-    pub fn of<'a>(programs: impl Iterator<Item = (usize, &'a Program)>) -> Option<Self> {
+    pub fn of<'a>(programs: impl Iterator<Item = (usize, &'a Program)> + Clone) -> Option<Self> {
+        let written_in = |language| {
+            programs
+                .clone()
+                .filter(move |(_, program)| program.language() == language)
+        };
+
+        Self::of_c(written_in(Language::C)).or_else(|| Self::of_rust(written_in(Language::Rust)))
+    }
+
+    fn of_rust<'a>(programs: impl Iterator<Item = (usize, &'a Program)>) -> Option<Self> {
         let mut members = Vec::new();
         let mut parts = Vec::new();
-        for (number, program) in programs.filter(|(_, program)| program.language() == Language::C) {
+        let mut runs = Vec::new();
+        for (number, program) in programs.filter(|(_, program)| super::risk(program).is_none()) {
+            let part = rust::driver::part(program, |name| batch::renamed(name, number));
+
+            if let Some((part, member)) = part.zip(batch::member(program, number)) {
+                members.push(member);
+                parts.push((number, part));
+                runs.extend(
+                    (0..rust::driver::INPUTS)
+                        .map(|input| (number, rust::driver::run_name(number, input))),
+                );
+            }
+        }
+
+        (!members.is_empty()).then(|| Self {
+            program: batch::join(members.iter()),
+            driver: rust::driver::join(&parts),
+            runs,
+        })
+    }
+
+    fn of_c<'a>(programs: impl Iterator<Item = (usize, &'a Program)>) -> Option<Self> {
+        let mut members = Vec::new();
+        let mut parts = Vec::new();
+        for (number, program) in programs {
             let part = driver::part(program.source(), number, |name| {
                 batch::renamed(name, number)
             });

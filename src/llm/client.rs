@@ -213,6 +213,7 @@ mod tests {
     fn server_and_model() -> (TcpListener, Model) {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let model = Model {
+            needs_grammar: false,
             name: "tiny".to_owned(),
             url: Base::parse(&server.local_addr().unwrap().to_string()).unwrap(),
             key: None,

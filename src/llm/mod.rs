@@ -42,6 +42,8 @@ pub struct Model {
     /// The most tokens in one reply.
     pub reply_tokens: u64,
     pub temperature: f64,
+    /// Whether it is so small that it completes only a made-up start, and is held to a grammar.
+    pub needs_grammar: bool,
     /// The longest wait for the next part of a reply.
     pub patience: Duration,
     /// The most requests that may wait for their replies at once.

@@ -19,6 +19,9 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
     if let Some(function) = &finding.program.origin.cut_from {
         lines.push(format!("made from {function}"));
     }
+    if let Some(generator) = &finding.program.origin.seeded_by {
+        lines.push(format!("it began with a program of {generator}"));
+    }
     if let Some(history) = &finding.history {
         lines.extend(super::history_remarks(judgement, history));
     }

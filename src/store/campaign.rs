@@ -10,7 +10,10 @@ use rusqlite::{Connection, Row, params};
 use super::record::Stored;
 use super::sql::{self, Json};
 use super::{Store, Writer};
-use crate::domain::{CampaignStatus, Comparison, Cursor, Program, Request, Seed, Submission};
+use crate::domain::{
+    CampaignStatus, Comparison, Cursor, GeneratorId, Program, Request, Seed, Submission,
+    UnitsByPart,
+};
 
 /// Names one value of the campaign's state, and fixes its type.
 pub struct Key<T> {
@@ -99,6 +102,16 @@ impl Store {
             .collect()
     }
 
+    /// What each generator has reached of a compiler. A generator may come more than once.
+    pub fn reached(&self, compiler: &str) -> Result<Vec<(GeneratorId, UnitsByPart)>> {
+        let query = "SELECT generator, units FROM reached WHERE compiler = ? ORDER BY rowid";
+        let read = |row: &Row| {
+            let generator = GeneratorId::from_record(row.get("generator")?);
+            Ok((generator, sql::json(row, "units")?))
+        };
+        self.read(|db| sql::rows(db, query, [compiler], read))
+    }
+
     /// A number that changes whenever another connection has written.
     pub fn stamp(&self) -> Result<i64> {
         self.read(|db| Ok(db.pragma_query_value(None, "data_version", |row| row.get(0))?))
@@ -148,6 +161,20 @@ impl Writer<'_> {
         self.run(
             "INSERT INTO queue (compiler, program, units) VALUES (?, ?, ?)",
             params![compiler, program.id().as_str(), Json(&units.to_vec())],
+        )?;
+        Ok(())
+    }
+
+    /// Adds to [`Store::reached`].
+    pub fn add_reached(
+        &self,
+        compiler: &str,
+        generator: &GeneratorId,
+        units: &UnitsByPart,
+    ) -> Result<()> {
+        self.run(
+            "INSERT INTO reached (compiler, generator, units) VALUES (?, ?, ?)",
+            params![compiler, generator.to_record(), Json(units)],
         )?;
         Ok(())
     }

@@ -33,4 +33,5 @@ DELETE FROM counts;
 DELETE FROM compiled;
 DELETE FROM tried;
 DELETE FROM queue;
+DELETE FROM reached;
 DELETE FROM requests;

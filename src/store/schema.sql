@@ -122,11 +122,18 @@ CREATE TABLE commands (
     words TEXT PRIMARY KEY -- JSON: a list of words
 ) WITHOUT ROWID;
 
--- The programs that were the first to reach some statements of Go's compiler.
+-- The programs that were the first to reach some part of a compiler, and that others may start from.
 CREATE TABLE queue (
-    compiler TEXT NOT NULL, -- its release and target
+    compiler TEXT NOT NULL, -- the name under which its units have their numbers
     program TEXT NOT NULL,
-    units TEXT NOT NULL -- JSON: the numbers of the runs of statements that it added
+    units TEXT NOT NULL -- JSON: the numbers of the units that it added
+);
+
+-- What each generator's programs have reached. A row has only what that generator had not before.
+CREATE TABLE reached (
+    compiler TEXT NOT NULL,
+    generator TEXT NOT NULL,
+    units TEXT NOT NULL -- JSON: for each part of the compiler, the numbers of its units
 );
 
 -- Each workspace that was merged in, at the latest version that was.

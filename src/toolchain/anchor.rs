@@ -26,7 +26,7 @@ const PATH_OPTIONS: [&str; 17] = [
 ];
 
 /// Options whose next word is no path, even where a file has that name.
-const WORD_OPTIONS: [&str; 6] = ["-x", "-D", "-U", "-target", "-mllvm", "--param"];
+const WORD_OPTIONS: [&str; 7] = ["-x", "-D", "-U", "-target", "-mllvm", "-Xllvm", "--param"];
 
 /// `build`, changed so that it runs anywhere as it would in the folder `base`.
 pub fn anchor(build: Build, base: &Path) -> Build {

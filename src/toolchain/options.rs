@@ -123,7 +123,7 @@ fn look_up(table: &[(&str, &'static str)], long: &str) -> Option<&'static str> {
 /// `gcc --help=separate` and `clang --help-hidden`.
 const WITH_SEPARATE_VALUE: &str = "\
     -A -B -D -F -G -I -J -L -MF -MJ -MQ -MT -T -U -Xanalyzer -Xarch_device -Xarch_host \
-    -Xassembler -Xclang -Xclangas -Xcuda-fatbinary -Xcuda-ptxas -Xlinker -Xopenmp-target \
+    -Xassembler -Xclang -Xclangas -Xcuda-fatbinary -Xcuda-ptxas -Xlinker -Xllvm -Xopenmp-target \
     -Xpreprocessor -arch -aux-info -b -ccc-gcc-name -ccc-install-dir -cxx-isystem \
     -darwin-target-variant -darwin-target-variant-triple -dependency-dot -dependency-file \
     -dsym-dir -dumpbase -dumpbase-ext -dumpdir -e -fdebug-compilation-dir -filelist \

@@ -100,8 +100,14 @@ pub fn option_name(flags: &str) -> String {
     };
 
     let option = option.trim_start_matches('-');
-    // `-opt-disable` is named by its value, which is a pass.
-    let ways = ["no-", "enable-", "disable-", "opt-disable="];
+    // An option that disables any pass is named by its value.
+    let ways = [
+        "no-",
+        "enable-",
+        "disable-",
+        "opt-disable=",
+        "sil-disable-pass=",
+    ];
     let option = ways
         .iter()
         .find_map(|way| option.strip_prefix(way))

@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::excuse::Disagreement;
+use super::frama_c::{self, Analysis};
 use super::rig::{died_of_illegal_instruction, was_stopped};
 use super::{Behaviour, Host, Rig};
-use crate::domain::{Check, Finding, Note, Validation, Verdict};
+use crate::domain::{Check, Finding, Note, Validation, Validity, Verdict};
 use crate::language::harness::Input;
 use crate::process::End;
 use crate::toolchain::Lab;
@@ -23,8 +24,8 @@ pub(super) fn compare(
     validation: &mut Validation,
 ) -> Result<()> {
     let judgement = &mut finding.judgement;
-    let suspect_runs = rig.behaviour(lab, &judgement.suspect.artifact, clean)?;
-    let reference_runs = rig.behaviour(lab, &judgement.reference.artifact, clean)?;
+    let suspect_runs = rig.behaviour(lab, &judgement.suspect, clean)?;
+    let reference_runs = rig.behaviour(lab, &judgement.reference, clean)?;
     let (Some(suspect_runs), Some(reference_runs)) = (suspect_runs, reference_runs) else {
         return Ok(());
     };
@@ -44,6 +45,17 @@ pub(super) fn compare(
         let remark = format!("the builds give different output, but {excuse}");
         judgement.notes.push(Note::Remark(remark));
         return Ok(());
+    }
+
+    // This takes many seconds, so it is asked last.
+    if let Some(analysis) = frama_c::analyse(lab, rig)? {
+        validation.checks.push(Check::FramaC);
+
+        if let Analysis::Alarm(alarm) = analysis {
+            validation.validity = Validity::Undefined;
+            validation.reason = Some(alarm);
+            return Ok(());
+        }
     }
 
     if let Some(note) = first_difference(&disagreement) {
@@ -69,14 +81,14 @@ pub fn differs(lab: &Lab, host: &Host, finding: &Finding) -> Result<bool> {
         return Ok(false);
     };
 
-    let Some(reference) = rig.behaviour(lab, &judgement.reference.artifact, &rig.inputs)? else {
+    let Some(reference) = rig.behaviour(lab, &judgement.reference, &rig.inputs)? else {
         return Ok(false);
     };
     if reference.iter().any(was_stopped) {
         return Ok(false);
     }
 
-    let suspect = rig.behaviour(lab, &judgement.suspect.artifact, &rig.inputs)?;
+    let suspect = rig.behaviour(lab, &judgement.suspect, &rig.inputs)?;
     Ok(suspect.is_some_and(|suspect| suspect != reference))
 }
 

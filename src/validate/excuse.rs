@@ -6,12 +6,8 @@ use super::rig::died_of_illegal_instruction;
 use super::{Behaviour, Rig};
 use crate::domain::{Build, Judgement, Measurement, Program};
 use crate::language::harness::{self, Input};
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, family};
 use crate::{language, size};
-
-/// With these flags, two correct builds agree where C lets them differ, and where no sanitizer sees
-/// what is undefined.
-pub const STRICT: [&str; 2] = ["-ffp-contract=off", "-fno-strict-aliasing"];
 
 /// A build with a flag that starts like one of these does not promise the same results as one
 /// without.
@@ -35,7 +31,7 @@ pub struct Disagreement<'a> {
     pub reference_runs: Vec<Behaviour>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::Display)]
 pub enum Excuse {
     /// The language leaves the output open, for the reason given.
     #[strum(to_string = "{0}")]
@@ -51,8 +47,9 @@ pub enum Excuse {
     DifferentMeanings,
     #[strum(to_string = "its output varies from run to run")]
     Varies,
-    #[strum(to_string = "they agree without floating-point contraction and strict aliasing")]
-    AgreeWhenStrict,
+    /// They agree when both have these flags.
+    #[strum(to_string = "they agree with `{0}`")]
+    AgreeWhenStrict(String),
 }
 
 impl Disagreement<'_> {
@@ -63,19 +60,20 @@ impl Disagreement<'_> {
         }
 
         for (side, runs) in self.sides() {
-            let again = rig.behaviour(lab, &side.artifact, inputs)?;
+            let again = rig.behaviour(lab, side, inputs)?;
             if again.as_deref() != Some(runs) {
                 return Ok(Some(Excuse::Varies));
             }
         }
 
+        let strict_flags = |side: &Measurement| family::profile(side.compiler.family).strict_flags;
         let run_strictly = |side: &Measurement| {
-            let strict = lab.compile(&side.build.with(&STRICT), self.program)?;
-            rig.behaviour(lab, &strict.artifact, inputs)
+            let strict = lab.compile(&side.build.with(strict_flags(side)), self.program)?;
+            rig.behaviour(lab, &strict, inputs)
         };
         let [suspect, reference] = self.judgement.sides();
         let agree = run_strictly(suspect)? == run_strictly(reference)?;
-        Ok(agree.then_some(Excuse::AgreeWhenStrict))
+        Ok(agree.then(|| Excuse::AgreeWhenStrict(strict_flags(suspect).join(" "))))
     }
 
     fn excuse_without_running(&self) -> Option<Excuse> {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::{Emulator, Platform};
-use crate::domain::{Build, Check, Compiler, Language, Program};
+use crate::domain::{Build, Check, Compiler, Language, Measurement, Program};
 use crate::language::harness;
 use crate::process::{self, Finished, Limits, Scratch, Threads};
 use crate::toolchain::{self, Installed, Lab, Levels, family};
@@ -324,11 +324,29 @@ pub fn make(
     arguments: &[&str],
     scratch: &Scratch,
 ) -> Result<Result<(), String>> {
+    run_linker(lab, &compiler.with(&["-w"]).with(arguments), scratch)
+}
+
+/// Has the compiler that has `made` an object compile a driver, and link the two. The array has the
+/// paths of the driver's source, the object and the binary.
+pub fn link_as_made(
+    lab: &Lab,
+    made: &Measurement,
+    [driver, object, binary]: [&str; 3],
+    scratch: &Scratch,
+) -> Result<Result<(), String>> {
+    match family::driver(made.compiler.family).link_command(&made.build, driver, object, binary) {
+        Some(command) => run_linker(lab, &command, scratch),
+        None => Ok(Err(format!("`{}` is not known to link", made.build))),
+    }
+}
+
+fn run_linker(lab: &Lab, command: &Build, scratch: &Scratch) -> Result<Result<(), String>> {
     let limits = Limits {
         cpu: lab.limits.cpu * LINK_TIME_FACTOR,
         ..lab.limits
     };
-    let finished = lab.run(&compiler.with(&["-w"]), arguments, scratch, limits)?;
+    let finished = lab.run(command, &[], scratch, limits)?;
     if finished.succeeded() {
         return Ok(Ok(()));
     }

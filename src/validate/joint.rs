@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::excuse::STRICT;
-use super::host::RUN_LIMITS;
+use super::host::{RUN_LIMITS, link_as_made};
 use super::rig::DRIVER_OBJECT;
 use super::{Host, Platform};
 use crate::domain::{Build, Program};
-use crate::language::harness::Joint;
+use crate::language::harness::{self, Joint};
 use crate::process::Scratch;
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, family};
 
 const OBJECT: &str = "all.o";
 const BINARY: &str = "all";
@@ -33,11 +32,14 @@ pub fn disagreeing(
     };
 
     let scratch = Scratch::holding(&joint.program)?;
-    scratch.write(Joint::DRIVER_FILE, joint.driver.as_bytes())?;
-    let compile_driver = ["-c", Joint::DRIVER_FILE, "-o", DRIVER_OBJECT];
-    if platform
-        .compile(lab, host, &compile_driver, &scratch)?
-        .is_err()
+    let driver = driver_file(&joint);
+    scratch.write(&driver, joint.driver.as_bytes())?;
+
+    let compile_driver = ["-c", &driver, "-o", DRIVER_OBJECT];
+    if !harness::is_linked_by_its_compiler(host.language)
+        && platform
+            .compile(lab, host, &compile_driver, &scratch)?
+            .is_err()
     {
         return Ok(BTreeSet::new());
     }
@@ -70,13 +72,21 @@ fn results(
     build: &Build,
     scratch: &Scratch,
 ) -> Result<Option<Vec<String>>> {
-    let compiled = lab.compile(&build.with(&STRICT), &joint.program)?;
+    let strict_flags = family::profile(lab.identify(build)?.family).strict_flags;
+    let compiled = lab.compile(&build.with(strict_flags), &joint.program)?;
     scratch.write(OBJECT, &compiled.artifact.bytes)?;
 
-    if platform
-        .link(lab, host, &[OBJECT, DRIVER_OBJECT], BINARY, scratch)?
-        .is_err()
-    {
+    let linked = if harness::is_linked_by_its_compiler(host.language) {
+        link_as_made(
+            lab,
+            &compiled,
+            [&driver_file(joint), OBJECT, BINARY],
+            scratch,
+        )?
+    } else {
+        platform.link(lab, host, &[OBJECT, DRIVER_OBJECT], BINARY, scratch)?
+    };
+    if linked.is_err() {
         return Ok(None);
     }
 
@@ -85,4 +95,8 @@ fn results(
         .run(lab, platform, scratch, BINARY, &arguments, RUN_LIMITS.cpu)?
         .stdout;
     Ok(Some(Joint::results(&String::from_utf8_lossy(&printed))))
+}
+
+fn driver_file(joint: &Joint) -> String {
+    format!("driver.{}", joint.program.language().suffix())
 }

@@ -8,6 +8,7 @@ mod dead;
 mod differential;
 mod emulator;
 mod excuse;
+pub mod frama_c;
 mod host;
 mod joint;
 mod opinion;
@@ -28,11 +29,11 @@ pub use host::Host;
 pub use joint::disagreeing;
 pub use opinion::{Opinion, opinion};
 pub use platform::Platform;
-pub use rig::{Behaviour, Rig};
+pub use rig::{Behaviour, Coverage, Rig};
 pub use standard::Standard;
 
 use crate::domain::{Check, Finding, Outcome, Program, Validation, Validity, Verdict};
-use crate::language::{self, harness};
+use crate::language;
 use crate::toolchain::Lab;
 use sanitize::{Runs, Until};
 use warning::Warning;
@@ -45,9 +46,9 @@ pub fn validate(lab: &Lab, host: &Host, findings: &mut [Finding]) -> Result<()> 
     };
     let program = Arc::clone(&first.program);
 
-    if !harness::can_run(program.language()) {
+    if !language::is_like_c(program.language()) {
         for finding in findings {
-            finding.validation = by_source_alone(&program);
+            finding.validation = without_sanitizers(lab, host, &program, finding)?;
         }
         return Ok(());
     }
@@ -142,8 +143,30 @@ impl<'a> Validator<'a> {
     }
 }
 
-/// Validates a program that is never run. Safe Rust, Swift and Go have no undefined behaviour to
-/// look for.
+/// Validates a program by its source. If it is safe and can be run, its two builds are compared too.
+fn without_sanitizers(
+    lab: &Lab,
+    host: &Host,
+    program: &Program,
+    finding: &mut Finding,
+) -> Result<Validation> {
+    let mut validation = by_source_alone(program);
+
+    let judgement = &finding.judgement;
+    let both_compile_it = judgement.against.is_none() && judgement.sizes().is_some();
+    if validation.validity == Validity::Clean
+        && both_compile_it
+        && let Ok(rig) = Rig::for_builds_of(lab, host, program, judgement)?
+    {
+        let inputs = rig.ending_inputs(lab, &judgement.reference)?;
+        if !inputs.is_empty() {
+            differential::compare(lab, &rig, &inputs, finding, &mut validation)?;
+        }
+    }
+    Ok(validation)
+}
+
+/// Safe Rust, Swift and Go have no undefined behaviour to look for.
 fn by_source_alone(program: &Program) -> Validation {
     if !language::is_safe(program.language()) {
         return unchecked(&format!("there is no check for {}", program.language()));

@@ -36,10 +36,7 @@ pub fn opinion(
 ) -> Result<Opinion> {
     let mut sides: Vec<(Side, Option<Vec<Behaviour>>)> = Vec::new();
     for side in [Side::Suspect, Side::Reference] {
-        sides.push((
-            side,
-            rig.behaviour(lab, &judgement.side(side).artifact, inputs)?,
-        ));
+        sides.push((side, rig.behaviour(lab, judgement.side(side), inputs)?));
     }
 
     let mut compilers: Vec<(Build, &Compiler)> = Vec::new();
@@ -64,13 +61,13 @@ pub fn opinion(
 
     let mut votes = Vec::new();
     for (build, compiler) in compilers {
-        let build = build.with(&["-O0"]);
+        let build = build.with(family::profile(compiler.family).unoptimised_flags);
         let made = lab.compile(&build, rig.program())?;
         if made.sizes.is_none() {
             continue;
         }
 
-        let behaviour = rig.behaviour(lab, &made.artifact, inputs)?;
+        let behaviour = rig.behaviour(lab, &made, inputs)?;
         let alike = sides
             .iter()
             .find(|(_, own)| own.is_some() && *own == behaviour);

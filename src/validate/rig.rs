@@ -10,10 +10,10 @@ use anyhow::Result;
 
 use super::host::{self, Host, RUN_LIMITS, Sanitizer};
 use super::platform::{Platform, native_link};
-use crate::domain::{Artifact, Judgement, Program};
+use crate::domain::{Judgement, Measurement, Program};
 use crate::language::harness::{self, Input};
 use crate::process::{End, Finished, Scratch};
-use crate::toolchain::Lab;
+use crate::toolchain::{Lab, Levels, family};
 
 /// The file of the driver, compiled with no sanitizer.
 pub(super) const DRIVER_OBJECT: &str = "driver.o";
@@ -52,6 +52,23 @@ pub struct Coverage {
     pub unreached: Vec<Range<usize>>,
 }
 
+impl Coverage {
+    /// `statements` are those that have probes, and `printed` is the output of the runs.
+    pub fn of(statements: Vec<Range<usize>>, printed: &str) -> Self {
+        let reached: HashSet<usize> = printed.lines().filter_map(harness::probe_in).collect();
+
+        let mut coverage = Self::default();
+        for (number, statement) in statements.into_iter().enumerate() {
+            if reached.contains(&number) {
+                coverage.reached.push(statement);
+            } else {
+                coverage.unreached.push(statement);
+            }
+        }
+        coverage
+    }
+}
+
 impl<'a> Rig<'a> {
     /// The inner error says why there is nothing to run.
     pub fn new(
@@ -86,6 +103,9 @@ impl<'a> Rig<'a> {
                 (platform, rig.driver_object()),
             ];
             objects.dedup();
+            if harness::is_linked_by_its_compiler(program.language()) {
+                objects.clear();
+            }
 
             for (platform, object) in objects {
                 let mut arguments: Vec<&str> = harness::driver_flags(program);
@@ -129,14 +149,22 @@ impl<'a> Rig<'a> {
     pub fn behaviour(
         &self,
         lab: &Lab,
-        artifact: &Artifact,
+        made: &Measurement,
         inputs: &[Input],
     ) -> Result<Option<Vec<Behaviour>>> {
         let binary = self.new_binary_name();
         let object = self
             .scratch
-            .write(&format!("{binary}.o"), &artifact.bytes)?;
-        if self.link(lab, &object.to_string_lossy(), &binary)?.is_err() {
+            .write(&format!("{binary}.o"), &made.artifact.bytes)?;
+        let object = object.to_string_lossy();
+
+        let linked = match &self.driver {
+            Some(driver) if harness::is_linked_by_its_compiler(self.program.language()) => {
+                host::link_as_made(lab, made, [driver, &object, &binary], &self.scratch)?
+            }
+            _ => self.link(lab, &object, &binary)?,
+        };
+        if linked.is_err() {
             return Ok(None);
         }
 
@@ -152,6 +180,23 @@ impl<'a> Rig<'a> {
             runs.push((finished.end, finished.stdout));
         }
         Ok(Some(runs))
+    }
+
+    /// The inputs on which the program ends when `side`'s compiler does not optimise it. On another,
+    /// one correct build may run out of time where the other has worked a loop out.
+    pub(super) fn ending_inputs(&self, lab: &Lab, side: &Measurement) -> Result<Vec<Input>> {
+        let flags = family::profile(side.compiler.family).unoptimised_flags;
+        let unoptimised = lab.compile(&side.build.bare().with(flags), self.program)?;
+        let runs = self
+            .behaviour(lab, &unoptimised, &self.inputs)?
+            .unwrap_or_default();
+
+        let ending = self
+            .inputs
+            .iter()
+            .zip(runs)
+            .filter(|(_, (end, _))| matches!(end, End::Exited(_)));
+        Ok(ending.map(|(input, _)| input.clone()).collect())
     }
 
     /// Makes a binary of the program's source under a sanitizer, and gives its name. The inner
@@ -211,21 +256,11 @@ impl<'a> Rig<'a> {
             return Ok(None);
         }
 
-        let mut reached = HashSet::new();
+        let mut printed = String::new();
         for input in inputs {
-            let printed = self.run(lab, &Platform::Native, &binary, input)?.text();
-            reached.extend(printed.lines().filter_map(harness::probe_in));
+            printed += &self.run(lab, &Platform::Native, &binary, input)?.text();
         }
-
-        let mut coverage = Coverage::default();
-        for (number, statement) in statements.into_iter().enumerate() {
-            if reached.contains(&number) {
-                coverage.reached.push(statement);
-            } else {
-                coverage.unreached.push(statement);
-            }
-        }
-        Ok(Some(coverage))
+        Ok(Some(Coverage::of(statements, &printed)))
     }
 
     pub(super) fn run(

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::complaint::{Complaint, Fault};
 use super::sanitize::{self, Runs, Until};
 use super::{Host, Platform, Rig};
-use crate::domain::{Judgement, Program, Validation, Validity};
+use crate::domain::{Judgement, Program, Validation, Validity, Verdict};
+use crate::language;
 use crate::language::harness::{self, Input};
 use crate::toolchain::Lab;
 
@@ -45,7 +46,16 @@ impl Standard {
             lab,
             &judgement.suspect.build.with_context(program.context()),
         )?;
-        Self::on(lab, host, platform.ok(), program)
+        let mut standard = Self::on(lab, host, platform.ok(), program)?;
+
+        // A safe program is run only for wrong code, and then on the inputs that gave it that verdict.
+        if language::is_safe(program.language())
+            && judgement.verdict == Verdict::WrongCode
+            && let Ok(rig) = Rig::for_builds_of(lab, host, program, judgement)?
+        {
+            standard.clean = rig.ending_inputs(lab, &judgement.reference)?;
+        }
+        Ok(standard)
     }
 
     /// The same for a source that is meant for no build in particular.
@@ -54,7 +64,7 @@ impl Standard {
     }
 
     fn on(lab: &Lab, host: &Host, platform: Option<Platform>, program: &Program) -> Result<Self> {
-        if let Some(reason) = host.obstacle(program) {
+        if let Some(reason) = obstacle_to_sanitizers(host, program) {
             return Ok(Self::never_run(reason, platform));
         }
         let rig = match Rig::new(
@@ -135,7 +145,7 @@ impl Standard {
 
     /// The candidate's validation, or `None` if it is less clean than the start.
     pub fn check(&self, lab: &Lab, host: &Host, candidate: &Program) -> Result<Option<Validation>> {
-        if host.obstacle(candidate).is_some() {
+        if obstacle_to_sanitizers(host, candidate).is_some() {
             return Ok(Some(Validation::default()));
         }
         let platform = self.platform.as_ref().unwrap_or(&Platform::Native);
@@ -199,6 +209,14 @@ impl Standard {
             }
         }
     }
+}
+
+fn obstacle_to_sanitizers(host: &Host, program: &Program) -> Option<String> {
+    let language = program.language();
+    let has_none =
+        || (!language::is_like_c(language)).then(|| format!("{language} has no sanitizers"));
+
+    host.obstacle(program).or_else(has_none)
 }
 
 /// The inputs that have only small values or, if there are none, all of them.

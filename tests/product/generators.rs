@@ -1,5 +1,6 @@
 //! Generators that are other programs: the user's own, Csmith, CsmithEdge and YARPGen.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use bloathound::domain::{Build, Language, Program, Seed};
@@ -145,39 +146,89 @@ fn behaviour(lab: &Lab, host: &Host, program: &Program) -> Vec<Behaviour> {
         .unwrap()
         .unwrap();
     let build = Build::parse("cc -O0").unwrap();
-    let object = lab.compile(&build, program).unwrap().artifact;
+    let object = lab.compile(&build, program).unwrap();
     rig.behaviour(lab, &object, &rig.inputs).unwrap().unwrap()
 }
 
 #[test]
 #[ignore = "needs csmith and Landlock"]
-fn relaxing_changes_no_checksum() {
+fn relaxing_what_never_runs_changes_no_checksum() {
     let lab = Lab::for_tests();
     let csmith = Csmith::find(true).unwrap();
     let compilers = toolchain::discover(&lab, Language::C).unwrap();
     let host = Host::new(&compilers, Language::C);
 
-    let programs: Vec<_> = (0..12)
+    let programs: Vec<_> = (0..60)
         .filter_map(|seed| edge::write(&csmith, &lab, &host, Seed(seed)).ok())
         .collect();
 
-    // A program with a weakening may be undefined before it is relaxed, so it shows nothing.
-    let unweakened: Vec<_> = programs
-        .iter()
-        .map(|written| &written.candidate)
-        .filter(|candidate| candidate.relaxations.len() == 1)
-        .collect();
     let mut sites = programs.iter().flat_map(|written| &written.sites);
-    assert!(unweakened.len() >= 2);
     assert!(sites.any(|&seen| seen == Seen::Ran));
 
-    for candidate in unweakened {
-        let (_, guarded) = &candidate.relaxations[0];
-        assert_eq!(
-            behaviour(&lab, &host, &candidate.program),
-            behaviour(&lab, &host, guarded.as_ref().unwrap())
-        );
+    let mut drawn = BTreeSet::new();
+    for written in &programs {
+        let candidate = &written.candidate;
+        let names: Vec<&str> = candidate
+            .relaxations
+            .iter()
+            .map(|(name, _)| *name)
+            .collect();
+
+        // Each program compiles and links, but one that is weakened where it runs may do anything.
+        let relaxed = behaviour(&lab, &host, &candidate.program);
+        if !written.is_bold && !names.contains(&edge::DANGLING_POINTERS) {
+            assert_eq!(relaxed, behaviour(&lab, &host, &written.plain), "{names:?}");
+            drawn.extend(names);
+        }
     }
+
+    let expected = [
+        "argument-addresses",
+        "arithmetic",
+        "array-bounds",
+        "effects",
+        "index-expressions",
+        "initialisation",
+        "jumps-past-initialisers",
+        "macros",
+        "null-pointers",
+    ];
+    assert_eq!(Vec::from_iter(drawn), expected);
+}
+
+#[test]
+#[ignore = "needs frama-c, sanitizer runtimes and Landlock"]
+fn frama_c_has_the_last_word_on_wrong_code() {
+    const MISCOMPILING: &str = "exec cc \"$@\" -DSHOWN=2";
+    let whole_program = |statement: &str| {
+        format!(
+            "#include <stdio.h>\n#ifndef SHOWN\n#define SHOWN 1\n#endif\nint *p, q;\n\
+             int main(void) {{ {statement} printf(\"%d\\n\", SHOWN); return 0; }}\n"
+        )
+    };
+    let home = Home::new();
+    home.script("bad", MISCOMPILING);
+    let check = |statement| {
+        home.write("f.c", whole_program(statement));
+        home.json("check f.c --validate --suspect './bad -O0' --reference 'cc -Os'")
+            .last()
+    };
+
+    let defined = check("p = &q;");
+    assert_eq!(defined["verdict"], "wrong-code", "{defined}");
+    assert!(
+        defined["checks"].to_string().contains("frama-c"),
+        "{defined}"
+    );
+
+    // No sanitizer minds a dangling pointer that is only compared.
+    let dangling = check("{ int local; p = &local; } q = p != 0;");
+    assert_ne!(dangling["verdict"], "wrong-code", "{dangling}");
+    assert_eq!(dangling["validity"], "undefined", "{dangling}");
+    assert!(
+        dangling["reason"].to_string().contains("Frama-C"),
+        "{dangling}"
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use bloathound::domain::{Build, Language, Outcome, Program, Seed, Validity};
 use bloathound::generate::builtin;
 use bloathound::judge::screen::Screen;
 use bloathound::toolchain::{self, Lab};
-use bloathound::validate::{Host, Standard};
+use bloathound::validate::{self, Host, Standard};
 use bloathound::{language, mutate};
 use serde_json::{Value, json};
 
@@ -123,6 +123,90 @@ fn rust_gets_its_verdict_its_culprit_and_a_report() {
     assert!(refused.err.contains("#[no_mangle]"));
 }
 
+/// A rustc that miscompiles `wrapping_sub` in what it optimises for size.
+const BAD_RUSTC: &str = "case \"$*\" in *opt-level=z*) sed -i s/wrapping_sub/wrapping_add/ ./*.rs ;; esac; exec rustc \"$@\"";
+const AGAINST_BAD_RUSTC: &str =
+    "--suspect './rustc-bad -Copt-level=z' --reference 'rustc -Copt-level=1'";
+
+#[test]
+#[ignore = "needs Landlock"]
+fn wrong_code_in_rust_is_reduced_and_reported() {
+    const SOURCE: &str = "#[no_mangle]\npub fn f(a: u32, s: &[u8], out: &mut [u32; 2]) {\n    \
+        out[1] = s.len() as u32;\n    out[0] = a.wrapping_sub(7);\n}\n";
+    let home = Home::new();
+    home.script("rustc-bad", BAD_RUSTC);
+
+    // A panic is a result like any other, and only an unoptimised build checks for overflow.
+    home.write(
+        "right.rs",
+        "#[no_mangle]\npub fn f(a: u8, s: &[u8]) -> u8 {\n    s[30] + a\n}\n",
+    );
+    for builds in [
+        AGAINST_BAD_RUSTC,
+        "--suspect 'rustc -Copt-level=0' --reference 'rustc -Copt-level=1'",
+    ] {
+        let right = home
+            .json(&format!("check right.rs --validate {builds}"))
+            .last();
+        assert_ne!(right["verdict"], "wrong-code", "{right}");
+        assert_eq!(right["checks"], json!(["safe-subset", "outputs"]));
+    }
+
+    home.write("f.rs", SOURCE);
+    let checked = home
+        .json(&format!("check f.rs --validate --save {AGAINST_BAD_RUSTC}"))
+        .last();
+    assert_eq!(checked["verdict"], "wrong-code", "{checked}");
+
+    let reduced = home
+        .json(&format!("reduce {}", checked["id"].as_str().unwrap()))
+        .last();
+    let source = reduced["source"].as_str().unwrap();
+    assert!(
+        source.contains("wrapping_sub") && !source.contains("len()"),
+        "{source}"
+    );
+
+    home.run(&format!(
+        "report {} -o out",
+        reduced["id"].as_str().unwrap()
+    ));
+    let script = ran(&mut Command::new(home.path("out/repro.sh")));
+    assert_eq!(script.code, 1, "{}{}", script.out, script.err);
+    let mended = ran(Command::new(home.path("out/repro.sh")).env("SUSPECT", "rustc"));
+    assert_eq!(mended.code, 0, "{}{}", mended.out, mended.err);
+}
+
+#[test]
+#[ignore = "needs Landlock"]
+fn a_batch_of_rust_is_run_in_one_binary() {
+    let home = Home::new();
+    home.script("rustc-bad", BAD_RUSTC);
+    let lab = Lab::for_tests();
+    let host = Host::new(
+        &toolchain::discover(&lab, Language::Rust).unwrap(),
+        Language::Rust,
+    );
+    let programs: Vec<Program> = (0..30)
+        .map(|seed| builtin::program_in(Language::Rust, Seed(seed)))
+        .collect();
+
+    let disagreeing = |suspect: &str| {
+        let builds = [&format!("{suspect} -Copt-level=z"), "rustc -Copt-level=1"]
+            .map(|line| Build::parse(line).unwrap());
+        validate::disagreeing(&lab, &host, builds.each_ref(), &Vec::from_iter(&programs)).unwrap()
+    };
+
+    assert_eq!(disagreeing("rustc").len(), 0);
+    let miscompiled = disagreeing(&format!("{:?}", home.path("rustc-bad")));
+    assert!(!miscompiled.is_empty());
+    assert!(
+        miscompiled
+            .iter()
+            .all(|&number| programs[number].text().contains("wrapping_sub"))
+    );
+}
+
 #[test]
 fn rustc_joins_a_campaign_and_the_explorer() {
     let home = Home::new();
@@ -183,6 +267,9 @@ fn swift_from_a_campaign_to_a_report() {
 
     let reduced = reduce_and_report(&home, "f.swift", "");
 
+    let flags = reduced["culprit"]["flags"].to_string();
+    assert!(flags.contains("-Xllvm"), "{reduced}");
+
     // The assembly has demangled names.
     let id = reduced["id"].as_str().unwrap();
     let assembly = home.run(&format!("show {id} --assembly")).out;
@@ -239,6 +326,8 @@ fn coverage_guides_go_and_its_queue_survives_a_restart() {
 
     let first = coverage_after(&home, 40);
     let second = coverage_after(&home, 1);
+
+    assert!(home.run("stats").out.contains(" in ssa"));
 
     let both = format!("{first} {second}");
     assert!((0.08..0.4).contains(&covered_share(&first)), "{first}");

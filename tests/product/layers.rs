@@ -101,6 +101,7 @@ const RULES: &[(&str, &str, &[&str], &[&str])] = &[
             "toolchain/discover",
             "generate/csmith",
             "generate/yarpgen",
+            "validate/frama_c",
             "bisect/checkout",
             "scan/project",
         ],

@@ -8,6 +8,7 @@ mod campaign;
 mod check;
 mod cluster;
 mod compare;
+mod coverage;
 mod databases;
 mod decisions;
 mod diff;

@@ -1,9 +1,12 @@
 //! One batch: generate programs, screen them under each comparison, and confirm each hit alone.
 
 mod classify;
+mod measuring;
 mod outputs;
 mod passes;
 mod search;
+
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -36,6 +39,7 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// A comparison that fails does not stop the others. Each such is returned, with its error.
     pub fn run(&self) -> Result<Vec<(Comparison, anyhow::Error)>> {
+        let started = Instant::now();
         let candidates = self.generate()?;
         if candidates.is_empty() {
             return Ok(Vec::new());
@@ -58,6 +62,12 @@ impl Batch<'_> {
         if setbacks.is_empty() && self.generator.traits().offers_real_code {
             self.make_more_of_real_code(&mut search, &candidates)?;
         }
+        if setbacks.is_empty() {
+            let searching = started.elapsed();
+            self.timed(Stage::Generate, |lab| {
+                measuring::measure(self, lab, &search.compiled(), searching)
+            })?;
+        }
         search.give_feedback();
 
         let is_turn_to_run =
@@ -71,8 +81,10 @@ impl Batch<'_> {
     /// Tries some single passes on real functions, and offers a few of them to the chains.
     fn make_more_of_real_code(&self, search: &mut Search, candidates: &[Candidate]) -> Result<()> {
         for candidate in candidates.iter().take(OFFERED_TO_CHAINS) {
-            self.outbox
-                .tell_generators(&Feedback::RealFunction(&candidate.program));
+            self.outbox.tell_generators(&Feedback::Offered {
+                program: &candidate.program,
+                findings: &[],
+            });
         }
 
         if self.plan.policy.triage
@@ -103,7 +115,6 @@ impl Batch<'_> {
                 lab,
                 host: self.host,
             })?;
-            self.measure_coverage(lab, &output.candidates)?;
 
             let sources = output
                 .candidates
@@ -143,28 +154,6 @@ impl Batch<'_> {
             self.outbox.report(Report::Notice(error.clone()));
         }
         Ok(candidates)
-    }
-
-    fn measure_coverage(&self, lab: &Lab, candidates: &[Candidate]) -> Result<()> {
-        let Some(meter) = self
-            .plan
-            .coverage
-            .as_ref()
-            .filter(|meter| meter.language() == self.task.language)
-        else {
-            return Ok(());
-        };
-
-        // What reaches new statements goes to models, which real code must not.
-        for candidate in candidates
-            .iter()
-            .filter(|one| !one.program.origin.is_real())
-        {
-            if let Some(feedback) = meter.observe(lab, &candidate.program)? {
-                self.outbox.tell_generators(&feedback);
-            }
-        }
-        Ok(())
     }
 
     fn is_to_be_dated(&self, found: &Found) -> Result<bool> {

@@ -244,10 +244,11 @@ impl<'a> Search<'a> {
                 .any(|earlier| failure(earlier) == own)
     }
 
-    /// Validates a hit at once if its generator's programs are often undefined.
+    /// Validates a hit at once if its generator's programs are often undefined, or if it began with a model's.
     fn is_undefined(&self, lab: &Lab, finding: &mut Finding) -> Result<bool> {
-        if !self.batch.generator.traits().is_doubtful || finding.judgement.verdict != Verdict::Size
-        {
+        let is_doubtful =
+            self.batch.generator.traits().is_doubtful || finding.program.origin.model.is_some();
+        if !is_doubtful || finding.judgement.verdict != Verdict::Size {
             return Ok(false);
         }
 
@@ -285,16 +286,34 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// The programs that every build has taken.
+    pub fn compiled(&self) -> Vec<&'a Candidate> {
+        let numbered = self.candidates.iter().enumerate();
+        let compiled =
+            numbered.filter(|(number, _)| self.screen.compiled(*number, &self.comparisons));
+        compiled.map(|(_, candidate)| candidate).collect()
+    }
+
     /// Tells the generator and the scheduler what became of each program.
     pub fn give_feedback(&mut self) {
         self.recount();
 
         for (number, candidate) in self.candidates.iter().enumerate() {
+            let compiled = self.screen.compiled(number, &self.comparisons);
+            let findings = &self.findings[number];
             self.batch.generator.hear(&Feedback::Screened {
                 candidate,
-                compiled: self.screen.compiled(number, &self.comparisons),
-                findings: &self.findings[number],
+                compiled,
+                findings,
             });
+
+            // So costly a program must not be used only once.
+            if compiled && self.batch.generator.traits().is_costly {
+                let program = &candidate.program;
+                self.batch
+                    .outbox
+                    .tell_generators(&Feedback::Offered { program, findings });
+            }
         }
         let tags = self
             .candidates

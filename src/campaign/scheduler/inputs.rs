@@ -9,6 +9,9 @@ use crate::generate::{GeneratorTraits, Readiness};
 use crate::store::Filed;
 use crate::toolchain::{Pins, Replaced};
 
+/// A new culprit earns 1.
+const REWARD_FOR_COVERAGE: f64 = 0.2;
+
 impl Scheduler {
     /// Gives a generator its row, unless one of its id is at work there. Says whether it did.
     pub fn enrol(&mut self, traits: &GeneratorTraits, readiness: &Readiness) -> bool {
@@ -107,6 +110,7 @@ impl Scheduler {
                     self.tags.learn(&tags, 1.0, 0.0);
                 }
             }
+            Report::Reached(tags) => self.tags.learn(&tags, 0.0, REWARD_FOR_COVERAGE),
             Report::Skipped {
                 comparison,
                 culprit,

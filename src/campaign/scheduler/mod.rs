@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use shares::ActiveComparison;
 
 use super::plan::Policy;
-use super::task::{BatchTask, Briefing, Found, TriageTask};
+use super::task::{BatchTask, Briefing, Found, TriageTask, UNBATCHED};
 use crate::domain::{CampaignStatus, Cursor, GeneratorId, GeneratorState, Language, Problem, Seed};
 use crate::generate::{GeneratorTraits, Readiness, Steering};
 use crate::toolchain::{Pins, label};
@@ -93,7 +93,7 @@ impl Scheduler {
             asked_for: 0,
             members: HashMap::new(),
             shares: Shares::new(policy),
-            tags: Steering::new(policy.steering),
+            tags: Steering::new(policy.steering || policy.follows_coverage),
             culprits: KnownCulprits::default(),
             queue: TriageQueue::default(),
             pins: Pins::default(),
@@ -200,8 +200,13 @@ impl Scheduler {
 
         let chosen = self.choose_comparisons(&traits, number, &offer.languages_in_hand);
         let language = chosen.first()?.comparison.language;
-        let count = shares::batch_size(&traits, &chosen, number / self.policy.workers as u32)
-            .min(programs_left);
+        let most = if self.policy.is_guided {
+            programs_left.min(UNBATCHED)
+        } else {
+            programs_left
+        };
+        let count =
+            shares::batch_size(&traits, &chosen, number / self.policy.workers as u32).min(most);
         tracing::debug!(
             generator = %offer.id,
             debt = self.shares.debt_of_generator(&offer.id),

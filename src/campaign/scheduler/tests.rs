@@ -20,6 +20,8 @@ const POLICY: Policy = Policy {
     triage: true,
     steering: true,
     equal_budget: false,
+    is_guided: false,
+    follows_coverage: false,
 };
 
 struct Bench {

@@ -35,6 +35,9 @@ pub struct Options {
     machines: Vec<Target>,
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help = generator_help())]
     generator: Vec<String>,
+    /// A gcc or clang that was built with --coverage, to guide a campaign
+    #[arg(long, global = true, value_name = "CMD")]
+    guide: Option<String>,
     /// c, c++, rust, swift, go, or one of the config's [default: by the file's suffix; in a
     /// campaign, all that have a compiler]
     #[arg(long, global = true, value_name = "NAME")]
@@ -105,6 +108,7 @@ impl From<Options> for Flags {
             kind: options.kind,
             targets: options.machines,
             generators: generators.collect(),
+            guide: options.guide,
             language: options.language,
             seeds: options.seeds,
             seed: options.seed.map(Seed),

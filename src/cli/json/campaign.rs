@@ -39,9 +39,14 @@ fn comparison(comparison: &Comparison) -> Value {
     })
 }
 
+/// It is null for effects. Scripts divide by `statements`, and effects have no total.
 pub fn coverage(coverage: Coverage) -> Value {
+    let Some(total) = coverage.total else {
+        return Value::Null;
+    };
+
     json!({
-        "statements": coverage.statements,
+        "statements": total,
         "covered": coverage.covered,
         "mean": coverage.mean,
         "queue": coverage.queue,

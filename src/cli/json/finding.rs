@@ -33,6 +33,7 @@ pub fn finding(finding: &Finding, is_stored: bool) -> Value {
         "context": program.context(),
 
         "generator": words::author(&origin.author),
+        "seeded_by": origin.seeded_by.as_ref().map(|generator| &generator.name),
         "seed": origin.seed.map(|seed| seed.0),
         "parent": origin.parent.as_ref().map(ProgramId::as_str),
         "mutation": origin.change.as_ref().map(words::change),

@@ -68,6 +68,7 @@ words!(Check {
     Asan: "asan",
     Ubsan: "ubsan",
     Msan: "msan",
+    FramaC: "frama-c",
     Outputs: "outputs",
     SafeSubset: "safe-subset",
 });

@@ -11,6 +11,7 @@ use crate::domain::{Check, Comparison, Kind, Language, Problem, counted};
 use crate::process::{self, Scratch};
 use crate::store;
 use crate::toolchain::{Installed, Lab, family, label, macros};
+use crate::validate::frama_c;
 
 /// Checks every topic. Nothing is created.
 pub fn doctor(env: &Env) -> Result<Vec<Checkup>> {
@@ -174,6 +175,12 @@ fn check_sanitizers(env: &Env) -> Result<Checkup> {
         let text =
             "none links; install libasan, or clang's compiler-rt, to have findings validated";
         return Ok(Checkup::missing("sanitizers", text));
+    }
+    if frama_c::is_installed() {
+        working.push(format!(
+            "and {} before a verdict of wrong code",
+            frama_c::PROGRAM
+        ));
     }
     Ok(Checkup::ok("sanitizers", working.join(", ")))
 }

@@ -1,33 +1,46 @@
 //! CsmithEdge's method (Even-Mendoza, Cadar and Donaldson, 2022), on stock Csmith.
 //!
-//! Some of the constraints that keep Csmith's programs defined are weakened, at random places. The
-//! program is then run once, and each arithmetic guard that never fired is dropped. What comes out
-//! may be undefined.
+//! Some of the rules that keep Csmith's programs defined are weakened, at random places. A run shows
+//! which arithmetic guards never fire, and those are dropped. What comes out may be undefined.
 
-use std::sync::{Arc, LazyLock};
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rand::RngExt;
-use regex::bytes::Regex;
+use rand::rngs::ChaCha8Rng;
+use strum::VariantArray;
 
 use super::wrappers::{self, Seen};
 use super::{Csmith, SOURCE_NAME};
 use crate::domain::{File, Program, Seed};
 use crate::generate::Candidate;
-use crate::language::Patch;
-use crate::process::Scratch;
+use crate::language::c::Source;
+use crate::language::c::weakenings::{Rewrite, Weakener, Weakening};
+use crate::language::{Patch, harness};
+use crate::process::{Cancelled, Scratch};
 use crate::toolchain::Lab;
-use crate::validate::{Host, Platform};
+use crate::validate::{Coverage, Host, Platform};
 
 pub const NAME: &str = "csmith-edge";
 
 /// The name of the relaxation that drops arithmetic guards.
 const ARITHMETIC: &str = "arithmetic";
+/// The name of the one that makes macros of some of them.
+const MACROS: &str = "macros";
 /// The name of the relaxation that Csmith makes itself, given [`DANGLING_OPTIONS`].
-const DANGLING_POINTERS: &str = "dangling-pointers";
+pub const DANGLING_POINTERS: &str = "dangling-pointers";
 /// The option takes whole percents, and more than one crashes Csmith itself too often.
 const DANGLING_OPTIONS: [&str; 2] = ["--dangling-ptr-deref-prob", "1"];
+
+/// A weakening is drawn for half of all programs, with a share of its places from this range.
+const SHARES: RangeInclusive<f64> = 0.02..=0.3;
+
+/// The share of the programs that are weakened where they run too, and the most such places in one.
+/// With more, hardly any would stay defined.
+const BOLD_PROGRAMS: f64 = 1.0 / 3.0;
+const MOST_LIVE_REWRITES: u32 = 3;
 
 /// Nearly all of Csmith's programs end within a few milliseconds, or never.
 const RUN_TIMEOUT: Duration = Duration::from_millis(200);
@@ -36,9 +49,13 @@ pub struct Written {
     pub candidate: Candidate,
     /// What the run showed of each call of a `safe_*` wrapper.
     pub sites: Vec<Seen>,
+    /// The program with no weakening, and with all its guards.
+    pub plain: Program,
+    /// Whether a weakened place runs. If none does, the candidate does just what `plain` does.
+    pub is_bold: bool,
 }
 
-/// Writes a program with Csmith, weakens it, runs it, and drops the guards that it did not need.
+/// Writes a program with Csmith, runs it, weakens it, and drops the guards that it does not need.
 pub fn write(csmith: &Csmith, lab: &Lab, host: &Host, seed: Seed) -> Result<Written> {
     let mut rng = seed.nth(0).rng();
 
@@ -47,16 +64,20 @@ pub fn write(csmith: &Csmith, lab: &Lab, host: &Host, seed: Seed) -> Result<Writ
     if has_dangling_pointers {
         options.extend(DANGLING_OPTIONS.map(String::from));
     }
-    let original = csmith.write(lab, NAME, seed, &options)?;
+    let mut plain = csmith.write(lab, NAME, seed, &options)?;
 
-    let weakenings = draw_weakenings(original.source(), &mut rng);
-    let guarded = with_source(
-        &original,
-        Patch::merged(&weakenings).apply(original.source()),
-    );
-    let sites = run_instrumented(lab, host, &guarded)?;
+    let macros = csmith.macros.as_ref().filter(|_| rng.random_ratio(1, 3));
+    if let Some(header) = macros {
+        let share = rng.random_range(0.1..=1.0);
+        let source = wrappers::as_macros(plain.source(), &header.name, || rng.random_bool(share));
+        plain = with_files(&plain, source, Some(header));
+    }
 
-    let relaxed = |source: &[u8]| with_source(&original, wrappers::relax(source, &sites));
+    let weakened = Weakened::of(lab, host, &plain, &mut rng)?;
+    let with_source = |source: Vec<u8>| with_files(&plain, source, None);
+    let guarded = with_source(Patch::merged(&weakened.patches).apply(plain.source()));
+
+    let relaxed = |source: &[u8]| with_source(wrappers::relax(source, &weakened.sites));
     let mut candidate = Candidate::new(relaxed(guarded.source()), Vec::new());
 
     // Each relaxation is listed with the program as it would be without it, if it can be undone.
@@ -64,115 +85,164 @@ pub fn write(csmith: &Csmith, lab: &Lab, host: &Host, seed: Seed) -> Result<Writ
     if has_dangling_pointers {
         relaxations.push((DANGLING_POINTERS, None));
     }
-    for weakening in &weakenings {
-        // No weakening adds or removes a site, so what was seen of them holds without it too.
-        let others = weakenings
+    if macros.is_some() {
+        let without = with_source(wrappers::as_functions(candidate.program.source()));
+        relaxations.push((MACROS, Some(Arc::new(without))));
+    }
+    for patch in &weakened.patches {
+        // No weakening adds or removes a site, so their numbers hold without it too.
+        let others = weakened
+            .patches
             .iter()
-            .filter(|other| other.what != weakening.what);
-        let without = relaxed(&Patch::merged(others).apply(original.source()));
-        relaxations.push((weakening.what, Some(Arc::new(without))));
+            .filter(|other| other.what != patch.what);
+        let without = relaxed(&Patch::merged(others).apply(plain.source()));
+        relaxations.push((patch.what, Some(Arc::new(without))));
     }
     relaxations.push((ARITHMETIC, Some(Arc::new(guarded))));
 
-    Ok(Written { candidate, sites })
+    Ok(Written {
+        candidate,
+        sites: weakened.sites,
+        is_bold: weakened.is_bold,
+        plain,
+    })
 }
 
-/// A rewrite of Csmith's output that may make it undefined.
-struct Weakening {
-    name: &'static str,
-    pattern: Regex,
-    /// This takes the place of the pattern's first group.
-    replacement: &'static str,
+/// The weakenings of a program that ends with them.
+struct Weakened {
+    /// One for each weakening that changes something.
+    patches: Vec<Patch>,
+    sites: Vec<Seen>,
+    is_bold: bool,
 }
 
-static WEAKENINGS: LazyLock<[Weakening; 3]> = LazyLock::new(|| {
-    let regex = |pattern| Regex::new(pattern).expect("a fixed pattern");
-    [
-        // `int32_t *l_5 = &g_2;` becomes `int32_t *l_5 = (void*)0;`.
-        Weakening {
-            name: "null-pointers",
-            pattern: regex(r"(?m)^ +[\w *]+\* ?l_\d+ = (&[^;]+);"),
-            replacement: "(void*)0",
-        },
-        // `return g_7[2];` becomes `return g_7[11];`.
-        Weakening {
-            name: "array-bounds",
-            pattern: regex(r"(?m)^ +(?:if |return |\(|[gl]_).*?[gl]_\d+\[(\d)\]"),
-            replacement: "11",
-        },
-        // `int32_t l_5 = 1;` becomes `int32_t l_5;`.
-        Weakening {
-            name: "initialisation",
-            pattern: regex(r"(?m)^ +u?int\d+_t l_\d+( = [^;]+);"),
-            replacement: "",
-        },
-    ]
-});
+impl Weakened {
+    fn of(lab: &Lab, host: &Host, plain: &Program, rng: &mut ChaCha8Rng) -> Result<Self> {
+        let run = Run::of(lab, host, plain)?;
+        let (live, dead): (Vec<_>, Vec<_>) = draw_rewrites(plain, rng)?
+            .into_iter()
+            .partition(|(_, rewrite)| run.has_reached(rewrite.place));
 
-impl Weakening {
-    /// In half of all programs, this rewrites a small share of the places that match.
-    fn draw(&self, source: &[u8], rng: &mut impl RngExt) -> Patch {
-        let share = if rng.random_bool(0.5) {
-            rng.random_range(0.002..0.03)
-        } else {
-            0.0
-        };
+        if rng.random_bool(BOLD_PROGRAMS) && !live.is_empty() {
+            let count = rng.random_range(1..=MOST_LIVE_REWRITES);
+            let chosen = (0..count).map(|_| &live[rng.random_range(0..live.len())]);
 
-        let matches = self.pattern.captures_iter(source);
-        let edits = matches
-            .filter_map(|captures| captures.get(1))
-            .filter(|_| rng.random_bool(share))
-            .map(|place| (place.range(), self.replacement));
-        Patch::new(self.name, edits)
+            // Any code may run now, and no sanitizer would see a conflict of effects in it.
+            let mut rewrites: Vec<_> = chosen.chain(&dead).cloned().collect();
+            rewrites.retain(|(weakening, _)| *weakening != Weakening::Effects);
+            let patches = patches_of(&rewrites);
+
+            let bold = with_files(plain, Patch::merged(&patches).apply(plain.source()), None);
+            match Run::of(lab, host, &bold) {
+                Ok(Run { sites, .. }) => {
+                    return Ok(Self {
+                        patches,
+                        sites,
+                        is_bold: true,
+                    });
+                }
+                Err(error) if error.is::<Cancelled>() => return Err(error),
+                Err(_) => {}
+            }
+        }
+
+        Ok(Self {
+            patches: patches_of(&dead),
+            sites: run.sites,
+            is_bold: false,
+        })
     }
 }
 
-/// A patch for each weakening that changes something in this program.
-fn draw_weakenings(source: &[u8], rng: &mut impl RngExt) -> Vec<Patch> {
-    WEAKENINGS
-        .iter()
-        .map(|weakening| weakening.draw(source, rng))
-        .filter(|patch| !patch.is_empty())
-        .collect()
+fn draw_rewrites(program: &Program, rng: &mut ChaCha8Rng) -> Result<Vec<(Weakening, Rewrite)>> {
+    let source = Source::of(program).context("a program was dropped: it can't be parsed")?;
+    let weakener = Weakener::of(&source);
+
+    let mut rewrites = Vec::new();
+    for &weakening in Weakening::VARIANTS {
+        if rng.random_bool(0.5) {
+            let drawn = weakener.draw(weakening, rng.random_range(SHARES), rng);
+            rewrites.extend(drawn.into_iter().map(|rewrite| (weakening, rewrite)));
+        }
+    }
+    Ok(rewrites)
 }
 
-/// A program with the headers and the origin of `original`.
-fn with_source(original: &Program, source: Vec<u8>) -> Program {
+fn patches_of(rewrites: &[(Weakening, Rewrite)]) -> Vec<Patch> {
+    let patch_of = |weakening: &Weakening| {
+        let own = rewrites.iter().filter(|(other, _)| other == weakening);
+        let mut edits: Vec<_> = own.flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
+
+        // A rewrite that was drawn twice must not add its label twice.
+        edits.sort_by_key(|(range, text)| (range.start, text.clone()));
+        edits.dedup();
+        Patch::new(weakening.into(), edits)
+    };
+
+    let patches = Weakening::VARIANTS.iter().map(patch_of);
+    patches.filter(|patch| !patch.is_empty()).collect()
+}
+
+/// A program with the origin of `original`, and with its headers and perhaps one more.
+fn with_files(original: &Program, source: Vec<u8>, header: Option<&File>) -> Program {
     Program::new(
         original.language(),
         File::new(SOURCE_NAME, source),
-        original.headers().to_vec(),
+        original.headers().iter().chain(header).cloned().collect(),
         Vec::new(),
         original.origin.clone(),
     )
 }
 
-/// Runs the program once, to see which of its guards fire.
-fn run_instrumented(lab: &Lab, host: &Host, program: &Program) -> Result<Vec<Seen>> {
-    const EXECUTABLE: &str = "watched";
+/// What one instrumented run has shown.
+struct Run {
+    sites: Vec<Seen>,
+    coverage: Coverage,
+}
 
-    if let Some(obstacle) = host.obstacle(program) {
-        bail!(obstacle);
+impl Run {
+    fn of(lab: &Lab, host: &Host, program: &Program) -> Result<Self> {
+        const EXECUTABLE: &str = "watched";
+
+        if let Some(obstacle) = host.obstacle(program) {
+            bail!(obstacle);
+        }
+
+        let (probed, statements) = harness::with_probes(program).context("it can't be probed")?;
+        let scratch = Scratch::holding(program)?;
+        for file in wrappers::instrument(&probed) {
+            scratch.write(&file.name, &file.bytes)?;
+        }
+        let compiled = host.make(lab, &[wrappers::INSTRUMENTED, "-o", EXECUTABLE], &scratch)?;
+        compiled.map_err(anyhow::Error::msg)?;
+
+        let finished = host.run(
+            lab,
+            &Platform::Native,
+            &scratch,
+            EXECUTABLE,
+            &[],
+            RUN_TIMEOUT,
+        )?;
+        ensure!(
+            finished.succeeded(),
+            "a program was dropped: it crashed or did not end with its guards in place"
+        );
+
+        Ok(Self {
+            sites: wrappers::parse_report(&finished.stdout),
+            coverage: Coverage::of(statements, &finished.text()),
+        })
     }
 
-    let scratch = Scratch::holding(program)?;
-    for file in wrappers::instrument(program.source()) {
-        scratch.write(&file.name, &file.bytes)?;
+    /// A jump can enter the body of a statement whose head never runs, so the innermost one decides.
+    fn has_reached(&self, offset: usize) -> bool {
+        let innermost = |statements: &[Range<usize>]| {
+            let around = statements
+                .iter()
+                .filter(|statement| statement.contains(&offset));
+            around.map(|statement| statement.start).max()
+        };
+        innermost(&self.coverage.reached) >= innermost(&self.coverage.unreached)
     }
-    let compiled = host.make(lab, &[wrappers::INSTRUMENTED, "-o", EXECUTABLE], &scratch)?;
-    compiled.map_err(anyhow::Error::msg)?;
-
-    let finished = host.run(
-        lab,
-        &Platform::Native,
-        &scratch,
-        EXECUTABLE,
-        &[],
-        RUN_TIMEOUT,
-    )?;
-    ensure!(
-        finished.succeeded(),
-        "a program was dropped: it crashed or did not end with its guards in place"
-    );
-    Ok(wrappers::parse_report(&finished.stdout))
 }

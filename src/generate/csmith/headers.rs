@@ -34,6 +34,14 @@ pub fn load(binary: &Path) -> Option<Vec<File>> {
     Some(headers)
 }
 
+/// Loads the macro form of the wrappers, if this Csmith has it.
+pub fn load_macros(binary: &Path) -> Option<File> {
+    const NAME: &str = "safe_math_macros.h";
+
+    let header = std::fs::read_to_string(find_main_header(binary)?.with_file_name(NAME)).ok()?;
+    Some(File::new(NAME, super::wrappers::renamed_macros(&header)))
+}
+
 /// For `/usr/bin/csmith`, this is `/usr/include/csmith.h` or `/usr/include/csmith*/csmith.h`.
 fn find_main_header(binary: &Path) -> Option<PathBuf> {
     let prefix = binary.parent()?.parent()?;

@@ -78,6 +78,8 @@ pub fn create_edge(setup: &Setup) -> Arc<dyn Generator> {
 pub struct Csmith {
     /// These go with each program, so that a finding compiles where Csmith is not installed.
     headers: Vec<File>,
+    /// The header with the macro form of the wrappers.
+    macros: Option<File>,
     /// Whether each program gets random options, and not Csmith's defaults.
     varies_options: bool,
 }
@@ -93,6 +95,7 @@ impl Csmith {
 
         Ok(Self {
             headers,
+            macros: headers::load_macros(&binary),
             varies_options,
         })
     }

@@ -16,6 +16,10 @@ pub const INSTRUMENTED: &str = "watched.c";
 /// An instrumented program prints this as it ends, and then a digit for each site.
 const REPORT_PREFIX: &str = "sites:";
 
+/// The middle of a wrapper's name.
+const FUNCTION_MARK: &str = "_func_";
+const MACRO_MARK: &str = "_macro_";
+
 /// What a run showed of one site.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Seen {
@@ -40,6 +44,45 @@ pub fn relax(source: &[u8], seen: &[Seen]) -> Vec<u8> {
         edits.push((site.close..site.close + 1, "))".to_owned()));
     }
     Patch::new("", edits).apply(source)
+}
+
+/// Makes a macro of each site for which `is_drawn` says so. `header` is the file that defines those.
+///
+/// A macro is no site, so it keeps its guard. That is then inlined before any pass sees it.
+pub fn as_macros(source: &[u8], header: &str, mut is_drawn: impl FnMut() -> bool) -> Vec<u8> {
+    const MAIN_INCLUDE: &str = "#include \"csmith.h\"\n";
+
+    let text = String::from_utf8_lossy(source);
+    let renamed = find_sites(source)
+        .into_iter()
+        .filter(|_| is_drawn())
+        .map(|site| {
+            (
+                site.head.clone(),
+                text[site.head].replace(FUNCTION_MARK, MACRO_MARK),
+            )
+        });
+    let include = text.find(MAIN_INCLUDE).map(|start| {
+        let end = start + MAIN_INCLUDE.len();
+        (end..end, format!("#include \"{header}\"\n"))
+    });
+
+    Patch::new("", renamed.chain(include)).apply(source)
+}
+
+/// Turns the macros back into calls.
+pub fn as_functions(source: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(source)
+        .replace(MACRO_MARK, FUNCTION_MARK)
+        .into_bytes()
+}
+
+/// Csmith's macros have the names and the include guard of its functions. This gives their header
+/// others, so that one program can have both.
+pub fn renamed_macros(header: &str) -> String {
+    header
+        .replace(FUNCTION_MARK, MACRO_MARK)
+        .replace("SAFE_MATH_H", "SAFE_MACROS_H")
 }
 
 /// Makes a program that reports on each site as it ends, and the header that it needs.
@@ -199,6 +242,21 @@ impl Wrapper {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_macro_keeps_its_guard() {
+        let source =
+            b"#include \"csmith.h\"\nsafe_add_func_int8_t_s_s(safe_div_func_int8_t_s_s(a,b),c)";
+        let mut draws = [false, true].into_iter();
+
+        let mixed = as_macros(source, "m.h", || draws.next().unwrap());
+
+        assert_eq!(
+            String::from_utf8(relax(&mixed, &[Seen::Ran])).unwrap(),
+            "#include \"csmith.h\"\n#include \"m.h\"\n\
+             (int8_t)((int8_t)(safe_div_macro_int8_t_s_s(a,b)) + (int8_t)(c))"
+        );
+    }
 
     #[test]
     fn only_a_guard_that_fired_stays() {

@@ -12,6 +12,7 @@ pub mod registers;
 mod scope;
 mod types;
 pub mod unused;
+pub mod weakenings;
 
 use std::collections::BTreeSet;
 

@@ -1,5 +1,6 @@
 //! What is particular to Rust.
 
+pub mod driver;
 pub mod one_file;
 
 use std::sync::LazyLock;
@@ -38,4 +39,28 @@ fn risk(program: &Program) -> Option<&'static str> {
     // An attribute such as `#[unsafe(no_mangle)]` is no unsafe code.
     let code = program.text().replace("#[unsafe(", "");
     code.contains("unsafe").then_some("it uses `unsafe`")
+}
+
+/// Why two correct builds may give a safe program different output, if they may.
+pub fn leaves_open(program: &Program) -> Option<&'static str> {
+    const OF_ADDRESSES: [&str; 6] = [":p}", "_ptr", "ptr::", "*const", "*mut", "addr"];
+    const OF_THE_BUILD: [&str; 7] = [
+        "cfg",
+        "debug_assert",
+        "type_name",
+        "TypeId",
+        "size_of",
+        "align_of",
+        "capacity",
+    ];
+    const OF_FLOATS: [&str; 2] = ["f32", "f64"];
+
+    let text = program.text();
+    let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+
+    if has_any(&OF_ADDRESSES) || has_any(&OF_THE_BUILD) {
+        return Some("it asks about its compiler or about an address");
+    }
+    has_any(&OF_FLOATS)
+        .then_some("Rust leaves the bits of a NaN open, and the precision of some functions")
 }

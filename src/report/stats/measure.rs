@@ -48,7 +48,7 @@ fn density_interval(row: &Row) -> Option<String> {
     Some(format!(" ({low:.1}-{high:.1})"))
 }
 
-pub const MEASURES: [Measure; 12] = [
+pub static MEASURES: [Measure; 15] = [
     Measure {
         heading: "programs",
         title: "Programs",
@@ -101,6 +101,24 @@ pub const MEASURES: [Measure; 12] = [
         heading: "alone",
         title: "Causes that it alone found",
         value: |row| Some(row.unique_causes as f64),
+        notation: Notation::Whole,
+    },
+    Measure {
+        heading: "seeded",
+        title: "Causes that grew from its programs",
+        value: |row| (row.seeded_causes > 0).then_some(row.seeded_causes as f64),
+        notation: Notation::Whole,
+    },
+    Measure {
+        heading: "covered",
+        title: "Coverage of the compiler",
+        value: |row| row.covered.map(|covered| covered as f64),
+        notation: Notation::Whole,
+    },
+    Measure {
+        heading: "only it",
+        title: "Coverage that it alone has",
+        value: |row| row.covered_alone.map(|alone| alone as f64),
         notation: Notation::Whole,
     },
     Measure {

@@ -7,10 +7,12 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use measure::{MEASURES, Measure};
+pub use measure::Measure;
 
-use crate::domain::{CampaignStatus, CauseId, GeneratorId, GeneratorStatus, counted, grouped};
-use measure::percent;
+use crate::domain::{
+    CampaignStatus, CauseId, Counted, GeneratorId, GeneratorStatus, counted, grouped,
+};
+use measure::{MEASURES, percent};
 
 /// This many standard deviations each way make an interval of 95%.
 const Z: f64 = 1.96;
@@ -33,14 +35,23 @@ pub struct Stats {
 
 impl Stats {
     /// `causes` has each generator with each of its causes, and whether that cause is explained.
-    pub fn of(campaign: &CampaignStatus, causes: &[(GeneratorId, CauseId, bool)]) -> Self {
-        let cause_counts = count_causes(causes);
+    /// `seeded` has it with each cause that another generator has found from one of its programs.
+    pub fn of(
+        campaign: &CampaignStatus,
+        causes: &[(GeneratorId, CauseId, bool)],
+        seeded: &[(GeneratorId, CauseId)],
+    ) -> Self {
+        let mut cause_counts = count_causes(causes);
+        for (generator, _) in seeded {
+            cause_counts.entry(generator).or_default().seeded += 1;
+        }
+        let counted = campaign.coverage.map(|coverage| coverage.counted);
 
         let mut rows = Vec::new();
         for generator in &campaign.generators {
             if generator.tally.programs > 0 {
                 let counts = cause_counts.get(&generator.id).copied().unwrap_or_default();
-                rows.push(Row::of(generator, counts));
+                rows.push(Row::of(generator, counts, counted));
             }
         }
 
@@ -54,19 +65,32 @@ impl Stats {
         }
         if let Some(coverage) = campaign.coverage {
             remarks.push(format!("{coverage}."));
+
+            let generators = campaign.generators.iter();
+            remarks.extend(
+                generators.filter_map(|generator| reached_alone(generator, coverage.counted)),
+            );
         }
         Self { rows, remarks }
     }
 
+    /// Those that some generator has a figure for.
+    pub fn measures(&self) -> Vec<&'static Measure> {
+        let has_figure =
+            |measure: &&Measure| self.rows.iter().any(|row| (measure.value)(row).is_some());
+        MEASURES.iter().filter(has_figure).collect()
+    }
+
     /// A line for each generator and a column for each measure, and then the remarks.
     pub fn table(&self) -> String {
+        let measures = self.measures();
         let mut headings = vec!["generator".to_owned()];
-        headings.extend(MEASURES.iter().map(|measure| measure.heading.to_owned()));
+        headings.extend(measures.iter().map(|measure| measure.heading.to_owned()));
 
         let mut table = vec![headings];
         for row in &self.rows {
             let mut cells = vec![row.name()];
-            cells.extend(MEASURES.iter().map(|measure| measure.words(row)));
+            cells.extend(measures.iter().map(|measure| measure.words(row)));
             table.push(cells);
         }
 
@@ -114,10 +138,18 @@ pub struct Row {
     pub cpu_seconds: f64,
     pub model_seconds: f64,
     pub tokens: u64,
+    /// The causes that other generators found by going on from its programs.
+    pub seeded_causes: u64,
+    /// How much of the compiler its programs reach, and how much of that no other generator's do.
+    pub covered: Option<u64>,
+    pub covered_alone: Option<u64>,
+    /// What those two count.
+    pub coverage_unit: Option<&'static str>,
 }
 
 impl Row {
-    fn of(generator: &GeneratorStatus, causes: CauseCounts) -> Self {
+    fn of(generator: &GeneratorStatus, causes: CauseCounts, counted: Option<Counted>) -> Self {
+        let coverage = generator.coverage.as_ref();
         let tally = generator.tally;
         let programs = tally.programs as f64;
         let compiled = tally.compiled as f64;
@@ -143,6 +175,10 @@ impl Row {
             cpu_seconds: tally.cpu,
             model_seconds: tally.model_seconds,
             tokens: tally.tokens,
+            seeded_causes: causes.seeded,
+            covered: coverage.map(|coverage| coverage.covered),
+            covered_alone: coverage.map(|coverage| coverage.alone),
+            coverage_unit: coverage.and(counted).map(word_for),
         }
     }
 
@@ -166,6 +202,7 @@ struct CauseCounts {
     all: u64,
     explained: u64,
     unique: u64,
+    seeded: u64,
 }
 
 fn count_causes(causes: &[(GeneratorId, CauseId, bool)]) -> HashMap<&GeneratorId, CauseCounts> {
@@ -182,6 +219,37 @@ fn count_causes(causes: &[(GeneratorId, CauseId, bool)]) -> HashMap<&GeneratorId
         counts.unique += u64::from(finders[cause] == 1);
     }
     by_generator
+}
+
+fn word_for(counted: Counted) -> &'static str {
+    match counted {
+        Counted::Statements => "statements",
+        Counted::Lines => "lines",
+        Counted::Effects => "effects",
+    }
+}
+
+/// Such as `Of the lines, only builtin reaches 45: 30 in expr.cc, 9 in cse.cc.`
+fn reached_alone(generator: &GeneratorStatus, counted: Counted) -> Option<String> {
+    let coverage = generator
+        .coverage
+        .as_ref()
+        .filter(|coverage| coverage.alone > 0)?;
+
+    let mut parts = Vec::from_iter(&coverage.alone_in);
+    parts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let parts: Vec<String> = parts
+        .iter()
+        .map(|(part, count)| format!("{} in {part}", grouped(**count)))
+        .collect();
+
+    Some(format!(
+        "Of the {}, only {} reaches {}: {}.",
+        word_for(counted),
+        generator.id,
+        grouped(coverage.alone),
+        parts.join(", ")
+    ))
 }
 
 fn ratio(part: f64, whole: f64) -> Option<f64> {
@@ -288,7 +356,7 @@ mod tests {
             ..CampaignStatus::default()
         };
 
-        let stats = Stats::of(&campaign, &causes);
+        let stats = Stats::of(&campaign, &causes, &[]);
 
         let row = &stats.rows[0];
         assert_eq!(row.programs_per_hour, Some(4000.0));

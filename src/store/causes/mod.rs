@@ -98,6 +98,22 @@ impl Store {
         self.read(|db| sql::rows(db, query, [], read))
     }
 
+    /// Each generator, with each cause that another has found by going on from one of its programs.
+    pub fn causes_by_seeder(&self) -> Result<Vec<(GeneratorId, CauseId)>> {
+        let query = r#"
+            SELECT DISTINCT origin ->> 'seeded_by' AS seeder, cause
+            FROM findings JOIN programs ON programs.id = program
+            WHERE cause NOT NULL AND validity != '"undefined"' AND json_valid(origin) AND seeder NOT NULL"#;
+        let read = |row: &Row| {
+            Ok((
+                GeneratorId::from_record(row.get("seeder")?),
+                sql::id(row, "cause")?,
+            ))
+        };
+
+        self.read(|db| sql::rows(db, query, [], read))
+    }
+
     /// How many causes have a finding.
     pub fn cause_count(&self) -> Result<u64> {
         let query = "SELECT count(best) FROM causes";

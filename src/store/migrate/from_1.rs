@@ -22,6 +22,7 @@ const SCHEMA: &str = "
     ALTER TABLE findings ADD COLUMN toll TEXT NOT NULL DEFAULT 'null';
     CREATE INDEX findings_bisected ON findings (cause, merit DESC) WHERE bisected != 'null';
     CREATE TABLE tried (finding TEXT PRIMARY KEY, sizes TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE reached (compiler TEXT NOT NULL, generator TEXT NOT NULL, units TEXT NOT NULL);
     DELETE FROM meta WHERE key LIKE 'tried/%';
     DELETE FROM compiled;
     DELETE FROM requests;
@@ -184,6 +185,8 @@ fn culprit_name(name: Option<&mut Value>) {
 }
 
 fn campaign(status: &mut Value) {
+    add_if_missing(status.get_mut("coverage"), "counted", json!("statements"));
+
     for generator in items(status.get_mut("generators")) {
         let Some(state) = generator.get_mut("state") else {
             continue;

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Stored, object, words};
 use crate::domain::{
-    CampaignStatus, Comparison, Coverage, Cursor, GeneratorId, GeneratorState, GeneratorStatus,
-    JobId, Request, Sample, Seed, Shard, Stage, Submission, Tally, Variety,
+    CampaignStatus, Comparison, Counted, Coverage, Cursor, GeneratorCoverage, GeneratorId,
+    GeneratorState, GeneratorStatus, JobId, Request, Sample, Seed, Shard, Stage, Submission, Tally,
+    Variety,
 };
 use crate::store::Choice;
 
@@ -38,6 +39,7 @@ object!(GeneratorStatus {
     "errors" => errors: Vec<String>,
     "first_finding" => first_finding: Option<f64>,
     "variety" => variety: Variety,
+    "coverage" => coverage: Option<GeneratorCoverage>,
 });
 
 object!(Tally {
@@ -58,10 +60,23 @@ object!(Sample {
 });
 
 object!(Coverage {
-    "statements" => statements: u64,
+    "counted" => counted: Counted,
+    "statements" => total: Option<u64>,
     "covered" => covered: u64,
     "mean" => mean: f64,
     "queue" => queue: u64,
+});
+
+object!(GeneratorCoverage {
+    "covered" => covered: u64,
+    "alone" => alone: u64,
+    "alone_in" => alone_in: BTreeMap<String, u64>,
+});
+
+words!(Counted {
+    "statements" => Statements,
+    "lines" => Lines,
+    "effects" => Effects,
 });
 
 object!(Choice {

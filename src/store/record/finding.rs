@@ -213,6 +213,7 @@ words!(Check {
     "asan" => Asan,
     "ubsan" => Ubsan,
     "msan" => Msan,
+    "frama-c" => FramaC,
     "outputs" => Outputs,
     "safe-subset" => SafeSubset,
 });

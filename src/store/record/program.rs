@@ -14,6 +14,7 @@ const REAL_CODE: &str = "scan";
 
 object!(Origin {
     "generator" => author: Author,
+    "seeded_by" => seeded_by: Option<GeneratorId>,
     "seed" => seed: Option<Seed>,
     "parent" => parent: Option<ProgramId>,
     "change" => change: Option<Change>,

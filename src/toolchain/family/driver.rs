@@ -158,6 +158,18 @@ pub trait Driver: Sync {
         None
     }
 
+    /// For a language whose objects are linked by their own compiler: the command that compiles the
+    /// source `driver`, and links it with an `object` of `build`'s into `binary`.
+    fn link_command(
+        &self,
+        _build: &Build,
+        _driver: &str,
+        _object: &str,
+        _binary: &str,
+    ) -> Option<Build> {
+        None
+    }
+
     // Crashes.
 
     /// A title for the crash that `output` reports, if it reports one.
@@ -192,6 +204,12 @@ pub trait Driver: Sync {
 
     /// What the passes said in a compile with [`Profile::remark_flags`], the most telling first.
     fn read_remarks(&self, _printed: &Printed) -> Vec<Remark> {
+        Vec::new()
+    }
+
+    /// The sorts of thing that the passes said in a compile with [`Profile::effect_flags`]. The texts
+    /// lack the program's names and numbers.
+    fn read_effects(&self, _printed: &Printed) -> Vec<Remark> {
         Vec::new()
     }
 

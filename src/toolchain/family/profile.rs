@@ -33,10 +33,17 @@ pub struct Profile {
     pub option_prefixes: &'static [&'static str],
     /// The warnings of code that is undefined, or that no developer would want in a report.
     pub strict_warnings: &'static [&'static [&'static str]],
+    /// With these flags, two correct builds agree where the language lets them differ, and where no
+    /// sanitizer sees what is undefined.
+    pub strict_flags: &'static [&'static str],
+    /// The flags for code that is not optimised, and means the same as that of the other levels.
+    pub unoptimised_flags: &'static [&'static str],
     /// The flags that make it show the code after each pass. It has none if it can't.
     pub trace_flags: &'static [&'static str],
     /// The same for what the passes say of their work.
     pub remark_flags: &'static [&'static str],
+    /// The same, at less cost, for what each pass has changed, what it says of that, and its statistics.
+    pub effect_flags: &'static [&'static str],
     /// The same for a table of the line that each instruction comes from.
     pub line_flags: &'static [&'static str],
     /// The flags that make it say all about itself that its maintainers ask for.
@@ -77,8 +84,11 @@ impl Profile {
         tuning_options: &["-f", "-W", "-pedantic"],
         option_prefixes: &["-Wl,", "-f", "-m"],
         strict_warnings: &[],
+        strict_flags: &["-ffp-contract=off", "-fno-strict-aliasing"],
+        unoptimised_flags: &["-O0"],
         trace_flags: &[],
         remark_flags: &[],
+        effect_flags: &[],
         line_flags: &[],
         banner_flags: &[],
         intended: &[],

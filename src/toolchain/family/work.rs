@@ -28,6 +28,22 @@ pub struct Remark {
     pub text: String,
 }
 
+/// The first plain words of a remark. They are the same wherever a pass says that sort of thing.
+pub(super) fn gist(remark: &str) -> String {
+    const WORDS: usize = 3;
+
+    let words = remark
+        .split_whitespace()
+        .map(|word| word.trim_end_matches([':', ',', '.']));
+    let plain = words.filter(|word| {
+        word.len() > 1
+            && word
+                .chars()
+                .all(|letter| letter.is_alphabetic() || letter == '-')
+    });
+    plain.take(WORDS).collect::<Vec<_>>().join(" ")
+}
+
 /// Tells the sort of instruction that a line of code is, if it is one.
 pub(super) type OperationOf = fn(&str) -> Option<String>;
 

@@ -30,10 +30,6 @@ const CAUSES: Series = Series {
     title: "Causes",
     count: |sample| sample.causes,
 };
-const COVERAGE: Series = Series {
-    title: "Statements of Go's compiler",
-    count: |sample| sample.covered,
-};
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     let inner = Border::new(app, Pane::Generators, "Campaign").draw(frame, area);
@@ -49,8 +45,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
 
 fn draw_plots(frame: &mut Frame, area: Rect, status: &CampaignStatus, ui: &Ui) {
     let mut plotted = vec![FINDINGS, CAUSES];
-    if status.coverage.is_some() {
-        plotted.push(COVERAGE);
+    if let Some(coverage) = status.coverage {
+        plotted.push(Series {
+            title: coverage.counted.title(),
+            count: |sample| sample.covered,
+        });
     }
     let areas = Layout::horizontal(vec![Fill(1); plotted.len()])
         .spacing(2)

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::plot;
 use super::text::{fit, paragraph, plain, span, widest};
-use crate::report::stats::{MEASURES, Measure, Stats};
+use crate::report::stats::{Measure, Stats};
 use crate::tui::theme::Ui;
 
 const NARROWEST_CHART: usize = 37;
@@ -25,7 +25,7 @@ pub fn charts(stats: &Stats, width: u16, ui: &Ui) -> Vec<Line<'static>> {
     let chart_width = (room / side_by_side).saturating_sub(SPACING);
 
     let mut lines = Vec::new();
-    for measures in MEASURES.chunks(side_by_side) {
+    for measures in stats.measures().chunks(side_by_side) {
         // A chart has a line for its title, and one for each generator.
         let mut band = vec![Line::default(); 1 + stats.rows.len()];
         for measure in measures {

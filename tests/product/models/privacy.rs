@@ -107,3 +107,31 @@ fn the_explorer_asks_before_sending_and_shows_the_step() {
     terminal.see("its reply, of 20 tokens");
     terminal.press("q").end();
 }
+
+#[test]
+fn a_campaign_sends_a_model_nothing_of_the_users_own() {
+    const SECRET: &str = "int secret(int a, int b) {\n  int c = a * b;\n  return c ? a : b;\n}\n";
+    let home = Home::new();
+    home.write("own/f.c", SECRET);
+    home.run(&format!("check own/f.c {ANY}"));
+
+    let mock = Mock::new(|request, _| reply_adding(request, ""));
+    let url = &mock.url;
+    home.write(
+        "m.toml",
+        format!(
+            "[[model]]\nname = 'tiny'\nurl = '{url}'\n[[project]]\nname = 'own'\npath = 'own'\n"
+        ),
+    );
+    home.run(&format!(
+        "run --programs 150 --generator suite,mutate,llm-chain,llm-complete --no-triage --config m.toml {ANY}"
+    ));
+
+    let requests = mock.requests();
+    assert!(requests.len() > 2);
+    assert!(
+        requests
+            .iter()
+            .all(|request| !request.body.to_string().contains("secret"))
+    );
+}

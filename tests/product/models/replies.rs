@@ -117,3 +117,58 @@ fn a_reply_that_is_all_reasoning_is_no_program_and_gets_advice() {
     assert_eq!(step.code, 2, "{}", step.err);
     assert!(step.err.contains("reply-tokens"), "{}", step.err);
 }
+
+#[test]
+fn a_completion_finishes_a_function_of_a_seed() {
+    const START: &str = "static int twice(int a) { return a + a; }\nint f(int a) {\n";
+    const REST: &str = "int after(void) { return twice(2); }\n";
+    let home = Home::new();
+    home.write("seeds/own.c", format!("{START}  return a;\n}}\n{REST}"));
+    let mock = Mock::new(|_, _| streamed("  int b = twice(a);\n  return b ^ a;"));
+    let model = mock.flags();
+
+    home.run(&format!(
+        "run --programs 1 --generator llm-complete --seeds seeds --no-triage {ANY} {model}"
+    ));
+
+    assert_eq!(mock.requests()[0].body["prompt"], START);
+    let finding = home.json("list --findings").last();
+    assert_eq!(
+        finding["source"],
+        format!("{START}  int b = twice(a);\n  return b ^ a;\n}}\n{REST}")
+    );
+}
+
+#[test]
+fn mutate_goes_on_from_a_models_program_and_credits_it() {
+    /// Only a program that is longer than the model's is compiled badly.
+    const GROWS_WHEN_MUTATED: &str =
+        "grep -qs written f.c && [ \"$(wc -l <f.c)\" -gt 4 ] && exec cc \"$@\" -O0; exec cc \"$@\"";
+    let home = Home::new();
+    home.script("picky", GROWS_WHEN_MUTATED);
+    let mock =
+        Mock::new(|_, _| reply_with("unsigned f(unsigned written) {\n  return written * 3;\n}"));
+    let url = &mock.url;
+    home.write(
+        "m.toml",
+        format!("[[model]]\nname = 'tiny'\nurl = '{url}'\ntoken-budget = 30\n"),
+    );
+    let search = "run --programs 90 --jobs 1 --generator llm-single,mutate --no-triage --config m.toml \
+        --suspect './picky -Os' --reference 'cc -Os'";
+
+    home.run(search);
+
+    let finding = home.json("list --findings").last();
+    assert_eq!(finding["generator"], "mutate", "{finding}");
+    assert_eq!(finding["seeded_by"], "llm-single");
+    assert_eq!(finding["model"], "tiny");
+    assert!(stats_of(&home, "llm-single")["seeded_causes"].as_u64() > Some(0));
+
+    let shown = home
+        .run(&format!("show {} --chain", finding["id"].as_str().unwrap()))
+        .out;
+    assert!(
+        shown.contains("it began with a program of llm-single/tiny"),
+        "{shown}"
+    );
+}

@@ -85,8 +85,13 @@ fn a_completion_has_a_grammar_until_the_server_refuses_one() {
             streamed("  r += a * b;\n  if (r")
         }
     });
-    let model = mock.flags();
-    let line = format!("run --programs 2 --generator llm-complete --no-triage {ANY} {model}");
+    let url = &mock.url;
+    home.write(
+        "m.toml",
+        format!("[[model]]\nname = 'tiny'\nurl = '{url}'\ngrammar = true\n"),
+    );
+    let line =
+        format!("run --programs 2 --generator llm-complete --no-triage {ANY} --config m.toml");
 
     let summary = home.json(&line).last();
 
@@ -150,8 +155,9 @@ struct RealRun {
 
 fn run_against(url: &str, name: &str, generator: &str) -> RealRun {
     let home = Home::new();
-    let config =
-        format!("[[model]]\nname = '{name}'\nurl = '{url}'\nreply-tokens = 160\nin-flight = 1\n");
+    let config = format!(
+        "[[model]]\nname = '{name}'\nurl = '{url}'\nreply-tokens = 160\nin-flight = 1\ngrammar = true\n"
+    );
     home.write("m.toml", config);
 
     let run = home.json(&format!(

@@ -97,20 +97,9 @@ fn compile_function(filing: &Filing, side: Side) -> String {
     let measurement = filing.finding.judgement.side(side);
     let line = Build::parse(&measurement.line).unwrap_or_else(|_| measurement.build.clone());
 
-    // For example, `A=1 ccache gcc -Os` has a setting, a launcher, the compiler and an argument.
-    let (before_compiler, from_compiler) = line.words().split_at(launcher::compiler_place(&line));
-    let (settings, launcher) = before_compiler.split_at(line.env().count());
-    let arguments = from_compiler.get(1..).unwrap_or_default();
+    let arguments = arguments_of(&line);
+    let invoke = |arguments: &[String]| invocation(side, &line, arguments);
 
-    let invoke = |arguments: &[String]| {
-        let values = context! {
-            side => side.to_string(),
-            settings => settings.to_vec(),
-            launcher => launcher.to_vec(),
-            arguments => arguments.to_vec(),
-        };
-        render(INVOKE, values)
-    };
     let driver = family::driver(measurement.compiler.family);
     let commands = driver.script_to_compile(&filing.finding.program, arguments, &invoke);
 
@@ -121,6 +110,41 @@ fn compile_function(filing: &Filing, side: Side) -> String {
         commands,
     };
     render(COMPILE, values)
+}
+
+/// The words after the compiler's name.
+fn arguments_of(line: &Build) -> &[String] {
+    let after_compiler = launcher::compiler_place(line) + 1;
+    line.words().get(after_compiler..).unwrap_or_default()
+}
+
+/// The line that runs one side's compiler as `line` does, but with these arguments.
+fn invocation(side: Side, line: &Build, arguments: &[String]) -> String {
+    // For example, `A=1 ccache gcc -Os` has a setting, a launcher, the compiler and an argument.
+    let before_compiler = &line.words()[..launcher::compiler_place(line)];
+    let (settings, launcher) = before_compiler.split_at(line.env().count());
+
+    let values = context! {
+        side => side.to_string(),
+        settings => settings.to_vec(),
+        launcher => launcher.to_vec(),
+        arguments => arguments.to_vec(),
+    };
+    render(INVOKE, values)
+}
+
+/// The line with which a side's own compiler links its object, if that is how it is linked.
+fn own_link(filing: &Filing, side: Side) -> Option<String> {
+    let made = filing.finding.judgement.side(side);
+    let driver = format!("driver.{}", filing.finding.program.language().suffix());
+
+    let command = family::driver(made.compiler.family).link_command(
+        &made.build,
+        &driver,
+        "./out.o",
+        "program",
+    )?;
+    Some(invocation(side, &command, arguments_of(&command)))
 }
 
 fn size_test(judgement: &Judgement) -> String {
@@ -253,6 +277,8 @@ fn wrong_code_test(filing: &Filing) -> String {
 
     let values = context! {
         emulator,
+        suspect_link => own_link(filing, Side::Suspect),
+        reference_link => own_link(filing, Side::Reference),
         flags => program.context().to_vec(),
         has_driver => filing.driver.is_some(),
         driver_flags => harness::driver_flags(program),

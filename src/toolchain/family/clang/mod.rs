@@ -6,7 +6,7 @@ mod toggles;
 
 use anyhow::Result;
 
-pub(super) use toggles::culprit_name;
+pub(super) use toggles::{culprit_name, is_well_known};
 
 use super::{
     Ask, Choice, Driver, Fault, Form, Printed, Profile, Remark, Reproduction, Toggle, capture, cc,
@@ -52,6 +52,19 @@ const PROFILE: Profile = Profile {
         "-w",
     ],
     remark_flags: &["-Rpass=.", "-Rpass-missed=.", "-fno-caret-diagnostics"],
+    // Only a build with assertions has statistics.
+    effect_flags: &[
+        "-mllvm",
+        "-print-changed=quiet",
+        "-mllvm",
+        "-print-module-scope",
+        "-mllvm",
+        "-stats",
+        "-Rpass=.",
+        "-Rpass-missed=.",
+        "-fno-caret-diagnostics",
+        "-w",
+    ],
     line_flags: &["-gdwarf-4", "-gline-tables-only"],
     banner_flags: &["--version"],
     intended: &[llvm::NO_ROTATION, llvm::NO_MEMCMP_EXPANSION, NO_VECTORIZER],
@@ -90,6 +103,37 @@ const BATCH_FLAGS: &[&str] = &[
     "-fno-caret-diagnostics",
     "-fno-crash-diagnostics",
 ];
+
+/// Those of clang's toggles that are options of LLVM itself, for another compiler that is built on
+/// that. `spell` gives the flags with which that compiler passes one option on.
+pub(super) fn toggles_of_llvm(
+    compiler: &Compiler,
+    ask: &Ask,
+    spell: fn(&str) -> Vec<String>,
+) -> Result<Vec<Toggle>> {
+    // Each option comes after a `-mllvm`.
+    let respell = |flags: &[&str]| {
+        Vec::from_iter(
+            flags
+                .iter()
+                .skip(1)
+                .step_by(2)
+                .flat_map(|option| spell(option)),
+        )
+    };
+    let ask_llvm = |arguments: &[&str]| {
+        ask(&Vec::from_iter(
+            respell(arguments).iter().map(String::as_str),
+        ))
+    };
+
+    let mut toggles = Clang.toggles(compiler, &ask_llvm)?;
+    toggles.retain(|toggle| toggle.flags.chunks(2).all(|pair| pair[0] == "-mllvm"));
+    for toggle in &mut toggles {
+        toggle.flags = respell(&Vec::from_iter(toggle.flags.iter().map(String::as_str)));
+    }
+    Ok(toggles)
+}
 
 pub struct Clang;
 
@@ -182,6 +226,10 @@ impl Driver for Clang {
 
     fn read_remarks(&self, printed: &Printed) -> Vec<Remark> {
         llvm::read_remarks(printed)
+    }
+
+    fn read_effects(&self, printed: &Printed) -> Vec<Remark> {
+        llvm::read_effects(printed)
     }
 
     fn reproduce(&self, lab: &Lab, fault: &Fault) -> Result<Reproduction> {

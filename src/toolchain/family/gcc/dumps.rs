@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{PROFILE, operations, toggles};
 use crate::domain::{File, Pass, Phase, Side, Trace};
-use crate::toolchain::family::work::{Recorder, replace};
+use crate::toolchain::family::work::{Recorder, gist, replace};
 use crate::toolchain::family::{Fault, Printed, Remark, capture};
 use crate::toolchain::{Lab, passes};
 
@@ -193,6 +193,40 @@ pub fn read_remarks(printed: &Printed) -> Vec<Remark> {
     remarks.into_iter().map(|(_, remark)| remark).collect()
 }
 
+/// The passes' remarks, the patterns of `match.pd` that they have applied, and their statistics.
+pub fn read_effects(printed: &Printed) -> Vec<Remark> {
+    let mut effects = Vec::new();
+
+    for dump in dumps(printed) {
+        for line in dump.text().lines() {
+            effects.extend(
+                effect_in(line, &dump.pass).map(|(optimisation, text)| Remark {
+                    optimisation,
+                    pass: None,
+                    text,
+                }),
+            );
+        }
+    }
+    effects
+}
+
+/// The optimisation that a line of `pass`'s dump is about, and the sort of thing that it says.
+fn effect_in(line: &str, pass: &Pass) -> Option<(String, String)> {
+    // Such a line reads `39 ccp "Copies propagated" "f" 2`. Those with `==` are the bars of a histogram.
+    if pass.title == "statistics" {
+        let counter = capture!(r#"^\d+ \S+ "([^"=]+)""#, line)?;
+        let counting_pass = line.split(' ').nth(1)?;
+        return Some((optimisation_of("tree", counting_pass), counter.to_owned()));
+    }
+
+    if let Some(pattern) = line.strip_prefix("Applying pattern ") {
+        return Some(("match.pd".to_owned(), pattern.split(',').next()?.to_owned()));
+    }
+    let (_, remark) = line.split_once(": optimized: ")?;
+    Some((pass.optimisation.clone(), gist(remark)))
+}
+
 /// What a line of a dump tells, from the most to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Weight {
@@ -307,6 +341,39 @@ Trying 8 -> 9:
             Some(Weight::Deed)
         );
         assert_eq!(weight_of("Analyzing # of iterations of loop 1"), None);
+    }
+
+    #[test]
+    fn an_effect_lacks_the_programs_names_and_numbers() {
+        let effect = |file: &str, line| effect_in(line, &Dump::at(file.into()).unwrap().pass);
+        let expected =
+            |optimisation: &str, text: &str| Some((optimisation.to_owned(), text.to_owned()));
+
+        assert_eq!(
+            effect(
+                "f.c.035t.einline",
+                "f.c:3:53: optimized:  Inlining h/0 into f/2."
+            ),
+            expected("inline", "Inlining into")
+        );
+        assert_eq!(
+            effect(
+                "f.c.040t.forwprop1",
+                "Applying pattern match.pd:182, gimple-match.cc:98825"
+            ),
+            expected("match.pd", "match.pd:182")
+        );
+        assert_eq!(
+            effect("f.c.337t.statistics", r#"131 ch "Eliminated" "f" 2"#),
+            expected("loop-header-copy", "Eliminated")
+        );
+        assert_eq!(
+            effect(
+                "f.c.337t.statistics",
+                r#"44 fre "RPO num avail == 2" "h" 1"#
+            ),
+            None
+        );
     }
 
     #[test]

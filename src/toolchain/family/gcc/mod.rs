@@ -49,6 +49,12 @@ const PROFILE: Profile = Profile {
         "-fdump-ipa-all-details",
         "-fdump-rtl-all-slim-details",
     ],
+    effect_flags: &[
+        "-fdump-tree-all-optimized-folding",
+        "-fdump-ipa-all-optimized",
+        "-fdump-rtl-all-slim-optimized",
+        "-fdump-statistics",
+    ],
     line_flags: &["-gdwarf-4", "-g1"],
     banner_flags: &["-v"],
     intended: INTENDED,
@@ -203,6 +209,10 @@ impl Driver for Gcc {
 
     fn read_remarks(&self, printed: &Printed) -> Vec<Remark> {
         dumps::read_remarks(printed)
+    }
+
+    fn read_effects(&self, printed: &Printed) -> Vec<Remark> {
+        dumps::read_effects(printed)
     }
 
     fn form(&self, finding: &Finding, history: Option<&History>, _is_generated: bool) -> Form {

@@ -14,7 +14,7 @@ mod trace;
 
 pub use form::form;
 pub use ladder::reproduce;
-pub use trace::{read_remarks, read_trace};
+pub use trace::{read_effects, read_remarks, read_trace};
 
 use super::{Choice, Tracker, capture};
 use crate::domain::Build;

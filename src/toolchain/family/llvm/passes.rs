@@ -57,6 +57,8 @@ pub fn of_heading(heading: &str, phase_of_back_end: Phase) -> (Pass, &str) {
         return (pass, function_in(unit));
     }
 
+    // `-print-changed` names the function in the back end too.
+    let heading = capture!(r"^(.*\)) on \S+$", heading).unwrap_or(heading);
     let title = capture!(r"^(.*) \([\w-]+\)$", heading).unwrap_or(heading);
     let id = match capture!(r"\(([\w-]+)\)$", heading) {
         _ if phase_of_back_end == Phase::Selection => SELECTION.to_owned(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{operations, passes};
 use crate::domain::{Pass, Phase, Trace};
-use crate::toolchain::family::work::{Recorder, replace};
+use crate::toolchain::family::work::{Recorder, gist, replace};
 use crate::toolchain::family::{Printed, Remark, capture, clang};
 
 const HEADING: &str = "*** IR Dump After ";
@@ -153,6 +153,26 @@ pub fn read_remarks(printed: &Printed) -> Vec<Remark> {
         .lines()
         .filter_map(remark_in)
         .collect()
+}
+
+/// The gist of each remark, and the statistics: `  3 gvn  - Number of loads deleted`.
+pub fn read_effects(printed: &Printed) -> Vec<Remark> {
+    let mut effects = read_remarks(printed);
+    for remark in &mut effects {
+        remark.text = gist(&remark.text);
+    }
+
+    let text = printed.finished.text();
+    let (_, statistics) = text.split_once("Statistics Collected").unwrap_or_default();
+    for (count_and_pass, what) in statistics.lines().filter_map(|line| line.split_once(" - ")) {
+        let pass = count_and_pass.split_whitespace().last().unwrap_or_default();
+        effects.push(Remark {
+            optimisation: clang::culprit_name(pass).to_owned(),
+            pass: None,
+            text: what.to_owned(),
+        });
+    }
+    effects
 }
 
 #[cfg(test)]

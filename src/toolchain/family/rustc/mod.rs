@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::clang::Clang;
+use super::clang::{self, Clang};
 use super::{
     Ask, Driver, Fault, Level, Package, Printed, Profile, Remark, Reproduction, Sort, Toggle,
     Tracker, capture, cc, llvm,
 };
 use crate::domain::{Build, Compiler, Family, Language, Target, Trace};
-use crate::toolchain::{Lab, discover};
+use crate::toolchain::{Lab, discover, launcher};
 
 const NAME: &str = "rustc";
 
@@ -31,12 +31,21 @@ const PROFILE: Profile = Profile {
     ],
     tuning_options: &["-C"],
     option_prefixes: &["-Cllvm-args=", "-C"],
+    // With no optimisation, rustc checks for overflow unless it is told not to.
+    strict_flags: &["-Cdebug-assertions=off", "-Coverflow-checks=off"],
+    unoptimised_flags: &["-Copt-level=0", "-Cdebug-assertions=off"],
     trace_flags: &[
         "-Cllvm-args=-print-after-all",
         "-Cllvm-args=-print-module-scope",
         "-Awarnings",
     ],
     remark_flags: &["-Cremark=all"],
+    effect_flags: &[
+        "-Cllvm-args=-print-changed=quiet",
+        "-Cllvm-args=-print-module-scope",
+        "-Cremark=all",
+        "-Awarnings",
+    ],
     line_flags: &["-Cdebuginfo=1"],
     banner_flags: &["--version", "--verbose"],
     intended: &[llvm::NO_ROTATION, llvm::NO_MEMCMP_EXPANSION],
@@ -158,6 +167,35 @@ impl Driver for Rustc {
         ])
     }
 
+    /// The build's flags are for a library, so only the choice of its toolchain is kept.
+    fn link_command(
+        &self,
+        build: &Build,
+        driver: &str,
+        object: &str,
+        binary: &str,
+    ) -> Option<Build> {
+        let (compiler, flags) = build
+            .words()
+            .split_at_checked(launcher::compiler_place(build) + 1)?;
+        let toolchain = flags.first().filter(|word| word.starts_with('+'));
+        let words = compiler.iter().chain(toolchain).cloned().collect();
+
+        let linked = format!("-Clink-arg={object}");
+        let options = [
+            "--edition=2021",
+            "--crate-name=driver",
+            "-Awarnings",
+            "-Cstrip=symbols",
+        ];
+        Some(
+            build
+                .derive(words)
+                .with(&options)
+                .with(&[driver, &linked, "-o", binary]),
+        )
+    }
+
     fn crash_title(&self, output: &str) -> Option<String> {
         let internal_error = capture!(
             r"(?m)^error: internal compiler error(?:\[\w+\])?: (?:\S+:\d+:\d+: )?(.*)",
@@ -181,12 +219,18 @@ impl Driver for Rustc {
         llvm::read_remarks(printed)
     }
 
+    fn read_effects(&self, printed: &Printed) -> Vec<Remark> {
+        llvm::read_effects(printed)
+    }
+
     fn reproduce(&self, lab: &Lab, fault: &Fault) -> Result<Reproduction> {
         llvm::reproduce(lab, fault)
     }
 
     fn toggles(&self, compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
-        let mut toggles = llvm_toggles(compiler, ask)?;
+        let mut toggles = clang::toggles_of_llvm(compiler, ask, |option| {
+            vec![format!("-Cllvm-args={option}")]
+        })?;
 
         let listed = ask(&["-Chelp"])?;
         for (name, flag, option) in OWN_TOGGLES {
@@ -196,30 +240,6 @@ impl Driver for Rustc {
         }
         Ok(toggles)
     }
-}
-
-/// Those of clang's toggles that are options of LLVM itself.
-fn llvm_toggles(compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
-    let ask_llvm = |arguments: &[&str]| {
-        let translated = as_llvm_args(arguments);
-        let borrowed: Vec<&str> = translated.iter().map(String::as_str).collect();
-        ask(&borrowed)
-    };
-    let mut toggles = Clang.toggles(compiler, &ask_llvm)?;
-
-    toggles.retain(|toggle| toggle.flags.chunks(2).all(|pair| pair[0] == "-mllvm"));
-    for toggle in &mut toggles {
-        toggle.flags = as_llvm_args(&toggle.flags);
-    }
-    Ok(toggles)
-}
-
-/// Turns each `-mllvm OPTION` of clang's into rustc's `-Cllvm-args=OPTION`.
-fn as_llvm_args(flags: &[impl AsRef<str>]) -> Vec<String> {
-    let options = flags.iter().skip(1).step_by(2);
-    options
-        .map(|option| format!("-Cllvm-args={}", option.as_ref()))
-        .collect()
 }
 
 fn rustup_home() -> Option<PathBuf> {

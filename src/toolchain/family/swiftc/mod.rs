@@ -1,8 +1,12 @@
 //! The Swift compiler.
 
+mod toggles;
+
+use anyhow::Result;
+
 use super::clang::Clang;
-use super::{Driver, Profile, Tracker, capture};
-use crate::domain::{Build, Family, Language};
+use super::{Ask, Driver, Profile, Toggle, Tracker, capture};
+use crate::domain::{Build, Compiler, Family, Language};
 use crate::toolchain::discover;
 
 const NAME: &str = "swiftc";
@@ -16,6 +20,8 @@ const PROFILE: Profile = Profile {
     size_levels: &["-Osize"],
     other_levels: &["-O"],
     object_flags: &["-parse-as-library", "-module-name", "m", "-c"],
+    tuning_options: &["-Xllvm"],
+    option_prefixes: &["-Xllvm "],
     tracker: Some(Tracker::on_github(
         "https://github.com/swiftlang/swift/issues",
     )),
@@ -50,6 +56,10 @@ impl Driver for Swiftc {
             Some(pass) => Some(format!("in pass {pass}")),
             None => Clang.crash_title(output),
         }
+    }
+
+    fn toggles(&self, compiler: &Compiler, ask: &Ask) -> Result<Vec<Toggle>> {
+        toggles::toggles(compiler, ask)
     }
 
     /// `swift` lies beside `swiftc`.

@@ -187,6 +187,13 @@ pub fn culprit_name(option: &str) -> &str {
         .trim_start_matches("disable-")
 }
 
+/// Whether a culprit's name is that of a pass which optimises.
+pub fn is_well_known(name: &str) -> bool {
+    PASSES
+        .split_whitespace()
+        .any(|pass| culprit_name(pass) == name)
+}
+
 /// What the one group of `line_pattern` finds in each of its matches.
 fn names_in<'a>(text: &'a str, line_pattern: &str) -> Vec<&'a str> {
     pattern(line_pattern)

@@ -11,7 +11,8 @@ const COUNTERS_MAGIC: &[u8] = b"\0cwm\x01";
 const PACKAGE_COUNT: u64 = 16;
 const PACKAGE_OFFSETS: u64 = 56;
 
-/// An offset in a package. The offsets of its functions follow their count.
+/// Offsets in a package. The offsets of its functions follow their count, and its strings follow those.
+const PATH_NUMBER: u64 = 8;
 const FUNCTION_COUNT: u64 = 40;
 
 /// Offsets in a counter file.
@@ -28,6 +29,8 @@ pub struct Layout {
     first_units: Vec<Vec<Unit>>,
     /// The number of statements in each unit.
     pub statements: Vec<u32>,
+    /// The first unit of each package, with its path.
+    packages: Vec<(usize, String)>,
 }
 
 impl Layout {
@@ -81,7 +84,15 @@ impl Layout {
         Some(reached)
     }
 
+    pub fn package_of(&self, unit: Unit) -> &str {
+        let started = self
+            .packages
+            .partition_point(|(first, _)| *first <= unit as usize);
+        self.packages[..started].last().map_or("", |(_, path)| path)
+    }
+
     fn add_package(&mut self, package: &[u8]) -> Option<()> {
+        let first_unit = self.statements.len();
         let mut table = Reader::at(package, FUNCTION_COUNT)?;
         let functions = table.u32()?;
 
@@ -92,6 +103,9 @@ impl Layout {
             self.add_function(function)?;
         }
         self.first_units.push(first_units);
+
+        let path = table.string(Reader::at(package, PATH_NUMBER)?.u32()?);
+        self.packages.push((first_unit, path.unwrap_or_default()));
         Some(())
     }
 
@@ -132,6 +146,18 @@ impl<'a> Reader<'a> {
         self.bytes().map(u64::from_le_bytes)
     }
 
+    /// One string of the table that comes next. That has a count, and then each string after its length.
+    fn string(&mut self, number: u32) -> Option<String> {
+        self.leb128()?;
+
+        let mut string: &[u8] = &[];
+        for _ in 0..=number {
+            let length = self.leb128()? as usize;
+            string = self.rest.split_off(..length)?;
+        }
+        Some(String::from_utf8_lossy(string).into_owned())
+    }
+
     fn leb128(&mut self) -> Option<u32> {
         leb128::read::unsigned(&mut self.rest).ok()?.try_into().ok()
     }
@@ -164,7 +190,7 @@ mod tests {
 
         #[test]
         fn no_file_leads_outside_the_layout(body in file_bodies()) {
-            let fallback = Layout { first_units: vec![vec![0, 2]], statements: vec![1; 3] };
+            let fallback = Layout { first_units: vec![vec![0, 2]], statements: vec![1; 3], packages: Vec::new() };
             let layout = Layout::read(&[META_MAGIC, &body].concat()).unwrap_or(fallback);
 
             let units = layout.reached(&[COUNTERS_MAGIC, &body].concat()).unwrap_or_default();

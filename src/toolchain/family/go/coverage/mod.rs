@@ -11,7 +11,7 @@ use files::Layout;
 use parking_lot::Mutex;
 
 use super::{FAMILY, compile_flags, go_command};
-use crate::domain::{Build, Hint, Language, Problem, Program};
+use crate::domain::{Build, Counted, Hint, Language, Problem, Program};
 use crate::language;
 use crate::process::{Limits, Scratch};
 use crate::toolchain::coverage::{Instrumented, Reach, Unit};
@@ -114,15 +114,35 @@ impl Instrumented for CoveredGo {
         &self.name
     }
 
-    fn language(&self) -> Language {
-        Language::Go
+    fn counted(&self) -> Counted {
+        Counted::Statements
     }
 
-    fn statements(&self) -> &[u32] {
-        &self.layout.statements
+    fn takes(&self, language: Language) -> bool {
+        language == Language::Go
     }
 
-    fn reach(&self, lab: &Lab, program: &Program) -> Result<Option<Reach>> {
+    fn total(&self) -> Option<u64> {
+        Some(self.layout.statements.iter().copied().map(u64::from).sum())
+    }
+
+    /// A unit is a run of statements that is entered only at its start.
+    fn weight(&self, unit: Unit) -> u64 {
+        self.layout
+            .statements
+            .get(unit as usize)
+            .copied()
+            .map_or(0, u64::from)
+    }
+
+    fn part_of(&self, unit: Unit) -> String {
+        let package = self.layout.package_of(unit);
+        package
+            .trim_start_matches("cmd/compile/internal/")
+            .to_owned()
+    }
+
+    fn reach(&self, lab: &Lab, _suspect: &Build, program: &Program) -> Result<Option<Reach>> {
         let spare = self.spare_folders.lock().pop();
         let folder = match spare {
             Some(folder) => folder,
