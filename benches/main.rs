@@ -1,12 +1,15 @@
 //! Prints the figures of `docs/figures.md`. `cargo bench -- NAME...` runs some of them.
 
 mod common;
+mod coverage;
 mod evidence;
 mod explorer;
+mod go;
 mod hunt;
 mod images;
 mod kinds;
 mod languages;
+mod models;
 mod paying;
 mod pool;
 mod real;
@@ -39,7 +42,11 @@ const BENCHES: &[(&str, fn())] = &[
     ("edge", pool::edge),
     ("overhead", pool::overhead),
     ("rust", languages::rust_batches),
-    ("go-coverage", languages::go_coverage),
+    ("coverage", coverage::study),
+    ("go-coverage", go::coverage),
+    ("go-completions", go::completions),
+    ("models", models::chains_against_single_shots),
+    ("model-seeds", models::as_seeds),
     ("scan", real::scan),
     ("scan-large", real::large_database),
     ("merge", real::merge),

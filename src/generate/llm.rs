@@ -280,7 +280,7 @@ impl ModelGenerator {
             Method::Chain => model::step(parent, model_name, &request.instruction.name, exchange),
             Method::Single => model::step(&blank, model_name, "", exchange),
             Method::Complete => model::completion(
-                &blank,
+                parent,
                 model_name,
                 [&request.ending, &request.rest],
                 exchange,
@@ -429,11 +429,14 @@ impl Generator for ModelGenerator {
         match feedback {
             Feedback::Screened {
                 candidate,
-                compiled: true,
-                findings: [],
-            } => {
-                let has_steps_left = (1..self.most_steps).contains(&candidate.ancestors.len());
-                if has_steps_left && candidate.objection.is_none() {
+                compiled,
+                findings,
+            } if self.method == Method::Chain => {
+                let place = candidate.ancestors.len();
+                let counts = *compiled && candidate.objection.is_none();
+                tracing::debug!(place, counts, "a model has taken a step");
+
+                if counts && findings.is_empty() && place < self.most_steps {
                     self.state.lock().waiting.push(candidate.chain());
                 }
             }

@@ -35,7 +35,9 @@ pub use facts::{
 pub use flaws::{Flaws, leaves_open, risk};
 pub use load::{LARGEST_SOURCE, load};
 pub use mutation::{Mutation, is_dead_step, mutations};
-pub use outline::{defines_function, definition, functions, openings};
+pub use outline::{
+    defines_function, definition, function_to_rewrite, functions, openings, repaired,
+};
 pub use patch::{Pass, Patch};
 pub use reduction::{
     can_cut_functions, complexity, cut_functions, focus, plainer, polish, reductions,

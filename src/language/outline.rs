@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::c;
 use super::dialect::parse;
 use super::syntax::{children, descendants};
-use crate::domain::Program;
+use crate::domain::{Language, Program};
 
 /// The names of the functions that a program defines.
 pub fn functions(program: &Program) -> BTreeSet<String> {
@@ -23,6 +23,29 @@ pub fn functions(program: &Program) -> BTreeSet<String> {
         }
     }
     names
+}
+
+/// The function that a model can be asked to rewrite by itself, since [`repaired`] puts the rest of
+/// the program back.
+pub fn function_to_rewrite(program: &Program) -> Option<String> {
+    let (source, dialect) = parse(program).filter(|_| program.language() == Language::C)?;
+
+    let functions = source.nodes().filter(|node| dialect.is_function(*node));
+    let names = functions
+        .filter_map(c::function_name)
+        .map(|name| source.text(name));
+    names
+        .filter(|name| *name != "main")
+        .last()
+        .map(String::from)
+}
+
+/// The source that a model's `reply` stands for, where it was shown `parent`.
+pub fn repaired(parent: &Program, reply: String) -> Vec<u8> {
+    let is_c = parent.language() == Language::C;
+    let repaired = is_c.then(|| c::repair::repaired(parent.source(), reply.as_bytes()));
+
+    repaired.flatten().unwrap_or_else(|| reply.into_bytes())
 }
 
 pub fn defines_function(program: &Program) -> bool {
@@ -107,7 +130,7 @@ fn past_line_ending(bytes: &[u8], offset: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{Language, Origin};
+    use crate::domain::Origin;
 
     #[test]
     fn a_model_goes_on_within_a_function_and_the_rest_stays() {

@@ -8,7 +8,8 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use crate::domain::{BYTE_ORDER_MARK, Hint, Language, Problem, Seed};
+use crate::domain::{BYTE_ORDER_MARK, Hint, Language, Origin, Problem, Program, Seed};
+use crate::language;
 
 /// The templates, by name.
 ///
@@ -49,6 +50,7 @@ impl Prompts {
             language => language.to_string(),
             suffix => language.suffix(),
             source => source.trim_end(),
+            function => language::function_to_rewrite(&Program::single(language, source, Origin::default())),
             instruction,
             rules => self.get(language, "rules").unwrap_or_default().trim(),
         };

@@ -12,7 +12,16 @@ use crate::validate::{self, Host};
 
 /// The step that a reply takes from `parent`. Its text may be no program at all.
 pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -> Program {
-    let child_with = |source: String| parent.child(source, Change::Mutation(mutation.to_owned()));
+    // The user may have asked for just what would be repaired.
+    let is_taken_as_it_is = mutation == Instruction::own("").name;
+    let child_with = |code: String| {
+        let source = if is_taken_as_it_is {
+            code.into_bytes()
+        } else {
+            language::repaired(parent, code)
+        };
+        parent.child(source, Change::Mutation(mutation.to_owned()))
+    };
     let parent_functions = language::functions(parent);
     let merit = |child: &Program| {
         let functions = language::functions(child);
@@ -45,7 +54,7 @@ struct Merit {
 
 /// The program that a reply makes of the start of one, which was its prompt.
 ///
-/// `ending` ends the function if the reply leaves it open, and `after` follows the function.
+/// `like` is the program that the start was cut from. `ending` ends the function if the reply leaves it open, and `after` follows the function.
 pub fn completion(
     like: &Program,
     model: &str,
@@ -64,7 +73,11 @@ pub fn completion(
     let before_fence = exchange.reply.split("```").next().unwrap_or_default();
     let function = language::closed(&format!("{start}{before_fence}"), start.len(), ending);
 
-    credited(like.with_source(function + after), model, exchange)
+    credited(
+        like.with_source(language::repaired(like, function + after)),
+        model,
+        exchange,
+    )
 }
 
 /// Why a step is no mutation of its parent, if it is not.

@@ -9,6 +9,7 @@ pub mod mutations;
 pub mod order;
 pub mod reductions;
 pub mod registers;
+pub mod repair;
 mod scope;
 mod types;
 pub mod unused;
