@@ -56,6 +56,10 @@ pub enum Feature {
     Membership,
     /// Expressions that repeat their parts, such as `(a | b) - (a & b)`.
     Identities,
+    /// Random formulas of a few integers, and of each other.
+    Algebra,
+    /// The same for floats, with `fabs`, `isnan` and the like.
+    FloatAlgebra,
 
     // Control flow
     If,
@@ -124,6 +128,10 @@ pub enum Feature {
     Library,
     /// Calls through a table of functions.
     Dispatch,
+    /// A function with `...`.
+    Variadic,
+    /// `snprintf`.
+    Formats,
 
     // Idioms
     Fill,
@@ -141,10 +149,10 @@ pub enum Feature {
 }
 
 /// The features that tell a compiler more: a trip count, a value, that two arrays do not overlap,
-/// or that accesses are neighbours.
+/// that accesses are neighbours, or that two parts of a formula are the same.
 ///
 /// Size gaps come from a build that makes no use of what it knows, so each program gets a few.
-const INFORMATIVE: [Feature; 15] = [
+const INFORMATIVE: [Feature; 16] = [
     Feature::Constants,
     Feature::TinyLoop,
     Feature::Restrict,
@@ -160,6 +168,7 @@ const INFORMATIVE: [Feature; 15] = [
     Feature::Closed,
     Feature::Checks,
     Feature::Identities,
+    Feature::Algebra,
 ];
 const INFORMATIVE_PER_PROGRAM: usize = 4;
 

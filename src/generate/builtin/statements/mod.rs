@@ -1,5 +1,6 @@
 //! Chooses statements. Each module here writes one family of them.
 
+mod algebra;
 mod array_loops;
 mod assignments;
 mod branches;
@@ -16,6 +17,7 @@ mod serialisation;
 mod strings;
 mod structs;
 mod switches;
+mod variadic;
 mod vectors;
 mod while_loops;
 
@@ -39,6 +41,10 @@ const PURE: &[(Feature, Form)] = &[
     (Feature::Overflow, Writer::checked_arithmetic),
     (Feature::Qualifiers, Writer::qualified_local),
     (Feature::Dispatch, Writer::table_dispatch),
+    (Feature::Algebra, Writer::integer_formulas),
+    (Feature::Algebra, Writer::integer_formulas),
+    (Feature::FloatAlgebra, Writer::float_formulas),
+    (Feature::Variadic, Writer::variadic_call),
 ];
 
 /// The statements that hold other statements.
@@ -90,6 +96,7 @@ const IMPURE: &[(Feature, Form)] = &[
     (Feature::Atomics, Writer::atomic_operations),
     (Feature::DynamicArrays, Writer::dynamic_array),
     (Feature::Library, Writer::string_functions),
+    (Feature::Formats, Writer::formatted_string),
 ];
 
 /// No compound statement starts within this many blocks or more.
