@@ -54,7 +54,7 @@ pub struct Policy {
     pub follows_coverage: bool,
     /// Whether each generator gets as much time as the others, with its model's time counted.
     pub equal_budget: bool,
-    /// Whether a compiler with coverage compiles each program alone. Batches are then small, so that
+    /// Whether a compiler with coverage compiles each program too. Batches are then small, so that
     /// the generators soon hear of it.
     pub is_guided: bool,
 }

@@ -162,18 +162,7 @@ impl CoverageMeter {
         state.reading += reach.reading;
 
         let new_units = match generator {
-            Some(generator) => {
-                let own = state.ledger.new_to(compiler, generator, &reach.units);
-                let new_units = state
-                    .ledger
-                    .add(compiler, &Vec::from_iter(own.values().flatten().copied()));
-                state.ledger.credit(compiler, generator, &own);
-
-                if !own.is_empty() {
-                    state.unsaved.reached.push((generator.clone(), own));
-                }
-                new_units
-            }
+            Some(generator) => state.credit(compiler, generator, &reach.units),
             None => state.ledger.add(compiler, &reach.units),
         };
 
@@ -184,6 +173,22 @@ impl CoverageMeter {
             state.unsaved.queued.push((candidate.clone(), new_units));
         }
         Ok(Some(Gain { added, is_queued }))
+    }
+
+    /// Credits `generator` with what one file of many of its programs reaches.
+    pub(super) fn observe_together(
+        &self,
+        lab: &Lab,
+        suspect: &Build,
+        joined: &Program,
+        generator: &GeneratorId,
+    ) -> Result<()> {
+        if let Some(reach) = self.compiler.reach(lab, suspect, joined)? {
+            self.state
+                .lock()
+                .credit(&*self.compiler, generator, &reach.units);
+        }
+        Ok(())
     }
 
     /// What the generators are to hear of a program that was measured.
@@ -254,6 +259,25 @@ impl CoverageMeter {
 }
 
 impl State {
+    /// Gives those of the units that no program had reached.
+    fn credit(
+        &mut self,
+        compiler: &dyn Instrumented,
+        generator: &GeneratorId,
+        units: &[Unit],
+    ) -> Vec<Unit> {
+        let own = self.ledger.new_to(compiler, generator, units);
+        let new_units = self
+            .ledger
+            .add(compiler, &Vec::from_iter(own.values().flatten().copied()));
+        self.ledger.credit(compiler, generator, &own);
+
+        if !own.is_empty() {
+            self.unsaved.reached.push((generator.clone(), own));
+        }
+        new_units
+    }
+
     fn enqueue(&mut self, program: &Arc<Program>, added: u64) {
         if self.queued.insert(program.id().clone()) {
             self.queue.push((Arc::clone(program), added));

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use shares::ActiveComparison;
 
 use super::plan::Policy;
-use super::task::{BatchTask, Briefing, Found, TriageTask, UNBATCHED};
+use super::task::{BatchTask, Briefing, Found, TriageTask};
 use crate::domain::{CampaignStatus, Cursor, GeneratorId, GeneratorState, Language, Problem, Seed};
 use crate::generate::{GeneratorTraits, Readiness, Steering};
 use crate::toolchain::{Pins, label};
@@ -33,6 +33,9 @@ const STEERED_COMPARISONS: usize = 2;
 
 /// A generator's first batches are small, so they can afford more comparisons.
 const FIRST_COMPARISONS: usize = 4;
+
+/// The most programs in a batch, where a compiler with coverage guides the search.
+const GUIDED_BATCH: u64 = 48;
 
 /// What a generator says of itself at the moment of a decision.
 pub struct Offer {
@@ -201,7 +204,7 @@ impl Scheduler {
         let chosen = self.choose_comparisons(&traits, number, &offer.languages_in_hand);
         let language = chosen.first()?.comparison.language;
         let most = if self.policy.is_guided {
-            programs_left.min(UNBATCHED)
+            programs_left.min(GUIDED_BATCH)
         } else {
             programs_left
         };
