@@ -40,7 +40,11 @@ fn config_of(model: &str) -> String {
 pub fn chains_against_single_shots() {
     for model in names() {
         let home = Home::new();
-        home.write("model.toml", config_of(&model));
+        // Chains may start from the queue of coverage, as they do by default.
+        home.write(
+            "model.toml",
+            format!("steering = true\n{}", config_of(&model)),
+        );
         let search = format!(
             "run --preset paper --suspect gcc-12 --generator llm-chain,llm-single --config model.toml --seed 1 --for {}",
             time()

@@ -11,7 +11,7 @@ use crate::toolchain::coverage::{Effects, Guide, Instrumented};
 use crate::toolchain::family;
 
 /// The compiler that the user has built with coverage, if they have named one.
-pub(super) fn guide_build(env: &Env) -> Result<Option<Build>> {
+fn guide_build(env: &Env) -> Result<Option<Build>> {
     let settings = &env.settings;
 
     match (&settings.flags.guide, &settings.file.guide) {

@@ -10,8 +10,10 @@ use crate::toolchain::{Lab, family};
 use crate::{language, size};
 
 /// A build with a flag that starts like one of these does not promise the same results as one
-/// without.
-const LOOSE_MATH: [&str; 6] = [
+/// without. A driver in Rust catches panics, which code that is built to abort does not expect.
+const LOOSE_FLAGS: [&str; 8] = [
+    "-Cpanic=abort",
+    "panic=abort",
     "-Ofast",
     "-ffast-math",
     "-funsafe-math",
@@ -94,7 +96,7 @@ impl Disagreement<'_> {
             return Some(Excuse::LibraryFunction);
         }
 
-        let is_loose = has_loose_math(suspect) || has_loose_math(reference);
+        let is_loose = has_loose_flag(suspect) || has_loose_flag(reference);
         if is_loose || flags_of_meaning(suspect) != flags_of_meaning(reference) {
             return Some(Excuse::DifferentMeanings);
         }
@@ -121,9 +123,9 @@ fn needs_another_cpu(side: &Measurement, runs: &[Behaviour]) -> bool {
     runs.iter().any(died_of_illegal_instruction) && size::traps(&side.artifact) == 0
 }
 
-fn has_loose_math(build: &Build) -> bool {
+fn has_loose_flag(build: &Build) -> bool {
     let mut words = build.argv().iter();
-    words.any(|word| starts_with_any(word, &LOOSE_MATH))
+    words.any(|word| starts_with_any(word, &LOOSE_FLAGS))
 }
 
 /// The flags of a build that change what a program means.
@@ -169,6 +171,7 @@ mod tests {
             (["gcc -Os -DN=1", "gcc -O1 -DN=2"], true),
             (["gcc -Os", "gcc -O1 -funsigned-char"], true),
             (["gcc -Os -std=c89", "gcc -O1"], true),
+            (["rustc -C panic=abort", "rustc"], true),
             (["gcc -Os -ffast-math", "gcc -O1 -ffast-math"], true),
         ] {
             let expected = is_excused.then_some(Excuse::DifferentMeanings);

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::commands::{Env, Workspace, comparisons, generators};
+use crate::commands::{Env, Workspace, comparisons, coverage, generators};
 use crate::config::Settings;
 use crate::domain::{Check, Comparison, Kind, Language, Problem, counted};
 use crate::process::{self, Scratch};
@@ -18,6 +18,7 @@ pub fn doctor(env: &Env) -> Result<Vec<Checkup>> {
     let mut lines = check_compilers(env)?;
     lines.extend(check_comparisons(env)?);
     lines.extend(check_generators(env));
+    lines.extend(check_guide(env));
     lines.push(check_sanitizers(env)?);
     lines.push(check_sandbox());
     lines.push(check_config(&env.settings));
@@ -160,6 +161,16 @@ fn check_generators(env: &Env) -> Vec<Checkup> {
         });
     }
     lines
+}
+
+fn check_guide(env: &Env) -> Option<Checkup> {
+    Some(match coverage::guide(env).transpose()? {
+        Ok(guide) => Checkup::ok(
+            "guide",
+            format!("it has {}", counted(guide.total()?, "line")),
+        ),
+        Err(error) => Checkup::failed("guide", &error),
+    })
 }
 
 fn check_sanitizers(env: &Env) -> Result<Checkup> {
