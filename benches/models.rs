@@ -43,7 +43,7 @@ pub fn chains_against_single_shots() {
         // Chains may start from the queue of coverage, as they do by default.
         home.write(
             "model.toml",
-            format!("steering = true\n{}", config_of(&model)),
+            format!("triage = true\nsteering = true\n{}", config_of(&model)),
         );
         let search = format!(
             "run --preset paper --suspect gcc-12 --generator llm-chain,llm-single --config model.toml --seed 1 --for {}",

@@ -103,10 +103,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
     Ok(Plan {
         lab,
         measure: settings.measure(),
-        policy: Policy {
-            is_guided: coverage.as_ref().is_some_and(CoverageMeter::measures_all),
-            ..policy(settings, until)
-        },
+        policy: policy(settings, until, coverage.as_ref()),
         comparisons: chosen.comparisons,
         generators,
         more_generators: Box::new(move || generators::create(&for_generators)),
@@ -123,7 +120,7 @@ fn plan(env: &Env, until: Until) -> Result<Plan> {
     })
 }
 
-fn policy(settings: &Settings, until: Until) -> Policy {
+fn policy(settings: &Settings, until: Until, meter: Option<&CoverageMeter>) -> Policy {
     Policy {
         workers: settings.jobs(),
         shard: settings.shard(),
@@ -131,8 +128,8 @@ fn policy(settings: &Settings, until: Until) -> Policy {
         triage: settings.triage(),
         steering: settings.steering(),
         equal_budget: settings.file.equal_budget,
-        follows_coverage: settings.follows_coverage(),
-        is_guided: false,
+        follows_coverage: meter.is_some_and(|meter| meter.is_followed),
+        is_guided: meter.is_some_and(CoverageMeter::measures_all),
     }
 }
 

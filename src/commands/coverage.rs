@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Env, comparisons, languages, seeds};
 use crate::campaign::CoverageMeter;
 use crate::config;
-use crate::domain::{Build, Comparison, GeneratorId};
+use crate::domain::{Build, Comparison, Counted, GeneratorId};
 use crate::generate::{Candidate, chains};
 use crate::toolchain::coverage::{Effects, Guide, Instrumented};
 use crate::toolchain::family;
@@ -51,7 +51,14 @@ pub(super) fn meter(
         return Ok(None);
     };
 
-    let meter = CoverageMeter::new(compiler, env.settings.follows_coverage());
+    // Which programs are sampled for effects depends on the clock. A campaign that only searches must
+    // give the same programs from the same seed, so it does not follow those.
+    let is_followed = match compiler.counted() {
+        Counted::Effects => env.settings.steering(),
+        Counted::Statements | Counted::Lines => env.settings.follows_coverage(),
+    };
+
+    let meter = CoverageMeter::new(compiler, is_followed);
     if let Some(store) = env.workspace.open()? {
         for (generator, units) in store.reached(meter.compiler_name())? {
             meter.recall_reached(&generator, &units);

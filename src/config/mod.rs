@@ -164,7 +164,7 @@ impl Settings {
         self.triage() && self.is_steering_switched_on()
     }
 
-    /// Coverage needs no triage, so only the switch for steering turns this off.
+    /// The coverage of a compiler's own code needs no triage, so only the switch for steering turns this off.
     pub fn follows_coverage(&self) -> bool {
         self.is_steering_switched_on()
     }

@@ -36,7 +36,7 @@ const LONGEST: usize = 16 << 10;
 pub struct CoverageMeter {
     compiler: Box<dyn Instrumented>,
     /// Without this, coverage is only measured, and no generator hears of it.
-    is_followed: bool,
+    pub is_followed: bool,
     state: Mutex<State>,
 }
 

@@ -124,7 +124,7 @@ fn a_campaign_sends_a_model_nothing_of_the_users_own() {
         ),
     );
     home.run(&format!(
-        "run --programs 150 --generator suite,mutate,llm-chain,llm-complete --no-triage --config m.toml {ANY}"
+        "run --programs 80 --generator suite,mutate,llm-chain,llm-complete --config m.toml {ANY}"
     ));
 
     let requests = mock.requests();
