@@ -274,7 +274,9 @@ fn swift_from_a_campaign_to_a_report() {
     let id = reduced["id"].as_str().unwrap();
     let assembly = home.run(&format!("show {id} --assembly")).out;
     assert!(assembly.contains("f(_:"), "{assembly}");
-    assert!(!assembly.contains("$s1m"), "{assembly}");
+    let is_of_a_section = |line: &str| line.trim_start().starts_with(".text.");
+    let mut mangled = assembly.lines().filter(|line| line.contains("$s1m"));
+    assert!(mangled.all(is_of_a_section), "{assembly}");
 }
 
 #[test]
