@@ -55,12 +55,12 @@ impl std::fmt::Display for Coverage {
             write!(f, " of {} ({percent:.2}%)", grouped(total))?;
         }
 
-        let mean = grouped(self.mean.round() as u64);
-        write!(
-            f,
-            ", {mean} by a program on average; {} in the queue",
-            self.queue
-        )
+        // A run that has just resumed has measured no program yet.
+        if self.mean > 0.0 {
+            let mean = grouped(self.mean.round() as u64);
+            write!(f, ", {mean} by a program on average")?;
+        }
+        write!(f, "; {} in the queue", self.queue)
     }
 }
 
@@ -72,4 +72,29 @@ pub struct GeneratorCoverage {
     pub alone: u64,
     /// The parts of the compiler that have the most of that, each with its share.
     pub alone_in: BTreeMap<String, u64>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn there_is_no_average_before_a_program_is_measured() {
+        let words = |mean| {
+            Coverage {
+                counted: Counted::Effects,
+                total: None,
+                covered: 522,
+                mean,
+                queue: 8,
+            }
+            .to_string()
+        };
+
+        assert_eq!(words(0.0), "Effects of passes: 522 reached; 8 in the queue");
+        assert_eq!(
+            words(111.2),
+            "Effects of passes: 522 reached, 111 by a program on average; 8 in the queue"
+        );
+    }
 }
