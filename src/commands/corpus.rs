@@ -148,7 +148,7 @@ fn prompt_for(prompts: &Prompts, parent: &Program, step: &Program) -> Result<Opt
 
     if let Some(mutation) = built_in {
         let instruction = format!("add {}.", mutation.about);
-        let prompt = prompts.render(language, "chain", &parent.text(), &instruction, Seed(0))?;
+        let prompt = prompts.render("chain", parent, &instruction, Seed(0))?;
         if prompt.is_some() {
             return Ok(prompt);
         }

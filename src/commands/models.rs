@@ -168,9 +168,8 @@ pub(super) fn ask_model(
     let asked = model_to_ask(env)?;
     share::ensure_shared(env, parent, Recipient::Model)?;
 
-    let prompt = prompts().render(language, "chain", &parent.text(), &instruction.text, seed)?;
     let question = Question {
-        prompt: prompt.unwrap_or_default(),
+        prompt: prompts().step(parent, instruction, seed)?,
         is_start: false,
         grammar: None,
         seed,

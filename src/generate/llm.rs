@@ -22,7 +22,7 @@ use crate::language;
 use crate::llm::{Closed, Fault, Gate, Instruction, Prompts, Question};
 use crate::mutate::{MutationChoice, model};
 
-/// A model has to write the whole program again for each step of a chain, so it starts from none that is longer.
+/// A model may have to write the whole program again for each step of a chain, so it starts from none that is longer.
 const LONGEST_TO_REWRITE: usize = 800;
 
 /// It has only to read the program that it completes.
@@ -233,17 +233,15 @@ impl ModelGenerator {
             seed,
         };
 
-        let render = |template| {
-            self.prompts.render(
-                language,
-                template,
-                &request.last().text(),
-                &request.instruction.text,
-                seed,
-            )
+        let instruction = &request.instruction;
+        let render = |name| {
+            self.prompts
+                .render(name, request.last(), &instruction.text, seed)
         };
         match self.method {
-            Method::Chain => question.prompt = render("chain")?.unwrap_or_default(),
+            Method::Chain => {
+                question.prompt = self.prompts.step(request.last(), instruction, seed)?
+            }
             Method::Single => question.prompt = render("single")?.unwrap_or_default(),
             Method::Complete => match render("start")?.filter(|_| self.gate.model.needs_grammar) {
                 // A grammar knows only the variables of a start that was made up for it.

@@ -22,6 +22,7 @@ mod swift;
 mod syntax;
 mod text;
 
+pub use c::addition::Slot;
 pub use c::cut::{Joiner, without_directives};
 pub use c::unused::differ_only_in_unused;
 pub use context::is_plain_context;
@@ -36,7 +37,8 @@ pub use flaws::{Flaws, leaves_open, risk};
 pub use load::{LARGEST_SOURCE, load};
 pub use mutation::{Mutation, is_dead_step, mutations};
 pub use outline::{
-    defines_function, definition, function_to_rewrite, functions, openings, repaired,
+    answered, defines_function, definition, function_to_rewrite, functions, openings, repaired,
+    slot,
 };
 pub use patch::{Pass, Patch};
 pub use reduction::{

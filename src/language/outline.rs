@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::c;
+use super::c::{self, addition::Slot};
 use super::dialect::parse;
-use super::syntax::{children, descendants};
-use crate::domain::{Language, Program};
+use super::syntax::{Source, children, descendants};
+use crate::domain::{Language, Program, source_text};
 
 /// The names of the functions that a program defines.
 pub fn functions(program: &Program) -> BTreeSet<String> {
@@ -28,16 +28,31 @@ pub fn functions(program: &Program) -> BTreeSet<String> {
 /// The function that a model can be asked to rewrite by itself, since [`repaired`] puts the rest of
 /// the program back.
 pub fn function_to_rewrite(program: &Program) -> Option<String> {
-    let (source, dialect) = parse(program).filter(|_| program.language() == Language::C)?;
+    let source = parse_c(program)?;
+    let name = c::function_name(c::addition::function_to_change(&source)?)?;
+    Some(source.text(name).to_owned())
+}
 
-    let functions = source.nodes().filter(|node| dialect.is_function(*node));
-    let names = functions
-        .filter_map(c::function_name)
-        .map(|name| source.text(name));
-    names
-        .filter(|name| *name != "main")
-        .last()
-        .map(String::from)
+/// The place for which a model can be asked to write only new statements, since [`answered`] puts
+/// them there.
+pub fn slot(program: &Program) -> Option<Slot> {
+    c::addition::slot(&parse_c(program)?)
+}
+
+fn parse_c(program: &Program) -> Option<Source<'_>> {
+    Source::of(program).filter(|_| program.language() == Language::C)
+}
+
+/// As [`repaired`], for a reply that may hold only the statements for the parent's [`slot`].
+pub fn answered(parent: &Program, reply: &str) -> Vec<u8> {
+    let reply = c::addition::without_mark(reply);
+    let is_loose = !defines_function(&parent.with_source(reply.as_str()));
+
+    let grown = parse_c(parent)
+        .filter(|_| is_loose)
+        .and_then(|source| c::addition::added_to(&source, &reply))
+        .map(|source| source_text(&source).into_owned());
+    repaired(parent, grown.unwrap_or(reply))
 }
 
 /// The source that a model's `reply` stands for, where it was shown `parent`.

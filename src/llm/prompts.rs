@@ -8,8 +8,8 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use crate::domain::{BYTE_ORDER_MARK, Hint, Language, Origin, Problem, Program, Seed};
-use crate::language;
+use crate::domain::{BYTE_ORDER_MARK, Hint, Language, Problem, Program, Seed};
+use crate::language::{self, Slot};
 
 /// The templates, by name.
 ///
@@ -31,28 +31,55 @@ impl Prompts {
         Some(template)
     }
 
-    /// Fills in the template `name`. Returns `None` if the language has no such template.
-    ///
-    /// `source` and `instruction` go in as values, so nothing in them is ever read as a template.
+    /// The prompt for one step of a chain.
+    pub fn step(&self, parent: &Program, instruction: &Instruction, seed: Seed) -> Result<String> {
+        // What the user asks for may be more than an addition.
+        let slot = language::slot(parent).filter(|_| !instruction.is_own());
+        let prompt = self.fill(
+            "chain",
+            parent,
+            &instruction.text,
+            slot.unwrap_or_default(),
+            seed,
+        )?;
+        Ok(prompt.unwrap_or_default())
+    }
+
+    /// Fills in the template `name`. Returns `None` if the program's language has no such template.
     pub fn render(
         &self,
-        language: Language,
         name: &str,
-        source: &str,
+        program: &Program,
         instruction: &str,
         seed: Seed,
     ) -> Result<Option<String>> {
+        self.fill(name, program, instruction, Slot::default(), seed)
+    }
+
+    /// The source and `instruction` go in as values, so nothing in them is ever read as a template.
+    fn fill(
+        &self,
+        name: &str,
+        program: &Program,
+        instruction: &str,
+        slot: Slot,
+        seed: Seed,
+    ) -> Result<Option<String>> {
+        let language = program.language();
         let Some(template) = self.get(language, name) else {
             return Ok(None);
         };
 
+        let variables = Vec::from_iter(slot.variables.iter().map(|name| format!("`{name}`")));
         let values = context! {
             language => language.to_string(),
             suffix => language.suffix(),
-            source => source.trim_end(),
-            function => language::function_to_rewrite(&Program::single(language, source, Origin::default())),
+            source => program.text().trim_end(),
+            function => language::function_to_rewrite(program),
             instruction,
             rules => self.get(language, "rules").unwrap_or_default().trim(),
+            marked => slot.marked.trim_end(),
+            variables => variables.join(", "),
         };
         let prompt = environment(seed).render_str(template, values).hint(
             || format!("the prompt `{name}` is no template"),
@@ -87,6 +114,10 @@ impl Instruction {
     /// An instruction that the user typed.
     pub fn own(text: &str) -> Self {
         Self::new("own", text)
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.name == Self::own("").name
     }
 
     /// The error for a name that no instruction has.

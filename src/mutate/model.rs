@@ -18,28 +18,30 @@ pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -
         let source = if is_taken_as_it_is {
             code.into_bytes()
         } else {
-            language::repaired(parent, code)
+            language::answered(parent, &code)
         };
         parent.child(source, Change::Mutation(mutation.to_owned()))
     };
     let parent_functions = language::functions(parent);
-    let merit = |child: &Program| {
+    let merit = |(code, child): &(String, Program)| {
         let functions = language::functions(child);
         Merit {
             has_function: !functions.is_empty(),
             keeps_functions: functions.is_superset(&parent_functions),
             is_changed: tokens(child) != tokens(parent),
             parses: Flaws::of(child).parses,
+            is_whole: language::defines_function(&parent.with_source(code.as_str())),
         }
     };
 
     // Of blocks that are as good, the last is the answer, and the others were on the way to it.
     let best = reply::blocks(&exchange.reply)
         .into_iter()
-        .map(|block| child_with(source_of(block)))
+        .map(source_of)
+        .map(|code| (code.clone(), child_with(code)))
         .max_by_key(merit);
 
-    let child = best.unwrap_or_else(|| child_with(String::new()));
+    let child = best.map_or_else(|| child_with(String::new()), |(_, child)| child);
     credited(child, model, exchange)
 }
 
@@ -50,6 +52,8 @@ struct Merit {
     keeps_functions: bool,
     is_changed: bool,
     parses: bool,
+    /// Loose statements after a whole function only show how to call it.
+    is_whole: bool,
 }
 
 /// The program that a reply makes of the start of one, which was its prompt.
@@ -62,9 +66,13 @@ pub fn completion(
     exchange: Exchange,
 ) -> Program {
     // Some servers wrap the start in a chat, and the model then answers as it would in one.
-    if reply::has_fence(&exchange.reply) {
+    let is_function =
+        |block: reply::Block| language::defines_function(&like.with_source(source_of(block)));
+    if reply::has_fence(&exchange.reply)
+        && reply::blocks(&exchange.reply).into_iter().any(is_function)
+    {
         let fenced = step(like, model, "", exchange.clone());
-        if !language::functions(&fenced).is_empty() && Flaws::of(&fenced).parses {
+        if Flaws::of(&fenced).parses {
             return fenced;
         }
     }
@@ -196,6 +204,7 @@ mod tests {
                 "maybe ```c\nint f(void) {{ return 9; }}\n``` no.</think>\
                  Here it is:\n{NEW}I hope that helps."
             ),
+            format!("```c\n{NEW}```\nCall it so:\n```c\nint x = f(2);\n```"),
             format!("```c\n{NEW}\nint main(void) {{\n  printf(\"%d"),
             "```c\r\nint f(int a) {\r\n  return a ? 1 : 2;\r\n}```".to_owned(),
             "```c\nint f(int a) {\n  return a ? 1 : 2;\n  if (a".to_owned(),

@@ -338,11 +338,9 @@ impl<'a> Search<'a> {
 
     /// The programs count from the first comparison on, but a later build may still refuse some.
     fn recount(&mut self) {
-        let numbers = 0..self.candidates.len();
-        let compiled = numbers.filter(|&number| self.screen.compiled(number, &self.comparisons));
         let now = Tally {
             programs: self.candidates.len() as u64,
-            compiled: compiled.count() as u64,
+            compiled: self.compiled().len() as u64,
             ..Tally::default()
         };
 

@@ -20,8 +20,8 @@ use crate::toolchain::Lab;
 use crate::toolchain::coverage::{Instrumented, Unit};
 use ledger::Ledger;
 
-/// The effects of passes take ten times as long to read as a program takes to screen. So they get
-/// only this share of each generator's time.
+/// To read the effects of passes, a program is compiled alone and with dumps, which costs far more
+/// than its place in a batch. So they get only this share of each generator's time.
 const SHARE_FOR_EFFECTS: f64 = 0.05;
 
 /// The seconds that a generator must have saved before its first program is measured. A campaign's

@@ -1,5 +1,6 @@
 //! C, and what C++ shares with it. Their tree-sitter grammars name most things alike.
 
+pub mod addition;
 pub mod coverage;
 pub mod cut;
 pub mod driver;

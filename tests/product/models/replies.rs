@@ -1,10 +1,12 @@
 //! What becomes of a model's reply: a step of a chain, a finding, or nothing.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::{reply_adding, reply_with, stats_of};
 use crate::check::{ANY, SUM};
-use crate::support::home::Home;
+use crate::support::home::{Home, eventually, interrupt};
 use crate::support::mock::{Mock, streamed};
 
 /// A compiler that makes more code only for a program with two steps in it.
@@ -49,6 +51,31 @@ fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
     let stats = stats_of(&home, "llm-chain");
     assert_eq!(stats["programs"], 12);
     assert_eq!(stats["tokens"], 360);
+}
+
+#[test]
+fn a_chain_grows_from_replies_that_hold_only_the_new_statements() {
+    let home = Home::new();
+    home.write("config/bloathound/seeds/c/sum.c", SUM);
+    home.script("picky", GROWS_AT_TWO_STEPS);
+    let mock = Mock::new(|_, number| {
+        reply_with(&format!(
+            "int step{number} = 1; (void)step{number};\nreturn 0;"
+        ))
+    });
+
+    home.run(&format!(
+        "run --programs 12 --generator llm-chain --no-triage \
+         --suspect './picky -Os' --reference 'cc -Os' {}",
+        mock.flags()
+    ));
+
+    assert_eq!(stats_of(&home, "llm-chain")["compiled"], 12);
+    assert_eq!(home.json("list --findings").last()["model"], "tiny");
+    for request in mock.requests() {
+        assert!(request.prompt().contains("/* NEW CODE GOES HERE */"));
+        assert!(request.prompt().contains("only the new statements"));
+    }
 }
 
 #[test]
@@ -171,4 +198,28 @@ fn mutate_goes_on_from_a_models_program_and_credits_it() {
         shown.contains("it began with a program of llm-single/tiny"),
         "{shown}"
     );
+}
+
+#[test]
+#[ignore = "needs crates.io or a mirror"]
+fn a_model_mutates_and_completes_the_suites_real_functions() {
+    let home = Home::new();
+    assert_eq!(home.run("suite fetch libogg").code, 0);
+    let mock = Mock::new(|_, number| reply_with(&format!("volatile int step = {number};")));
+
+    let line = format!("run --generator suite,llm-chain,llm-complete --no-triage {ANY}");
+    let mut command = home.command(&format!("{line} {}", mock.flags()));
+    let mut campaign = command.stdout(Stdio::null()).spawn().unwrap();
+
+    // A chat has messages, and a completion has a prompt.
+    for field in ["messages", "prompt"] {
+        eventually("a real function is sent", || {
+            let requests = mock.requests();
+            requests
+                .iter()
+                .any(|request| request.body[field].to_string().contains("ogg"))
+        });
+    }
+    interrupt(&campaign);
+    campaign.wait().unwrap();
 }
