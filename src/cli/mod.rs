@@ -10,6 +10,7 @@ mod diff;
 mod exit;
 mod explore;
 mod files;
+mod help;
 mod history;
 mod inbox;
 mod json;

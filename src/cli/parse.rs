@@ -5,8 +5,8 @@ use std::env;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-use super::Out;
 use super::args::Cli;
+use super::{Out, help};
 use crate::domain::Problem;
 
 /// The parsed command line, with the matches that say which flags were typed.
@@ -18,6 +18,11 @@ pub fn command_line() -> Option<(Cli, ArgMatches)> {
         Ok(parsed) => return Some(parsed),
         Err(error) => error,
     };
+
+    // Laying out the help takes time that no other command line should have to pay for.
+    if error.kind() == ErrorKind::DisplayHelp {
+        help::grammar().get_matches();
+    }
 
     // The flags could not be parsed, so this one is looked for by hand.
     let json = env::args_os().any(|word| word == "--json");

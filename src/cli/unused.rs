@@ -133,6 +133,12 @@ pub fn warnings(matches: &ArgMatches) -> Vec<String> {
     warnings
 }
 
+/// Whether a shared flag, by the name of its field, has no effect on `command`.
+pub fn ignores(command: &str, field: &str) -> bool {
+    let mut rules = RULES.iter();
+    rules.any(|rule| rule.flags.contains(&field) && !rule.users.include(command))
+}
+
 impl Users {
     fn include(&self, command: &str) -> bool {
         match self {
