@@ -29,6 +29,9 @@ const KEPT_MESSAGES: usize = 16 << 10;
 /// A large source earns a second of CPU time for each of these.
 const BYTES_A_SECOND: usize = 20_000;
 
+/// A larger artifact would take too much memory to remember.
+const LARGEST_REMEMBERED: usize = 128 << 10;
+
 const WRONG_OUTPUT: &str =
     "the build must write an object: drop -S, -E or -fsyntax-only, or place {obj}";
 
@@ -37,6 +40,23 @@ impl Lab {
     ///
     /// A compiler that fails, crashes or hangs gives an outcome, and not an error.
     pub fn compile(&self, build: &Build, program: &Program) -> Result<Measurement> {
+        let Some(memory) = &self.memory else {
+            return self.compile_anew(build, program);
+        };
+
+        let key = (program.id().clone(), build.clone());
+        if let Some(remembered) = memory.get(&key) {
+            return Ok(remembered);
+        }
+
+        let made = self.compile_anew(build, program)?;
+        if made.outcome == Outcome::Compiled && made.artifact.bytes.len() <= LARGEST_REMEMBERED {
+            memory.insert(key, made.clone());
+        }
+        Ok(made)
+    }
+
+    fn compile_anew(&self, build: &Build, program: &Program) -> Result<Measurement> {
         let compiler = self.identify(build)?;
         let family = compiler.family;
         let command = command(family, build, program);

@@ -9,8 +9,8 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::probe::Probes;
-use super::{Approved, Pins, Trust, family, reach};
-use crate::domain::{Build, Language};
+use super::{Approved, Pins, Recent, Trust, family, reach};
+use crate::domain::{Build, Language, Measurement, ProgramId};
 use crate::process::{self, Control, Finished, Limits, Scratch};
 
 pub const DEFAULT_LIMITS: Limits = Limits {
@@ -20,6 +20,9 @@ pub const DEFAULT_LIMITS: Limits = Limits {
     output: 8 << 20,
     file: 512 << 20,
 };
+
+/// A lab that remembers keeps so many compiles.
+const REMEMBERED_COMPILES: usize = 128;
 
 /// How compilers are run: within which limits, on how many cores, and who can cancel them.
 ///
@@ -36,6 +39,7 @@ pub struct Lab {
     pub may_go_unconfined: bool,
     pub(super) probes: Arc<Probes>,
     pub(super) pins: Option<Pins>,
+    pub(super) memory: Option<Arc<Recent<(ProgramId, Build), Measurement>>>,
     keeps_to_one_core: bool,
 }
 
@@ -49,6 +53,7 @@ impl Lab {
             may_go_unconfined: false,
             probes: Arc::default(),
             pins: None,
+            memory: None,
             keeps_to_one_core: false,
         }
     }
@@ -84,6 +89,23 @@ impl Lab {
     pub fn unpinned(&self) -> Self {
         Self {
             pins: None,
+            ..self.clone()
+        }
+    }
+
+    /// The same lab, for one piece of work that comes back to the same programs. It does not repeat
+    /// a recent compile that succeeded.
+    pub fn remembering(&self) -> Self {
+        Self {
+            memory: Some(Arc::new(Recent::new(REMEMBERED_COMPILES))),
+            ..self.clone()
+        }
+    }
+
+    /// The same lab, for work that asks whether a compiler gives the same again.
+    pub fn forgetting(&self) -> Self {
+        Self {
+            memory: None,
             ..self.clone()
         }
     }

@@ -18,6 +18,7 @@ pub mod options;
 pub mod passes;
 mod probe;
 mod reach;
+mod recent;
 pub mod source;
 mod spelling;
 pub mod toggles;
@@ -30,6 +31,7 @@ pub use discover::{Installed, Suspects, aimed_at, default_comparisons, discover}
 pub use family::is_compiler_name;
 pub use lab::{DEFAULT_LIMITS, Lab};
 pub use probe::{Pins, Replaced};
+pub use recent::Recent;
 pub use source::Form;
 pub use spelling::{Levels, option_name};
 pub use trust::{Approved, Trust, Untrusted, Words};

@@ -76,7 +76,10 @@ pub fn size_repeats(
     measure: &Measure,
 ) -> Result<bool> {
     let probe = lab.probe(&side.build)?;
-    let again = lab.compile(&side.build, program)?.size(measure);
+    let again = lab
+        .forgetting()
+        .compile(&side.build, program)?
+        .size(measure);
 
     // A compile that fails on a busy machine says nothing of its size.
     let repeats = again.is_none() || again == side.size(measure);

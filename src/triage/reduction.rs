@@ -13,6 +13,10 @@ use crate::validate;
 /// Tells of each step, and at the end of the smallest that was reached. It does that even if it
 /// is stopped on the way, and then returns the error.
 pub(super) fn reduce(triage: &Triage, case: &Case, tell: Tell) -> Result<()> {
+    let triage = &Triage {
+        lab: &triage.lab.remembering(),
+        ..*triage
+    };
     let prepared = prepare(triage, case.finding)?;
 
     let latest: Mutex<Option<Step>> = Mutex::new(None);

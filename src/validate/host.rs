@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use super::sanitize::Runs;
 use super::{Emulator, Platform};
-use crate::domain::{Build, Check, Compiler, Language, Measurement, Program};
+use crate::domain::{Build, Check, Compiler, Language, Measurement, Program, ProgramId};
 use crate::language::harness;
 use crate::process::{self, Finished, Limits, Scratch, Threads};
-use crate::toolchain::{self, Installed, Lab, Levels, family};
+use crate::toolchain::{self, Installed, Lab, Levels, Recent, family};
 
 /// The limits of one run of a program.
 pub(super) const RUN_LIMITS: Limits = Limits {
@@ -24,6 +25,9 @@ pub(super) const RUN_LIMITS: Limits = Limits {
 
 /// Making a binary may take so many times the CPU time of a compile.
 const LINK_TIME_FACTOR: u32 = 3;
+
+/// The runs of so many programs are remembered.
+const REMEMBERED_RUNS: usize = 256;
 
 /// The checks of each sanitized binary, and the flags that make it.
 const SANITIZERS: [(&[Check], &[&str]); 2] = [
@@ -65,6 +69,8 @@ pub struct Host {
     sanitizers: OnceLock<Vec<Sanitizer>>,
     /// For each build of another target, without its level, where its code runs or why it can't.
     emulated: Mutex<HashMap<Build, Result<Platform, String>>>,
+    /// The runs under the sanitizers in which every input was clean.
+    pub(super) clean_runs: Recent<(ProgramId, Platform), Runs>,
 }
 
 struct NativeCompiler {
@@ -108,6 +114,7 @@ impl Host {
             bar_to_running: Scratch::bar_to_running().map(|problem| problem.line()),
             is_trusted: |_| false,
             sanitizers: OnceLock::new(),
+            clean_runs: Recent::new(REMEMBERED_RUNS),
             emulated: Mutex::default(),
         }
     }

@@ -18,6 +18,26 @@ const MOST_STOPS: usize = 2;
 
 /// Runs the rig's inputs under each sanitizer. Each gets only those that ran clean so far.
 pub fn run(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
+    // A reduction runs its start and its result several times over.
+    let key = (rig.program().id().clone(), rig.platform.clone());
+    if let Some(earlier) = host.clean_runs.get(&key)
+        && earlier.slowest < rig.patience
+        && rig.inputs.iter().all(|input| earlier.clean.contains(input))
+    {
+        return Ok(Runs {
+            clean: rig.inputs.clone(),
+            ..earlier
+        });
+    }
+
+    let runs = run_anew(lab, host, rig, until)?;
+    if runs.validation.validity == Validity::Clean && runs.clean == rig.inputs {
+        host.clean_runs.insert(key, runs.clone());
+    }
+    Ok(runs)
+}
+
+fn run_anew(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
     let program = rig.program();
     let suits_program =
         |sanitizer: &&Sanitizer| !sanitizer.is_msan() || harness::suits_msan(program.language());
@@ -69,6 +89,7 @@ pub fn run(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
 }
 
 /// What came of running a program under the sanitizers.
+#[derive(Clone)]
 pub struct Runs {
     pub validation: Validation,
     /// The inputs that ran to their end under every sanitizer.

@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Stdio;
 
+use bloathound::domain::{Build, Language, Origin, Program};
+use bloathound::toolchain::Lab;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -301,4 +303,36 @@ fn a_registers_address_is_not_undefined_and_stays_as_it_is() {
         assert!(source.contains(address), "{source}");
         assert!(source.contains("volatile"), "{source}");
     }
+}
+
+#[test]
+fn a_lab_that_remembers_compiles_a_program_once_with_each_build() {
+    let home = Home::new();
+    let tally = home.path("tally");
+    home.script(
+        "counted",
+        &format!("case \"$*\" in *f.c*) echo >> {tally:?};; esac; exec cc \"$@\""),
+    );
+    let build = |level| Build::parse(&format!("{:?} {level}", home.path("counted"))).unwrap();
+    let program = |body| {
+        let source = format!("int f(int a) {{ return {body}; }}");
+        Program::single(Language::C, source, Origin::default())
+    };
+
+    let lab = Lab::for_tests().remembering();
+    let compiles_after = |lab: &Lab, level, body| {
+        assert!(
+            lab.compile(&build(level), &program(body))
+                .unwrap()
+                .sizes
+                .is_some()
+        );
+        home.read("tally").lines().count()
+    };
+
+    assert_eq!(compiles_after(&lab, "-Os", "a"), 1);
+    assert_eq!(compiles_after(&lab, "-Os", "a"), 1);
+    assert_eq!(compiles_after(&lab, "-O0", "a"), 2);
+    assert_eq!(compiles_after(&lab, "-Os", "-a"), 3);
+    assert_eq!(compiles_after(&lab.forgetting(), "-Os", "a"), 4);
 }
