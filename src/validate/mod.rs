@@ -32,7 +32,7 @@ pub use platform::Platform;
 pub use rig::{Behaviour, Coverage, Rig};
 pub use standard::Standard;
 
-use crate::domain::{Check, Finding, Outcome, Program, Validation, Validity, Verdict};
+use crate::domain::{Check, Finding, Judgement, Outcome, Program, Validation, Validity, Verdict};
 use crate::language;
 use crate::toolchain::Lab;
 use sanitize::{Runs, Until};
@@ -104,12 +104,11 @@ impl<'a> Validator<'a> {
         validation.checks.insert(0, Check::Warnings);
 
         let judgement = &finding.judgement;
-        let both_compile_it = judgement.against.is_none() && judgement.sizes().is_some();
         if let Some(warning) = warning {
             warning.apply_to(&mut validation);
         } else if let Ok(Sanitized { rig, runs }) = sanitized
             && validation.validity == Validity::Clean
-            && both_compile_it
+            && both_compile_it(judgement)
         {
             differential::compare(lab, rig, &runs.clean, finding, &mut validation)?;
         }
@@ -153,9 +152,8 @@ fn without_sanitizers(
     let mut validation = by_source_alone(program);
 
     let judgement = &finding.judgement;
-    let both_compile_it = judgement.against.is_none() && judgement.sizes().is_some();
     if validation.validity == Validity::Clean
-        && both_compile_it
+        && both_compile_it(judgement)
         && let Ok(rig) = Rig::for_builds_of(lab, host, program, judgement)?
     {
         let inputs = rig.ending_inputs(lab, &judgement.reference)?;
@@ -164,6 +162,11 @@ fn without_sanitizers(
         }
     }
     Ok(validation)
+}
+
+/// Only then are there two builds of one program to run.
+fn both_compile_it(judgement: &Judgement) -> bool {
+    judgement.against.is_none() && judgement.sizes().is_some()
 }
 
 /// Safe Rust, Swift and Go have no undefined behaviour to look for.

@@ -9,6 +9,7 @@ mod check;
 mod cluster;
 mod compare;
 mod coverage;
+mod damage;
 mod databases;
 mod decisions;
 mod diff;

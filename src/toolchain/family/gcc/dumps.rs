@@ -142,7 +142,7 @@ fn functions_in(dump: &str, phase: Phase) -> Vec<(String, String)> {
 /// The blocks of the last body in a section, without the guesses at how often they run.
 fn gimple_in(section: &str) -> Option<String> {
     let body = &section[section.rfind("\n{\n")?..];
-    let blocks = &body[body.find("  <bb ")?..body.find("\n}\n")?];
+    let blocks = body.get(body.find("  <bb ")?..body.find("\n}\n")?)?;
 
     let plain = replace!(
         r" \[(?:local count|count): [^\]]*\]| \[(?:[\d.]+%|INV)\]|(?m) (:)$",
