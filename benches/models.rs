@@ -31,7 +31,7 @@ fn time() -> String {
 
 fn config_of(model: &str) -> String {
     format!(
-        "[[model]]\nname = '{model}'\nurl = '{}'\nin-flight = 4\nreply-tokens = 256\n",
+        "[[model]]\nname = '{model}'\nurl = '{}'\nin-flight = 4\nreply-tokens = 256\ntemperature = 0.6\n",
         url()
     )
 }
@@ -40,10 +40,13 @@ fn config_of(model: &str) -> String {
 pub fn chains_against_single_shots() {
     for model in names() {
         let home = Home::new();
-        // Chains may start from the queue of coverage, as they do by default.
+        // Chains may start from the queue of coverage and try again, as they do by default.
         home.write(
             "model.toml",
-            format!("triage = true\nsteering = true\n{}", config_of(&model)),
+            format!(
+                "triage = true\nsteering = true\nchain-retries = 3\n{}",
+                config_of(&model)
+            ),
         );
         let search = format!(
             "run --preset paper --suspect gcc-12 --generator llm-chain,llm-single --config model.toml --seed 1 --for {}",

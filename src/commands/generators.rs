@@ -23,6 +23,7 @@ pub(super) fn named(env: &Env, names: &[String]) -> Result<Generators> {
     let setup = Setup {
         seeds: seeds::of_all_languages(settings, &env.lab)?,
         steps: settings.file.chain_steps.get(),
+        retries: settings.file.chain_retries,
         mutation: settings
             .flags
             .mutation

@@ -3,7 +3,7 @@
 //! No worker waits for a model. A turn takes the replies that have come, and sends as many new
 //! requests as there is room for.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -17,7 +17,9 @@ use super::{
     Assignment, Candidate, Feedback, Generator, GeneratorTraits, Generators, NO_SANDBOX, Output,
     Readiness, SeedQueue, Setup, Unavailable,
 };
-use crate::domain::{Exchange, GeneratorId, GeneratorStatus, Language, Program, Seed, source_text};
+use crate::domain::{
+    Exchange, GeneratorId, GeneratorStatus, Language, Program, ProgramId, Seed, source_text,
+};
 use crate::language;
 use crate::llm::{Closed, Fault, Gate, Instruction, Prompts, Question};
 use crate::mutate::{MutationChoice, model};
@@ -73,6 +75,7 @@ struct ModelGenerator {
     prompts: Prompts,
     seeds: Vec<Arc<Program>>,
     most_steps: usize,
+    most_retries: usize,
     /// The name of the only instruction to use.
     only: Option<String>,
     /// The threads that wait for replies share it.
@@ -83,6 +86,8 @@ struct ModelGenerator {
 struct State {
     /// The chains that are to go on.
     waiting: Vec<Steps>,
+    /// How often the model has tried again from each step that a chain now ends at.
+    retries: HashMap<ProgramId, usize>,
     answered: Vec<(Request, Result<Exchange, Fault>)>,
     in_flight: usize,
     queue: SeedQueue,
@@ -133,6 +138,7 @@ impl ModelGenerator {
                 .map(|seed| Arc::new(chains::root(seed, &author_of_roots)))
                 .collect(),
             most_steps: setup.steps,
+            most_retries: setup.retries,
             only: setup
                 .mutation
                 .as_ref()
@@ -310,6 +316,27 @@ impl ModelGenerator {
         })
     }
 
+    /// A chain ends at a finding, at its limit, or when its retries are used up.
+    fn go_on_from(&self, step: &Candidate, counts: bool, is_finding: bool) {
+        let place = step.ancestors.len();
+        tracing::debug!(place, counts, "a model has taken a step");
+        let Some(parent) = step.ancestors.last() else {
+            return;
+        };
+
+        let mut state = self.state.lock();
+        let retries = state.retries.remove(parent.id()).unwrap_or(0);
+        // A chain with no step yet has nothing to lose.
+        let may_retry = place > 1 && retries < self.most_retries;
+
+        if counts && !is_finding && place < self.most_steps {
+            state.waiting.push(step.chain());
+        } else if !counts && may_retry {
+            state.retries.insert(parent.id().clone(), retries + 1);
+            state.waiting.push(step.ancestors.clone());
+        }
+    }
+
     /// Makes programs of the replies that have come.
     fn collect_replies(&self, assignment: &Assignment) -> Result<Output> {
         let is_in_language =
@@ -430,13 +457,8 @@ impl Generator for ModelGenerator {
                 compiled,
                 findings,
             } if self.method == Method::Chain => {
-                let place = candidate.ancestors.len();
                 let counts = *compiled && candidate.objection.is_none();
-                tracing::debug!(place, counts, "a model has taken a step");
-
-                if counts && findings.is_empty() && place < self.most_steps {
-                    self.state.lock().waiting.push(candidate.chain());
-                }
+                self.go_on_from(candidate, counts, !findings.is_empty());
             }
             Feedback::Covered { .. } => self.state.lock().queue.hear(feedback),
             // The user's own projects never go to a model unasked.

@@ -71,6 +71,8 @@ pub struct Setup {
     pub seeds: Vec<Program>,
     /// The most steps in a chain.
     pub steps: usize,
+    /// How often a model may try again from one step.
+    pub retries: usize,
     /// The only mutation to use.
     pub mutation: Option<MutationChoice>,
     /// Whether outside generators get other options for each program.

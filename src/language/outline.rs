@@ -46,10 +46,8 @@ fn parse_c(program: &Program) -> Option<Source<'_>> {
 /// As [`repaired`], for a reply that may hold only the statements for the parent's [`slot`].
 pub fn answered(parent: &Program, reply: &str) -> Vec<u8> {
     let reply = c::addition::without_mark(reply);
-    let is_loose = !defines_function(&parent.with_source(reply.as_str()));
 
     let grown = parse_c(parent)
-        .filter(|_| is_loose)
         .and_then(|source| c::addition::added_to(&source, &reply))
         .map(|source| source_text(&source).into_owned());
     repaired(parent, grown.unwrap_or(reply))

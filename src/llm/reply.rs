@@ -17,7 +17,14 @@ pub struct Block {
 /// If there is none, the result is one block, with what looks like code.
 pub fn blocks(reply: &str) -> Vec<Block> {
     let reply = reply.replace("\r\n", "\n");
-    let answer = without_reasoning(&reply);
+    let mut answer = without_reasoning(&reply);
+
+    // A model may start its code on the line of the fence, as in "```union {".
+    if let Some(rest) = answer.trim_start().strip_prefix("```")
+        && rest.lines().next().is_some_and(looks_like_code)
+    {
+        answer = format!("```\n{rest}").into();
+    }
 
     let fenced = fenced_blocks(&answer);
     if !fenced.is_empty() {

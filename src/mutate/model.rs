@@ -194,6 +194,7 @@ mod tests {
     #[test]
     fn the_program_is_taken_out_of_a_reply() {
         let replies = [
+            format!("```{NEW}```\nThat adds a branch."),
             format!("Sure!\n```c\n{NEW}```\nThat adds a branch."),
             format!("It prints:\n```\n0\n```\nAnd so:\n```C\n{NEW}```"),
             format!(

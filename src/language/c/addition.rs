@@ -3,12 +3,14 @@
 //! A small model that is asked for a whole function rewrites it, and seldom adds to it. Asked for
 //! only the new lines it does add, and it writes less.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::types::{Type, Types};
 use super::{Source, children, descendants, function_name, scope};
+use crate::language::patch::edited;
 use crate::language::text::Indentation;
 use crate::language::{Patch, tokens};
 
@@ -16,6 +18,12 @@ const MARK: &str = "/* NEW CODE GOES HERE */";
 
 /// So many of the variables in scope are suggested to the model.
 const MOST_VARIABLES: usize = 4;
+
+/// A statement that starts with one of these words prints. Models use C++'s in C too.
+const PRINTERS: [&str; 6] = ["printf", "fprintf", "puts", "putchar", "cout", "std::cout"];
+
+/// The tokens of a statement.
+type Words<'a> = Vec<&'a [u8]>;
 
 /// What a model is told of the place.
 #[derive(Debug, Default)]
@@ -30,8 +38,7 @@ pub struct Slot {
 pub fn function_to_change<'s>(source: &'s Source) -> Option<Node<'s>> {
     let is_not_main =
         |function: &Node| function_name(*function).is_some_and(|name| source.text(name) != "main");
-    let functions = source.nodes_of_kind("function_definition");
-    functions.filter(is_not_main).last()
+    scope::functions(source).into_iter().rfind(is_not_main)
 }
 
 pub fn slot(source: &Source) -> Option<Slot> {
@@ -65,56 +72,148 @@ pub fn without_mark(reply: &str) -> String {
     kept.replace(MARK, "")
 }
 
-/// The parent, with those statements of `reply` that are new to it. `None` if there are none.
+/// The parent, with those statements of `reply` that are new to it.
+///
+/// `None` if the reply neither adds nor repeats one, or is best taken as it is: it has the function
+/// with all its old statements, or is another program.
 pub fn added_to(parent: &Source, reply: &str) -> Option<Vec<u8>> {
     let site = site(parent)?;
-    let old_statements = children(site.function.child_by_field_name("body")?);
+    let name = parent.text(function_name(site.function)?);
+    let old_statements = statements_of(site.function);
     let old_words: HashSet<_> = old_statements
         .iter()
         .map(|&old| words(parent, old))
         .collect();
-    let in_scope: HashSet<String> =
-        scope::variables(parent, &Types::of(parent), site.function, site.next)
-            .into_iter()
-            .map(|variable| variable.declared.name)
-            .collect();
 
-    let wrapped = format!("void f(void) {{\n{reply}\n}}\n");
-    let reply = Source::parse(wrapped.as_bytes())?;
-    let body = reply.nodes_of_kind("compound_statement").next()?;
-
-    // Models make their lines stand alone. They declare the function's variables again, and return.
-    let declares_again = |statement: Node| {
-        let names: Vec<&str> = reply.declared_names(statement).collect();
-        !names.is_empty() && names.iter().all(|&name| in_scope.contains(name))
-    };
-    let is_new = |&statement: &Node| {
-        !matches!(
-            statement.kind(),
-            "return_statement" | "preproc_include" | "comment"
-        ) && !declares_again(statement)
-            && !old_words.contains(&words(&reply, statement))
-    };
+    let text = as_one_function(reply, name, &old_words)?;
+    let text = without_noise(&Source::parse(text.as_bytes())?, name);
+    let reply = Source::parse(&text)?;
 
     // The reply may have been cut off.
-    let mut statements = children(body);
+    let mut statements = statements_of(reply.nodes_of_kind("function_definition").next()?);
     statements.pop_if(|last| last.has_error());
 
-    let new_statements = statements.into_iter().filter(is_new);
-    let lines: Vec<&str> = new_statements
-        .flat_map(|new| lines_of(&reply, new))
+    let is_old = |statement: Node| old_words.contains(&words(&reply, statement));
+    let repeats = |&statement: &Node| statement.kind() != "return_statement" && is_old(statement);
+    let has_repeated = statements.iter().any(repeats);
+
+    // Models make their lines stand alone. They declare the function's variables again, and return.
+    let in_scope = scope::variables(parent, &Types::of(parent), site.function, site.next);
+    let is_in_scope = |name: &&str| in_scope.iter().any(|one| one.declared.name == *name);
+    let declares_again = |statement: Node| {
+        let names: Vec<&str> = reply.declared_names(statement).collect();
+        !names.is_empty() && names.iter().all(is_in_scope)
+    };
+    statements.retain(|&statement| {
+        !matches!(statement.kind(), "return_statement" | "preproc_include")
+            && !declares_again(statement)
+            && !is_old(statement)
+    });
+
+    let mut missing = undeclared(&reply, &statements);
+    missing.retain(|name| !is_in_scope(name));
+    let declarations = Vec::from_iter(missing.iter().map(|name| format!("int {name} = 0;")));
+
+    let mut lines: Vec<&str> = declarations.iter().map(String::as_str).collect();
+    lines.extend(statements.iter().flat_map(|&new| lines_of(&reply, new)));
+
+    if lines.is_empty() {
+        return has_repeated.then(|| parent.bytes.to_vec());
+    }
+    Some(with_lines(parent, site, &lines))
+}
+
+/// The variables that `statements` write to and do not declare, such as a loop's counter.
+fn undeclared<'a>(source: &Source<'a>, statements: &[Node]) -> BTreeSet<&'a str> {
+    let nodes = || {
+        statements
+            .iter()
+            .flat_map(|&statement| descendants(statement))
+    };
+    let declared: HashSet<&str> = nodes()
+        .flat_map(|node| source.declared_names(node))
         .collect();
-    (!lines.is_empty()).then(|| with_lines(parent, site, &lines))
+
+    let targets = nodes().filter_map(|node| match node.kind() {
+        "assignment_expression" => node.child_by_field_name("left"),
+        "update_expression" => node.child_by_field_name("argument"),
+        _ => None,
+    });
+    targets
+        .filter(|target| target.kind() == "identifier")
+        .map(|target| source.text(target))
+        .filter(|name| !declared.contains(name))
+        .collect()
+}
+
+/// A function whose body has the reply's statements. They may stand alone, in a `main`, or in a
+/// version of the function `name` that has lost some of its old statements.
+fn as_one_function(reply: &str, name: &str, old_words: &HashSet<Words>) -> Option<String> {
+    let source = Source::parse(reply.as_bytes())?;
+    let functions: Vec<Node> = source.nodes_of_kind("function_definition").collect();
+    let [function] = functions[..] else {
+        return functions
+            .is_empty()
+            .then(|| format!("void f(void) {{\n{reply}\n}}\n"));
+    };
+
+    let statements = statements_of(function).into_iter();
+    let own_words: HashSet<Words> = statements.map(|own| words(&source, own)).collect();
+    let has_other_items = children(source.root())
+        .iter()
+        .any(|item| *item != function && !matches!(item.kind(), "preproc_include" | "comment"));
+
+    let own_name = source.text(function_name(function)?);
+    let is_lossy = own_name == name && !own_words.is_superset(old_words);
+    let is_to_be_opened = (is_lossy || own_name == "main") && !has_other_items;
+    is_to_be_opened.then(|| source.text(function).to_owned())
+}
+
+/// Removes what shows the code off: comments, printing, and calls of the function `name` itself,
+/// which would never return. Later steps would copy all that.
+fn without_noise(source: &Source, name: &str) -> Vec<u8> {
+    let is_noise = |node: &Node| {
+        let first_word = source
+            .text(*node)
+            .split(['(', ' '])
+            .next()
+            .unwrap_or_default();
+        let shows_off = first_word == name || PRINTERS.contains(&first_word);
+        node.kind() == "comment" || (node.kind() == "expression_statement" && shows_off)
+    };
+
+    let mut edits: Vec<(Range<usize>, &str)> = Vec::new();
+    for node in source.nodes().filter(is_noise) {
+        let is_in_block = node
+            .parent()
+            .is_some_and(|parent| parent.kind() == "compound_statement");
+        let is_needed = node.kind() != "comment" && !is_in_block;
+
+        if edits
+            .last()
+            .is_none_or(|(last, _)| last.end <= node.start_byte())
+        {
+            edits.push((node.byte_range(), if is_needed { "{}" } else { "" }));
+        }
+    }
+    edited(source.bytes, edits)
+}
+
+fn statements_of(function: Node) -> Vec<Node> {
+    let mut statements = function
+        .child_by_field_name("body")
+        .map(children)
+        .unwrap_or_default();
+    statements.retain(|node| node.kind() != "comment");
+    statements
 }
 
 /// The end of the function, before its last `return`.
 fn site<'s>(source: &'s Source) -> Option<scope::Site<'s>> {
-    let function = function_to_change(source).filter(|function| !function.has_error())?;
+    let function = function_to_change(source)?;
     let body = function.child_by_field_name("body")?;
 
-    let last_statement = children(body)
-        .into_iter()
-        .rfind(|node| node.kind() != "comment");
+    let last_statement = statements_of(function).pop();
     let last_return = last_statement.filter(|node| node.kind() == "return_statement");
     let closing_brace = body.child(body.child_count().saturating_sub(1));
 
@@ -144,13 +243,17 @@ fn with_lines(source: &Source, site: scope::Site, lines: &[&str]) -> Vec<u8> {
 /// The lines of a statement, without the margin of its first.
 fn lines_of<'a>(source: &Source<'a>, statement: Node) -> Vec<&'a str> {
     let margin = Indentation::at(source.bytes, statement.start_byte()).margin;
-    let lines = source.text(statement).lines();
+    let lines = source
+        .text(statement)
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty());
     lines
         .map(|line| line.strip_prefix(&margin).unwrap_or(line))
         .collect()
 }
 
-fn words<'a>(source: &Source<'a>, statement: Node) -> Vec<&'a [u8]> {
+fn words<'a>(source: &Source<'a>, statement: Node) -> Words<'a> {
     let text = source.text(statement).as_bytes();
     tokens(text).into_iter().map(|range| &text[range]).collect()
 }
@@ -194,9 +297,54 @@ mod tests {
         let added = "  int c = 3;\n  while (c--) {\n    sum ^= a;\n  }\n  return";
 
         check(SUM, reply, &SUM.replace("  return", added));
-        for nothing_new in ["return 0;", "int sum = a + b;", "gcc -c f.c", ""] {
+        check(SUM, "int sum = a + b;", SUM);
+        for nothing_new in ["return 0;", "gcc -c f.c", ""] {
             assert_eq!(added_to(&parsed(SUM), nothing_new), None, "{nothing_new}");
         }
+    }
+
+    #[test]
+    fn a_function_that_has_lost_old_statements_gives_only_its_new_ones() {
+        let grown = SUM.replace("  return", "  a *= 3;\n  return");
+
+        check(SUM, "int f(int a, int b) {\n  a *= 3;\n}\n", &grown);
+        check(
+            SUM,
+            "#include <stdio.h>\nint main() {\n  int a = 1;\n  a *= 3;\n  return 0;\n}\n",
+            &grown,
+        );
+        for whole in [
+            &grown,
+            "int other(int a) { a *= 3; }",
+            "int g;\nint f(int a, int b) { g++; }",
+        ] {
+            assert_eq!(added_to(&parsed(SUM), whole), None, "{whole}");
+        }
+    }
+
+    #[test]
+    fn printing_and_calls_of_the_function_itself_are_left_out() {
+        let reply = "if (a) { // Here.\n  printf(\"%d\", /* one */ a);\n  b++;\n} else\n  f(1, 2);\ncout << b;";
+
+        check(
+            SUM,
+            reply,
+            &SUM.replace(
+                "  return",
+                "  if (a) {\n    b++;\n  } else\n    {}\n  return",
+            ),
+        );
+    }
+
+    #[test]
+    fn a_counter_that_the_model_forgot_is_declared() {
+        let reply = "for (i = 0; i < 3; i++) { int j; j = i; sum += j; }";
+
+        check(
+            SUM,
+            reply,
+            &SUM.replace("  return", &format!("  int i = 0;\n  {reply}\n  return")),
+        );
     }
 
     #[test]

@@ -74,7 +74,38 @@ fn a_chain_grows_from_replies_that_hold_only_the_new_statements() {
     assert_eq!(home.json("list --findings").last()["model"], "tiny");
     for request in mock.requests() {
         assert!(request.prompt().contains("/* NEW CODE GOES HERE */"));
-        assert!(request.prompt().contains("only the new statements"));
+        assert!(request.prompt().contains("only those few lines"));
+    }
+}
+
+#[test]
+fn a_chain_outlasts_only_so_many_failed_steps() {
+    for (retries, asked_from_the_step) in [(0, 1), (2, 3)] {
+        let home = Home::new();
+        home.write("config/bloathound/seeds/c/sum.c", SUM);
+        let mock = Mock::new(|_, number| {
+            reply_with(if number == 0 {
+                "int step = a;"
+            } else {
+                "return;"
+            })
+        });
+        let url = &mock.url;
+        home.write(
+            "m.toml",
+            format!("chain-retries = {retries}\n[[model]]\nname = 'tiny'\nurl = '{url}'\nin-flight = 1\n"),
+        );
+
+        home.run(
+            "run --programs 10 --generator llm-chain --no-triage --config m.toml -j 1 \
+             --suspect 'cc -Os' --reference 'cc -O0'",
+        );
+
+        let requests = mock.requests();
+        let from_the_step = requests
+            .iter()
+            .filter(|request| request.prompt().contains("int step"));
+        assert_eq!(from_the_step.count(), asked_from_the_step);
     }
 }
 
