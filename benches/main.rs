@@ -16,6 +16,7 @@ mod real;
 mod reduce;
 mod releases;
 mod reports;
+mod screenshot;
 mod search;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/product/support/mod.rs"]
@@ -62,6 +63,7 @@ const BENCHES: &[(&str, fn())] = &[
     ("soak", hunt::soak),
     ("kills", hunt::kills),
     ("kinds", kinds::kinds),
+    ("screenshot", screenshot::draw),
 ];
 
 fn main() {
