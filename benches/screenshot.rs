@@ -94,7 +94,7 @@ fn runs(screen: &Screen, row: u16) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
 
     for column in 0..WINDOW.0 {
-        let cell = screen.cell(row.into(), column.into()).unwrap();
+        let cell = screen.cell(row, column).unwrap();
         let text = if cell.has_contents() {
             cell.contents()
         } else {
