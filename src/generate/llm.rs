@@ -377,7 +377,8 @@ impl ModelGenerator {
 
     /// Sends a request for each seed, for as long as the gate lets them through.
     fn send_requests(&self, assignment: &Assignment) -> Result<()> {
-        for &seed in assignment.seeds {
+        // A quick server would otherwise get a whole batch before any chain has had a verdict.
+        for &seed in assignment.seeds.iter().take(self.gate.model.in_flight) {
             let Ok(ticket) = self.gate.enter(self.completes()) else {
                 break;
             };
