@@ -85,7 +85,7 @@ fn a_chain_outlasts_only_so_many_failed_steps() {
         home.write("config/bloathound/seeds/c/sum.c", SUM);
         let mock = Mock::new(|_, number| {
             reply_with(if number == 0 {
-                "int step = a;"
+                "int step = 1;"
             } else {
                 "return;"
             })
