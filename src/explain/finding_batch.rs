@@ -28,8 +28,13 @@ pub struct FindingBatch<'a> {
     plain_reference: Vec<u64>,
 }
 
-/// A rule of [`gap`], on a side, a finding's two sizes, and that side's toggled size.
-type SizeRule = fn(Side, (u64, u64), u64) -> bool;
+/// What one toggle seems to do to some findings.
+pub struct Effect {
+    /// The findings on which it is worth a compile alone.
+    pub may_close: Vec<usize>,
+    /// On how many it would make a group that holds it look promising.
+    pub moved: usize,
+}
 
 impl<'a> FindingBatch<'a> {
     /// One batch for the findings that can share it with the first, and one for each of the others.
@@ -116,46 +121,62 @@ impl<'a> FindingBatch<'a> {
     /// Those of `numbers` for which a group of flags may hold a culprit, because the compiler fails
     /// or a side's size moves.
     pub fn promising(&self, side: Side, flags: &[String], numbers: &[usize]) -> Result<Vec<usize>> {
-        let mut promising = numbers.to_vec();
-
-        if let [number] = *numbers {
-            let trial = self.trial(number);
-            if let Some(size) = trial.size(side, flags)?
-                && !gap::may_hide_closer(side, trial.sizes(), size)
-            {
-                promising.clear();
-            }
-        } else if let Some(passing) = self.sift(side, flags, numbers, gap::may_hide_closer)? {
-            promising = passing;
-        }
-        Ok(promising)
+        let Some(sizes) = self.estimate(side, flags, numbers)? else {
+            return Ok(numbers.to_vec());
+        };
+        Ok(self.passing(side, &sizes, gap::may_hide_closer))
     }
 
-    /// Those of `numbers` on which a toggle is worth a compile alone.
-    pub fn may_close(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Vec<usize>> {
+    pub fn effect(&self, side: Side, toggle: &Toggle, numbers: &[usize]) -> Result<Effect> {
         let mut numbers = numbers.to_vec();
         numbers.retain(|&number| !self.trial(number).looks_past(toggle));
 
-        if let Some(passing) = self.sift(side, &toggle.flags, &numbers, gap::closes)? {
-            return Ok(passing);
+        if let Some(sizes) = self.estimate(side, &toggle.flags, &numbers)? {
+            return Ok(Effect {
+                may_close: self.passing(side, &sizes, gap::closes),
+                moved: self.passing(side, &sizes, gap::may_hide_closer).len(),
+            });
         }
 
         // A release that lacks an option refuses it whatever the program.
         if numbers.len() > 1 && self.trial(numbers[0]).is_refused(side, &toggle.flags)? {
-            return Ok(Vec::new());
+            numbers.clear();
         }
-        Ok(numbers)
+        Ok(Effect {
+            may_close: numbers,
+            moved: 0,
+        })
     }
 
-    /// Those of `numbers` whose size passes `rule`, once it is moved by as much as `flags` move it
-    /// in a batch. `None` if no batch can tell.
-    fn sift(
+    /// The findings whose toggled size passes a `rule` of [`gap`].
+    fn passing(
+        &self,
+        side: Side,
+        sizes: &[(usize, u64)],
+        rule: fn(Side, (u64, u64), u64) -> bool,
+    ) -> Vec<usize> {
+        let passes =
+            |&&(number, size): &&(usize, u64)| rule(side, self.trial(number).sizes(), size);
+        sizes
+            .iter()
+            .filter(passes)
+            .map(|&(number, _)| number)
+            .collect()
+    }
+
+    /// Each of `numbers` with its size under `flags`. For several, that is its size alone, moved by as
+    /// much as they move it in a batch. `None` if the compiler fails.
+    fn estimate(
         &self,
         side: Side,
         flags: &[String],
         numbers: &[usize],
-        rule: SizeRule,
-    ) -> Result<Option<Vec<usize>>> {
+    ) -> Result<Option<Vec<(usize, u64)>>> {
+        if let [number] = *numbers {
+            let size = self.trial(number).size(side, flags)?;
+            return Ok(size.map(|size| vec![(number, size)]));
+        }
+
         let lab = self.impatient_lab(numbers);
         let Some(toggled) = self.compile_together(&lab, side, flags, numbers)? else {
             return Ok(None);
@@ -165,12 +186,14 @@ impl<'a> FindingBatch<'a> {
             Side::Reference => &self.plain_reference,
         };
 
-        let passes = |&number: &usize| {
-            let trial = self.trial(number);
-            let moved = (size_alone(trial, side) + toggled[number]).saturating_sub(plain[number]);
-            rule(side, trial.sizes(), moved)
+        let with_size = |&number: &usize| {
+            let alone = size_alone(self.trial(number), side);
+            (
+                number,
+                (alone + toggled[number]).saturating_sub(plain[number]),
+            )
         };
-        Ok(Some(numbers.iter().copied().filter(passes).collect()))
+        Ok(Some(numbers.iter().map(with_size).collect()))
     }
 
     /// The sizes from one batch, by number. `None` if `numbers` are too few for one, or it fails.

@@ -8,12 +8,9 @@ use super::leads::{self, Differences};
 use super::parting::Traces;
 use super::search::Search;
 use super::{Care, Effort, Report};
-use crate::domain::{Culprit, Explanation, Judgement, Side, Strength};
+use crate::domain::{Culprit, Explanation, Judgement, Kind, Side, Strength};
 use crate::toolchain::family::Sort;
 use crate::toolchain::toggles;
-
-/// How many toggles that close the gap are kept as evidence.
-const KEPT_CLOSERS: usize = 8;
 
 /// Searches for the culprit of each finding of a batch. A finding is reported, and takes no part in
 /// later rounds, as soon as its evidence is strong enough.
@@ -31,15 +28,11 @@ pub fn run(
         toggles::list(lab, &judgement.side(side).build)
     })?;
 
-    let kept_closers = match effort {
-        Effort::Quick => 1,
-        _ => KEPT_CLOSERS,
-    };
     let mut rounds = Rounds {
         batch,
         judgement,
         candidates: Candidates::new(kind, &lists),
-        search: Search::new(batch, kept_closers),
+        search: Search::new(batch, effort),
         effort,
         care,
         report,
@@ -88,6 +81,11 @@ impl Rounds<'_, '_> {
             Effort::Again => {
                 self.try_usual_on_suspect()?;
                 self.finish_those_with(Strength::Weak, Extent::Shortlist)?;
+            }
+            Effort::Quick if self.judgement.comparison.kind == Kind::Cross => {
+                self.finish_those_with(Strength::SameCode, Extent::Shortlist)?;
+                self.try_usual_on_suspect()?;
+                return self.finish_all(Extent::Shortlist);
             }
             _ => self.finish_those_with(Strength::SameCode, Extent::Shortlist)?,
         }
@@ -179,9 +177,14 @@ impl Rounds<'_, '_> {
         Ok(())
     }
 
+    /// Those that switch on and those that switch off would undo each other, so each have a group.
     fn try_usual_on_suspect(&mut self) -> Result<()> {
         let usual = self.candidates.usual(Side::Suspect);
-        self.search.try_singly(&self.search.open(), &usual)
+        let (off, on) = usual.into_iter().partition(|sided| sided.toggle.is_off);
+
+        let open = self.search.open();
+        self.search.try_in_groups(&open, Side::Suspect, off)?;
+        self.search.try_in_groups(&open, Side::Suspect, on)
     }
 
     /// Tries the usual switches, and then the flags that the two builds set differently.

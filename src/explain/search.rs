@@ -1,18 +1,20 @@
 //! Tries toggles on findings that share their builds, and keeps those that close each gap.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::Trial;
 use super::candidates::SidedToggle;
 use super::finding_batch::FindingBatch;
+use super::grouping;
 use super::precedence::{self, Precedence};
+use super::{Effort, Trial};
 use crate::domain::{Closer, Side, Strength};
+use crate::toolchain::family::Toggle;
 use crate::toolchain::toggles;
 
-/// How many toggles one compile tries at first.
-const FIRST_GROUP: usize = 48;
+/// How many toggles that close the gap are kept as evidence. A quick search keeps one.
+const KEPT_CLOSERS: usize = 8;
 
 /// A group that shows promise is split into so many parts.
 const PARTS: usize = 3;
@@ -25,8 +27,7 @@ pub struct Search<'a, 'b> {
     batch: &'b FindingBatch<'a>,
     /// The findings that are not finished, with what has closed the gap of each so far.
     open: BTreeMap<usize, Closers>,
-    /// How many closers an explanation lists.
-    kept_closers: usize,
+    effort: Effort,
     /// While this is set, a toggle that only opens the way does not end the search.
     pub looks_past_openers: bool,
 }
@@ -47,12 +48,12 @@ struct Group<'t> {
 }
 
 impl<'a, 'b> Search<'a, 'b> {
-    pub fn new(batch: &'b FindingBatch<'a>, kept_closers: usize) -> Self {
+    pub fn new(batch: &'b FindingBatch<'a>, effort: Effort) -> Self {
         let open = batch.numbers().map(|number| (number, Closers::new()));
         Self {
             batch,
             open: open.collect(),
-            kept_closers,
+            effort,
             looks_past_openers: false,
         }
     }
@@ -100,7 +101,7 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Tries each toggle by itself on each of these findings.
     pub fn try_singly(&mut self, numbers: &[usize], toggles: &[SidedToggle]) -> Result<()> {
-        self.weigh(&singles(toggles, numbers))
+        self.weigh(&singles(toggles, numbers)).map(drop)
     }
 
     /// The same for one finding, which then keeps only the toggles that give one side the other's
@@ -124,13 +125,33 @@ impl<'a, 'b> Search<'a, 'b> {
             return Ok(());
         };
         let batch = self.batch;
-        let build = &batch.trial(first).finding.judgement.side(side).build;
+        let measured = batch.trial(first).finding.judgement.side(side);
+        let build = &measured.build;
+        let family = measured.compiler.family;
+        let liveliness = &batch.lab().liveliness;
 
+        // Any other search must give the same answer whatever came before it.
+        let chance = |toggle: &Toggle| match self.effort {
+            Effort::Quick => liveliness.chance(family, side, &toggle.flags),
+            _ => 0.0,
+        };
         let failing = toggles::failing(batch.lab(), build)?;
-        let singles = self.narrow_down(side, first_groups(toggles, &failing, numbers))?;
-        self.weigh(&singles)?;
+        let groups = grouping::first_groups(&toggles, &failing, chance)
+            .into_iter()
+            .map(|toggles| Group {
+                toggles,
+                numbers: numbers.to_vec(),
+            });
 
-        for Single { sided, numbers } in singles {
+        let singles = self.narrow_down(side, groups.collect())?;
+        let moves = self.weigh(&singles)?;
+
+        for sided in &toggles {
+            liveliness.note_tried(family, side, &sided.toggle.flags, numbers.len());
+        }
+        for (Single { sided, numbers }, moved) in singles.into_iter().zip(moves) {
+            liveliness.note_moved(family, side, &sided.toggle.flags, moved);
+
             let has_failed = |&number: &usize| {
                 let trial = batch.trial(number);
                 trial.has_failed(side, &sided.toggle.flags)
@@ -168,38 +189,47 @@ impl<'a, 'b> Search<'a, 'b> {
         Ok(worth_trying)
     }
 
-    /// Tries each toggle on its findings, and keeps it for those whose gap it closes.
-    fn weigh(&mut self, singles: &[Single]) -> Result<()> {
+    /// Tries each toggle on its findings, and keeps it for those whose gap it closes. Gives how many
+    /// findings each has moved.
+    fn weigh(&mut self, singles: &[Single]) -> Result<Vec<usize>> {
         let batch = self.batch;
         let weighed = batch.lab().map(singles, |single| {
             let SidedToggle { side, toggle } = single.sided;
 
+            let effect = batch.effect(side, toggle, &single.numbers)?;
+
             let mut closed = Vec::new();
-            for number in batch.may_close(side, toggle, &single.numbers)? {
+            for number in effect.may_close {
                 let trial = batch.trial(number);
                 if let Some(closer) = trial.weigh(side, toggle)? {
                     closed.push((number, Precedence::of(trial, toggle, &closer)?, closer));
                 }
             }
-            Ok(closed)
+            Ok((closed, effect.moved))
         })?;
+        let (weighed, moves): (Vec<_>, Vec<usize>) = weighed.into_iter().unzip();
 
         for (number, precedence, closer) in weighed.into_iter().flatten() {
             let closers = self.open.entry(number).or_default();
             closers.insert(precedence, closer);
         }
-        Ok(())
+        Ok(moves)
     }
 
     /// Ends the search for each open finding that is not `staying`, and gives its closers.
     pub fn finish_all_but(&mut self, staying: &[usize]) -> Result<Vec<(usize, Vec<Closer>)>> {
+        let kept_closers = match self.effort {
+            Effort::Quick => 1,
+            _ => KEPT_CLOSERS,
+        };
+
         let mut finished = Vec::new();
         for (number, closers) in self
             .open
             .extract_if(.., |number, _| !staying.contains(number))
         {
             let trial = self.batch.trial(number);
-            finished.push((number, best_sound(trial, closers, self.kept_closers)?));
+            finished.push((number, best_sound(trial, closers, kept_closers)?));
         }
         Ok(finished)
     }
@@ -233,29 +263,6 @@ fn singles<'t>(toggles: &[SidedToggle<'t>], numbers: &[usize]) -> Vec<Single<'t>
             numbers: numbers.to_vec(),
         })
         .collect()
-}
-
-/// Groups toggles of one sort. Those that are `failing` are taken out only after grouping, so that
-/// the other groups are those of an earlier search.
-fn first_groups<'t>(
-    mut toggles: Vec<SidedToggle<'t>>,
-    failing: &HashSet<Vec<String>>,
-    numbers: &[usize],
-) -> Vec<Group<'t>> {
-    toggles.sort_by_key(|sided| sided.toggle.sort);
-
-    let mut groups = Vec::new();
-    for of_one_sort in toggles.chunk_by(|a, b| a.toggle.sort == b.toggle.sort) {
-        for chunk in of_one_sort.chunks(FIRST_GROUP) {
-            let mut toggles = chunk.to_vec();
-            toggles.retain(|sided| !failing.contains(&sided.toggle.flags));
-            groups.push(Group {
-                toggles,
-                numbers: numbers.to_vec(),
-            });
-        }
-    }
-    groups
 }
 
 /// Those of the best `count` closers that are sound, with the culprit first.

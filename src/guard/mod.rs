@@ -145,6 +145,23 @@ impl Guard<'_> {
         }
     }
 
+    /// Whether this guard would pass nothing that `earlier` has refused.
+    fn is_no_looser_than(&self, earlier: &Self) -> bool {
+        let evidence = |guard: &Self| {
+            let closer = guard.culprit.as_ref()?;
+            Some((closer.culprit.clone(), closer.strength))
+        };
+        let asks_the_same = evidence(self) == evidence(earlier)
+            && self.start.comparison == earlier.start.comparison
+            && self.regression == earlier.regression
+            && self.shape == earlier.shape
+            && self.strict == earlier.strict;
+
+        // What these allow depends on the program that the guard was made from.
+        let earlier_is_plain = earlier.standard.is_wholly_clean() && earlier.dead_code.is_none();
+        asks_the_same && earlier_is_plain
+    }
+
     /// The part of the test that needs no compiler. If the candidate passes, this gives the program
     /// that the reference compiles.
     fn inspect(&self, candidate: &Program) -> Option<Program> {

@@ -64,7 +64,6 @@ impl GuardedReduction<'_> {
     fn reduce(&self, start: &mut Step) -> Result<Step> {
         self.lab.control.report("testing the start");
         let guard = self.guard_for(start, self.threshold)?;
-        let threshold = guard.start.comparison.threshold;
         let mut shrinker = Shrinker::new(guard, start.clone(), self.on_step);
 
         if start.finding.judgement.verdict == Verdict::Size && start.finding.explanation.is_none() {
@@ -87,7 +86,8 @@ impl GuardedReduction<'_> {
             shrinker.shrink(Goal::Smallest)?;
         }
 
-        self.finish(shrinker.into_best(), start, threshold)
+        let guard = shrinker.guard.clone();
+        self.finish(shrinker.into_best(), guard, start)
     }
 
     /// Searches for the culprit, on a shorter form of the start if that is long.
@@ -120,7 +120,13 @@ impl GuardedReduction<'_> {
 
     /// Explains and validates what the reducer has left. The guard was made from the start, and one
     /// that is made from the result can allow more, so that is tried too.
-    fn finish(&self, mut result: Step, start: &mut Step, threshold: Threshold) -> Result<Step> {
+    fn finish<'g>(
+        &'g self,
+        mut result: Step,
+        mut guard: Guard<'g>,
+        start: &mut Step,
+    ) -> Result<Step> {
+        let threshold = guard.start.comparison.threshold;
         self.explain_again(&mut result, start)?;
         self.decide(&mut result, start)?;
 
@@ -128,9 +134,12 @@ impl GuardedReduction<'_> {
             !self.tool_has_left_much(&result, threshold)?
         } else {
             while result.program().id() != start.program().id()
-                && let Some(smaller) = self.another_round(&result, threshold)?
+                && let Some(fresh) = self.fresh_guard(&result, threshold)?
+                && !fresh.is_no_looser_than(&guard)
+                && let Some(smaller) = self.another_round(&result, fresh.clone())?
             {
                 result = smaller;
+                guard = fresh;
                 self.explain_again(&mut result, start)?;
                 self.decide(&mut result, start)?;
             }
@@ -170,10 +179,7 @@ impl GuardedReduction<'_> {
         };
 
         guard.culprit = None;
-        let mut shrinker = Shrinker::new(guard, result.clone(), &|_| Ok(()));
-        shrinker.shrink(Goal::Smallest)?;
-
-        let mut smaller = shrinker.into_best();
+        let mut smaller = shrink_quietly(guard, result, Goal::Smallest)?;
         if !loses_one_token_in(WORTH_KEEPING, result, &smaller) {
             return Ok(None);
         }
@@ -231,10 +237,8 @@ impl GuardedReduction<'_> {
 
     /// What another `reduce` would make of `result`, if that is much smaller. Only then is it kept,
     /// as one step.
-    fn another_round(&self, result: &Step, threshold: Threshold) -> Result<Option<Step>> {
-        let Some(mut smaller) = self.shrink_afresh(result, threshold, Goal::Smallest)? else {
-            return Ok(None);
-        };
+    fn another_round(&self, result: &Step, guard: Guard) -> Result<Option<Step>> {
+        let mut smaller = shrink_quietly(guard, result, Goal::Smallest)?;
         if !loses_one_token_in(WORTH_KEEPING, result, &smaller) {
             return Ok(None);
         }
@@ -251,20 +255,12 @@ impl GuardedReduction<'_> {
         // To show that, it is enough to remove half.
         let half = Goal::Bytes(result.length() / 2);
 
-        let smaller = self.shrink_afresh(result, threshold, half)?;
-        Ok(smaller.is_some_and(|smaller| loses_one_token_in(MUCH_LEFT, result, &smaller)))
-    }
-
-    /// Shrinks `step` under a guard of its own, and tells nobody of the steps. `None` if it is
-    /// unfit to be a start.
-    fn shrink_afresh(&self, step: &Step, threshold: Threshold, goal: Goal) -> Result<Option<Step>> {
-        let Some(guard) = self.fresh_guard(step, threshold)? else {
-            return Ok(None);
+        let Some(guard) = self.fresh_guard(result, threshold)? else {
+            return Ok(false);
         };
 
-        let mut shrinker = Shrinker::new(guard, step.clone(), &|_| Ok(()));
-        shrinker.shrink(goal)?;
-        Ok(Some(shrinker.into_best()))
+        let smaller = shrink_quietly(guard, result, half)?;
+        Ok(loses_one_token_in(MUCH_LEFT, result, &smaller))
     }
 
     /// A guard that starts from `step`, and keeps its culprit. `None` if it is unfit to be a start.
@@ -385,6 +381,13 @@ impl GuardedReduction<'_> {
         }
         Ok(guard)
     }
+}
+
+/// Shrinks `step`, and tells nobody of the steps on the way.
+fn shrink_quietly(guard: Guard, step: &Step, goal: Goal) -> Result<Step> {
+    let mut shrinker = Shrinker::new(guard, step.clone(), &|_| Ok(()));
+    shrinker.shrink(goal)?;
+    Ok(shrinker.into_best())
 }
 
 /// Whether `smaller` lacks more than one in `every` of the tokens of `step`, and more than a few.

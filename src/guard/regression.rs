@@ -7,7 +7,7 @@ use super::Guard;
 use crate::domain::{Build, Finding, Verdict, is_fair_part};
 
 /// The step between two releases that a candidate must still show.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Regression {
     /// Those of the last good release and of the first bad one.
     pub builds: [Build; 2],

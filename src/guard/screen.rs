@@ -144,7 +144,7 @@ impl Guard<'_> {
             .iter()
             .flat_map(|candidate| [candidate.program, &candidate.reference_program])
             .collect();
-        let mut screen = Screen::new(programs, &self.start.measure).trusting_errors();
+        let mut screen = Screen::new(programs, &self.start.measure).only_guessing();
 
         let mut gaps = self.large_gaps(&mut screen, batch.len())?;
         if let Some(kept) = &self.culprit {

@@ -26,7 +26,7 @@ pub struct Screen<'a> {
     /// The measurements of the programs that were compiled alone, with their numbers.
     measured: Vec<(usize, Measurement)>,
     measure: Measure,
-    trusts_errors: bool,
+    only_guesses: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,14 +77,15 @@ impl<'a> Screen<'a> {
             estimates: HashMap::new(),
             measured: Vec::new(),
             measure: measure.clone(),
-            trusts_errors: false,
+            only_guesses: false,
         }
     }
 
-    /// A program that a batch's errors name counts as rejected, without a compile of its own.
-    pub fn trusting_errors(self) -> Self {
+    /// For a caller that tests in full whatever it keeps. A program that a batch's errors name counts
+    /// as rejected, without a compile of its own, and even a program alone is only estimated.
+    pub fn only_guessing(self) -> Self {
         Self {
-            trusts_errors: true,
+            only_guesses: true,
             ..self
         }
     }
@@ -230,7 +231,11 @@ impl<'a> Screen<'a> {
         known: &mut [Option<Estimate>],
     ) -> Result<()> {
         for &number in numbers {
-            let measurement = lab.compile(build, self.programs[number])?;
+            let measurement = if self.only_guesses {
+                lab.compile_roughly(build, self.programs[number])?
+            } else {
+                lab.compile(build, self.programs[number])?
+            };
             let estimate = match measurement.size(&self.measure) {
                 Some(size) => Estimate::Compiled(Share {
                     size,
@@ -242,7 +247,9 @@ impl<'a> Screen<'a> {
             };
 
             known[number] = Some(estimate);
-            self.measured.push((number, measurement));
+            if !self.only_guesses {
+                self.measured.push((number, measurement));
+            }
         }
         Ok(())
     }
@@ -261,7 +268,7 @@ impl<'a> Screen<'a> {
         }
 
         let joined = self.joined(numbers);
-        let measurement = lab.compile(&build.with(batch_flags), &joined)?;
+        let measurement = lab.compile_roughly(&build.with(batch_flags), &joined)?;
         if let Some(shares) = self.shares(&measurement.artifact) {
             let seemingly_empty = note_shares(&shares, numbers, known);
             return self.compile_alone(lab, build, &seemingly_empty, known);
@@ -283,7 +290,7 @@ impl<'a> Screen<'a> {
             return Ok(());
         }
 
-        if self.trusts_errors {
+        if self.only_guesses {
             for number in named {
                 known[number] = Some(Estimate::Rejected);
             }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::mem;
 use std::os::fd::OwnedFd;
 use std::process::Child;
 use std::time::Duration;
@@ -58,9 +59,9 @@ impl Streams {
         self.streams.iter().map(|stream| stream.bytes.len()).sum()
     }
 
-    pub fn into_stdout_and_stderr(self) -> (Vec<u8>, Vec<u8>) {
-        let [stdout, stderr] = self.streams;
-        (stdout.bytes, stderr.bytes)
+    pub fn take_stdout_and_stderr(&mut self) -> (Vec<u8>, Vec<u8>) {
+        let [stdout, stderr] = &mut self.streams;
+        (mem::take(&mut stdout.bytes), mem::take(&mut stderr.bytes))
     }
 
     /// Returns the indices of the streams that can be read without blocking.

@@ -1,6 +1,5 @@
 //! Follows one child from its start to its end, and leaves nothing of it running.
 
-use std::process::Child;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -28,13 +27,7 @@ pub(super) fn supervise(
     control.proceed()?;
 
     let started = Instant::now();
-    let spawned = prepared.spawn();
-    let child = spawned.hint(
-        || format!("can't start `{}`", prepared.get_program().display()),
-        "check its name; `bloathound doctor` lists what is installed",
-    )?;
-
-    let mut running = Running::new(child, command.limits);
+    let mut running = Running::start(&mut prepared, command.limits)?;
     let passed_limit = running.wait(control);
     let finished = running.finish(passed_limit);
 
@@ -51,7 +44,7 @@ pub(super) fn supervise(
 }
 
 /// A child that has started and is not reaped yet.
-struct Running {
+pub(super) struct Running {
     /// The id of the child, and also that of its process group.
     pid: Pid,
     streams: Streams,
@@ -60,19 +53,43 @@ struct Running {
 }
 
 impl Running {
-    fn new(mut child: Child, limits: Limits) -> Self {
+    pub fn start(prepared: &mut std::process::Command, limits: Limits) -> Result<Self> {
+        let spawned = prepared.spawn();
+        let mut child = spawned.hint(
+            || format!("can't start `{}`", prepared.get_program().display()),
+            "check its name; `bloathound doctor` lists what is installed",
+        )?;
+
         let pid = Pid::from_child(&child);
         leftovers::add(Leftover::Group(pid.as_raw_pid()));
 
         // This fails only if the child has gone already.
         let _ = rustix::process::prlimit(Some(pid), Resource::Fsize, hard_limit(limits.file));
 
-        Self {
+        Ok(Self {
             pid,
             streams: Streams::take_from(&mut child),
             watch: Watch::new(pid, limits),
             output_limit: limits.output,
-        }
+        })
+    }
+
+    /// Collects output for up to `time`. Says whether the child then still runs within its limits.
+    pub fn goes_on_for(&mut self, time: Duration) -> bool {
+        self.streams.read(time);
+
+        self.streams.has_open_pipe()
+            && !self.has_printed_too_much()
+            && !self.has_exited()
+            && self.watch.passed_limit().is_none()
+    }
+
+    /// What the child has printed since this was last asked.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        self.read_remaining_output();
+
+        let (stdout, stderr) = self.streams.take_stdout_and_stderr();
+        [stderr, stdout].concat()
     }
 
     /// Collects output until the child exits, passes a limit or is cancelled. Returns the limit that it passed.
@@ -101,7 +118,7 @@ impl Running {
     }
 
     /// Kills whatever is left of the process group, and reaps the child.
-    fn finish(mut self, passed_limit: Option<Limit>) -> Finished {
+    pub fn finish(mut self, passed_limit: Option<Limit>) -> Finished {
         // The child is not reaped yet, so the number of its group can't have gone to anyone else.
         let _ = rustix::process::kill_process_group(self.pid, Signal::KILL);
         if passed_limit.is_none() {
@@ -110,7 +127,7 @@ impl Running {
         leftovers::remove(Leftover::Group(self.pid.as_raw_pid()));
 
         let (own_end, reaped_cpu) = usage::reap(self.pid);
-        let (stdout, stderr) = self.streams.into_stdout_and_stderr();
+        let (stdout, stderr) = self.streams.take_stdout_and_stderr();
         Finished {
             end: passed_limit.map_or(own_end, End::Stopped),
             stdout,

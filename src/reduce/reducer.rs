@@ -16,7 +16,11 @@ use crate::domain::{Program, ProgramId};
 use crate::language::Patch;
 
 /// At most this many rounds go by between two full tests.
-const MOST_UNCONFIRMED_ROUNDS: usize = 8;
+const MOST_UNCONFIRMED_ROUNDS: usize = 16;
+
+/// A source of this many bytes is tested in full once it has halved. For a shorter one, that would
+/// cost more than the rounds that a late failure undoes.
+const WORTH_EARLY_TEST: usize = 1000;
 
 /// How often a merge drops a patch that does not fit with those before it, and goes on with the rest.
 const MERGE_ATTEMPTS: usize = 3;
@@ -126,7 +130,8 @@ impl<'a> Reducer<'a> {
         let Some(first) = self.unconfirmed.first() else {
             return false;
         };
-        let has_halved = first.base.source().len() > 2 * self.size();
+        let size_before = first.base.source().len();
+        let has_halved = size_before >= WORTH_EARLY_TEST && size_before > 2 * self.size();
         has_halved || self.unconfirmed.len() >= MOST_UNCONFIRMED_ROUNDS
     }
 

@@ -122,7 +122,7 @@ impl Suite {
 
                 for batch in missing.chunks(BATCH) {
                     let numbers: Vec<usize> = (0..batch.len()).collect();
-                    let mut screen = Screen::new(batch.to_vec(), measure).trusting_errors();
+                    let mut screen = Screen::new(batch.to_vec(), measure).only_guessing();
                     let estimates = screen.estimate(&lab.on_one_core(), build, &numbers)?;
 
                     known.extend(

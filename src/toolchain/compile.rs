@@ -45,13 +45,13 @@ impl Lab {
         };
 
         let key = (program.id().clone(), build.clone());
-        if let Some(remembered) = memory.get(&key) {
+        if let Some(remembered) = memory.compiles.get(&key) {
             return Ok(remembered);
         }
 
         let made = self.compile_anew(build, program)?;
         if made.outcome == Outcome::Compiled && made.artifact.bytes.len() <= LARGEST_REMEMBERED {
-            memory.insert(key, made.clone());
+            memory.compiles.insert(key, made.clone());
         }
         Ok(made)
     }
@@ -169,16 +169,16 @@ fn files_read(folder: &Scratch, unit: &Unit) -> Option<Vec<PathBuf>> {
 }
 
 /// A compile that has ended.
-struct Ran<'a> {
-    build: &'a Build,
-    command: &'a Build,
-    finished: &'a Finished,
-    folder: &'a Scratch,
-    limits: Limits,
+pub(super) struct Ran<'a> {
+    pub build: &'a Build,
+    pub command: &'a Build,
+    pub finished: &'a Finished,
+    pub folder: &'a Scratch,
+    pub limits: Limits,
 }
 
 impl Ran<'_> {
-    fn measurement(&self, compiler: Compiler, program: &Program) -> Result<Measurement> {
+    pub fn measurement(&self, compiler: Compiler, program: &Program) -> Result<Measurement> {
         let Self {
             build,
             finished,

@@ -8,10 +8,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::liveliness::Liveliness;
 use super::probe::Probes;
+use super::residents::Residents;
 use super::{Approved, Pins, Recent, Trust, family, reach};
 use crate::domain::{Build, Language, Measurement, ProgramId};
-use crate::process::{self, Control, Finished, Limits, Scratch};
+use crate::process::{self, Control, Finished, Limits, Resident, Scratch};
 
 pub const DEFAULT_LIMITS: Limits = Limits {
     cpu: Duration::from_secs(10),
@@ -37,10 +39,17 @@ pub struct Lab {
     pub demanglers: Arc<HashMap<Language, Build>>,
     /// Whether the user lets a model's code be compiled where the kernel has no sandbox.
     pub may_go_unconfined: bool,
+    pub liveliness: Arc<Liveliness>,
     pub(super) probes: Arc<Probes>,
     pub(super) pins: Option<Pins>,
-    pub(super) memory: Option<Arc<Recent<(ProgramId, Build), Measurement>>>,
+    pub(super) memory: Option<Arc<Memory>>,
     keeps_to_one_core: bool,
+}
+
+/// What a lab keeps for one piece of work.
+pub(super) struct Memory {
+    pub compiles: Recent<(ProgramId, Build), Measurement>,
+    pub residents: Residents,
 }
 
 impl Lab {
@@ -51,6 +60,7 @@ impl Lab {
             trust: Arc::default(),
             demanglers: Arc::default(),
             may_go_unconfined: false,
+            liveliness: Arc::default(),
             probes: Arc::default(),
             pins: None,
             memory: None,
@@ -94,10 +104,14 @@ impl Lab {
     }
 
     /// The same lab, for one piece of work that comes back to the same programs. It does not repeat
-    /// a recent compile that succeeded.
+    /// a recent compile that succeeded, and keeps compilers loaded for [`Lab::compile_roughly`].
     pub fn remembering(&self) -> Self {
+        let memory = Memory {
+            compiles: Recent::new(REMEMBERED_COMPILES),
+            residents: Residents::default(),
+        };
         Self {
-            memory: Some(Arc::new(Recent::new(REMEMBERED_COMPILES))),
+            memory: Some(Arc::new(memory)),
             ..self.clone()
         }
     }
@@ -152,8 +166,7 @@ impl Lab {
         self.start(&command, scratch.path(), scratch, limits)
     }
 
-    /// The one place where a build becomes a process. It runs in `dir`, and keeps its temporary
-    /// files in `scratch`.
+    /// Runs a build in `dir`. It keeps its temporary files in `scratch`.
     pub(super) fn start(
         &self,
         approved: &Approved,
@@ -163,17 +176,7 @@ impl Lab {
     ) -> Result<Finished> {
         let build = approved.build();
         let temporary = scratch.path().to_string_lossy();
-
-        // A campaign's programs would only flush the user's compiler cache.
-        let mut env = vec![("CCACHE_DISABLE", "1"), ("TMPDIR", &*temporary)];
-        env.extend(family::claimant(build).profile().environment);
-        env.extend(build.env());
-        let command = process::Command {
-            argv: build.argv().to_vec(),
-            env,
-            dir,
-            limits,
-        };
+        let command = process_of(approved, dir, &temporary, limits);
 
         let must_confine =
             scratch.is_foreign && (process::has_sandbox() || !self.may_go_unconfined);
@@ -187,5 +190,39 @@ impl Lab {
             bail!(Scratch::full());
         }
         Ok(finished)
+    }
+
+    /// Starts a build that is to read `inputs` in `scratch`, one after another.
+    pub(super) fn start_resident(
+        &self,
+        approved: &Approved,
+        inputs: &[String],
+        scratch: &Scratch,
+    ) -> Result<Resident> {
+        let temporary = scratch.path().to_string_lossy();
+        let command = process_of(approved, scratch.path(), &temporary, self.limits);
+        Resident::start(&command, inputs, &self.control)
+    }
+}
+
+/// The one place where a build becomes a process.
+fn process_of<'a>(
+    approved: &'a Approved,
+    dir: &'a Path,
+    temporary: &'a str,
+    limits: Limits,
+) -> process::Command<'a> {
+    let build = approved.build();
+
+    // A campaign's programs would only flush the user's compiler cache.
+    let mut env = vec![("CCACHE_DISABLE", "1"), ("TMPDIR", temporary)];
+    env.extend(family::claimant(build).profile().environment);
+    env.extend(build.env());
+
+    process::Command {
+        argv: build.argv().to_vec(),
+        env,
+        dir,
+        limits,
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct Probe {
 
     pub macros: Memo<Build, Arc<Macros>>,
     pub toggles: Memo<Build, Arc<Vec<family::Toggle>>>,
-    answers: Memo<Build, String>,
+    pub answers: Memo<Build, String>,
     /// The flags of the toggles that have made it fail or hang.
     pub failing_toggles: Mutex<HashSet<Vec<String>>>,
     /// How often in a row it has given the same size when it compiled a program again.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use super::rig::Made;
 use super::sanitize::Runs;
 use super::{Emulator, Platform};
 use crate::domain::{Build, Check, Compiler, Language, Measurement, Program, ProgramId};
@@ -28,6 +29,9 @@ const LINK_TIME_FACTOR: u32 = 3;
 
 /// The runs of so many programs are remembered.
 const REMEMBERED_RUNS: usize = 256;
+
+/// The binaries of so many programs are kept, at some megabytes each.
+const REMEMBERED_RIGS: usize = 8;
 
 /// The checks of each sanitized binary, and the flags that make it.
 const SANITIZERS: [(&[Check], &[&str]); 2] = [
@@ -71,6 +75,8 @@ pub struct Host {
     emulated: Mutex<HashMap<Build, Result<Platform, String>>>,
     /// The runs under the sanitizers in which every input was clean.
     pub(super) clean_runs: Recent<(ProgramId, Platform), Runs>,
+    /// What the latest rigs have made, by their program, their platform and whether a model wrote it.
+    pub(super) recent_rigs: Recent<(ProgramId, Platform, bool), Arc<Made>>,
 }
 
 struct NativeCompiler {
@@ -115,6 +121,7 @@ impl Host {
             is_trusted: |_| false,
             sanitizers: OnceLock::new(),
             clean_runs: Recent::new(REMEMBERED_RUNS),
+            recent_rigs: Recent::new(REMEMBERED_RIGS),
             emulated: Mutex::default(),
         }
     }

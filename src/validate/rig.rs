@@ -1,16 +1,18 @@
 //! One program with its driver, ready to be linked with any build's object and run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::host::{self, Host, RUN_LIMITS, Sanitizer};
 use super::platform::{Platform, native_link};
-use crate::domain::{Judgement, Measurement, Program};
+use crate::domain::{Build, Judgement, Measurement, Program};
 use crate::language::harness::{self, Input};
 use crate::process::{End, Finished, Scratch};
 use crate::toolchain::{Lab, Levels, family};
@@ -31,15 +33,22 @@ pub struct Rig<'a> {
     /// Where the builds' objects run. The sanitizers and the probes run on this machine itself.
     pub platform: Platform,
     program: &'a Program,
-    scratch: Scratch,
-    /// The path of the driver's source. A whole program has no driver.
-    driver: Option<String>,
+    made: Arc<Made>,
     /// The arguments of each run.
     pub inputs: Vec<Input>,
     /// The most CPU time for one run.
     pub patience: Duration,
+}
+
+/// What has been compiled and linked for one program. Its later rigs share that.
+pub(super) struct Made {
+    scratch: Scratch,
+    /// The path of the driver's source. A whole program has no driver.
+    driver: Option<String>,
     /// How many binaries have been named.
     binaries: AtomicUsize,
+    /// The binary that each sanitizer's build has made.
+    sanitized: Mutex<HashMap<Build, String>>,
 }
 
 /// What can be seen of a run: how it ended, and what it printed.
@@ -85,41 +94,32 @@ impl<'a> Rig<'a> {
                 "it has no `main`, and outside `#if` no function that a driver can call".to_owned(),
             ));
         };
-        let mut rig = Self {
+
+        // A model's code gets a folder of its own, where its compiles are confined.
+        let is_foreign = program.origin.model.is_some();
+        let key = (program.id().clone(), platform.clone(), is_foreign);
+        let made = match host.recent_rigs.get(&key) {
+            Some(earlier) => earlier,
+            None => match Made::new(lab, host, platform, program, harness.driver)? {
+                Ok(made) => {
+                    let made = Arc::new(made);
+                    host.recent_rigs.insert(key, Arc::clone(&made));
+                    made
+                }
+                Err(error) => {
+                    return Ok(Err(format!("no driver could be written for it: {error}")));
+                }
+            },
+        };
+
+        Ok(Ok(Self {
             host,
             platform: platform.clone(),
             program,
-            scratch: Scratch::holding(program)?,
-            driver: None,
+            made,
             inputs: harness.inputs,
             patience: RUN_LIMITS.cpu,
-            binaries: AtomicUsize::new(0),
-        };
-
-        if let Some(source) = harness.driver {
-            let driver = rig.write_beside_main("driver", source.as_bytes())?;
-            let mut objects = vec![
-                (&Platform::Native, DRIVER_OBJECT),
-                (platform, rig.driver_object()),
-            ];
-            objects.dedup();
-            if harness::is_linked_by_its_compiler(program.language()) {
-                objects.clear();
-            }
-
-            for (platform, object) in objects {
-                let mut arguments: Vec<&str> = harness::driver_flags(program);
-                arguments.extend(["-c", &driver, "-o", object]);
-
-                if let Err(error) =
-                    platform.compile(lab, host, &rig.with_context(&arguments), &rig.scratch)?
-                {
-                    return Ok(Err(format!("no driver could be written for it: {error}")));
-                }
-            }
-            rig.driver = Some(driver);
-        }
-        Ok(Ok(rig))
+        }))
     }
 
     /// A rig on the platform of a judgement's builds. The inner error says why their code can't be run.
@@ -140,7 +140,7 @@ impl<'a> Rig<'a> {
     }
 
     pub fn driver_source(&self) -> Option<String> {
-        let path = self.scratch.path().join(self.driver.as_ref()?);
+        let path = self.made.scratch.path().join(self.made.driver.as_ref()?);
         fs::read_to_string(path).ok()
     }
 
@@ -154,13 +154,14 @@ impl<'a> Rig<'a> {
     ) -> Result<Option<Vec<Behaviour>>> {
         let binary = self.new_binary_name();
         let object = self
+            .made
             .scratch
             .write(&format!("{binary}.o"), &made.artifact.bytes)?;
         let object = object.to_string_lossy();
 
-        let linked = match &self.driver {
+        let linked = match &self.made.driver {
             Some(driver) if harness::is_linked_by_its_compiler(self.program.language()) => {
-                host::link_as_made(lab, made, [driver, &object, &binary], &self.scratch)?
+                host::link_as_made(lab, made, [driver, &object, &binary], &self.made.scratch)?
             }
             _ => self.link(lab, &object, &binary)?,
         };
@@ -202,8 +203,13 @@ impl<'a> Rig<'a> {
     /// Makes a binary of the program's source under a sanitizer, and gives its name. The inner
     /// error is the compiler's.
     pub fn sanitized(&self, lab: &Lab, sanitizer: &Sanitizer) -> Result<Result<String, String>> {
+        let build = sanitizer.build();
+        if let Some(binary) = self.made.sanitized.lock().get(&build) {
+            return Ok(Ok(binary.clone()));
+        }
+
         // MSan must see the driver's writes. The other sanitizers are not to judge the driver.
-        let driver = match &self.driver {
+        let driver = match &self.made.driver {
             Some(source) if sanitizer.is_msan() => source,
             _ => DRIVER_OBJECT,
         };
@@ -219,8 +225,11 @@ impl<'a> Rig<'a> {
             arguments.push("-funsigned-char");
         }
 
-        let made = host::make(lab, &sanitizer.build(), &arguments, &self.scratch)?;
-        Ok(made.map(|()| binary))
+        if let Err(error) = host::make(lab, &build, &arguments, &self.made.scratch)? {
+            return Ok(Err(error));
+        }
+        self.made.sanitized.lock().insert(build, binary.clone());
+        Ok(Ok(binary))
     }
 
     /// Makes a binary for the platform that traps at what is undefined there, and gives its name.
@@ -235,7 +244,7 @@ impl<'a> Rig<'a> {
             lab,
             self.host,
             &self.with_context(&arguments),
-            &self.scratch,
+            &self.made.scratch,
         )?;
         if let Err(error) = compiled {
             return Ok(Err(error));
@@ -250,9 +259,13 @@ impl<'a> Rig<'a> {
         };
 
         let binary = self.new_binary_name();
-        let probed = self.write_beside_main("probed", &source)?;
+        let probed = write_beside_main(&self.made.scratch, self.program, &binary, &source)?;
         let arguments = self.with_context(&self.link_arguments(&probed, DRIVER_OBJECT, &binary));
-        if self.host.make(lab, &arguments, &self.scratch)?.is_err() {
+        if self
+            .host
+            .make(lab, &arguments, &self.made.scratch)?
+            .is_err()
+        {
             return Ok(None);
         }
 
@@ -270,36 +283,28 @@ impl<'a> Rig<'a> {
         binary: &str,
         input: &[String],
     ) -> Result<Finished> {
-        self.host
-            .run(lab, platform, &self.scratch, binary, input, self.patience)
+        self.host.run(
+            lab,
+            platform,
+            &self.made.scratch,
+            binary,
+            input,
+            self.patience,
+        )
     }
 
     /// Links an object for the platform with the driver.
     fn link(&self, lab: &Lab, object: &str, binary: &str) -> Result<Result<(), String>> {
-        let objects = self.with_driver(object, self.driver_object());
+        let objects = self.with_driver(object, driver_object(&self.platform));
         self.platform
-            .link(lab, self.host, &objects, binary, &self.scratch)
-    }
-
-    fn driver_object(&self) -> &'static str {
-        match self.platform {
-            Platform::Native => DRIVER_OBJECT,
-            Platform::Emulated(_) => GUEST_DRIVER_OBJECT,
-        }
-    }
-
-    /// Writes a source such as `f.c.driver.c`, and gives its path for a command line. It lies
-    /// beside the main file, so that the same headers are found.
-    fn write_beside_main(&self, role: &str, source: &[u8]) -> Result<String> {
-        let main = &self.program.main().name;
-        let name = format!("{main}.{role}.{}", self.program.language().suffix());
-
-        self.scratch.write(&name, source)?;
-        Ok(format!("./{name}"))
+            .link(lab, self.host, &objects, binary, &self.made.scratch)
     }
 
     fn new_binary_name(&self) -> String {
-        format!("binary{}", self.binaries.fetch_add(1, Ordering::Relaxed))
+        format!(
+            "binary{}",
+            self.made.binaries.fetch_add(1, Ordering::Relaxed)
+        )
     }
 
     fn link_arguments<'s>(&self, code: &'s str, driver: &'s str, binary: &'s str) -> Vec<&'s str> {
@@ -308,16 +313,82 @@ impl<'a> Rig<'a> {
 
     /// `driver` is left out if the program is whole.
     fn with_driver<'s>(&self, code: &'s str, driver: &'s str) -> Vec<&'s str> {
-        match self.driver {
+        match self.made.driver {
             Some(_) => vec![code, driver],
             None => vec![code],
         }
     }
 
     fn with_context<'s>(&'s self, arguments: &[&'s str]) -> Vec<&'s str> {
-        let context = self.program.context().iter().map(String::as_str);
-        context.chain(arguments.iter().copied()).collect()
+        with_context(self.program, arguments)
     }
+}
+
+impl Made {
+    /// Writes the program's files, and compiles its driver. The inner error is the compiler's.
+    fn new(
+        lab: &Lab,
+        host: &Host,
+        platform: &Platform,
+        program: &Program,
+        driver_source: Option<String>,
+    ) -> Result<Result<Self, String>> {
+        let scratch = Scratch::holding(program)?;
+        let driver = driver_source
+            .map(|source| write_beside_main(&scratch, program, "driver", source.as_bytes()))
+            .transpose()?;
+
+        if let Some(driver) = &driver
+            && !harness::is_linked_by_its_compiler(program.language())
+        {
+            let mut platforms = vec![&Platform::Native, platform];
+            platforms.dedup();
+
+            for platform in platforms {
+                let mut arguments = harness::driver_flags(program);
+                arguments.extend(["-c", driver, "-o", driver_object(platform)]);
+
+                let arguments = with_context(program, &arguments);
+                if let Err(error) = platform.compile(lab, host, &arguments, &scratch)? {
+                    return Ok(Err(error));
+                }
+            }
+        }
+
+        Ok(Ok(Self {
+            scratch,
+            driver,
+            binaries: AtomicUsize::new(0),
+            sanitized: Mutex::default(),
+        }))
+    }
+}
+
+fn driver_object(platform: &Platform) -> &'static str {
+    match platform {
+        Platform::Native => DRIVER_OBJECT,
+        Platform::Emulated(_) => GUEST_DRIVER_OBJECT,
+    }
+}
+
+/// Writes a source such as `f.c.driver.c`, and gives its path for a command line. It lies beside the
+/// main file, so that the same headers are found.
+fn write_beside_main(
+    scratch: &Scratch,
+    program: &Program,
+    role: &str,
+    source: &[u8],
+) -> Result<String> {
+    let main = &program.main().name;
+    let name = format!("{main}.{role}.{}", program.language().suffix());
+
+    scratch.write(&name, source)?;
+    Ok(format!("./{name}"))
+}
+
+fn with_context<'s>(program: &'s Program, arguments: &[&'s str]) -> Vec<&'s str> {
+    let context = program.context().iter().map(String::as_str);
+    context.chain(arguments.iter().copied()).collect()
 }
 
 pub(super) fn was_stopped((end, _): &Behaviour) -> bool {

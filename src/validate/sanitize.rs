@@ -42,17 +42,21 @@ fn run_anew(lab: &Lab, host: &Host, rig: &Rig, until: Until) -> Result<Runs> {
     let suits_program =
         |sanitizer: &&Sanitizer| !sanitizer.is_msan() || harness::suits_msan(program.language());
     let sanitizers: Vec<&Sanitizer> = host.sanitizers(lab)?.iter().filter(suits_program).collect();
-    let binaries = lab.map(&sanitizers, |sanitizer| rig.sanitized(lab, sanitizer))?;
+
+    // With cores to spare, all are linked at once. Otherwise each is linked only if it is needed.
+    if lab.cores() > 1 {
+        lab.map(&sanitizers, |sanitizer| rig.sanitized(lab, sanitizer))?;
+    }
 
     let mut seen = Seen {
         clean: rig.inputs.clone(),
         ..Seen::default()
     };
-    for (sanitizer, binary) in sanitizers.iter().zip(binaries) {
+    for sanitizer in sanitizers {
         if seen.clean.is_empty() {
             break;
         }
-        match binary {
+        match rig.sanitized(lab, sanitizer)? {
             Ok(binary) => {
                 seen.checks.extend(sanitizer.checks);
                 seen.run_clean_inputs(lab, rig, &Platform::Native, &binary, until)?;

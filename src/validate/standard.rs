@@ -126,6 +126,11 @@ impl Standard {
         self.validation.validity == Validity::Clean
     }
 
+    /// Whether the start ran clean on every input that a candidate could be given.
+    pub fn is_wholly_clean(&self) -> bool {
+        self.is_clean() && self.unreached.is_none()
+    }
+
     /// What was seen of the start, if that says anything of its builds' code.
     pub fn validation(&self) -> Option<&Validation> {
         self.platform.is_some().then_some(&self.validation)

@@ -89,7 +89,9 @@ impl<'a> Search<'a> {
             }
 
             let Some(found) = batch.timed(Stage::Confirm, |lab| {
-                self.confirm(lab, briefing, number, culprit)
+                let found = self.confirm(lab, briefing, number, culprit);
+                self.charge(lab, &briefing.comparison);
+                found
             })?
             else {
                 continue;
@@ -147,11 +149,16 @@ impl<'a> Search<'a> {
             &briefing.known,
         );
 
+        self.charge(lab, comparison);
+        classified
+    }
+
+    /// A comparison pays for all that `lab` has run with fewer turns.
+    fn charge(&self, lab: &Lab, comparison: &Comparison) {
         self.batch.outbox.report(Report::Charged {
             comparison: comparison.id(),
             cpu: lab.control.cpu().as_secs_f64(),
         });
-        classified
     }
 
     /// Whether confirming a hit would tell the user nothing. This batch has confirmed `like_it`

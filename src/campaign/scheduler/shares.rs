@@ -27,23 +27,44 @@ const LATE_START: f64 = 3.0;
 /// Explaining and validating get up to this much CPU time for each second of search.
 const SORTING_SHARE: f64 = 2.0;
 
-/// Reducing gets up to this much for each second of all else, whatever it would reduce.
-const REDUCING_SHARE: f64 = 0.25;
-
-/// It gets up to this much while causes with a culprit wait for it.
-const KNOWN_REDUCING_SHARE: f64 = 1.0;
+/// Explaining takes findings in small groups, which costs much more for each, only while it has had
+/// less than this for each second of search.
+const HASTY_EXPLAINING_SHARE: f64 = 0.5;
 
 /// The search for witnesses gets up to this much for each second of all else.
 const WITNESSING_SHARE: f64 = 1.0;
 
-/// Validating goes before explaining while it has had less than this share of that time.
-const VALIDATING_SHARE: f64 = 0.25;
+/// A cause that is not about to be reduced is validated only while validating has had less than this
+/// share of the time of explaining.
+const VALIDATING_SHARE: f64 = 0.1;
 
 /// The weight of a comparison whose suspect has a newer release in the campaign, for any target.
 const SUPERSEDED: f64 = 0.25;
 
 /// The weight of a comparison in a language whose compiles cost more than C's.
 const SLOW_LANGUAGE: f64 = 0.5;
+
+/// How much the reduction of a cause would tell a user who has read all the reduced ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Novelty {
+    /// It has no culprit, or many similar causes are reduced.
+    Slight,
+    /// A few similar causes are reduced.
+    Fair,
+    /// It is the first of its culprit for its target.
+    Great,
+}
+
+impl Novelty {
+    /// Such a cause is reduced while reducing has had up to this much for each second of all else.
+    fn share(self) -> f64 {
+        match self {
+            Self::Slight => 0.25,
+            Self::Fair => 0.5,
+            Self::Great => 1.5,
+        }
+    }
+}
 
 /// The parts into which a campaign's CPU time is divided.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -247,13 +268,12 @@ impl Shares {
         self.spent_on(Stage::Date) <= self.spent_on(Stage::Explain)
     }
 
-    pub fn may_reduce_anything(&self) -> bool {
-        self.spent_from(Budget::Reducing) <= (self.searching() + self.sorting()) * REDUCING_SHARE
+    pub fn may_explain_hastily(&self) -> bool {
+        self.spent_on(Stage::Explain) <= self.searching() * HASTY_EXPLAINING_SHARE
     }
 
-    pub fn may_reduce_known_causes(&self) -> bool {
-        self.spent_from(Budget::Reducing)
-            <= (self.searching() + self.sorting()) * KNOWN_REDUCING_SHARE
+    pub fn may_reduce(&self, novelty: Novelty) -> bool {
+        self.spent_from(Budget::Reducing) <= (self.searching() + self.sorting()) * novelty.share()
     }
 
     pub fn may_seek_witnesses(&self) -> bool {

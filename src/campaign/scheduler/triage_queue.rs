@@ -1,9 +1,10 @@
 //! The stored findings that wait for triage, and which of them go next.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::shares::Shares;
+use super::shares::{Novelty, Shares};
 use super::unexplained::Unexplained;
 use crate::campaign::task::Found;
 use crate::domain::{CauseId, CauseKey, ComparisonId, History, Similarity, Validity};
@@ -22,7 +23,7 @@ const LONG_WAITING: usize = 12;
 const LONG_EVERY: u32 = 32;
 
 /// Once so many similar causes are reduced, the others of them can wait.
-const SIMILAR_ENOUGH: u32 = 4;
+const SIMILAR_ENOUGH: usize = 4;
 
 /// A stage, and the findings to take through it.
 pub type Due = (TriageStage, Vec<Found>);
@@ -47,8 +48,8 @@ pub struct TriageQueue {
     reduced: HashSet<CauseId>,
     /// Whether any reduction has ended, so that the user has something to read.
     has_a_result: bool,
-    /// How many of the reduced causes are similar to each other.
-    similar_reduced: HashMap<Similarity, u32>,
+    /// The reduced causes that are similar to each other.
+    similar_reduced: HashMap<Similarity, HashSet<CauseKey>>,
 }
 
 impl TriageQueue {
@@ -86,19 +87,28 @@ impl TriageQueue {
     }
 
     fn note_reduced(&mut self, found: &Found) {
-        let cause = found.finding.cause();
-        self.unreduced.remove(&cause);
+        self.unreduced.remove(&found.finding.cause());
         self.has_a_result = true;
 
         // If its start has turned out to have another culprit, that cause still needs a reduction.
         if let Some(start) = &found.start {
             self.reduced.remove(&start.cause());
+
+            let key = start.key();
+            if let Some(similar) = self.similar_reduced.get_mut(&key.similarity()) {
+                similar.remove(&key);
+            }
         }
-        if self.reduced.insert(cause) {
-            self.similar_reduced
-                .entry(found.finding.key().similarity())
-                .or_insert(1);
-        }
+        self.count_as_reduced(found);
+    }
+
+    fn count_as_reduced(&mut self, found: &Found) {
+        let key = found.finding.key();
+        self.reduced.insert(found.finding.cause());
+        self.similar_reduced
+            .entry(key.similarity())
+            .or_default()
+            .insert(key);
     }
 
     /// How many more unexplained findings of a comparison would soon get their turn.
@@ -119,13 +129,8 @@ impl TriageQueue {
             return Some(due);
         }
 
-        let reduction = if shares.may_reduce_anything() {
-            self.next_to_reduce()
-        } else if shares.may_reduce_known_causes() {
-            self.next_known_to_reduce()
-        } else {
-            None
-        };
+        let is_within_share = |novelty| shares.may_reduce(novelty);
+        let reduction = self.next_to_reduce(is_within_share);
         if reduction.is_some() || !shares.may_explain_or_validate() {
             return reduction;
         }
@@ -134,22 +139,20 @@ impl TriageQueue {
             return self.next_to_date();
         }
 
-        let sorting = if shares.validating_is_behind() {
-            self.next_to_validate()
-                .or_else(|| self.next_to_explain(shares, now, time_left))
-        } else {
-            self.next_to_explain(shares, now, time_left)
-                .or_else(|| self.next_to_validate())
+        let is_worth_validating = |novelty| {
+            is_within_share(novelty) || shares.validating_is_behind() || time_left.is_zero()
         };
-        sorting.or_else(|| self.next_to_date())
+        self.next_to_validate(is_worth_validating)
+            .or_else(|| self.next_to_explain(shares, now, time_left))
+            .or_else(|| self.next_to_date())
     }
 
     /// Any task at all, for a worker that no generator has work for.
     pub fn next_in_spare_time(&mut self, shares: &Shares, now: Duration) -> Option<Due> {
         self.next_to_explain(shares, now, Duration::ZERO)
-            .or_else(|| self.next_to_validate())
+            .or_else(|| self.next_to_validate(|_| true))
             .or_else(|| self.next_to_date())
-            .or_else(|| self.next_to_reduce())
+            .or_else(|| self.next_to_reduce(|_| true))
             .or_else(|| self.next_to_witness())
     }
 
@@ -201,43 +204,27 @@ impl TriageQueue {
         Some((TriageStage::Explain, findings))
     }
 
-    fn next_to_validate(&mut self) -> Option<Due> {
-        let cause = self.most_wanted(&self.unvalidated, |_| true)?;
+    fn next_to_validate(&mut self, is_wanted: impl Fn(Novelty) -> bool) -> Option<Due> {
+        let cause = self.most_wanted(&self.unvalidated, is_wanted)?;
         Some((
             TriageStage::Validate,
             vec![self.unvalidated.remove(&cause)?],
         ))
     }
 
-    fn next_to_reduce(&mut self) -> Option<Due> {
+    fn next_to_reduce(&mut self, is_wanted: impl Fn(Novelty) -> bool) -> Option<Due> {
         let nothing_else_waits =
             self.unreduced.is_empty() && self.unvalidated.is_empty() && self.unexplained.is_empty();
         let is_turn_of_long = self.tasks_since_long >= LONG_EVERY || nothing_else_waits;
-        if is_turn_of_long && !self.long.is_empty() {
+        if is_turn_of_long && is_wanted(Novelty::Slight) && !self.long.is_empty() {
             self.tasks_since_long = 0;
             return Some((TriageStage::Reduce, vec![self.long.remove(0)]));
         }
 
-        let cause = self.most_wanted(&self.unreduced, |_| true)?;
-        self.start_reducing(cause)
-    }
-
-    /// Only a cause that has a culprit, and few similar causes that are reduced already.
-    fn next_known_to_reduce(&mut self) -> Option<Due> {
-        let is_wanted = |key: &CauseKey| key.is_known() && self.reduced_like(key) < SIMILAR_ENOUGH;
         let cause = self.most_wanted(&self.unreduced, is_wanted)?;
-        self.start_reducing(cause)
-    }
-
-    fn start_reducing(&mut self, cause: CauseId) -> Option<Due> {
         let found = self.unreduced.remove(&cause)?;
-
-        *self
-            .similar_reduced
-            .entry(found.finding.key().similarity())
-            .or_default() += 1;
+        self.count_as_reduced(&found);
         self.tasks_since_long += 1;
-        self.reduced.insert(cause);
         Some((TriageStage::Reduce, vec![found]))
     }
 
@@ -246,28 +233,44 @@ impl TriageQueue {
     fn most_wanted(
         &self,
         waiting: &HashMap<CauseId, Found>,
-        is_wanted: impl Fn(&CauseKey) -> bool,
+        is_wanted: impl Fn(Novelty) -> bool,
     ) -> Option<CauseId> {
         let with_rank = |(cause, found): (&CauseId, &Found)| {
             let key = found.finding.key();
+            let novelty = self.novelty(&key);
             let rank = if self.has_a_result {
-                found.finding.merit() - Similarity::discount(self.reduced_like(&key))
+                found.finding.merit() - Similarity::discount(self.reduced_like(&key).count() as u32)
             } else {
                 -effort_to_reduce(found)
             };
-            is_wanted(&key).then(|| (rank, cause.clone()))
+            is_wanted(novelty).then(|| (novelty, rank, cause.clone()))
         };
 
         let ranked = waiting.iter().filter_map(with_rank);
-        let (_, cause) = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)))?;
+        let (.., cause) = ranked.max_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal))?;
         Some(cause)
     }
 
-    fn reduced_like(&self, key: &CauseKey) -> u32 {
+    fn novelty(&self, key: &CauseKey) -> Novelty {
+        if !key.is_known() {
+            Novelty::Slight
+        } else if self
+            .reduced_like(key)
+            .all(|other| other.target != key.target)
+        {
+            Novelty::Great
+        } else if self.reduced_like(key).count() < SIMILAR_ENOUGH {
+            Novelty::Fair
+        } else {
+            Novelty::Slight
+        }
+    }
+
+    fn reduced_like(&self, key: &CauseKey) -> impl Iterator<Item = &CauseKey> {
         self.similar_reduced
             .get(&key.similarity())
-            .copied()
-            .unwrap_or(0)
+            .into_iter()
+            .flatten()
     }
 }
 

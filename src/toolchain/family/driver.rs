@@ -158,6 +158,12 @@ pub trait Driver: Sync {
         None
     }
 
+    /// A command that does the work of `command` on each file that is named after it, in one process.
+    /// It must not open a file before it has written the last one's [`OUTPUT`].
+    fn command_for_many_files(&self, _command: &Build, _ask: &Ask) -> Result<Option<Build>> {
+        Ok(None)
+    }
+
     /// For a language whose objects are linked by their own compiler: the command that compiles the
     /// source `driver`, and links it with an `object` of `build`'s into `binary`.
     fn link_command(

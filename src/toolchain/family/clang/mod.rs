@@ -1,5 +1,6 @@
 //! Clang. The drivers of other compilers that are built on LLVM borrow from it.
 
+mod cc1;
 mod crash;
 mod package;
 mod toggles;
@@ -198,6 +199,10 @@ impl Driver for Clang {
 
     fn batch_flags(&self, build: &Build) -> Option<Vec<&'static str>> {
         cc::batch_flags(build, BATCH_FLAGS)
+    }
+
+    fn command_for_many_files(&self, command: &Build, ask: &Ask) -> Result<Option<Build>> {
+        Ok(cc1::without_input(command, &ask(&["-###"])?))
     }
 
     fn crash_title(&self, output: &str) -> Option<String> {
