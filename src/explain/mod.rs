@@ -95,8 +95,8 @@ pub enum Effort {
     /// Round after round, up to the first that gives strong evidence.
     Search,
     /// The same for a campaign, where the first known culprit that fits is enough, and no others
-    /// are listed beside it. Two compilers seldom differ by one flag, so between them it ends after
-    /// the usual ones.
+    /// are listed beside it. One flag seldom explains how two compilers differ, or why dead code
+    /// stays, so for those it ends after the usual ones.
     Quick,
     /// The known culprits and the usual ones, for a program whose larger form has had the whole
     /// search.

@@ -82,7 +82,9 @@ impl Rounds<'_, '_> {
                 self.try_usual_on_suspect()?;
                 self.finish_those_with(Strength::Weak, Extent::Shortlist)?;
             }
-            Effort::Quick if self.judgement.comparison.kind == Kind::Cross => {
+            Effort::Quick
+                if matches!(self.judgement.comparison.kind, Kind::Cross | Kind::DeadCode) =>
+            {
                 self.finish_those_with(Strength::SameCode, Extent::Shortlist)?;
                 self.try_usual_on_suspect()?;
                 return self.finish_all(Extent::Shortlist);

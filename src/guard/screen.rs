@@ -1,10 +1,12 @@
 //! The guard's quick guess, with many candidates to a compiler process.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use anyhow::Result;
 
 use super::Guard;
 use super::regression::{Regression, Sizes};
-use crate::domain::{Build, Closer, Measurement, Program, Side, Strength, Verdict};
+use crate::domain::{Build, Closer, Language, Measurement, Program, Side, Strength, Verdict};
 use crate::explain::{adds_half, wins_back};
 use crate::judge::screen::{Estimate, Screen};
 use crate::language::batch;
@@ -57,11 +59,43 @@ impl Guard<'_> {
             .collect();
         let passing = self.lab.map(&batches, |batch| self.screen_batch(batch))?;
 
+        let mut passing: Vec<usize> = passing.into_iter().flatten().collect();
+
+        // A lone candidate is most often a merge of patches that have each been run.
+        if self.screen_runs.load(Relaxed) && !self.batches_mislead && candidates.len() > 1 {
+            passing = self.seemingly_clean(candidates, passing)?;
+        }
+
         let mut guesses = vec![false; candidates.len()];
-        for index in passing.into_iter().flatten() {
+        for index in passing {
             guesses[index] = true;
         }
         Ok(guesses)
+    }
+
+    /// Has the screen run its candidates from now on, if it can run them together and would pass
+    /// `known_good`. Says whether that is a change.
+    pub(super) fn start_running_candidates(&self, known_good: &Program) -> Result<bool> {
+        let starts = !self.screen_runs.load(Relaxed)
+            && self.standard.is_clean()
+            && known_good.language() == Language::C
+            && self.can_batch(known_good)
+            && self.seemingly_clean(&[known_good], vec![0])? == [0];
+
+        self.screen_runs.fetch_or(starts, Relaxed);
+        Ok(starts)
+    }
+
+    /// Those of the `indexes` of `candidates` that seem to run as clean as the start.
+    fn seemingly_clean(&self, candidates: &[&Program], indexes: Vec<usize>) -> Result<Vec<usize>> {
+        let programs: Vec<&Program> = indexes.iter().map(|&index| candidates[index]).collect();
+        let failing = self
+            .standard
+            .seemingly_failing(&self.lab, self.host, &programs)?;
+
+        let placed = indexes.into_iter().enumerate();
+        let clean = placed.filter(|(place, _)| !failing.contains(place));
+        Ok(clean.map(|(_, index)| index).collect())
     }
 
     /// How many candidates like this program are best screened at once.

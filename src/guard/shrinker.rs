@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::{Guard, Step};
+use super::{Guard, Refusal, Step};
 use crate::domain::{Finding, Judgement, Problem, Program};
 use crate::process::Control;
 use crate::reduce::external::Tool;
-use crate::reduce::{self, Hints, Test};
+use crate::reduce::{self, Confirmation, Hints, Test};
 use crate::size;
 use crate::toolchain::source;
 
@@ -219,13 +219,21 @@ impl Test for Shrinker<'_> {
         self.guard.screen(candidates)
     }
 
-    fn confirm(&self, candidate: &Program) -> Result<bool> {
-        let Ok(step) = self.guard.confirm(candidate)? else {
-            return Ok(false);
+    fn confirm(&self, candidate: &Program) -> Result<Confirmation> {
+        let refusal = match self.guard.confirm(candidate)? {
+            Ok(step) => {
+                self.keep(&mut self.best(), step)?;
+                return Ok(Confirmation::Passed);
+            }
+            Err(refusal) => refusal,
         };
 
-        self.keep(&mut self.best(), step)?;
-        Ok(true)
+        let known_good = Arc::clone(&self.best().finding.program);
+        if refusal == Refusal::Undefined && self.guard.start_running_candidates(&known_good)? {
+            Ok(Confirmation::FailedAndScreenLearnt)
+        } else {
+            Ok(Confirmation::Failed)
+        }
     }
 }
 

@@ -225,6 +225,13 @@ impl Joint {
         })
     }
 
+    /// The arguments that give a member in C the `inputs` that it would have alone.
+    pub fn runs_of(number: usize, inputs: &[Input]) -> Vec<String> {
+        let is_wanted = |input: &usize| inputs.contains(&vec![run_name(0, input)]);
+        let wanted = (0..driver::INPUTS).filter(is_wanted);
+        wanted.map(|input| run_name(number, input)).collect()
+    }
+
     /// What each run gave, from all that the driver printed.
     pub fn results(printed: &str) -> Vec<String> {
         printed

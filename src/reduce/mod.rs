@@ -62,7 +62,16 @@ pub trait Test: Sync {
     fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>>;
 
     /// The full test. A candidate that passes is smaller than, or a tidier form of, each that passed before.
-    fn confirm(&self, candidate: &Program) -> Result<bool>;
+    fn confirm(&self, candidate: &Program) -> Result<Confirmation>;
+}
+
+/// What came of the full test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Confirmation {
+    Passed,
+    Failed,
+    /// It failed, and from now on the screen looks for such failures too.
+    FailedAndScreenLearnt,
 }
 
 /// What the caller knows that may help.
@@ -78,7 +87,7 @@ pub struct Hints {
 
 fn first_that_passes<'a>(programs: &'a [Program], test: &dyn Test) -> Result<Option<&'a Program>> {
     for program in programs {
-        if test.screen(&[program])? == [true] && test.confirm(program)? {
+        if test.screen(&[program])? == [true] && test.confirm(program)? == Confirmation::Passed {
             return Ok(Some(program));
         }
     }
@@ -100,6 +109,9 @@ fn run_passes(reducer: &mut Reducer, passes: &[Pass]) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::Relaxed;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -109,7 +121,10 @@ mod tests {
     /// A test that wants some words in the source. Its screen looks only for the first few.
     struct HasWords<'a> {
         words: &'a [&'a str],
-        screened: usize,
+        screened: AtomicUsize,
+        /// Whether its screen looks for all of them once the full test has failed.
+        learns: bool,
+        failures: AtomicUsize,
     }
 
     fn has_all(program: &Program, words: &[&str]) -> bool {
@@ -122,32 +137,58 @@ mod tests {
         }
 
         fn screen(&self, candidates: &[&Program]) -> Result<Vec<bool>> {
-            let words = &self.words[..self.screened];
+            let words = &self.words[..self.screened.load(Relaxed)];
             let guesses = candidates.iter().map(|program| has_all(program, words));
             Ok(guesses.collect())
         }
 
-        fn confirm(&self, candidate: &Program) -> Result<bool> {
-            Ok(has_all(candidate, self.words))
+        fn confirm(&self, candidate: &Program) -> Result<Confirmation> {
+            if has_all(candidate, self.words) {
+                return Ok(Confirmation::Passed);
+            }
+            self.failures.fetch_add(1, Relaxed);
+            if !self.learns {
+                return Ok(Confirmation::Failed);
+            }
+
+            self.screened.store(self.words.len(), Relaxed);
+            Ok(Confirmation::FailedAndScreenLearnt)
         }
     }
 
-    fn check(source: &str, words: &[&str], screened: usize) -> String {
+    /// The result, and how often the full test failed on the way.
+    fn run(source: &str, words: &[&str], screened: usize, learns: bool) -> (String, usize) {
         let start = Program::single(Language::C, source, Origin::default());
-        let test = HasWords { words, screened };
+        let test = HasWords {
+            words,
+            screened: screened.into(),
+            learns,
+            failures: 0.into(),
+        };
+
         let reduced = reduce(&start, &test, &Hints::default()).unwrap();
-        reduced.text().into_owned()
+        (reduced.text().into_owned(), test.failures.into_inner())
     }
+
+    fn check(source: &str, words: &[&str], screened: usize) -> String {
+        run(source, words, screened, false).0
+    }
+
+    const SOURCE: &str = "typedef long word; /* why */ static word twice(word v) { return v * 77; }\n\
+        int other(void) { return 3; }\n\
+        word work(word x, int spare) { if (spare) { x++; return twice(x) + 55; } return 1; }";
+    const REDUCED: &str = "void f(void) {\n  77 + 55;\n}\n";
 
     #[test]
     fn what_only_the_full_test_wants_is_kept() {
-        let source = "typedef long word; /* why */ static word twice(word v) { return v * 77; }\n\
-            int other(void) { return 3; }\n\
-            word work(word x, int spare) { if (spare) { x++; return twice(x) + 55; } return 1; }";
-        assert_eq!(
-            check(source, &["77", "+ 55"], 1),
-            "void f(void) {\n  77 + 55;\n}\n"
-        );
+        assert_eq!(check(SOURCE, &["77", "+ 55"], 1), REDUCED);
+    }
+
+    #[test]
+    fn a_screen_that_learns_finds_the_patch_to_blame_without_the_full_test() {
+        let (reduced, failures) = run(SOURCE, &["77", "+ 55"], 1, true);
+
+        assert_eq!((reduced.as_str(), failures), (REDUCED, 1));
     }
 
     #[test]

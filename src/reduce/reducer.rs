@@ -8,9 +8,9 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::Test;
 use super::failures::{FailedAt, Failures};
 use super::window::take_window;
+use super::{Confirmation, Test};
 use crate::domain::Change;
 use crate::domain::{Program, ProgramId};
 use crate::language::Patch;
@@ -90,11 +90,19 @@ impl<'a> Reducer<'a> {
     /// If it did not, the current program goes back to just before the patch that is to blame.
     pub fn confirm_or_roll_back(&mut self) -> Result<bool> {
         let mut rounds = std::mem::take(&mut self.unconfirmed);
-        if rounds.is_empty() || self.test.confirm(&self.current)? {
+        if rounds.is_empty() {
             return Ok(true);
         }
 
-        let blamed = self.bisect(&rounds)?;
+        let screened_out = match self.test.confirm(&self.current)? {
+            Confirmation::Passed => return Ok(true),
+            Confirmation::Failed => None,
+            Confirmation::FailedAndScreenLearnt => self.screen_again(&rounds)?,
+        };
+        let blamed = match screened_out {
+            Some(step) => step,
+            None => self.bisect(&rounds)?,
+        };
         let rejected = program_after(&rounds, blamed);
         self.screened.insert(rejected.id().clone(), false);
 
@@ -102,6 +110,14 @@ impl<'a> Reducer<'a> {
         let patch = &round.patches[blamed.patch];
         round.failures.insert(patch, FailedAt::FullTest);
         self.move_to(round, blamed.patch);
+
+        // Halving has confirmed the patches before that one, but the screen has not.
+        if screened_out.is_some() {
+            round.patches.truncate(blamed.patch);
+            rounds.truncate(blamed.round + 1);
+            rounds.retain(|round| !round.patches.is_empty());
+            self.unconfirmed = rounds;
+        }
         Ok(false)
     }
 
@@ -266,19 +282,28 @@ impl<'a> Reducer<'a> {
         self.failures = round.failures.moved(new_offset);
     }
 
+    /// The first step of `rounds` that the screen no longer passes, now that it has learnt.
+    fn screen_again(&mut self, rounds: &[Round]) -> Result<Option<Step>> {
+        self.screened.retain(|_, passed| !*passed);
+
+        let steps = steps_of(rounds);
+        let programs = Vec::from_iter(steps.iter().map(|&step| program_after(rounds, step)));
+        let results = self.test.screen(&Vec::from_iter(&programs))?;
+
+        let first_failing = results.iter().position(|&passes| !passes);
+        Ok(first_failing.map(|place| steps[place]))
+    }
+
     /// Finds, by halving, a step before which the full test passes and after which it fails.
     /// It is known to pass before all of `rounds`, and to fail after them.
     fn bisect(&self, rounds: &[Round]) -> Result<Step> {
-        let mut steps = Vec::new();
-        for (round, Round { patches, .. }) in rounds.iter().enumerate() {
-            steps.extend((0..patches.len()).map(|patch| Step { round, patch }));
-        }
+        let steps = steps_of(rounds);
 
         let mut first_unknown = 0;
         let mut first_bad = steps.len() - 1;
         while first_unknown < first_bad {
             let middle = first_unknown.midpoint(first_bad);
-            if self.test.confirm(&program_after(rounds, steps[middle]))? {
+            if self.test.confirm(&program_after(rounds, steps[middle]))? == Confirmation::Passed {
                 first_unknown = middle + 1;
             } else {
                 first_bad = middle;
@@ -286,6 +311,14 @@ impl<'a> Reducer<'a> {
         }
         Ok(steps[first_bad])
     }
+}
+
+fn steps_of(rounds: &[Round]) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (round, Round { patches, .. }) in rounds.iter().enumerate() {
+        steps.extend((0..patches.len()).map(|patch| Step { round, patch }));
+    }
+    steps
 }
 
 /// The program with every patch of `rounds` up to and including `step`.

@@ -1,15 +1,18 @@
-//! Runs many programs to a binary, to pick those that may be wrong code.
+//! Runs many programs to a binary, to pick those that may be wrong code, or undefined.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::host::{RUN_LIMITS, link_as_made};
+use super::complaint::Complaint;
+use super::host::{RUN_LIMITS, link_as_made, make};
+use super::platform::native_link;
 use super::rig::DRIVER_OBJECT;
 use super::{Host, Platform};
 use crate::domain::{Build, Program};
-use crate::language::harness::{self, Joint};
-use crate::process::Scratch;
+use crate::language::harness::{self, Input, Joint};
+use crate::process::{End, Scratch};
 use crate::toolchain::{Lab, family};
 
 const OBJECT: &str = "all.o";
@@ -26,23 +29,9 @@ pub fn disagreeing(
     let Ok(platform) = Platform::of_builds(lab, host, &builds.map(Build::clone))? else {
         return Ok(BTreeSet::new());
     };
-    let can_run = |(_, program): &(usize, &Program)| host.obstacle(program).is_none();
-    let Some(joint) = Joint::of(programs.iter().copied().enumerate().filter(can_run)) else {
+    let Some((joint, scratch)) = join(lab, host, &platform, programs)? else {
         return Ok(BTreeSet::new());
     };
-
-    let scratch = Scratch::holding(&joint.program)?;
-    let driver = driver_file(&joint);
-    scratch.write(&driver, joint.driver.as_bytes())?;
-
-    let compile_driver = ["-c", &driver, "-o", DRIVER_OBJECT];
-    if !harness::is_linked_by_its_compiler(host.language)
-        && platform
-            .compile(lab, host, &compile_driver, &scratch)?
-            .is_err()
-    {
-        return Ok(BTreeSet::new());
-    }
 
     let Some(first) = results(lab, host, &platform, &joint, builds[0], &scratch)? else {
         return Ok(BTreeSet::new());
@@ -60,6 +49,69 @@ pub fn disagreeing(
         }
     }
     Ok(disagreeing)
+}
+
+/// The numbers of the programs that go wrong on `inputs` under the first sanitizer, or that take
+/// longer than `patience`. Those that can't be run together are left out.
+///
+/// It is only a guess, since a program's variables keep their values from one input to the next.
+pub(super) fn unclean(
+    lab: &Lab,
+    host: &Host,
+    programs: &[&Program],
+    inputs: &[Input],
+    patience: Duration,
+) -> Result<BTreeSet<usize>> {
+    let platform = Platform::Native;
+    let mut unclean = BTreeSet::new();
+    let Some(sanitizer) = host.sanitizers(lab)?.first() else {
+        return Ok(unclean);
+    };
+    let Some((joint, scratch)) = join(lab, host, &platform, programs)? else {
+        return Ok(unclean);
+    };
+
+    let arguments = native_link(host, &[&joint.program.main().name, DRIVER_OBJECT], BINARY);
+    if make(lab, &sanitizer.build(), &arguments, &scratch)?.is_err() {
+        return Ok(unclean);
+    }
+
+    let members: BTreeSet<usize> = joint.runs.iter().map(|&(number, _)| number).collect();
+    for number in members {
+        let runs = Joint::runs_of(number, inputs);
+        let finished = host.run(lab, &platform, &scratch, BINARY, &runs, patience)?;
+
+        let ends_by_itself = matches!(finished.end, End::Exited(_));
+        if !ends_by_itself || Complaint::of(&finished).is_some() {
+            unclean.insert(number);
+        }
+    }
+    Ok(unclean)
+}
+
+/// Those of `programs` that can be run together, and a folder with their source and their compiled
+/// driver. `None` if none can.
+fn join(
+    lab: &Lab,
+    host: &Host,
+    platform: &Platform,
+    programs: &[&Program],
+) -> Result<Option<(Joint, Scratch)>> {
+    let can_run = |(_, program): &(usize, &Program)| host.obstacle(program).is_none();
+    let Some(joint) = Joint::of(programs.iter().copied().enumerate().filter(can_run)) else {
+        return Ok(None);
+    };
+
+    let scratch = Scratch::holding(&joint.program)?;
+    let driver = driver_file(&joint);
+    scratch.write(&driver, joint.driver.as_bytes())?;
+
+    let compile_driver = ["-c", &driver, "-o", DRIVER_OBJECT];
+    let has_driver = harness::is_linked_by_its_compiler(host.language)
+        || platform
+            .compile(lab, host, &compile_driver, &scratch)?
+            .is_ok();
+    Ok(has_driver.then_some((joint, scratch)))
 }
 
 /// What each run gives under `build`. `None` if the object does not link with the driver, which

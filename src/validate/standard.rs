@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::complaint::{Complaint, Fault};
 use super::sanitize::{self, Runs, Until};
-use super::{Host, Platform, Rig};
+use super::{Host, Platform, Rig, joint};
 use crate::domain::{Judgement, Program, Validation, Validity, Verdict};
 use crate::language;
 use crate::language::harness::{self, Input};
@@ -179,6 +179,16 @@ impl Standard {
         } else {
             Ok(Some(Validation::default()))
         }
+    }
+
+    /// A quick guess at which of `candidates` would fail [`Standard::check`], by their places.
+    pub fn seemingly_failing(
+        &self,
+        lab: &Lab,
+        host: &Host,
+        candidates: &[&Program],
+    ) -> Result<BTreeSet<usize>> {
+        joint::unclean(lab, host, candidates, &self.clean, self.patience)
     }
 
     /// Whether a candidate leaves no more statements unreached than it may.

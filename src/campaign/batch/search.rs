@@ -16,7 +16,7 @@ use crate::toolchain::Lab;
 use crate::validate;
 
 /// With steering, a culprit that has this many findings gets only much shorter ones.
-const PLENTY: u32 = 3;
+const PLENTY: u32 = 2;
 
 /// A program's number is its place among the candidates, and in the screen.
 pub struct Search<'a> {

@@ -27,10 +27,6 @@ const LATE_START: f64 = 3.0;
 /// Explaining and validating get up to this much CPU time for each second of search.
 const SORTING_SHARE: f64 = 2.0;
 
-/// Explaining takes findings in small groups, which costs much more for each, only while it has had
-/// less than this for each second of search.
-const HASTY_EXPLAINING_SHARE: f64 = 0.5;
-
 /// The search for witnesses gets up to this much for each second of all else.
 const WITNESSING_SHARE: f64 = 1.0;
 
@@ -47,9 +43,9 @@ const SLOW_LANGUAGE: f64 = 0.5;
 /// How much the reduction of a cause would tell a user who has read all the reduced ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Novelty {
-    /// It has no culprit, or many similar causes are reduced.
+    /// It is no regression and has no culprit, or many similar causes are reduced.
     Slight,
-    /// A few similar causes are reduced.
+    /// A few similar causes are reduced, or it will take long, or only a reduction can find its culprit.
     Fair,
     /// It is the first of its culprit for its target.
     Great,
@@ -266,10 +262,6 @@ impl Shares {
     /// Dating what is stored takes turns with explaining, so that neither keeps the other waiting.
     pub fn dating_is_behind(&self) -> bool {
         self.spent_on(Stage::Date) <= self.spent_on(Stage::Explain)
-    }
-
-    pub fn may_explain_hastily(&self) -> bool {
-        self.spent_on(Stage::Explain) <= self.searching() * HASTY_EXPLAINING_SHARE
     }
 
     pub fn may_reduce(&self, novelty: Novelty) -> bool {

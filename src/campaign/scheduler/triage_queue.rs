@@ -16,6 +16,10 @@ use crate::witness;
 /// A longer finding is cut down first, by a reduction that explains it on the way.
 const LONG: usize = 6000;
 
+/// A finding of more bytes takes several times as long to reduce, and a shorter one of its cause may
+/// come while it waits.
+const QUICK_TO_REDUCE: usize = 1500;
+
 /// So many long findings wait at most.
 const LONG_WAITING: usize = 12;
 
@@ -237,7 +241,7 @@ impl TriageQueue {
     ) -> Option<CauseId> {
         let with_rank = |(cause, found): (&CauseId, &Found)| {
             let key = found.finding.key();
-            let novelty = self.novelty(&key);
+            let novelty = self.novelty(found);
             let rank = if self.has_a_result {
                 found.finding.merit() - Similarity::discount(self.reduced_like(&key).count() as u32)
             } else {
@@ -251,15 +255,16 @@ impl TriageQueue {
         Some(cause)
     }
 
-    fn novelty(&self, key: &CauseKey) -> Novelty {
-        if !key.is_known() {
-            Novelty::Slight
-        } else if self
-            .reduced_like(key)
-            .all(|other| other.target != key.target)
-        {
+    fn novelty(&self, found: &Found) -> Novelty {
+        let key = found.finding.key();
+        let is_first = self
+            .reduced_like(&key)
+            .all(|other| other.target != key.target);
+        let has_few_like_it = self.reduced_like(&key).count() < SIMILAR_ENOUGH;
+
+        if key.is_known() && is_first && found.length() <= QUICK_TO_REDUCE {
             Novelty::Great
-        } else if self.reduced_like(key).count() < SIMILAR_ENOUGH {
+        } else if (key.is_known() || is_regression(found)) && has_few_like_it {
             Novelty::Fair
         } else {
             Novelty::Slight
@@ -278,14 +283,14 @@ impl TriageQueue {
 /// and one that has no culprit, or could not be run, does not end in the best of reports.
 fn effort_to_reduce(found: &Found) -> f64 {
     let finding = &found.finding;
-    let is_regression = finding
-        .history
-        .as_ref()
-        .is_some_and(History::is_sure_regression);
-
-    let builds = if is_regression { 5.0 } else { 3.0 };
+    let builds = if is_regression(found) { 5.0 } else { 3.0 };
     let is_fit_to_file = finding.key().is_known() && finding.validation.validity == Validity::Clean;
     let wasted = if is_fit_to_file { 1.0 } else { 10.0 };
     let each_compile = family::profile(finding.key().family).cost_of_a_compile;
     found.length() as f64 * builds * each_compile * wasted
+}
+
+fn is_regression(found: &Found) -> bool {
+    let history = found.finding.history.as_ref();
+    history.is_some_and(History::is_sure_regression)
 }

@@ -15,11 +15,11 @@ use crate::toolchain::family;
 const WAITING: usize = 24;
 
 /// A group stops waiting once it has this many findings.
-const ENOUGH_TOGETHER: usize = 10;
+const ENOUGH_TOGETHER: usize = 8;
 const MOST_TOGETHER: usize = 16;
 
-/// While explaining has had little time, a finding waits for a quarter of the time since the first
-/// came, so that the first goes at once. Otherwise it waits for this long at most.
+/// A finding waits for half of the time since the first came, so that the first goes at once. It never
+/// waits for longer than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
@@ -93,10 +93,7 @@ impl Unexplained {
         time_left: Duration,
     ) -> Option<Vec<Found>> {
         let since_first = now.saturating_sub(self.first_came?);
-        let mut patience = LONGEST_WAIT.min(time_left / 2);
-        if shares.may_explain_hastily() {
-            patience = patience.min(since_first / 4);
-        }
+        let patience = (since_first / 2).min(LONGEST_WAIT).min(time_left / 2);
 
         let mut due = Vec::new();
         for (comparison, all) in &self.waiting {
