@@ -116,6 +116,13 @@ impl Program {
             .find(|file| file.name == Self::OWN_DRIVER)
     }
 
+    /// Whether compiling it may read any of its files but the main one. Its own driver only runs it.
+    pub fn has_headers(&self) -> bool {
+        self.headers
+            .iter()
+            .any(|file| file.name != Self::OWN_DRIVER)
+    }
+
     /// The main file, and then the headers.
     pub fn files(&self) -> impl Iterator<Item = &File> {
         std::iter::once(&self.main).chain(&self.headers)

@@ -80,7 +80,7 @@ impl GuardedReduction<'_> {
         if let Some(tool) = self.tool {
             shrinker.hand_to(tool)?;
         } else {
-            if explained.program.origin.is_real() {
+            if explained.program.origin.is_real() || start.program().own_driver().is_some() {
                 self.shrink_until_it_runs(&mut shrinker)?;
             }
             shrinker.shrink(Goal::Smallest)?;
@@ -103,7 +103,8 @@ impl GuardedReduction<'_> {
         Ok(())
     }
 
-    /// Real code can often be run only once it is small. From then on it must stay clean.
+    /// Real code can often be run only once it is small, and so can a program whose own driver has
+    /// huge arrays. From then on it must stay clean.
     fn shrink_until_it_runs(&self, shrinker: &mut Shrinker) -> Result<()> {
         for bytes in [SHORT_ENOUGH, SHORT_ENOUGH / 4] {
             if shrinker.guard.standard.is_clean() {

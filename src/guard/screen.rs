@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Guard;
 use super::regression::{Regression, Sizes};
-use crate::domain::{Build, Closer, Language, Measurement, Program, Side, Strength, Verdict};
+use crate::domain::{Build, Closer, Measurement, Program, Side, Strength, Verdict};
 use crate::explain::{adds_half, wins_back};
 use crate::judge::screen::{Estimate, Screen};
 use crate::language::batch;
@@ -61,8 +61,7 @@ impl Guard<'_> {
 
         let mut passing: Vec<usize> = passing.into_iter().flatten().collect();
 
-        // A lone candidate is most often a merge of patches that have each been run.
-        if self.screen_runs.load(Relaxed) && !self.batches_mislead && candidates.len() > 1 {
+        if self.screen_runs.load(Relaxed) && !self.batches_mislead {
             passing = self.seemingly_clean(candidates, passing)?;
         }
 
@@ -73,12 +72,11 @@ impl Guard<'_> {
         Ok(guesses)
     }
 
-    /// Has the screen run its candidates from now on, if it can run them together and would pass
+    /// Has the screen run its candidates from now on, if they are small and it would pass
     /// `known_good`. Says whether that is a change.
     pub(super) fn start_running_candidates(&self, known_good: &Program) -> Result<bool> {
         let starts = !self.screen_runs.load(Relaxed)
             && self.standard.is_clean()
-            && known_good.language() == Language::C
             && self.can_batch(known_good)
             && self.seemingly_clean(&[known_good], vec![0])? == [0];
 

@@ -35,7 +35,7 @@ pub fn can_join(language: Language) -> bool {
 /// `None` for a program that could change the meaning of its neighbours.
 pub fn member(program: &Program, number: usize) -> Option<Member> {
     let language = program.language();
-    let stands_alone = program.headers().is_empty() && program.context().is_empty();
+    let stands_alone = !program.has_headers() && program.context().is_empty();
     let is_small = program.source().len() <= LARGEST_MEMBER;
     if !(can_join(language) && stands_alone && is_small) {
         return None;

@@ -156,6 +156,7 @@ impl Joint {
     /// Whether a program is of the sort that can be run together with others.
     pub fn could_take(program: &Program) -> bool {
         matches!(program.language(), Language::C | Language::Rust)
+            && program.own_driver().is_none()
             && batch::member(program, 0).is_some()
     }
 
@@ -202,6 +203,7 @@ impl Joint {
                 batch::renamed(name, number)
             });
             if let Some(part) = part.filter(|part| part.can_run)
+                && program.own_driver().is_none()
                 && let Some(member) = batch::member(program, number)
             {
                 members.push(member);

@@ -42,7 +42,8 @@ pub use outline::{
 };
 pub use patch::{Pass, Patch};
 pub use reduction::{
-    can_cut_functions, complexity, cut_functions, focus, plainer, polish, reductions,
+    after_expansion, can_cut_functions, complexity, cut_functions, focus, plainer, polish,
+    reductions,
 };
 pub use rust::one_file;
 pub use text::{closed, lines_kept, runs_of_tokens, tokens};

@@ -48,6 +48,15 @@ pub fn plainer(language: Language) -> &'static [Pass] {
     }
 }
 
+/// A source that the preprocessor has written, in a form that the passes can read.
+pub fn after_expansion(language: Language, source: Vec<u8>) -> Vec<u8> {
+    if language == Language::C {
+        c::type_of::with_auto_types(&source)
+    } else {
+        source
+    }
+}
+
 /// Cuts that each leave only one of `functions`.
 pub fn focus(program: &Program, functions: &[String]) -> Vec<Patch> {
     if is_like_c(program.language()) {

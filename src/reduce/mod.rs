@@ -192,6 +192,15 @@ mod tests {
     }
 
     #[test]
+    fn a_block_within_an_expression_is_unwrapped() {
+        let source = "int f(int x) { ({ x += 55; }); return 1 + ({ int y = x; x * 77; }); }";
+        assert_eq!(
+            check(source, &["55;", "return", "77"], 3),
+            "int f(void) {\n  55;\n  return 77;\n}\n"
+        );
+    }
+
+    #[test]
     fn what_does_not_parse_falls_back_to_lines_and_tokens() {
         let source = "one @ two\nthree @@ four ] five\nsix\n";
         assert_eq!(check(source, &["four"], 1).trim(), "four");

@@ -35,6 +35,9 @@ pub(super) struct Reducer<'a> {
     failures: Failures,
     /// The rounds since the last full test.
     unconfirmed: Vec<Round>,
+    /// How many rounds may go by before the next one. Where a patch has failed it, its like will
+    /// follow, so this falls to one, and then doubles with each test that passes.
+    rounds_between_tests: usize,
     /// Whether each candidate so far passed the screen.
     screened: HashMap<ProgramId, bool>,
     /// Every program that has been the current one, so that two patches can't undo each other for ever.
@@ -64,6 +67,7 @@ impl<'a> Reducer<'a> {
             current: start,
             failures: Failures::default(),
             unconfirmed: Vec::new(),
+            rounds_between_tests: MOST_UNCONFIRMED_ROUNDS,
             screened: HashMap::new(),
         }
     }
@@ -95,8 +99,15 @@ impl<'a> Reducer<'a> {
         }
 
         let screened_out = match self.test.confirm(&self.current)? {
-            Confirmation::Passed => return Ok(true),
-            Confirmation::Failed => None,
+            Confirmation::Passed => {
+                self.rounds_between_tests =
+                    MOST_UNCONFIRMED_ROUNDS.min(2 * self.rounds_between_tests);
+                return Ok(true);
+            }
+            Confirmation::Failed => {
+                self.rounds_between_tests = 1;
+                None
+            }
             Confirmation::FailedAndScreenLearnt => self.screen_again(&rounds)?,
         };
         let blamed = match screened_out {
@@ -148,7 +159,7 @@ impl<'a> Reducer<'a> {
         };
         let size_before = first.base.source().len();
         let has_halved = size_before >= WORTH_EARLY_TEST && size_before > 2 * self.size();
-        has_halved || self.unconfirmed.len() >= MOST_UNCONFIRMED_ROUNDS
+        has_halved || self.unconfirmed.len() >= self.rounds_between_tests
     }
 
     /// Tries `patches` a window at a time until some pass, and merges those. Returns how many were kept.

@@ -39,7 +39,7 @@ impl Lab {
     /// So no figure of the result may be stored or shown.
     pub fn compile_roughly(&self, build: &Build, program: &Program) -> Result<Measurement> {
         // A model's code is confined to a folder of its own.
-        let can_be_piped = program.headers().is_empty()
+        let can_be_piped = !program.has_headers()
             && program.origin.model.is_none()
             && program.source().len() <= LONGEST_SOURCE;
 

@@ -91,6 +91,11 @@ impl Complaint {
     }
 }
 
+/// Whether a run under a sanitizer has ended by itself, with no complaint.
+pub fn ran_clean(finished: &Finished) -> bool {
+    matches!(finished.end, End::Exited(_)) && Complaint::of(finished).is_none()
+}
+
 impl std::fmt::Display for Complaint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)

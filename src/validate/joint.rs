@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::complaint::Complaint;
+use super::complaint::ran_clean;
 use super::host::{RUN_LIMITS, link_as_made, make};
 use super::platform::native_link;
 use super::rig::DRIVER_OBJECT;
 use super::{Host, Platform};
 use crate::domain::{Build, Program};
 use crate::language::harness::{self, Input, Joint};
-use crate::process::{End, Scratch};
+use crate::process::Scratch;
 use crate::toolchain::{Lab, family};
 
 const OBJECT: &str = "all.o";
@@ -80,9 +80,7 @@ pub(super) fn unclean(
     for number in members {
         let runs = Joint::runs_of(number, inputs);
         let finished = host.run(lab, &platform, &scratch, BINARY, &runs, patience)?;
-
-        let ends_by_itself = matches!(finished.end, End::Exited(_));
-        if !ends_by_itself || Complaint::of(&finished).is_some() {
+        if !ran_clean(&finished) {
             unclean.insert(number);
         }
     }

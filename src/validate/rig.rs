@@ -47,8 +47,8 @@ pub(super) struct Made {
     driver: Option<String>,
     /// How many binaries have been named.
     binaries: AtomicUsize,
-    /// The binary that each sanitizer's build has made.
-    sanitized: Mutex<HashMap<Build, String>>,
+    /// The binary that each sanitizer's build has made, or its error.
+    sanitized: Mutex<HashMap<Build, Result<String, String>>>,
 }
 
 /// What can be seen of a run: how it ended, and what it printed.
@@ -204,8 +204,8 @@ impl<'a> Rig<'a> {
     /// error is the compiler's.
     pub fn sanitized(&self, lab: &Lab, sanitizer: &Sanitizer) -> Result<Result<String, String>> {
         let build = sanitizer.build();
-        if let Some(binary) = self.made.sanitized.lock().get(&build) {
-            return Ok(Ok(binary.clone()));
+        if let Some(earlier) = self.made.sanitized.lock().get(&build) {
+            return Ok(earlier.clone());
         }
 
         // MSan must see the driver's writes. The other sanitizers are not to judge the driver.
@@ -225,11 +225,9 @@ impl<'a> Rig<'a> {
             arguments.push("-funsigned-char");
         }
 
-        if let Err(error) = host::make(lab, &build, &arguments, &self.made.scratch)? {
-            return Ok(Err(error));
-        }
-        self.made.sanitized.lock().insert(build, binary.clone());
-        Ok(Ok(binary))
+        let made = host::make(lab, &build, &arguments, &self.made.scratch)?.map(|()| binary);
+        self.made.sanitized.lock().insert(build, made.clone());
+        Ok(made)
     }
 
     /// Makes a binary for the platform that traps at what is undefined there, and gives its name.

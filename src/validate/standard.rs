@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::complaint::{Complaint, Fault};
+use super::complaint::{self, Complaint, Fault};
 use super::sanitize::{self, Runs, Until};
 use super::{Host, Platform, Rig, joint};
 use crate::domain::{Judgement, Program, Validation, Validity, Verdict};
 use crate::language;
-use crate::language::harness::{self, Input};
+use crate::language::harness::{self, Input, Joint};
 use crate::toolchain::Lab;
 
 /// A candidate's run may take so many times as long as the start's slowest.
@@ -188,7 +188,35 @@ impl Standard {
         host: &Host,
         candidates: &[&Program],
     ) -> Result<BTreeSet<usize>> {
-        joint::unclean(lab, host, candidates, &self.clean, self.patience)
+        if candidates.iter().all(|program| Joint::could_take(program)) {
+            return joint::unclean(lab, host, candidates, &self.clean, self.patience);
+        }
+
+        let verdicts = lab.map(candidates, |program| self.seems_to_fail(lab, host, program))?;
+        Ok((0..candidates.len())
+            .filter(|&place| verdicts[place])
+            .collect())
+    }
+
+    /// The same for one candidate that can't be run with others, under the first sanitizer alone.
+    fn seems_to_fail(&self, lab: &Lab, host: &Host, candidate: &Program) -> Result<bool> {
+        let Some(sanitizer) = host.sanitizers(lab)?.first() else {
+            return Ok(false);
+        };
+        let Ok(mut rig) = Rig::new(lab, host, &Platform::Native, candidate)? else {
+            return Ok(true);
+        };
+        rig.patience = self.patience;
+        let Ok(binary) = rig.sanitized(lab, sanitizer)? else {
+            return Ok(true);
+        };
+
+        for input in self.inputs(&rig) {
+            if !complaint::ran_clean(&rig.run(lab, &Platform::Native, &binary, &input)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether a candidate leaves no more statements unreached than it may.

@@ -412,10 +412,10 @@ mod tests {
             shortest: Some(300),
         };
 
-        assert!(!has_plenty(has(2), 0, 300));
-        assert!(has_plenty(has(2), 1, 300));
-        assert!(has_plenty(has(3), 0, 200));
-        assert!(!has_plenty(has(3), 0, 199));
-        assert!(has_plenty(has(3), 1, 199));
+        assert!(!has_plenty(has(PLENTY - 1), 0, 300));
+        assert!(has_plenty(has(PLENTY - 1), 1, 300));
+        assert!(has_plenty(has(PLENTY), 0, 200));
+        assert!(!has_plenty(has(PLENTY), 0, 199));
+        assert!(has_plenty(has(PLENTY), 1, 199));
     }
 }

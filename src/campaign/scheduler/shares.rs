@@ -43,9 +43,9 @@ const SLOW_LANGUAGE: f64 = 0.5;
 /// How much the reduction of a cause would tell a user who has read all the reduced ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Novelty {
-    /// It is no regression and has no culprit, or many similar causes are reduced.
+    /// It has no culprit, or many similar causes are reduced.
     Slight,
-    /// A few similar causes are reduced, or it will take long, or only a reduction can find its culprit.
+    /// A few similar causes are reduced, or it will take long.
     Fair,
     /// It is the first of its culprit for its target.
     Great,
@@ -56,8 +56,8 @@ impl Novelty {
     fn share(self) -> f64 {
         match self {
             Self::Slight => 0.25,
-            Self::Fair => 0.5,
-            Self::Great => 1.5,
+            Self::Fair => 1.0,
+            Self::Great => 2.0,
         }
     }
 }

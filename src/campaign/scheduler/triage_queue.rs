@@ -264,7 +264,7 @@ impl TriageQueue {
 
         if key.is_known() && is_first && found.length() <= QUICK_TO_REDUCE {
             Novelty::Great
-        } else if (key.is_known() || is_regression(found)) && has_few_like_it {
+        } else if key.is_known() && has_few_like_it {
             Novelty::Fair
         } else {
             Novelty::Slight

@@ -33,7 +33,8 @@ pub fn flatten(lab: &Lab, build: &Build, program: &Program) -> Result<Option<Pro
     };
 
     let name = program.main().name.rsplit('/').next().unwrap_or_default();
-    let main = File::new(name, system_headers::fold(&expanded));
+    let source = language::after_expansion(language, system_headers::fold(&expanded));
+    let main = File::new(name, source);
 
     let mut context = program.context().to_vec();
     context.retain(|word| !is_for_preprocessor(word));

@@ -37,6 +37,32 @@ pub fn simplify_compound(source: &Source, _: &Names) -> Vec<Patch> {
     patches
 }
 
+/// GNU's `({ a; b; })` becomes `(b)` or, where its value is not used, `{ a; b; }`.
+pub fn unwrap_blocks(source: &Source, _: &Names) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for (parent, node) in expressions(source) {
+        let is_block = |inner: &Node| inner.kind() == "compound_statement";
+        let Some(block) = node.named_child(0).filter(is_block) else {
+            continue;
+        };
+
+        if parent.kind() == "expression_statement" {
+            patches.push(Patch::replace(
+                "hoist",
+                parent.byte_range(),
+                &*source.text(block),
+            ));
+        } else if let Some(last) = children(block).last()
+            && last.kind() == "expression_statement"
+            && let Some(value) = last.named_child(0)
+        {
+            let bracketed = format!("({})", source.text(value));
+            patches.push(Patch::replace("hoist", node.byte_range(), bracketed));
+        }
+    }
+    patches
+}
+
 /// Names become constants, and literals plainer ones: `37u` becomes `0`, `1`, `2` or `37`.
 pub fn simplify_leaves(source: &Source, _: &Names) -> Vec<Patch> {
     let mut patches = Vec::new();

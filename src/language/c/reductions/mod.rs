@@ -46,6 +46,7 @@ const DECLARATIONS_AND_STATEMENTS: &[Proposer] = &[
 ];
 const EXPRESSIONS_AND_CALLS: &[Proposer] = &[
     expressions::simplify_compound,
+    expressions::unwrap_blocks,
     signatures::simplify,
     inline::inline_functions,
     inline::inline_aliases,
