@@ -25,7 +25,7 @@ const LONG_RUN: f64 = 7200.0;
 /// each time that it has used this many more.
 const SHORT_RUN: f64 = 900.0;
 
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+pub const LOOK_EVERY: Duration = Duration::from_secs(2);
 const PRINT_EVERY: Duration = Duration::from_secs(300);
 
 pub const COMPARISONS: &str = include_str!("hunt.toml");
@@ -182,26 +182,35 @@ struct Usage {
 
 impl Usage {
     fn of(pid: u32, home: &Home) -> Option<Self> {
-        // The fields are counted from the one after the command's name.
-        const CPU_TIMES: Range<usize> = 11..15;
         const RESIDENT_PAGES: usize = 21;
 
-        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        let (_, after_name) = stat.rsplit_once(") ")?;
-        let fields: Vec<u64> = after_name
-            .split(' ')
-            .map(|field| field.parse().unwrap_or(0))
-            .collect();
-        let ticks: u64 = fields[CPU_TIMES].iter().sum();
+        let fields = stat_fields(pid)?;
         let open_files = fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count);
 
         Some(Self {
-            cpu_seconds: ticks as f64 / clock_ticks_per_second() as f64,
+            cpu_seconds: cpu_seconds(pid)?,
             resident_kb: fields[RESIDENT_PAGES] * page_size() as u64 / 1024,
             open_files: open_files as u64,
             temporary_kb: kilobytes_in(&home.path("tmp")),
         })
     }
+}
+
+/// The CPU time of a process, and of its children that have ended.
+pub fn cpu_seconds(pid: u32) -> Option<f64> {
+    const CPU_TIMES: Range<usize> = 11..15;
+
+    let ticks: u64 = stat_fields(pid)?[CPU_TIMES].iter().sum();
+    Some(ticks as f64 / clock_ticks_per_second() as f64)
+}
+
+/// The numbers that the kernel has on a process, from the one after its command's name.
+fn stat_fields(pid: u32) -> Option<Vec<u64>> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let (_, after_name) = stat.rsplit_once(") ")?;
+
+    let number = |field: &str| field.parse().unwrap_or(0);
+    Some(after_name.split(' ').map(number).collect())
 }
 
 /// The most that a campaign has used since the last line of progress.

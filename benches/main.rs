@@ -2,6 +2,7 @@
 
 mod common;
 mod coverage;
+mod culprits;
 mod evidence;
 mod explorer;
 mod go;
@@ -32,10 +33,12 @@ const BENCHES: &[(&str, fn())] = &[
     ("explorer", explorer::responsiveness),
     ("step", explorer::step),
     ("explain", triage::explain),
-    ("steered", triage::steered),
-    ("unsteered", triage::unsteered),
+    ("culprits", culprits::against_release),
+    ("steering", culprits::steering),
+    ("closers", triage::closers),
     ("reduce-small", reduce::small),
     ("reduce-large", reduce::large),
+    ("reduce-yarpgen", reduce::yarpgen),
     ("reduce-scaling", reduce::scaling),
     ("first-report", reduce::first_report),
     ("six-gccs", releases::six_gccs),

@@ -53,6 +53,24 @@ pub fn large() {
     }
 }
 
+/// Reduces each finding among 200 of YARPGen's programs. It needs `gcc-16` too.
+pub fn yarpgen() {
+    let home = Home::new();
+    home.run(
+        "run --generator yarpgen --seed 2 --programs 200 --no-triage \
+        --suspect 'gcc-16 -Os' --reference 'gcc-12 -Os'",
+    );
+
+    for finding in home.json("list --findings").rows() {
+        let start = Instant::now();
+        let best = home.json(&format!("reduce {}", finding["id"])).last();
+        let time = start.elapsed();
+
+        let before = best["tokens"]["before"].clone();
+        println!("{before} tokens: {}", Reduction { time, best });
+    }
+}
+
 /// Reduces one finding, among more and more functions that have no part in it.
 pub fn scaling() {
     let home = Home::new();
@@ -81,22 +99,27 @@ fn bystander(number: u32) -> String {
     )
 }
 
-/// Times the way to a first report with no flags, as a newcomer would go it.
+/// Times the way to a first report with no flags but a seed, as a newcomer would go it.
 pub fn first_report() {
-    let home = Home::new();
-    let (time, title) = first_report_of(&home, Instant::now(), |_| true);
+    for seed in 1..=7 {
+        let options = format!("--seed {seed}");
+        let (time, title) = first_report_of(&Home::new(), &options, Instant::now(), |_| true);
 
-    println!("from an empty folder to a report, explained, clean and reduced: {time:.1?}, {title}");
+        println!(
+            "from an empty folder to a report, explained, clean and reduced: {time:.1?}, {title}"
+        );
+    }
 }
 
 /// Hunts until a cause that `is_wanted` is explained, clean and reduced, and reports it. Gives the
 /// time from `start` until then, and the report's title.
 pub fn first_report_of(
     home: &Home,
+    options: &str,
     start: Instant,
     is_wanted: impl Fn(&Value) -> bool,
 ) -> (Duration, Value) {
-    let mut command = home.command("run --for 2m");
+    let mut command = home.command(&format!("run --for 2m {options}"));
     let mut campaign = command.stdout(Stdio::null()).spawn().unwrap();
 
     let mut found = None;

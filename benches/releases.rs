@@ -23,7 +23,7 @@ pub fn six_gccs() {
     install(&home, "gcc@11..16");
     println!("six gccs are installed after {:.1?}", start.elapsed());
 
-    let (time, title) = first_report_of(&home, start, |cause| cause["first_bad"].is_string());
+    let (time, title) = first_report_of(&home, "", start, |cause| cause["first_bad"].is_string());
     println!("a dated report after {time:.1?}: {title}");
 }
 

@@ -20,9 +20,9 @@ const TOOLS: [&str; 7] = [
     "gcc-11", "gcc-12", "clang-14", "clang-19", "clang-22", "as", "ld",
 ];
 
-pub fn steered() {
+pub fn closers() {
     let home = Home::new();
-    run_campaign(&home, "");
+    run_campaign(&home);
     let findings = explained_findings(&home);
     print_culprits(&findings);
 
@@ -37,14 +37,8 @@ pub fn steered() {
     );
 }
 
-pub fn unsteered() {
-    let home = Home::new();
-    run_campaign(&home, "--no-steering");
-    print_culprits(&explained_findings(&home));
-}
-
 /// Runs a campaign for ten minutes, and prints its memory.
-fn run_campaign(home: &Home, options: &str) {
+fn run_campaign(home: &Home) {
     let bin = home.path("bin");
     fs::create_dir(&bin).unwrap();
     for tool in TOOLS {
@@ -52,7 +46,7 @@ fn run_campaign(home: &Home, options: &str) {
     }
 
     let mut child = home
-        .command(&format!("run --for 10m -j 2 --seed 1 {options}"))
+        .command("run --for 10m -j 2 --seed 1")
         .env("PATH", bin)
         .stdout(Stdio::null())
         .spawn()

@@ -13,7 +13,8 @@ mkdir -p out && grep -v '^#' flags >out/flags
 printf '#!/bin/sh\nexec cc "$@" $(cat "%s/out/flags")\n' "$PWD" >out/cc && chmod +x out/cc
 "#;
 
-const RECIPE: &str = "--repo repo --good good --bad HEAD --build 'sh build.sh' --compiler out/cc";
+pub const RECIPE: &str =
+    "--repo repo --good good --bad HEAD --build 'sh build.sh' --compiler out/cc";
 
 /// A program that grows when `MACRO` is defined.
 fn program(name: &str) -> String {
@@ -21,7 +22,7 @@ fn program(name: &str) -> String {
 }
 
 /// A user with `a.c` and `b.c`, and a repository with a commit for each of `lines`.
-fn with_history(lines: &[&str]) -> Home {
+pub fn with_history(lines: &[&str]) -> Home {
     let home = Home::new();
     home.write("a.c", program("A"));
     home.write("b.c", program("B"));
@@ -49,7 +50,7 @@ fn subject(row: &Value) -> &Value {
     &row["commit"]["subject"]
 }
 
-const TWO_FAULTS: [&str; 12] = [
+pub const TWO_FAULTS: [&str; 12] = [
     "# 1", "# 2", "-DA", "# 4", "# 5", "# broken", "# 7", "# 8", "-DB", "# 10", "# 11", "# 12",
 ];
 

@@ -9,6 +9,7 @@ use bloathound::domain::{Build, Measure, Seed};
 use bloathound::process::{End, Finished, Scratch};
 use bloathound::size::{self, inventory};
 use bloathound::toolchain::Lab;
+use bloathound::toolchain::coverage::gcov;
 use bloathound::toolchain::family::{self, Printed};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -193,4 +194,29 @@ fn artifacts_of_other_targets() {
 fn dumps_traces_and_remarks() {
     check_passes("gcc-12");
     check_passes("clang-22");
+}
+
+#[test]
+#[ignore = "needs gcc-12"]
+fn notes_and_counters_of_coverage() {
+    let home = Home::new();
+    home.write("f.c", SOURCE);
+    home.shell("gcc-12 --coverage -c f.c && gcc-12 --coverage f.o && ./a.out; test -e f.gcda");
+    let [notes, counters] = ["f.gcno", "f.gcda"].map(|name| fs::read(home.path(name)).unwrap());
+
+    let reaches_a_line = |notes: &[u8], counters: &[u8]| {
+        let mut lines = gcov::Lines::default();
+        let object = gcov::Object::read(notes, &mut lines);
+
+        let mut is_reached = vec![false; lines.count()];
+        object.and_then(|object| object.mark_reached(counters, &mut is_reached));
+        is_reached.contains(&true)
+    };
+
+    survives("the notes", |seed| {
+        reaches_a_line(&damaged(&notes, &EDGES, true, seed), &counters)
+    });
+    survives("the counters", |seed| {
+        reaches_a_line(&notes, &damaged(&counters, &EDGES, true, seed))
+    });
 }

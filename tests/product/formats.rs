@@ -136,7 +136,7 @@ fn replay(home: &Home, script: &[Value], how: Match) {
 }
 
 /// A home whose workspace is a copy of the one in `folder`.
-fn home_with(folder: &Path) -> Home {
+pub fn home_with(folder: &Path) -> Home {
     let home = Home::new();
     home.write(
         DATABASE,
@@ -147,7 +147,7 @@ fn home_with(folder: &Path) -> Home {
 
 /// Release 0.1.0 wrote it. It has what `tests/formats/1` lacks and a migration must convert: Go,
 /// a hang, a crash by a signal, an unfair comparison, clang's IR, and a model's program.
-fn rarities() -> PathBuf {
+pub fn rarities() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/format-1")
 }
 

@@ -14,7 +14,7 @@ fn turn(row: &Value) -> [&Value; 2] {
     [&row["history"]["last_good"], &row["history"]["first_bad"]]
 }
 
-fn size_on(home: &Home, version: &str) -> Value {
+pub fn size_on(home: &Home, version: &str) -> Value {
     let line = format!("check f.c --suspect 'gcc-{version} -Os' --reference 'cc -Os'");
     home.json(&line).last()["suspect"]["size"].clone()
 }

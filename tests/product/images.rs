@@ -6,14 +6,14 @@ use crate::support::home::{Home, Ran};
 use crate::support::terminal::Terminal;
 
 /// A suspect that unrolls loops, which a flag undoes.
-const BUILDS: &str = "--suspect 'cc -O2 -funroll-loops' --reference 'cc -O2'";
-const MAKE: &str = "--make '{cc} -Iinclude main.c src/mix.c -o app' --image app";
+pub const BUILDS: &str = "--suspect 'cc -O2 -funroll-loops' --reference 'cc -O2'";
+pub const MAKE: &str = "--make '{cc} -Iinclude main.c src/mix.c -o app' --image app";
 
 const MAIN: &str = "#include \"mix.h\"\nint main(int count, char **words) { return mix(words[0], count) == 12345; }\n";
 const MIX: &str = "#include \"mix.h\"\nunsigned mix(const char *text, int length) {\n  unsigned hash = SEED;\n  \
     for (int at = 0; at < length; at++) hash = hash * 31 + text[at];\n  return hash;\n}\n";
 
-fn project() -> Home {
+pub fn project() -> Home {
     let home = Home::new();
     home.write("my project/main.c", MAIN);
     home.write("my project/src/mix.c", MIX);

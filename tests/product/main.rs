@@ -34,6 +34,7 @@ mod properties;
 mod reduce;
 mod regression_tests;
 mod report;
+mod restarts;
 mod scan;
 mod script;
 mod steering;

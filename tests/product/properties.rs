@@ -1,10 +1,11 @@
-//! Seeded property tests of generating, mutating and patching programs. Those of the reducer,
-//! `merge`, the explorer and the parsers stand beside their code.
+//! Seeded property tests of generating, mutating and patching programs, and of typed values. Those of
+//! the reducer, `merge`, the explorer and the other parsers stand beside their code.
 
-use bloathound::domain::{Language, Origin, Program, Seed};
+use bloathound::domain::{Allowance, Language, Origin, Program, Seed};
 use bloathound::generate::builtin;
 use bloathound::language::{self, batch, c::Source};
 use bloathound::mutate;
+use bloathound::toolchain::managed::Spec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -57,6 +58,22 @@ proptest! {
         prop_assert!(parses(&program), "{}", program.text());
         prop_assert!(language::defines_function(&program), "{}", program.text());
         prop_assert_eq!(batch::member(&program, 0).is_some(), batch::can_join(language));
+    }
+
+    #[test]
+    fn a_release_is_refused_or_is_read_back_from_how_it_is_shown(
+        typed in r" ?(gcc|G\+\+|clang|rust|é)?[@-]?(latest|[0-9]{1,11}|\.|\.\.|\+|é){0,5}",
+    ) {
+        if let Ok(spec) = typed.parse::<Spec>() {
+            let shown = spec.to_string();
+            prop_assert_eq!(shown.parse::<Spec>().unwrap().to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn an_allowance_needs_a_digit(typed in r"([0-9]{1,22}|[-+.% eKİß]|0x|inf|nan){0,4}") {
+        let has_digit = typed.contains(|letter: char| letter.is_ascii_digit());
+        prop_assert!(typed.parse::<Allowance>().is_err() || has_digit);
     }
 
     #[test]

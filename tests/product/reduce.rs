@@ -336,3 +336,45 @@ fn a_lab_that_remembers_compiles_a_program_once_with_each_build() {
     assert_eq!(compiles_after(&lab, "-Os", "-a"), 3);
     assert_eq!(compiles_after(&lab.forgetting(), "-Os", "a"), 4);
 }
+
+#[test]
+#[ignore = "needs clang 14, 19 and 22"]
+fn a_clang_that_stays_loaded_gives_the_sizes_of_one_that_is_started() {
+    let program = |body: &str| {
+        let source = format!("struct s {{ int x; }}; int f(struct s *a) {{ return {body}; }}");
+        Program::single(Language::C, source, Origin::default())
+    };
+    // There are more than one process takes, and an error among them.
+    let mut bodies: Vec<String> = (0..60)
+        .map(|count| format!("a->x / {}", count * count + 1))
+        .collect();
+    bodies[3] = "undeclared".to_owned();
+
+    for clang in [
+        "clang-14",
+        "clang-19",
+        "clang-22 --target=thumbv7m-none-eabi",
+    ] {
+        let home = Home::new();
+        let tally = home.path("tally");
+        home.script(
+            "counted",
+            &format!("case \"$*\" in *f.c*) echo >> {tally:?};; esac; exec {clang} \"$@\""),
+        );
+        let counted = Build::parse(&format!("{:?} -Oz", home.path("counted"))).unwrap();
+        let plain = Build::parse(&format!("{clang} -Oz")).unwrap();
+        let lab = Lab::for_tests().remembering();
+
+        for (number, body) in bodies.iter().enumerate() {
+            let rough = lab.compile_roughly(&counted, &program(body)).unwrap();
+            if number < 6 || number > 50 {
+                let exact = lab.compile(&plain, &program(body)).unwrap();
+                assert_eq!(rough.outcome, exact.outcome, "{clang}: {body}");
+                assert_eq!(rough.sizes, exact.sizes, "{clang}: {body}");
+            }
+        }
+
+        // The driver has only been asked for its command.
+        assert_eq!(home.read("tally").lines().count(), 1, "{clang}");
+    }
+}

@@ -29,7 +29,7 @@ pub fn with_mirror() -> (Home, Channel) {
     (home, channel)
 }
 
-fn installed(home: &Home) -> Vec<String> {
+pub fn installed(home: &Home) -> Vec<String> {
     let rows = home.json("toolchain list").rows();
     let ours = rows.iter().filter(|row| row["managed"] == true);
     ours.map(|row| row["version"].as_str().unwrap().to_owned())

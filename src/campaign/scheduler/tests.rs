@@ -310,7 +310,7 @@ fn the_first_finding_is_explained_at_once_and_later_ones_wait_for_each_other() {
     }
     assert!(bench.triage().is_none());
 
-    bench.now = Duration::from_secs(80);
+    bench.now = Duration::from_secs(120);
     let (stage, together) = bench.triage().unwrap();
     assert_eq!((stage, together.len()), (TriageStage::Explain, 3));
 }
@@ -384,6 +384,34 @@ fn the_first_reduction_is_a_quick_one_and_then_a_regression_leads() {
         is_reduced: true,
         ..of("sra", 50)
     });
+    assert_eq!(
+        bench.triage(),
+        Some((TriageStage::Reduce, vec![regression]))
+    );
+}
+
+#[test]
+fn each_culprit_is_reduced_once_before_any_is_twice_and_may_take_more_time() {
+    let mut bench = Bench::of_builtin();
+    let of = |name: &str, length| clean(explained(finding(&pipeline(), &source(0, length)), name));
+    let regression = crate::domain::samples::dated(of("sra", 100), &[("11.3.0", 40)]);
+    bench.store(Finding {
+        is_reduced: true,
+        ..of("sra", 0)
+    });
+    for finding in [regression.clone(), of("dse", 900), of("pre", 3000)] {
+        bench.store(finding);
+    }
+    bench.spend(Stage::Screen, Vec::new(), 10.0);
+    bench.spend(Stage::Reduce, Vec::new(), 15.0);
+
+    assert_eq!(
+        bench.triage(),
+        Some((TriageStage::Reduce, vec![of("dse", 900)]))
+    );
+    assert!(bench.triage().is_none());
+
+    bench.spend(Stage::Screen, Vec::new(), 10.0);
     assert_eq!(
         bench.triage(),
         Some((TriageStage::Reduce, vec![regression]))

@@ -4,7 +4,7 @@
 //! [`Guide`] that the user has built. Any other is asked for the [`Effects`] of its passes.
 
 mod effects;
-mod gcov;
+pub mod gcov;
 mod guide;
 
 use std::time::Duration;
