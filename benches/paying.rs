@@ -102,7 +102,7 @@ fn estimates(lab: &Lab, build: &Build, cuts: &[Program]) -> Result<Vec<Option<u6
         return Ok(vec![None; cuts.len()]);
     }
 
-    let mut screen = Screen::new(cuts.iter().collect(), &measure).trusting_errors();
+    let mut screen = Screen::new(cuts.iter().collect(), &measure).only_guessing();
     let estimates = screen.estimate(&lab.on_one_core(), build, &numbers)?;
     Ok(estimates.iter().map(|estimate| estimate.size()).collect())
 }
