@@ -13,10 +13,6 @@ use crate::domain::{CampaignStatus, CauseId, Cursor};
 /// index, and a small cache would thrash.
 const CACHE_KB: i64 = 32_000;
 
-/// In a merge, the write-ahead log grows to so many pages before it is copied into the database. Each
-/// workspace touches much the same pages of the indexes, and only their last state is copied.
-const LOG_PAGES: i64 = 50_000;
-
 impl Store {
     /// Takes in all of a snapshot, or none of it. [`Store::settle`] must follow, once for any
     /// number of snapshots.
@@ -28,7 +24,6 @@ impl Store {
         self.read(|db| {
             // SQLite reads a negative size as KB, and a positive one as pages.
             db.pragma_update(None, "cache_size", -CACHE_KB)?;
-            db.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
             Ok(db.execute("ATTACH ? AS other", [other.db.path()])?)
         })?;
 
