@@ -3,7 +3,7 @@
 //! It asks only the command line, so that it can measure an older release too.
 
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, thread};
 
 use serde_json::Value;
@@ -96,20 +96,30 @@ fn hunt(binary: &str, options: &str, most_cpu: f64, enough: usize) -> Count {
     let mut campaign = command(&line).stdout(Stdio::null()).spawn().unwrap();
 
     let mut next_count = 0.0;
-    loop {
+    let last_count = loop {
         next_count = most_cpu.min(next_count + baseline_cpu() * COUNT_EVERY);
-        let mut used = 0.0;
-        while used < next_count {
-            assert!(campaign.try_wait().unwrap().is_none(), "the hunt has ended");
-            thread::sleep(LOOK_EVERY);
-            used = cpu_seconds(campaign.id()).unwrap();
-        }
+        let used = wait_until_used(&mut campaign, next_count);
 
         let count = count(used, rows("list --json"), &rows("list --json --findings"));
         if used >= most_cpu || count.culprits >= enough {
-            interrupt(&campaign);
-            campaign.wait().unwrap();
-            return count;
+            break count;
+        }
+    };
+
+    interrupt(&campaign);
+    campaign.wait().unwrap();
+    last_count
+}
+
+/// Waits until a campaign has used so many CPU seconds, and gives how many it has.
+fn wait_until_used(campaign: &mut Child, seconds: f64) -> f64 {
+    loop {
+        assert!(campaign.try_wait().unwrap().is_none(), "the hunt has ended");
+        thread::sleep(LOOK_EVERY);
+
+        let used = cpu_seconds(campaign.id()).unwrap();
+        if used >= seconds {
+            return used;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! How fast the reducer is, beside C-Vise and as its input grows.
 
 use std::fmt;
+use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,15 +17,28 @@ use crate::support::home::{Home, eventually, interrupt, ran};
 const PATIENCE_WITH_SMALL: u32 = 20;
 const PATIENCE_WITH_LARGE: u32 = 7;
 
+/// The bytes of a small input.
+const SMALL: Range<usize> = 800..5000;
+
+const SMALL_CSMITH: &str =
+    "--concise --max-funcs 1 --max-block-depth 2 --max-block-size 3 --max-expr-complexity 4";
 const CSMITH_OPTIONS: &str =
     "--suspect 'gcc-12 -Os' --reference 'gcc-11 -Os' --min-bytes 8 -- -I/usr/include/csmith";
 const UNALIGNED_GCC: &str = "--suspect 'gcc-12 -Os' --reference 'gcc-12 -O2 -fno-align-functions'";
 
+/// Reduces five real functions and five small programs of Csmith. It downloads the suite.
 pub fn small() {
     let home = Home::new();
-    for source in findings_of_1_kb().take(10) {
+    home.run("suite fetch");
+
+    for source in real_findings(&home).take(5) {
         home.write("f.c", source);
         beside_cvise(&home, GCC, PATIENCE_WITH_SMALL);
+    }
+
+    for source in csmith_findings(&home, SMALL_CSMITH, SMALL).take(5) {
+        home.write("f.c", source);
+        beside_cvise(&home, CSMITH_OPTIONS, PATIENCE_WITH_SMALL);
     }
 }
 
@@ -32,25 +46,48 @@ pub fn small() {
 pub fn large() {
     let home = Home::new();
 
-    let mut reduced = 0;
-    let mut seed = 0;
-    while reduced < 3 {
-        seed += 1;
-        let source = ran(Command::new("csmith")
-            .args(["--seed", &seed.to_string()])
-            .current_dir(home.path("")))
-        .out;
-        home.write("f.c", &source);
-        if source.len() < 100_000 {
-            continue;
-        }
-
-        let is_finding = home.run(&format!("check f.c {CSMITH_OPTIONS}")).code == 1;
-        if is_finding {
-            beside_cvise(&home, CSMITH_OPTIONS, PATIENCE_WITH_LARGE);
-            reduced += 1;
-        }
+    for source in csmith_findings(&home, "", 100_000..usize::MAX).take(3) {
+        home.write("f.c", source);
+        beside_cvise(&home, CSMITH_OPTIONS, PATIENCE_WITH_LARGE);
     }
+}
+
+/// The small functions of the suite that are findings, in the order of their ids.
+fn real_findings(home: &Home) -> impl Iterator<Item = String> {
+    home.run(&format!(
+        "run --generator suite --seed 1 --programs 1500 --no-triage {GCC}"
+    ));
+
+    let mut findings = home.json("list --findings").rows();
+    findings.sort_by_key(|finding| finding["id"].to_string());
+    findings
+        .into_iter()
+        .map(|finding| finding["source"].as_str().unwrap().to_owned())
+        .filter(|source| SMALL.contains(&source.len()))
+}
+
+/// The programs that Csmith writes with `options`, have so many `bytes`, and are findings.
+fn csmith_findings(
+    home: &Home,
+    options: &str,
+    bytes: Range<usize>,
+) -> impl Iterator<Item = String> {
+    let program = move |seed: u32| {
+        ran(Command::new("csmith")
+            .args(["--seed", &seed.to_string()])
+            .args(options.split_whitespace())
+            .current_dir(home.path("")))
+        .out
+    };
+    let is_finding = |source: &String| {
+        home.write("f.c", source);
+        home.run(&format!("check f.c {CSMITH_OPTIONS}")).code == 1
+    };
+
+    (1..)
+        .map(program)
+        .filter(move |source| bytes.contains(&source.len()))
+        .filter(is_finding)
 }
 
 /// Reduces each finding among 200 of YARPGen's programs. It needs `gcc-16` too.

@@ -65,6 +65,7 @@ impl<'a> Shrinker<'a> {
 
         loop {
             let from = self.best().finding.clone();
+            self.report_progress(from.program.source().len());
             self.guard.stop_batching_if_misled(&from.program)?;
             let hints = Hints {
                 functions: grown_functions(&from.judgement),
@@ -202,11 +203,15 @@ impl<'a> Shrinker<'a> {
         let origin = &mut Arc::make_mut(&mut step.finding.program).origin;
         origin.parent = Some(best.program().id().clone());
 
-        let progress = format!("{} → {} bytes", self.first_length, step.length());
-        self.guard.lab.control.report(progress);
+        self.report_progress(step.length());
 
         *best = step;
         (self.on_step)(best)
+    }
+
+    fn report_progress(&self, length: usize) {
+        let progress = format!("{} → {length} bytes", self.first_length);
+        self.guard.lab.control.report(progress);
     }
 }
 
@@ -228,7 +233,10 @@ impl Test for Shrinker<'_> {
             Err(refusal) => refusal,
         };
 
+        // The test of the culprit has put its own progress in the place of ours.
         let known_good = Arc::clone(&self.best().finding.program);
+        self.report_progress(known_good.source().len());
+
         if refusal == Refusal::Undefined && self.guard.start_running_candidates(&known_good)? {
             Ok(Confirmation::FailedAndScreenLearnt)
         } else {

@@ -22,8 +22,8 @@ mod swift;
 mod syntax;
 mod text;
 
-pub use c::addition::Slot;
 pub use c::cut::{Joiner, without_directives};
+pub use c::slot::Slot;
 pub use c::unused::differ_only_in_unused;
 pub use context::is_plain_context;
 pub use dialect::sample;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::c::{self, addition::Slot};
+use super::c::{self, slot::Slot};
 use super::dialect::parse;
 use super::syntax::{Source, children, descendants};
 use crate::domain::{Language, Program, source_text};
@@ -29,14 +29,14 @@ pub fn functions(program: &Program) -> BTreeSet<String> {
 /// the program back.
 pub fn function_to_rewrite(program: &Program) -> Option<String> {
     let source = parse_c(program)?;
-    let name = c::function_name(c::addition::function_to_change(&source)?)?;
+    let name = c::function_name(c::slot::function_to_change(&source)?)?;
     Some(source.text(name).to_owned())
 }
 
 /// The place for which a model can be asked to write only new statements, since [`answered`] puts
 /// them there.
 pub fn slot(program: &Program) -> Option<Slot> {
-    c::addition::slot(&parse_c(program)?)
+    c::slot::slot(&parse_c(program)?)
 }
 
 fn parse_c(program: &Program) -> Option<Source<'_>> {
@@ -45,7 +45,7 @@ fn parse_c(program: &Program) -> Option<Source<'_>> {
 
 /// As [`repaired`], for a reply that may hold only the statements for the parent's [`slot`].
 pub fn answered(parent: &Program, reply: &str) -> Vec<u8> {
-    let reply = c::addition::without_mark(reply);
+    let reply = c::slot::without_mark(reply);
 
     let grown = parse_c(parent)
         .and_then(|source| c::addition::added_to(&source, &reply))

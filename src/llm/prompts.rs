@@ -34,7 +34,7 @@ impl Prompts {
     /// The prompt for one step of a chain.
     pub fn step(&self, parent: &Program, instruction: &Instruction, seed: Seed) -> Result<String> {
         // What the user asks for may be more than an addition.
-        let slot = language::slot(parent).filter(|_| !instruction.is_own());
+        let slot = language::slot(parent).filter(|_| !Instruction::is_own(&instruction.name));
         let prompt = self.fill(
             "chain",
             parent,
@@ -116,8 +116,9 @@ impl Instruction {
         Self::new("own", text)
     }
 
-    pub fn is_own(&self) -> bool {
-        self.name == Self::own("").name
+    /// Whether this is the name of an instruction that the user typed.
+    pub fn is_own(name: &str) -> bool {
+        name == Self::own("").name
     }
 
     /// The error for a name that no instruction has.

@@ -13,7 +13,7 @@ use crate::validate::{self, Host};
 /// The step that a reply takes from `parent`. Its text may be no program at all.
 pub fn step(parent: &Program, model: &str, mutation: &str, exchange: Exchange) -> Program {
     // The user may have asked for just what would be repaired.
-    let is_taken_as_it_is = mutation == Instruction::own("").name;
+    let is_taken_as_it_is = Instruction::is_own(mutation);
     let child_with = |code: String| {
         let source = if is_taken_as_it_is {
             code.into_bytes()

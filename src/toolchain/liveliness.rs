@@ -14,7 +14,10 @@ const QUIET_AT_FIRST: f64 = 4.0;
 
 /// The releases, levels and targets of a family are alike enough to share their counts.
 #[derive(Default)]
-pub struct Liveliness(Mutex<HashMap<(Family, Side, Vec<String>), Count>>);
+pub struct Liveliness(Mutex<HashMap<Key, Count>>);
+
+/// A toggle's flags, and where they are added.
+type Key = (Family, Side, Vec<String>);
 
 #[derive(Default, Clone, Copy)]
 struct Count {

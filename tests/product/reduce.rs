@@ -367,7 +367,7 @@ fn a_clang_that_stays_loaded_gives_the_sizes_of_one_that_is_started() {
 
         for (number, body) in bodies.iter().enumerate() {
             let rough = lab.compile_roughly(&counted, &program(body)).unwrap();
-            if number < 6 || number > 50 {
+            if !(6..=50).contains(&number) {
                 let exact = lab.compile(&plain, &program(body)).unwrap();
                 assert_eq!(rough.outcome, exact.outcome, "{clang}: {body}");
                 assert_eq!(rough.sizes, exact.sizes, "{clang}: {body}");

@@ -1,76 +1,22 @@
-//! A place in a function for a model's new statements.
-//!
-//! A small model that is asked for a whole function rewrites it, and seldom adds to it. Asked for
-//! only the new lines it does add, and it writes less.
+//! Picks the new statements out of a model's reply, and puts them into the parent's slot.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::types::{Type, Types};
+use super::slot::{site, statements_of, with_lines};
+use super::types::Types;
 use super::{Source, children, descendants, function_name, scope};
 use crate::language::patch::edited;
 use crate::language::text::Indentation;
-use crate::language::{Patch, tokens};
-
-const MARK: &str = "/* NEW CODE GOES HERE */";
-
-/// So many of the variables in scope are suggested to the model.
-const MOST_VARIABLES: usize = 4;
+use crate::language::tokens;
 
 /// A statement that starts with one of these words prints. Models use C++'s in C too.
 const PRINTERS: [&str; 6] = ["printf", "fprintf", "puts", "putchar", "cout", "std::cout"];
 
 /// The tokens of a statement.
 type Words<'a> = Vec<&'a [u8]>;
-
-/// What a model is told of the place.
-#[derive(Debug, Default)]
-pub struct Slot {
-    /// The source, with a comment at the place.
-    pub marked: String,
-    /// Variables that have a value there, the oldest first.
-    pub variables: Vec<String>,
-}
-
-/// The last function but `main`.
-pub fn function_to_change<'s>(source: &'s Source) -> Option<Node<'s>> {
-    let is_not_main =
-        |function: &Node| function_name(*function).is_some_and(|name| source.text(name) != "main");
-    scope::functions(source).into_iter().rfind(is_not_main)
-}
-
-pub fn slot(source: &Source) -> Option<Slot> {
-    let site = site(source)?;
-    let used: HashSet<&str> = descendants(site.function)
-        .filter(|node| node.kind() == "identifier")
-        .map(|node| source.text(node))
-        .collect();
-
-    let variables = scope::variables(source, &Types::of(source), site.function, site.next)
-        .into_iter()
-        .rev()
-        .filter(|variable| variable.is_initialised)
-        .filter(|variable| !matches!(variable.declared.ty, Type::Function(_)))
-        .map(|variable| variable.declared.name)
-        .filter(|name| used.contains(name.as_str()))
-        .take(MOST_VARIABLES)
-        .collect();
-
-    let marked = with_lines(source, site, &[MARK]);
-    Some(Slot {
-        marked: String::from_utf8_lossy(&marked).into_owned(),
-        variables,
-    })
-}
-
-/// A reply that repeats the function may repeat the mark.
-pub fn without_mark(reply: &str) -> String {
-    let lines = reply.split_inclusive('\n');
-    let kept: String = lines.filter(|line| line.trim() != MARK).collect();
-    kept.replace(MARK, "")
-}
 
 /// The parent, with those statements of `reply` that are new to it.
 ///
@@ -199,47 +145,6 @@ fn without_noise(source: &Source, name: &str) -> Vec<u8> {
     edited(source.bytes, edits)
 }
 
-fn statements_of(function: Node) -> Vec<Node> {
-    let mut statements = function
-        .child_by_field_name("body")
-        .map(children)
-        .unwrap_or_default();
-    statements.retain(|node| node.kind() != "comment");
-    statements
-}
-
-/// The end of the function, before its last `return`.
-fn site<'s>(source: &'s Source) -> Option<scope::Site<'s>> {
-    let function = function_to_change(source)?;
-    let body = function.child_by_field_name("body")?;
-
-    let last_statement = statements_of(function).pop();
-    let last_return = last_statement.filter(|node| node.kind() == "return_statement");
-    let closing_brace = body.child(body.child_count().saturating_sub(1));
-
-    let next = last_return.or(closing_brace)?;
-    Some(scope::Site { function, next })
-}
-
-fn with_lines(source: &Source, site: scope::Site, lines: &[&str]) -> Vec<u8> {
-    let offset = site.next.start_byte();
-    let own = Indentation::at(source.bytes, offset);
-    let is_indented = own.starts_line && !own.margin.is_empty();
-    let margin = if is_indented { &own.margin } else { "  " };
-    let text: String = lines
-        .iter()
-        .map(|line| format!("{margin}{line}\n"))
-        .collect();
-
-    let patch = if own.starts_line {
-        let line_start = offset - own.margin.len();
-        Patch::replace("", line_start..line_start, text)
-    } else {
-        Patch::replace("", offset..offset, format!("\n{text}"))
-    };
-    patch.apply(source.bytes)
-}
-
 /// The lines of a statement, without the margin of its first.
 fn lines_of<'a>(source: &Source<'a>, statement: Node) -> Vec<&'a str> {
     let margin = Indentation::at(source.bytes, statement.start_byte()).margin;
@@ -271,22 +176,6 @@ mod tests {
     fn check(parent: &str, reply: &str, expected: &str) {
         let program = added_to(&parsed(parent), reply).unwrap();
         assert_eq!(String::from_utf8(program).unwrap(), expected);
-    }
-
-    #[test]
-    fn the_place_is_before_the_last_return_and_names_what_has_a_value() {
-        let head = "int total, other;\nvoid tick(void);\nint f(int a) {\n  int unset;\n  tick();\n";
-        let slot = slot(&parsed(&format!("{head}  return total;\n}}\n"))).unwrap();
-
-        assert_eq!(
-            slot.marked,
-            format!("{head}  {MARK}\n  return total;\n}}\n")
-        );
-        assert_eq!(slot.variables, ["total", "a"]);
-        assert_eq!(
-            without_mark(&slot.marked),
-            format!("{head}  return total;\n}}\n")
-        );
     }
 
     #[test]

@@ -12,6 +12,7 @@ pub mod reductions;
 pub mod registers;
 pub mod repair;
 mod scope;
+pub mod slot;
 pub mod type_of;
 mod types;
 pub mod unused;

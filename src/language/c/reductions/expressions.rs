@@ -50,7 +50,7 @@ pub fn unwrap_blocks(source: &Source, _: &Names) -> Vec<Patch> {
             patches.push(Patch::replace(
                 "hoist",
                 parent.byte_range(),
-                &*source.text(block),
+                source.text(block),
             ));
         } else if let Some(last) = children(block).last()
             && last.kind() == "expression_statement"
