@@ -192,10 +192,13 @@ fn what_can_have_no_witness_says_why() {
 #[test]
 fn a_campaign_hunts_in_real_functions_and_none_is_its_own_witness() {
     let home = with_project();
-    let twin = DRIVER
+
+    // A cause has one reduction, and `sum` could be the start of that of the unroller.
+    let (unrolled, _) = DRIVER.split_once("int sum").unwrap();
+    let twin = unrolled
         .replace("clear_fifo", "fill_fifo")
-        .replace("12", "10")
-        .replace("sum", "add");
+        .replace("12", "10");
+    home.write("fw/driver.c", unrolled);
     home.write("fw/twin.c", twin);
 
     let mut campaign = home.command(&format!("run --generator suite {BUILDS}"));

@@ -16,7 +16,7 @@ const GROWS_AT_TWO_STEPS: &str = "[ \"$(grep -c step f.c 2>/dev/null)\" -ge 2 ] 
 #[test]
 fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
     let home = Home::new();
-    home.write("config/bloathound/seeds/c/sum.c", SUM);
+    home.write("seeds/sum.c", SUM);
     home.script("picky", GROWS_AT_TWO_STEPS);
     let mock = Mock::new(|request, number| {
         let step = format!("int step{number} = 1; (void)step{number};");
@@ -25,7 +25,7 @@ fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
     let model = mock.flags();
 
     home.run(&format!(
-        "run --programs 12 --generator llm-chain --no-triage \
+        "run --programs 12 --generator llm-chain --seeds seeds --no-triage \
          --suspect './picky -Os' --reference 'cc -Os' {model}"
     ));
 
@@ -56,7 +56,7 @@ fn a_chain_goes_on_until_a_finding_and_keeps_each_exchange() {
 #[test]
 fn a_chain_grows_from_replies_that_hold_only_the_new_statements() {
     let home = Home::new();
-    home.write("config/bloathound/seeds/c/sum.c", SUM);
+    home.write("seeds/sum.c", SUM);
     home.script("picky", GROWS_AT_TWO_STEPS);
     let mock = Mock::new(|_, number| {
         reply_with(&format!(
@@ -65,7 +65,7 @@ fn a_chain_grows_from_replies_that_hold_only_the_new_statements() {
     });
 
     home.run(&format!(
-        "run --programs 12 --generator llm-chain --no-triage \
+        "run --programs 12 --generator llm-chain --seeds seeds --no-triage \
          --suspect './picky -Os' --reference 'cc -Os' {}",
         mock.flags()
     ));
@@ -82,7 +82,7 @@ fn a_chain_grows_from_replies_that_hold_only_the_new_statements() {
 fn a_chain_outlasts_only_so_many_failed_steps() {
     for (retries, asked_from_the_step) in [(0, 1), (2, 3)] {
         let home = Home::new();
-        home.write("config/bloathound/seeds/c/sum.c", SUM);
+        home.write("seeds/sum.c", SUM);
         let mock = Mock::new(|_, number| {
             reply_with(if number == 0 {
                 "int step = 1;"
@@ -97,7 +97,7 @@ fn a_chain_outlasts_only_so_many_failed_steps() {
         );
 
         home.run(
-            "run --programs 10 --generator llm-chain --no-triage --config m.toml -j 1 \
+            "run --programs 10 --generator llm-chain --seeds seeds --no-triage --config m.toml -j 1 \
              --suspect 'cc -Os' --reference 'cc -O0'",
         );
 
