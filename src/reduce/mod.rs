@@ -201,6 +201,52 @@ mod tests {
     }
 
     #[test]
+    fn a_condition_stays_for_its_effect() {
+        let source = "int get(int a); void f(void) { if (get(77)) return; }";
+        assert_eq!(
+            check(source, &["(77)", "int"], 2),
+            "void f(int a);\nvoid g(void) {\n  f(77);\n}\n"
+        );
+    }
+
+    #[test]
+    fn a_parameter_gets_no_length_that_its_function_oversteps() {
+        let source = "void f(char out[64]) { out[55] = 0; }";
+        assert_eq!(
+            check(source, &["[55]", "char"], 2),
+            "void f(char *a) {\n  a[55];\n}\n"
+        );
+    }
+
+    #[test]
+    fn a_typedef_of_a_pointer_is_spelt_out() {
+        let source = "typedef struct Memory *Handle; void f(Handle h) { h[55]; }";
+        assert_eq!(
+            check(source, &["[55]", "*"], 2),
+            "void f(int *a) {\n  a[55];\n}\n"
+        );
+    }
+
+    #[test]
+    fn a_pointer_to_a_function_loses_its_parameters() {
+        let source = "void f(int (*call)(char, long)) { 55 + call; }";
+        assert_eq!(
+            check(source, &["55 + call", "*"], 2).matches('(').count(),
+            1
+        );
+    }
+
+    #[test]
+    fn the_habits_of_system_headers_go() {
+        let source =
+            "void (put)(char *__text, int __flags); void f(void) { put(\"a\" \"b\", 55); }";
+        assert_eq!(
+            check(source, &["\", 55)", "char *"], 2),
+            "void f(char *a, int b);\nvoid g(void) {\n  f(\"\", 55);\n}\n"
+        );
+    }
+
+    #[test]
     fn what_does_not_parse_falls_back_to_lines_and_tokens() {
         let source = "one @ two\nthree @@ four ] five\nsix\n";
         assert_eq!(check(source, &["four"], 1).trim(), "four");

@@ -39,10 +39,10 @@ static unsigned long long bh_integer(int is_signed, int is_count) {
 }
 
 static void *bh_new(unsigned long long size) {
-  unsigned char *block = bh_allocate(64, (size + 63) / 64 * 64);
-  unsigned long long at;
-  for (at = 0; at < size; at++)
-    block[at] = bh_input == 1 ? 0 : bh_input == 0 ? (at % 8 ? 0 : 1 + bh_random() % 3) : bh_random() >> 24;
+  unsigned long long *words = bh_allocate(64, (size + 63) / 64 * 64), at;
+  unsigned char *block = (unsigned char *)words;
+  for (at = 0; at * 8 < size; at++)
+    words[at] = bh_input == 1 ? 0 : bh_input == 0 ? 1 + bh_random() % 3 : bh_random();
   /* Whatever is read as a string ends. */
   if (size >= BH_ELEMENTS) block[size - 1] = 0;
   return block;

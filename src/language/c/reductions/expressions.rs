@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::names::Names;
+use super::plain_types::is_array_parameter;
 use crate::language::c::{Source, children};
 use crate::language::patch::Patch;
 use crate::language::syntax::is_field;
@@ -76,10 +77,11 @@ pub fn simplify_leaves(source: &Source, _: &Names) -> Vec<Patch> {
     patches
 }
 
-/// `"text"` becomes `""`.
+/// `"text"` becomes `""`, and so does `"two" "texts"`.
 pub fn empty_strings(source: &Source, _: &Names) -> Vec<Patch> {
     source
-        .nodes_of_kind("string_literal")
+        .nodes()
+        .filter(|node| matches!(node.kind(), "string_literal" | "concatenated_string"))
         .filter(|string| string.byte_range().len() > EMPTY_STRING.len())
         .map(|string| Patch::replace("constant", string.byte_range(), EMPTY_STRING))
         .collect()
@@ -142,11 +144,16 @@ fn hoist_operands(node: Node) -> impl Iterator<Item = Patch> {
     let operands = children(node.child_by_field_name("arguments").unwrap_or(node));
     operands
         .into_iter()
-        .filter(|&operand| is_expression(operand))
+        .filter(|&operand| is_expression(operand) || operand.kind() == "string_literal")
         .map(move |operand| Patch::hoist("expression", node.byte_range(), operand.byte_range()))
 }
 
 fn simplify_literal(source: &Source, parent: Node, literal: Node) -> Vec<Patch> {
+    // `void f(int a[1]) { a[3] = 0; }` runs clean, and reads like an overflow.
+    if is_array_parameter(parent) {
+        return Vec::new();
+    }
+
     let text = source.text(literal);
     // An array needs an element.
     let is_array_length = parent.kind().ends_with("array_declarator");

@@ -130,12 +130,15 @@ fn inline_alias(source: &Source, names: &Names, scope: Node, item: Node) -> Opti
     Some(Patch::new("inline", replacements.chain([removal])))
 }
 
-/// The type that a typedef names, unless the typedef adds to it, or defines it with a body.
+/// The type that a typedef names, unless it defines that with a body, or adds more than stars to it.
 fn aliased_type(source: &Source, typedef: Node, declarator: Node) -> Option<String> {
     let specifier = typedef.child_by_field_name("type")?;
-    let is_bare_name = declarator.child_count() == 0;
+    let name = source.text(types::declared_name(declarator)?);
+    let stars = source.text(declarator).strip_suffix(name)?.trim();
+
+    let adds_only_stars = stars.chars().all(|letter| letter == '*');
     let has_body = specifier.child_by_field_name("body").is_some();
-    (is_bare_name && !has_body).then(|| source.text(specifier).to_owned())
+    (adds_only_stars && !has_body).then(|| format!("{}{stars}", source.text(specifier)))
 }
 
 /// A variable's initialiser, unless it is a list, or copies of it would make the program larger.

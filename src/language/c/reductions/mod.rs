@@ -4,6 +4,7 @@ mod expressions;
 mod functions;
 mod habits;
 mod inline;
+mod library;
 mod names;
 mod plain_types;
 mod ranges;
@@ -37,7 +38,11 @@ pub const PLAINER: [Pass; 3] = [POLISH[0], habits::without_casts, habits::withou
 /// Proposes patches of one sort. The proposers of a pass share one parse of the source.
 type Proposer = fn(&Source, &Names) -> Vec<Patch>;
 
-const PREPARATION: &[Proposer] = &[signatures::rename_main, signatures::modernise];
+const PREPARATION: &[Proposer] = &[
+    signatures::rename_main,
+    signatures::modernise,
+    signatures::unbracket_names,
+];
 const DECLARATIONS_AND_STATEMENTS: &[Proposer] = &[
     unused::remove_unused,
     unused::remove_bodies,
@@ -48,6 +53,7 @@ const EXPRESSIONS_AND_CALLS: &[Proposer] = &[
     expressions::simplify_compound,
     expressions::unwrap_blocks,
     signatures::simplify,
+    library::replace_calls,
     inline::inline_functions,
     inline::inline_aliases,
 ];
@@ -57,6 +63,9 @@ const CONSTANTS_AND_TYPES: &[Proposer] = &[
     plain_types::simplify,
     plain_types::spell_out_standard_types,
     plain_types::remove_indirection,
+    plain_types::make_plain_pointers,
+    plain_types::replace_records,
+    library::rename_declared,
 ];
 
 /// Patches that leave one of `functions`, with or without what it calls.

@@ -1,12 +1,13 @@
 //! Makes types plainer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tree_sitter::Node;
 
 use super::names::{Mention, Names, Role};
 use crate::language::c::Source;
 use crate::language::patch::Patch;
+use crate::language::syntax::is_field;
 
 /// The plainest types, in order. Each may become one that comes before it.
 const PLAINEST: [&str; 5] = ["int", "unsigned", "char", "long", "short"];
@@ -42,6 +43,7 @@ pub fn simplify(source: &Source, _: &Names) -> Vec<Patch> {
             | "function_definition"
             | "parameter_declaration"
             | "field_declaration"
+            | "type_definition"
             | "type_descriptor" => {
                 let Some(specifier) = node.child_by_field_name("type") else {
                     continue;
@@ -84,6 +86,62 @@ pub fn spell_out_standard_types(_: &Source, names: &Names) -> Vec<Patch> {
     patches
 }
 
+/// Every use of `struct S` becomes `int`. One at a time would leave the types at odds.
+pub fn replace_records(source: &Source, _: &Names) -> Vec<Patch> {
+    let is_use = |node: &Node| {
+        matches!(node.kind(), "struct_specifier" | "union_specifier")
+            && node.child_by_field_name("body").is_none()
+    };
+
+    let mut uses_by_tag: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
+    for used in source.nodes().filter(is_use) {
+        let tag = source.field_text(used, "name");
+        uses_by_tag.entry(tag).or_default().push(used);
+    }
+
+    let replace =
+        |uses: Vec<Node>| Patch::new("type", uses.iter().map(|used| (used.byte_range(), "int")));
+    uses_by_tag.into_values().map(replace).collect()
+}
+
+/// The parameter `int a[4]` becomes `int *a`, and so does any `int (*a)(char)`.
+pub fn make_plain_pointers(source: &Source, _: &Names) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for node in source.nodes() {
+        let Some(inner) = node.child_by_field_name("declarator") else {
+            continue;
+        };
+
+        if is_array_parameter(node) {
+            let star = (node.start_byte()..node.start_byte(), "*");
+            let length = (inner.end_byte()..node.end_byte(), "");
+            patches.push(Patch::new("type", [star, length]));
+        } else if node.kind() == "function_declarator"
+            && inner.kind() == "parenthesized_declarator"
+            && let Some(pointer) = inner.named_child(0)
+        {
+            patches.push(Patch::hoist(
+                "type",
+                node.byte_range(),
+                pointer.byte_range(),
+            ));
+        }
+    }
+    patches
+}
+
+/// Whether `node` is the `a[4]` of a parameter with one dimension.
+pub fn is_array_parameter(node: Node) -> bool {
+    let is_name = |inner: Node| inner.kind() == "identifier";
+    let has_one_dimension =
+        node.kind() == "array_declarator" && node.named_child(0).is_some_and(is_name);
+
+    has_one_dimension
+        && node
+            .parent()
+            .is_some_and(|parent| parent.kind() == "parameter_declaration")
+}
+
 /// An array loses a dimension, or a pointer a star, wherever it is named: `int a[4]; a[i] = 1;`
 /// becomes `int a; a = 1;`.
 pub fn remove_indirection(source: &Source, names: &Names) -> Vec<Patch> {
@@ -104,11 +162,20 @@ pub fn remove_indirection(source: &Source, names: &Names) -> Vec<Patch> {
 fn unwrap_all(source: &Source, mentions: &[Mention]) -> Option<Patch> {
     let mut removed = Vec::new();
     for mention in mentions {
-        let wrapper = indirection_around(source, mention.node)?;
-        let unwrap = Patch::hoist("", wrapper.byte_range(), mention.node.byte_range());
+        let place = place_of(mention.node);
+        let wrapper = indirection_around(source, place)?;
+        let unwrap = Patch::hoist("", wrapper.byte_range(), place.byte_range());
         removed.extend(unwrap.ranges().cloned());
     }
     Some(Patch::remove("scalar", removed))
+}
+
+/// The name itself or, for the field of `s->a`, that whole expression.
+fn place_of(name: Node) -> Node {
+    let access = name
+        .parent()
+        .filter(|&parent| is_field(parent, "field", name));
+    access.unwrap_or(name)
 }
 
 /// The `*a` or `a[i]` around the name `a`, in a declarator or an expression.

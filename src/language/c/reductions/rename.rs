@@ -6,6 +6,7 @@ use super::names::{Mention, Names, Role};
 use super::replace_file;
 use crate::language::c::{Source, driver};
 use crate::language::patch::{Patch, edited};
+use crate::language::syntax::ancestors;
 
 /// `main` has a meaning to compilers, and the usual loop counters are as plain as names get.
 const KEPT_NAMES: [&str; 4] = ["main", "i", "j", "k"];
@@ -48,12 +49,19 @@ fn can_rename(names: &Names, declared: &Mention) -> bool {
     let name = declared.name;
     // The driver gives a parameter with a name such as `len` a value that fits the arrays.
     let is_count = driver::COUNTS.contains(&name) && names.mentions(name).iter().any(is_parameter);
-    !is_count && !KEPT_NAMES.contains(&name) && !declared.is_standard()
+    // A prototype that was cut from a system header has parameters such as `__stream`.
+    let is_ours = is_in_parameter(declared) || !declared.is_standard();
+    !is_count && !KEPT_NAMES.contains(&name) && is_ours
 }
 
 fn is_parameter(mention: &Mention) -> bool {
     let parent = mention.node.parent();
     parent.is_some_and(|parent| parent.kind() == "parameter_declaration")
+}
+
+/// As [`is_parameter`], but also behind stars or brackets.
+fn is_in_parameter(mention: &Mention) -> bool {
+    ancestors(mention.node).any(|node| node.kind() == "parameter_declaration")
 }
 
 /// An endless list of names for a role. For functions it is `f`, `g`, `h`, `f1`, `g1` and so on.

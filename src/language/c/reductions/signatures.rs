@@ -111,6 +111,30 @@ fn make_void(source: &Source, function: &Function) -> Option<Edit<&'static str>>
     (!is_void).then_some((result_type, "void "))
 }
 
+/// `int (f)(void)` becomes `int f(void)`, which the other passes take for a function.
+pub fn unbracket_names(source: &Source, _: &Names) -> Vec<Patch> {
+    let unbracket = |brackets: Node| {
+        let name = brackets
+            .named_child(0)
+            .filter(|inner| inner.kind() == "identifier")?;
+        let text = format!(" {}", source.text(name));
+        Some((brackets.byte_range(), text))
+    };
+
+    let edits: Vec<_> = source
+        .nodes_of_kind("parenthesized_declarator")
+        .filter_map(unbracket)
+        .collect();
+    if edits.is_empty() {
+        return Vec::new();
+    }
+    vec![replace_file(
+        "brackets",
+        source.bytes,
+        edited(source.bytes, edits),
+    )]
+}
+
 /// Renames `main`, since compilers treat it apart and a program that has it can't share a batch.
 pub fn rename_main(source: &Source, names: &Names) -> Vec<Patch> {
     let mentions = names.mentions("main");

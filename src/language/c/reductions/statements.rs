@@ -21,6 +21,12 @@ pub fn remove_and_hoist(source: &Source, _: &Names) -> Vec<Patch> {
         if is_statement(node) || node.kind() == "else_clause" {
             patches.extend(simplify_inner_statements(source, node));
         }
+        if matches!(
+            node.kind(),
+            "if_statement" | "while_statement" | "switch_statement"
+        ) {
+            patches.extend(keep_only_condition(source, node));
+        }
         if node.kind() == "for_statement" {
             patches.extend(remove_for_clauses(node));
         }
@@ -144,6 +150,18 @@ fn contents_without_braces(outer: Node, block: Node) -> Option<Range<usize>> {
     };
     let contents = items.first()?.start_byte()..items.last()?.end_byte();
     can_lose_braces.then_some(contents)
+}
+
+/// `if (f(a)) ;` becomes `f(a);`. A condition with no effect is better removed with its statement.
+fn keep_only_condition(source: &Source, statement: Node) -> Option<Patch> {
+    let condition = statement.child_by_field_name("condition")?.named_child(0)?;
+    let has_effect = matches!(
+        condition.kind(),
+        "call_expression" | "assignment_expression" | "update_expression"
+    );
+
+    let text = format!("{};", source.text(condition));
+    has_effect.then(|| Patch::replace("hoist", statement.byte_range(), text))
 }
 
 /// `for (i = 0; i < n; i++)` becomes `for (; i < n; i++)` or `for (i = 0; i < n; )`.

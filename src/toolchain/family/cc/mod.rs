@@ -27,6 +27,7 @@ pub const STRICT_WARNINGS: &[&str] = &[
     "sequence-point",
     "int-to-pointer-cast",
     "format",
+    "main",
     "strict-prototypes",
 ];
 
