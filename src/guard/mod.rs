@@ -16,7 +16,7 @@ mod unfit;
 
 use std::slice;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
 
@@ -60,9 +60,9 @@ pub struct Guard<'a> {
     /// Whether a batch has given other sizes than a compile alone, as it can where inlining is at
     /// its limits.
     batches_mislead: bool,
-    /// Whether the screen also runs the candidates. That doubles its cost, so it starts only once the
-    /// full test has refused one as undefined.
-    screen_runs: Arc<AtomicBool>,
+    /// Under how many of the host's sanitizers the screen also runs the candidates. Each costs as
+    /// much as the compiles, so it is added only once the full test has refused what it would catch.
+    screen_sanitizers: Arc<AtomicUsize>,
 }
 
 /// A finding that a reduction has reached.

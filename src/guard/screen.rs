@@ -61,8 +61,10 @@ impl Guard<'_> {
 
         let mut passing: Vec<usize> = passing.into_iter().flatten().collect();
 
-        if self.screen_runs.load(Relaxed) && !self.batches_mislead {
-            passing = self.seemingly_clean(candidates, passing)?;
+        if !self.batches_mislead {
+            for sanitizer in 0..self.screen_sanitizers.load(Relaxed) {
+                passing = self.seemingly_clean(sanitizer, candidates, passing)?;
+            }
         }
 
         let mut guesses = vec![false; candidates.len()];
@@ -72,24 +74,50 @@ impl Guard<'_> {
         Ok(guesses)
     }
 
-    /// Has the screen run its candidates from now on, if they are small and it would pass
-    /// `known_good`. Says whether that is a change.
-    pub(super) fn start_running_candidates(&self, known_good: &Program) -> Result<bool> {
-        let starts = !self.screen_runs.load(Relaxed)
-            && self.standard.is_clean()
+    /// Has the screen run its candidates under the next sanitizer from now on, if they are small and
+    /// it would pass `known_good`. Says whether that is a change.
+    ///
+    /// The first sanitizer catches the most, and comes with any refusal. A later one must catch `refused`.
+    pub(super) fn add_sanitizer_to_screen(
+        &self,
+        known_good: &Program,
+        refused: &Program,
+    ) -> Result<bool> {
+        let next = self.screen_sanitizers.load(Relaxed);
+        let is_possible = self.standard.is_clean()
             && self.can_batch(known_good)
-            && self.seemingly_clean(&[known_good], vec![0])? == [0];
+            && next < self.host.sanitizers(&self.lab)?.len();
+        if !is_possible {
+            return Ok(false);
+        }
 
-        self.screen_runs.fetch_or(starts, Relaxed);
-        Ok(starts)
+        let is_clean =
+            |program| anyhow::Ok(self.seemingly_clean(next, &[program], vec![0])? == [0]);
+        let is_needed = next == 0 || !is_clean(refused)?;
+        let is_added = is_needed && is_clean(known_good)?;
+
+        if is_added {
+            self.screen_sanitizers.store(next + 1, Relaxed);
+        }
+        Ok(is_added)
     }
 
-    /// Those of the `indexes` of `candidates` that seem to run as clean as the start.
-    fn seemingly_clean(&self, candidates: &[&Program], indexes: Vec<usize>) -> Result<Vec<usize>> {
+    /// Those of the `indexes` of `candidates` that seem to run as clean as the start, under the
+    /// host's sanitizer of this number.
+    fn seemingly_clean(
+        &self,
+        sanitizer: usize,
+        candidates: &[&Program],
+        indexes: Vec<usize>,
+    ) -> Result<Vec<usize>> {
+        let Some(sanitizer) = self.host.sanitizers(&self.lab)?.get(sanitizer) else {
+            return Ok(indexes);
+        };
+
         let programs: Vec<&Program> = indexes.iter().map(|&index| candidates[index]).collect();
         let failing = self
             .standard
-            .seemingly_failing(&self.lab, self.host, &programs)?;
+            .seemingly_failing(&self.lab, self.host, sanitizer, &programs)?;
 
         let placed = indexes.into_iter().enumerate();
         let clean = placed.filter(|(place, _)| !failing.contains(place));

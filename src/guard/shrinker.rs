@@ -237,7 +237,9 @@ impl Test for Shrinker<'_> {
         let known_good = Arc::clone(&self.best().finding.program);
         self.report_progress(known_good.source().len());
 
-        if refusal == Refusal::Undefined && self.guard.start_running_candidates(&known_good)? {
+        if refusal == Refusal::Undefined
+            && self.guard.add_sanitizer_to_screen(&known_good, candidate)?
+        {
             Ok(Confirmation::FailedAndScreenLearnt)
         } else {
             Ok(Confirmation::Failed)

@@ -62,7 +62,7 @@ impl<'a> Guard<'a> {
             registers,
             dead_code: dead_code.transpose()?,
             batches_mislead: false,
-            screen_runs: Arc::default(),
+            screen_sanitizers: Arc::default(),
         })
     }
 }

@@ -96,6 +96,16 @@ impl Sanitizer {
         self.checks == [Check::Msan]
     }
 
+    /// The driver's file to link with. MSan must see the driver's writes, so it takes the `source`.
+    /// The other sanitizers are not to judge the driver.
+    pub(super) fn driver<'a>(&self, source: &'a str) -> &'a str {
+        if self.is_msan() {
+            source
+        } else {
+            super::rig::DRIVER_OBJECT
+        }
+    }
+
     pub(super) fn build(&self) -> Build {
         self.compiler.with(self.flags)
     }

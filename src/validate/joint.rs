@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::complaint::ran_clean;
-use super::host::{RUN_LIMITS, link_as_made, make};
+use super::host::{RUN_LIMITS, Sanitizer, link_as_made, make};
 use super::platform::native_link;
 use super::rig::DRIVER_OBJECT;
 use super::{Host, Platform};
@@ -51,27 +51,27 @@ pub fn disagreeing(
     Ok(disagreeing)
 }
 
-/// The numbers of the programs that go wrong on `inputs` under the first sanitizer, or that take
+/// The numbers of the programs that go wrong on `inputs` under a sanitizer, or that take
 /// longer than `patience`. Those that can't be run together are left out.
 ///
 /// It is only a guess, since a program's variables keep their values from one input to the next.
 pub(super) fn unclean(
     lab: &Lab,
     host: &Host,
+    sanitizer: &Sanitizer,
     programs: &[&Program],
     inputs: &[Input],
     patience: Duration,
 ) -> Result<BTreeSet<usize>> {
     let platform = Platform::Native;
     let mut unclean = BTreeSet::new();
-    let Some(sanitizer) = host.sanitizers(lab)?.first() else {
-        return Ok(unclean);
-    };
     let Some((joint, scratch)) = join(lab, host, &platform, programs)? else {
         return Ok(unclean);
     };
 
-    let arguments = native_link(host, &[&joint.program.main().name, DRIVER_OBJECT], BINARY);
+    let driver_source = driver_file(&joint);
+    let driver = sanitizer.driver(&driver_source);
+    let arguments = native_link(host, &[&joint.program.main().name, driver], BINARY);
     if make(lab, &sanitizer.build(), &arguments, &scratch)?.is_err() {
         return Ok(unclean);
     }

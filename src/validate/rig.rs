@@ -208,12 +208,7 @@ impl<'a> Rig<'a> {
             return Ok(earlier.clone());
         }
 
-        // MSan must see the driver's writes. The other sanitizers are not to judge the driver.
-        let driver = match &self.made.driver {
-            Some(source) if sanitizer.is_msan() => source,
-            _ => DRIVER_OBJECT,
-        };
-
+        let driver = sanitizer.driver(self.made.driver.as_deref().unwrap_or_default());
         let binary = self.new_binary_name();
         let main = format!("./{}", self.program.main().name);
         let mut arguments = self.with_context(&self.link_arguments(&main, driver, &binary));

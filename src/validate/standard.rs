@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::complaint::{self, Complaint, Fault};
+use super::host::Sanitizer;
 use super::sanitize::{self, Runs, Until};
 use super::{Host, Platform, Rig, joint};
 use crate::domain::{Judgement, Program, Validation, Validity, Verdict};
@@ -181,28 +182,35 @@ impl Standard {
         }
     }
 
-    /// A quick guess at which of `candidates` would fail [`Standard::check`], by their places.
+    /// A quick guess at which of `candidates` would fail [`Standard::check`] under one sanitizer, by
+    /// their places.
     pub fn seemingly_failing(
         &self,
         lab: &Lab,
         host: &Host,
+        sanitizer: &Sanitizer,
         candidates: &[&Program],
     ) -> Result<BTreeSet<usize>> {
         if candidates.iter().all(|program| Joint::could_take(program)) {
-            return joint::unclean(lab, host, candidates, &self.clean, self.patience);
+            return joint::unclean(lab, host, sanitizer, candidates, &self.clean, self.patience);
         }
 
-        let verdicts = lab.map(candidates, |program| self.seems_to_fail(lab, host, program))?;
+        let verdicts = lab.map(candidates, |program| {
+            self.seems_to_fail(lab, host, sanitizer, program)
+        })?;
         Ok((0..candidates.len())
             .filter(|&place| verdicts[place])
             .collect())
     }
 
-    /// The same for one candidate that can't be run with others, under the first sanitizer alone.
-    fn seems_to_fail(&self, lab: &Lab, host: &Host, candidate: &Program) -> Result<bool> {
-        let Some(sanitizer) = host.sanitizers(lab)?.first() else {
-            return Ok(false);
-        };
+    /// The same for one candidate that can't be run with others.
+    fn seems_to_fail(
+        &self,
+        lab: &Lab,
+        host: &Host,
+        sanitizer: &Sanitizer,
+        candidate: &Program,
+    ) -> Result<bool> {
         let Ok(mut rig) = Rig::new(lab, host, &Platform::Native, candidate)? else {
             return Ok(true);
         };
@@ -311,6 +319,41 @@ mod tests {
 
     fn allows(start: Runs, candidate: Runs) -> bool {
         Standard::of_runs(start).is_met_by(&candidate, &inputs())
+    }
+
+    #[test]
+    #[ignore = "needs clang, its sanitizer runtimes and Landlock"]
+    fn each_sanitizer_picks_its_own_failures_out_of_one_binary() {
+        use crate::domain::{Language, Origin};
+
+        let lab = Lab::for_tests();
+        let host = Host::new(
+            &crate::toolchain::discover(&lab, Language::C).unwrap(),
+            Language::C,
+        );
+        let [sound, overflowing, uninitialised] = [
+            "if (*a) use();",
+            "int t[2] = {0}, *p = t; if (p[2]) use();",
+            "int t[2], *p = t; if (p[1]) use();",
+        ]
+        .map(|body| {
+            let source = format!("void use(void); void f(int *a) {{ {body} }}");
+            Program::single(Language::C, source, Origin::default())
+        });
+
+        let standard = Standard::of_source(&lab, &host, &sound).unwrap();
+        let failing = |sanitizer, other: &Program| {
+            standard
+                .seemingly_failing(&lab, &host, sanitizer, &[&sound, other])
+                .unwrap()
+        };
+        let [asan, msan] = host.sanitizers(&lab).unwrap() else {
+            panic!("a sanitizer does not work here");
+        };
+
+        assert_eq!(failing(asan, &overflowing), [1].into());
+        assert_eq!(failing(asan, &uninitialised), [].into());
+        assert_eq!(failing(msan, &uninitialised), [1].into());
     }
 
     #[test]
