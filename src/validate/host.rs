@@ -96,14 +96,10 @@ impl Sanitizer {
         self.checks == [Check::Msan]
     }
 
-    /// The driver's file to link with. MSan must see the driver's writes, so it takes the `source`.
-    /// The other sanitizers are not to judge the driver.
-    pub(super) fn driver<'a>(&self, source: &'a str) -> &'a str {
-        if self.is_msan() {
-            source
-        } else {
-            super::rig::DRIVER_OBJECT
-        }
+    /// Whether the driver is compiled under it too. MSan must see the driver's writes, and the other
+    /// sanitizers are not to judge the driver.
+    pub(super) fn compiles_the_driver(&self) -> bool {
+        self.is_msan()
     }
 
     pub(super) fn build(&self) -> Build {

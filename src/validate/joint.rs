@@ -29,9 +29,12 @@ pub fn disagreeing(
     let Ok(platform) = Platform::of_builds(lab, host, &builds.map(Build::clone))? else {
         return Ok(BTreeSet::new());
     };
-    let Some((joint, scratch)) = join(lab, host, &platform, programs)? else {
+    let Some((joint, scratch)) = join(host, programs)? else {
         return Ok(BTreeSet::new());
     };
+    if !compile_driver(lab, host, &platform, &joint, &scratch)? {
+        return Ok(BTreeSet::new());
+    }
 
     let Some(first) = results(lab, host, &platform, &joint, builds[0], &scratch)? else {
         return Ok(BTreeSet::new());
@@ -65,13 +68,19 @@ pub(super) fn unclean(
 ) -> Result<BTreeSet<usize>> {
     let platform = Platform::Native;
     let mut unclean = BTreeSet::new();
-    let Some((joint, scratch)) = join(lab, host, &platform, programs)? else {
+    let Some((joint, scratch)) = join(host, programs)? else {
         return Ok(unclean);
     };
 
-    let driver_source = driver_file(&joint);
-    let driver = sanitizer.driver(&driver_source);
-    let arguments = native_link(host, &[&joint.program.main().name, driver], BINARY);
+    let driver = if sanitizer.compiles_the_driver() {
+        driver_file(&joint)
+    } else if compile_driver(lab, host, &platform, &joint, &scratch)? {
+        DRIVER_OBJECT.to_owned()
+    } else {
+        return Ok(unclean);
+    };
+
+    let arguments = native_link(host, &[&joint.program.main().name, &driver], BINARY);
     if make(lab, &sanitizer.build(), &arguments, &scratch)?.is_err() {
         return Ok(unclean);
     }
@@ -87,29 +96,33 @@ pub(super) fn unclean(
     Ok(unclean)
 }
 
-/// Those of `programs` that can be run together, and a folder with their source and their compiled
-/// driver. `None` if none can.
-fn join(
-    lab: &Lab,
-    host: &Host,
-    platform: &Platform,
-    programs: &[&Program],
-) -> Result<Option<(Joint, Scratch)>> {
+/// Those of `programs` that can be run together, and a folder with their source and their driver's.
+/// `None` if none can.
+fn join(host: &Host, programs: &[&Program]) -> Result<Option<(Joint, Scratch)>> {
     let can_run = |(_, program): &(usize, &Program)| host.obstacle(program).is_none();
     let Some(joint) = Joint::of(programs.iter().copied().enumerate().filter(can_run)) else {
         return Ok(None);
     };
 
     let scratch = Scratch::holding(&joint.program)?;
-    let driver = driver_file(&joint);
-    scratch.write(&driver, joint.driver.as_bytes())?;
+    scratch.write(&driver_file(&joint), joint.driver.as_bytes())?;
+    Ok(Some((joint, scratch)))
+}
 
-    let compile_driver = ["-c", &driver, "-o", DRIVER_OBJECT];
-    let has_driver = harness::is_linked_by_its_compiler(host.language)
-        || platform
-            .compile(lab, host, &compile_driver, &scratch)?
-            .is_ok();
-    Ok(has_driver.then_some((joint, scratch)))
+/// Makes the driver's object, if the language needs one. Says whether the driver is ready to link.
+fn compile_driver(
+    lab: &Lab,
+    host: &Host,
+    platform: &Platform,
+    joint: &Joint,
+    scratch: &Scratch,
+) -> Result<bool> {
+    if harness::is_linked_by_its_compiler(host.language) {
+        return Ok(true);
+    }
+
+    let arguments = ["-c", &driver_file(joint), "-o", DRIVER_OBJECT];
+    Ok(platform.compile(lab, host, &arguments, scratch)?.is_ok())
 }
 
 /// What each run gives under `build`. `None` if the object does not link with the driver, which

@@ -208,7 +208,11 @@ impl<'a> Rig<'a> {
             return Ok(earlier.clone());
         }
 
-        let driver = sanitizer.driver(self.made.driver.as_deref().unwrap_or_default());
+        let driver = match &self.made.driver {
+            Some(source) if sanitizer.compiles_the_driver() => source,
+            _ => DRIVER_OBJECT,
+        };
+
         let binary = self.new_binary_name();
         let main = format!("./{}", self.program.main().name);
         let mut arguments = self.with_context(&self.link_arguments(&main, driver, &binary));

@@ -9,9 +9,9 @@ use tree_sitter::Node;
 
 use super::functions::Function;
 use super::names::{Mention, Names};
-use super::replace_file;
+use super::rename::rename;
 use crate::language::c::{Source, children, is_library_function};
-use crate::language::patch::{Patch, edited};
+use crate::language::patch::Patch;
 
 /// The function that stands in for a call of a header's function.
 const STAND_IN: &str = "opaque";
@@ -25,15 +25,10 @@ pub fn rename_declared(source: &Source, names: &Names) -> Vec<Patch> {
     let mut declared: BTreeSet<&str> = functions.map(|function| function.name).collect();
     declared.retain(|name| is_library_function(name));
 
-    let rename = |name: &str| {
-        let new_name = format!("own_{name}");
-        let mentions = names.mentions(name).iter();
-        let edits = mentions.map(|mention| (mention.node.byte_range(), new_name.as_str()));
-
-        let is_free = names.mentions(&new_name).is_empty();
-        is_free.then(|| replace_file("library", source.bytes, edited(source.bytes, edits)))
-    };
-    declared.into_iter().filter_map(rename).collect()
+    declared
+        .into_iter()
+        .filter_map(|name| rename("library", source, names, [name, &format!("own_{name}")]))
+        .collect()
 }
 
 /// `printf("%d", a);` becomes `opaque();`, with a prototype. With no such call left, the header can go.

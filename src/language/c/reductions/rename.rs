@@ -45,6 +45,28 @@ pub fn shorten_names(source: &Source, names: &Names) -> Vec<Patch> {
     vec![replace_file("rename", source.bytes, renamed)]
 }
 
+/// Gives every mention of `old` the name `new`. `None` if there is none, or `new` is taken.
+pub fn rename(
+    what: &'static str,
+    source: &Source,
+    names: &Names,
+    [old, new]: [&str; 2],
+) -> Option<Patch> {
+    let mentions = names.mentions(old);
+    if mentions.is_empty() || !names.mentions(new).is_empty() {
+        return None;
+    }
+
+    let edits = mentions
+        .iter()
+        .map(|mention| (mention.node.byte_range(), new));
+    Some(replace_file(
+        what,
+        source.bytes,
+        edited(source.bytes, edits),
+    ))
+}
+
 fn can_rename(names: &Names, declared: &Mention) -> bool {
     let name = declared.name;
     // The driver gives a parameter with a name such as `len` a value that fits the arrays.

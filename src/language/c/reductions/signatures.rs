@@ -7,6 +7,7 @@ use tree_sitter::Node;
 use super::functions::{Call, Function, named};
 use super::names::Names;
 use super::ranges::{with_blanks, with_comma};
+use super::rename::rename;
 use super::replace_file;
 use crate::language::c::{Source, descendants, fields, function_name, types};
 use crate::language::patch::{Edit, Patch, edited};
@@ -137,15 +138,10 @@ pub fn unbracket_names(source: &Source, _: &Names) -> Vec<Patch> {
 
 /// Renames `main`, since compilers treat it apart and a program that has it can't share a batch.
 pub fn rename_main(source: &Source, names: &Names) -> Vec<Patch> {
-    let mentions = names.mentions("main");
-    let is_entry_taken = !names.mentions(ENTRY).is_empty();
-    if mentions.is_empty() || is_entry_taken || source.bytes.len() > MAX_BYTES_TO_RENAME_MAIN {
+    if source.bytes.len() > MAX_BYTES_TO_RENAME_MAIN {
         return Vec::new();
     }
-
-    let edits = mentions.iter().map(|main| (main.node.byte_range(), ENTRY));
-    let renamed = edited(source.bytes, edits);
-    vec![replace_file("main", source.bytes, renamed)]
+    Vec::from_iter(rename("main", source, names, ["main", ENTRY]))
 }
 
 /// Gives definitions in the style of K&R a prototype, which the other passes and the driver can
