@@ -17,32 +17,48 @@ const BASELINE_CPU: f64 = 1800.0;
 /// The culprits are counted each time that a hunt has used this share of those.
 const COUNT_EVERY: f64 = 1.0 / 30.0;
 
+/// The goal is to match that hunt in this share of its time.
+const SHORT_SHARE: f64 = 1.0 / 3.0;
+
+/// Sets this tree against an older release, and against itself without steering.
+///
 /// `RELEASE_BINARY` names the program of the older release. `HUNT_CPU` gives it another time, and
 /// `HUNT_SEEDS` is a list such as `1,2,3`.
 pub fn against_release() {
     let release = env::var("RELEASE_BINARY").expect("RELEASE_BINARY names the older program");
+    let baseline = baseline_cpu();
+    let short = baseline * SHORT_SHARE;
 
     for seed in seeds() {
         let options = format!("--seed {seed}");
-        let then = hunt(&release, &options, baseline_cpu(), usize::MAX);
-        let now = hunt(BINARY, &options, 2.0 * baseline_cpu(), then.culprits);
+        let then = hunt(&release, &options, |count| count.cpu_seconds >= baseline);
+        let goal = first_after(&then, baseline);
 
-        println!("seed {seed}: the release has {then}; this tree has {now}");
+        let has_matched = |count: &Count| count.culprits >= goal.culprits;
+        let now = hunt(BINARY, &options, |count| {
+            let most = if has_matched(count) { 1.0 } else { 2.0 } * baseline;
+            count.cpu_seconds >= most
+        });
+        let unsteered = hunt(BINARY, &format!("{options} --no-steering"), |count| {
+            count.cpu_seconds >= short
+        });
+
+        println!("seed {seed}");
+        for seconds in [short, baseline] {
+            println!("  the release: {}", first_after(&then, seconds));
+            println!("  this tree: {}", first_after(&now, seconds));
+        }
+        match now.iter().find(|count| has_matched(count)) {
+            Some(count) => println!("  it matches the release with {count}"),
+            None => println!("  it is still behind with {}", now.last().unwrap()),
+        }
+        println!("  without steering: {}", first_after(&unsteered, short));
     }
 }
 
-pub fn steering() {
-    for seed in seeds() {
-        let [with, without] = ["", "--no-steering"].map(|flag| {
-            hunt(
-                BINARY,
-                &format!("--seed {seed} {flag}"),
-                baseline_cpu(),
-                usize::MAX,
-            )
-        });
-        println!("seed {seed}: with steering {with}; without it {without}");
-    }
+fn first_after(counts: &[Count], seconds: f64) -> &Count {
+    let is_late_enough = |count: &&Count| count.cpu_seconds >= seconds;
+    counts.iter().find(is_late_enough).unwrap()
 }
 
 fn baseline_cpu() -> f64 {
@@ -77,8 +93,8 @@ impl std::fmt::Display for Count {
     }
 }
 
-/// Hunts until it has used `most_cpu` seconds, or has `enough` culprits.
-fn hunt(binary: &str, options: &str, most_cpu: f64, enough: usize) -> Count {
+/// Hunts until a count `is_the_last`, and gives them all.
+fn hunt(binary: &str, options: &str, is_the_last: impl Fn(&Count) -> bool) -> Vec<Count> {
     let home = Home::new();
     home.write("hunt.toml", COMPARISONS);
     let command = |line: &str| {
@@ -95,20 +111,18 @@ fn hunt(binary: &str, options: &str, most_cpu: f64, enough: usize) -> Count {
         format!("run --config hunt.toml -j 2 --generator builtin --generator mutate {options}");
     let mut campaign = command(&line).stdout(Stdio::null()).spawn().unwrap();
 
-    let mut next_count = 0.0;
-    let last_count = loop {
-        next_count = most_cpu.min(next_count + baseline_cpu() * COUNT_EVERY);
-        let used = wait_until_used(&mut campaign, next_count);
+    let mut counts = Vec::new();
+    while !counts.last().is_some_and(&is_the_last) {
+        let next = (counts.len() + 1) as f64 * baseline_cpu() * COUNT_EVERY;
+        let used = wait_until_used(&mut campaign, next);
 
-        let count = count(used, rows("list --json"), &rows("list --json --findings"));
-        if used >= most_cpu || count.culprits >= enough {
-            break count;
-        }
-    };
+        let causes = rows("list --json");
+        counts.push(count(used, causes, &rows("list --json --findings")));
+    }
 
     interrupt(&campaign);
     campaign.wait().unwrap();
-    last_count
+    counts
 }
 
 /// Waits until a campaign has used so many CPU seconds, and gives how many it has.

@@ -7,7 +7,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use bloathound::domain::{Cause, Kind, Seed, Validity};
+use bloathound::domain::{Cause, Kind, Role, Seed, Validity};
 use bloathound::generate::builtin;
 use bloathound::store::Store;
 use rustix::param::{clock_ticks_per_second, page_size};
@@ -280,6 +280,11 @@ fn print_causes(workspace: &Path) {
     causes.retain(|cause| cause.validity == Validity::Clean);
     let clean = causes.len();
 
+    let is_fault = |cause: &&Cause| {
+        cause.history.is_some() && cause.role == Some(Role::Cause) && cause.intended.is_none()
+    };
+    let faults = causes.iter().filter(is_fault).count();
+
     // Causes of one compiler family, kind and culprit count once, whatever their targets and
     // versions.
     let culprit = |cause: &Cause| (cause.key.family.name, cause.key.reason.to_string());
@@ -291,7 +296,8 @@ fn print_causes(workspace: &Path) {
 
     println!(
         "{total} causes, {explained} with a culprit, {reduced} of those reduced, \
-         {clean} of those clean: {} different, {} of them `version`, with {} culprits",
+         {clean} of those clean: {} different, {} of them `version`, with {} culprits; \
+         {faults} are dated, a `cause` and not intended",
         different.len(),
         of_versions.len(),
         culprits.len()

@@ -34,7 +34,6 @@ const BENCHES: &[(&str, fn())] = &[
     ("step", explorer::step),
     ("explain", triage::explain),
     ("culprits", culprits::against_release),
-    ("steering", culprits::steering),
     ("closers", triage::closers),
     ("reduce-small", reduce::small),
     ("reduce-large", reduce::large),
