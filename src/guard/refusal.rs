@@ -84,9 +84,10 @@ impl Likeness<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::Refusal::{Empty, FaultGone, OtherShape};
+    use super::Refusal::{Empty, FaultGone, OtherShape, Undefined};
     use super::*;
-    use crate::domain::{Kind, Outcome, samples};
+    use crate::domain::{Kind, Language, Origin, Outcome, Program, samples};
+    use crate::toolchain::Lab;
 
     /// A judgement of 60 bytes against `reference`.
     fn judgement(verdict: Verdict, reference: u64) -> Judgement {
@@ -122,6 +123,24 @@ mod tests {
         assert_eq!(refusal(&gap, None, &crash("12", "")), Some(FaultGone));
         assert_eq!(refusal(&gap, None, &empty), Some(Empty));
         assert_eq!(refusal(&empty, None, &empty), None);
+    }
+
+    #[test]
+    fn a_trap_may_stay_but_not_come() {
+        let with_suspect_of = |source: &str| {
+            let mut judgement = judgement(Verdict::Size, 1);
+            let build = samples::comparison(Kind::Pipeline, "cc -Os", "cc -O2").suspect;
+            let program = Program::single(Language::C, source, Origin::default());
+
+            judgement.suspect = Lab::for_tests().compile(&build, &program).unwrap();
+            judgement
+        };
+        let plain = with_suspect_of("void g(void); void f(int a) { if (a) g(); }");
+        let trapping = with_suspect_of("void f(int a) { if (a) __builtin_trap(); }");
+
+        assert_eq!(refusal(&plain, None, &trapping), Some(Undefined));
+        assert_eq!(refusal(&trapping, None, &trapping), None);
+        assert_eq!(refusal(&trapping, None, &plain), None);
     }
 
     #[test]

@@ -78,7 +78,8 @@ impl Guard<'_> {
     /// Has the screen run its candidates under the next sanitizer from now on, if they are small and
     /// it would pass `known_good`. Says whether that is a change.
     ///
-    /// The first sanitizer catches the most, and comes with any refusal. A later one must catch `refused`.
+    /// The first sanitizer catches the most, and comes with any refusal. A later one must be the first
+    /// to catch `refused`.
     pub(super) fn add_sanitizer_to_screen(
         &self,
         known_good: &Program,
@@ -92,10 +93,17 @@ impl Guard<'_> {
             return Ok(false);
         }
 
-        let is_clean =
-            |program| anyhow::Ok(self.seemingly_clean(next, &[program], vec![0])? == [0]);
-        let is_needed = next == 0 || !is_clean(refused)?;
-        let is_added = is_needed && is_clean(known_good)?;
+        let is_clean = |sanitizer, program| {
+            anyhow::Ok(self.seemingly_clean(sanitizer, &[program], vec![0])? == [0])
+        };
+        for in_use in 0..next {
+            if !is_clean(in_use, refused)? {
+                return Ok(false);
+            }
+        }
+
+        let is_needed = next == 0 || !is_clean(next, refused)?;
+        let is_added = is_needed && is_clean(next, known_good)?;
 
         if is_added {
             self.screen_sanitizers.store(next + 1, Relaxed);
@@ -262,7 +270,31 @@ impl Guard<'_> {
                 closed.push(gap);
             }
         }
+
+        if kept.strength == Strength::Weak {
+            return self.unmoved_by(&kept.culprit.flags, screen, closed);
+        }
         Ok(closed)
+    }
+
+    /// Those of `gaps` whose suspect has the same code with these flags.
+    fn unmoved_by(
+        &self,
+        flags: &[String],
+        screen: &mut Screen,
+        gaps: Vec<Gap>,
+    ) -> Result<Vec<Gap>> {
+        let build = self.start.suspect.build.with(flags);
+        let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
+        let toggled = self.shares(screen, Side::Suspect, &build, &members)?;
+
+        let mut unmoved = Vec::new();
+        for (gap, toggled) in gaps.into_iter().zip(toggled) {
+            if toggled.is_some_and(|toggled| gap.has_code_of_suspect(toggled)) {
+                unmoved.push(gap);
+            }
+        }
+        Ok(unmoved)
     }
 
     /// Those of `gaps` that still grow in the first bad release.
@@ -367,12 +399,16 @@ impl Gap {
 
         match evidence {
             Strength::WinsBack => wins_back(suspect.size, reference.size, toggled.size),
-            Strength::SameCode => {
-                // The code of several sections has another hash in a batch than alone.
-                let hashes_say_nothing = toggled.is_rough != suspect.is_rough;
-                toggled.size == suspect.size && (toggled.code == suspect.code || hashes_say_nothing)
-            }
+            Strength::SameCode => self.has_code_of_suspect(toggled),
             Strength::Weak => adds_half(suspect.size, reference.size, toggled.size),
         }
+    }
+
+    fn has_code_of_suspect(&self, other: Share) -> bool {
+        let suspect = self.suspect;
+
+        // The code of several sections has another hash in a batch than alone.
+        let hashes_say_nothing = other.is_rough != suspect.is_rough;
+        other.size == suspect.size && (other.code == suspect.code || hashes_say_nothing)
     }
 }

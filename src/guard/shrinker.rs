@@ -233,6 +233,8 @@ impl Test for Shrinker<'_> {
             Err(refusal) => refusal,
         };
 
+        tracing::debug!(?refusal, "the full test has failed");
+
         // The test of the culprit has put its own progress in the place of ours.
         let known_good = Arc::clone(&self.best().finding.program);
         self.report_progress(known_good.source().len());

@@ -16,7 +16,7 @@ use anyhow::Result;
 use crate::domain::Program;
 use crate::language::{self, Pass};
 use failures::FailedAt;
-use reducer::Reducer;
+use reducer::{PassEnd, Reducer};
 
 /// Returns the smallest form of `start` that was confirmed to pass `test`. `start` itself must pass.
 pub fn reduce(start: &Program, test: &dyn Test, hints: &Hints) -> Result<Program> {
@@ -100,9 +100,15 @@ fn run_reductions(reducer: &mut Reducer) -> Result<()> {
     run_passes(reducer, &passes)
 }
 
+/// The passes go from coarse to fine. Where the work of coarser ones is undone they run again first,
+/// since a fine pass would spend most of its time on code that is about to go.
 fn run_passes(reducer: &mut Reducer, passes: &[Pass]) -> Result<()> {
-    for pass in passes {
-        reducer.run_pass(&|program| pass(program.language(), program.source()))?;
+    let mut next = 0;
+    while let Some(pass) = passes.get(next) {
+        next = match reducer.run_pass(&|program| pass(program.language(), program.source()))? {
+            PassEnd::Done => next + 1,
+            PassEnd::EarlierWorkUndone => 0,
+        };
     }
     Ok(())
 }

@@ -44,6 +44,14 @@ pub(super) struct Reducer<'a> {
     visited: HashSet<ProgramId>,
 }
 
+/// Why a pass has ended.
+pub(super) enum PassEnd {
+    /// None of its patches is left to try, or the program is small enough.
+    Done,
+    /// The full test has sent the program back to before this pass began.
+    EarlierWorkUndone,
+}
+
 /// Patches that passed the screen together, with the state that they were made for.
 struct Round {
     base: Program,
@@ -72,8 +80,10 @@ impl<'a> Reducer<'a> {
         }
     }
 
-    /// Applies a pass, round after round, until none of its patches is left to try.
-    pub fn run_pass(&mut self, pass: &dyn Fn(&Program) -> Vec<Patch>) -> Result<()> {
+    /// Applies a pass, round after round.
+    pub fn run_pass(&mut self, pass: &dyn Fn(&Program) -> Vec<Patch>) -> Result<PassEnd> {
+        let size_at_first = self.size();
+
         while self.size() > self.enough {
             let mut patches = pass(&self.current);
             patches.retain(|patch| !self.failures.contains(patch));
@@ -83,11 +93,13 @@ impl<'a> Reducer<'a> {
             if kept == 0 {
                 break;
             }
-            if self.is_full_test_due() {
-                self.confirm_or_roll_back()?;
+
+            let is_rolled_back = self.is_full_test_due() && !self.confirm_or_roll_back()?;
+            if is_rolled_back && self.size() > size_at_first {
+                return Ok(PassEnd::EarlierWorkUndone);
             }
         }
-        Ok(())
+        Ok(PassEnd::Done)
     }
 
     /// Runs the full test on what has been merged since the last one, and returns whether it passed.
@@ -297,7 +309,19 @@ impl<'a> Reducer<'a> {
     fn screen_again(&mut self, rounds: &[Round]) -> Result<Option<Step>> {
         self.screened.retain(|_, passed| !*passed);
 
-        let steps = steps_of(rounds);
+        // All that follows a bad patch fails too, and may be slow to, so its round is found first.
+        let mut steps = steps_of(rounds);
+        let mut ends = steps.clone();
+        ends.retain(|step| step.patch + 1 == rounds[step.round].patches.len());
+        let Some(end) = self.first_screened_out(rounds, &ends)? else {
+            return Ok(None);
+        };
+
+        steps.retain(|step| step.round == end.round && step.patch < end.patch);
+        Ok(self.first_screened_out(rounds, &steps)?.or(Some(end)))
+    }
+
+    fn first_screened_out(&self, rounds: &[Round], steps: &[Step]) -> Result<Option<Step>> {
         let programs = Vec::from_iter(steps.iter().map(|&step| program_after(rounds, step)));
         let results = self.test.screen(&Vec::from_iter(&programs))?;
 

@@ -313,7 +313,7 @@ fn how_it_was_checked(validation: &Validation) -> String {
         }
         Validity::Unchecked => format!(
             "It could not be run to check for undefined behaviour: {reason}. \
-             That may be down to the made-up caller, and says nothing against the program. Checks tried: {checks}."
+             So whether it has any is not known. Checks tried: {checks}."
         ),
     }
 }
