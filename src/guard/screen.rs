@@ -259,42 +259,38 @@ impl Guard<'_> {
 
     /// Those of `gaps` that a culprit closes with the same evidence as before.
     fn closed_by(&self, kept: &Closer, screen: &mut Screen, gaps: Vec<Gap>) -> Result<Vec<Gap>> {
-        let side = kept.culprit.side;
-        let build = self.start.side(side).build.with(&kept.culprit.flags);
-        let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
-        let toggled = self.shares(screen, side, &build, &members)?;
+        let flags = &kept.culprit.flags;
+        let is_closed = |gap: &Gap, toggled| gap.is_closed_by(toggled, kept.strength);
+        let closed = self.passing_with(flags, kept.culprit.side, screen, gaps, is_closed)?;
 
-        let mut closed = Vec::new();
-        for (gap, toggled) in gaps.into_iter().zip(toggled) {
-            if toggled.is_some_and(|toggled| gap.is_closed_by(toggled, kept.strength)) {
-                closed.push(gap);
-            }
-        }
-
+        // Weak evidence also needs the flags to leave the suspect as it is.
         if kept.strength == Strength::Weak {
-            return self.unmoved_by(&kept.culprit.flags, screen, closed);
+            let is_unmoved = Gap::has_code_of_suspect;
+            return self.passing_with(flags, Side::Suspect, screen, closed, is_unmoved);
         }
         Ok(closed)
     }
 
-    /// Those of `gaps` whose suspect has the same code with these flags.
-    fn unmoved_by(
+    /// Those of `gaps` for which `holds` is true of what a side gives with these flags.
+    fn passing_with(
         &self,
         flags: &[String],
+        side: Side,
         screen: &mut Screen,
         gaps: Vec<Gap>,
+        holds: impl Fn(&Gap, Share) -> bool,
     ) -> Result<Vec<Gap>> {
-        let build = self.start.suspect.build.with(flags);
+        let build = self.start.side(side).build.with(flags);
         let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
-        let toggled = self.shares(screen, Side::Suspect, &build, &members)?;
+        let toggled = self.shares(screen, side, &build, &members)?;
 
-        let mut unmoved = Vec::new();
+        let mut passing = Vec::new();
         for (gap, toggled) in gaps.into_iter().zip(toggled) {
-            if toggled.is_some_and(|toggled| gap.has_code_of_suspect(toggled)) {
-                unmoved.push(gap);
+            if toggled.is_some_and(|toggled| holds(&gap, toggled)) {
+                passing.push(gap);
             }
         }
-        Ok(unmoved)
+        Ok(passing)
     }
 
     /// Those of `gaps` that still grow in the first bad release.
