@@ -194,6 +194,7 @@ impl Outbox for Worker<'_> {
     }
 
     fn found(&self, found: Found) -> Result<()> {
+        self.coordinator.scheduler().look_out_for(&found);
         Ok(self.findings.send(found).map_err(|_| Cancelled)?)
     }
 

@@ -147,9 +147,19 @@ impl Scheduler {
         }
     }
 
+    /// Hears of a finding that is on its way to the store. [`Self::learn_from`] will follow.
+    pub fn look_out_for(&mut self, found: &Found) {
+        if found.finding.culprit().is_some() {
+            self.culprits_in_flight += 1;
+        }
+    }
+
     /// Queues a stored finding for triage, and rewards what brought it if its cause is new. What
     /// its compiler does on purpose gets neither.
     pub fn learn_from(&mut self, found: &Found, filed: Filed, is_intended: bool, now: Duration) {
+        if found.finding.culprit().is_some() {
+            self.culprits_in_flight = self.culprits_in_flight.saturating_sub(1);
+        }
         if !self.policy.triage || found.is_only_dated {
             return;
         }

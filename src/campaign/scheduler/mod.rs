@@ -65,6 +65,8 @@ pub struct Scheduler {
     tags: Steering<&'static str>,
     culprits: KnownCulprits,
     queue: TriageQueue,
+    /// How many findings with a culprit have left their workers, and are not yet stored.
+    culprits_in_flight: usize,
     /// The compilers as the batches to come must find them.
     pins: Pins,
     /// Why the latest generator to fail did so.
@@ -99,6 +101,7 @@ impl Scheduler {
             tags: Steering::new(policy.steering || policy.follows_coverage),
             culprits: KnownCulprits::default(),
             queue: TriageQueue::default(),
+            culprits_in_flight: 0,
             pins: Pins::default(),
             failure: None,
             has_no_generator_left: false,
@@ -114,6 +117,11 @@ impl Scheduler {
             .programs
             .map_or(u64::MAX, |most| most.saturating_sub(self.asked_for));
         let is_over = programs_left == 0 || able.is_empty();
+
+        // Any other task could keep the first result waiting for seconds.
+        if self.culprits_in_flight > 0 && self.queue.is_in_a_hurry(&self.shares) {
+            return Decision::Wait;
+        }
 
         let time_left = match self.policy.until.time {
             _ if is_over => Duration::ZERO,

@@ -41,6 +41,9 @@ const QUICK_TO_REDUCE: f64 = 1000.0;
 /// That length grows by this much with each CPU second of search and sorting.
 const BYTES_AFFORDED_EACH_SECOND: f64 = 2.0;
 
+/// A campaign is young for so many CPU seconds of search and sorting.
+const YOUTH: f64 = 60.0;
+
 /// While so many causes with a culprit wait to be reduced, that gets as much time as all else.
 const BACKLOG_FOR_HALF_THE_TIME: f64 = 60.0;
 
@@ -286,6 +289,10 @@ impl Shares {
     pub fn can_afford_to_reduce(&self, bytes: usize) -> bool {
         let seconds = self.searching() + self.sorting();
         bytes as f64 <= QUICK_TO_REDUCE + BYTES_AFFORDED_EACH_SECOND * seconds
+    }
+
+    pub fn is_young(&self) -> bool {
+        self.searching() + self.sorting() < YOUTH
     }
 
     pub fn may_seek_witnesses(&self) -> bool {

@@ -149,9 +149,13 @@ impl Bench {
         self.store_as(finding, false);
     }
 
-    fn store_as(&mut self, finding: Finding, is_intended: bool) {
+    fn found(&self, finding: Finding) -> Found {
         let candidate = Candidate::new((*finding.program).clone(), vec!["loop"]);
-        let found = Found::new(finding, candidate, None, self.scheduler.pins());
+        Found::new(finding, candidate, None, self.scheduler.pins())
+    }
+
+    fn store_as(&mut self, finding: Finding, is_intended: bool) {
+        let found = self.found(finding);
         let filed = Filed {
             is_new: true,
             is_kept: true,
@@ -407,6 +411,54 @@ fn the_first_reduction_is_a_quick_one_and_then_a_regression_leads() {
         bench.triage(),
         Some((TriageStage::Reduce, vec![regression]))
     );
+}
+
+#[test]
+fn a_cause_that_is_due_to_be_reduced_is_validated_whatever_explaining_has_cost() {
+    let mut bench = Bench::of_builtin();
+    let of_sra = explained(finding(&pipeline(), &source(0, 0)), "sra");
+    bench.spend(Stage::Screen, Vec::new(), 1.0);
+    bench.spend(Stage::Explain, Vec::new(), 10.0);
+    bench.store(of_sra.clone());
+
+    assert_eq!(bench.triage(), Some((TriageStage::Validate, vec![of_sra])));
+}
+
+#[test]
+fn only_a_young_campaign_explains_before_it_reduces_what_has_no_culprit() {
+    let first_stage_after = |seconds| {
+        let mut bench = Bench::of_builtin();
+        bench.spend(Stage::Screen, Vec::new(), seconds);
+        bench.store(clean(Finding {
+            explanation: Some(Default::default()),
+            ..finding(&pipeline(), &source(0, 0))
+        }));
+        bench.store(finding(&pipeline(), &source(1, 0)));
+
+        bench.triage().unwrap().0
+    };
+
+    assert_eq!(first_stage_after(5.0), TriageStage::Explain);
+    assert_eq!(first_stage_after(100.0), TriageStage::Reduce);
+}
+
+#[test]
+fn workers_wait_for_a_culprit_to_be_stored_only_until_the_first_result() {
+    let mut bench = Bench::of_builtin();
+    let of = |name: &str| explained(finding(&pipeline(), &source(0, 0)), name);
+
+    bench.scheduler.look_out_for(&bench.found(of("sra")));
+    assert!(matches!(bench.next(), Decision::Wait));
+
+    bench.store(of("sra"));
+    assert_eq!(bench.triage().unwrap().0, TriageStage::Validate);
+
+    bench.store(Finding {
+        is_reduced: true,
+        ..of("sra")
+    });
+    bench.scheduler.look_out_for(&bench.found(of("dse")));
+    assert!(matches!(bench.next(), Decision::Batch(_)));
 }
 
 #[test]

@@ -129,9 +129,17 @@ impl TriageQueue {
             return Some(due);
         }
 
+        // The first result should be worth reading, so the search for a culprit goes before the rest.
+        let may_be_slight = !self.is_in_a_hurry(shares) || self.unexplained.is_empty();
         let backlog = self.backlog();
-        let is_within_share = |novelty| shares.may_reduce(novelty, backlog);
-        let reduction = self.next_to_reduce(shares, is_within_share);
+        let is_within_share = |novelty| {
+            shares.may_reduce(novelty, backlog) && (may_be_slight || novelty > Novelty::Slight)
+        };
+
+        // To validate a cause that is due to be reduced is the first step of that work.
+        let reduction = self
+            .next_to_reduce(shares, is_within_share)
+            .or_else(|| self.next_to_validate(shares, is_within_share));
         if reduction.is_some() || !shares.may_explain_or_validate() {
             return reduction;
         }
@@ -140,12 +148,16 @@ impl TriageQueue {
             return self.next_to_date();
         }
 
-        let is_worth_validating = |novelty| {
-            is_within_share(novelty) || shares.validating_is_behind() || time_left.is_zero()
-        };
-        self.next_to_validate(shares, is_worth_validating)
+        let has_time_to_validate = may_be_slight && shares.validating_is_behind();
+        let may_validate_any = has_time_to_validate || time_left.is_zero();
+        self.next_to_validate(shares, |_| may_validate_any)
             .or_else(|| self.next_to_explain(shares, now, time_left))
             .or_else(|| self.next_to_date())
+    }
+
+    /// Whether a campaign has just begun, and the user has nothing to read yet.
+    pub fn is_in_a_hurry(&self, shares: &Shares) -> bool {
+        !self.has_a_result && shares.is_young()
     }
 
     /// How many causes with a culprit wait to be reduced.

@@ -64,7 +64,7 @@ pub static BARRED: LazyLock<Regex> = LazyLock::new(|| {
         | ^disable-(cgp|peephole|machine-dce|copyprop|sched-hazard)$ | combiner-disabled
         | ^enable-(new|npm|ml)\w* | ml-advisor | inliner-interactive | ^(start|stop)
         # Other values of these only make clang hang, crash or refuse to start.
-        | ^misched-limit | infinite-loop-threshold | new-hint-value
+        | ^misched-limit | infinite-loop-threshold | new-hint-value | lsr-complexity-limit
         # These are for other languages and tools.
         | polly | openmp | omp | objc | coro(utine)? | matrix | attributor | sbvec | sandbox
         | pipeliner | spp | rs4gc | irce | bitcode | codegen-data",
@@ -173,7 +173,7 @@ mod tests {
             misched-limit instcombine-infinite-loop-threshold hot-new-hint-value \
             asan-stack print-after-all verify-scev align-loops vec-extabi enable-tbaa fast-isel \
             time-passes loop-flatten-assume-no-overflow enable-newgvn memprof-histogram \
-            debugify-quiet";
+            debugify-quiet lsr-complexity-limit";
         for option in bad.split_whitespace() {
             assert!(BARRED.is_match(option), "{option}");
         }
