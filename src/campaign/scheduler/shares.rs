@@ -34,12 +34,14 @@ const WITNESSING_SHARE: f64 = 1.0;
 /// share of the time of explaining.
 const VALIDATING_SHARE: f64 = 0.1;
 
-/// One long finding can take as long to reduce as twenty short ones, and a shorter one of its cause
-/// may come while it waits. So a young campaign prefers those of at most this many bytes.
-const QUICK_TO_REDUCE: f64 = 1000.0;
+/// A finding of 1,000 bytes takes as long to reduce as six of 300, and less often ends with a proved
+/// pass. A shorter one of its cause may come while it waits. So a campaign at first prefers those of
+/// at most this many bytes.
+const QUICK_TO_REDUCE: f64 = 450.0;
 
-/// That length grows by this much with each CPU second of search and sorting.
-const BYTES_AFFORDED_EACH_SECOND: f64 = 2.0;
+/// That length grows by this much with each CPU second of search and sorting, as new culprits get
+/// harder to find.
+const BYTES_AFFORDED_EACH_SECOND: f64 = 0.5;
 
 /// A campaign is young for so many CPU seconds of search and sorting.
 const YOUTH: f64 = 60.0;

@@ -358,7 +358,7 @@ fn past_a_quarter_of_the_time_only_causes_with_a_culprit_are_reduced() {
         explanation: Some(Default::default()),
         ..finding(&pipeline(), &source(0, 0))
     };
-    let with_culprit = clean(explained(finding(&pipeline(), &source(1, 900)), "sra"));
+    let with_culprit = clean(explained(finding(&pipeline(), &source(1, 300)), "sra"));
     bench.store(clean(searched_in_vain));
     bench.store(with_culprit.clone());
     bench.spend(Stage::Screen, Vec::new(), 10.0);
@@ -393,14 +393,14 @@ fn a_cause_is_reduced_once_and_a_long_finding_is_cut_before_it_is_explained() {
 fn the_first_reduction_is_a_quick_one_and_then_a_regression_leads() {
     let mut bench = Bench::of_builtin();
     let of = |name: &str, length| clean(explained(finding(&pipeline(), &source(0, length)), name));
-    let regression = crate::domain::samples::dated(of("pre", 400), &[("11.3.0", 40)]);
+    let regression = crate::domain::samples::dated(of("pre", 200), &[("11.3.0", 40)]);
 
-    for finding in [regression.clone(), of("sra", 500), of("dse", 600)] {
+    for finding in [regression.clone(), of("sra", 250), of("dse", 300)] {
         bench.store(finding);
     }
     assert_eq!(
         bench.triage(),
-        Some((TriageStage::Reduce, vec![of("sra", 500)]))
+        Some((TriageStage::Reduce, vec![of("sra", 250)]))
     );
 
     bench.store(Finding {
@@ -470,7 +470,7 @@ fn each_culprit_is_reduced_once_before_any_is_twice_and_may_take_more_time() {
         is_reduced: true,
         ..of("sra", 0)
     });
-    for finding in [regression.clone(), of("dse", 900), of("pre", 3000)] {
+    for finding in [regression.clone(), of("dse", 400), of("pre", 3000)] {
         bench.store(finding);
     }
     bench.spend(Stage::Screen, Vec::new(), 10.0);
@@ -478,7 +478,7 @@ fn each_culprit_is_reduced_once_before_any_is_twice_and_may_take_more_time() {
 
     assert_eq!(
         bench.triage(),
-        Some((TriageStage::Reduce, vec![of("dse", 900)]))
+        Some((TriageStage::Reduce, vec![of("dse", 400)]))
     );
     assert!(bench.triage().is_none());
 
@@ -548,7 +548,7 @@ fn a_finding_that_beats_the_reduced_one_of_its_cause_is_reduced_too() {
 #[test]
 fn a_long_finding_is_reduced_once_the_campaign_can_afford_it() {
     let mut bench = Bench::of_builtin();
-    let long = clean(explained(finding(&pipeline(), &source(0, 3000)), "pre"));
+    let long = clean(explained(finding(&pipeline(), &source(0, 900)), "pre"));
     bench.store(long.clone());
 
     bench.spend(Stage::Screen, Vec::new(), 100.0);
