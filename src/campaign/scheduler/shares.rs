@@ -283,22 +283,22 @@ impl Shares {
     }
 
     pub fn may_reduce(&self, novelty: Novelty, backlog: usize) -> bool {
-        let all_else = self.searching() + self.sorting();
+        let all_else = self.searching_and_sorting();
         self.spent_from(Budget::Reducing) <= all_else * novelty.share(backlog)
     }
 
     /// Whether reducing a source of so many bytes would take only a small part of the time so far.
     pub fn can_afford_to_reduce(&self, bytes: usize) -> bool {
-        let seconds = self.searching() + self.sorting();
+        let seconds = self.searching_and_sorting();
         bytes as f64 <= QUICK_TO_REDUCE + BYTES_AFFORDED_EACH_SECOND * seconds
     }
 
     pub fn is_young(&self) -> bool {
-        self.searching() + self.sorting() < YOUTH
+        self.searching_and_sorting() < YOUTH
     }
 
     pub fn may_seek_witnesses(&self) -> bool {
-        let all_else = self.searching() + self.sorting() + self.spent_from(Budget::Reducing);
+        let all_else = self.searching_and_sorting() + self.spent_from(Budget::Reducing);
         self.spent_from(Budget::Witnessing) <= all_else * WITNESSING_SHARE
     }
 
@@ -308,6 +308,10 @@ impl Shares {
 
     fn sorting(&self) -> f64 {
         self.spent_from(Budget::Sorting)
+    }
+
+    fn searching_and_sorting(&self) -> f64 {
+        self.searching() + self.sorting()
     }
 
     fn spent_from(&self, budget: Budget) -> f64 {

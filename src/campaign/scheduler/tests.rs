@@ -443,6 +443,22 @@ fn only_a_young_campaign_explains_before_it_reduces_what_has_no_culprit() {
 }
 
 #[test]
+fn a_young_campaign_explains_before_it_reduces_a_long_finding_with_a_culprit() {
+    let first_stage_with = |length| {
+        let mut bench = Bench::of_builtin();
+        let of_sra = explained(finding(&pipeline(), &source(0, length)), "sra");
+        bench.spend(Stage::Screen, Vec::new(), 5.0);
+        bench.store(clean(of_sra));
+        bench.store(finding(&pipeline(), &source(1, 0)));
+
+        bench.triage().unwrap().0
+    };
+
+    assert_eq!(first_stage_with(300), TriageStage::Reduce);
+    assert_eq!(first_stage_with(600), TriageStage::Explain);
+}
+
+#[test]
 fn workers_wait_for_a_culprit_to_be_stored_only_until_the_first_result() {
     let mut bench = Bench::of_builtin();
     let of = |name: &str| explained(finding(&pipeline(), &source(0, 0)), name);
