@@ -20,8 +20,8 @@ const WINDOW: (u16, u16) = (COLUMNS, 48);
 /// The row of the inbox's lower border, which shows the number of the selected cause.
 const INBOX_BORDER_ROW: usize = 18;
 
-/// A row within the pane that shows the source.
-const SOURCE_ROW: usize = 20;
+/// The row of the source's lower border, which shows the number of the cursor's line.
+const SOURCE_BORDER_ROW: usize = 45;
 
 const CAUSES: usize = 500;
 const FINDINGS_PER_CAUSE: usize = 200;
@@ -32,7 +32,7 @@ pub fn responsiveness() {
 
     let mut terminal = time_start(&home);
     terminal.see("running");
-    let in_inbox = latency(&mut terminal, selected_number);
+    let in_inbox = latency(&mut terminal, |screen| position(screen, INBOX_BORDER_ROW));
     println!("a key in the inbox, with a campaign running: {in_inbox}");
 
     terminal.press(" ").see("paused");
@@ -40,7 +40,7 @@ pub fn responsiveness() {
     terminal.press("q").end();
 
     for lines in [100, 5000] {
-        time_scrolling(&home, lines);
+        time_keys_in_source(&home, lines);
     }
 }
 
@@ -107,7 +107,7 @@ fn cpu_ticks(pid: u32) -> u64 {
         .sum()
 }
 
-fn time_scrolling(home: &Home, lines: usize) {
+fn time_keys_in_source(home: &Home, lines: usize) {
     let declarations: String = (0..lines)
         .map(|line| format!("extern int name{line}(int first, const char *second); /* {line} */\n"))
         .collect();
@@ -117,8 +117,8 @@ fn time_scrolling(home: &Home, lines: usize) {
     terminal.see("name1(").see("paused");
     terminal.press(" ").see("running").press("\t");
 
-    let scrolling = latency(&mut terminal, |screen| row(screen, SOURCE_ROW));
-    println!("scrolling {lines} lines: {scrolling}");
+    let in_source = latency(&mut terminal, |screen| position(screen, SOURCE_BORDER_ROW));
+    println!("a key in a source of {lines} lines: {in_source}");
     terminal.press("q").end();
 }
 
@@ -160,9 +160,9 @@ fn time_key(
     last_look.get() - start
 }
 
-/// The inbox's border up to the slash of a position such as `3/500`.
-fn selected_number(screen: &vt100::Screen) -> String {
-    let border = row(screen, INBOX_BORDER_ROW);
+/// A pane's border up to the slash of a position such as `3/500`.
+fn position(screen: &vt100::Screen, border_row: usize) -> String {
+    let border = row(screen, border_row);
     border.split('/').next().unwrap_or_default().to_owned()
 }
 

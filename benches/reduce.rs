@@ -104,7 +104,12 @@ pub fn yarpgen() {
         let time = start.elapsed();
 
         let before = best["tokens"]["before"].clone();
-        println!("{before} tokens: {}", Reduction { time, best });
+        let reduction = Reduction {
+            time,
+            was_stopped: false,
+            best,
+        };
+        println!("{before} tokens: {reduction}");
     }
 }
 
@@ -206,6 +211,7 @@ fn beside_cvise(home: &Home, options: &str, patience: u32) {
 /// A reduction that has ended, or was stopped.
 struct Reduction {
     time: Duration,
+    was_stopped: bool,
     /// The row of its best step.
     best: Value,
 }
@@ -222,23 +228,28 @@ impl Reduction {
             thread::sleep(Duration::from_millis(20));
         }
         let time = start.elapsed();
-        if time >= time_limit {
+        let was_stopped = time >= time_limit;
+        if was_stopped {
             interrupt(&child);
         }
 
         let printed = child.wait_with_output().unwrap().stdout;
         let mut rows = Deserializer::from_slice(&printed).into_iter();
         let best = rows.next().unwrap().unwrap();
-        Self { time, best }
+        Self {
+            time,
+            was_stopped,
+            best,
+        }
     }
 }
 
 impl fmt::Display for Reduction {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { time, best } = self;
+        let Self { time, best, .. } = self;
 
         write!(out, "{time:.1?}")?;
-        if best["reduced"] != true {
+        if self.was_stopped {
             write!(out, ", stopped")?;
         }
         write!(
